@@ -1,6 +1,6 @@
 import type { Worktree } from "../git/worktree/worktree.js";
 import { listSome } from "../model/collections.js";
-import { globMatcher } from "../model/paths.js";
+import { globMatcher } from "../model/globs.js";
 import type { Check } from "../model/plan.js";
 import { shellCommand } from "../system/command.js";
 import { runInWorktree } from "./commands.js";

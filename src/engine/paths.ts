@@ -1,7 +1,8 @@
 import fs from "node:fs";
 import path from "node:path";
 import type { Problem } from "../model/errors.js";
-import { ancestorsOf, globMatcher, isWithin } from "../model/paths.js";
+import { globMatcher } from "../model/globs.js";
+import { ancestorsOf, isWithin } from "../model/paths.js";
 import { touchedPathsOf, type FileChange } from "../model/plan.js";
 import { pathFault, tidyPath } from "../plan/path-rules.js";
 import { tolerate } from "../system/files.js";

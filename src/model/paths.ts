@@ -1,5 +1,3 @@
-import picomatch from "picomatch";
-
 /** The folders above a repository path, outermost first, without the root. */
 export function ancestorsOf(path: string): string[] {
   const folders: string[] = [];
@@ -24,15 +22,4 @@ export function isWithin(path: string, folder: string): boolean {
 /** The spelling under which a case-folding disk sees two names as one. */
 export function foldCase(path: string): string {
   return path.normalize("NFC").toLowerCase();
-}
-
-/** Globs as in .gitignore: one without a slash matches at any depth, a folder covers its files, `!` excludes. */
-export function globMatcher(globs: string[], options: { ignoreCase?: boolean } = {}): (path: string) => boolean {
-  const rules = globs.map((glob) => {
-    const excludes = glob.startsWith("!");
-    const pattern = glob.slice(excludes ? 1 : 0).replace(/\/+$/, "");
-    const rooted = pattern.includes("/") ? pattern.replace(/^\.?\//, "") : `**/${pattern}`;
-    return { excludes, matches: picomatch([rooted, `${rooted}/**`], { dot: true, nocase: options.ignoreCase }) };
-  });
-  return (path) => rules.findLast((rule) => rule.matches(path))?.excludes === false;
 }

@@ -1,5 +1,6 @@
 import type { LayerConfig } from "../model/config.js";
-import { globMatcher, splitPath } from "../model/paths.js";
+import { globMatcher } from "../model/globs.js";
+import { splitPath } from "../model/paths.js";
 
 export type Layer = keyof LayerConfig;
 
