@@ -92,7 +92,9 @@ class PlanWriter {
   }
 
   private async add(files: FileChange[]): Promise<void> {
-    if (files.length > 0) this.tip = await advance(this.start, this.tip, files, (text) => this.run.report.warn(text));
+    if (files.length === 0) return;
+    this.tip = await advance(this.start, this.tip, files, (text) => this.run.report.warn(text));
+    if (this.tip !== null) await this.run.pin(this.tip);
   }
 
   /** The first failure stops the others. */

@@ -15,6 +15,8 @@ export interface ViewSpec {
   borrowed: string[];
   /** Texts in place of the tree's, by repository path; `null` for no file. */
   overrides: Map<string, string | null>;
+  /** Symbolic links in place of whatever the tree has, each with its target. */
+  links?: Map<string, string>;
 }
 
 interface Found {
@@ -42,7 +44,7 @@ export class FileView {
     this.root = spec.root;
     this.borrowed = new Set(spec.borrowed);
     const added = [...spec.overrides].flatMap(([file, text]) => (text === null ? [] : file));
-    for (const file of [...added, ...spec.borrowed]) {
+    for (const file of [...added, ...spec.borrowed, ...(spec.links?.keys() ?? [])]) {
       for (const folder of ancestorsOf(file)) this.madeFolders.add(folder);
       for (const [folder, name] of [...ancestorsOf(file), file].map(splitPath)) {
         getOrCreate(this.extraNames, folder, () => new Set()).add(name);
@@ -145,6 +147,8 @@ export class FileView {
     if (real !== file) return this.look(real);
 
     const inside = this.relative(file) ?? "";
+    const link = this.spec.links?.get(inside);
+    if (link !== undefined) return this.look(path.resolve(parent.real, link));
     const override = this.spec.overrides.get(inside);
     if (typeof override === "string" || this.madeFolders.has(inside))
       return { real, isFolder: typeof override !== "string" };

@@ -1,7 +1,7 @@
 import type { PlanSource, ReadPlan } from "../formats/read-plan.js";
 import { MfcError, refuseIfAny, type Problem } from "../model/errors.js";
 import { filesOf, type ChangePlan } from "../model/plan.js";
-import type { ExecutionResult } from "../model/results.js";
+import type { ExecutionResult, PlanLog } from "../model/results.js";
 import { buildGraph, graphProblems, numberPhases } from "../plan/graph.js";
 import { isIdLike } from "../store/ids.js";
 import { refuseOwnChecks } from "./command-files.js";
@@ -36,11 +36,16 @@ export async function applyPhases(start: Start, given: ChangePlan): Promise<Exec
 /** Applies a plan from the log, by default on the branch that it was made for. */
 export async function applyLogged(start: Start, prefix: string): Promise<ExecutionResult> {
   const { context, options } = start;
-  const { planContent: plan, undoes, requestedBranch } = await context.plans.find(prefix);
+  const record = await context.plans.find(prefix);
+  const { planContent: plan, undoes, requestedBranch } = record;
   const { valid, errors } = plan.validationResult;
   if (!valid) {
     const hint = "Correct the plan, and apply it from its file.";
     throw new MfcError("INVALID_PLAN", `Plan ${plan.id} is not valid: ${errors[0]}`, { hint });
+  }
+  if (isUnfinishedCommand(record)) {
+    const message = `Plan ${plan.id} has no files, because its command did not finish with a result.`;
+    throw new MfcError("INVALID_PLAN", message, { hint: "Run the command again with `git mfc run`." });
   }
   if (options.refuseCommands) {
     // Refused before it is launched, the plan stays in the log as it was, for someone who may apply it.
@@ -55,6 +60,12 @@ export async function applyLogged(start: Start, prefix: string): Promise<Executi
   const branch = options.branch ?? requestedBranch;
   const aimed = branch === options.branch ? start : await aim(context, { ...options, branch });
   return launch({ ...start, ...aimed }, { plan, problems: [] }, { undoes, alsoExpected });
+}
+
+/** The plan of a `run` is empty until its command has succeeded. Applying that would report a success. */
+function isUnfinishedCommand({ files, status, error, checks, featureId }: PlanLog): boolean {
+  const hasNotEnded = checks === undefined && featureId.startsWith("run ");
+  return files.length === 0 && status !== "completed" && (error !== undefined || hasNotEnded);
 }
 
 function structuralProblems(context: ConfiguredContext, plan: Pick<ChangePlan, "phases">): Problem[] {

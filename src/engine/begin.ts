@@ -21,7 +21,7 @@ export async function inspect(run: Run): Promise<Inspection> {
     // If this run does not land, the plan can be applied again by its id, and must then notice what has changed.
     const isUnguarded = run.options.dryRun ? (): boolean => true : isBlind;
     report.plan = await withRecordedHashes({ ...job, steps: inspection.steps }, inspection, isUnguarded);
-    await context.plans.save(plan.id, report.record());
+    await run.save(report.record());
     context.emit({ type: "plan:executing", planId: plan.id, plan });
   }
   return inspection;

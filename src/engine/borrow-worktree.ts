@@ -16,7 +16,9 @@ export async function withWorktree<T>(
   const worktree = new Worktree(context.session, context.config.worktree ?? {}, context.signal);
   try {
     await worktree.show({ ...content, tree: await treeOf(context, context.session.objects.at(content.head)) });
-    return await use(worktree);
+    const result = await use(worktree);
+    worktree.assertIntact();
+    return result;
   } finally {
     worktree.release();
   }

@@ -1,15 +1,14 @@
 import type { Worktree } from "../git/worktree/worktree.js";
-import { listSome } from "../model/collections.js";
 import { globMatcher } from "../model/globs.js";
 import type { Check } from "../model/plan.js";
 import { shellCommand } from "../system/command.js";
-import { runInWorktree } from "./commands.js";
+import { noticeRewrites, runInWorktree } from "./commands.js";
 import type { Candidate } from "./commit.js";
 import type { Ground } from "./ground.js";
 import { notePassed } from "./passes.js";
 import type { Run } from "./run.js";
 import { touchedBy, type Due, type FullCheck, type Subject } from "./subject.js";
-import { mayNeedTypeCheck, typeCheck } from "./type-check.js";
+import { needsTypeCheck, typeCheck } from "./type-check.js";
 import { treeOf } from "./write.js";
 
 declare const checked: unique symbol;
@@ -56,7 +55,7 @@ export async function selectChecks(run: Run, subject: Subject): Promise<Due> {
       commands.push(one);
     }
   }
-  return { types: await mayNeedTypeCheck(context, subject.before, touched), commands };
+  return { types: await needsTypeCheck(context, subject), commands };
 }
 
 /** Throws unless all of `due` passes on `commit`, which has the subject's tree. */
@@ -67,9 +66,6 @@ export async function runDue(run: Run, subject: Subject, due: Due, commit: strin
   const worktree = await run.workplace.show(subject.site, { head: commit, tree: subject.tree, lends }, staged);
   if (due.types) await typeCheck(run, subject, worktree);
   await runChecks(run, worktree, due.commands);
-  const rewritten = lends ? await worktree.rewrittenFiles() : [];
-  if (rewritten.length > 0)
-    run.report.warn(`A check rewrote ${listSome(rewritten)}. The commit does not have that change.`);
   notePassed(run.context, subject, due);
 }
 
@@ -82,7 +78,7 @@ export async function checkUnchanged(run: Run, { site, base }: Ground): Promise<
 }
 
 async function runChecks(run: Run, worktree: Worktree, checks: FullCheck[]): Promise<void> {
-  for (const { name, run: command, timeoutSeconds, expected } of checks) {
+  for (const [at, { name, run: command, timeoutSeconds, expected }] of checks.entries()) {
     await runInWorktree(run, worktree, {
       kind: "check",
       name,
@@ -91,5 +87,6 @@ async function runChecks(run: Run, worktree: Worktree, checks: FullCheck[]): Pro
       timeoutSeconds,
       expected,
     });
+    await noticeRewrites(run, worktree, "A check", at < checks.length - 1);
   }
 }

@@ -4,7 +4,7 @@ import { SETTINGS_FILE, withGuardHooks, withoutGuardHooks } from "../formats/cla
 import { messageOf, MfcError } from "../model/errors.js";
 import type { HooksResult } from "../model/hooks.js";
 import { decodeText, encodeText } from "../model/text.js";
-import { ifPresent, lstat, makeParent, realPath, removeIfEmpty, replaceFile } from "../system/files.js";
+import { ifPresent, lstat, makeParent, realPath, removeIfEmpty, removePartials, replaceFile } from "../system/files.js";
 import type { Context } from "./context.js";
 
 type ClaudeSettingsChange = NonNullable<HooksResult["claudeSettings"]>;
@@ -28,12 +28,13 @@ function changeSettings({ repository }: Context, change: (text: string) => strin
   }
   const file = path.join(repository.checkout.root, SETTINGS_FILE);
   const old = decodeText(readSettings(file));
+  // A link stays a link, and the file that it names changes.
+  const real = realPath(file);
+  removePartials(real);
   const before = old.text.trim() === "" ? NO_SETTINGS : old.text;
   const text = change(before);
   if (text === before) return { path: file, changed: false };
 
-  // A link stays a link, and the file that it names changes.
-  const real = realPath(file);
   if (text === NO_SETTINGS && real === file) {
     fs.rmSync(file);
     removeIfEmpty(path.dirname(file));

@@ -2,6 +2,7 @@ import path from "node:path";
 import { judgeOutput } from "../formats/expected.js";
 import { commandEnvironment } from "../git/environment.js";
 import type { Worktree } from "../git/worktree/worktree.js";
+import { listSome } from "../model/collections.js";
 import { refusal, type ErrorCode } from "../model/errors.js";
 import { LIMITS } from "../model/limits.js";
 import type { CheckResult } from "../model/results.js";
@@ -84,6 +85,7 @@ export async function runInWorktree(run: Run, worktree: Worktree, spec: Worktree
     ? `did not give what was expected (${verdict?.reason ?? spec.expected})`
     : describeEnd(result);
   run.report.addCheck({ name, command, status, exitCode, durationMs, output } satisfies CheckResult);
+  worktree.assertIntact(spec.kind === "command" ? "COMMAND_FAILED" : undefined);
   if (status === "passed") return;
 
   const { code, title, hint } = KINDS[spec.kind];
@@ -96,4 +98,12 @@ export async function runInWorktree(run: Run, worktree: Worktree, spec: Worktree
       hint: overran ? "If it only needs longer, raise its timeoutSeconds in .mfcrc." : hint,
     },
   ]);
+}
+
+/** Warns of tracked files that the last command changed. With `restores`, the next one sees the commit's own again. */
+export async function noticeRewrites(run: Run, worktree: Worktree, who: string, restores: boolean): Promise<void> {
+  const rewritten = await worktree.rewrittenFiles();
+  if (rewritten.length > 0)
+    run.report.warn(`${who} rewrote ${listSome(rewritten)}. The commit does not have that change.`);
+  if (restores) await worktree.restoreTracked();
 }

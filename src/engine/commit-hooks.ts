@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
-import { authorEnvironment } from "../git/commit.js";
-import { COMMIT_HOOKS, type Hooks } from "../git/hooks.js";
+import { authorForHooks, createCommit } from "../git/commit.js";
+import { COMMIT_HOOKS, Hooks } from "../git/hooks.js";
 import { MfcError } from "../model/errors.js";
 import { runInWorktree } from "./commands.js";
 import { tidyMessage } from "./message.js";
@@ -21,6 +21,8 @@ export async function runCommitHooks(run: Run, hooks: Hooks, written: Written, p
   });
   if (present.length === 0) return proposal;
 
+  const parent = written.ground.base.commit;
+  await run.pin(await createCommit(run.context.repository.git, { ...proposal, parent, sign: false }));
   const worktree = await run.workplace.show(written.ground.site, {
     head: written.ground.base.commit,
     tree: proposal.tree,
@@ -28,7 +30,9 @@ export async function runCommitHooks(run: Run, hooks: Hooks, written: Written, p
   const file = path.join(worktree.gitDir, "COMMIT_EDITMSG");
   fs.writeFileSync(file, proposal.message);
   const args = { "pre-commit": [], "prepare-commit-msg": [file, "message"], "commit-msg": [file] };
-  const env = { GIT_EDITOR: ":", ...authorEnvironment(run.plan.author) };
+  const { git } = written.ground.site.checkout ?? run.context.repository;
+  const [usual, author] = await Promise.all([Hooks.environment(git), authorForHooks(git, run.plan.author)]);
+  const env = { ...usual, ...author, GIT_EDITOR: ":", GIT_INDEX_FILE: path.join(worktree.gitDir, "index") };
   for (const { name, command } of present) {
     await runInWorktree(run, worktree, {
       kind: "hook",

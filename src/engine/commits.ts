@@ -35,7 +35,7 @@ export function tipOf({ repository }: Context, target: Target): Promise<string |
 
 /** Points a ref of mfc's own at `commit`; `null` removes it. */
 export async function setRef({ repository }: Context, { ref }: Target, commit: string | null): Promise<void> {
-  await writeRef(repository.git, ref, commit);
+  await writeRef(repository, ref, commit);
 }
 
 /** As `setRef`, but gives false, and leaves the branch, if the user has it checked out. */

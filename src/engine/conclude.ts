@@ -39,7 +39,7 @@ export async function conclude(run: Run, ending: Ending): Promise<ExecutionResul
 
   // Git is the truth and the log follows it: until the record is safe, the journal stays for recovery to use.
   await carefully("update the plan's record", async () => {
-    await context.plans.save(plan.id, report.record(result(), error));
+    await run.save(report.record(result(), error));
     if (run.journal) discardJournal(context.repository, run.journal);
   });
   run.unlock();

@@ -2,6 +2,7 @@ import { identity } from "../git/commit.js";
 import { COMMIT_HOOKS, Hooks } from "../git/hooks.js";
 import type { WriterName } from "../git/objects/writer.js";
 import { chooseTarget, locate } from "../git/target.js";
+import { refuseOldGit } from "../git/version.js";
 import { worktreeHomes } from "../git/worktree/location.js";
 import type { Config } from "../model/config.js";
 import { MfcError } from "../model/errors.js";
@@ -41,6 +42,8 @@ export async function doctor(context: Context): Promise<DoctorReport> {
       return undefined;
     }
   };
+  const git = await session.version();
+  await noting(() => refuseOldGit(git));
   await recoverBeforeReading(context);
   const config: Config = (await noting(() => configure(context)))?.config ?? {};
   await noting(async () => locate(repository, session.settings, await chooseTarget(repository, config.branch)));
@@ -51,7 +54,7 @@ export async function doctor(context: Context): Promise<DoctorReport> {
   return {
     version: VERSION,
     node: process.versions.node,
-    git: (await repository.git.text(["version"])).replace("git version ", ""),
+    git: git.text,
     root,
     bare: repository.checkout === null,
     objectWriter: choice?.writer.name ?? "git",

@@ -1,3 +1,4 @@
+import { Hooks } from "../git/hooks.js";
 import { land as landCommit } from "../git/landing/land.js";
 import { setOrigHead } from "../git/refs.js";
 import { refreshTracking } from "../git/remote.js";
@@ -57,9 +58,10 @@ async function runPostMerge(run: Run, { hooks, written }: Checked): Promise<void
   const { checkout, head } = written.ground.site;
   const command = hooks.command("post-merge");
   if (!command || !checkout) return;
-  if (head !== null) await setOrigHead(checkout.git, head);
+  if (head !== null) await setOrigHead(run.context.repository, checkout, head);
   run.context.emit({ type: "plan:progress", planId: run.plan.id, message: "Running the post-merge hook" });
-  const place = { cwd: checkout.root, env: planEnvironment(run), signal: run.context.signal };
+  const env = { ...planEnvironment(run), ...(await Hooks.environment(checkout.git)) };
+  const place = { cwd: checkout.root, env, signal: run.context.signal };
   const { status, stderr } = await runProcess("/bin/sh", ["-c", 'exec "$@" >&2', "mfc", ...command, "0"], place);
   const said = stderr.trim() === "" ? "." : `: ${stderr.trim()}`;
   if (status !== 0) run.report.warn(`The plan landed, but the post-merge hook failed${said}`);

@@ -30,6 +30,7 @@ export async function launch(
       throw new MfcError("ALREADY_APPLIED", `Plan ${plan.id} has already been applied.`, { hint });
     }
     run = new Run(context, { plan, target, options, claim, undoes, onto, checksUnchanged });
+    run.keepsRecord = options.dryRun === true && earlier !== undefined && earlier.status !== "planned";
     run.job.alsoExpected = alsoExpected;
     run.report.imports = ordered.imports ?? new Map(earlier?.files.map((row) => [row.path, row.imports]));
     if (!earlier) {

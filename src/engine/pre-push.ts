@@ -1,3 +1,4 @@
+import { Hooks } from "../git/hooks.js";
 import { pushUrl } from "../git/remote.js";
 import type { Checked } from "./check.js";
 import { runInWorktree } from "./commands.js";
@@ -8,12 +9,14 @@ export async function runPrePush(run: Run, { hooks, written, commit, tree }: Che
   const command = hooks.command("pre-push");
   if (!command) return;
   const { site, remoteTip } = written.ground;
+  await run.pin(commit);
   const url = await pushUrl(run.context.repository.git, remote);
   await runInWorktree(run, await run.workplace.show(site, { head: commit, tree }), {
     kind: "hook",
     name: "pre-push",
     command: command.join(" "),
     argv: [...command, remote, url],
+    env: await Hooks.environment(run.context.repository.git),
     input: `HEAD ${commit} ${site.target.ref} ${remoteTip ?? "0".repeat(commit.length)}\n`,
   });
 }

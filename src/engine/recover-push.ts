@@ -50,6 +50,7 @@ async function follow(context: Context, journal: Journal, { lock, patience, repo
   const updates = await checkoutUpdates(context, { ground, draft: new Map(), entries: new Map() }, changes);
   // Pushing again changes nothing, and keeps the remote in the journal in case this is killed too.
   const push = { remote, expected: commit };
+  lock.label(planId);
   const outcome = await land(
     session,
     { planId, site, commit, reason: `mfc: recover ${planId}`, objects: [], ...updates, seen: ground.seen, push },

@@ -1,7 +1,9 @@
 import type { Patience } from "../git/landing/index-lock.js";
 import { discardJournal, landingFolder, readJournal, type Journal } from "../git/landing/journal.js";
+import { withProvenCheckout } from "../git/landing/prove-checkout.js";
 import { foreignRefLocks } from "../git/landing/ref-update.js";
 import { commitOfPlan, freeLocksWithoutJournal, settleLanding } from "../git/landing/settle.js";
+import { freeLocksOfKilledWrites } from "../git/ref-writes.js";
 import { resolveCommit, unpinCommit } from "../git/refs.js";
 import { worktreeHomes } from "../git/worktree/location.js";
 import { sweepSlots } from "../git/worktree/pool.js";
@@ -80,6 +82,8 @@ async function settleJournal(
     throw error instanceof MfcError && error.code === "DAMAGED_RECORD" ? await giveUpJournal(context) : error;
   }
   if (journal) {
+    await freeLocksOfKilledWrites(repository);
+    journal = withProvenCheckout(session, journal);
     const { landed, commit, warnings } = await settleLanding(session, journal, { lock: lock.fd, patience });
     report.warnings.push(...warnings);
     for (const file of foreignRefLocks(repository, journal)) {
@@ -107,6 +111,7 @@ async function giveUpJournal({ repository }: Context): Promise<MfcError> {
 /** Closes the records of plans that were killed, and removes their refs and worktrees. */
 async function closeDeadPlans(context: Context, report: RecoveryReport): Promise<void> {
   const { repository, plans } = context;
+  await freeLocksOfKilledWrites(repository);
   for (const planId of Claim.all(repository.stateDir)) {
     const claim = Claim.tryTake(repository.stateDir, planId);
     if (!claim) continue;

@@ -14,7 +14,7 @@ export async function recordRecovery(
   if (!record || record.status === (commit ? "completed" : "rolled_back")) return;
   const now = new Date().toISOString();
   const error = new MfcError("INTERRUPTED", "mfc was killed before the plan landed.", {
-    hint: `Apply it again with \`git mfc apply ${planId}\`.`,
+    hint: record.files.length > 0 ? `Apply it again with \`git mfc apply ${planId}\`.` : "Run it again.",
   });
   const ending: Partial<PlanLog> = commit
     ? {

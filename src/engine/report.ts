@@ -12,6 +12,7 @@ import type {
   RollbackAction,
 } from "../model/results.js";
 import { StaleWriteError } from "../model/stale.js";
+import { fileAtFault } from "../formats/file-at-fault.js";
 import type { Context } from "./context.js";
 import type { Step } from "./job.js";
 import { touchedBy } from "./subject.js";
@@ -177,13 +178,16 @@ export class Report {
     return unique(this.staged.flatMap(({ step }) => touchedPathsOf(step.change)));
   }
 
-  /** A check judges the whole change, so its failure is laid at a file only if its output names one. */
   private failedAt(error: MfcError): ExecutionResult["failedAt"] {
     const [problem] = error.problems;
+    const steps = this.staged.map(({ step }) => step);
+    const paths = steps.map(({ change }) => change.path);
     const stale = error instanceof StaleWriteError ? error.file_path : "";
-    const isNamed = (path: string): boolean =>
-      path === problem?.file || stale.endsWith(`/${path}`) || (problem?.detail?.includes(path) ?? false);
-    const step = this.failedStep ?? this.staged.find((staged) => isNamed(staged.step.change.path))?.step;
+    const blamed =
+      problem?.file ??
+      paths.filter((path) => stale.endsWith(`/${path}`)).toSorted((a, b) => b.length - a.length)[0] ??
+      fileAtFault(problem?.detail ?? "", paths);
+    const step = this.failedStep ?? steps.find(({ change }) => change.path === blamed);
     const phase = step?.phase ?? Math.max(this.plan.phases.length - 1, 0);
     return { phase, file: step?.change.path ?? problem?.file ?? "", error: error.message };
   }

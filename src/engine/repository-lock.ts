@@ -1,6 +1,8 @@
 import path from "node:path";
 import type { Patience } from "../git/landing/index-lock.js";
+import { landingFolder } from "../git/landing/journal.js";
 import { MfcError } from "../model/errors.js";
+import { lstat, readText } from "../system/files.js";
 import { FileLock } from "../system/lock.js";
 import type { Context } from "./context.js";
 
@@ -17,13 +19,22 @@ export function tryRepositoryLock(context: Context): FileLock | undefined {
   return lock;
 }
 
+/** A hook that the lock's holder waits for would wait for ever in its turn. */
+function refuseInsideHolder(holder: string | undefined): void {
+  if (!holder || holder !== process.env["MFC_PLAN_ID"]) return;
+  const message = `This command runs inside a check or a hook of plan ${holder}, which holds the repository.`;
+  throw new MfcError("LOCKED", message, { hint: "Do not land plans from a check or a hook." });
+}
+
+/** Refuses at once to change refs from inside a landing, whose locks would only be waited for in vain. */
+export function refuseInsideLanding(context: Context): void {
+  if (lstat(landingFolder(context.repository))) refuseInsideHolder(readText(lockFile(context)));
+}
+
 /** Waits for the right to land. `planId` is empty for a command that only recovers. */
 export async function waitForRepositoryLock(context: Context, planId: string): Promise<FileLock> {
   const onWait = (holder: string): void => {
-    if (holder !== "" && holder === process.env["MFC_PLAN_ID"]) {
-      const message = `This command runs inside a check or a hook of plan ${holder}, which holds the repository.`;
-      throw new MfcError("LOCKED", message, { hint: "Do not land plans from a check or a commit hook." });
-    }
+    refuseInsideHolder(holder);
     const message = `Waiting for ${holder === "" ? "another mfc process" : `plan ${holder}`} to finish`;
     context.emit({ type: "plan:waiting", planId, message });
   };
@@ -33,7 +44,6 @@ export async function waitForRepositoryLock(context: Context, planId: string): P
 }
 
 export function patienceOf(context: Context, planId: string): Patience {
-  const onWait = (file: string): void =>
-    context.emit({ type: "plan:waiting", planId, message: `Waiting for a git process to release ${file}` });
+  const onWait = (what: string): void => context.emit({ type: "plan:waiting", planId, message: `Waiting for ${what}` });
   return { ms: GIT_LOCK_WAIT_MS, signal: context.signal, onWait };
 }

@@ -28,7 +28,8 @@ export function runAndLand(start: Start, argv: string[], stdio: RunOptions["stdi
     if (failure) return undefined;
     const changes = await changesOf(run, argv, stdio);
     const ordered = await orderInput(start, { featureId, files: changes.map(storedChange) });
-    return { ...ordered, problems: [...ordered.problems, ...strayRepositories(changes)] };
+    const strays = strayRepositories(changes);
+    return strays.length > 0 ? describePlan(start.context, ordered.plan, [...ordered.problems, ...strays]) : ordered;
   };
   return launch(start, pending, { produce });
 }
@@ -39,7 +40,7 @@ async function changesOf(run: Run, argv: string[], stdio: RunOptions["stdio"]): 
   const site = await locate(repository, session.settings, run.job.target);
   const tree = await treeOf(context, session.objects.at(site.head));
   report.beginRound(site.head);
-  await context.plans.save(plan.id, report.record());
+  await run.save(report.record());
 
   const worktree = await workplace.show(site, { head: site.head, tree });
   const folder = repository.checkout ? argumentPath(context, ".") : ".";

@@ -5,6 +5,7 @@ import type { Site, Target } from "../git/target.js";
 import { MfcError } from "../model/errors.js";
 import type { ApplyOptions } from "../model/options.js";
 import type { ChangePlan } from "../model/plan.js";
+import type { PlanLog } from "../model/results.js";
 import { Claim } from "../store/claims.js";
 import type { FileLock } from "../system/lock.js";
 import type { Proposal } from "./commit-hooks.js";
@@ -58,6 +59,8 @@ export class Run {
   /** To run once the repository's lock is free again. */
   afterLanding: (() => Promise<void>) | undefined;
   isPinned = false;
+  /** A dry run of a plan that has failed leaves the record of that failure as it is. */
+  keepsRecord = false;
   private held: FileLock | undefined;
 
   constructor(
@@ -91,6 +94,10 @@ export class Run {
     this.report.adopt(this.plan);
   }
 
+  async save(record: PlanLog): Promise<void> {
+    if (!this.keepsRecord) await this.context.plans.save(this.plan.id, record);
+  }
+
   get holdsLock(): boolean {
     return this.held !== undefined;
   }
@@ -113,6 +120,7 @@ export class Run {
   async pin(commit: string): Promise<void> {
     this.isPinned = true;
     // If mfc is killed now, git must not make the ref after recovery has looked for it.
-    await pinCommit(this.context.repository.git.with({ locks: [this.claim.fd] }), this.plan.id, commit);
+    const { repository } = this.context;
+    await pinCommit(repository, repository.git.withLock(this.claim.fd), this.plan.id, commit);
   }
 }

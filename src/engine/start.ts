@@ -1,5 +1,6 @@
 import { refuseUnknownRemote } from "../git/remote.js";
 import { chooseTarget, isDetached, type Target } from "../git/target.js";
+import { refuseOldGit } from "../git/version.js";
 import { MfcError } from "../model/errors.js";
 import type { ApplyOptions } from "../model/options.js";
 import { findCommandFiles } from "./command-files.js";
@@ -7,6 +8,7 @@ import { configure, type ConfiguredContext, type Context } from "./context.js";
 import type { Variation } from "./job.js";
 import type { OrderedPlan } from "./order.js";
 import { recoverBeforeWriting } from "./recover.js";
+import { refuseInsideLanding } from "./repository-lock.js";
 import type { Run } from "./run.js";
 
 /** Works out the plan that a run is to apply: at first, and again after a failure, unless it gives `undefined`. */
@@ -44,6 +46,8 @@ export async function prepareAt(bare: Context, target: Target, options: ApplyOpt
 }
 
 async function recoverAndConfigure(bare: Context, options: ApplyOptions): Promise<ConfiguredContext> {
+  refuseOldGit(await bare.session.version());
+  refuseInsideLanding(bare);
   await recoverBeforeWriting(bare);
   const context = await configure(bare);
   if (options.refuseCommands) context.namesCommands = await findCommandFiles(context);

@@ -1,10 +1,10 @@
 import { analyse } from "../analysis/analyse.js";
 import type { TypeCheckReport, TypeCheckRequest } from "../analysis/typecheck/check-types.js";
 import type { Finding } from "../analysis/typecheck/findings.js";
-import type { Snapshot } from "../git/objects/snapshot.js";
+import { Snapshot } from "../git/objects/snapshot.js";
 import type { Worktree } from "../git/worktree/worktree.js";
 import { unique } from "../model/collections.js";
-import { isRegular } from "../model/entry.js";
+import { isRegular, MODE } from "../model/entry.js";
 import { MfcError, refuseIfAny, type Problem } from "../model/errors.js";
 import { LIMITS } from "../model/limits.js";
 import { ancestorsOf, joinPath } from "../model/paths.js";
@@ -36,13 +36,28 @@ export async function mayNeedTypeCheck(
   return isWorthLooking && (await commit.filesNamed(CONFIG)).length > 0;
 }
 
+/** A link may stand for any file or folder, so its name says nothing about what a change to it reaches. */
+async function changesLink({ session }: ConfiguredContext, subject: Subject): Promise<boolean> {
+  const sides = [subject.before, Snapshot.ofTree(session.objects.reader, subject.tree)];
+  const entries = await Promise.all(touchedBy(subject).flatMap((file) => sides.map((side) => side.entry(file))));
+  return entries.some((entry) => entry?.mode === MODE.link);
+}
+
+export async function needsTypeCheck(context: ConfiguredContext, subject: Subject): Promise<boolean> {
+  if (context.config.typecheck === false) return false;
+  if (await mayNeedTypeCheck(context, subject.before, touchedBy(subject))) return true;
+  return (await changesLink(context, subject)) && (await subject.before.filesNamed(CONFIG)).length > 0;
+}
+
 async function requestFor(run: Run, subject: Subject, worktree: Worktree): Promise<TypeCheckRequest> {
   const { repository, session } = run.context;
   const { site, before: base, stats } = subject;
   const view = await viewOfWorktree(worktree, site.checkout ?? repository.checkout);
   const old = new Map<string, string | null>();
+  const links = new Map<string, string>();
   for (const file of touchedBy(subject)) {
     const entry = await base.entry(file);
+    if (entry?.mode === MODE.link) links.set(file, (await session.objects.reader.read(entry.id)).toString());
     const bytes = entry && isReadByCompiler(file) ? await session.objects.reader.readIfSmall(entry.id) : undefined;
     if (!entry || isRegular(entry.mode)) old.set(file, entry && decodeText(bytes ?? Buffer.of()).text);
   }
@@ -50,7 +65,8 @@ async function requestFor(run: Run, subject: Subject, worktree: Worktree): Promi
   // After a set-up, the worktree has the plan's dependencies, and the checkout still has the old ones.
   const borrowed = view.borrowed.filter((file) => !run.workplace.hasInstalled || !/(?:^|\/)node_modules$/.test(file));
   return {
-    before: { ...view, overrides: old },
+    before: { ...view, overrides: old, links },
+    checksEverything: await changesLink(run.context, subject),
     after: { ...view, borrowed },
     renames: new Map(moved.flatMap(({ path, from }) => (from === undefined ? [] : [[path, from] as const]))),
   };
@@ -106,6 +122,7 @@ export async function typeCheck(run: Run, subject: Subject, worktree: Worktree):
         : error;
     },
   );
+  worktree.assertIntact();
   for (const warning of found.warnings) report.warn(warning);
   if (found.projects.length === 0) finish("skipped", "");
   else finish(found.errors.length > 0 ? "failed" : "passed", outputOf(found));

@@ -5,7 +5,7 @@ import { isManifest } from "../git/worktree/dependencies.js";
 import { Worktree, type WorktreeContent } from "../git/worktree/worktree.js";
 import { listSome } from "../model/collections.js";
 import { shellCommand } from "../system/command.js";
-import { runInWorktree } from "./commands.js";
+import { noticeRewrites, runInWorktree } from "./commands.js";
 import type { Run } from "./run.js";
 
 type Content = Omit<WorktreeContent, "source">;
@@ -30,6 +30,7 @@ export class Workplace {
     this.hasInstalled = command !== undefined;
     if (command !== undefined) {
       await runInWorktree(this.run, worktree, { kind: "setup", name: "setup", command, argv: shellCommand(command) });
+      await noticeRewrites(this.run, worktree, "The set-up command", true);
     }
     return worktree;
   }

@@ -11,10 +11,17 @@ export interface CommitRequest {
   sign: boolean;
 }
 
-export function authorEnvironment(author: Author | undefined): Record<string, string> {
+function authorEnvironment(author: Author | undefined): Record<string, string> {
   if (!author) return {};
   const { name, email, date } = author;
   return { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email, ...(date !== undefined && { GIT_AUTHOR_DATE: date }) };
+}
+
+/** The author as `git commit` tells its hooks, with every part filled in. Nothing if git cannot tell. */
+export async function authorForHooks(git: Git, author: Author | undefined): Promise<Record<string, string>> {
+  const { stdout } = await git.attempt(["var", "GIT_AUTHOR_IDENT"], { env: authorEnvironment(author) });
+  const [, name, email = "", date] = /^(.*) <(.*)> (\d+ \S+)$/m.exec(stdout.toString()) ?? [];
+  return authorEnvironment(name === undefined ? author : { name, email, date: `@${date}` });
 }
 
 /** Writes a commit object. No ref moves. */

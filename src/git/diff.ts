@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { toMode, type Entry, type EntryChange } from "../model/entry.js";
+import { MODE, toMode, type Entry, type EntryChange } from "../model/entry.js";
 import { MfcError } from "../model/errors.js";
 import type { FileStat } from "../model/results.js";
 import type { GitRepository } from "./repository.js";
@@ -28,7 +28,7 @@ export async function compareTrees(
   const entry = (mode: string, id: string): Entry | null => (mode.startsWith("0") ? null : { mode: toMode(mode), id });
   for (let at = 0; at + 1 < fields.length; at += 2) {
     const [oldMode = "", newMode = "", oldId = "", newId = ""] = (fields[at] ?? "").slice(1).split(" ");
-    if (newMode !== "000000") difference.objects.push(newId);
+    if (newMode !== "000000" && newMode !== MODE.submodule) difference.objects.push(newId);
     const change = {
       path: utf8Name(fields[at + 1] ?? ""),
       before: entry(oldMode, oldId),

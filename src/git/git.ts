@@ -13,12 +13,16 @@ export interface GitPlace extends Omit<ProcessOptions, "env"> {
   settings?: string[];
   /** Off by default: mfc's housekeeping is no event for the repository's hooks. */
   hooks?: boolean;
+  /** More variables for every call. */
+  env?: Record<string, string>;
 }
 
 interface CallOptions {
   input?: Uint8Array | string;
   env?: Record<string, string>;
 }
+
+export const INSTALL_GIT = "Install git 2.34 or later, and put it on PATH.";
 
 // None of these daemons may start from a call of ours, since it would inherit our locks.
 const NO_DAEMONS = ["core.fsmonitor=", "gc.auto=0", "maintenance.auto=false"];
@@ -38,14 +42,23 @@ export class Git {
     return new Git({ ...this.place, ...changes });
   }
 
+  /** Adds to the settings that it already has. */
+  withSettings(...settings: string[]): Git {
+    return this.with({ settings: [...(this.place.settings ?? []), ...settings] });
+  }
+
+  /** Adds to the locks that it already inherits. */
+  withLock(fd: number): Git {
+    return this.with({ locks: [...(this.place.locks ?? []), fd] });
+  }
+
   /** Runs git and leaves the exit status to the caller. */
   async attempt(args: string[], options: CallOptions = {}): Promise<ProcessResult> {
     try {
       return await runProcess("git", this.argv(args), { ...this.options(options.env), input: options.input });
     } catch (error) {
       if (systemCode(error) !== "ENOENT" || !lstat(this.place.cwd)) throw error;
-      const hint = "Install git 2.31 or later, and put it on PATH.";
-      throw new MfcError("GIT_UNAVAILABLE", "The git program was not found.", { hint });
+      throw new MfcError("GIT_UNAVAILABLE", "The git program was not found.", { hint: INSTALL_GIT });
     }
   }
 
@@ -85,9 +98,15 @@ export class Git {
 
   private options(extra?: Record<string, string>): ProcessOptions {
     const { cwd, gitDir, workTree, index, locks, detached, signal } = this.place;
-    const env = { ...gitEnvironment(), GIT_DIR: gitDir, GIT_WORK_TREE: workTree, GIT_INDEX_FILE: index, ...extra };
+    const location = { GIT_DIR: gitDir, GIT_WORK_TREE: workTree, GIT_INDEX_FILE: index };
+    const env = { ...gitEnvironment(), ...location, ...this.place.env, ...extra };
     return { cwd, env, locks, detached, signal };
   }
+}
+
+/** Tells mfc's own calls from others, by their arguments. */
+export function isOwnCall(args: string[]): boolean {
+  return args.includes(NO_EXPIRY);
 }
 
 export function nulTerminated(items: string[]): string {

@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { tolerate } from "../system/files.js";
+import { gitEnvironment } from "./environment.js";
 import type { Git } from "./git.js";
 import type { GitSettings } from "./settings.js";
 
@@ -20,6 +21,19 @@ export class Hooks {
     // A relative core.hooksPath, like husky's, names a folder that only the user's checkout has.
     const folder = await git.with({ hooks: true }).text(["rev-parse", "--path-format=absolute", "--git-path", "hooks"]);
     return new Hooks(folder, settings);
+  }
+
+  /** What git adds to the environment of every hook. */
+  static async environment(git: Git): Promise<Record<string, string>> {
+    const helpers = await git.text(["--exec-path"]);
+    const { PATH, GIT_CONFIG_PARAMETERS, GIT_CONFIG_COUNT } = gitEnvironment();
+    return {
+      GIT_EXEC_PATH: helpers,
+      GIT_PREFIX: "",
+      PATH: [helpers, ...(PATH ? [PATH] : [])].join(path.delimiter),
+      ...(GIT_CONFIG_PARAMETERS && { GIT_CONFIG_PARAMETERS }),
+      ...(GIT_CONFIG_COUNT && { GIT_CONFIG_COUNT }),
+    };
   }
 
   /** The program and first arguments that run a hook; `undefined` if there is none. */

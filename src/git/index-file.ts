@@ -55,8 +55,10 @@ export interface IndexChange {
 }
 
 /** Sets and removes entries without looking at any file. */
-export async function updateIndex(git: Git, objectFormat: string, changes: IndexChange[]): Promise<void> {
+export async function updateIndex(given: Git, objectFormat: string, changes: IndexChange[]): Promise<void> {
   if (changes.length === 0) return;
+  // Git does not expand a collapsed folder that is the last entry of a sparse index, and would list it beside its file.
+  const git = given.withSettings("index.sparse=false");
   const noObject = "0".repeat(objectFormat === "sha256" ? 64 : 40);
   // Removals go first, so that a file and a folder can change places.
   const lines = [

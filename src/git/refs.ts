@@ -2,10 +2,12 @@ import fs from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { ifPresent, lstat } from "../system/files.js";
+import type { ProcessResult } from "../system/process.js";
 import { Git, gitFailure } from "./git.js";
 import { lockedBy } from "./landing/index-lock.js";
 import { looseHead, looseTip } from "./loose-refs.js";
-import type { GitRepository } from "./repository.js";
+import { freeLocksOfKilledWrites, writingRef } from "./ref-writes.js";
+import type { Checkout, GitRepository } from "./repository.js";
 
 /** How long a lock on the reftable is waited for: a git command's, and that of another plan's landing. */
 const TABLE_WAIT_MS = { git: 2000, landing: 120_000 };
@@ -43,13 +45,32 @@ export async function mergeBase(git: Git, a: string, b: string): Promise<string 
   return status === 0 ? stdout.toString().trim() : null;
 }
 
-/** `null` removes the ref. */
-export async function writeRef(git: Git, ref: string, commit: string | null): Promise<void> {
-  await git.with({ detached: true }).text(["update-ref", ...(commit === null ? ["-d", ref] : [ref, commit])]);
+/** Sets a ref of mfc's own; `null` removes it. A reftable has one lock for all refs, which a landing holds throughout. */
+export async function writeRef(
+  repository: GitRepository,
+  ref: string,
+  commit: string | null,
+  given: Git = repository.git,
+): Promise<void> {
+  const args = ["update-ref", ...(commit === null ? ["-d", ref] : [ref, commit])];
+  const attempt = (git: Git): Promise<ProcessResult> => git.attempt(args, { env: { LC_ALL: "C" } });
+  const started = performance.now();
+  for (let quietSince = started; ; await sleep(20)) {
+    const result = await writingRef(repository, ref, attempt, given.with({ detached: true }));
+    if (result.status === 0) return;
+    if (!result.stderr.includes("cannot lock references")) throw gitFailure(args, result);
+    await freeLocksOfKilledWrites(repository);
+    const now = performance.now();
+    if (lstat(path.join(repository.stateDir, "landing"))) quietSince = now;
+    if (now - quietSince > TABLE_WAIT_MS.git || now - started > TABLE_WAIT_MS.landing) {
+      throw lockedBy(path.join(repository.commonDir, "reftable/tables.list.lock"));
+    }
+  }
 }
 
-export async function setOrigHead(git: Git, commit: string): Promise<void> {
-  await git.attempt(["update-ref", "--no-deref", "ORIG_HEAD", commit]);
+export async function setOrigHead(repository: GitRepository, { git, gitDir }: Checkout, commit: string): Promise<void> {
+  const file = path.relative(repository.commonDir, path.join(gitDir, "ORIG_HEAD"));
+  await writingRef(repository, file, (one) => one.attempt(["update-ref", "--no-deref", "ORIG_HEAD", commit]), git);
 }
 
 /** `wanted`, with a number added if a branch has that name. */
@@ -64,36 +85,25 @@ function planRef(planId: string): string {
   return `refs/mfc/${planId}`;
 }
 
-/** A reftable has one lock for all refs, which a landing holds from its start to its end. */
-async function updatePlanRef(git: Git, ...operands: string[]): Promise<void> {
-  const args = ["update-ref", ...operands];
-  const started = performance.now();
-  let commonDir: string | undefined;
-  for (let quietSince = started; ; await sleep(20)) {
-    const result = await git.with({ detached: true }).attempt(args, { env: { LC_ALL: "C" } });
-    if (result.status === 0) return;
-    if (!result.stderr.includes("cannot lock references")) throw gitFailure(args, result);
-    commonDir ??= await git.text(["rev-parse", "--path-format=absolute", "--git-common-dir"]);
-    const now = performance.now();
-    if (lstat(path.join(commonDir, "mfc/landing"))) quietSince = now;
-    if (now - quietSince > TABLE_WAIT_MS.git || now - started > TABLE_WAIT_MS.landing) {
-      throw lockedBy(path.join(commonDir, "reftable/tables.list.lock"));
-    }
-  }
-}
-
 /** Points the plan's own ref at `commit`, so that `git gc` leaves it alone while the checks run. */
-export async function pinCommit(git: Git, planId: string, commit: string): Promise<void> {
-  await updatePlanRef(git, planRef(planId), commit);
+export async function pinCommit(repository: GitRepository, git: Git, planId: string, commit: string): Promise<void> {
+  await writeRef(repository, planRef(planId), commit, git);
 }
 
 export async function unpinCommit(repository: GitRepository, planId: string): Promise<void> {
   const loose = path.join(repository.commonDir, planRef(planId));
   ifPresent(() => fs.unlinkSync(`${loose}.lock`));
-  // `update-ref -d` takes packed-refs.lock, which a kill would leave behind with nothing to prove it ours.
-  if (ifPresent(() => (fs.unlinkSync(loose), true))) return;
-  if ((await repository.git.lookup(["rev-parse", "--quiet", "--verify", planRef(planId)])) === null) return;
-  await updatePlanRef(repository.git, "-d", planRef(planId));
+  // Removing the file saves starting git, unless a `git gc` has packed the ref meanwhile.
+  const wasLoose = ifPresent(() => (fs.unlinkSync(loose), true));
+  if (wasLoose && !mayBePacked(repository, planRef(planId))) return;
+  if (!wasLoose && (await repository.git.lookup(["rev-parse", "--quiet", "--verify", planRef(planId)])) === null)
+    return;
+  await writeRef(repository, planRef(planId), null);
+}
+
+function mayBePacked({ commonDir }: GitRepository, ref: string): boolean {
+  const packed = path.join(commonDir, "packed-refs");
+  return lstat(`${packed}.lock`) !== undefined || (ifPresent(() => fs.readFileSync(packed).includes(ref)) ?? false);
 }
 
 export async function pinnedPlans(git: Git): Promise<string[]> {

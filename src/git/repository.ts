@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { MfcError } from "../model/errors.js";
 import { ifPresent, listFolder } from "../system/files.js";
-import { Git } from "./git.js";
+import { Git, INSTALL_GIT } from "./git.js";
 
 /** A folder of files with its own index and HEAD. */
 export interface Checkout {
@@ -41,7 +41,7 @@ export async function discoverRepository(start: string): Promise<GitRepository> 
   const { stdout, stderr } = await new Git({ cwd: start }).attempt(["rev-parse", ...questions, "--show-toplevel"]);
   const [gitDir, commonDir, objectFormat, root] = stdout.toString().split("\n");
   if (gitDir?.startsWith("--")) {
-    throw new MfcError("GIT_UNAVAILABLE", "This git is too old.", { hint: "Install git 2.31 or later." });
+    throw new MfcError("GIT_UNAVAILABLE", "This git is too old.", { hint: INSTALL_GIT });
   }
   if (!gitDir || !commonDir || !objectFormat) {
     const cause = /not a git repository \(/.test(stderr) ? "." : `: ${stderr.trim()}`;

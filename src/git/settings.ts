@@ -33,6 +33,15 @@ export class GitSettings {
     return this.matching(/^(extensions\.partialclone|remote\..+\.promisor)$/).some(([name]) => this.isOn(name));
   }
 
+  /** The permissions that core.sharedRepository gives the group and others on a folder; 0 if it gives none. */
+  get sharedFolderMode(): number {
+    const value = this.get("core.sharedrepository")?.toLowerCase() ?? "umask";
+    if (value === "umask" || !this.isOn("core.sharedrepository")) return 0;
+    const named = /^(all|world|everybody|0*2)$/.test(value) ? 0o064 : 0o060;
+    const bits = /^0?[0-7]{3}$/.test(value) && Number(value) > 2 ? Number.parseInt(value, 8) & 0o066 : named;
+    return bits | ((bits & 0o044) >> 2);
+  }
+
   get usesReftable(): boolean {
     return this.get("extensions.refstorage") === "reftable";
   }

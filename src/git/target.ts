@@ -101,23 +101,26 @@ async function checkoutHolding(
 
 function checkoutOf(repository: GitRepository, settings: GitSettings, gitDir: string, target: Target): Checkout | null {
   if (gitDir === repository.gitDir) return repository.checkout;
-  let root: string;
-  if (gitDir === repository.commonDir) {
-    const configured = settings.get("core.worktree");
-    // With extensions.worktreeConfig, only the main folder's own file says that it is bare.
-    if (/^\s*bare\s*=\s*true/m.test(readText(path.join(gitDir, "config.worktree")) ?? "")) return null;
-    root = path.resolve(gitDir, configured ?? (path.basename(gitDir) === ".git" ? ".." : "."));
-  } else {
-    root = path.dirname(path.resolve(gitDir, readText(path.join(gitDir, "gitdir"))?.trimEnd() ?? ".git"));
-  }
+  // With extensions.worktreeConfig, only the main folder's own file says that it is bare.
+  const own = gitDir === repository.commonDir ? readText(path.join(gitDir, "config.worktree")) : undefined;
+  if (/^\s*bare\s*=\s*true/m.test(own ?? "")) return null;
+  const root = recordedRoot(repository, settings, gitDir);
   if (belongsTo(root, gitDir)) return checkoutAt(fs.realpathSync(root), gitDir);
   throw new MfcError("CHECKOUT_UNAVAILABLE", `${target.name} is checked out in a worktree that is not at ${root}.`, {
     hint: "Run mfc from that worktree. If it was moved, run `git worktree repair`; if deleted, `git worktree prune`.",
   });
 }
 
+/** Where git believes the checkout of a git folder to be. */
+export function recordedRoot({ commonDir }: GitRepository, settings: GitSettings, gitDir: string): string {
+  if (gitDir !== commonDir) {
+    return path.dirname(path.resolve(gitDir, readText(path.join(gitDir, "gitdir"))?.trimEnd() ?? ".git"));
+  }
+  return path.resolve(gitDir, settings.get("core.worktree") ?? (path.basename(gitDir) === ".git" ? ".." : "."));
+}
+
 /** Git's record of a checkout's place may be out of date, and another repository may have moved in. */
-function belongsTo(root: string, gitDir: string): boolean {
+export function belongsTo(root: string, gitDir: string): boolean {
   const dotGit = path.join(root, ".git");
   const pointer = tolerate(["EISDIR"], () => readText(dotGit));
   const named = pointer === undefined ? dotGit : path.resolve(root, pointer.replace(/^gitdir: /, "").trimEnd());

@@ -1,8 +1,9 @@
 import fs from "node:fs";
 import path from "node:path";
 import { buildRecordSchema, type BuildRecord } from "../model/build.js";
-import { lstat, makeParent } from "../system/files.js";
+import { lstat } from "../system/files.js";
 import { FileLock } from "../system/lock.js";
+import { share } from "../system/shared-files.js";
 import { RecordStore } from "./record-store.js";
 
 export class BuildStore extends RecordStore<BuildRecord> {
@@ -24,9 +25,9 @@ export class BuildStore extends RecordStore<BuildRecord> {
   /** Tells the process that holds a build to let go of it, or takes that back. */
   requestStop(id: string, isRequested: boolean): void {
     const file = path.join(this.folder, `${id}.stop`);
-    makeParent(file);
-    if (isRequested) fs.writeFileSync(file, "");
-    else fs.rmSync(file, { force: true });
+    if (!isRequested) return fs.rmSync(file, { force: true });
+    fs.writeFileSync(file, "");
+    share(file);
   }
 
   isStopRequested(id: string): boolean {

@@ -4,7 +4,8 @@ import path from "node:path";
 import v8 from "node:v8";
 import { systemCode } from "../model/errors.js";
 import { VERSION } from "../model/version.js";
-import { listFolder, lstat, removeTree, sha256, writeNew } from "../system/files.js";
+import { listFolder, lstat, removeTree, sha256 } from "../system/files.js";
+import { makeSharedFolder, share } from "../system/shared-files.js";
 
 const MOST_BYTES = 256 * 1024 * 1024;
 const ABANDONED_MS = 10 * 60_000;
@@ -48,7 +49,9 @@ export class Cache<Value> {
     try {
       this.removeAbandoned();
       try {
-        writeNew(partial, Buffer.concat([Buffer.from(this.header(body)), body]));
+        makeSharedFolder(path.dirname(partial));
+        fs.writeFileSync(partial, Buffer.concat([Buffer.from(this.header(body)), body]));
+        share(partial);
         fs.renameSync(partial, this.file);
       } finally {
         fs.rmSync(partial, { force: true });

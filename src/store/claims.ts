@@ -1,5 +1,5 @@
 import path from "node:path";
-import { listFolder, lstat, readText, removeTree } from "../system/files.js";
+import { listFolder, lstat, readText, removeTree, tolerate } from "../system/files.js";
 import { FileLock } from "../system/lock.js";
 import { isIdLike } from "./ids.js";
 
@@ -48,7 +48,8 @@ export class Claim {
   /** Nothing is left to do for this plan. */
   finish(): void {
     try {
-      removeTree(this.scratch);
+      // In a shared repository, what another user's killed plan left may be theirs alone to remove.
+      tolerate(["EACCES", "EPERM"], () => removeTree(this.scratch));
     } finally {
       this.lock.removeAndRelease();
     }

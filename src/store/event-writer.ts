@@ -3,6 +3,7 @@ import path from "node:path";
 import { systemCode } from "../model/errors.js";
 import type { UnnumberedEvent } from "../model/logged-event.js";
 import { FileLock } from "../system/lock.js";
+import { share } from "../system/shared-files.js";
 import { EVENT_FORMAT, EventFiles } from "./event-files.js";
 
 const SEGMENT_BYTES = 4 * 1024 * 1024;
@@ -55,7 +56,8 @@ export class EventWriter {
     const isFull = segment === undefined || size >= SEGMENT_BYTES;
     if (isTorn && segment !== undefined) fs.appendFileSync(files.file(segment), "\n");
     fs.appendFileSync(files.file(isFull ? seq + 1 : segment), lines.join(""));
-    if (isFull)
-      for (const old of files.segments().slice(0, -SEGMENTS_KEPT)) fs.rmSync(files.file(old), { force: true });
+    if (!isFull) return;
+    share(files.file(seq + 1));
+    for (const old of files.segments().slice(0, -SEGMENTS_KEPT)) fs.rmSync(files.file(old), { force: true });
   }
 }

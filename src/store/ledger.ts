@@ -1,7 +1,8 @@
 import fs from "node:fs";
 import path from "node:path";
 import type { StaleFile } from "../model/stale.js";
-import { ifPresent, makeParent } from "../system/plain-files.js";
+import { ifPresent } from "../system/plain-files.js";
+import { makeSharedFolder, share } from "../system/shared-files.js";
 
 const LEDGER_NAME = "agent_trace.jsonl";
 
@@ -24,9 +25,10 @@ export function appendToLedger(file: string, conflicts: StaleFile[], writer: Wri
   const timestamp = new Date().toISOString();
   const who = typeof writer === "string" ? { plan_id: writer } : { plan_id: null, ...writer };
   const lines = conflicts.map((conflict) => `${JSON.stringify({ format: 1, timestamp, ...who, ...conflict })}\n`);
-  makeParent(file);
+  makeSharedFolder(path.dirname(file));
   const fd = fs.openSync(file, "a+");
   try {
+    share(file);
     const { size } = fs.fstatSync(fd);
     const last = Buffer.from("\n");
     if (size > 0) fs.readSync(fd, last, 0, 1, size - 1);

@@ -5,7 +5,8 @@ import type * as z from "zod";
 import { listSome } from "../model/collections.js";
 import { MfcError } from "../model/errors.js";
 import { parseStored } from "../model/stored.js";
-import { listFolder, makeParent, readText, tolerate, writeDurably } from "../system/files.js";
+import { listFolder, readText, tolerate, writeDurably } from "../system/files.js";
+import { makeSharedFolder } from "../system/shared-files.js";
 import { isIdLike, newestFirst } from "./ids.js";
 
 const NOUNS = {
@@ -45,7 +46,7 @@ class DurableJsonFile<Data> implements Adapter<Data | false> {
 /** Moves something unreadable out of the way, and gives its new path. */
 export function setAside(stateDir: string, damaged: string): string {
   const aside = path.join(stateDir, "damaged", `${Date.now()}-${path.basename(damaged)}`);
-  makeParent(aside);
+  makeSharedFolder(path.dirname(aside));
   fs.renameSync(damaged, aside);
   return aside;
 }

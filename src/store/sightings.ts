@@ -1,9 +1,9 @@
-import fs from "node:fs";
 import path from "node:path";
 import { messageOf, MfcError, systemCode } from "../model/errors.js";
 import { membersOf } from "../model/json-object.js";
 import { parseStored, type Schema } from "../model/stored.js";
 import { listFolder, lstat, readText, removeIfEmpty, removeTree, replaceFile, sha256 } from "../system/plain-files.js";
+import { makeSharedFolder } from "../system/shared-files.js";
 
 const FORMAT = 1;
 const KEEP_DAYS = 7;
@@ -67,7 +67,7 @@ export class Sightings {
       replaceFile(this.recordOf(name), content);
     } catch (error) {
       if (systemCode(error) !== "ENOENT") throw error;
-      fs.mkdirSync(this.folder, { recursive: true });
+      makeSharedFolder(this.folder);
       replaceFile(this.recordOf(name), content);
       this.removeIdleAgents();
     }

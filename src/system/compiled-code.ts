@@ -28,16 +28,16 @@ const unsaved: (() => void)[] = [];
 export function requireCompiled(given: string, use: string): unknown {
   const file = fs.realpathSync.native(given);
   const require = createRequire(file);
-  if (require.cache[file]) return require(file);
+  const folder = userCache();
+  if (require.cache[file] || folder === undefined) return require(file);
 
   const { size, mtimeMs, ctimeMs } = fs.statSync(file);
   const identity = [file, size, mtimeMs, ctimeMs, process.version, process.arch].join();
-  const cache = (): string =>
-    path.join(userCache(), "compiled", `${use}-${crc32(file + process.version).toString(36)}`);
-  const saved = bestEffort(() => read(cache(), identity));
+  const cache = path.join(folder, "compiled", `${use}-${crc32(file + process.version).toString(36)}`);
+  const saved = bestEffort(() => read(cache, identity));
   const script = new vm.Script(wrapped(file), { filename: file, cachedData: saved?.code });
   const saves = saved && !script.cachedDataRejected ? saved.saves : 0;
-  if (saves < MOST_SAVES) unsaved.push(() => write(cache(), { identity, saves: saves + 1 }, script));
+  if (saves < MOST_SAVES) unsaved.push(() => write(cache, { identity, saves: saves + 1 }, script));
 
   const module = Object.assign(new Module(file), { filename: file, loaded: true });
   (script.runInThisContext() as Wrapper)(module.exports, require, module, file, path.dirname(file));

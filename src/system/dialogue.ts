@@ -50,6 +50,10 @@ export class Dialogue {
     return this.child.ended;
   }
 
+  stop(): void {
+    this.child.stop();
+  }
+
   private async more(): Promise<Buffer> {
     const next = await this.chunks.next();
     if (next.done) throw this.failure(await this.child.ended);

@@ -4,7 +4,8 @@ import { promisify } from "node:util";
 import pLimit from "p-limit";
 import { systemCode } from "../model/errors.js";
 import { swap } from "./native.js";
-import { makeParent, tolerate } from "./plain-files.js";
+import { tolerate } from "./plain-files.js";
+import { makeSharedFolder, share } from "./shared-files.js";
 
 export * from "./plain-files.js";
 
@@ -50,9 +51,10 @@ export async function syncToDisk(targets: Iterable<string>): Promise<void> {
 /** After a crash or a power cut, `file` holds its old or its new content. The caller keeps other writers out. */
 export async function writeDurably(file: string, content: string): Promise<void> {
   const partial = `${file}.partial`;
-  makeParent(file);
+  makeSharedFolder(path.dirname(file));
   try {
     fs.writeFileSync(partial, content);
+    share(partial);
     await syncToDisk([partial]);
     fs.renameSync(partial, file);
   } catch (error) {

@@ -1,7 +1,9 @@
 import fs from "node:fs";
+import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { lstat, makeParent, readText, sameInode } from "./files.js";
+import { lstat, readText, sameInode } from "./files.js";
 import { tryLock, unlock } from "./native.js";
+import { makeSharedFolder, share } from "./shared-files.js";
 
 /** A kernel lock on a file. It ends by itself when every process that has its descriptor is dead. */
 export class FileLock {
@@ -12,11 +14,12 @@ export class FileLock {
   ) {}
 
   static tryAcquire(file: string): FileLock | undefined {
-    makeParent(file);
+    makeSharedFolder(path.dirname(file));
     for (;;) {
       const fd = fs.openSync(file, fs.constants.O_RDWR | fs.constants.O_CREAT);
       let held = false;
       try {
+        share(file);
         if (!tryLock(fd)) return undefined;
         // The last holder may have removed the file in between, and a lock on that excludes nobody.
         held = sameInode(fs.fstatSync(fd), lstat(file));

@@ -2,10 +2,18 @@ import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import { isWithin } from "../model/paths.js";
-import { ifPresent, listFolder, lstat, removeTree, tolerate } from "./files.js";
+import { removeTree, tolerate } from "./files.js";
 
 /** For each copied part, how the original and the copy looked just after the copying. */
 export type MirrorState = Record<string, string>;
+
+/** What the user cannot read is of no use to their own checks either, so it counts as absent. */
+function ifReadable<T>(action: () => T): T | undefined {
+  return tolerate(["ENOENT", "ENOTDIR", "EACCES", "EPERM", "ELOOP"], action);
+}
+
+const lstat = (file: string): fs.Stats | undefined => ifReadable(() => fs.lstatSync(file, { throwIfNoEntry: false }));
+const listFolder = (folder: string): string[] => ifReadable(() => fs.readdirSync(folder)) ?? [];
 
 interface Roots {
   from: string;
@@ -16,7 +24,7 @@ interface Roots {
 export function intactParts({ from, to }: Roots, previous: MirrorState): Set<string> {
   const isIntact = (part: string): boolean =>
     previous[part] === signature(`${from}/${part}`) + signature(`${to}/${part}`);
-  return new Set(Object.keys(previous).filter((part) => tolerate(["EACCES", "ELOOP"], () => isIntact(part))));
+  return new Set(Object.keys(previous).filter(isIntact));
 }
 
 /**
@@ -50,7 +58,7 @@ export function mirror(roots: Roots, paths: string[], previous: MirrorState, int
   };
   for (const relative of paths) {
     // Following a link here means that the worktree gets files of its own, not a way into the user's.
-    const source = ifPresent(() => fs.realpathSync(path.join(roots.from, relative)));
+    const source = ifReadable(() => fs.realpathSync(path.join(roots.from, relative)));
     if (source !== undefined) visit(relative, source, true);
   }
   return state;
@@ -81,7 +89,7 @@ function copyTree(source: string, copy: string, roots: Roots): void {
   } else if (stat?.isSymbolicLink()) {
     fs.symlinkSync(linkTarget(source, copy, roots), copy);
   } else if (stat?.isFile()) {
-    ifPresent(() => {
+    ifReadable(() => {
       fs.copyFileSync(source, copy, fs.constants.COPYFILE_FICLONE);
       fs.utimesSync(copy, stat.atime, stat.mtime);
     });
@@ -92,7 +100,7 @@ function copyTree(source: string, copy: string, roots: Roots): void {
 function linkTarget(source: string, copy: string, roots: Roots): string {
   const written = fs.readlinkSync(source);
   const target = path.resolve(path.dirname(source), written);
-  const real = isWithin(target, roots.from) ? target : (ifPresent(() => fs.realpathSync(target)) ?? target);
+  const real = isWithin(target, roots.from) ? target : (ifReadable(() => fs.realpathSync(target)) ?? target);
   if (isWithin(real, roots.from)) {
     return path.relative(path.dirname(copy), path.join(roots.to, path.relative(roots.from, real))) || ".";
   }

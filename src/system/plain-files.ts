@@ -58,6 +58,8 @@ export function writeNew(file: string, bytes: Uint8Array | string): void {
 
 /** Removes a file or a whole folder, read-only parts included. Never follows a link. */
 export function removeTree(target: string | Buffer): void {
+  // Some releases of Node pass over a link that leads nowhere.
+  if (lstat(target)?.isSymbolicLink()) return ifPresent(() => fs.unlinkSync(target));
   try {
     ifPresent(() => fs.rmSync(target, { recursive: true, force: true }));
   } catch {
@@ -78,20 +80,33 @@ export function removeIfEmpty(folder: string): boolean {
   return tolerate(stays, () => (fs.rmdirSync(folder), true)) ?? false;
 }
 
-/** Readers see the old content or the new, and parallel writers need no lock. The folder must exist. */
+/**
+ * Readers see the old content or the new, and parallel writers need no lock. The folder must exist. `beforeRename`
+ * runs once nothing else can fail.
+ */
 export function replaceFile(
   file: string,
   content: Uint8Array | string,
-  as: { mode?: number; flush?: boolean } = {},
+  { mode, flush, beforeRename }: { mode?: number; flush?: boolean; beforeRename?: () => void } = {},
 ): void {
   const partial = `${file}.${randomUUID()}.partial`;
   try {
-    fs.writeFileSync(partial, content, { ...as, flag: "wx" });
-    if (as.mode !== undefined) fs.chmodSync(partial, as.mode);
+    fs.writeFileSync(partial, content, { mode, flush, flag: "wx" });
+    if (mode !== undefined) fs.chmodSync(partial, mode);
+    beforeRename?.();
     fs.renameSync(partial, file);
   } catch (error) {
     ifPresent(() => fs.unlinkSync(partial));
     throw error;
+  }
+}
+
+/** Removes what a killed `replaceFile` left beside `file`. */
+export function removePartials(file: string): void {
+  const [folder, start] = [path.dirname(file), `${path.basename(file)}.`];
+  for (const name of listFolder(folder)) {
+    if (name.startsWith(start) && /^[\da-f-]+\.partial$/.test(name.slice(start.length)))
+      removeTree(path.join(folder, name));
   }
 }
 

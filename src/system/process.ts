@@ -1,5 +1,6 @@
 import childProcess from "node:child_process";
 import type { Readable, Writable } from "node:stream";
+import { tolerate } from "./plain-files.js";
 
 export interface ProcessOptions {
   cwd: string;
@@ -26,6 +27,8 @@ export interface RunningProcess {
   stdout: Readable;
   /** Rejects only if the program could not be started. */
   ended: Promise<ProcessEnd>;
+  /** Sends it SIGTERM, and if it is detached, its children too. */
+  stop: () => void;
 }
 
 const STDERR_KEPT = 64 * 1024;
@@ -50,7 +53,11 @@ export function startProcess(program: string, args: string[], options: ProcessOp
   errors.setEncoding("utf8").on("data", (text: string) => (stderr = (stderr + text).slice(-STDERR_KEPT)));
   // A child that stops reading says why in its exit status.
   stdin.on("error", () => {});
-  const stop = (): void => void child.kill();
+  const stop = (): void => {
+    const { pid, exitCode, signalCode } = child;
+    if (pid === undefined || exitCode !== null || signalCode !== null) return;
+    tolerate(["ESRCH", "EPERM"], () => process.kill(detached ? -pid : pid));
+  };
   signal?.addEventListener("abort", stop);
   const ended = new Promise<ProcessEnd>((resolve, reject) => {
     let grace: NodeJS.Timeout | undefined;
@@ -62,7 +69,7 @@ export function startProcess(program: string, args: string[], options: ProcessOp
       resolve({ status, stderr });
     });
   }).finally(() => signal?.removeEventListener("abort", stop));
-  return { stdin, stdout, ended };
+  return { stdin, stdout, ended, stop };
 }
 
 export async function runProcess(

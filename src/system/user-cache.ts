@@ -1,9 +1,17 @@
 import os from "node:os";
 import path from "node:path";
+import { bestEffort } from "./plain-files.js";
 
-/** mfc's part of the user's cache folder. */
-export function userCache(): string {
+/** `undefined` for a user who has none, such as a service. */
+export function homeFolder(): string | undefined {
+  const home = bestEffort(() => os.homedir());
+  return home && path.isAbsolute(home) ? home : undefined;
+}
+
+/** mfc's part of the user's cache folder, if there is one. */
+export function userCache(): string | undefined {
   const { XDG_CACHE_HOME: xdg } = process.env;
-  const usual = (): string => path.join(os.homedir(), process.platform === "darwin" ? "Library/Caches" : ".cache");
-  return path.join(xdg && path.isAbsolute(xdg) ? xdg : usual(), "mfc");
+  if (xdg && path.isAbsolute(xdg)) return path.join(xdg, "mfc");
+  const home = homeFolder();
+  return home && path.join(home, process.platform === "darwin" ? "Library/Caches" : ".cache", "mfc");
 }

@@ -18,6 +18,8 @@ export interface TypeCheckRequest {
   after: ViewSpec;
   /** The old path of each moved file, by its new one. */
   renames: Map<string, string>;
+  /** For a change whose reach cannot be followed from the changed files. */
+  checksEverything: boolean;
 }
 
 export interface TypeCheckReport {
@@ -54,6 +56,7 @@ class TypeCheck {
       old.spec.borrowed.length !== next.spec.borrowed.length;
     const resolvesAlike =
       !changesManifest &&
+      !request.checksEverything &&
       this.changed.every((file) => old.fileExists(file) && next.fileExists(file) && !file.endsWith(".json"));
     const resolver = new Resolver(this.after);
     this.resolvers = { before: resolvesAlike ? resolver : new Resolver(this.before), after: resolver };
@@ -97,7 +100,8 @@ class TypeCheck {
 
   private isReconfigured(project: Project): boolean {
     const old = this.before.project(project.config);
-    return !old || [...old.sources, ...project.sources].some((file) => this.changed.includes(file));
+    if (!old || this.request.checksEverything) return true;
+    return [...old.sources, ...project.sources].some((file) => this.changed.includes(file));
   }
 
   /** The importers of the changed files across the repository, with the deleted files put back so that they are found. */

@@ -10,7 +10,8 @@ export interface Patience {
   /** How long to wait for a lock that a git command holds. */
   ms: number;
   signal?: AbortSignal;
-  onWait?: (lock: string) => void;
+  /** Hears what is waited for, in words that follow "Waiting for". */
+  onWait?: (what: string) => void;
 }
 
 export function lockedBy(file: string): MfcError {
@@ -42,7 +43,7 @@ export async function takeIndexLock(gitDir: string, planId: string, folder: stri
   const deadline = performance.now() + patience.ms;
   for (let tries = 0; !tolerate(["EEXIST"], () => (linkOrCopy(token, lockFile(gitDir)), true)); tries += 1) {
     if (performance.now() >= deadline) throw lockedBy(lockFile(gitDir));
-    if (tries === 0) patience.onWait?.(lockFile(gitDir));
+    if (tries === 0) patience.onWait?.(`a git process to release ${lockFile(gitDir)}`);
     await sleep(20, undefined, { signal: patience.signal });
   }
 }

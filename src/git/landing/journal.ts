@@ -39,7 +39,7 @@ const journalSchema = z.object({
   newCommit: z.string(),
   /** The git folder whose HEAD takes part. Paths are relative to the common git folder, so both can move. */
   gitDir: z.string(),
-  checkout: z.object({ root: z.string(), staging: z.string() }).nullable(),
+  checkout: z.object({ root: z.string(), staging: z.string(), isLost: z.boolean().optional() }).nullable(),
   /** The remote that gets the commit first. */
   remote: z.string().optional(),
   /** Present once every new file is staged and every old one kept. Until then nothing of the user's is touched. */

@@ -1,17 +1,20 @@
 import fs from "node:fs";
 import path from "node:path";
+import { MODE } from "../../model/entry.js";
 import { messageOf, MfcError, toMfcError } from "../../model/errors.js";
-import { syncToDisk, writeNew } from "../../system/files.js";
+import { writeNew } from "../../system/files.js";
 import { push } from "../remote.js";
 import type { Checkout, GitRepository } from "../repository.js";
 import type { GitSession } from "../session.js";
 import { isUnchanged, type Survey } from "../survey.js";
-import { refuseOperationInProgress, type Site } from "../target.js";
+import { findSite, refuseOperationInProgress, type Site } from "../target.js";
 import { releaseIndexLock, takeIndexLock, type Patience } from "./index-lock.js";
 import { discardJournal, landingFolder, restartJournal, writeJournal, type Journal } from "./journal.js";
+import { hasObjects, saveStagedBlobs, syncObjects } from "./objects.js";
 import { PrivateIndex } from "./private-index.js";
 import { rescue } from "./put-back.js";
 import { gitFor, RefUpdate } from "./ref-update.js";
+import { findRival, waitForRivals } from "./rival-commands.js";
 import { rescueFolder, settleLanding, stagingAreaOf } from "./settle.js";
 import { indexChanges, stage, type PathUpdate } from "./staging.js";
 import { lastVersion, oldFilesAreIntact, pruneFolders, swapIn, syncFolders } from "./swap.js";
@@ -54,7 +57,7 @@ export async function land(session: GitSession, landing: Landing, options: Landi
   try {
     await writeJournal(repository, journal);
     progress.index = startIndex(repository, landing, journal, options.lock);
-    await syncObjects(repository, landing.objects);
+    await syncObjects(repository, objectsOf(landing));
     if (await attempt(session, landing, journal, progress, options)) {
       return { status: "landed", journal, remoteOnly: false };
     }
@@ -62,7 +65,7 @@ export async function land(session: GitSession, landing: Landing, options: Landi
     failure = error;
   }
 
-  await Promise.all([progress.update?.abort(), progress.index?.settled()]);
+  await Promise.all([progress.update?.close(), progress.index?.settled()]);
   const patience = { ms: options.patience.ms };
   const { landed, warnings } = await settleLanding(session, journal, { ...options, patience }).catch((error) => {
     const cause = toMfcError(failure ?? error);
@@ -82,6 +85,11 @@ export async function land(session: GitSession, landing: Landing, options: Landi
   }
   if (failure !== undefined) throw toMfcError(failure);
   return { status: "outdated" };
+}
+
+/** With `--dirty merge`, the index gets versions that the commit does not have. */
+function objectsOf({ objects, updates }: Landing): string[] {
+  return [...objects, ...updates.flatMap(({ index }) => (index && index.mode !== MODE.submodule ? index.id : []))];
 }
 
 interface Progress {
@@ -117,8 +125,14 @@ async function attempt(
   const checkout: Checkout | null = landing.site.checkout && { ...landing.site.checkout, git };
 
   // The index first and the ref second, as `git commit` takes them.
-  if (checkout) await takeIndexLock(checkout.gitDir, journal.planId, folder, patience);
-  progress.update = await RefUpdate.prepare(repository, journal, { git, reason: landing.reason, waitMs: patience.ms });
+  for (;;) {
+    if (checkout) await takeIndexLock(checkout.gitDir, journal.planId, folder, patience);
+    if (!(await findRival(repository, checkout?.root))) break;
+    if (checkout) releaseIndexLock(checkout.gitDir, journal.planId);
+    await waitForRivals(repository, checkout?.root, patience);
+  }
+  if (!(await hasObjects(session, journal, objectsOf(landing)))) return false;
+  progress.update = await RefUpdate.prepare(repository, journal, { git, reason: landing.reason, patience });
   if (!progress.update) return false;
 
   let swap: (() => Promise<boolean>) | undefined;
@@ -128,7 +142,8 @@ async function attempt(
     if (!(await isUnchanged(session, checkout, objects.at(journal.oldCommit), landing.seen))) return false;
     const area = stagingAreaOf(repository, journal.checkout);
     if (path.dirname(area.folder) !== folder) writeNew(path.join(area.folder, ".gitignore"), "*\n");
-    const staged = await stage(area, index, landing.updates, landing.seen);
+    const staged = await stage(area, index, landing.updates, landing.seen, await session.version());
+    await saveStagedBlobs(git, folder, staged);
     journal.staged = staged;
     await writeJournal(repository, journal);
     swap = async (): Promise<boolean> => {
@@ -154,7 +169,14 @@ async function attempt(
     if (!progress.pushed) return false;
   }
   if (swap && !(await swap())) return false;
+
+  // A command that has begun since can no longer take the locks, but may have read the state from before the landing.
+  const uninterrupted = { ms: patience.ms };
+  await waitForRivals(repository, checkout?.root, uninterrupted);
+  if (!(await hasObjects(session, journal, objectsOf(landing)))) return false;
+  if (!checkout && (await findSite(repository, settings, landing.site.target)).checkout) return false;
   await progress.update.commit();
+  if (checkout) await waitForRivals(repository, checkout.root, uninterrupted).catch(() => {});
   if (journal.checkout && journal.staged) pruneFolders(stagingAreaOf(repository, journal.checkout), journal.staged);
   if (checkout) releaseIndexLock(checkout.gitDir, journal.planId);
   return true;
@@ -178,11 +200,4 @@ function intentOf(repository: GitRepository, { planId, site, commit, push: pushi
     },
     remote: pushing?.remote,
   };
-}
-
-/** Neither git nor libgit2 syncs loose objects by default. Packed ones are synced when they are written. */
-function syncObjects(repository: GitRepository, ids: string[]): Promise<void> {
-  const objects = path.join(repository.commonDir, "objects");
-  const folders = ids.map((id) => path.join(objects, id.slice(0, 2)));
-  return syncToDisk([...ids.map((id) => path.join(objects, id.slice(0, 2), id.slice(2))), ...folders, objects]);
 }

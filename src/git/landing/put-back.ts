@@ -3,7 +3,8 @@ import path from "node:path";
 import { unique } from "../../model/collections.js";
 import { sameEntry } from "../../model/entry.js";
 import { ancestorsOf, foldCase } from "../../model/paths.js";
-import { linkOrCopy, lstat, makeParent, removeIfEmpty, sameInode, tolerate } from "../../system/files.js";
+import { linkOrCopy, lstat, removeIfEmpty, removeTree, sameInode, tolerate } from "../../system/files.js";
+import { makeSharedFolder } from "../../system/shared-files.js";
 import { fingerprint } from "../disk.js";
 import { readIndex } from "../index-file.js";
 import type { Snapshot } from "../objects/snapshot.js";
@@ -74,7 +75,7 @@ function restoreFiles(area: StagingArea, staged: Staged, files: Numbered[]): Jou
     // A file that is gone though the landing never took it out was deleted by the user.
     if (file.newDisk === null && !lstat(area.displaced(position)) && !wasRenamedByCase(file, staged)) continue;
     const spare = path.join(area.folder, "spare");
-    fs.rmSync(spare, { force: true });
+    removeTree(spare);
     linkOrCopy(old, spare);
     for (const folder of ancestorsOf(file.path)) tolerate(["EEXIST"], () => fs.mkdirSync(area.live(folder)));
     fs.renameSync(spare, area.live(file.path));
@@ -100,6 +101,15 @@ function reportLeft(area: StagingArea, [position, file]: Numbered, rescueFolder:
   return `${left} Your earlier version is in ${rescue(old, rescueFolder, file.path)}.`;
 }
 
+/** For files that are not put back: saves each that holds work which no commit has, and says where. */
+export function rescueUncommitted(area: StagingArea, staged: Staged, folder: string): string[] {
+  return staged.paths.flatMap((file, position) => {
+    const old = file.oldDisk === null ? undefined : lastVersion(area, file, position);
+    if (old === undefined || (!file.uncommitted && area.fingerprintOf(old) === file.oldDisk)) return [];
+    return `A copy of your uncommitted ${file.path}, from before the landing, is in ${rescue(old, folder, file.path)}.`;
+  });
+}
+
 function isPlaced(area: StagingArea, file: JournalPath): boolean {
   const fresh = lstat(area.fresh(file.path));
   return !fresh || sameInode(fresh, lstat(area.live(file.path)));
@@ -108,8 +118,8 @@ function isPlaced(area: StagingArea, file: JournalPath): boolean {
 /** Saves a file that no commit holds, and gives its new path. */
 export function rescue(source: string, folder: string, name: string): string {
   const saved = path.join(folder, name);
-  makeParent(saved);
-  fs.rmSync(saved, { force: true });
+  makeSharedFolder(path.dirname(saved));
+  removeTree(saved);
   linkOrCopy(source, saved);
   return saved;
 }

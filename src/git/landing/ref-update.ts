@@ -4,9 +4,10 @@ import { MfcError } from "../../model/errors.js";
 import type { Dialogue } from "../../system/dialogue.js";
 import { ifPresent, linkOrCopy, lstat, readText, sameInode } from "../../system/files.js";
 import { Git } from "../git.js";
+import { RefWrite } from "../ref-writes.js";
 import { currentBranch, resolveCommit } from "../refs.js";
 import type { GitRepository } from "../repository.js";
-import { lockedBy } from "./index-lock.js";
+import { lockedBy, type Patience } from "./index-lock.js";
 import { landingFolder, type Journal } from "./journal.js";
 
 /** As much of a journal as it takes to know its ref locks. */
@@ -14,6 +15,7 @@ type Transaction = Pick<Journal, "planId" | "ref" | "gitDir"> & { newCommit: str
 
 /** The longest gap between two locks of one transaction that still counts as proof. */
 const SAME_TRANSACTION_MS = 250;
+const HOOK_GRACE_MS = 1000;
 
 /**
  * Git's lock on HEAD is always empty, and so is its lock on a branch for a moment: after a kill, neither says
@@ -38,20 +40,34 @@ function tableProof(repository: GitRepository, index: number): string {
 
 /** A ref update that git has locked and checked, and that needs only the word to commit. */
 export class RefUpdate {
-  private constructor(private readonly dialogue: Dialogue) {}
+  private timer: NodeJS.Timeout | undefined;
+  private isClosed = false;
+  /** A reference-transaction hook can hold git up for any time, so an interruption ends both after a moment. */
+  private readonly stopSoon = (): void => void (this.timer = setTimeout(() => this.dialogue.stop(), HOOK_GRACE_MS));
+
+  private constructor(
+    private readonly dialogue: Dialogue,
+    private readonly write: RefWrite | undefined,
+    private readonly signal: AbortSignal | undefined,
+  ) {
+    if (signal?.aborted) this.stopSoon();
+    signal?.addEventListener("abort", this.stopSoon);
+  }
 
   /** Gives `undefined` if the ref no longer has its old value, or the checkout has left the branch. */
   static async prepare(
     repository: GitRepository,
     journal: Journal,
-    options: { git: Git; reason: string; waitMs: number },
+    options: { git: Git; reason: string; patience: Patience },
   ): Promise<RefUpdate | undefined> {
-    const { git, reason, waitMs } = options;
+    const { git, reason, patience } = options;
+    const waitMs = patience.ms;
     const { ref, oldCommit, newCommit, checkout } = journal;
     const none = "0".repeat(newCommit.length);
     const settings = [`core.filesRefLockTimeout=${waitMs}`, `reftable.lockTimeout=${waitMs}`, "core.fsync=reference"];
     // Detached, git outlives a kill of mfc's process group, sees its input end, and aborts cleanly.
-    const updater = git.with({ detached: true, hooks: true, settings });
+    const write = lstat(path.join(repository.commonDir, "reftable")) && new RefWrite(repository);
+    const updater = (write?.through(git) ?? git).with({ detached: true, hooks: true, settings });
     const dialogue = updater.converse(["update-ref", "-m", reason, "--stdin"]);
     const [first, last] = witnesses(journal);
     const commands = [
@@ -61,7 +77,7 @@ export class RefUpdate {
       `verify ${last} ${none}`,
       "prepare\n",
     ];
-    const update = new RefUpdate(dialogue);
+    const update = new RefUpdate(dialogue, write, patience.signal);
     const gitDir = path.resolve(repository.commonDir, journal.gitDir);
     const onBranch = async (): Promise<boolean> =>
       !checkout || ((await currentBranch(repository, gitDir)) ?? "HEAD") === ref;
@@ -72,22 +88,30 @@ export class RefUpdate {
         ifPresent(() => linkOrCopy(lock, tableProof(repository, index)));
       }
       if (await onBranch()) return update;
-      await update.abort();
+      await update.close();
       return undefined;
     } catch (error) {
-      await update.abort();
+      await update.close();
       if ((await resolveCommit(git, ref)) !== oldCommit || !(await onBranch())) return undefined;
       throw explain(error, repository, journal);
     }
   }
 
   async commit(): Promise<void> {
+    // Git takes a reftable's lock once more, to compact it.
+    this.write?.renew();
     await this.dialogue.ask(["commit\n"], () => this.dialogue.line());
-    await this.dialogue.close();
+    await this.close();
   }
 
-  async abort(): Promise<void> {
+  /** Aborts the update, unless it has been committed. */
+  async close(): Promise<void> {
+    if (this.isClosed) return;
+    this.isClosed = true;
     await this.dialogue.close().catch(() => {});
+    clearTimeout(this.timer);
+    this.signal?.removeEventListener("abort", this.stopSoon);
+    this.write?.end();
   }
 }
 
@@ -121,9 +145,9 @@ export function removeOwnRefLocks(repository: GitRepository, journal: Transactio
   for (const lock of [...refs.filter(isOurs), ...proven, ...marks]) ifPresent(() => fs.unlinkSync(lock));
 }
 
-/** Git, placed so that `HEAD` is the one that the journal means. */
+/** Git, placed so that `HEAD` is the one that the journal means. Its hooks and filters learn whose landing waits for them. */
 export function gitFor(repository: GitRepository, journal: Journal, lock: number): Git {
   const gitDir = path.resolve(repository.commonDir, journal.gitDir);
   const root = journal.checkout ? path.resolve(repository.commonDir, journal.checkout.root) : undefined;
-  return new Git({ cwd: root ?? gitDir, gitDir, workTree: root, locks: [lock] });
+  return new Git({ cwd: root ?? gitDir, gitDir, workTree: root, locks: [lock], env: { MFC_PLAN_ID: journal.planId } });
 }

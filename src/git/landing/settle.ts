@@ -8,8 +8,10 @@ import type { GitSession } from "../session.js";
 import { indexLockOwner, releaseIndexLock, takeIndexLock, type Patience } from "./index-lock.js";
 import { landingFolder, type Journal } from "./journal.js";
 import { PrivateIndex } from "./private-index.js";
-import { putBack } from "./put-back.js";
+import { putBack, rescueUncommitted } from "./put-back.js";
 import { gitFor, removeOwnRefLocks } from "./ref-update.js";
+import { waitForRivals } from "./rival-commands.js";
+import { restoreStagedBlobs } from "./objects.js";
 import { StagingArea } from "./staging.js";
 import { pruneFolders } from "./swap.js";
 
@@ -43,28 +45,35 @@ export async function settleLanding(
   removeOwnRefLocks(repository, journal);
   const gitDir = path.resolve(repository.commonDir, journal.gitDir);
   const area = journal.checkout && stagingAreaOf(repository, journal.checkout);
-  const exists = lstat(gitDir) !== undefined && (!area || lstat(area.root) !== undefined);
+  const exists =
+    lstat(gitDir) !== undefined && (!area || (!journal.checkout?.isLost && lstat(area.root) !== undefined));
   // Detached, so that Ctrl-C cannot stop the putting back half way.
   const git = (exists ? gitFor(repository, journal, options.lock) : repository.git).with({ detached: true });
-  const commit = await commitOnBranch(git, journal);
+  const commit = exists || journal.ref !== "HEAD" ? await commitOnBranch(git, journal) : undefined;
   const landed = commit !== undefined;
 
-  let warnings: string[] = [];
-  if (area && staged && exists) {
-    if (landed) {
-      pruneFolders(area, staged);
-    } else {
-      const folder = landingFolder(repository);
-      await takeIndexLock(gitDir, planId, folder, options.patience);
-      warnings = await putBack(area, staged, {
-        head: objects.at(await resolveCommit(git, "HEAD")),
-        index: new PrivateIndex({ root: area.root, gitDir, git }, folder, repository.objectFormat),
-        rescueFolder: rescueFolder(repository, planId),
-      });
-    }
+  const warnings: string[] = [];
+  const rescued = rescueFolder(repository, planId);
+  if (area && staged) await restoreStagedBlobs(git, landingFolder(repository));
+  if (area && staged && exists && !landed) {
+    const folder = landingFolder(repository);
+    await waitForRivals(repository, area.root, options.patience);
+    await takeIndexLock(gitDir, planId, folder, options.patience);
+    const head = objects.at(await resolveCommit(git, "HEAD"));
+    const index = new PrivateIndex({ root: area.root, gitDir, git }, folder, repository.objectFormat);
+    warnings.push(...(await putBack(area, staged, { head, index, rescueFolder: rescued })));
+  } else if (area && staged) {
+    if (exists) pruneFolders(area, staged);
+    else if (!landed) warnings.push(lostCheckout(planId, area.root));
+    warnings.push(...rescueUncommitted(area, staged, rescued));
   }
   releaseIndexLock(gitDir, planId);
   return { landed, commit, warnings };
+}
+
+function lostCheckout(planId: string, root: string): string {
+  const cause = `${root} is no longer a worktree of this repository`;
+  return `Plan ${planId} did not land, but ${cause}, so nothing was put back there. If you moved it, see \`git status\` in it.`;
 }
 
 async function commitOnBranch(git: Git, { planId, ref, oldCommit, newCommit }: Journal): Promise<string | undefined> {

@@ -8,6 +8,7 @@ import { DiskView, examine, fingerprint, isDiskFile } from "../disk.js";
 import { nulTerminated } from "../git.js";
 import type { IndexChange } from "../index-file.js";
 import { isDirty, type PathState, type Survey } from "../survey.js";
+import type { GitVersion } from "../version.js";
 import type { JournalPath, Staged } from "./journal.js";
 import type { PrivateIndex } from "./private-index.js";
 
@@ -72,6 +73,7 @@ export async function stage(
   index: PrivateIndex,
   updates: PathUpdate[],
   seen: Survey,
+  version: GitVersion,
 ): Promise<Staged> {
   const stateOf = (update: PathUpdate): PathState => required(seen.get(update.path));
   const paths = updates.map((update) => journalPath(update, stateOf(update)));
@@ -83,7 +85,8 @@ export async function stage(
   if (checkedOut.length > 0) {
     await index.update(indexChanges(updates, seen));
     const git = index.git.with({ settings: ["core.sparseCheckout=false"] });
-    const ignoreSkipBit = paths.some((file) => file.skipWorktree) ? ["--ignore-skip-worktree-bits"] : [];
+    // Older versions always ignore that bit, and do not know the option.
+    const ignoreSkipBit = version.isAtLeast(2, 36) ? ["--ignore-skip-worktree-bits"] : [];
     const args = ["checkout-index", `--prefix=${area.fresh("")}/`, ...ignoreSkipBit, "-z", "--stdin"];
     await git.text(args, { input: nulTerminated(checkedOut) });
   }

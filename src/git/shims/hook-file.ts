@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import type { HookChange, OwnHook } from "../../model/hooks.js";
-import { lstat, tolerate } from "../../system/files.js";
+import { lstat, removePartials, replaceFile, tolerate } from "../../system/files.js";
 import type { HookFolder } from "./folder.js";
 import { HookScript } from "./script.js";
 import { Twin } from "./twin.js";
@@ -16,17 +16,9 @@ function readHook(file: string): string {
   return tolerate(["ENOENT", "ENOTDIR", "EISDIR", "ELOOP"], () => fs.readFileSync(file, "latin1")) ?? "";
 }
 
-/** In one step, since git or a shell may be reading the old file. `makeWay` runs once nothing else can fail. */
-function writeHook(file: string, text: string, mode: number, makeWay?: () => void): void {
-  const partial = `${file}.${process.pid}.partial`;
-  try {
-    fs.writeFileSync(partial, text, "latin1");
-    fs.chmodSync(partial, mode & 0o7777);
-    makeWay?.();
-    fs.renameSync(partial, file);
-  } finally {
-    fs.rmSync(partial, { force: true });
-  }
+/** In one step, since git or a shell may be reading the old file. */
+function writeHook(file: string, text: string, mode: number, beforeRename?: () => void): void {
+  replaceFile(file, Buffer.from(text, "latin1"), { mode: mode & 0o7777, beforeRename });
 }
 
 function setAsideEarlier(twin: Twin, name: OwnHook, warn: Warn): void {
@@ -36,6 +28,7 @@ function setAsideEarlier(twin: Twin, name: OwnHook, warn: Warn): void {
 
 export function addShim(folder: HookFolder, name: OwnHook, warn: Warn): HookChange {
   const file = path.join(folder.path, name);
+  removePartials(file);
   const [script, twin] = [new HookScript(name, folder.isHusky), new Twin(folder.path)];
   const [stat, text] = [lstat(file), readHook(file)];
   const done = (action: HookChange["action"]): HookChange => ({ name, path: file, action });
@@ -66,6 +59,7 @@ export function addShim(folder: HookFolder, name: OwnHook, warn: Warn): HookChan
 /** Gives `undefined` if nothing of mfc's was there. */
 export function removeShim(folder: string, name: OwnHook, warn: Warn): HookChange | undefined {
   const file = path.join(folder, name);
+  removePartials(file);
   const [script, twin] = [new HookScript(name), new Twin(folder)];
   const [stat, text] = [lstat(file), readHook(file)];
   const isOurs = stat?.isFile() === true && script.isIn(text);

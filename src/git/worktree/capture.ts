@@ -1,15 +1,10 @@
 import path from "node:path";
-import { MfcError } from "../../model/errors.js";
 import { lstat } from "../../system/files.js";
 import type { Git } from "../git.js";
 import { readIndex, updateIndex } from "../index-file.js";
 
 /** Stores a worktree's files as `git add -A` would, whatever a command has committed, staged or hidden there. */
 export async function captureTree(git: Git, root: string, objectFormat: string, excluded: string[]): Promise<string> {
-  if (!lstat(root)?.isDirectory()) {
-    const hint = "Have it change files only inside the folder that it starts in.";
-    throw new MfcError("COMMAND_FAILED", "The command removed the worktree itself.", { hint });
-  }
   const hidden = [...(await readIndex(git))].filter(
     ([file, entry]) => entry.assumeUnchanged || (entry.skipWorktree && lstat(path.join(root, file))),
   );

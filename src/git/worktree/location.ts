@@ -4,7 +4,7 @@ import path from "node:path";
 import { MfcError } from "../../model/errors.js";
 import { isWithin } from "../../model/paths.js";
 import { ifPresent, lstat, sha256, tolerate, realPath } from "../../system/files.js";
-import { userCache } from "../../system/user-cache.js";
+import { homeFolder, userCache } from "../../system/user-cache.js";
 import { rootOf, type GitRepository } from "../repository.js";
 
 /** The name of the repository's main folder. Some tools take a project's name from its folder. */
@@ -23,13 +23,11 @@ export function worktreeHomes(repository: GitRepository, configured: string | un
   const isInside = (folder: string): boolean =>
     [rootOf(repository), repository.commonDir].some((root) => isWithin(folder, root));
   if (configured === undefined) {
-    const parents = [userCache(), path.join(os.tmpdir(), `mfc-${process.getuid?.()}`)];
+    const parents = [userCache() ?? [], path.join(os.tmpdir(), `mfc-${process.getuid?.()}`)].flat();
     return parents.map((parent) => path.join(realPath(parent), own)).filter((home) => !isInside(home));
   }
-  const home = path.join(
-    realPath(path.resolve(rootOf(repository), configured.replace(/^~(?=\/|$)/, os.homedir()))),
-    own,
-  );
+  const expanded = configured.replace(/^~(?=\/|$)/, (tilde) => homeFolder() ?? tilde);
+  const home = path.join(realPath(path.resolve(rootOf(repository), expanded)), own);
   if (!isInside(home)) return [home];
   throw new MfcError("INVALID_CONFIG", `.mfcrc: worktree.directory is inside the repository: ${configured}`, {
     hint: "Name a folder outside it, or remove the key to use your cache folder.",

@@ -1,5 +1,5 @@
 import path from "node:path";
-import { listFolder, removeTree } from "../../system/files.js";
+import { listFolder, lstat, removeTree } from "../../system/files.js";
 import { FileLock } from "../../system/lock.js";
 import type { GitRepository } from "../repository.js";
 import { projectName } from "./location.js";
@@ -22,6 +22,9 @@ function poolFolder(repository: GitRepository): string {
 
 function trySlot(repository: GitRepository, number: number): Slot | undefined {
   const folder = path.join(poolFolder(repository), String(number));
+  // In a shared repository, a slot belongs to the user who filled it.
+  const [owner, user] = [lstat(folder)?.uid, process.getuid?.()];
+  if (owner !== undefined && owner !== user && user !== 0) return undefined;
   const lock = FileLock.tryAcquire(`${folder}.held`);
   return lock && { folder, lock, staysWarm: number < WARM_SLOTS };
 }

@@ -14,6 +14,8 @@ interface Filling {
   /** Where the submodules' indexes are kept between plans. */
   indexes: string;
   lock: number;
+  /** Whether untracked files in them are removed. */
+  cleans: boolean;
 }
 
 /** Checks each submodule out at its recorded commit, from the user's own copy. Gives warnings. */
@@ -35,7 +37,7 @@ export async function fillSubmodules(filling: Filling): Promise<string[]> {
     const place = { cwd: root, gitDir: path.join(source, ".git"), workTree: root, index, locks: [filling.lock] };
     const git = new Git({ ...place, settings: PLAIN_INDEX });
     if ((await git.attempt(["read-tree", "--reset", "-u", "--no-recurse-submodules", entry.id])).status === 0) {
-      await git.text(["clean", "-ffdxq"]);
+      if (filling.cleans) await git.text(["clean", "-ffdxq"]);
       warnings.push(...(await fillSubmodules({ ...filling, git, root, source })));
     } else {
       empty();

@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import type { WorktreeConfig } from "../../model/config.js";
+import { MfcError, type ErrorCode } from "../../model/errors.js";
 import { ifPresent, listFolder, lstat, readText, removeTree, writeNew, linkOrCopy } from "../../system/files.js";
 import { intactParts, mirror, type MirrorState } from "../../system/mirror.js";
 import { isAttributesFile } from "../converter.js";
@@ -14,6 +15,7 @@ import { captureTree } from "./capture.js";
 import { findDependencies } from "./dependencies.js";
 import { prepareHome, worktreeHomes } from "./location.js";
 import { emptySlot, rootFor, takeSlot, type Slot } from "./pool.js";
+import { Seal } from "./seal.js";
 import { readState, writeState } from "./state.js";
 import { fillSubmodules } from "./submodules.js";
 import { sweep, type Swept } from "./sweep.js";
@@ -45,6 +47,8 @@ export class Worktree {
   private readonly conversions: string;
   /** The tree that the files were last set to, while they can be trusted. */
   private tree: string | undefined;
+  private shown: WorktreeContent | undefined;
+  private seal: Seal | undefined;
   private copies: MirrorState = {};
   private lent: string[] = [];
   /** What the checkout had to lend the last time. */
@@ -87,6 +91,7 @@ export class Worktree {
   async show(content: WorktreeContent): Promise<string[]> {
     const { source } = content;
     const previous = this.tree;
+    this.assertIntact();
     this.tree = undefined;
     const wanted = source ? findDependencies(source, this.config.copy ?? []) : Promise.resolve([]);
     wanted.catch(() => {});
@@ -95,6 +100,8 @@ export class Worktree {
     const meanwhile = (): void => {
       if (roots) intact = intactParts(roots, this.copies);
     };
+    this.shown = content;
+    this.seal ??= Seal.find(this.root);
     const reused =
       previous !== undefined && (await this.reuse(previous, content, wanted, meanwhile).catch(() => false));
     if (!reused) {
@@ -103,23 +110,34 @@ export class Worktree {
     }
     this.spared = await wanted;
 
-    let warnings: string[] = [];
-    if (source) {
-      const indexes = path.join(this.slot.folder, "submodules");
-      warnings = await fillSubmodules({
-        git: this.git,
-        root: this.root,
-        source: source.root,
-        indexes,
-        lock: this.lock,
-      });
-    }
+    const warnings = await this.fillSubmodules(content, { cleans: true });
     if (roots) {
       this.lent = await this.lendable(await wanted, content.tree);
       this.copies = mirror(roots, this.lent, this.copies, intact);
     }
+    this.assertIntact();
     this.tree = content.tree;
     return warnings;
+  }
+
+  /** Throws if the folder is no longer the one that `show` filled. Whatever ran there then saw other files. */
+  assertIntact(code: ErrorCode = "IO_ERROR"): void {
+    if (!this.seal || this.seal.isIntact) return;
+    this.tree = undefined;
+    throw new MfcError(
+      code,
+      `The worktree ${this.root} was removed while it was in use, so its result is not trusted.`,
+      {
+        hint: "Try again. Neither a command nor a clean-up of the cache folder may remove it while mfc is running.",
+      },
+    );
+  }
+
+  /** Takes back what a command did to HEAD, the index and the tracked files. Its untracked output stays. */
+  async restoreTracked(): Promise<void> {
+    if (!this.shown) return;
+    await this.checkOut(this.shown);
+    await this.fillSubmodules(this.shown, { cleans: false });
   }
 
   /** The tree that the index holds now, after whatever a hook staged. */
@@ -128,15 +146,17 @@ export class Worktree {
   }
 
   /** The tree that the files make up now. What was lent is not part of it. */
-  capture(): Promise<string> {
-    return captureTree(this.git, this.root, this.session.repository.objectFormat, this.lent);
+  async capture(): Promise<string> {
+    this.assertIntact();
+    const { objectFormat } = this.session.repository;
+    return captureTree(this.git, this.root, objectFormat, this.lent).finally(() => this.assertIntact());
   }
 
   /** Tracked files that differ from what `show` wrote. */
   async rewrittenFiles(): Promise<string[]> {
-    const list = async (command: string, index: string): Promise<string[]> => {
+    const list = (command: string, index: string): Promise<string[]> => {
       const args = [command, "-z", "--name-only", "--no-ext-diff", "--ignore-submodules"];
-      return (await this.git.with({ index }).attempt(args)).stdout.toString().split("\0").slice(0, -1);
+      return this.git.with({ index }).fields(args);
     };
     if ((await list("diff-files", this.pristineIndex)).length === 0) return [];
     // That also lists a file that was only touched. `diff` does not, but it would mark that file as sound in its index.
@@ -169,6 +189,7 @@ export class Worktree {
         emptySlot(this.slot, worktreeHomes(this.session.repository, this.config.directory));
       }
     } finally {
+      this.seal?.close();
       this.slot.lock.leave();
     }
   }
@@ -177,12 +198,21 @@ export class Worktree {
     return path.join(this.slot.folder, "index");
   }
 
+  private async fillSubmodules({ source }: WorktreeContent, { cleans }: { cleans: boolean }): Promise<string[]> {
+    const { git, root, lock } = this;
+    const indexes = path.join(this.slot.folder, "submodules");
+    return source ? fillSubmodules({ git, root, source: source.root, indexes, lock, cleans }) : [];
+  }
+
   private empty(): void {
     emptySlot(this.slot, [this.home]);
     this.copies = {};
     this.swept = undefined;
     writeState(this.slot.folder, { root: this.root });
     fs.mkdirSync(this.root, { recursive: true });
+    const old = this.seal;
+    this.seal = Seal.make(this.root);
+    old?.close();
   }
 
   private async reuse(
@@ -191,7 +221,7 @@ export class Worktree {
     wanted: Promise<string[]>,
     meanwhile: () => void,
   ): Promise<boolean> {
-    if (!lstat(this.pristineIndex) || fs.realpathSync(this.root) !== this.root) return false;
+    if (!this.seal || !lstat(this.pristineIndex) || fs.realpathSync(this.root) !== this.root) return false;
     const { repository, objects } = this.session;
     const { tree } = content;
     // Git does not rewrite a file when only the rules for writing it have changed.

@@ -1,0 +1,36 @@
+import { stripVTControlCharacters } from "node:util";
+
+const SUCCESS = /^\s*(?:PASS(?:ED)?|ok|OK|[✓✔√])(?:\s|:|$)|\b(?:PASSED|passed|OK|ok)\W*$|^\S+ \.+\s+\[ *\d+%\]$/;
+const FAILURE = /\b(?:fail(?:s|ed|ures?)?|errors?|not ok)\b|[✗✘✖×❯]/i;
+/** As in `a.ts:3`, `a.ts(3,1)` and `"a.py", line 3`. */
+const POSITION = /^(?::\d|\(\d|", line \d)/;
+
+/**
+ * The file among `paths` that a failed check's output blames. A check judges the whole change, so a file that is merely
+ * mentioned counts only if no other is, and one that is reported as passing never does.
+ */
+export function fileAtFault(output: string, paths: string[]): string | undefined {
+  const lines = stripVTControlCharacters(output).split("\n");
+  const mentions = lines.flatMap((line) =>
+    paths.flatMap((path) => {
+      const rest = textAfter(line, path);
+      return rest === undefined ? [] : { path, rest, said: line.replace(path, "FILE") };
+    }),
+  );
+  const passed = new Set(mentions.filter(({ said }) => SUCCESS.test(said)).map(({ path }) => path));
+  const blamed =
+    mentions.find(({ said }) => FAILURE.test(said) && !SUCCESS.test(said)) ??
+    mentions.find(({ path, rest }) => POSITION.test(rest) && !passed.has(path));
+  const [only, ...others] = new Set(mentions.map(({ path }) => path));
+  const isSole = others.length === 0 && passed.size === 0 && !lines.some((line) => FAILURE.test(line));
+  return blamed?.path ?? (isSole ? only : undefined);
+}
+
+/** What follows `path` in `line`, where it stands as a whole name. */
+function textAfter(line: string, path: string): string | undefined {
+  for (let at = line.indexOf(path); at !== -1; at = line.indexOf(path, at + 1)) {
+    const rest = line.slice(at + path.length);
+    if (!/[\w.-]/.test(line.charAt(at - 1)) && !/^[./-]?\w/.test(rest)) return rest;
+  }
+  return undefined;
+}

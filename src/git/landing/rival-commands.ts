@@ -1,0 +1,45 @@
+// Git commands beside which no landing is safe, although no lock shows that they are running.
+import { setTimeout as sleep } from "node:timers/promises";
+import { MfcError } from "../../model/errors.js";
+import type { GitRepository } from "../repository.js";
+import { runningCommands, type RunningCommand } from "../running-commands.js";
+import type { Patience } from "./index-lock.js";
+
+/** These read HEAD, rewrite the index and move HEAD as separate steps. A landing in between would mix with theirs. */
+const MOVES_HEAD = /^(switch|checkout|reset|merge|rebase|stash|am|cherry-pick|revert)$/;
+const MOVES_HEAD_OR_PRUNES = new RegExp(`${MOVES_HEAD.source}|^(prune|repack)$`);
+/** Unlike a lock file, a process cannot be left over from a crash, so it is worth a longer wait. */
+const PATIENCE_FACTOR = 15;
+
+/** `root` is the checkout that has the branch. If none has, a switch in any of them may be on its way there. */
+function isRival({ name, args, folder, isWaiting }: RunningCommand, root: string | undefined): boolean {
+  if (MOVES_HEAD.test(name)) return !isWaiting && (root ? folder === root : name === "switch" || name === "checkout");
+  // Without a grace period these delete what no ref had when they began, even if one has it by then.
+  const hasGrace = args.some((arg) => /\bago$/.test(arg));
+  return !hasGrace && (name === "prune" || args.some((arg) => /^-[a-z]*a/.test(arg)));
+}
+
+export async function findRival(
+  repository: GitRepository,
+  root: string | undefined,
+): Promise<RunningCommand | undefined> {
+  return (await runningCommands(repository, MOVES_HEAD_OR_PRUNES)).find(
+    (command) => !command.isOwn && isRival(command, root),
+  );
+}
+
+export async function waitForRivals(
+  repository: GitRepository,
+  root: string | undefined,
+  patience: Patience,
+): Promise<void> {
+  const deadline = performance.now() + patience.ms * PATIENCE_FACTOR;
+  for (let tries = 0, rival; (rival = await findRival(repository, root)); tries += 1) {
+    if (performance.now() >= deadline) {
+      const message = `\`git ${rival.name}\` (process ${rival.pid}) is still running in ${rival.folder}.`;
+      throw new MfcError("LOCKED", message, { hint: "Let it finish, then try again." });
+    }
+    if (tries === 0) patience.onWait?.(`\`git ${rival.name}\` to finish`);
+    await sleep(20, undefined, { signal: patience.signal });
+  }
+}
