@@ -4,14 +4,14 @@ export { DependencyGraphBuilder } from "./api/dependency-graph-builder.js";
 export { createChangePlan, FileAnalyzer } from "./api/file-analyzer.js";
 export { openRepository, type Repository } from "./api/repository.js";
 export { planJsonSchema } from "./api/schema.js";
-export { MfcError, type ErrorCode, type ErrorReport, type Problem } from "./model/errors.js";
+export { MfcError, type ErrorCode, type ErrorReport, type Problem } from "./model/errors/errors.js";
 export { StaleWriteError, type StaleFile } from "./model/stale.js";
 
-export type { DoctorReport } from "./engine/doctor.js";
-export type { GcResult } from "./engine/gc.js";
-export type { InitResult } from "./engine/init.js";
-export type { ShownPlan } from "./engine/log.js";
-export type { FileReading } from "./engine/read.js";
+export type { DoctorReport } from "./operations/doctor.js";
+export type { GcResult } from "./operations/gc.js";
+export type { InitResult } from "./operations/init.js";
+export type { ShownPlan } from "./operations/log.js";
+export type { FileReading } from "./operations/read.js";
 export type { PlanSource } from "./formats/read-plan.js";
 export type { Ask, BuildExecution, BuildOptions, ResumeOptions, TaskExecution, TaskSummary } from "./model/build.js";
 export type { GenerationRequest, Usage } from "./model/generation.js";
@@ -57,4 +57,4 @@ export type {
   RecoveryReport,
   RollbackAction,
 } from "./model/results.js";
-export type { DependencyGraph } from "./plan/graph.js";
+export type { DependencyGraph } from "./plan/order/graph.js";

@@ -1,4 +1,4 @@
-import type { ConfiguredContext } from "../engine/context.js";
+import type { ConfiguredContext } from "../engine/repo/context.js";
 import type { Generator } from "../model/generation.js";
 import { claudeGenerator } from "./claude/claude-generator.js";
 import { commandGenerator } from "./command-generator.js";

@@ -1,9 +1,9 @@
-import { runOnCommit } from "../engine/borrow-worktree.js";
-import { configure, operate, type Home } from "../engine/context.js";
+import { runOnCommit } from "../engine/repo/with-worktree.js";
+import { configure, operate, type Home } from "../engine/repo/context.js";
 import type { GeneratorConfig } from "../model/config.js";
-import { refusal } from "../model/errors.js";
+import { refusal } from "../model/errors/errors.js";
 import type { Generator } from "../model/generation.js";
-import { decodeText } from "../model/text.js";
+import { decodeText } from "../base/text.js";
 import { describeEnd, succeeded } from "../system/command.js";
 
 const DEFAULT_SECONDS = 1800;

@@ -1,9 +1,9 @@
-import { tipOf } from "../engine/commits.js";
-import type { Start } from "../engine/start.js";
+import { tipOf } from "../engine/repo/commits.js";
+import type { Start } from "../engine/input/request.js";
 import type { Answer, Generation, GenerationCall, Generator } from "../model/generation.js";
-import { prime, type Priming } from "./priming.js";
-import { blamedBy, failureOf, withoutSecrets, worthTelling, type Setback } from "./setbacks.js";
-import { refuseUnseenLoss } from "./unseen.js";
+import { prime, type Priming } from "./prompt-context.js";
+import { blamedBy, failureOf, withoutSecrets, worthTelling, type Setback } from "./failed-attempts.js";
+import { refuseUnseenLoss } from "./truncation-guard.js";
 
 interface Assignment extends Pick<Priming, "task" | "base" | "earlierTasks">, Pick<GenerationCall, "onUsage"> {
   attempt: number;

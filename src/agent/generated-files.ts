@@ -1,8 +1,8 @@
-import { tipOf } from "../engine/commits.js";
-import { readSource } from "../engine/intake.js";
-import { withRepositoryPaths } from "../engine/paths.js";
-import type { Start } from "../engine/start.js";
-import { MfcError } from "../model/errors.js";
+import { tipOf } from "../engine/repo/commits.js";
+import { readSource } from "../engine/input/read-input.js";
+import { withRepositoryPaths } from "../engine/repo/paths.js";
+import type { Start } from "../engine/input/request.js";
+import { MfcError } from "../model/errors/errors.js";
 import { filesOf, lacksContent, touchedPathsOf, type FileChange } from "../model/plan.js";
 import type { Task } from "../model/task.js";
 

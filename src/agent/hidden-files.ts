@@ -1,5 +1,5 @@
-import type { ConfiguredContext } from "../engine/context.js";
-import { matchingIgnoreRules } from "../engine/local-files.js";
+import type { ConfiguredContext } from "../engine/repo/context.js";
+import { matchingIgnoreRules } from "../engine/repo/local-files.js";
 import { pathFault } from "../plan/path-rules.js";
 
 const SECRET =

@@ -1,13 +1,13 @@
 import pLimit from "p-limit";
 import { advance } from "../engine/advance.js";
 import { inspect } from "../engine/begin.js";
-import { changesBetween, targetAt } from "../engine/commits.js";
-import { orderInput } from "../engine/intake.js";
-import type { OrderedPlan } from "../engine/order.js";
-import type { Run } from "../engine/run.js";
-import { isBlind } from "../engine/stale.js";
-import type { Producer, Start } from "../engine/start.js";
-import { MfcError, toMfcError } from "../model/errors.js";
+import { changesBetween, targetAt } from "../engine/repo/commits.js";
+import { orderInput } from "../engine/input/read-input.js";
+import type { OrderedPlan } from "../engine/input/order.js";
+import type { Run } from "../engine/execution.js";
+import { isBlind } from "../engine/tree/stale.js";
+import type { Producer, Start } from "../engine/input/request.js";
+import { MfcError, toMfcError } from "../model/errors/errors.js";
 import type { Generation, GenerationContext, Generator } from "../model/generation.js";
 import { filesOf, lacksContent, touchedPathsOf, type ChangePlan, type FileChange } from "../model/plan.js";
 import type { Task } from "../model/task.js";
@@ -16,7 +16,7 @@ import { generate } from "./generate.js";
 import { generatedFiles } from "./generated-files.js";
 import { repairTask, writingTask } from "./plan-tasks.js";
 import { backOff, concurrencyOf, isMendable, isVerdict, retriesOf } from "./retry.js";
-import type { Setback } from "./setbacks.js";
+import type { Setback } from "./failed-attempts.js";
 
 /** Lets a plan's files without content be written by the configured generator, if there is one. */
 export function withWriter(start: Start): Start {

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Config } from "../model/config.js";
-import { EXIT_CODES, type ErrorCode, type ErrorReport } from "../model/errors.js";
+import { EXIT_CODES, type ErrorCode, type ErrorReport } from "../model/errors/errors.js";
 
 const DEFAULT_RETRIES = 3;
 const DEFAULT_BACKOFF_SECONDS = 0.5;

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { Worker } from "node:worker_threads";
-import { messageOf, MfcError, refusal } from "../model/errors.js";
+import { messageOf, MfcError, refusal } from "../model/errors/errors.js";
 import type { Reply, Tasks } from "./worker.js";
 
 /** One thread waits between tasks with the compiler loaded, without keeping the process alive. */

@@ -1,8 +1,8 @@
 import fs from "node:fs";
 import path from "node:path";
-import { getOrCreate } from "../model/collections.js";
-import { ancestorsOf, isWithin, splitPath } from "../model/paths.js";
-import { decodeText } from "../model/text.js";
+import { getOrCreate } from "../base/collections.js";
+import { ancestorsOf, isWithin, splitPath } from "../base/paths.js";
+import { decodeText } from "../base/text.js";
 import { bestEffort } from "../system/plain-files.js";
 
 /** One state of a project, put together from several places. It can be sent to another thread. */

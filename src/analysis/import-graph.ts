@@ -1,4 +1,4 @@
-import { getOrCreate } from "../model/collections.js";
+import { getOrCreate } from "../base/collections.js";
 import { bundledCompiler } from "./compiler.js";
 import { FileView, type ViewSpec } from "./file-view.js";
 import { Resolver } from "./resolver.js";

@@ -1,7 +1,7 @@
 import path from "node:path";
 import type { ts as Ts } from "ts-morph";
-import { getOrCreate } from "../model/collections.js";
-import { isWithin } from "../model/paths.js";
+import { getOrCreate } from "../base/collections.js";
+import { isWithin } from "../base/paths.js";
 import type { Project, Workspace } from "./workspace.js";
 
 const DECLARATION = /\.d\.[cm]?ts$/;

@@ -1,6 +1,6 @@
 // The entry point of the thread that holds the compiler.
 import { parentPort } from "node:worker_threads";
-import { messageOf, MfcError, type Problem } from "../model/errors.js";
+import { messageOf, MfcError, type Problem } from "../model/errors/errors.js";
 import { saveCompiledCode } from "../system/compiled-code.js";
 import { importedBy, importsAmongOverrides } from "./import-graph.js";
 import { refactor } from "./refactor/refactor.js";

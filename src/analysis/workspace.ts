@@ -1,6 +1,6 @@
 import path from "node:path";
 import type { ts as Ts } from "ts-morph";
-import { getOrCreate, unique } from "../model/collections.js";
+import { getOrCreate, unique } from "../base/collections.js";
 import type { Compiler } from "./compiler.js";
 import type { FileView } from "./file-view.js";
 

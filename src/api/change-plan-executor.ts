@@ -1,7 +1,7 @@
 import { withWriter } from "../agent/plan-writer.js";
-import { applyPhases } from "../engine/apply-input.js";
-import { operate } from "../engine/context.js";
-import { prepare } from "../engine/start.js";
+import { applyPhases } from "../operations/apply.js";
+import { operate } from "../engine/repo/context.js";
+import { prepare } from "../engine/input/request.js";
 import { applyOptionsSchema, type ApplyOptions } from "../model/options.js";
 import type { ChangePlan } from "../model/plan.js";
 import type { ExecutionResult } from "../model/results.js";

@@ -1,10 +1,10 @@
 import path from "node:path";
-import { readConfig } from "../engine/context.js";
-import { inferImportsFromDisk } from "../engine/import-order.js";
-import { withRepositoryPaths } from "../engine/paths.js";
-import { describeProblem, refuseIfAny } from "../model/errors.js";
+import { readConfig } from "../engine/repo/context.js";
+import { inferImportsFromDisk } from "../engine/input/import-order.js";
+import { withRepositoryPaths } from "../engine/repo/paths.js";
+import { describeProblem, refuseIfAny } from "../model/errors/errors.js";
 import type { ChangePhase, FileChange, PlanValidation } from "../model/plan.js";
-import { buildGraph, graphProblems, toPhases, type DependencyGraph } from "../plan/graph.js";
+import { buildGraph, graphProblems, toPhases, type DependencyGraph } from "../plan/order/graph.js";
 import { lstat } from "../system/files.js";
 
 /** Orders files as `plan` does, without logging anything. */

@@ -1,8 +1,8 @@
 import path from "node:path";
-import { operate } from "../engine/context.js";
-import { identifyInFolder, planRequirement } from "../engine/describe.js";
-import { prepare } from "../engine/start.js";
-import { toMfcError } from "../model/errors.js";
+import { operate } from "../engine/repo/context.js";
+import { identifyInFolder, planRequirement } from "../operations/plan-requirement.js";
+import { prepare } from "../engine/input/request.js";
+import { toMfcError } from "../model/errors/errors.js";
 import { planOptionsSchema, type PlanOptions } from "../model/options.js";
 import type { ChangePlan, FileChange } from "../model/plan.js";
 import { checkRequirement, type FeatureRequirement } from "../model/requirement.js";

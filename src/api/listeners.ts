@@ -1,4 +1,4 @@
-import { messageOf } from "../model/errors.js";
+import { messageOf } from "../model/errors/errors.js";
 import type { Emit, EventType } from "../model/events.js";
 
 export class Listeners {

@@ -1,5 +1,5 @@
 import type { OptionsSchema } from "../model/options.js";
-import { validate } from "../model/validate.js";
+import { validate } from "../model/errors/validate.js";
 
 /** A misspelt option, such as `dryrun`, must not be ignored: the plan would land. */
 export function checkOptions<Options>(schema: OptionsSchema<Options>, given: unknown): Options {

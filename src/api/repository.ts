@@ -1,5 +1,5 @@
 import path from "node:path";
-import { staleAfterMerge } from "../agent/after-merge.js";
+import { staleAfterMerge } from "../operations/hooks/post-merge.js";
 import {
   answerBuild,
   cancelBuild,
@@ -8,29 +8,29 @@ import {
   retryTask,
   showBuild,
   startBuild,
-} from "../agent/build/builds.js";
+} from "../agent/builds/builds.js";
 import { withWriter } from "../agent/plan-writer.js";
-import { applyLogged, applySource } from "../engine/apply-input.js";
-import { checkStaged } from "../engine/check-staged.js";
-import { operate, type Context, type Home } from "../engine/context.js";
-import { planSource } from "../engine/describe.js";
-import { doctor, type DoctorReport } from "../engine/doctor.js";
-import { collectGarbage, DEFAULT_KEEP_DAYS, type GcResult } from "../engine/gc.js";
-import { hashFiles } from "../engine/hash.js";
-import { rankImpact } from "../engine/impact.js";
-import { init, type InitResult } from "../engine/init.js";
-import { installHooks, uninstallHooks } from "../engine/install-hooks.js";
-import { listPlans, showPlan, type ShownPlan } from "../engine/log.js";
-import { readFiles, type FileReading } from "../engine/read.js";
-import { recover } from "../engine/recover.js";
-import { runAndLand } from "../engine/run-command.js";
-import { prepare } from "../engine/start.js";
-import { undo } from "../engine/undo.js";
+import { applyLogged, applySource } from "../operations/apply.js";
+import { checkStaged } from "../operations/hooks/pre-commit.js";
+import { operate, type Context, type Home } from "../engine/repo/context.js";
+import { planSource } from "../operations/plan-requirement.js";
+import { doctor, type DoctorReport } from "../operations/doctor.js";
+import { collectGarbage, DEFAULT_KEEP_DAYS, type GcResult } from "../operations/gc.js";
+import { hashFiles } from "../operations/hash.js";
+import { rankImpact } from "../engine/impact/rank.js";
+import { init, type InitResult } from "../operations/init.js";
+import { installHooks, uninstallHooks } from "../operations/hooks/install.js";
+import { listPlans, showPlan, type ShownPlan } from "../operations/log.js";
+import { readFiles, type FileReading } from "../operations/read.js";
+import { recover } from "../engine/recovery/recover.js";
+import { runAndLand } from "../operations/run.js";
+import { prepare } from "../engine/input/request.js";
+import { undo } from "../operations/undo.js";
 import type { PlanSource } from "../formats/read-plan.js";
 import { discoverRepository, rootOf } from "../git/repository.js";
 import { buildOptionsSchema, resumeOptionsSchema } from "../model/build.js";
 import type { BuildExecution, BuildOptions, ResumeOptions } from "../model/build.js";
-import { toMfcError } from "../model/errors.js";
+import { toMfcError } from "../model/errors/errors.js";
 import type { EventType, MfcEvent } from "../model/events.js";
 import { hooksOptionsSchema, stagedOptionsSchema } from "../model/hooks.js";
 import type { HooksOptions, HooksResult, StagedOptions, StagedResult, StaleWork } from "../model/hooks.js";

@@ -1,5 +1,5 @@
 import yargs from "yargs";
-import { MfcError } from "../model/errors.js";
+import { MfcError } from "../model/errors/errors.js";
 import { VERSION } from "../model/version.js";
 import type { Chosen, Command } from "./command.js";
 import { commonOptions } from "./options.js";

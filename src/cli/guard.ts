@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { parseEvent } from "../guard/event.js";
 import { checkWrite, recordSight } from "../guard/guard.js";
-import { systemCode, toMfcError } from "../model/errors.js";
+import { systemCode, toMfcError } from "../model/errors/errors.js";
 
 /** The only status that stops a tool. The host lets any other failure through. */
 const DENY = 2;

@@ -1,9 +1,9 @@
 import fs from "node:fs";
 import path from "node:path";
 import { addAbortSignal, type Readable } from "node:stream";
-import { messageOf, MfcError, refusal, systemCode } from "../model/errors.js";
+import { messageOf, MfcError, refusal, systemCode } from "../model/errors/errors.js";
 import { LIMITS, planTooLarge } from "../model/limits.js";
-import { isWithin } from "../model/paths.js";
+import { isWithin } from "../base/paths.js";
 import type { Invocation } from "./command.js";
 
 /** The file that an argument names: in the current folder if it is there, or else in the one given with -C. */

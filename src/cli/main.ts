@@ -1,4 +1,4 @@
-import { toMfcError } from "../model/errors.js";
+import { toMfcError } from "../model/errors/errors.js";
 import { parseArguments } from "./arguments.js";
 import { watchSignals } from "./signals.js";
 import { skipNodegitCertificates } from "./skip-certificates.js";

@@ -1,5 +1,5 @@
 import os from "node:os";
-import { EXIT_CODES } from "../model/errors.js";
+import { EXIT_CODES } from "../model/errors/errors.js";
 
 /** One Ctrl-C can arrive twice, because git passes it on. Only a later one means "stop cleaning up". */
 const INSIST_AFTER_MS = 2000;

@@ -1,12 +1,12 @@
-import { MfcError, type ErrorCode } from "../model/errors.js";
+import { MfcError, type ErrorCode } from "../model/errors/errors.js";
 import type { ExecutionResult } from "../model/results.js";
 import { inspect, resolveFiles } from "./begin.js";
-import { check, checkUnchanged, type Checked } from "./check.js";
-import { commit } from "./commit.js";
-import { conclude, type Ending } from "./conclude.js";
-import { land } from "./land.js";
-import type { Run } from "./run.js";
-import { write } from "./write.js";
+import { check, checkUnchanged, type Checked } from "./checks/run-checks.js";
+import { commit } from "./prepare.js";
+import { conclude, type Ending } from "./finish.js";
+import { land } from "./publish.js";
+import type { Run } from "./execution.js";
+import { write } from "./tree/write-tree.js";
 
 /** Other plans cost one extra round at most, since the lock is kept. More are for users and other machines. */
 const MOST_ROUNDS = 10;

@@ -1,12 +1,12 @@
-import { locate } from "../git/target.js";
-import { messageOf, refusal } from "../model/errors.js";
+import { locate } from "../git/refs/target.js";
+import { messageOf, refusal } from "../model/errors/errors.js";
 import type { FileChange } from "../model/plan.js";
-import type { Draft } from "./draft.js";
-import { judge, observe, type Inspection } from "./inspect.js";
-import { missingContent } from "./order.js";
-import { resolve } from "./resolve.js";
-import type { Run } from "./run.js";
-import { isBlind, withRecordedHashes } from "./stale.js";
+import type { Draft } from "./tree/resolved-files.js";
+import { judge, observe, type Inspection } from "./tree/preflight.js";
+import { missingContent } from "./input/order.js";
+import { resolve } from "./tree/resolve.js";
+import type { Run } from "./execution.js";
+import { isBlind, withRecordedHashes } from "./tree/stale.js";
 
 /** Refuses a plan that is stale or blocked. The first time that it passes, execution has begun and the log says so. */
 export async function inspect(run: Run): Promise<Inspection> {

@@ -1,9 +1,9 @@
-import { MfcError, refusal } from "../model/errors.js";
+import { MfcError, refusal } from "../model/errors/errors.js";
 import type { Patch, PatchBody } from "../model/patch.js";
 import type { FileChange } from "../model/plan.js";
-import { startsDiff } from "./unified-diff.js";
-import { scan } from "./scan.js";
-import { Scanner } from "./scanner.js";
+import { startsDiff } from "./patches/unified-diff.js";
+import { scan } from "./reply/scan.js";
+import { Scanner } from "./reply/scanner.js";
 
 /** The steps that a change's `patch` holds. The change says which file they are for, whatever their headers name. */
 export function readPatches({ patch = [], path }: FileChange): Patch[] {

@@ -1,15 +1,15 @@
-import { MfcError, refusal } from "../model/errors.js";
+import { MfcError, refusal } from "../model/errors/errors.js";
 import { LIMITS, planTooLarge } from "../model/limits.js";
 import type { InputFormat } from "../model/options.js";
 import type { PlanInput } from "../model/plan.js";
-import { lineAt } from "../model/text.js";
-import { combine } from "./combine.js";
-import { readInputText, withoutMargin, type InputText } from "./input-text.js";
-import type { ParsedDocument } from "./json.js";
-import { outlineOf } from "./json-outline.js";
-import { parsePlanText, validatePlan, withSlashesInPaths } from "./plan-document.js";
-import { scan, type Scan } from "./scan.js";
-import type { Lookup } from "./section.js";
+import { lineAt } from "../base/text.js";
+import { combine } from "./reply/combine.js";
+import { readInputText, withoutMargin, type InputText } from "./reply/input-text.js";
+import type { ParsedDocument } from "./documents/json.js";
+import { outlineOf } from "./documents/json-outline.js";
+import { parsePlanText, validatePlan, withSlashesInPaths } from "./documents/plan-document.js";
+import { scan, type Scan } from "./reply/scan.js";
+import type { Lookup } from "./reply/section.js";
 
 /** A plan as an object, or the text or bytes of a change in any format. */
 export type PlanSource = PlanInput | string | Uint8Array;

@@ -1,7 +1,7 @@
 import { isRequirement } from "../model/requirement.js";
-import { readInputText } from "./input-text.js";
-import type { ParsedDocument } from "./json.js";
-import { parsePlanText } from "./plan-document.js";
+import { readInputText } from "./reply/input-text.js";
+import type { ParsedDocument } from "./documents/json.js";
+import { parsePlanText } from "./documents/plan-document.js";
 
 const LARGEST = 1024 * 1024;
 const YAML_LINE = /^(\s|#|- |---\s*$|["']?[\w$]+["']?:(\s|$)|$)/;

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
-import { withoutEnding } from "../model/text.js";
+import { withoutEnding } from "../base/text.js";
 import { ifPresent, lstat, readText, realPath } from "../system/plain-files.js";
 
 export interface FoundCheckout {

@@ -1,8 +1,8 @@
 import fs from "node:fs";
 import path from "node:path";
 import { tolerate } from "../system/files.js";
-import { gitEnvironment } from "./environment.js";
-import type { Git } from "./git.js";
+import { gitEnvironment } from "./exec/environment.js";
+import type { Git } from "./exec/git.js";
 import type { GitSettings } from "./settings.js";
 
 export const COMMIT_HOOKS = ["pre-commit", "prepare-commit-msg", "commit-msg"] as const;

@@ -1,6 +1,6 @@
-import { MfcError } from "../model/errors.js";
-import type { Git } from "./git.js";
-import { isAncestor } from "./refs.js";
+import { MfcError } from "../model/errors/errors.js";
+import type { Git } from "./exec/git.js";
+import { isAncestor } from "./refs/refs.js";
 import type { GitSettings } from "./settings.js";
 
 /** A branch on a remote, by its full name. */

@@ -1,8 +1,8 @@
 import fs from "node:fs";
 import path from "node:path";
-import { MfcError } from "../model/errors.js";
+import { MfcError } from "../model/errors/errors.js";
 import { ifPresent, listFolder } from "../system/files.js";
-import { Git, INSTALL_GIT } from "./git.js";
+import { Git, INSTALL_GIT } from "./exec/git.js";
 
 /** A folder of files with its own index and HEAD. */
 export interface Checkout {

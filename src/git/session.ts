@@ -2,11 +2,11 @@ import fs from "node:fs";
 import path from "node:path";
 import { tolerate } from "../system/files.js";
 import { SET_GROUP_ID, shareFolder } from "../system/shared-files.js";
-import { IndexReader } from "./index-reader.js";
+import { IndexReader } from "./checkout/index-reader.js";
 import { ObjectStore } from "./objects/object-store.js";
 import type { GitRepository } from "./repository.js";
 import { GitSettings } from "./settings.js";
-import { gitVersion, type GitVersion } from "./version.js";
+import { gitVersion, type GitVersion } from "./exec/version.js";
 
 /** What one operation shares across its git calls. */
 export interface GitSession {

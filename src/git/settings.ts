@@ -1,4 +1,4 @@
-import type { Git } from "./git.js";
+import type { Git } from "./exec/git.js";
 
 /** The repository's git configuration, read once. Names are as `git config --list` prints them. */
 export class GitSettings {

@@ -1,9 +1,9 @@
 import path from "node:path";
 import { GUARDED_TOOLS } from "../model/claude-tools.js";
-import { messageOf, MfcError } from "../model/errors.js";
-import { membersOf } from "../model/json-object.js";
-import { withoutBom } from "../model/text.js";
-import type { Agent } from "../store/sightings.js";
+import { messageOf, MfcError } from "../model/errors/errors.js";
+import { membersOf } from "../base/json-object.js";
+import { withoutBom } from "../base/text.js";
+import type { Agent } from "../store/read-records.js";
 
 /** One call of a tool on one file. Paths are absolute, and spelled as the agent spelled them. */
 export interface ToolUse {

@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
 import path from "node:path";
 import { findCheckout, type FoundCheckout } from "../git/find-checkout.js";
-import { messageOf, MfcError } from "../model/errors.js";
+import { messageOf, MfcError } from "../model/errors/errors.js";
 import { staleFile } from "../model/stale-file.js";
 import type { StaleFile } from "../model/stale.js";
-import { Sightings } from "../store/sightings.js";
+import { Sightings } from "../store/read-records.js";
 import { forEachChunk, ifPresent, lstat, realPath } from "../system/plain-files.js";
 import type { ToolUse } from "./event.js";
 import { logDenial } from "./log-denial.js";

@@ -1,9 +1,9 @@
 import fs from "node:fs";
 import path from "node:path";
-import { CONFIG_FILE, parseConfigDocument } from "../formats/config-document.js";
+import { CONFIG_FILE, parseConfigDocument } from "../formats/settings/config-document.js";
 import type { FoundCheckout } from "../git/find-checkout.js";
-import { messageOf, MfcError } from "../model/errors.js";
-import { membersOf } from "../model/json-object.js";
+import { messageOf, MfcError } from "../model/errors/errors.js";
+import { membersOf } from "../base/json-object.js";
 import type { StaleFile } from "../model/stale.js";
 import { appendToLedger, defaultLedgerPath, ledgerPath } from "../store/ledger.js";
 import type { ToolUse } from "./event.js";

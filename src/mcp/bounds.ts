@@ -1,6 +1,6 @@
 // Every answer goes into a model's context, so none may grow with the repository or the plan.
 
-export { clip, clipStart } from "../model/text.js";
+export { clip, clipStart } from "../base/text.js";
 
 /** The first items, and a note of how many follow. An empty list gives `undefined`, which JSON leaves out. */
 export function firstFew<Item, Shown>(

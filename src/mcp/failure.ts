@@ -1,7 +1,7 @@
 import type { CallToolResult } from "@modelcontextprotocol/server";
 import { StaleWriteError, type ErrorCode, type ErrorReport, type MfcError } from "../index.js";
-import { unique } from "../model/collections.js";
-import { describeProblem } from "../model/errors.js";
+import { unique } from "../base/collections.js";
+import { describeProblem } from "../model/errors/errors.js";
 import { clip, clipStart, firstFew } from "./bounds.js";
 import { reply } from "./tool.js";
 

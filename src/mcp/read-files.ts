@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { FileReading } from "../index.js";
-import { countOf, splitLines } from "../model/text.js";
+import { countOf, splitLines } from "../base/text.js";
 import { clip } from "./bounds.js";
 import { defineTool, READ_ONLY, reply, type Tool } from "./tool.js";
 

@@ -1,7 +1,7 @@
 import type { Readable, Writable } from "node:stream";
 import type { CallToolResult, McpServer, ServerContext } from "@modelcontextprotocol/server";
 import { openRepository } from "../index.js";
-import { toMfcError } from "../model/errors.js";
+import { toMfcError } from "../model/errors/errors.js";
 import { LIMITS } from "../model/limits.js";
 import { VERSION } from "../model/version.js";
 import { changeTools } from "./change-tools.js";

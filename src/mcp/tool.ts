@@ -1,7 +1,7 @@
 import type { CallToolResult, StandardSchemaWithJSON, ToolAnnotations } from "@modelcontextprotocol/server";
 import * as z from "zod";
 import type { Repository } from "../index.js";
-import { validate } from "../model/validate.js";
+import { validate } from "../model/errors/validate.js";
 
 export interface Call {
   /** Opened at its root. */

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { dirtyModeSchema } from "./config.js";
-import { errorReportSchema } from "./error-report.js";
+import { errorReportSchema } from "./errors/error-report.js";
 import { answerSchema, usageSchema } from "./generation.js";
 import { abortableSchema } from "./options.js";
 import { checkSchema, filledLabel } from "./plan.js";

@@ -1,4 +1,4 @@
-import { required } from "./collections.js";
+import { required } from "../base/collections.js";
 
 export interface Link {
   /** The index of the item that must come first. */

@@ -1,5 +1,5 @@
 import type { BuildExecution } from "./build.js";
-import type { ErrorReport } from "./errors.js";
+import type { ErrorReport } from "./errors/errors.js";
 import type { ChangePlan } from "./plan.js";
 import type { CheckResult, ExecutionResult } from "./results.js";
 

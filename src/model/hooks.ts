@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { ErrorReport } from "./errors.js";
+import type { ErrorReport } from "./errors/errors.js";
 import { abortableSchema } from "./options.js";
 import { filledLabel } from "./plan.js";
 import type { CheckResult } from "./results.js";

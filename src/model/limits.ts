@@ -1,5 +1,5 @@
-import { grouped } from "./collections.js";
-import { MfcError, type Problem } from "./errors.js";
+import { grouped } from "../base/collections.js";
+import { MfcError, type Problem } from "./errors/errors.js";
 
 const MIB = 1024 * 1024;
 

@@ -1,10 +1,10 @@
 import * as z from "zod";
 import { buildRecordSchema, progressSchema } from "./build.js";
-import { errorReportSchema, type ErrorReport } from "./error-report.js";
+import { errorReportSchema, type ErrorReport } from "./errors/error-report.js";
 import type { MfcEvent } from "./events.js";
 import { STAGED_PREFIX } from "./hooks.js";
 import { checkResultSchema, planStatusSchema } from "./results.js";
-import { clip, clipStart } from "./text.js";
+import { clip, clipStart } from "../base/text.js";
 
 const MOST_CHARACTERS = 4000;
 const TYPES = [

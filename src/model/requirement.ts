@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { unique } from "./collections.js";
+import { unique } from "../base/collections.js";
 import { filledLabel } from "./plan.js";
-import { nearestWord, validate, type Place } from "./validate.js";
+import { nearestWord, validate, type Place } from "./errors/validate.js";
 
 export const AREAS = ["database", "api", "ui"] as const;
 export type Area = (typeof AREAS)[number];

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { errorReportSchema } from "./error-report.js";
+import { errorReportSchema } from "./errors/error-report.js";
 import { usageSchema } from "./generation.js";
 import type { ChangePlan } from "./plan.js";
 import { staleFileSchema } from "./stale.js";

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { MfcError } from "./errors.js";
+import { MfcError } from "./errors/errors.js";
 
 export { staleFile } from "./stale-file.js";
 

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { unique } from "./collections.js";
+import { unique } from "../base/collections.js";
 
 /** The last three change no file. */
 export const taskActionSchema = z.enum(["CREATE", "UPDATE", "DELETE", "VERIFY", "EXECUTE", "READ"]);

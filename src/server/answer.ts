@@ -1,5 +1,5 @@
 import { StaleWriteError, type ErrorCode, type ErrorReport, type MfcError } from "../index.js";
-import { EXIT_CODES } from "../model/errors.js";
+import { EXIT_CODES } from "../model/errors/errors.js";
 
 export interface Answer {
   status: number;

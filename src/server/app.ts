@@ -2,7 +2,7 @@ import fs from "node:fs";
 import websocket from "@fastify/websocket";
 import fastify, { type FastifyError, type FastifyInstance, type FastifyReply } from "fastify";
 import { MfcError, type Repository } from "../index.js";
-import { messageOf, toMfcError } from "../model/errors.js";
+import { messageOf, toMfcError } from "../model/errors/errors.js";
 import { bodyTooLarge, LIMITS } from "../model/limits.js";
 import type { Access } from "./access.js";
 import { failure, turnedAway, type Answer } from "./answer.js";

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { createDocument, type ZodOpenApiOperationObject, type ZodOpenApiPathsObject } from "zod-openapi";
-import { errorReportSchema } from "../model/error-report.js";
+import { errorReportSchema } from "../model/errors/error-report.js";
 import { loggedEventSchema } from "../model/logged-event.js";
 import { staleFileSchema } from "../model/stale.js";
 import { VERSION } from "../model/version.js";

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { isIPv6, type AddressInfo } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { MfcError, openRepository } from "../index.js";
-import { messageOf } from "../model/errors.js";
+import { messageOf } from "../model/errors/errors.js";
 import { Access, chooseToken, isLoopback } from "./access.js";
 import { createApp } from "./app.js";
 import { Workers } from "./workers.js";

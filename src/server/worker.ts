@@ -1,6 +1,6 @@
 // A process that runs the server's requests, one at a time. If the server dies, it stops its work as Ctrl-C would.
 import { openRepository } from "../index.js";
-import { toMfcError } from "../model/errors.js";
+import { toMfcError } from "../model/errors/errors.js";
 import { failure, type Answer } from "./answer.js";
 import { ROUTES } from "./routes/all.js";
 import type { FromWorker, Job, ToWorker } from "./workers.js";

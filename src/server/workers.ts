@@ -1,7 +1,7 @@
 import { fileURLToPath } from "node:url";
 import pLimit, { type LimitFunction } from "p-limit";
 import { MfcError } from "../index.js";
-import { toMfcError } from "../model/errors.js";
+import { toMfcError } from "../model/errors/errors.js";
 import { forkNode, type Forked } from "../system/process.js";
 import { failure, turnedAway, type Answer } from "./answer.js";
 import type { Lane, RawRequest, Route } from "./routes/route.js";

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import v8 from "node:v8";
-import { systemCode } from "../model/errors.js";
+import { systemCode } from "../model/errors/errors.js";
 import { VERSION } from "../model/version.js";
 import { listFolder, lstat, removeTree, sha256 } from "../system/files.js";
 import { makeSharedFolder, share } from "../system/shared-files.js";

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
-import { systemCode } from "../model/errors.js";
+import { systemCode } from "../model/errors/errors.js";
 import type { UnnumberedEvent } from "../model/logged-event.js";
 import { FileLock } from "../system/lock.js";
 import { share } from "../system/shared-files.js";

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { promisify } from "node:util";
 import pLimit from "p-limit";
-import { systemCode } from "../model/errors.js";
+import { systemCode } from "../model/errors/errors.js";
 import { swap } from "./native.js";
 import { tolerate } from "./plain-files.js";
 import { makeSharedFolder, share } from "./shared-files.js";

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
-import { isWithin } from "../model/paths.js";
+import { isWithin } from "../base/paths.js";
 import { removeTree, tolerate } from "./files.js";
 
 /** For each copied part, how the original and the copy looked just after the copying. */

@@ -1,6 +1,6 @@
 // Kernel locks and the exchange of two files, which Node lacks.
 import { createRequire } from "node:module";
-import { systemCode } from "../model/errors.js";
+import { systemCode } from "../model/errors/errors.js";
 
 interface Binding {
   tryLock(fd: number, offset: number, length: number, isExclusive: boolean): void;

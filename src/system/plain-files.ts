@@ -2,7 +2,7 @@
 import { createHash, randomUUID } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
-import { systemCode } from "../model/errors.js";
+import { systemCode } from "../model/errors/errors.js";
 
 /** Runs `action`, and gives `undefined` if it fails with one of the system's error `codes`. */
 export function tolerate<T>(codes: string[], action: () => T): T | undefined {

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import ignore, { type Ignore } from "ignore";
-import { joinPath } from "../model/paths.js";
+import { joinPath } from "../base/paths.js";
 import { lstat, tolerate } from "./files.js";
 
 /** The rules of one ignore file, which apply below `folder`. */

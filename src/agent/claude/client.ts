@@ -1,5 +1,5 @@
 import type * as Sdk from "@anthropic-ai/sdk";
-import { messageOf } from "../../model/errors.js";
+import { messageOf } from "../../model/errors/errors.js";
 import { unavailable } from "./failures.js";
 
 interface Access {

@@ -1,7 +1,7 @@
 // Tells what another attempt may mend from what it cannot. The next attempt's model reads the message; the user, the hint.
 // No error keeps its cause, which may quote the key.
 import type { Anthropic, APIError } from "@anthropic-ai/sdk";
-import { MfcError, messageOf } from "../../model/errors.js";
+import { MfcError, messageOf } from "../../model/errors/errors.js";
 import type { Connection } from "./client.js";
 
 const MOST_QUOTED = 500;

@@ -1,10 +1,10 @@
 import path from "node:path";
-import { parseJson } from "../../formats/json.js";
-import { validatePlan } from "../../formats/plan-document.js";
-import { describeProblem, MfcError } from "../../model/errors.js";
+import { parseJson } from "../../formats/documents/json.js";
+import { validatePlan } from "../../formats/documents/plan-document.js";
+import { describeProblem, MfcError } from "../../model/errors/errors.js";
 import type { Generation, GenerationRequest } from "../../model/generation.js";
 import { lacksContent, replacesContent, type FileChange } from "../../model/plan.js";
-import { validate } from "../../model/validate.js";
+import { validate } from "../../model/errors/validate.js";
 import { unusableReply } from "./failures.js";
 import { replySchema, type ReplyFile } from "./reply-schema.js";
 

@@ -1,5 +1,5 @@
 import type { Anthropic } from "@anthropic-ai/sdk";
-import { toMfcError } from "../../model/errors.js";
+import { toMfcError } from "../../model/errors/errors.js";
 import type { Usage } from "../../model/generation.js";
 import type { Connection } from "./client.js";
 import { endedEarly, requestFailure, stoppedShort, tookTooLong } from "./failures.js";

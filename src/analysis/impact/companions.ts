@@ -1,4 +1,4 @@
-import { required } from "../../model/collections.js";
+import { required } from "../../base/collections.js";
 import type { Timeline } from "./past-commits.js";
 
 /** A file outside the plan that nearly always changes when a planned one does. */

@@ -1,4 +1,4 @@
-import { getOrCreate, required } from "../../model/collections.js";
+import { getOrCreate, required } from "../../base/collections.js";
 import type { Corpus } from "./corpus.js";
 import { damped, raiseTo, twoWays, type Evidence } from "./evidence.js";
 import { matchesOf, saying, total, trusted, type Match } from "./matches.js";

@@ -1,6 +1,6 @@
-import { getOrCreate } from "../../model/collections.js";
-import { globMatcher } from "../../model/globs.js";
-import { splitPath } from "../../model/paths.js";
+import { getOrCreate } from "../../base/collections.js";
+import { globMatcher } from "../../base/globs.js";
+import { splitPath } from "../../base/paths.js";
 import type { FileFacts, KnownFile } from "./facts.js";
 import { extensionOf, isSource, isTestPath, subjectOf, syntaxOf } from "./file-kinds.js";
 import { importGraph, type ImportGraph } from "./import-graph.js";

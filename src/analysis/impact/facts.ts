@@ -1,6 +1,6 @@
 import { parse } from "jsonc-parser";
 import * as z from "zod";
-import { unique } from "../../model/collections.js";
+import { unique } from "../../base/collections.js";
 import { isSource, type Syntax } from "./file-kinds.js";
 import { importStatements, type ImportStatement } from "./import-statements.js";
 import type { TermCounter, TermCounts } from "./words.js";

@@ -1,5 +1,5 @@
-import { setOf } from "../../model/collections.js";
-import { splitPath } from "../../model/paths.js";
+import { setOf } from "../../base/collections.js";
+import { splitPath } from "../../base/paths.js";
 
 /** Decides how a file's text is read. `text` is everything that is not source code. */
 export type Syntax = "script" | "python" | "rust" | "code" | "package" | "tsconfig" | "attributes" | "text";

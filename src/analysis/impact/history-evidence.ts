@@ -1,4 +1,4 @@
-import { getOrCreate, required } from "../../model/collections.js";
+import { getOrCreate, required } from "../../base/collections.js";
 import type { Corpus, CorpusFile } from "./corpus.js";
 import { columnOf, damped, raiseTo, twoWays, type Column, type Evidence } from "./evidence.js";
 import type { Query } from "./query.js";

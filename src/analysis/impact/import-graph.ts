@@ -1,5 +1,5 @@
-import { getOrCreate, required } from "../../model/collections.js";
-import { splitPath } from "../../model/paths.js";
+import { getOrCreate, required } from "../../base/collections.js";
+import { splitPath } from "../../base/paths.js";
 import type { KnownFile } from "./facts.js";
 import { syntaxOf } from "./file-kinds.js";
 import { ModuleFinder } from "./module-finder.js";

@@ -1,4 +1,4 @@
-import { required, unique } from "../../model/collections.js";
+import { required, unique } from "../../base/collections.js";
 import type { Corpus, CorpusFile } from "./corpus.js";
 import { addTo, columnOf, damped, twoWays, type Column, type Evidence } from "./evidence.js";
 import { sharedDepth } from "./module-finder.js";

@@ -1,6 +1,6 @@
 import path from "node:path";
-import { getOrCreate } from "../../model/collections.js";
-import { ancestorsOf, joinPath, splitPath } from "../../model/paths.js";
+import { getOrCreate } from "../../base/collections.js";
+import { ancestorsOf, joinPath, splitPath } from "../../base/paths.js";
 import type { KnownFile } from "./facts.js";
 import { isSource, withoutExtension, type Syntax } from "./file-kinds.js";
 

@@ -1,6 +1,6 @@
-import { getOrCreate } from "../../model/collections.js";
+import { getOrCreate } from "../../base/collections.js";
 import type { CommitChanges, PathChange } from "../../model/impact.js";
-import { splitPath } from "../../model/paths.js";
+import { splitPath } from "../../base/paths.js";
 import { withoutExtension } from "./file-kinds.js";
 import { cleanMessage, scopeOf } from "./query.js";
 import type { TermCounter } from "./words.js";

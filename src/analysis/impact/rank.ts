@@ -1,4 +1,4 @@
-import { required } from "../../model/collections.js";
+import { required } from "../../base/collections.js";
 import type { ImpactedFile } from "../../model/impact.js";
 import { contentEvidence, symbolEvidence } from "./content-evidence.js";
 import type { Corpus, CorpusFile } from "./corpus.js";

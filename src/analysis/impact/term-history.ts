@@ -1,4 +1,4 @@
-import { required } from "../../model/collections.js";
+import { required } from "../../base/collections.js";
 import type { Corpus } from "./corpus.js";
 import { addTo, type Column } from "./evidence.js";
 import type { Query } from "./query.js";

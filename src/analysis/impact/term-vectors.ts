@@ -1,4 +1,4 @@
-import { required } from "../../model/collections.js";
+import { required } from "../../base/collections.js";
 import { addTo, columnOf } from "./evidence.js";
 import { rarity, type Term, type TermCounts } from "./words.js";
 

@@ -1,4 +1,4 @@
-import { getOrCreate } from "../../model/collections.js";
+import { getOrCreate } from "../../base/collections.js";
 
 /** The 32-bit hash of a word's stem, of two neighbouring stems, or of a whole identifier. */
 export type Term = number;

@@ -1,6 +1,6 @@
 import path from "node:path";
-import { refusal } from "../../model/errors.js";
-import { isWithin } from "../../model/paths.js";
+import { refusal } from "../../model/errors/errors.js";
+import { isWithin } from "../../base/paths.js";
 import type { FileView } from "../file-view.js";
 import { ImportGraph, type Import } from "../import-graph.js";
 import { isRelative } from "../resolver.js";

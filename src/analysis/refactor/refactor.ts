@@ -1,4 +1,4 @@
-import { MfcError, refusal } from "../../model/errors.js";
+import { MfcError, refusal } from "../../model/errors/errors.js";
 import { describeRefactor, type Refactor } from "../../model/plan.js";
 import { FileView, type ViewSpec } from "../file-view.js";
 import { viewAfter } from "./effect.js";

@@ -1,6 +1,6 @@
 // A new name must not meet another of that spelling, which would change the code's meaning with no error.
 import type { Node, Project, ts as Ts } from "ts-morph";
-import { refusal, type MfcError } from "../../model/errors.js";
+import { refusal, type MfcError } from "../../model/errors/errors.js";
 import { loadTsMorph } from "../compiler.js";
 import type { FileView } from "../file-view.js";
 

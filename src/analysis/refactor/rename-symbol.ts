@@ -1,7 +1,7 @@
 import type { Node, Project, SourceFile } from "ts-morph";
-import { getOrCreate, listSome, unique } from "../../model/collections.js";
-import { refusal, type ErrorCode, type MfcError } from "../../model/errors.js";
-import { nearestWord } from "../../model/validate.js";
+import { getOrCreate, listSome, unique } from "../../base/collections.js";
+import { refusal, type ErrorCode, type MfcError } from "../../model/errors/errors.js";
+import { nearestWord } from "../../model/errors/validate.js";
 import { loadTsMorph } from "../compiler.js";
 import type { FileView } from "../file-view.js";
 import { ImportGraph } from "../import-graph.js";

@@ -1,4 +1,4 @@
-import { getOrCreate, unique } from "../../model/collections.js";
+import { getOrCreate, unique } from "../../base/collections.js";
 import type { FileChange } from "../../model/plan.js";
 import type { Area, Requirement } from "../../model/requirement.js";
 import { areasIn } from "./areas.js";

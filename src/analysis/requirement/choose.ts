@@ -1,4 +1,4 @@
-import { getOrCreate } from "../../model/collections.js";
+import { getOrCreate } from "../../base/collections.js";
 
 /** The item with the highest score above zero; the first of equals. */
 export function best<Item>(items: Iterable<Item>, scoreOf: (item: Item) => number): Item | undefined {

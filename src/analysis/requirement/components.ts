@@ -1,4 +1,4 @@
-import { isWithin, joinPath, splitPath } from "../../model/paths.js";
+import { isWithin, joinPath, splitPath } from "../../base/paths.js";
 import { best, depthOf, nearness } from "./choose.js";
 import { conventionsOf, pathFor, topicFolders, type Convention } from "./conventions.js";
 import { WHOLE, type Example } from "./examples.js";

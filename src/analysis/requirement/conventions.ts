@@ -1,4 +1,4 @@
-import { unique } from "../../model/collections.js";
+import { unique } from "../../base/collections.js";
 import { commonest, groupBy, nearness } from "./choose.js";
 import { ENTITY, isPlainFolder, WHOLE, type Example } from "./examples.js";
 import { usualCasing, type Layout } from "./layout.js";

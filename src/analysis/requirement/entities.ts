@@ -1,4 +1,4 @@
-import { unique } from "../../model/collections.js";
+import { unique } from "../../base/collections.js";
 import { isPlural, nameOf, type Name } from "./names.js";
 import { findPhrases, type Phrase } from "./phrases.js";
 import * as words from "./vocabulary.js";

@@ -1,4 +1,4 @@
-import { setOf } from "../../model/collections.js";
+import { setOf } from "../../base/collections.js";
 import { nameOf, mentions, wordsOf, type Name } from "./names.js";
 import { isRoleFolder, type Role } from "./roles.js";
 

@@ -1,5 +1,5 @@
-import { listSome } from "../../model/collections.js";
-import { joinPath, splitPath } from "../../model/paths.js";
+import { listSome } from "../../base/collections.js";
+import { joinPath, splitPath } from "../../base/paths.js";
 import type { FileChange } from "../../model/plan.js";
 import type { Area, Requirement } from "../../model/requirement.js";
 import { inferAreas } from "./areas.js";

@@ -1,6 +1,6 @@
 import type { LayerConfig } from "../../model/config.js";
-import { foldCase, splitPath } from "../../model/paths.js";
-import type { Layer } from "../../plan/layers.js";
+import { foldCase, splitPath } from "../../base/paths.js";
+import type { Layer } from "../../plan/order/layers.js";
 import { commonest, depthOf, groupBy } from "./choose.js";
 import { takeApart, type Example } from "./examples.js";
 import { findSeries, type Series } from "./migration-series.js";

@@ -1,5 +1,5 @@
 import type { LayerConfig } from "../../model/config.js";
-import { layerFinder } from "../../plan/layers.js";
+import { layerFinder } from "../../plan/order/layers.js";
 import { groupBy } from "./choose.js";
 import { isAside } from "./roles.js";
 

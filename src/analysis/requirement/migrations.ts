@@ -1,5 +1,5 @@
-import { required, unique } from "../../model/collections.js";
-import { joinPath, splitPath } from "../../model/paths.js";
+import { required, unique } from "../../base/collections.js";
+import { joinPath, splitPath } from "../../base/paths.js";
 import { best, commonest, nearness } from "./choose.js";
 import { configuredFolder, type Layout } from "./layout.js";
 import type { MigrationFile, Series } from "./migration-series.js";

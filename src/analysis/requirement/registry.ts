@@ -1,5 +1,5 @@
-import { unique } from "../../model/collections.js";
-import { isWithin, splitPath } from "../../model/paths.js";
+import { unique } from "../../base/collections.js";
+import { isWithin, splitPath } from "../../base/paths.js";
 import { best, depthOf, nearness } from "./choose.js";
 import { existing, type Layout } from "./layout.js";
 import { mentionsIn } from "./names.js";

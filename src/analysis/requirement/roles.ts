@@ -1,6 +1,6 @@
 import type { LayerConfig } from "../../model/config.js";
-import { splitPath } from "../../model/paths.js";
-import { layerFinder, type Layer } from "../../plan/layers.js";
+import { splitPath } from "../../base/paths.js";
+import { layerFinder, type Layer } from "../../plan/order/layers.js";
 
 /** What a source file does for its entity. A layer has one role or several. */
 export type Role = "types" | "models" | "routes" | "controllers" | "components";

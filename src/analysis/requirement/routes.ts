@@ -1,4 +1,4 @@
-import { joinPath } from "../../model/paths.js";
+import { joinPath } from "../../base/paths.js";
 import { exemplar } from "./conventions.js";
 import { existing, type Layout } from "./layout.js";
 import { plural, type Name } from "./names.js";

@@ -1,4 +1,4 @@
-import { joinPath, splitPath } from "../../model/paths.js";
+import { joinPath, splitPath } from "../../base/paths.js";
 import { best, commonest, depthOf, nearness } from "./choose.js";
 import { conventionsOf, exemplar, fitness, pathFor, topicFolders, type Convention } from "./conventions.js";
 import { ENTITY } from "./examples.js";

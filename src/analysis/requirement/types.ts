@@ -1,4 +1,4 @@
-import { joinPath, splitPath } from "../../model/paths.js";
+import { joinPath, splitPath } from "../../base/paths.js";
 import { nearness } from "./choose.js";
 import { exemplar } from "./conventions.js";
 import { existing, type Layout } from "./layout.js";

@@ -1,5 +1,5 @@
 // English words by the part they play in a requirement. Nouns are in the singular, verbs in the base form.
-import { setOf } from "../../model/collections.js";
+import { setOf } from "../../base/collections.js";
 
 export const DETERMINERS = setOf(`a an the their his her its our my your each every all any some this these those no
   another both several many multiple one two three more other own`);

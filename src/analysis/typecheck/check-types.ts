@@ -1,7 +1,7 @@
 import path from "node:path";
 import type { ts as Ts } from "ts-morph";
-import { unique } from "../../model/collections.js";
-import { isWithin } from "../../model/paths.js";
+import { unique } from "../../base/collections.js";
+import { isWithin } from "../../base/paths.js";
 import { compilerFor, type Compiler } from "../compiler.js";
 import { FileView, type ViewSpec } from "../file-view.js";
 import { ImportGraph } from "../import-graph.js";

@@ -1,4 +1,4 @@
-import { getOrCreate, unique } from "../../model/collections.js";
+import { getOrCreate, unique } from "../../base/collections.js";
 import type { Finding } from "./findings.js";
 
 /** What became of a file, by its new path. */

@@ -1,6 +1,6 @@
 import path from "node:path";
 import type { ts as Ts } from "ts-morph";
-import { getOrCreate } from "../../model/collections.js";
+import { getOrCreate } from "../../base/collections.js";
 import type { TypeScript } from "../compiler.js";
 import type { Resolver } from "../resolver.js";
 import type { Project, Workspace } from "../workspace.js";

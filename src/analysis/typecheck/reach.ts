@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { ts as Ts } from "ts-morph";
-import { getOrCreate } from "../../model/collections.js";
+import { getOrCreate } from "../../base/collections.js";
 import type { TypeScript } from "../compiler.js";
 import { importersOf } from "../import-graph.js";
 import type { Build } from "./program.js";

@@ -1,5 +1,5 @@
 import type { ts as Ts } from "ts-morph";
-import { getOrCreate } from "../../model/collections.js";
+import { getOrCreate } from "../../base/collections.js";
 import type { TypeScript } from "../compiler.js";
 import type { Build } from "./program.js";
 import { namesTaken, nameTakenBy, WHOLE, type Use } from "./uses.js";

@@ -1,5 +1,5 @@
 import { MfcError, type BuildExecution, type Repository, type ResumeOptions } from "../../index.js";
-import { EXIT_CODES } from "../../model/errors.js";
+import { EXIT_CODES } from "../../model/errors/errors.js";
 import { defineCommand, type Invocation } from "../command.js";
 import { findFile } from "../input.js";
 import { countOption, flag, valueOption } from "../options.js";

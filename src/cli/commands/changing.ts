@@ -1,7 +1,7 @@
 import type { Argv, InferredOptionTypes } from "yargs";
 import { MfcError, type ChangePlan, type ExecutionResult, type LandOptions, type Repository } from "../../index.js";
 import { dirtyModeSchema } from "../../model/config.js";
-import { EXIT_CODES } from "../../model/errors.js";
+import { EXIT_CODES } from "../../model/errors/errors.js";
 import { inputFormatSchema } from "../../model/options.js";
 import { defineCommand, type CommonArguments, type Invocation } from "../command.js";
 import { choiceOption, flag, listOption, valueOption } from "../options.js";

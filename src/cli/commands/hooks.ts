@@ -1,4 +1,4 @@
-import { EXIT_CODES, MfcError, toMfcError } from "../../model/errors.js";
+import { EXIT_CODES, MfcError, toMfcError } from "../../model/errors/errors.js";
 import { OWN_HOOKS, type OwnHook } from "../../model/hooks.js";
 import { defineCommand, type Invocation } from "../command.js";
 import { flag } from "../options.js";

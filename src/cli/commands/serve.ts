@@ -1,4 +1,4 @@
-import { EXIT_CODES } from "../../model/errors.js";
+import { EXIT_CODES } from "../../model/errors/errors.js";
 import { defineCommand } from "../command.js";
 import { countOption, listOption, valueOption } from "../options.js";
 import { printable } from "../render/text.js";

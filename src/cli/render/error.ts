@@ -1,6 +1,6 @@
 import type { ErrorReport, Problem } from "../../index.js";
-import { unique } from "../../model/collections.js";
-import { describeProblem } from "../../model/errors.js";
+import { unique } from "../../base/collections.js";
+import { describeProblem } from "../../model/errors/errors.js";
 import { atMost, escapeControls, indent, inline, printable, type Style } from "./text.js";
 
 const MOST_PROBLEMS = 100;

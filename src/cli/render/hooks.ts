@@ -1,5 +1,5 @@
 import type { HooksResult, StagedResult, StaleWork } from "../../index.js";
-import { listSome } from "../../model/collections.js";
+import { listSome } from "../../base/collections.js";
 import { renderError, renderWarnings } from "./error.js";
 import { renderCheck } from "./result.js";
 import { atMost, inline, paragraphs, type Style } from "./text.js";

@@ -1,5 +1,5 @@
 import type { PlanLog, PlanStatus, ShownPlan } from "../../index.js";
-import { required } from "../../model/collections.js";
+import { required } from "../../base/collections.js";
 import { renderError, renderWarnings } from "./error.js";
 import { movedName } from "./plan.js";
 import { renderCheck, renderDiff, renderKept } from "./result.js";

@@ -1,5 +1,5 @@
 import type { ChangePlan, CheckResult, ExecutionResult, FileStat } from "../../index.js";
-import { shellWords } from "../../model/text.js";
+import { shellWords } from "../../base/text.js";
 import { renderError, renderWarnings } from "./error.js";
 import { movedName, renderPhases } from "./plan.js";
 import {

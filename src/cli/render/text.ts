@@ -1,6 +1,6 @@
 import { stripVTControlCharacters, styleText } from "node:util";
 import type { Usage } from "../../index.js";
-import { grouped } from "../../model/collections.js";
+import { grouped } from "../../base/collections.js";
 
 type Colour = "red" | "green" | "yellow" | "cyan" | "dim" | "bold";
 

@@ -1,4 +1,4 @@
-import { getOrCreate } from "../../model/collections.js";
+import { getOrCreate } from "../../base/collections.js";
 import { addDescription, newDraft, seriesOf, warn, type Draft, type Group, type Span } from "./draft.js";
 import { headingAbove, indentOf, plain, type Heading, type Outline } from "./markdown.js";
 import { namedFiles } from "./named-files.js";

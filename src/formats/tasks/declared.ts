@@ -1,6 +1,6 @@
-import { required, unique } from "../../model/collections.js";
-import type { Problem } from "../../model/errors.js";
-import { nearestWord } from "../../model/validate.js";
+import { required, unique } from "../../base/collections.js";
+import type { Problem } from "../../model/errors/errors.js";
+import { nearestWord } from "../../model/errors/validate.js";
 import { seriesOf, type Draft, type Group } from "./draft.js";
 import { isNothing } from "./fields.js";
 

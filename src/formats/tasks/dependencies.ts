@@ -1,6 +1,6 @@
-import { required, unique } from "../../model/collections.js";
+import { required, unique } from "../../base/collections.js";
 import { describeCycle, orderByLinks, type Link } from "../../model/dependency-order.js";
-import type { Problem } from "../../model/errors.js";
+import type { Problem } from "../../model/errors/errors.js";
 import { filesOfTask } from "../../model/task.js";
 import { resolveDeclared } from "./declared.js";
 import type { Dialect, Draft, Group } from "./draft.js";

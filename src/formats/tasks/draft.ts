@@ -1,4 +1,4 @@
-import type { Problem } from "../../model/errors.js";
+import type { Problem } from "../../model/errors/errors.js";
 import { newTask, type Task } from "../../model/task.js";
 
 export type Dialect = "yaml" | "headings" | "table" | "spec-kit" | "kiro";

@@ -1,4 +1,4 @@
-import type { Problem } from "../../model/errors.js";
+import type { Problem } from "../../model/errors/errors.js";
 import { invalid } from "./draft.js";
 import { indentOf, type Fence, type Outline } from "./markdown.js";
 

@@ -1,5 +1,5 @@
 import { taskActionSchema, type TaskAction } from "../../model/task.js";
-import { nearestWord } from "../../model/validate.js";
+import { nearestWord } from "../../model/errors/validate.js";
 import { addDescription, invalid, warn, type Draft, type Span } from "./draft.js";
 import { plain } from "./markdown.js";
 import { markAt } from "./status.js";

@@ -1,5 +1,5 @@
-import type { DecodedText } from "../../model/text.js";
-import { decodeInput } from "../input-text.js";
+import type { DecodedText } from "../../base/text.js";
+import { decodeInput } from "../reply/input-text.js";
 import { readCheckboxTasks } from "./checkbox-tasks.js";
 import { seriesOf, type Dialect, type Draft, type Group } from "./draft.js";
 import { hasTaskFields } from "./heading-tasks.js";

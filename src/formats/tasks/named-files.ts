@@ -1,4 +1,4 @@
-import { unique } from "../../model/collections.js";
+import { unique } from "../../base/collections.js";
 import { normalPath } from "./fields.js";
 
 const PATH = /^[\w.@][\w.@+/()[\]-]{0,300}$/;

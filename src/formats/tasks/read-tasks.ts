@@ -1,4 +1,4 @@
-import { refusal, refuseIfAny, type Problem } from "../../model/errors.js";
+import { refusal, refuseIfAny, type Problem } from "../../model/errors/errors.js";
 import type { Task, TaskList } from "../../model/task.js";
 import { linkTasks } from "./dependencies.js";
 import { invalid, warn, type Draft } from "./draft.js";

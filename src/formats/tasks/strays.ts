@@ -1,4 +1,4 @@
-import type { Problem } from "../../model/errors.js";
+import type { Problem } from "../../model/errors/errors.js";
 import { invalid, seriesOf, type Draft } from "./draft.js";
 import type { Outline } from "./markdown.js";
 

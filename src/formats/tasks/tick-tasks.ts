@@ -1,4 +1,4 @@
-import { encodeText } from "../../model/text.js";
+import { encodeText } from "../../base/text.js";
 import type { Draft } from "./draft.js";
 import { findTasks } from "./find-tasks.js";
 import { finisher, saysDone } from "./status.js";

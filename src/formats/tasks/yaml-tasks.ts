@@ -1,5 +1,5 @@
 import { distance } from "fastest-levenshtein";
-import { listSome } from "../../model/collections.js";
+import { listSome } from "../../base/collections.js";
 import { addDescription, invalid, newDraft, seriesOf, warn, type Draft } from "./draft.js";
 import { actionNamed, addFiles, fieldNamed, isNothing, normalPath, setAction, type Field } from "./fields.js";
 import { splitHeading } from "./heading-tasks.js";

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { MfcError } from "../../model/errors.js";
+import { MfcError } from "../../model/errors/errors.js";
 import { linkOrCopy, lstat, syncToDisk, tolerate } from "../../system/files.js";
 
 const TOKEN = "mfc landing ";

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import * as z from "zod";
 import { entrySchema } from "../../model/entry.js";
-import { parseStored } from "../../model/stored.js";
+import { parseStored } from "../../model/errors/stored.js";
 import { readText, removeTree, syncToDisk, writeDurably } from "../../system/files.js";
 import type { GitRepository } from "../repository.js";
 

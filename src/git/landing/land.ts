@@ -1,13 +1,13 @@
 import fs from "node:fs";
 import path from "node:path";
 import { MODE } from "../../model/entry.js";
-import { messageOf, MfcError, toMfcError } from "../../model/errors.js";
+import { messageOf, MfcError, toMfcError } from "../../model/errors/errors.js";
 import { writeNew } from "../../system/files.js";
 import { push } from "../remote.js";
 import type { Checkout, GitRepository } from "../repository.js";
 import type { GitSession } from "../session.js";
-import { isUnchanged, type Survey } from "../survey.js";
-import { findSite, refuseOperationInProgress, type Site } from "../target.js";
+import { isUnchanged, type Survey } from "../checkout/path-status.js";
+import { findSite, refuseOperationInProgress, type Site } from "../refs/target.js";
 import { releaseIndexLock, takeIndexLock, type Patience } from "./index-lock.js";
 import { discardJournal, landingFolder, restartJournal, writeJournal, type Journal } from "./journal.js";
 import { hasObjects, saveStagedBlobs, syncObjects } from "./objects.js";
@@ -16,7 +16,7 @@ import { rescue } from "./put-back.js";
 import { gitFor, RefUpdate } from "./ref-update.js";
 import { findRival, waitForRivals } from "./rival-commands.js";
 import { rescueFolder, settleLanding, stagingAreaOf } from "./settle.js";
-import { indexChanges, stage, type PathUpdate } from "./staging.js";
+import { indexChanges, stage, type PathUpdate } from "./swap-files.js";
 import { lastVersion, oldFilesAreIntact, pruneFolders, swapIn, syncFolders } from "./swap.js";
 
 export interface Landing {

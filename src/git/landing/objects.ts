@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { MODE, sameEntry } from "../../model/entry.js";
 import { ifPresent, lstat, syncToDisk } from "../../system/files.js";
-import type { Git } from "../git.js";
+import type { Git } from "../exec/git.js";
 import type { GitRepository } from "../repository.js";
 import type { GitSession } from "../session.js";
 import type { Journal, Staged } from "./journal.js";

@@ -1,8 +1,8 @@
 import fs from "node:fs";
 import path from "node:path";
 import { ifPresent, linkOrCopy, sameInode, lstat, syncToDisk } from "../../system/files.js";
-import { pathspecs, type Git } from "../git.js";
-import { indexVersion, updateIndex, type IndexChange } from "../index-file.js";
+import { pathspecs, type Git } from "../exec/git.js";
+import { indexVersion, updateIndex, type IndexChange } from "../checkout/index-file.js";
 import type { Checkout } from "../repository.js";
 
 /** A copy of a checkout's index that takes the real one's place in one step. Hold `index.lock` from `update` on. */

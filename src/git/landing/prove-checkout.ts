@@ -1,8 +1,8 @@
 import fs from "node:fs";
 import path from "node:path";
-import { isWithin } from "../../model/paths.js";
+import { isWithin } from "../../base/paths.js";
 import type { GitSession } from "../session.js";
-import { belongsTo, recordedRoot } from "../target.js";
+import { belongsTo, recordedRoot } from "../refs/target.js";
 import { landingFolder, type Journal } from "./journal.js";
 
 /**

@@ -1,16 +1,16 @@
 import fs from "node:fs";
 import path from "node:path";
-import { unique } from "../../model/collections.js";
+import { unique } from "../../base/collections.js";
 import { sameEntry } from "../../model/entry.js";
-import { ancestorsOf, foldCase } from "../../model/paths.js";
+import { ancestorsOf, foldCase } from "../../base/paths.js";
 import { linkOrCopy, lstat, removeIfEmpty, removeTree, sameInode, tolerate } from "../../system/files.js";
 import { makeSharedFolder } from "../../system/shared-files.js";
-import { fingerprint } from "../disk.js";
-import { readIndex } from "../index-file.js";
+import { fingerprint } from "../checkout/disk.js";
+import { readIndex } from "../checkout/index-file.js";
 import type { Snapshot } from "../objects/snapshot.js";
 import type { JournalPath, Staged } from "./journal.js";
 import type { PrivateIndex } from "./private-index.js";
-import { indexChange, type StagingArea } from "./staging.js";
+import { indexChange, type StagingArea } from "./swap-files.js";
 import { lastVersion, syncFolders } from "./swap.js";
 
 type Numbered = [position: number, file: JournalPath];

@@ -1,11 +1,11 @@
 import fs from "node:fs";
 import path from "node:path";
-import { MfcError } from "../../model/errors.js";
+import { MfcError } from "../../model/errors/errors.js";
 import type { Dialogue } from "../../system/dialogue.js";
 import { ifPresent, linkOrCopy, lstat, readText, sameInode } from "../../system/files.js";
-import { Git } from "../git.js";
-import { RefWrite } from "../ref-writes.js";
-import { currentBranch, resolveCommit } from "../refs.js";
+import { Git } from "../exec/git.js";
+import { RefWrite } from "../refs/ref-writes.js";
+import { currentBranch, resolveCommit } from "../refs/refs.js";
 import type { GitRepository } from "../repository.js";
 import { lockedBy, type Patience } from "./index-lock.js";
 import { landingFolder, type Journal } from "./journal.js";

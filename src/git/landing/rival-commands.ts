@@ -1,8 +1,8 @@
 // Git commands beside which no landing is safe, although no lock shows that they are running.
 import { setTimeout as sleep } from "node:timers/promises";
-import { MfcError } from "../../model/errors.js";
+import { MfcError } from "../../model/errors/errors.js";
 import type { GitRepository } from "../repository.js";
-import { runningCommands, type RunningCommand } from "../running-commands.js";
+import { runningCommands, type RunningCommand } from "../exec/running-commands.js";
 import type { Patience } from "./index-lock.js";
 
 /** These read HEAD, rewrite the index and move HEAD as separate steps. A landing in between would mix with theirs. */

@@ -1,8 +1,8 @@
 import path from "node:path";
 import { lstat, readText } from "../../system/files.js";
-import { Git } from "../git.js";
-import { planCommits } from "../history.js";
-import { currentBranch, isAncestor, resolveCommit } from "../refs.js";
+import { Git } from "../exec/git.js";
+import { planCommits } from "../refs/history.js";
+import { currentBranch, isAncestor, resolveCommit } from "../refs/refs.js";
 import { type GitRepository, linkedGitFolders } from "../repository.js";
 import type { GitSession } from "../session.js";
 import { indexLockOwner, releaseIndexLock, takeIndexLock, type Patience } from "./index-lock.js";
@@ -12,7 +12,7 @@ import { putBack, rescueUncommitted } from "./put-back.js";
 import { gitFor, removeOwnRefLocks } from "./ref-update.js";
 import { waitForRivals } from "./rival-commands.js";
 import { restoreStagedBlobs } from "./objects.js";
-import { StagingArea } from "./staging.js";
+import { StagingArea } from "./swap-files.js";
 import { pruneFolders } from "./swap.js";
 
 export interface Settlement {

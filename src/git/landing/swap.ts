@@ -1,11 +1,11 @@
 import fs from "node:fs";
 import path from "node:path";
-import { unique } from "../../model/collections.js";
+import { unique } from "../../base/collections.js";
 import { MODE } from "../../model/entry.js";
-import { ancestorsOf } from "../../model/paths.js";
+import { ancestorsOf } from "../../base/paths.js";
 import { exchange, ifPresent, linkOrCopy, lstat, removeIfEmpty, syncToDisk, tolerate } from "../../system/files.js";
 import type { JournalPath, Staged } from "./journal.js";
-import type { StagingArea } from "./staging.js";
+import type { StagingArea } from "./swap-files.js";
 
 /** What a system call says when someone has just put, or taken, something at a path. */
 const RACED = ["ENOENT", "ENOTDIR", "EISDIR", "EEXIST", "ENOTEMPTY"];

@@ -1,6 +1,6 @@
-import { getOrCreate } from "../../model/collections.js";
+import { getOrCreate } from "../../base/collections.js";
 import { MODE, type Entry } from "../../model/entry.js";
-import { joinPath } from "../../model/paths.js";
+import { joinPath } from "../../base/paths.js";
 import { treeKey, type Snapshot, type TreeItem } from "./snapshot.js";
 import type { ObjectWriter } from "./writer.js";
 

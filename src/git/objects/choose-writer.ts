@@ -1,4 +1,4 @@
-import { messageOf, MfcError } from "../../model/errors.js";
+import { messageOf, MfcError } from "../../model/errors/errors.js";
 import type { GitRepository } from "../repository.js";
 import type { GitSettings } from "../settings.js";
 import { openNodegitWriter } from "./nodegit-writer.js";

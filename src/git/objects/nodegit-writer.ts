@@ -2,7 +2,7 @@ import { createRequire } from "node:module";
 import { promisify } from "node:util";
 import type { NativeApi } from "nodegit";
 import pLimit from "p-limit";
-import { messageOf, MfcError } from "../../model/errors.js";
+import { messageOf, MfcError } from "../../model/errors/errors.js";
 import type { ObjectWriter } from "./writer.js";
 
 /** The native half alone. The package's entry takes three times as long, wrapping a thousand calls that mfc never makes. */

@@ -1,5 +1,5 @@
 import { createHash, type Hash } from "node:crypto";
-import { getOrCreate } from "../../model/collections.js";
+import { getOrCreate } from "../../base/collections.js";
 import type { GitRepository } from "../repository.js";
 import type { GitSettings } from "../settings.js";
 import { chooseWriter, type WriterChoice } from "./choose-writer.js";

@@ -1,6 +1,6 @@
 import { MODE } from "../../model/entry.js";
 import type { Dialogue } from "../../system/dialogue.js";
-import { gitFailure, type Git } from "../git.js";
+import { gitFailure, type Git } from "../exec/git.js";
 import { treeKey } from "./snapshot.js";
 import type { ObjectWriter } from "./writer.js";
 

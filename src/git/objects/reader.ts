@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
-import { MfcError } from "../../model/errors.js";
+import { MfcError } from "../../model/errors/errors.js";
 import { LIMITS } from "../../model/limits.js";
 import type { Dialogue } from "../../system/dialogue.js";
-import type { Git } from "../git.js";
+import type { Git } from "../exec/git.js";
 
 /** Reads objects through one git process, which also fetches what a partial clone lacks. */
 export class ObjectReader {

@@ -1,6 +1,6 @@
-import { getOrCreate } from "../../model/collections.js";
+import { getOrCreate } from "../../base/collections.js";
 import { MODE, toMode, type Entry } from "../../model/entry.js";
-import { foldCase, joinPath, splitPath } from "../../model/paths.js";
+import { foldCase, joinPath, splitPath } from "../../base/paths.js";
 import type { ObjectReader } from "./reader.js";
 
 export interface TreeItem {

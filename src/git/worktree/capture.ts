@@ -1,7 +1,7 @@
 import path from "node:path";
 import { lstat } from "../../system/files.js";
-import type { Git } from "../git.js";
-import { readIndex, updateIndex } from "../index-file.js";
+import type { Git } from "../exec/git.js";
+import { readIndex, updateIndex } from "../checkout/index-file.js";
 
 /** Stores a worktree's files as `git add -A` would, whatever a command has committed, staged or hidden there. */
 export async function captureTree(git: Git, root: string, objectFormat: string, excluded: string[]): Promise<string> {

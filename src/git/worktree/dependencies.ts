@@ -1,6 +1,6 @@
 import path from "node:path";
-import { unique } from "../../model/collections.js";
-import { ancestorsOf } from "../../model/paths.js";
+import { unique } from "../../base/collections.js";
+import { ancestorsOf } from "../../base/paths.js";
 import type { Checkout } from "../repository.js";
 
 const DEPENDENCY_FOLDERS = new Set(["node_modules"]);

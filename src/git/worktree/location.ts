@@ -1,8 +1,8 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { MfcError } from "../../model/errors.js";
-import { isWithin } from "../../model/paths.js";
+import { MfcError } from "../../model/errors/errors.js";
+import { isWithin } from "../../base/paths.js";
 import { ifPresent, lstat, sha256, tolerate, realPath } from "../../system/files.js";
 import { homeFolder, userCache } from "../../system/user-cache.js";
 import { rootOf, type GitRepository } from "../repository.js";

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import * as z from "zod";
-import { parseStored } from "../../model/stored.js";
+import { parseStored } from "../../model/errors/stored.js";
 import { readText } from "../../system/files.js";
 import type { Swept } from "./sweep.js";
 

@@ -2,8 +2,8 @@ import fs from "node:fs";
 import path from "node:path";
 import { MODE } from "../../model/entry.js";
 import { lstat, removeTree, sha256 } from "../../system/files.js";
-import { Git } from "../git.js";
-import { PLAIN_INDEX, readIndex } from "../index-file.js";
+import { Git } from "../exec/git.js";
+import { PLAIN_INDEX, readIndex } from "../checkout/index-file.js";
 
 interface Filling {
   /** Git, placed in the tree whose submodules are to be filled. */

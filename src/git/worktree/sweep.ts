@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { MODE } from "../../model/entry.js";
-import { ancestorsOf } from "../../model/paths.js";
+import { ancestorsOf } from "../../base/paths.js";
 import { lstat, removeTree } from "../../system/files.js";
 import type { ObjectReader } from "../objects/reader.js";
 import { parseTree, treeKey, type Tree } from "../objects/snapshot.js";

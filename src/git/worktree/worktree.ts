@@ -1,13 +1,13 @@
 import fs from "node:fs";
 import path from "node:path";
 import type { WorktreeConfig } from "../../model/config.js";
-import { MfcError, type ErrorCode } from "../../model/errors.js";
+import { MfcError, type ErrorCode } from "../../model/errors/errors.js";
 import { ifPresent, listFolder, lstat, readText, removeTree, writeNew, linkOrCopy } from "../../system/files.js";
 import { intactParts, mirror, type MirrorState } from "../../system/mirror.js";
-import { isAttributesFile } from "../converter.js";
-import { DiskView } from "../disk.js";
-import { Git } from "../git.js";
-import { PLAIN_INDEX } from "../index-file.js";
+import { isAttributesFile } from "../objects/filters.js";
+import { DiskView } from "../checkout/disk.js";
+import { Git } from "../exec/git.js";
+import { PLAIN_INDEX } from "../checkout/index-file.js";
 import { Snapshot } from "../objects/snapshot.js";
 import type { Checkout } from "../repository.js";
 import type { GitSession } from "../session.js";

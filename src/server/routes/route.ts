@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { MfcError, type Repository } from "../../index.js";
-import { messageOf } from "../../model/errors.js";
-import { decodeText } from "../../model/text.js";
-import { validate } from "../../model/validate.js";
+import { messageOf } from "../../model/errors/errors.js";
+import { decodeText } from "../../base/text.js";
+import { validate } from "../../model/errors/validate.js";
 import type { Answer } from "../answer.js";
 
 /** Each lane has its own workers until they have answered, so that a long job never holds up a short one. */

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { MfcError } from "../../index.js";
-import { foldCase } from "../../model/paths.js";
+import { foldCase } from "../../base/paths.js";
 import { realPath, tolerate } from "../../system/plain-files.js";
 
 /** The real path of a task list, which must be an ordinary file of the checkout once every link is followed. */

@@ -1,4 +1,4 @@
-import type { ErrorReport } from "../../../model/error-report.js";
+import type { ErrorReport } from "../../../model/errors/error-report.js";
 import type { CheckResult, PlanLog } from "../../../model/results.js";
 
 export type { BriefBuild } from "../../routes/builds.js";

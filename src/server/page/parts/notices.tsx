@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { Problem } from "../../../model/error-report.js";
+import type { Problem } from "../../../model/errors/error-report.js";
 import type { Failure } from "../data/shapes.js";
 import { oneLine, visible } from "../text.js";
 import { Capped } from "./more.js";

@@ -1,0 +1,178 @@
+import { applySource } from "../../operations/apply.js";
+import { changesBetween, targetAt, tipOf } from "../../engine/repo/commits.js";
+import type { Context } from "../../engine/repo/context.js";
+import { isBlind } from "../../engine/tree/stale.js";
+import type { Start } from "../../engine/input/request.js";
+import type { BuildRecord, TaskExecution } from "../../model/build.js";
+import { EXIT_CODES, MfcError, toMfcError, type ErrorReport } from "../../model/errors/errors.js";
+import type { MfcEvent } from "../../model/events.js";
+import { addUsage, type GenerationContext, type Generator } from "../../model/generation.js";
+import type { ExecutionResult } from "../../model/results.js";
+import type { Task } from "../../model/task.js";
+import { newId } from "../../store/ids.js";
+import { generate } from "../generate.js";
+import { generatedFiles } from "../generated-files.js";
+import type { Setback } from "../failed-attempts.js";
+import type { BuildSession } from "./session.js";
+import { branchOf, isFinished, lastAttempt } from "./summary.js";
+import { plainChange } from "./templates.js";
+
+export const TASK_TRAILER = "Build-Task";
+const LONGEST_OUTPUT = 64_000;
+
+type TaskFacts = Omit<MfcEvent<"task:started">, "type" | "at">;
+
+/** What every `task:` event says. */
+export function eventFacts({ title }: Task, { buildId, taskId, attempt }: TaskExecution): TaskFacts {
+  return { buildId, taskId, title, attempt };
+}
+
+export function endAttempt(attempt: TaskExecution, error?: ErrorReport): void {
+  Object.assign(attempt, {
+    status: error ? "failed" : "completed",
+    completedAt: new Date().toISOString(),
+    error,
+    errorMessage: error?.message ?? null,
+  });
+}
+
+/** Begins an attempt and gets its change. It ends `pending`, or `failed` with an error or a question. */
+export async function generateAttempt(
+  session: BuildSession,
+  task: Task,
+  wantsGenerator: boolean,
+  signal = session.signal,
+): Promise<TaskExecution> {
+  const { record, home } = session;
+  const generator = wantsGenerator ? session.generator : undefined;
+  const previous = lastAttempt(record, task.id);
+  const attempt: TaskExecution = {
+    id: newId(),
+    buildId: record.id,
+    taskId: task.id,
+    attempt: (previous?.attempt ?? 0) + 1,
+    status: "running",
+    startedAt: new Date().toISOString(),
+    completedAt: null,
+    generatedCode: null,
+    validationOutput: null,
+    errorMessage: null,
+  };
+  record.attempts.push(attempt);
+  if (generator || record.tasks.includes(task)) home.emit({ type: "task:started", ...eventFacts(task, attempt) });
+  try {
+    await session.save();
+    await session.step(branchOf(record), { signal }, async (start) => {
+      const { context, target } = start;
+      const base = (attempt.base = await tipOf(context, target));
+      if (generator)
+        await askGenerator({ ...start, target: targetAt(base, target.name) }, generator, record, task, attempt);
+      else attempt.generatedCode = await plainChange(context, base, task);
+    });
+    if (attempt.question === undefined) attempt.status = "pending";
+    else
+      Object.assign(attempt, {
+        status: "failed",
+        completedAt: new Date().toISOString(),
+        errorMessage: "The generator has a question.",
+      });
+  } catch (error) {
+    endAttempt(attempt, toMfcError(error, signal).report());
+  }
+  await session.save();
+  return attempt;
+}
+
+async function askGenerator(
+  start: Start,
+  generator: Generator,
+  record: BuildRecord,
+  task: Task,
+  attempt: TaskExecution,
+): Promise<void> {
+  const reply = await generate(start, generator, {
+    task,
+    attempt: attempt.attempt,
+    setbacks: setbacksOf(record, task.id),
+    answers: record.answers.length > 0 ? record.answers : undefined,
+    base: record.base,
+    earlierTasks: await finishedWork(start.context, record),
+    onUsage: (usage) => void (attempt.usage = addUsage(attempt.usage, usage)),
+  });
+  if ("question" in reply) attempt.question = reply.question;
+  else attempt.generatedCode = reply.change;
+}
+
+/** The failures since the task last succeeded. A repair that failed only at landing was not discarded. */
+function setbacksOf({ attempts }: BuildRecord, taskId: string): Setback[] {
+  const own = attempts.filter((one) => one.taskId === taskId);
+  return own
+    .slice(own.findLastIndex((one) => one.status === "completed") + 1)
+    .flatMap(({ attempt, error, commit, generatedCode }) => {
+      const change = commit === undefined ? (generatedCode ?? undefined) : undefined;
+      return error && error.code !== "INTERRUPTED" ? { attempt, error, change } : [];
+    });
+}
+
+async function finishedWork({ plans }: Context, record: BuildRecord): Promise<GenerationContext["earlierTasks"]> {
+  const work: GenerationContext["earlierTasks"] = [];
+  for (const { id, title } of record.tasks.filter((one) => isFinished(record, one.id))) {
+    const planId = lastAttempt(record, id)?.planId;
+    const rows = (planId === undefined ? undefined : await plans.loadIfSound(planId))?.files ?? [];
+    work.push({ id, title, files: rows.filter((row) => row.operation !== "delete").map((row) => row.path) });
+  }
+  return work;
+}
+
+/** Whether a change did not fit because its file changed after it was written, which is nobody's mistake. */
+export async function hasLostRace(session: BuildSession, { error, base = null }: TaskExecution): Promise<boolean> {
+  if (!error || EXIT_CODES[error.code] !== EXIT_CODES.NO_MATCH) return error?.code === "STALE_FILE";
+  const since = await session.look(async (context) =>
+    changesBetween(context, base, await tipOf(context, branchOf(session.record))),
+  );
+  return since.some(({ path }) => error.problems?.some(({ file }) => file === path));
+}
+
+/** Applies a pending attempt to the build's branch, if the task's validations pass. Throws why not. */
+export async function applyAttempt(session: BuildSession, task: Task, attempt: TaskExecution): Promise<void> {
+  const { record, home } = session;
+  const validations = record.settings.skipValidation ? [] : task.validations;
+  if (attempt.generatedCode === null && validations.length === 0) return;
+  // Saved first, so that after a kill the plan's own record says whether the task is finished.
+  const planId = newId();
+  Object.assign(attempt, { status: "validating", planId });
+  await session.save();
+  home.emit({ type: "task:validating", ...eventFacts(task, attempt) });
+
+  const checks = validations.map(({ command, expected }) => ({ run: command, expected }));
+  const result = await session.step(branchOf(record), { checks, noVerify: true }, async (start) => {
+    const { context } = start;
+    // Tests may be meant to fail midway, so the project's own checks wait for the end.
+    context.config = { ...context.config, checks: [], typecheck: false };
+    const { files, warnings } = await generatedFiles(start, attempt.generatedCode ?? '{"files": []}', task);
+    const title = task.title.replace(/\s+/g, " ").trim() || task.id;
+    // Whole content that was written beside other tasks must not wipe out what they have done since.
+    const base = files.some(isBlind) ? (attempt.base ?? undefined) : undefined;
+    const message = `${title}\n\n${TASK_TRAILER}: ${task.id}`;
+    const applied = await applySource(
+      { ...start, planId, checksUnchanged: true },
+      { featureId: `${record.specId} ${task.id}`, message, base, phases: [{ files }] },
+    );
+    return { ...applied, warnings: [...warnings, ...(applied.warnings ?? [])] };
+  });
+  takeResult(session, attempt, result, `${task.id}: `);
+  attempt.commit = result.commit;
+}
+
+/** Notes what a plan's checks said, and throws if it failed. */
+export function takeResult(session: BuildSession, attempt: TaskExecution, result: ExecutionResult, prefix = ""): void {
+  const { checks = [], warnings = [], error } = result;
+  const ran = checks.filter((check) => check.status !== "skipped");
+  if (ran.length > 0)
+    attempt.validationOutput = ran
+      .map((check) => `$ ${check.command}\n${check.output}`)
+      .join("\n")
+      .slice(-LONGEST_OUTPUT);
+  if (error) throw new MfcError(error.code, error.message, error);
+  for (const warning of warnings) session.warn(prefix + warning);
+}

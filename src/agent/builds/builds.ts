@@ -1,0 +1,222 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { configure, type Context, buildStoreOf } from "../../engine/repo/context.js";
+import { recoverBeforeReading, recoverBeforeWriting } from "../../engine/recovery/recover.js";
+import { prepare } from "../../engine/input/request.js";
+import type { BuildExecution, BuildOptions, BuildRecord, ResumeOptions } from "../../model/build.js";
+import { unique } from "../../base/collections.js";
+import { describeProblem, MfcError, refuseIfAny } from "../../model/errors/errors.js";
+import type { Page } from "../../model/options.js";
+import { loadBuild, unknownTask } from "./load.js";
+import { reconcile, runBuild, tidyRefs } from "./run-build.js";
+import { lastAttempt, toExecution } from "./summary.js";
+
+/** Someone who only looks at a build holds it for an instant. */
+const HOLD_TRIES = 20;
+/** A build announces its question a moment before it lets go, and the answer may come at once. */
+const PAUSING_TRIES = 200;
+
+/** How often to try for a build that another process holds. */
+type Patience = number | "stop it";
+
+function wrongState(record: BuildRecord, what: string, hint: string): MfcError {
+  return new MfcError("BUILD_STATE", `Build ${record.id} ${what}.`, { hint });
+}
+
+/** Runs `work` as the only process that may change the build. */
+async function holding<T>(
+  context: Context,
+  id: string,
+  work: () => Promise<T>,
+  patience: Patience = HOLD_TRIES,
+): Promise<T> {
+  const store = buildStoreOf(context);
+  for (let tried = 0; patience === "stop it" || tried < patience; tried += 1) {
+    // Each time, since whoever else gets the build first takes the request back.
+    if (patience === "stop it") store.requestStop(id, true);
+    const lock = store.tryHold(id);
+    if (lock) return work().finally(() => lock.removeAndRelease());
+    await sleep(25, undefined, { signal: context.signal });
+  }
+  throw new MfcError("LOCKED", `Another process is running build ${id}.`, {
+    hint: `Wait for it, or stop it with \`git mfc build cancel ${id}\`.`,
+  });
+}
+
+/** The same for a build of the log, which is first made to agree with git. */
+async function changing<T>(
+  context: Context,
+  prefix: string,
+  work: (record: BuildRecord) => Promise<T>,
+  patience?: Patience,
+): Promise<T> {
+  const store = buildStoreOf(context);
+  const { id, status } = await store.find(prefix);
+  const change = async (): Promise<T> => {
+    store.requestStop(id, false);
+    await recoverBeforeWriting(context);
+    const record = await store.find(id);
+    await reconcile(context, record);
+    return work(record);
+  };
+  return holding(context, id, change, patience ?? (status === "running" ? HOLD_TRIES : PAUSING_TRIES));
+}
+
+export async function startBuild(bare: Context, specPath: string, options: BuildOptions): Promise<BuildExecution> {
+  const { signal: _signal, ask, dryRun, ...settings } = options;
+  const start = await prepare(bare, { branch: settings.branch });
+  const { record, problems } = await loadBuild(start, specPath, settings);
+  if (dryRun) {
+    const isInvalid = (code: string): boolean => code === "INVALID_PATH" || code === "PROTECTED_PATH";
+    refuseIfAny(problems.filter(({ code }) => isInvalid(code)));
+    const unwritten = problems.filter(({ code }) => code === "MISSING_CONTENT");
+    const others = problems.filter((problem) => !unwritten.includes(problem)).map(describeProblem);
+    const lacking =
+      unwritten.length > 0 ? [`${unwritten.length} of the tasks need a generator. ${unwritten[0]?.hint}`] : [];
+    return { ...toExecution({ ...record, warnings: unique([...record.warnings, ...lacking, ...others]) }), dryRun };
+  }
+  refuseIfAny(problems);
+  return holding(bare, record.id, () => runBuild(start.context, buildStoreOf(bare), record, { ask }));
+}
+
+/** The first to see that a build's process has died records that, and says so. */
+async function asItStands(context: Context, record: BuildRecord): Promise<BuildExecution> {
+  const store = buildStoreOf(context);
+  const lock = record.status === "running" && store.tryHold(record.id);
+  if (!lock) return toExecution(record);
+  try {
+    // It may have ended since it was read.
+    const fresh = await store.find(record.id);
+    if (fresh.status !== "running") return toExecution(fresh);
+    const isDecided = await hasNoPlanInFlight(context, fresh);
+    await reconcile(context, fresh);
+    const build = toExecution(fresh);
+    if (isDecided && build.status === "paused") {
+      await store.save(build.id, fresh);
+      context.emit({ type: "build:paused", buildId: build.id, build });
+    }
+    return build;
+  } finally {
+    lock.removeAndRelease();
+  }
+}
+
+/** A plan that is not recovered yet may still turn out to have landed. */
+async function hasNoPlanInFlight({ plans }: Context, record: BuildRecord): Promise<boolean> {
+  const open = record.attempts.filter(({ status }) => status === "running" || status === "validating");
+  const records = [record, ...open].flatMap(({ planId }) => (planId === undefined ? [] : plans.loadIfSound(planId)));
+  return (await Promise.all(records)).every((plan) => plan?.status !== "executing");
+}
+
+/** Newest first. */
+export async function listBuilds(context: Context, { limit = Infinity, before }: Page = {}): Promise<BuildExecution[]> {
+  await recoverBeforeReading(context);
+  const store = buildStoreOf(context);
+  const builds: BuildExecution[] = [];
+  for (const id of store.ids(before)) {
+    if (builds.length >= limit) break;
+    const record = await store.loadIfSound(id);
+    if (record) builds.push(await asItStands(context, record));
+  }
+  return builds;
+}
+
+async function latestId(context: Context, isWanted: (record: BuildRecord) => boolean, what: string): Promise<string> {
+  const store = buildStoreOf(context);
+  for (const id of store.ids()) {
+    const record = await store.loadIfSound(id);
+    if (record && isWanted(record)) return id;
+  }
+  throw new MfcError("UNKNOWN_BUILD", `There is no ${what}.`, { hint: "Start one with `git mfc build TASKS_FILE`." });
+}
+
+export async function showBuild(context: Context, prefix: string | undefined): Promise<BuildExecution> {
+  await recoverBeforeReading(context);
+  return asItStands(
+    context,
+    await buildStoreOf(context).find(prefix ?? (await latestId(context, () => true, "build"))),
+  );
+}
+
+async function settle(context: Context, record: BuildRecord): Promise<BuildExecution> {
+  await tidyRefs(context, record);
+  await buildStoreOf(context).save(record.id, record);
+  return toExecution(record);
+}
+
+function refuseCancelled(record: BuildRecord): void {
+  if (record.status === "cancelled") throw wrongState(record, "was cancelled", "Start it again from its task list.");
+}
+
+export async function resumeBuild(
+  context: Context,
+  prefix: string | undefined,
+  { ask }: ResumeOptions,
+): Promise<BuildExecution> {
+  const isOpen = ({ status }: BuildRecord): boolean => status !== "completed" && status !== "cancelled";
+  return changing(context, prefix ?? (await latestId(context, isOpen, "build to resume")), async (record) => {
+    refuseCancelled(record);
+    return record.status === "completed"
+      ? settle(context, record)
+      : runBuild(await configure(context), buildStoreOf(context), record, { ask });
+  });
+}
+
+/** Runs one task again, on top of the checkpoints, and then goes on. */
+export function retryTask(
+  context: Context,
+  prefix: string,
+  taskId: string,
+  { ask }: ResumeOptions,
+): Promise<BuildExecution> {
+  return changing(context, prefix, async (record) => {
+    refuseCancelled(record);
+    if (!record.tasks.some((task) => task.id === taskId)) throw unknownTask(taskId, record.tasks);
+    if (record.status === "completed" && record.settings.autoCommit !== false) {
+      throw wrongState(
+        record,
+        "has landed",
+        `Run that task in a new build: git mfc build ${record.specPath} --only ${taskId}`,
+      );
+    }
+    const last = lastAttempt(record, taskId);
+    if (last) Object.assign(last, { question: undefined, ...(last.status === "pending" && { status: "skipped" }) });
+    return runBuild(await configure(context), buildStoreOf(context), record, { ask, again: taskId });
+  });
+}
+
+export function answerBuild(context: Context, prefix: string, answer: string): Promise<BuildExecution> {
+  return changing(context, prefix, async (record) => {
+    const { question, currentTaskId } = record;
+    if (question === undefined)
+      throw wrongState(record, "has no open question", `See \`git mfc build status ${record.id}\`.`);
+    record.answers.push({ taskId: currentTaskId ?? "", question, answer });
+    Object.assign(record, { question: undefined, error: undefined });
+    const build = await settle(context, record);
+    context.emit({ type: "build:answered", buildId: record.id, build });
+    return build;
+  });
+}
+
+/** Discards a build's checkpoints. One that is running, in any process, is stopped first. */
+export function cancelBuild(context: Context, prefix: string): Promise<BuildExecution> {
+  const cancel = async (record: BuildRecord): Promise<BuildExecution> => {
+    if (record.status === "completed" && record.settings.autoCommit !== false) {
+      throw wrongState(
+        record,
+        "has landed",
+        `Take it back with \`git mfc undo${record.planId ? ` ${record.planId}` : ""}\`.`,
+      );
+    }
+    const wasOpen = record.status !== "cancelled";
+    Object.assign(record, {
+      status: "cancelled",
+      question: undefined,
+      error: undefined,
+      completedAt: new Date().toISOString(),
+    });
+    const build = await settle(context, record);
+    if (wasOpen) context.emit({ type: "build:cancelled", buildId: record.id, build });
+    return build;
+  };
+  return changing(context, prefix, cancel, "stop it");
+}

@@ -1,0 +1,113 @@
+import { applySource } from "../../operations/apply.js";
+import { changesBetween, storedChange, targetAt, tipOf } from "../../engine/repo/commits.js";
+import { uncommittedAmong } from "../../engine/repo/local-files.js";
+import type { Start } from "../../engine/input/request.js";
+import type { BuildRecord } from "../../model/build.js";
+import { isRegular } from "../../model/entry.js";
+import { MfcError } from "../../model/errors/errors.js";
+import type { ApplyOptions } from "../../model/options.js";
+import type { FileChange, PlanInput } from "../../model/plan.js";
+import type { ExecutionResult } from "../../model/results.js";
+import { pathFault } from "../../plan/path-rules.js";
+import { pathVetter } from "../../engine/repo/paths.js";
+import { newId } from "../../store/ids.js";
+import { TASK_TRAILER } from "./attempts.js";
+import { destinationOf, replay } from "./replay.js";
+import type { BuildSession } from "./session.js";
+import { branchOf } from "./summary.js";
+
+const MOST_SERIES = 5;
+const MOST_LISTED = 100;
+
+function messageOf({ settings, title, specId, tasks }: BuildRecord): string {
+  const lines = tasks.slice(0, MOST_LISTED).map((task) => `- ${task.id}: ${task.title}`.replace(/\s+/g, " "));
+  return settings.message ?? `feat: ${title ?? specId}\n\n${lines.join("\n")}`;
+}
+
+/** Checks the whole result with the project's checks, and lands it, unless it is to stay on its branch. */
+export async function landBuild(session: BuildSession): Promise<ExecutionResult> {
+  const { record } = session;
+  const { autoCommit = true, commitPerTask, checks, skipChecks, noVerify, dirty } = record.settings;
+  const options: ApplyOptions = { checks, skipChecks, noVerify, dirty };
+  const ids = record.tasks.map((task) => task.id);
+  const tip = await session.look((context) => tipOf(context, branchOf(record)));
+  await destinationOf(session);
+  if (autoCommit && commitPerTask && tip !== null && tip !== record.base) return landSeries(session, options);
+
+  const target = autoCommit ? record.target : targetAt(record.base, branchOf(record).name);
+  const result = await session.step(target, { ...options, dryRun: !autoCommit }, async (start) => {
+    const files = await changesBetween(start.context, record.base, tip);
+    const plan = {
+      featureId: record.specId,
+      message: messageOf(record),
+      files: autoCommit ? await withTicks(session, start, files, ids) : files,
+    };
+    return land(session, start, plan);
+  });
+  if (autoCommit || result.error) return result;
+  await session.step(branchOf(record), { skipChecks: true, noVerify: true }, async (start) => {
+    const files = await withTicks(session, start, [], ids);
+    if (files.length > 0)
+      await applySource(start, { featureId: record.specId, message: "Tick the finished tasks", files });
+  });
+  return result;
+}
+
+/** The plan's id is saved first, so that after a kill its record says whether the build has landed. */
+async function land(session: BuildSession, start: Start, plan: PlanInput): Promise<ExecutionResult> {
+  const planId = (session.record.planId = newId());
+  await session.save();
+  return applySource({ ...start, planId }, plan);
+}
+
+async function landSeries(session: BuildSession, options: ApplyOptions): Promise<ExecutionResult> {
+  const { record } = session;
+  for (let round = 1; ; round += 1) {
+    const from = await destinationOf(session);
+    const ticked: string[] = [];
+    const { steps, failure } = await replay(session, from, {
+      noVerify: options.noVerify,
+      amend(start, files, message) {
+        ticked.push(...(message?.match(new RegExp(`(?<=^${TASK_TRAILER}: ).+`, "gm")) ?? []));
+        return withTicks(session, start, files, message === undefined ? record.tasks.map((task) => task.id) : ticked);
+      },
+    });
+    if (failure) return failure;
+    // The last commit is made once more, this time checked, and takes the others with it.
+    const { plan = { files: [] }, parent = from } = steps.findLast((step) => step.commit !== step.parent) ?? {};
+    const onto = parent === null ? undefined : { commit: parent, from };
+    const result = await session.step(record.target, options, (start) => land(session, { ...start, onto }, plan));
+    if (result.error?.code !== "BRANCH_MOVED" || round === MOST_SERIES) return result;
+  }
+}
+
+/** `files`, and the task list with those tasks ticked, if it is tracked and the user is not editing it. */
+async function withTicks(
+  session: BuildSession,
+  { context, target }: Start,
+  files: FileChange[],
+  ids: string[],
+): Promise<FileChange[]> {
+  const { specPath: path, target: destination, settings } = session.record;
+  if (pathFault(path) !== undefined || pathVetter(context)({ path, operation: "modify" }).length > 0) return files;
+  const { objects } = context.session;
+  const own = files.find((file) => file.path === path)?.stored;
+  const entry = own ? own.after : await objects.at(await tipOf(context, target)).entry(path);
+  if (!entry || !isRegular(entry.mode)) return files;
+  try {
+    const bytes = await objects.reader.read(entry.id);
+    const ticked = (await import("../../formats/tasks/tick-tasks.js")).tickTasks(bytes, ids);
+    if (ticked.equals(bytes)) return files;
+    if (settings.autoCommit !== false && (await uncommittedAmong(context, destination, [path])).length > 0) {
+      session.warn(`${path} has uncommitted changes, so its tasks were not ticked.`);
+      return files;
+    }
+    const [id = ""] = await (await objects.writer()).writeBlobs([ticked]);
+    const change = storedChange({ path, before: own ? own.before : entry, after: { ...entry, id } });
+    return [...files.filter((file) => file.path !== path), { ...change, reason: "tick the finished tasks" }];
+  } catch (error) {
+    if (!(error instanceof MfcError) || error.exitCode !== 2) throw error;
+    session.warn(`The tasks in ${path} were not ticked: ${error.message}`);
+    return files;
+  }
+}

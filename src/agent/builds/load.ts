@@ -1,0 +1,133 @@
+import fs from "node:fs";
+import path from "node:path";
+import { tipOf } from "../../engine/repo/commits.js";
+import { uncommittedAmong } from "../../engine/repo/local-files.js";
+import { argumentPath, pathVetter, repositoryPath } from "../../engine/repo/paths.js";
+import type { Start } from "../../engine/input/request.js";
+import type { BuildRecord, BuildSettings } from "../../model/build.js";
+import { listSome, unique } from "../../base/collections.js";
+import { messageOf, MfcError, refusal, systemCode, type Problem } from "../../model/errors/errors.js";
+import { LIMITS, planTooLarge } from "../../model/limits.js";
+import { changesNoFile, mismatchOf, type Task } from "../../model/task.js";
+import { nearestWord } from "../../model/errors/validate.js";
+import { orderTasks } from "../../plan/order/task-order.js";
+import { newId } from "../../store/ids.js";
+import { chooseGenerator } from "../choose-generator.js";
+import { holdsTemplate, needsCode, templateProblem } from "./templates.js";
+
+interface LoadedBuild {
+  record: BuildRecord;
+  /** Why it cannot start. */
+  problems: Problem[];
+}
+
+function readList(file: string, shown: string): Buffer {
+  try {
+    if (fs.statSync(file).size > LIMITS.planBytes) throw refusal([planTooLarge()]);
+    return fs.readFileSync(file);
+  } catch (error) {
+    if (error instanceof MfcError) throw error;
+    const cause = systemCode(error) === "ENOENT" ? "there is no such file" : messageOf(error);
+    throw new MfcError("INPUT_UNREADABLE", `Cannot read ${shown}: ${cause}.`, {
+      hint: "Name a task list in Markdown.",
+    });
+  }
+}
+
+/** Reads a task list, and works out all that can be known before anything runs. */
+export async function loadBuild(start: Start, given: string, settings: BuildSettings): Promise<LoadedBuild> {
+  const { context, target } = start;
+  const file = path.resolve(context.cwd, given);
+  const list = (await import("../../formats/tasks/read-tasks.js")).readTaskList(readList(file, given));
+  const tidy = (name: string): string => repositoryPath(context.root, name);
+  const all = orderTasks(list.tasks).map((task) => ({
+    ...task,
+    file: task.file && tidy(task.file),
+    otherFiles: task.otherFiles.map(tidy),
+  }));
+  const { only } = settings;
+  if (only !== undefined && !all.some((task) => task.id === only)) throw unknownTask(only, all);
+  const isDue = (task: Task): boolean => (only === undefined ? !task.isDone : task.id === only);
+
+  const specPath = argumentPath(context, file);
+  const record: BuildRecord = {
+    id: newId(),
+    specId:
+      list.id ??
+      specPath
+        .replace(/(?:(?:^|\/)tasks)?\.md$/i, "")
+        .split("/")
+        .at(-1) ??
+      "",
+    specPath,
+    title: list.title,
+    status: "pending",
+    startedAt: new Date().toISOString(),
+    completedAt: null,
+    currentTaskId: null,
+    settings,
+    target,
+    base: await tipOf(context, target),
+    tasks: all.filter(isDue),
+    skipped: all.filter((task) => !isDue(task)),
+    attempts: [],
+    answers: [],
+    warnings: [...list.warnings],
+  };
+  record.specId ||= "tasks";
+  const unmet = record.skipped.filter((task) => !task.isDone && record.tasks[0]?.dependsOn.includes(task.id));
+  if (only !== undefined && unmet.length > 0)
+    record.warnings.push(`${only} depends on ${listSome(unmet.map((task) => task.id))}, which is not done.`);
+  return { record, problems: await foresee(start, record) };
+}
+
+export function unknownTask(id: string, tasks: Task[]): MfcError {
+  const near = nearestWord(
+    id,
+    tasks.map((task) => task.id),
+  );
+  const hint = near
+    ? `Did you mean ${near}?`
+    : `The tasks are ${listSome(
+        tasks.map((task) => task.id),
+        20,
+      )}.`;
+  return new MfcError("UNKNOWN_TASK", `There is no task ${id}.`, { hint });
+}
+
+/** Goes through the tasks as if each did what it says. Adds warnings to the record, and gives what would stop it. */
+async function foresee({ context, target }: Start, record: BuildRecord): Promise<Problem[]> {
+  const hasGenerator = chooseGenerator(context) !== undefined;
+  const vet = pathVetter(context);
+  const exists = new Map<string, boolean>();
+  const problems: Problem[] = [];
+  for (const task of record.tasks.filter((one) => !changesNoFile(one))) {
+    const { id, action, file, line } = task;
+    const refuse = (problem: Problem): void => void problems.push({ ...problem, at: id, line });
+    const faults = file === undefined ? [] : vet({ path: file, operation: "modify" });
+    faults.forEach(refuse);
+    if (faults.length > 0) continue;
+    const isThere =
+      file !== undefined && (exists.get(file) ?? (await context.session.objects.at(record.base).exists(file)));
+    if (file !== undefined) record.warnings.push(...mismatchOf(task, isThere));
+    const isFirst = file !== undefined && !exists.has(file);
+    if (file !== undefined) exists.set(file, action !== "DELETE");
+    if (hasGenerator || !needsCode(task)) continue;
+    const problem = templateProblem(task, isThere && !(isFirst && (await holdsTemplate(context, record.base, task))));
+    if (problem) refuse(problem);
+  }
+
+  const { autoCommit = true, dirty = context.config.dirty ?? "refuse" } = record.settings;
+  const blocked =
+    autoCommit && dirty === "refuse" ? await uncommittedAmong(context, target, unique(exists.keys())) : [];
+  const hint = "Commit or stash that first, or use --dirty merge or --no-auto-commit.";
+  return [
+    ...problems,
+    ...blocked.map((file): Problem => ({
+      code: "UNCOMMITTED_CHANGES",
+      file,
+      message: `${file} has uncommitted changes, so the build could not land.`,
+      hint,
+    })),
+  ];
+}

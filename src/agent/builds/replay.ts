@@ -1,0 +1,107 @@
+// Making a build's checkpoints again, on another commit.
+import { applySource } from "../../operations/apply.js";
+import {
+  changesBetween,
+  commitsBetween,
+  forkPoint,
+  moveBranch,
+  setRef,
+  tipOf,
+  type Target,
+} from "../../engine/repo/commits.js";
+import type { Start } from "../../engine/input/request.js";
+import type { BuildRecord } from "../../model/build.js";
+import { MfcError } from "../../model/errors/errors.js";
+import type { FileChange, PlanInput } from "../../model/plan.js";
+import type { ExecutionResult } from "../../model/results.js";
+import type { BuildSession } from "./session.js";
+import { branchOf } from "./summary.js";
+
+/** Where the new commits are put together, before a branch moves to the last of them. */
+export function seriesOf({ id }: Pick<BuildRecord, "id">): Target {
+  return { ref: `refs/mfc/builds/${id}`, name: `mfc/${id}` };
+}
+
+interface Replayed {
+  checkpoint: string;
+  plan: PlanInput;
+  /** The same, where the change was there already. */
+  parent: string | null;
+  commit: string | null;
+}
+
+interface Replaying {
+  noVerify?: boolean;
+  /** Gives a commit's files. It gets the checkpoint's message, or `undefined` for the last. */
+  amend?: (start: Start, files: FileChange[], message: string | undefined) => Promise<FileChange[]>;
+}
+
+/**
+ * Applies each checkpoint on top of `onto`, unchecked, as far as the first that fails. One that a hook refuses joins
+ * the next, since a repair comes last and could never mend it otherwise.
+ */
+export async function replay(
+  session: BuildSession,
+  onto: string | null,
+  { noVerify, amend }: Replaying,
+): Promise<{ steps: Replayed[]; failure?: ExecutionResult }> {
+  const { record } = session;
+  const series = seriesOf(record);
+  const checkpoints = await session.look(async (context) => {
+    await setRef(context, series, onto);
+    const tip = await tipOf(context, branchOf(record));
+    return tip === null ? [] : commitsBetween(context, record.base, tip);
+  });
+  const steps: Replayed[] = [];
+  let refused: string[] = [];
+  for (const [index, { commit: checkpoint, message: own }] of checkpoints.entries()) {
+    const previous = steps.at(-1) ?? { checkpoint: record.base, commit: onto };
+    const isLast = index === checkpoints.length - 1;
+    const message = [...refused, own].join("\n");
+    const result = await session.step(series, { skipChecks: true, noVerify }, async (start) => {
+      const changes = await changesBetween(start.context, previous.checkpoint, checkpoint);
+      const files = (await amend?.(start, changes, isLast ? undefined : message)) ?? changes;
+      const plan = { featureId: record.specId, message: message.replace(/^Change-Plan: .*\n?/gm, ""), files };
+      return { plan, ...(await applySource(start, plan)) };
+    });
+    if (result.error?.code === "HOOK_FAILED" && !isLast) {
+      refused.push(own);
+      continue;
+    }
+    if (result.error) return { steps, failure: result };
+    if (refused.length > 0)
+      session.warn(`A hook refused "${message.split("\n")[0]}" on its own, so it shares a commit with later work.`);
+    refused = [];
+    steps.push({ checkpoint, plan: result.plan, parent: previous.commit, commit: result.commit ?? previous.commit });
+  }
+  return { steps };
+}
+
+/** The commit of the branch that the build is for. Were that gone, landing would make it anew with no history. */
+export async function destinationOf(session: BuildSession): Promise<string | null> {
+  const { target, base, settings } = session.record;
+  const head = await session.look((context) => tipOf(context, target));
+  if (head !== null || base === null || settings.autoCommit === false) return head;
+  throw new MfcError("UNKNOWN_BRANCH", `The build is for ${target.name}, and that branch is gone.`, {
+    hint: `Make it again with \`git branch ${target.name}\`, then resume.`,
+  });
+}
+
+/** Moves the checkpoints onto what the user has committed since. On a conflict they stay, and landing reports it. */
+export async function catchUp(session: BuildSession): Promise<void> {
+  const { record } = session;
+  const branch = branchOf(record);
+  const head = await destinationOf(session);
+  if (head === null) return;
+  // The user may have rebased the build's branch, or a kill may have come between the move below and its record.
+  record.base = await session.look((context) => forkPoint(context, branch, head, record.base));
+  if (record.base !== head) {
+    const { steps, failure } = await replay(session, head, { noVerify: true });
+    if (!failure && (await session.look((context) => moveBranch(context, branch, steps.at(-1)?.commit ?? head)))) {
+      const remade = new Map(steps.map(({ checkpoint, commit }) => [checkpoint, commit]));
+      for (const attempt of record.attempts) attempt.commit = remade.get(attempt.commit ?? "") ?? attempt.commit;
+      record.base = head;
+    }
+  }
+  await session.save();
+}

@@ -1,0 +1,49 @@
+import pLimit from "p-limit";
+import type { Target } from "../../engine/repo/commits.js";
+import { operate, type ConfiguredContext, type Context, type Home } from "../../engine/repo/context.js";
+import { prepareAt, type Start } from "../../engine/input/request.js";
+import type { BuildRecord } from "../../model/build.js";
+import type { Config } from "../../model/config.js";
+import type { Generator } from "../../model/generation.js";
+import type { ApplyOptions } from "../../model/options.js";
+import type { BuildStore } from "../../store/build-store.js";
+import { chooseGenerator } from "../choose-generator.js";
+
+/** A build while this process holds it. */
+export class BuildSession {
+  readonly home: Home;
+  readonly config: Config;
+  readonly generator: Generator | undefined;
+  private readonly oneAtATime = pLimit(1);
+
+  constructor(
+    context: ConfiguredContext,
+    private readonly store: BuildStore,
+    readonly record: BuildRecord,
+    readonly signal: AbortSignal,
+  ) {
+    const { repository, cwd, emit } = context;
+    this.home = { repository, cwd, emit };
+    this.config = context.config;
+    this.generator = chooseGenerator(context);
+  }
+
+  save(): Promise<void> {
+    return this.oneAtATime(() => this.store.save(this.record.id, this.record));
+  }
+
+  warn(message: string): void {
+    if (!this.record.warnings.includes(message)) this.record.warnings.push(message);
+  }
+
+  look<T>(operation: (context: Context) => Promise<T>): Promise<T> {
+    return operate(this.home, this.signal, operation);
+  }
+
+  /** Runs one operation of the engine's. Each has a context of its own, since several may overlap. */
+  step<T>(target: Target, options: ApplyOptions, operation: (start: Start) => Promise<T>): Promise<T> {
+    return operate(this.home, options.signal ?? this.signal, async (context) =>
+      operation(await prepareAt(context, target, options)),
+    );
+  }
+}

@@ -1,0 +1,168 @@
+import type { Ask, TaskExecution } from "../../model/build.js";
+import { MfcError, toMfcError } from "../../model/errors/errors.js";
+import { newTask, type Task } from "../../model/task.js";
+import { backOff, concurrencyOf, isMendable, isVerdict, retriesOf } from "../retry.js";
+import { applyAttempt, endAttempt, eventFacts, generateAttempt, hasLostRace, takeResult } from "./attempts.js";
+import { landBuild } from "./landing.js";
+import { catchUp } from "./replay.js";
+import type { BuildSession } from "./session.js";
+import { hasOpenQuestion, isFinished, lastAttempt, toExecution } from "./summary.js";
+import { needsCode } from "./templates.js";
+
+/** The last step is a task too, so that a failure of the project's checks goes back for repair by the same rule. */
+const FINAL = newTask({
+  id: "(final checks)",
+  title: "Make the project's checks pass",
+  action: "VERIFY",
+  description: "Every task is done. The whole result must now pass the project's checks, its type check and its hooks.",
+});
+
+/** Thrown once a question is stored and nobody is there to answer it. */
+export class Unanswered extends Error {}
+
+/** Tasks are applied one by one in their order. Those whose dependencies are finished generate ahead of their turn. */
+export class TaskLoop {
+  private readonly ahead = new Map<string, Promise<TaskExecution>>();
+  private readonly stopAhead = new AbortController();
+
+  constructor(
+    private readonly session: BuildSession,
+    private readonly ask: Ask | undefined,
+  ) {}
+
+  /** `again` is a finished task to run once more. */
+  async run(again?: string): Promise<void> {
+    const { record } = this.session;
+    const due = record.tasks.filter(({ id }) => id === again || !isFinished(record, id));
+    try {
+      for (const [index, task] of due.entries()) {
+        this.generateAhead(due.slice(index));
+        await this.finish(task);
+      }
+    } finally {
+      this.stopAhead.abort();
+      await Promise.allSettled(this.ahead.values());
+    }
+    await this.finish(FINAL);
+  }
+
+  private generateAhead(due: Task[]): void {
+    const { session, ahead } = this;
+    const dueIds = new Set(due.map(({ id }) => id));
+    const signal = AbortSignal.any([session.signal, this.stopAhead.signal]);
+    for (const task of session.generator ? due.filter(needsCode) : []) {
+      if (ahead.size >= concurrencyOf(session.config)) return;
+      const last = lastAttempt(session.record, task.id);
+      const isUntried = !ahead.has(task.id) && (!last || last.error?.code === "INTERRUPTED");
+      if (!isUntried || task.dependsOn.some((id) => dueIds.has(id))) continue;
+      const generating = generateAttempt(session, task, true, signal);
+      generating.catch(() => {});
+      ahead.set(task.id, generating);
+    }
+  }
+
+  private async finish(task: Task): Promise<void> {
+    this.session.record.currentTaskId = task.id;
+    for (let question; (question = await this.tryUntilBlocked(task)) !== undefined;) await this.askUser(task, question);
+  }
+
+  /** Gives the question that blocks the task, or `undefined` once it is finished. */
+  private async tryUntilBlocked(task: Task): Promise<string | undefined> {
+    const { session } = this;
+    const { record, config, home } = session;
+    const early = await this.inHand(task);
+    const isAnswered = lastAttempt(record, task.id)?.question !== undefined;
+    let attempt = early ?? (await this.generate(task, needsCode(task) || isAnswered));
+    for (let failures = 0; ; attempt = await this.generate(task, true)) {
+      if (attempt.question !== undefined) return attempt.question;
+      if (attempt.status === "pending") await this.apply(task, attempt);
+      const { error } = attempt;
+      const facts = eventFacts(task, attempt);
+      if (!error) {
+        if (task !== FINAL) home.emit({ type: "task:completed", ...facts });
+        return undefined;
+      }
+      home.emit({ type: "task:failed", ...facts, error });
+      if (!session.generator || !isMendable(error)) throw new MfcError(error.code, error.message, error);
+      if (attempt === early && (await hasLostRace(session, attempt))) continue;
+      if ((failures += 1) > this.retriesFor(task)) {
+        record.error = error;
+        const times = failures === 1 ? "once" : `${failures} times`;
+        return `${task.id} has failed ${times}. ${error.message} What should be done differently?`;
+      }
+      await backOff(config, failures, session.signal);
+    }
+  }
+
+  /** An attempt from before the task's turn, or from an earlier run, that is still to be dealt with. */
+  private async inHand({ id }: Task): Promise<TaskExecution | undefined> {
+    const { record } = this.session;
+    const generating = this.ahead.get(id);
+    if (this.ahead.delete(id)) return generating;
+    const last = lastAttempt(record, id);
+    return last?.status === "pending" || hasOpenQuestion(record, id) ? last : undefined;
+  }
+
+  /** A task that starts without the generator needs one retry, or an answer would never reach it. */
+  private retriesFor(task: Task): number {
+    const { record, config } = this.session;
+    const least = !needsCode(task) && record.answers.some(({ taskId }) => taskId === task.id) ? 1 : 0;
+    return Math.max(least, retriesOf(config, record.settings.maxRetries));
+  }
+
+  private async generate(task: Task, wantsGenerator: boolean): Promise<TaskExecution> {
+    // The checks ran on the user's branch as it is now, so their repair must see that too.
+    if (task === FINAL && wantsGenerator) await catchUp(this.session);
+    return generateAttempt(this.session, task, wantsGenerator);
+  }
+
+  private async apply(task: Task, attempt: TaskExecution): Promise<void> {
+    const { session } = this;
+    try {
+      await applyAttempt(session, task, attempt);
+      if (task !== FINAL) endAttempt(attempt);
+    } catch (thrown) {
+      const error = toMfcError(thrown, session.signal);
+      if (isMendable(error)) endAttempt(attempt, error.report());
+      else {
+        // The change has been paid for, and is not at fault.
+        if (error.code !== "INTERNAL") attempt.status = "pending";
+        throw error;
+      }
+    }
+    if (task === FINAL && !attempt.error) await this.land(attempt);
+    await session.save();
+  }
+
+  /** Throws what no repair could mend, such as a conflict with the user's branch. */
+  private async land(attempt: TaskExecution): Promise<void> {
+    const { session } = this;
+    const { record } = session;
+    attempt.status = "validating";
+    try {
+      const result = await landBuild(session);
+      takeResult(session, attempt, result);
+      record.commit = result.commit;
+      // Checks that pass at once are not worth a row.
+      if (attempt.attempt === 1) record.attempts = record.attempts.filter((other) => other !== attempt);
+      endAttempt(attempt);
+    } catch (thrown) {
+      const error = toMfcError(thrown, session.signal);
+      endAttempt(attempt, error.report());
+      if (!isVerdict(error)) throw error;
+    }
+  }
+
+  private async askUser(task: Task, question: string): Promise<void> {
+    const { session } = this;
+    const { record, home, signal } = session;
+    Object.assign(record, { status: "paused", question });
+    await session.save();
+    home.emit({ type: "build:question", buildId: record.id, taskId: task.id, question, build: toExecution(record) });
+    const answer = (await this.ask?.(question, signal))?.trim();
+    if (!answer) throw new Unanswered();
+    record.answers.push({ taskId: task.id, question, answer });
+    Object.assign(record, { status: "running", question: undefined, error: undefined });
+    await session.save();
+  }
+}

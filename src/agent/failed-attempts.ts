@@ -1,0 +1,57 @@
+// What a generator is told about its failed attempts.
+import type { ConfiguredContext } from "../engine/repo/context.js";
+import { unique } from "../base/collections.js";
+import { describeProblem, type ErrorReport, type Problem } from "../model/errors/errors.js";
+import type { Failure } from "../model/generation.js";
+import { hiddenAmong } from "./hidden-files.js";
+import { isVerdict } from "./retry.js";
+
+const LONGEST_OUTPUT = 16_000;
+
+/** A failed attempt, with the change that was discarded. */
+export interface Setback {
+  attempt: number;
+  error: ErrorReport;
+  change?: string;
+}
+
+/** A busy service says nothing about the code, and an edit that misses must not hide the check that it was to mend. */
+export function worthTelling(setbacks: Setback[]): Setback[] {
+  const verdict = setbacks.findLast(({ error }) => isVerdict(error));
+  const aboutCode = setbacks.findLast((setback) => setback === verdict || setback.change !== undefined);
+  return unique([aboutCode, verdict, setbacks.at(-1)].flatMap((setback) => setback ?? []));
+}
+
+/** A problem's detail may quote its file. */
+export async function withoutSecrets(context: ConfiguredContext, setbacks: Setback[]): Promise<Setback[]> {
+  const named = setbacks.flatMap(({ error }) => error.problems ?? []).flatMap(({ file }) => file ?? []);
+  const hidden = await hiddenAmong(context, unique(named));
+  return setbacks.map(({ error, ...setback }) => {
+    const problems = error.problems?.map((one) => (hidden.has(one.file ?? "") ? { ...one, detail: undefined } : one));
+    return { ...setback, error: { ...error, problems } };
+  });
+}
+
+export function failureOf([main, ...others]: Setback[]): Failure | undefined {
+  if (!main) return undefined;
+  const more = others.map(({ attempt, error }) => `Attempt ${attempt} failed too:\n${detailsOf(error)}`);
+  const output = [detailsOf(main.error), ...more].join("\n\n");
+  return { attempt: main.attempt, error: main.error.message, output, change: main.change };
+}
+
+/** Every problem with its detail, for the generator to mend. */
+function detailsOf({ problems = [], message }: ErrorReport): string {
+  const lines = problems.flatMap((problem) => [describeProblem(problem), ...(problem.detail ? [problem.detail] : [])]);
+  return (lines.length > 0 ? lines.join("\n") : message).slice(0, LONGEST_OUTPUT);
+}
+
+/** The problems' own files, and those that their output speaks of, such as any among `known`. */
+export function blamedBy(problems: Problem[], known: string[]): string[] {
+  const said = problems.map((problem) => problem.detail ?? "").join("\n");
+  const mentioned = said.match(/[\w@.-]+(?:\/[\w@.[\]-]+)+\.\w+/g)?.slice(0, 50) ?? [];
+  return unique([
+    ...problems.flatMap((problem) => problem.file ?? []),
+    ...known.filter((file) => said.includes(file)),
+    ...mentioned,
+  ]).slice(0, 20);
+}

@@ -1,0 +1,26 @@
+import type { Snapshot } from "../../git/objects/snapshot.js";
+import type { Site } from "../../git/refs/target.js";
+import type { Check } from "../../model/plan.js";
+import type { FileStat } from "../../model/results.js";
+
+/** What the checks judge: a tree, and how it differs from the commit `before`. */
+export interface Subject {
+  site: Site;
+  before: Snapshot;
+  tree: string;
+  stats: FileStat[];
+  /** It comes from the user's index, not from a plan. */
+  isStaged?: boolean;
+}
+
+export type FullCheck = Exclude<Check, string> & { name: string };
+
+/** What a subject must pass. */
+export interface Due {
+  types: boolean;
+  commands: FullCheck[];
+}
+
+export function touchedBy({ stats }: Pick<Subject, "stats">): string[] {
+  return stats.flatMap(({ path, from }) => (from === undefined ? [path] : [from, path]));
+}

@@ -1,0 +1,40 @@
+// Which checks have just passed on which tree. Only the pre-commit hook asks: a plan always runs its checks.
+import { Cache } from "../../store/cache.js";
+import { sha256 } from "../../system/files.js";
+import type { ConfiguredContext } from "../repo/context.js";
+import type { Due, Subject } from "./check-target.js";
+
+/** Short, because a result also depends on what no tree holds, such as the installed dependencies. */
+const FRESH_MS = 10 * 60_000;
+const MOST_PASSES = 500;
+
+type Pass = [key: string, at: number];
+
+function cacheOf({ repository }: ConfiguredContext): Cache<Pass[]> {
+  return new Cache(repository.stateDir, "passes", 1);
+}
+
+function freshPasses(context: ConfiguredContext): Pass[] {
+  const now = Date.now();
+  return (cacheOf(context).read() ?? []).filter(([, at]) => at <= now && now - at < FRESH_MS);
+}
+
+function keysOf({ config }: ConfiguredContext, { site, before, tree }: Subject, due: Due): string[] {
+  const setting = [tree, site.target.name, site.checkout?.root, config.worktree];
+  const checks = [
+    ...(due.types ? [{ typesSince: before.commit }] : []),
+    ...due.commands.map(({ run, expected, timeoutSeconds }) => ({ run, expected, timeoutSeconds })),
+  ];
+  return checks.map((check) => sha256(JSON.stringify([setting, check])));
+}
+
+export function notePassed(context: ConfiguredContext, subject: Subject, due: Due): void {
+  const added = keysOf(context, subject, due).map((key): Pass => [key, Date.now()]);
+  cacheOf(context).write([...freshPasses(context), ...added].slice(-MOST_PASSES));
+}
+
+/** All or nothing, since one check may build what the next one tests. */
+export function hasJustPassed(context: ConfiguredContext, subject: Subject, due: Due): boolean {
+  const passed = new Map(freshPasses(context));
+  return keysOf(context, subject, due).every((key) => passed.has(key));
+}

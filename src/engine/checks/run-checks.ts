@@ -1,0 +1,92 @@
+import type { Worktree } from "../../git/worktree/worktree.js";
+import { globMatcher } from "../../base/globs.js";
+import type { Check } from "../../model/plan.js";
+import { shellCommand } from "../../system/command.js";
+import { noticeRewrites, runInWorktree } from "./run-in-worktree.js";
+import type { Candidate } from "../prepare.js";
+import type { Ground } from "../repo/state.js";
+import { notePassed } from "./pass-cache.js";
+import type { Run } from "../execution.js";
+import { touchedBy, type Due, type FullCheck, type Subject } from "./check-target.js";
+import { needsTypeCheck, typeCheck } from "./type-check.js";
+import { treeOf } from "../tree/write-tree.js";
+
+declare const checked: unique symbol;
+
+/** A candidate that has passed. Only `check` makes one, and landing takes nothing else. */
+export type Checked = Candidate & { readonly [checked]: true };
+
+export function describeChecks(checks: Check[]): FullCheck[] {
+  const full = checks.map((one) => (typeof one === "string" ? { run: one } : one));
+  return full.map((one) => ({ name: one.run, ...one }));
+}
+
+/** Runs the type check, then the checks of .mfcrc, the plan and the options, in that order, and stops at the first that fails. */
+export async function check(run: Run, candidate: Candidate): Promise<Checked> {
+  const { written, commit, tree, stats } = candidate;
+  const subject = { site: written.ground.site, before: written.ground.before, tree, stats };
+  const due = await selectChecks(run, subject);
+  if (isAnyDue(due)) await runDue(run, subject, due, commit);
+  return candidate as Checked;
+}
+
+export function isAnyDue({ types, commands }: Due): boolean {
+  return types || commands.length > 0;
+}
+
+/** The checks that this change calls for. The others are reported as skipped. */
+export async function selectChecks(run: Run, subject: Subject): Promise<Due> {
+  const { context, plan, options, report } = run;
+  if (options.skipChecks) return { types: false, commands: [] };
+  const all = [context.config.checks, plan.checks, options.checks].flatMap((list) => list ?? []);
+  const touched = touchedBy(subject);
+  const commands: FullCheck[] = [];
+  for (const one of describeChecks(all)) {
+    if (one.paths && !touched.some(globMatcher(one.paths))) {
+      report.addCheck({
+        name: one.name,
+        command: one.run,
+        status: "skipped",
+        exitCode: null,
+        durationMs: 0,
+        output: "",
+      });
+    } else if (!commands.some((earlier) => earlier.run === one.run && earlier.expected === one.expected)) {
+      commands.push(one);
+    }
+  }
+  return { types: await needsTypeCheck(context, subject), commands };
+}
+
+/** Throws unless all of `due` passes on `commit`, which has the subject's tree. */
+export async function runDue(run: Run, subject: Subject, due: Due, commit: string): Promise<void> {
+  const lends = due.commands.length > 0;
+  const staged = subject.isStaged ? touchedBy(subject) : undefined;
+  await run.pin(commit);
+  const worktree = await run.workplace.show(subject.site, { head: commit, tree: subject.tree, lends }, staged);
+  if (due.types) await typeCheck(run, subject, worktree);
+  await runChecks(run, worktree, due.commands);
+  notePassed(run.context, subject, due);
+}
+
+/** For a plan that changes nothing, but whose own checks are the point of it. */
+export async function checkUnchanged(run: Run, { site, base }: Ground): Promise<void> {
+  const due = describeChecks(run.options.checks ?? []);
+  if (due.length === 0) return;
+  const worktree = await run.workplace.show(site, { head: base.commit, tree: await treeOf(run.context, base) });
+  await runChecks(run, worktree, due);
+}
+
+async function runChecks(run: Run, worktree: Worktree, checks: FullCheck[]): Promise<void> {
+  for (const [at, { name, run: command, timeoutSeconds, expected }] of checks.entries()) {
+    await runInWorktree(run, worktree, {
+      kind: "check",
+      name,
+      command,
+      argv: shellCommand(command),
+      timeoutSeconds,
+      expected,
+    });
+    await noticeRewrites(run, worktree, "A check", at < checks.length - 1);
+  }
+}

@@ -1,0 +1,109 @@
+import path from "node:path";
+import { judgeOutput } from "../../formats/tasks/expected-output.js";
+import { commandEnvironment } from "../../git/exec/environment.js";
+import type { Worktree } from "../../git/worktree/worktree.js";
+import { listSome } from "../../base/collections.js";
+import { refusal, type ErrorCode } from "../../model/errors/errors.js";
+import { LIMITS } from "../../model/limits.js";
+import type { CheckResult } from "../../model/results.js";
+import { describeEnd, runCommand, succeeded, type CommandOptions } from "../../system/command.js";
+import type { Run } from "../execution.js";
+
+export interface WorktreeCommand {
+  kind: keyof typeof KINDS;
+  name: string;
+  /** As it is shown and logged. */
+  command: string;
+  argv: string[];
+  timeoutSeconds?: number;
+  env?: Record<string, string>;
+  input?: string;
+  /** What it must print, or how it must end. */
+  expected?: string;
+  stdio?: CommandOptions["stdio"];
+  /** Where in the worktree it runs; by default, at the top. */
+  folder?: string;
+}
+
+const KINDS = {
+  check: {
+    code: "CHECK_FAILED",
+    title: (name: string): string => `The check "${name}"`,
+    hint: "Mend the plan and apply it again. With --keep, the failed result stays for you to look at.",
+  },
+  hook: {
+    code: "HOOK_FAILED",
+    title: (name: string): string => `The ${name} hook`,
+    hint: "Mend what it reports, or skip the hooks with --no-verify.",
+  },
+  command: {
+    code: "COMMAND_FAILED",
+    title: (name: string): string => `The command "${name}"`,
+    hint: "Mend it and run it again. It gets no shell: for a pipe or a &&, use sh -c '…'.",
+  },
+  setup: {
+    code: "SETUP_FAILED",
+    title: (): string => "The worktree's set-up command",
+    hint: "Mend the plan's manifests, or worktree.setup in .mfcrc.",
+  },
+} satisfies Record<string, { code: ErrorCode; title: (name: string) => string; hint: string }>;
+
+const DETAIL_LINES = 40;
+const DETAIL_LENGTH = 8000;
+
+/** What a check or a hook learns of the plan that it runs for. */
+export function planEnvironment(run: Run): NodeJS.ProcessEnv {
+  return { ...commandEnvironment(), MFC_PLAN_ID: run.plan.id, MFC_BRANCH: run.job.target.name };
+}
+
+/** Runs a check, a hook, the set-up or the user's command, logs its result, and throws unless it succeeded in time. */
+export async function runInWorktree(run: Run, worktree: Worktree, spec: WorktreeCommand): Promise<void> {
+  const { emit, signal } = run.context;
+  const { name, command } = spec;
+  const planId = run.plan.id;
+  emit({ type: "check:started", planId, name, command });
+  const result = await runCommand(spec.argv, {
+    cwd: path.resolve(worktree.root, spec.folder ?? ""),
+    env: { ...planEnvironment(run), ...spec.env },
+    timeoutSeconds: spec.timeoutSeconds ?? (spec.kind === "command" ? undefined : LIMITS.checkSeconds),
+    stdio: spec.stdio,
+    input: spec.input,
+    keepsStdout: spec.expected !== undefined,
+    lock: worktree.lock,
+    signal,
+    onOutput: (text) => emit({ type: "check:output", planId, name, text }),
+  });
+  const { exitCode, durationMs, output, timedOut } = result;
+  const verdict =
+    spec.expected === undefined
+      ? undefined
+      : judgeOutput(spec.expected, { exitCode, stdout: result.stdout.toString() });
+  if (verdict?.isUnderstood === false)
+    run.report.warn(`Only the exit status of "${name}" was checked, not "${spec.expected}".`);
+  const status = timedOut ? "timed_out" : (verdict?.passed ?? succeeded(result)) ? "passed" : "failed";
+  const end = succeeded(result)
+    ? `did not give what was expected (${verdict?.reason ?? spec.expected})`
+    : describeEnd(result);
+  run.report.addCheck({ name, command, status, exitCode, durationMs, output } satisfies CheckResult);
+  worktree.assertIntact(spec.kind === "command" ? "COMMAND_FAILED" : undefined);
+  if (status === "passed") return;
+
+  const { code, title, hint } = KINDS[spec.kind];
+  const overran = timedOut && spec.kind === "check";
+  throw refusal([
+    {
+      code: overran ? "CHECK_TIMED_OUT" : code,
+      message: `${title(name)} ${end}.`,
+      detail: output.trimEnd().slice(-DETAIL_LENGTH).split("\n").slice(-DETAIL_LINES).join("\n"),
+      hint: overran ? "If it only needs longer, raise its timeoutSeconds in .mfcrc." : hint,
+    },
+  ]);
+}
+
+/** Warns of tracked files that the last command changed. With `restores`, the next one sees the commit's own again. */
+export async function noticeRewrites(run: Run, worktree: Worktree, who: string, restores: boolean): Promise<void> {
+  const rewritten = await worktree.rewrittenFiles();
+  if (rewritten.length > 0)
+    run.report.warn(`${who} rewrote ${listSome(rewritten)}. The commit does not have that change.`);
+  if (restores) await worktree.restoreTracked();
+}

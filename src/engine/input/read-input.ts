@@ -1,0 +1,57 @@
+import path from "node:path";
+import { readPlan, type PlanSource, type ReadPlan } from "../../formats/read-plan.js";
+import type { Snapshot } from "../../git/objects/snapshot.js";
+import { lacksContent, type PlanInput } from "../../model/plan.js";
+import { pathFault } from "../../plan/path-rules.js";
+import { lstat, tolerate } from "../../system/files.js";
+import { refuseOwnChecks } from "../repo/command-config-files.js";
+import { tipOf } from "../repo/commits.js";
+import { withExpectedHashes } from "./expected-hashes.js";
+import { titleOf } from "./commit-message.js";
+import { order, type OrderedPlan, type Ordering } from "./order.js";
+import { repositoryPath } from "../repo/paths.js";
+import { expandRefactors } from "./expand-refactors.js";
+import { mayNeedTypeCheck } from "../checks/type-check.js";
+import type { Start } from "./request.js";
+
+export async function orderInput(start: Start, input: PlanInput, ordering: Ordering = {}): Promise<OrderedPlan> {
+  const { context, options } = start;
+  const head = await headOf(start);
+  const paths = (input.files ?? []).map((file) => repositoryPath(context.root, file.path));
+  const loadsCompiler = async (): Promise<boolean> =>
+    !options.skipChecks &&
+    paths.length > 1 &&
+    mayNeedTypeCheck(
+      context,
+      head,
+      paths.filter((file) => !pathFault(file)),
+    );
+  const needsWriting = (options.generate ?? start.write) !== undefined && (input.files ?? []).some(lacksContent);
+  return order(context, withExpectedHashes(context.root, input, options.expectedHashes), head, {
+    ...ordering,
+    byImports: ordering.byImports || needsWriting || (await loadsCompiler()),
+  });
+}
+
+async function headOf({ context, target }: Start): Promise<Snapshot> {
+  return context.session.objects.at(await tipOf(context, target));
+}
+
+/** Reads any input, and expands its refactors. Where a name has two readings, the files of the target and of the checkout decide. */
+export async function readSource(start: Start, source: PlanSource): Promise<ReadPlan> {
+  const { root } = start.context;
+  let head: Promise<Snapshot> | undefined;
+  const tidy = (given: string): string => repositoryPath(root, given);
+  const exists = async (given: string): Promise<boolean> => {
+    const file = tidy(given);
+    if (pathFault(file) !== undefined) return false;
+    if (await (await (head ??= headOf(start))).entry(file)) return true;
+    return tolerate(["EACCES", "ELOOP"], () => lstat(path.join(root, file)))?.isFile() ?? false;
+  };
+  const read = await readPlan(source, { tidy, exists }, start.options.format);
+  if (start.options.refuseCommands) refuseOwnChecks(read.input);
+  const named = { ...read.input, featureId: read.input.featureId ?? titleOf(read.input, start.options.message) };
+  if (!named.refactors?.length) return { ...read, input: named };
+  const { input, warnings } = await expandRefactors(start.context, start.target, named);
+  return { input, warnings: [...read.warnings, ...warnings] };
+}

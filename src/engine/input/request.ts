@@ -1,0 +1,55 @@
+import { refuseUnknownRemote } from "../../git/remote.js";
+import { chooseTarget, isDetached, type Target } from "../../git/refs/target.js";
+import { refuseOldGit } from "../../git/exec/version.js";
+import { MfcError } from "../../model/errors/errors.js";
+import type { ApplyOptions } from "../../model/options.js";
+import { findCommandFiles } from "../repo/command-config-files.js";
+import { configure, type ConfiguredContext, type Context } from "../repo/context.js";
+import type { Variation } from "../tree/bound-plan.js";
+import type { OrderedPlan } from "./order.js";
+import { recoverBeforeWriting } from "../recovery/recover.js";
+import { refuseInsideLanding } from "../repo/lock.js";
+import type { Run } from "../execution.js";
+
+/** Works out the plan that a run is to apply: at first, and again after a failure, unless it gives `undefined`. */
+export type Producer = (run: Run, failure?: MfcError) => Promise<OrderedPlan | undefined>;
+
+/** A repository that is ready for a plan. */
+export interface Start extends Variation {
+  context: ConfiguredContext;
+  target: Target;
+  options: ApplyOptions;
+  /** The id to give the plan, for a caller that must note it beforehand. */
+  planId?: string;
+  /** For a plan with files that have no content. */
+  write?: Producer;
+}
+
+/** What every writing command does first: settle an interrupted landing, read .mfcrc and choose the target. */
+export async function prepare(bare: Context, options: ApplyOptions): Promise<Start> {
+  return aim(await recoverAndConfigure(bare, options), options);
+}
+
+export async function aim(context: ConfiguredContext, options: ApplyOptions): Promise<Start> {
+  const target = await chooseTarget(context.repository, options.branch ?? context.config.branch);
+  if (options.push !== undefined) {
+    refuseUnknownRemote(context.session.settings, options.push);
+    const hint = "Name one with --branch, or switch to one.";
+    if (isDetached(target)) throw new MfcError("USAGE", "--push needs a branch, but HEAD is detached.", { hint });
+  }
+  return { context, target, options };
+}
+
+/** The same for a target that is already known. */
+export async function prepareAt(bare: Context, target: Target, options: ApplyOptions): Promise<Start> {
+  return { context: await recoverAndConfigure(bare, options), target, options };
+}
+
+async function recoverAndConfigure(bare: Context, options: ApplyOptions): Promise<ConfiguredContext> {
+  refuseOldGit(await bare.session.version());
+  refuseInsideLanding(bare);
+  await recoverBeforeWriting(bare);
+  const context = await configure(bare);
+  if (options.refuseCommands) context.namesCommands = await findCommandFiles(context);
+  return context;
+}

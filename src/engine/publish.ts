@@ -1,0 +1,69 @@
+import { Hooks } from "../git/hooks.js";
+import { land as landCommit } from "../git/landing/land.js";
+import { setOrigHead } from "../git/refs/refs.js";
+import { refreshTracking } from "../git/remote.js";
+import { locate } from "../git/refs/target.js";
+import { runProcess } from "../system/process.js";
+import type { Checked } from "./checks/run-checks.js";
+import { planEnvironment } from "./checks/run-in-worktree.js";
+import { runPrePush } from "./checks/pre-push.js";
+import { patienceOf } from "./repo/lock.js";
+import type { Run } from "./execution.js";
+
+/** Lands a checked commit. Gives false, having done nothing, if it was built on a state that has passed. */
+export async function land(run: Run, checked: Checked): Promise<boolean> {
+  const { context, job, plan, options, report } = run;
+  const { session } = context;
+  const { ground } = checked.written;
+  if (job.remote !== undefined && !options.noVerify) await runPrePush(run, checked, job.remote);
+  const lock = await run.lock();
+  const site = await locate(session.repository, session.settings, job.target);
+  if (site.head !== ground.site.head || site.checkout?.root !== ground.site.checkout?.root) return false;
+
+  context.emit({ type: "plan:progress", planId: plan.id, message: `Landing on ${site.target.name}` });
+  const { commit, objects, updates, overwritten } = checked;
+  const push = job.remote === undefined ? undefined : { remote: job.remote, expected: ground.remoteTip };
+  const outcome = await landCommit(
+    session,
+    {
+      planId: plan.id,
+      site,
+      commit,
+      reason: `mfc: ${checked.subject}`,
+      objects,
+      updates,
+      overwritten,
+      seen: ground.seen,
+      push,
+    },
+    { lock: lock.fd, patience: patienceOf(context, plan.id), warn: (message) => report.warn(message) },
+  );
+  if (outcome.status === "outdated") return false;
+  run.journal = outcome.journal;
+  // A reftable has one lock for all refs, and the landing held it while the push tried to note its result.
+  if (push && session.settings.usesReftable) {
+    await refreshTracking(session.repository.git, { remote: push.remote, ref: site.target.ref });
+  }
+  if (outcome.remoteOnly) report.warn(leftBehind(job.remote, site.target.name));
+  else if (site.checkout) run.afterLanding = (): Promise<void> => runPostMerge(run, checked);
+  return true;
+}
+
+export function leftBehind(remote: string | undefined, branch: string): string {
+  return `${remote} has the commit, but your ${branch} could not follow it. Run \`git pull\` when you are ready.`;
+}
+
+/** As after a fast-forward: in the checkout, with ORIG_HEAD set, and with no say in the result. */
+async function runPostMerge(run: Run, { hooks, written }: Checked): Promise<void> {
+  const { checkout, head } = written.ground.site;
+  const command = hooks.command("post-merge");
+  if (!command || !checkout) return;
+  if (head !== null) await setOrigHead(run.context.repository, checkout, head);
+  run.context.emit({ type: "plan:progress", planId: run.plan.id, message: "Running the post-merge hook" });
+  const env = { ...planEnvironment(run), ...(await Hooks.environment(checkout.git)) };
+  const place = { cwd: checkout.root, env, signal: run.context.signal };
+  const { status, stderr } = await runProcess("/bin/sh", ["-c", 'exec "$@" >&2', "mfc", ...command, "0"], place);
+  const said = stderr.trim() === "" ? "." : `: ${stderr.trim()}`;
+  if (status !== 0) run.report.warn(`The plan landed, but the post-merge hook failed${said}`);
+  else if (said !== ".") run.report.warn(`The post-merge hook says${said}`);
+}

@@ -1,0 +1,62 @@
+import { compareTrees } from "../../git/objects/diff.js";
+import type { Patience } from "../../git/landing/index-lock.js";
+import { discardJournal, restartJournal, type Journal } from "../../git/landing/journal.js";
+import { land } from "../../git/landing/land.js";
+import { remoteHas } from "../../git/remote.js";
+import { branchTarget, locate } from "../../git/refs/target.js";
+import { messageOf, MfcError } from "../../model/errors/errors.js";
+import type { RecoveryReport } from "../../model/results.js";
+import type { FileLock } from "../../system/lock.js";
+import type { Context } from "../repo/context.js";
+import { lookAt } from "../repo/state.js";
+import { leftBehind } from "../publish.js";
+import { recordRecovery } from "./record.js";
+import { checkoutUpdates } from "../tree/checkout-updates.js";
+
+interface Recovery {
+  lock: FileLock;
+  patience: Patience;
+  report: RecoveryReport;
+}
+
+/** For a landing with `--push` that the local branch did not get: the remote decides, and the branch follows it. */
+export async function recoverPush(context: Context, journal: Journal, recovery: Recovery): Promise<void> {
+  const { planId, ref, newCommit, remote = "" } = journal;
+  const { report } = recovery;
+  const git = context.repository.git.with({ signal: context.signal });
+  const accepted = await remoteHas(git, { remote, ref }, newCommit).catch((error: unknown) => {
+    context.signal?.throwIfAborted();
+    const advice = `Run \`git fetch ${remote}\` and look for the commit ${newCommit} before you apply it again.`;
+    report.warnings.push(`Plan ${planId} was killed while pushing, and may have landed. ${messageOf(error)} ${advice}`);
+    return false;
+  });
+  await recordRecovery(context, planId, accepted ? newCommit : undefined, report);
+  if (!accepted) return;
+  await restartJournal(context.repository, journal);
+  const followed = await follow(context, journal, recovery).catch((error: unknown) => {
+    if (error instanceof MfcError && error.code === "RECOVERY_NEEDED") throw error;
+    return false;
+  });
+  if (!followed) report.warnings.push(`Plan ${planId}: ${leftBehind(remote, branchTarget(ref).name)}`);
+}
+
+async function follow(context: Context, journal: Journal, { lock, patience, report }: Recovery): Promise<boolean> {
+  const { session, repository } = context;
+  const { planId, newCommit: commit, remote = "" } = journal;
+  const site = await locate(repository, session.settings, branchTarget(journal.ref));
+  if (site.head !== journal.oldCommit) return false;
+  const ground = await lookAt(context, site, []);
+  const { changes } = await compareTrees(repository, site.head, commit);
+  const updates = await checkoutUpdates(context, { ground, draft: new Map(), entries: new Map() }, changes);
+  // Pushing again changes nothing, and keeps the remote in the journal in case this is killed too.
+  const push = { remote, expected: commit };
+  lock.label(planId);
+  const outcome = await land(
+    session,
+    { planId, site, commit, reason: `mfc: recover ${planId}`, objects: [], ...updates, seen: ground.seen, push },
+    { lock: lock.fd, patience, warn: (message) => void report.warnings.push(message) },
+  );
+  if (outcome.status === "outdated") return false;
+  discardJournal(repository, outcome.journal);
+  return !outcome.remoteOnly;
+}

@@ -1,0 +1,152 @@
+import type { Patience } from "../../git/landing/index-lock.js";
+import { discardJournal, landingFolder, readJournal, type Journal } from "../../git/landing/journal.js";
+import { withProvenCheckout } from "../../git/landing/prove-checkout.js";
+import { foreignRefLocks } from "../../git/landing/ref-update.js";
+import { commitOfPlan, freeLocksWithoutJournal, settleLanding } from "../../git/landing/settle.js";
+import { freeLocksOfKilledWrites } from "../../git/refs/ref-writes.js";
+import { resolveCommit, unpinCommit } from "../../git/refs/refs.js";
+import { worktreeHomes } from "../../git/worktree/location.js";
+import { sweepSlots } from "../../git/worktree/pool.js";
+import { MfcError } from "../../model/errors/errors.js";
+import type { RecoveryReport } from "../../model/results.js";
+import { Claim } from "../../store/claims.js";
+import { setAside } from "../../store/record-store.js";
+import { lstat } from "../../system/files.js";
+import type { FileLock } from "../../system/lock.js";
+import { configure, type Context } from "../repo/context.js";
+import { recordRecovery } from "./record.js";
+import { recoverPush } from "./push.js";
+import { patienceOf, tryRepositoryLock, waitForRepositoryLock } from "../repo/lock.js";
+
+/** Settles what killed processes have left. Waits only for the last children of such a process. */
+export async function recover(context: Context): Promise<RecoveryReport> {
+  const { repository } = context;
+  const report: RecoveryReport = { recovered: [], warnings: [] };
+  if (lstat(landingFolder(repository))) {
+    const owner = peekJournal(context)?.planId;
+    const isOrphan = owner !== undefined && !Claim.isHeld(repository.stateDir, owner);
+    const lock = isOrphan ? await waitForRepositoryLock(context, "") : tryRepositoryLock(context);
+    if (lock) await settleJournal(context, lock, patienceOf(context, ""), report).finally(() => lock.release());
+  }
+  await closeDeadPlans(context, report);
+  return report;
+}
+
+/** For a plan that has just got the lock. */
+export async function recoverUnderLock(context: Context, lock: FileLock): Promise<RecoveryReport> {
+  const report: RecoveryReport = { recovered: [], warnings: [] };
+  await settleJournal(context, lock, patienceOf(context, ""), report);
+  await closeDeadPlans(context, report);
+  return report;
+}
+
+export async function recoverBeforeWriting(context: Context): Promise<void> {
+  for (const message of (await recover(context)).warnings) context.emit({ type: "warning", message });
+}
+
+/** For a command that only reads: settles what it can without waiting for a lock or a network, and never fails. */
+export async function recoverBeforeReading(context: Context): Promise<void> {
+  const report: RecoveryReport = { recovered: [], warnings: [] };
+  try {
+    // An unreadable journal throws here, and so is left for a command whose failure will be seen.
+    const isDue = lstat(landingFolder(context.repository)) && readJournal(context.repository)?.remote === undefined;
+    const lock = isDue ? tryRepositoryLock(context) : undefined;
+    if (lock) await settleJournal(context, lock, { ms: 0 }, report).finally(() => lock.release());
+    await closeDeadPlans(context, report);
+  } catch {
+    report.warnings.push("An interrupted plan is not settled yet. Run `git mfc recover`.");
+  }
+  for (const message of report.warnings) context.emit({ type: "warning", message });
+}
+
+function peekJournal(context: Context): Journal | undefined {
+  try {
+    return readJournal(context.repository);
+  } catch {
+    return undefined;
+  }
+}
+
+async function settleJournal(
+  context: Context,
+  lock: FileLock,
+  patience: Patience,
+  report: RecoveryReport,
+): Promise<void> {
+  const { repository, session } = context;
+  if (!lstat(landingFolder(repository))) return;
+  let journal: Journal | undefined;
+  try {
+    journal = readJournal(repository);
+  } catch (error) {
+    throw error instanceof MfcError && error.code === "DAMAGED_RECORD" ? await giveUpJournal(context) : error;
+  }
+  if (journal) {
+    await freeLocksOfKilledWrites(repository);
+    journal = withProvenCheckout(session, journal);
+    const { landed, commit, warnings } = await settleLanding(session, journal, { lock: lock.fd, patience });
+    report.warnings.push(...warnings);
+    for (const file of foreignRefLocks(repository, journal)) {
+      report.warnings.push(`${file} is not provably mfc's, so it stays. If no git process is running, remove it.`);
+    }
+    if (!landed && journal.remote !== undefined) await recoverPush(context, journal, { lock, patience, report });
+    else await recordRecovery(context, journal.planId, commit, report);
+  }
+  discardJournal(repository, journal);
+}
+
+/** Without its journal a landing cannot be judged, so no file is touched and everything it kept is saved. */
+async function giveUpJournal({ repository }: Context): Promise<MfcError> {
+  await freeLocksWithoutJournal(repository);
+  const aside = setAside(repository.stateDir, landingFolder(repository));
+  return new MfcError(
+    "DAMAGED_RECORD",
+    "The journal of an interrupted landing is damaged, so mfc cannot put it back.",
+    {
+      hint: `Look at \`git status\`: part of a plan may be in the checkout. The files it replaced are in ${aside}.`,
+    },
+  );
+}
+
+/** Closes the records of plans that were killed, and removes their refs and worktrees. */
+async function closeDeadPlans(context: Context, report: RecoveryReport): Promise<void> {
+  const { repository, plans } = context;
+  await freeLocksOfKilledWrites(repository);
+  for (const planId of Claim.all(repository.stateDir)) {
+    const claim = Claim.tryTake(repository.stateDir, planId);
+    if (!claim) continue;
+    // A plan with a journal is decided by that, under the repository's lock.
+    let isClosed = false;
+    try {
+      if (peekJournal(context)?.planId === planId) continue;
+      const record = await plans.loadIfSound(planId);
+      if (record?.status === "executing") {
+        await recordRecovery(context, planId, await landedCommit(context, planId, record.branch), report);
+      }
+      plans.removePartial(planId);
+      await unpinCommit(repository, planId);
+      sweepSlots(repository, await knownHomes(context), "crashed");
+      isClosed = true;
+    } finally {
+      if (isClosed) claim.finish();
+      else claim.abandon();
+    }
+  }
+}
+
+async function landedCommit(context: Context, planId: string, branch = "HEAD"): Promise<string | undefined> {
+  const { git } = context.repository;
+  const head = await resolveCommit(git, branch === "HEAD" ? branch : `refs/heads/${branch}`);
+  return commitOfPlan(git, head, planId);
+}
+
+/** Where worktrees may be. A broken .mfcrc must not stop a clean-up. */
+export async function knownHomes(context: Context): Promise<string[]> {
+  const usual = worktreeHomes(context.repository, undefined);
+  try {
+    const directory = (await configure(context)).config.worktree?.directory;
+    return directory === undefined ? usual : [...usual, ...worktreeHomes(context.repository, directory)];
+  } catch {
+    return usual;
+  }
+}

@@ -1,0 +1,84 @@
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { CONFIG_FILE, parseConfig } from "../../formats/settings/config.js";
+import { rootOf, type GitRepository } from "../../git/repository.js";
+import { openSession, type GitSession } from "../../git/session.js";
+import type { Config } from "../../model/config.js";
+import { messageOf, MfcError, systemCode, toMfcError } from "../../model/errors/errors.js";
+import type { Emit } from "../../model/events.js";
+import { BuildStore } from "../../store/build-store.js";
+import { PlanStore } from "../../store/plan-store.js";
+import { removeTree } from "../../system/files.js";
+
+/** What stays the same for an opened repository. */
+export interface Home {
+  repository: GitRepository;
+  /** The folder that it was opened from, for paths given as arguments. */
+  cwd: string;
+  emit: Emit;
+}
+
+/** What one operation works with. */
+export interface Context extends Home {
+  root: string;
+  session: GitSession;
+  plans: PlanStore;
+  signal: AbortSignal | undefined;
+  /** Where temporary files go, once a plan has claimed a place for them. */
+  scratchRoot?: string;
+}
+
+export interface ConfiguredContext extends Context {
+  config: Config;
+  /** Present where a plan may not choose commands: tells the files that do. */
+  namesCommands?: (file: string) => boolean;
+}
+
+/** Runs one operation. Whatever it throws leaves as an MfcError. */
+export async function operate<T>(
+  home: Home,
+  signal: AbortSignal | undefined,
+  operation: (context: Context) => Promise<T>,
+): Promise<T> {
+  let temporary: string | undefined;
+  let context: Context | undefined;
+  const scratchRoot = (): string =>
+    context?.scratchRoot ?? (temporary ??= fs.mkdtempSync(path.join(os.tmpdir(), "mfc-")));
+  try {
+    signal?.throwIfAborted();
+    const session = await openSession(home.repository, scratchRoot);
+    const plans = new PlanStore(home.repository.stateDir, (message) => home.emit({ type: "warning", message }));
+    context = { ...home, root: rootOf(home.repository), session, plans, signal };
+    return await operation(context);
+  } catch (error) {
+    throw toMfcError(error, signal);
+  } finally {
+    await context?.session.objects.close();
+    if (temporary !== undefined) removeTree(temporary);
+  }
+}
+
+/** Adds `.mfcrc` as the user's checkout has it, or as HEAD has it in a bare repository. Never the plan's version. */
+export async function configure(context: Context): Promise<ConfiguredContext> {
+  const { checkout, git } = context.repository;
+  if (checkout) return Object.assign(context, { config: readConfig(checkout.root) });
+  const { status, stdout } = await git.attempt(["cat-file", "blob", `HEAD:${CONFIG_FILE}`]);
+  return Object.assign(context, { config: status === 0 ? parseConfig(stdout) : {} });
+}
+
+export function readConfig(root: string): Config {
+  let bytes: Buffer;
+  try {
+    bytes = fs.readFileSync(path.join(root, CONFIG_FILE));
+  } catch (error) {
+    if (systemCode(error) === "ENOENT") return {};
+    const hint = "Make it a readable file, or remove it.";
+    throw new MfcError("INVALID_CONFIG", `Cannot read ${CONFIG_FILE}: ${messageOf(error)}`, { hint, cause: error });
+  }
+  return parseConfig(bytes);
+}
+
+export function buildStoreOf({ repository, emit }: Context): BuildStore {
+  return new BuildStore(repository.stateDir, (message) => emit({ type: "warning", message }));
+}

@@ -1,0 +1,49 @@
+import path from "node:path";
+import type { Patience } from "../../git/landing/index-lock.js";
+import { landingFolder } from "../../git/landing/journal.js";
+import { MfcError } from "../../model/errors/errors.js";
+import { lstat, readText } from "../../system/files.js";
+import { FileLock } from "../../system/lock.js";
+import type { Context } from "./context.js";
+
+/** Long enough for an editor's `git status`, short enough not to hang on a lock that a crash left. */
+const GIT_LOCK_WAIT_MS = 2000;
+
+function lockFile(context: Context): string {
+  return path.join(context.repository.stateDir, "mutex");
+}
+
+export function tryRepositoryLock(context: Context): FileLock | undefined {
+  const lock = FileLock.tryAcquire(lockFile(context));
+  lock?.label("");
+  return lock;
+}
+
+/** A hook that the lock's holder waits for would wait for ever in its turn. */
+function refuseInsideHolder(holder: string | undefined): void {
+  if (!holder || holder !== process.env["MFC_PLAN_ID"]) return;
+  const message = `This command runs inside a check or a hook of plan ${holder}, which holds the repository.`;
+  throw new MfcError("LOCKED", message, { hint: "Do not land plans from a check or a hook." });
+}
+
+/** Refuses at once to change refs from inside a landing, whose locks would only be waited for in vain. */
+export function refuseInsideLanding(context: Context): void {
+  if (lstat(landingFolder(context.repository))) refuseInsideHolder(readText(lockFile(context)));
+}
+
+/** Waits for the right to land. `planId` is empty for a command that only recovers. */
+export async function waitForRepositoryLock(context: Context, planId: string): Promise<FileLock> {
+  const onWait = (holder: string): void => {
+    refuseInsideHolder(holder);
+    const message = `Waiting for ${holder === "" ? "another mfc process" : `plan ${holder}`} to finish`;
+    context.emit({ type: "plan:waiting", planId, message });
+  };
+  const lock = await FileLock.acquire(lockFile(context), onWait, context.signal);
+  lock.label(planId);
+  return lock;
+}
+
+export function patienceOf(context: Context, planId: string): Patience {
+  const onWait = (what: string): void => context.emit({ type: "plan:waiting", planId, message: `Waiting for ${what}` });
+  return { ms: GIT_LOCK_WAIT_MS, signal: context.signal, onWait };
+}

@@ -1,0 +1,117 @@
+import path from "node:path";
+import { DiskView } from "../../git/checkout/disk.js";
+import { ignoredAmong, isDirty, isStaged, type PathState } from "../../git/checkout/path-status.js";
+import { required } from "../../base/collections.js";
+import { MODE } from "../../model/entry.js";
+import { refuseIfAny, type Problem } from "../../model/errors/errors.js";
+import { listFolder } from "../../system/files.js";
+import type { Context } from "../repo/context.js";
+import type { Ground } from "../repo/state.js";
+import { throughLinkProblem } from "../repo/paths.js";
+
+/** What a change needs of one path in the checkout. */
+export interface Need {
+  path: string;
+  /** What will stand there afterwards, if the change puts anything there. */
+  becomes?: "file" | "submodule";
+  /** The change starts from this file, so `--dirty` can say what happens to uncommitted work in it. */
+  isSource: boolean;
+  accepts: "nothing" | "edits" | "untracked";
+}
+
+/** Throws if the user's own work stands where the change would go. `vacated` are the paths it empties. */
+export async function refuseObstacles(
+  context: Context,
+  ground: Ground,
+  needs: Need[],
+  vacated: Set<string>,
+): Promise<void> {
+  const { checkout } = ground.site;
+  if (!checkout) return;
+  const view = new DiskView(checkout.root, context.repository.objectFormat);
+  const stateOf = (need: Need): PathState => required(ground.seen.get(need.path));
+  const untracked = needs.filter((need) => stateOf(need).edited && !stateOf(need).head && !stateOf(need).index);
+  const ignored = await ignoredAmong(
+    checkout,
+    untracked.map((need) => need.path),
+  );
+  const problems = await Promise.all(
+    needs.map(
+      async (need) =>
+        uncommittedWork(need, stateOf(need), ignored.has(need.path)) ??
+        throughLink(stateOf(need), vacated) ??
+        (need.becomes && (await inTheWay(ground, view, need, vacated))),
+    ),
+  );
+  const found = problems.filter((problem) => problem !== undefined);
+  refuseIfAny([...new Map(found.map((problem) => [problem.message, problem])).values()]);
+}
+
+/** Whether `file` is a submodule whose folder has anything in it. A landing never touches those files. */
+export function holdsSubmoduleFiles({ site, seen }: Ground, file: string): boolean {
+  const state = seen.get(file);
+  if (!site.checkout || state?.head?.mode !== MODE.submodule || state.disk.kind !== "folder") return false;
+  return listFolder(path.join(site.checkout.root, file)).length > 0;
+}
+
+function blockedBy(file: string, what: string): Problem {
+  const hint = "Move it away, or change the plan.";
+  return { code: "FILE_IN_THE_WAY", file, message: `${what} is in the way.`, hint };
+}
+
+function uncommittedWork(need: Need, state: PathState, isIgnored: boolean): Problem | undefined {
+  const { path: file, head, index, disk } = state;
+  const uncommitted = (what: string, hint: string): Problem => ({
+    code: "UNCOMMITTED_CHANGES",
+    file,
+    message: `${file} ${what}.`,
+    hint,
+  });
+  if (index?.unmerged) return uncommitted("has unresolved conflicts", "Resolve and commit them, then try again.");
+  if (!isDirty(state)) return undefined;
+  if (!head) {
+    if (isIgnored) return blockedBy(file, `The ignored file ${file}`);
+    if (!need.isSource) return blockedBy(file, `The ${index ? "newly staged" : "untracked"} file ${file}`);
+    if (need.accepts === "untracked") return undefined;
+    return uncommitted("is not committed yet", "Commit it first, or use --dirty include to commit it with the plan.");
+  }
+  if (need.accepts !== "nothing") return undefined;
+  const what = disk.kind === "absent" && state.edited ? "was deleted, but that is not committed" : undefined;
+  return uncommitted(
+    what ?? `has ${isStaged(state) && !state.edited ? "staged" : "uncommitted"} changes`,
+    need.isSource
+      ? "Commit or stash them, or use --dirty include (commit them too) or --dirty merge (keep them uncommitted)."
+      : "Commit or stash them, then try again.",
+  );
+}
+
+function throughLink({ path: file, disk }: PathState, vacated: Set<string>): Problem | undefined {
+  if (disk.kind !== "blocked" || !disk.isLink || vacated.has(disk.by)) return undefined;
+  return throughLinkProblem(file, disk.by);
+}
+
+/** What the commit itself holds in a path's way is the plan's mistake, and resolving reports it. */
+async function inTheWay(
+  ground: Ground,
+  view: DiskView,
+  need: Need,
+  vacated: Set<string>,
+): Promise<Problem | undefined> {
+  const { path: file, disk, head, stagedNeighbour, separateRepository } = required(ground.seen.get(need.path));
+  if (stagedNeighbour !== undefined && !vacated.has(stagedNeighbour)) {
+    return blockedBy(file, `The newly staged file ${stagedNeighbour}`);
+  }
+  if (disk.kind === "blocked") {
+    if (vacated.has(disk.by) || (await ground.head.entry(disk.by))) return undefined;
+    return blockedBy(file, `The untracked or ignored file ${disk.by}, where ${file} needs a folder,`);
+  }
+  if (separateRepository !== undefined) return blockedBy(file, `The separate repository ${separateRepository}`);
+  if (disk.kind !== "folder" || need.becomes === "submodule") return undefined;
+  if (head?.mode === MODE.submodule) {
+    return holdsSubmoduleFiles(ground, file) ? blockedBy(file, `The submodule ${file}`) : undefined;
+  }
+  const staying = view.contents(file).files.filter((inner) => !vacated.has(inner));
+  const tracked = await Promise.all(staying.map((inner) => ground.head.entry(inner)));
+  if (staying.length === 0 || tracked.some(Boolean)) return undefined;
+  return blockedBy(file, `The folder ${file}, which holds the untracked or ignored ${staying[0]},`);
+}

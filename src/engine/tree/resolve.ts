@@ -1,0 +1,158 @@
+import { readPatches } from "../../formats/read-patches.js";
+import { isDiskFile } from "../../git/checkout/disk.js";
+import { CONFLICT, mergeEntries } from "../../git/objects/merge.js";
+import { isDirty } from "../../git/checkout/path-status.js";
+import { MODE, sameEntry, type Entry } from "../../model/entry.js";
+import { MfcError, refusal, refuseIfAny, type Problem } from "../../model/errors/errors.js";
+import { splitPath } from "../../base/paths.js";
+import { lacksContent, replacesContent, sourcePathOf, vacatedPathOf, type FileChange } from "../../model/plan.js";
+import { modeAfter, transform, type Means, type Version } from "../../plan/edit/transform.js";
+import { dirtyConflict, refuseDirtyDeletion, resolveDirty } from "./dirty.js";
+import type { Draft, DraftFile } from "./resolved-files.js";
+import type { Inspection } from "./preflight.js";
+import type { Job, Step } from "./bound-plan.js";
+import { blobIdIn, patchStored } from "../repo/blob-patch.js";
+import { Sources, versionOf } from "./source-files.js";
+
+export interface ResolveObserver {
+  /** Supplies the text of a change that has none. */
+  fill(change: FileChange): Promise<string>;
+  /** Called for each step in order, until one fails. */
+  staged(step: Step): void;
+  failed(step: Step): void;
+  warn(message: string): void;
+}
+
+interface Resolver {
+  job: Job;
+  ground: Inspection;
+  sources: Sources;
+  observer: ResolveObserver;
+}
+
+/** Works out what each planned path will hold. Goes on after a misfit, to report them all at once. */
+export async function resolve(job: Job, ground: Inspection, observer: ResolveObserver): Promise<Draft> {
+  const sources = new Sources(job.context, ground);
+  const reading = ground.steps.filter(
+    ({ change, problems }) => problems.length === 0 && (change.operation !== "delete" || change.patch),
+  );
+  await sources.prepare(reading.flatMap(({ change }) => sourcePathOf(change) ?? []));
+
+  const draft: Draft = new Map();
+  const problems: Problem[][] = [];
+  for (const step of ground.steps) {
+    job.context.signal?.throwIfAborted();
+    const needsText = lacksContent(step.change);
+    // Nobody should pay for text that cannot land.
+    if (needsText && problems.length > 0) continue;
+    try {
+      refuseIfAny(step.problems);
+      const file = await resolveChange({ job, ground, sources, observer }, step.change);
+      const vacated = vacatedPathOf(step.change);
+      if (vacated !== undefined && !draft.has(vacated)) draft.set(vacated, { result: null, previous: null });
+      draft.set(step.change.path, step.change.operation === "rename" ? { ...file, movedFrom: vacated } : file);
+      if (problems.length === 0) observer.staged(step);
+    } catch (error) {
+      if (problems.length === 0) observer.failed(step);
+      if (!(error instanceof MfcError) || error.problems.length === 0) throw error;
+      problems.push(error.problems);
+    }
+  }
+  refuseIfAny(problems.flat());
+  return draft;
+}
+
+async function resolveChange(resolver: Resolver, given: FileChange): Promise<DraftFile> {
+  const { job, ground, sources, observer } = resolver;
+  const source = sourcePathOf(given);
+  const previous = await ground.base.entry(source ?? given.path);
+  const state = source === undefined ? undefined : ground.seen.get(source);
+  const dirty = state && isDirty(state) ? state : undefined;
+  if (source !== given.path && !(given.stored && previous)) {
+    const taken = await ground.placement.takenProblem(given);
+    if (taken) throw refusal([taken]);
+  }
+  if (source !== undefined && !previous && !dirty && !given.stored) throw await missingFile(resolver, source);
+  if (dirty && !sameEntry(dirty.head, previous)) throw dirtyConflict(dirty.path, "meet a change on the remote");
+
+  const stored = given.stored && (await mergeStored(job, given.path, given.stored, previous));
+  const change = lacksContent(given) ? { ...given, content: await observer.fill(given) } : given;
+  const patches = readPatches(change);
+  const means = { patches, blobId: blobIdIn(job.context), allowPlaceholders: job.allowPlaceholders };
+  const apply = async (to: Version | null): Promise<Version> => {
+    if (stored) return versionOf(ground, change.path, stored);
+    const { notes, ...version } = transform(change, to, means);
+    notes.forEach((note) => observer.warn(note));
+    return version;
+  };
+  const proven = dirty
+    ? undefined
+    : await patchStored(job.context, change, patches, source === undefined ? null : previous);
+
+  if (change.operation === "delete") {
+    if (dirty) refuseDirtyDeletion(dirty);
+    // A diff shows what it deletes, and that must be what is there.
+    if (change.patch && previous && !proven) await apply(sources.committed(change.path, previous));
+    return { result: null, previous };
+  }
+  if (proven) {
+    const isConverted =
+      state &&
+      previous &&
+      sources.isOnDisk(state.path, previous) &&
+      isDiskFile(state.disk) &&
+      state.disk.blobId !== previous.id;
+    const seen = isConverted ? asSeen(change, sources.committed(state.path, previous), means) : undefined;
+    return { result: proven, isStored: true, previous, ...(seen && { local: { version: seen } }) };
+  }
+  if (dirty) {
+    const committed = previous ? sources.committed(dirty.path, previous) : undefined;
+    const mine = sources.onDisk(dirty.path);
+    return resolveDirty(job, { change, state: dirty, committed, mine, apply, warn: (text) => observer.warn(text) });
+  }
+  if (stored !== undefined) return { result: stored, previous };
+  if (source === undefined || !previous) return { result: await apply(null), previous: null };
+  const keepsContent = !replacesContent(change) && !change.edits && !change.patch;
+  if (keepsContent && (previous.mode === MODE.submodule || sources.isTooLarge(source))) {
+    return { result: { id: previous.id, mode: modeAfter(change, previous.mode) }, previous };
+  }
+  const result = await apply(sources.committed(source, previous));
+  // Writing these very bytes keeps what a checkout would drop: the user's line endings, or what a filter strips.
+  return { result, previous, ...(sources.isOnDisk(source, previous) && { local: { version: result } }) };
+}
+
+/** The same change in the form that the user has on disk, if it fits there too. */
+function asSeen(change: FileChange, onDisk: Version, means: Means): Version | undefined {
+  try {
+    return transform(change, onDisk, { ...means, allowPlaceholders: true });
+  } catch (error) {
+    if (error instanceof MfcError) return undefined;
+    throw error;
+  }
+}
+
+async function mergeStored(
+  job: Job,
+  file: string,
+  stored: NonNullable<FileChange["stored"]>,
+  current: Entry | null,
+): Promise<Entry | null> {
+  const merged = await mergeEntries(job.context.session, { base: stored.before, ours: current, theirs: stored.after });
+  if (merged !== CONFLICT) return merged;
+  const since = current === null ? "deleted or moved" : stored.before === null ? "created" : "changed";
+  const message = `${file} has been ${since} since, in a way that conflicts with this change.`;
+  const hint = "Undo the later change first, or make this one by hand; `git log` on that file shows what happened.";
+  throw refusal([{ code: "MERGE_CONFLICT", file, message, hint }]);
+}
+
+async function missingFile({ ground }: Resolver, file: string): Promise<MfcError> {
+  const problem = (what: string, hint: string): MfcError =>
+    refusal([{ code: "FILE_MISSING", file, message: `${file} ${what}.`, hint }]);
+  if (await ground.base.treeId(file)) return problem("is a folder, not a file", "List each of its files.");
+  const namesakes = await ground.base.filesNamed(splitPath(file)[1]);
+  const longer = namesakes.filter((other) => other.endsWith(`/${file}`));
+  const meant = (longer.length > 0 ? longer : namesakes).slice(0, 3);
+  if (meant.length > 0)
+    return problem(`does not exist, but ${meant.join(" and ")} does`, "Give the path from the repository's root.");
+  return problem("does not exist", 'Correct the path, or use the operation "create".');
+}

@@ -1,0 +1,28 @@
+import type { Entry } from "../../model/entry.js";
+import type { Version } from "../../plan/edit/transform.js";
+
+/** What the plan makes of one path. */
+export interface DraftFile {
+  /** For the commit: a file still to be stored, one that git already has, or nothing. */
+  result: Version | Entry | null;
+  /** The result's bytes are already as git stores them. */
+  isStored?: boolean;
+  /** The committed entry that it grew from. */
+  previous: Entry | null;
+  /** The path that a rename brings it from. */
+  movedFrom?: string;
+  /** For the checkout, where a plain checkout of the result would not do. */
+  local?: {
+    version: Version;
+    /** With `--dirty merge`: `version` holds the user's edits on top of the result, and `staged` those in the index. */
+    uncommitted?: { staged: Entry | undefined };
+    /** With `--dirty include`: the file whose edits `version` takes in, and whether it replaces them as a whole. */
+    included?: { source: string; overwrites: boolean };
+  };
+}
+
+export type Draft = Map<string, DraftFile>;
+
+export function isVersion(result: Version | Entry | null): result is Version {
+  return result !== null && "bytes" in result;
+}

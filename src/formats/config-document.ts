@@ -1,9 +1,0 @@
-import { decodeText } from "../model/text.js";
-import { parseJson, type ParsedDocument } from "./json.js";
-
-export const CONFIG_FILE = ".mfcrc";
-
-/** `.mfcrc` as JSON, with its keys not yet validated. */
-export function parseConfigDocument(bytes: Buffer): ParsedDocument {
-  return parseJson(decodeText(bytes).text, { code: "INVALID_CONFIG", name: CONFIG_FILE });
-}

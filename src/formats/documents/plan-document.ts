@@ -1,0 +1,117 @@
+import { MfcError, refusal, refuseIfAny, type Problem } from "../../model/errors/errors.js";
+import { LIMITS, tooManyFiles } from "../../model/limits.js";
+import { planInputSchema, type FileChange, type PlanInput } from "../../model/plan.js";
+import { validate } from "../../model/errors/validate.js";
+import { parseJson, type ParsedDocument } from "./json.js";
+import type { DocumentSpan } from "../reply/plan-span.js";
+import { readPatches } from "../read-patches.js";
+import { withSlashes, type Lookup } from "../reply/section.js";
+
+const NOT_TEXT = new Set(
+  "all executable hashRecorded priority timeoutSeconds phase canRunInParallel totalFiles estimatedDuration valid".split(
+    " ",
+  ),
+);
+
+const OPTIONAL = new Set(
+  "featureId message reason priority dependencies from executable symlink content contentBase64 edits patch".split(" "),
+);
+
+const OPERATIONS = new Map(
+  Object.entries({
+    add: "create",
+    new: "create",
+    update: "modify",
+    edit: "modify",
+    change: "modify",
+    remove: "delete",
+    move: "rename",
+  }),
+);
+
+export async function parsePlanText({
+  syntax,
+  text,
+  at,
+}: Pick<DocumentSpan, "syntax" | "text" | "at">): Promise<ParsedDocument> {
+  const firstLine = at + 1;
+  if (syntax === "json") return parseJson(text, { code: "INVALID_PLAN", name: "the plan", firstLine });
+  return (await import("./yaml.js")).parseYaml(text, { firstLine, typed: NOT_TEXT });
+}
+
+function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** A model that is held to a schema writes `null` for what it leaves out. A guard that is `null` stays an error. */
+function withoutNulls(value: Record<string, unknown>): Record<string, unknown> {
+  const isGiven = ([key, item]: [string, unknown]): boolean => item !== null || !OPTIONAL.has(key);
+  return Object.values(value).includes(null) ? Object.fromEntries(Object.entries(value).filter(isGiven)) : value;
+}
+
+function normalisedFile(given: unknown): unknown {
+  if (!isRecord(given)) return given;
+  const file = withoutNulls(given);
+  if (typeof file["operation"] !== "string") return file;
+  const word = file["operation"].trim().toLowerCase();
+  return { ...file, operation: OPERATIONS.get(word) ?? word };
+}
+
+/** One file, or a list of them, is a plan too, and operations may be spelled as people spell them. */
+function normalised(value: unknown): unknown {
+  if (Array.isArray(value)) return normalised({ files: value });
+  if (!isRecord(value)) return value;
+  const { files, phases } = value;
+  if (files === undefined && "path" in value && "operation" in value) return normalised([value]);
+  const lists = [
+    files,
+    phases,
+    ...(Array.isArray(phases) ? phases.map((phase) => isRecord(phase) && phase["files"]) : []),
+  ];
+  const count = (of: unknown[]): number =>
+    of.reduce((sum: number, list) => sum + (Array.isArray(list) ? list.length : 0), 0);
+  const most = Math.max(count([phases]), count(lists) - count([phases]));
+  if (most > LIMITS.planFiles) throw refusal([tooManyFiles(most)]);
+  return {
+    ...withoutNulls(value),
+    ...(Array.isArray(files) && { files: files.map(normalisedFile) }),
+    ...(Array.isArray(phases) && {
+      phases: phases.map((phase: unknown) => (isRecord(phase) ? normalised(phase) : phase)),
+    }),
+  };
+}
+
+export function validatePlan({ value, lineOf }: ParsedDocument): PlanInput {
+  const hint = "Correct the plan. `git mfc schema` prints its format.";
+  const plan = validate(planInputSchema, normalised(value), { code: "INVALID_PLAN", hint, lineOf });
+  refuseIfAny((plan.files ?? plan.phases?.flatMap((phase) => phase.files) ?? []).flatMap(patchProblems));
+  return plan;
+}
+
+function patchProblems(file: FileChange): Problem[] {
+  try {
+    readPatches(file);
+    return [];
+  } catch (error) {
+    if (!(error instanceof MfcError)) throw error;
+    return error.problems;
+  }
+}
+
+/** Paths in `phases` stay as they are: mfc printed them. */
+export async function withSlashesInPaths(plan: PlanInput, lookup: Lookup): Promise<PlanInput> {
+  const pathsOf = (file: FileChange): string[] => [file.path, file.from ?? "", ...(file.dependencies ?? [])];
+  const mended = new Map<string, string>();
+  for (const path of plan.files?.flatMap(pathsOf) ?? []) {
+    if (path.includes("\\")) mended.set(path, await withSlashes(path, lookup));
+  }
+  if (mended.size === 0) return plan;
+  const mend = (path: string): string => mended.get(path) ?? path;
+  const files = plan.files?.map(({ path, from, dependencies, ...rest }) => ({
+    path: mend(path),
+    ...rest,
+    ...(from !== undefined && { from: mend(from) }),
+    ...(dependencies && { dependencies: dependencies.map(mend) }),
+  }));
+  return { ...plan, files };
+}

@@ -1,0 +1,38 @@
+import { isNode, isScalar, LineCounter, parseDocument, visit } from "yaml";
+import { messageOf, refusal, type MfcError } from "../../model/errors/errors.js";
+import { toLf } from "../../base/text.js";
+import type { Place } from "../../model/errors/validate.js";
+import type { ParsedDocument } from "./json.js";
+
+/** Reads YAML. Only the `typed` keys take numbers and booleans: `base: 1234e56` or `replace: 010` is text. */
+export function parseYaml(text: string, as: { firstLine: number; typed: ReadonlySet<unknown> }): ParsedDocument {
+  const lineCounter = new LineCounter();
+  const lineOfOffset = (offset: number): number => lineCounter.linePos(offset).line + as.firstLine - 1;
+  const invalid = (offset: number, cause: string): MfcError => {
+    const hint = "Mend the YAML at that line. Text with a colon or a # needs quotes, or a block that begins with |.";
+    const line = lineOfOffset(offset);
+    return refusal([{ code: "INVALID_PLAN", at: "the plan", line, message: `not valid YAML: ${cause}`, hint }]);
+  };
+  const document = parseDocument(toLf(text), { lineCounter, prettyErrors: false, merge: true, logLevel: "error" });
+  const [fault] = [...document.errors, ...document.warnings];
+  if (fault?.code === "MULTIPLE_DOCS") throw invalid(fault.pos[0], "a second document begins here, and a plan is one");
+  if (fault) throw invalid(fault.pos[0], fault.message);
+
+  const lineOf = (place: Place): number | undefined => {
+    const node: unknown = document.getIn(place, true);
+    if (isNode(node) && node.range) return lineOfOffset(node.range[0]);
+    return place.length > 0 ? lineOf(place.slice(0, -1)) : undefined;
+  };
+  try {
+    visit(document, {
+      Pair: (_, { key, value }) =>
+        isScalar(key) && isScalar(value) && as.typed.has(key.value) ? visit.SKIP : undefined,
+      Scalar(_, node) {
+        if (typeof node.value === "number" || typeof node.value === "boolean") node.value = node.source;
+      },
+    });
+    return { value: document.toJS(), lineOf };
+  } catch (error) {
+    throw invalid(0, messageOf(error));
+  }
+}

@@ -1,0 +1,67 @@
+import type { Lookup, Names } from "../reply/section.js";
+
+const QUOTED = /^"((?:[^"\\]|\\.){0,20000})"/;
+const ESCAPES: Record<string, string> = { a: "\x07", b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v" };
+const TIME = /\s+(\d{4}-\d\d-\d\d) (\d\d:\d\d(?::\d\d)?)(?:\.\d+)? ?([-+]\d\d:?\d\d)?\s*$/;
+const REMARK = / \((?:original|modified|updated|old|new|new file|before|after|revision \d+|working copy)\)$/i;
+
+/** A name as git writes it, in quotes with octal bytes where it is unusual. */
+export function unquote(text: string): string {
+  const quoted = QUOTED.exec(text)?.[1];
+  if (quoted === undefined) return text;
+  return quoted.replace(/(?:\\[0-3][0-7]{2})+|\\(.)/g, (bytes, letter: string | undefined) => {
+    if (letter !== undefined) return ESCAPES[letter] ?? letter;
+    const octets = bytes.split("\\").slice(1);
+    return Buffer.from(octets.map((octet) => Number.parseInt(octet, 8))).toString();
+  });
+}
+
+/** The name on a `---` or `+++` line; `null` for /dev/null. `diff -N` marks a missing file with the time zero. */
+export function nameOnLine(line: string): { name: string | null; isMissing: boolean } {
+  const text = line.slice("--- ".length);
+  const [stamp = "", day, time, zone = "Z"] = TIME.exec(text.slice(-60)) ?? [];
+  const plain = text.slice(0, text.length - stamp.length).replace(REMARK, "");
+  // Git adds a tab after a name with a space, so only without one is trailing space an accident.
+  const name = QUOTED.test(text) ? unquote(text) : text.includes("\t") ? (text.split("\t")[0] ?? "") : plain.trim();
+  if (/^(?:[ab]\/+|\/)?dev\/null$|^NUL$/.test(name)) return { name: null, isMissing: true };
+  return { name, isMissing: day !== undefined && Date.parse(`${day}T${time}${zone}`) === 0 };
+}
+
+function withoutPrefix(name: string): string {
+  return name.replace(/^(?:\.\/)?[^/\\]+[/\\]/, "");
+}
+
+/** The two names of a `diff --git` line, which are one path unless the file moved. Names may hold spaces. */
+export function namesOnGitLine(line: string): [string, string] | undefined {
+  const text = line.slice("diff --git ".length);
+  const quoted = QUOTED.exec(text)?.[0];
+  if (quoted !== undefined) return [unquote(quoted), unquote(text.slice(quoted.length + 1))];
+  if (text.length > 10_000) return undefined;
+  const splits = [...text.matchAll(/ /g)].map(({ index }): [string, string] => [
+    text.slice(0, index),
+    unquote(text.slice(index + 1)),
+  ]);
+  return (
+    splits.find(([old, next]) => old === next || withoutPrefix(old) === withoutPrefix(next)) ??
+    splits.find(([, next]) => next.startsWith("b/"))
+  );
+}
+
+/** Takes off `a/` and `b/`, or whatever stands in for them, and tells a move from a backup's name. */
+export async function settleNames(old: string, next: string, exists: Lookup["exists"]): Promise<Names> {
+  const same = (path: string): Names => ({ from: path, to: path });
+  const [from, to] = [withoutPrefix(old), withoutPrefix(next)];
+  if (old === next) return same(/^[ab][/\\]/.test(old) && !(await exists(old)) && (await exists(to)) ? to : old);
+  if (/^a[/\\]/.test(old) && /^b[/\\]/.test(next)) {
+    return from === to || !(await exists(from)) ? same(to) : { from, to };
+  }
+  if (from === to && from !== old && to !== next) return same(to);
+  const candidates = [...[next, old].toSorted((a, b) => a.length - b.length), to, from];
+  for (const candidate of candidates) if (await exists(candidate)) return same(candidate);
+  return same(/^b[/\\]/.test(next) ? to : next);
+}
+
+/** The path of a file that only one side has. */
+export function soleName(name: string): string {
+  return /^[ab][/\\]/.test(name) ? withoutPrefix(name) : name;
+}

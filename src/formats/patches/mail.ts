@@ -1,0 +1,79 @@
+import type { Author } from "../../model/plan.js";
+import { toLf } from "../../base/text.js";
+import type { Scanner } from "../reply/scanner.js";
+
+/** What `git format-patch` says about a commit. */
+export interface Mail {
+  at: number;
+  message: string;
+  author: Author | undefined;
+  isCoverLetter: boolean;
+}
+
+const SEPARATOR = /^From [0-9a-f]{40,64} /;
+
+export function startsMail(scanner: Scanner): boolean {
+  if (SEPARATOR.test(scanner.line())) return true;
+  const header = scanner.line().startsWith("From: ") ? scanner.text(scanner.at, scanner.at + 6) : "";
+  return /^Subject: \[/m.test(header);
+}
+
+function decodeWord(charset: string, encoding: string, text: string): string {
+  const octets = text
+    .replaceAll("_", " ")
+    .replace(/=([0-9a-f]{2})/gi, (_, hex: string) => String.fromCharCode(Number.parseInt(hex, 16)));
+  const bytes = /b/i.test(encoding) ? Buffer.from(text, "base64") : Buffer.from(octets, "latin1");
+  try {
+    return new TextDecoder(charset).decode(bytes);
+  } catch {
+    return bytes.toString();
+  }
+}
+
+/** Undoes RFC 2047, by which a header carries more than ASCII. */
+function decodeHeader(value: string): string {
+  return value
+    .replace(/\?=\s+=\?/g, "?==?")
+    .replace(/=\?([\w-]+)\?([bq])\?([^?]*)\?=/gi, (_, charset: string, encoding: string, text: string) =>
+      decodeWord(charset, encoding, text),
+    );
+}
+
+function authorOf(from: string | undefined, date: string | undefined): Author | undefined {
+  const [, given = "", email] = /^([^<]*)<([^>]*)>/.exec(from ?? "") ?? [];
+  const name = given.trim().replace(/^"(.*)"$/s, (_, quoted: string) => quoted.replace(/\\(.)/g, "$1"));
+  return email === undefined ? undefined : { name: name || email, email, ...(date && { date }) };
+}
+
+/** Reads a mail's headers and message, and stops at its diff. `decode` mends text that was read byte by byte. */
+export function readMail(scanner: Scanner, decode: (text: string) => string): Mail {
+  const { at } = scanner;
+  while (scanner.take() !== "");
+  const lines = decode(toLf(scanner.text(at)))
+    .replace(/\n[ \t]+/g, " ")
+    .split("\n");
+  const header = (name: string): string | undefined => {
+    const line = lines.find((one) => one.toLowerCase().startsWith(`${name}:`));
+    return line && decodeHeader(line.slice(name.length + 1).trim());
+  };
+  if (/base64|quoted-printable|multipart/i.test(`${header("content-transfer-encoding")} ${header("content-type")}`)) {
+    throw scanner.fault("this mail is MIME-encoded", "Decode it with `git mailinfo`, or send the plain patch.", at);
+  }
+
+  const start = scanner.at;
+  let end: number | undefined;
+  for (; !scanner.isDone && !SEPARATOR.test(scanner.line()); scanner.at += 1) {
+    if (scanner.line().startsWith("diff --git ") || (end !== undefined && scanner.line().startsWith("--- "))) break;
+    if (scanner.line() === "---") end = scanner.at;
+  }
+  const body = decode(toLf(scanner.text(start, end ?? scanner.at))).trim();
+  // With `format-patch --from`, the real author comes first in the body.
+  const [inBody = "", author = header("from")] = /^From: (.*<.*>)(?:\n+|$)/.exec(body) ?? [];
+  const [tag = ""] = /^(?:\[[^\]]*(?:PATCH|RFC)[^\]]*\]\s*)+/i.exec(header("subject") ?? "") ?? [];
+  return {
+    at,
+    message: `${header("subject")?.slice(tag.length) ?? ""}\n\n${body.slice(inBody.length)}`.trim(),
+    author: authorOf(author, header("date")),
+    isCoverLetter: /\b0+\/\d/.test(tag),
+  };
+}

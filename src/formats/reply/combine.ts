@@ -1,0 +1,123 @@
+import { isUtf8 } from "node:buffer";
+import { isRegular, MODE, type Entry } from "../../model/entry.js";
+import { sideOf, type Diff } from "../../model/patch.js";
+import type { FileChange } from "../../model/plan.js";
+import type { InputText } from "./input-text.js";
+import type { Scan } from "./scan.js";
+import { withSlashes, type Lookup, type Names, type Section } from "./section.js";
+
+/** One file's way through the input. */
+interface Lineage {
+  /** The repository's file that it starts from. */
+  origin: string | null;
+  isCopy: boolean;
+  isDeleted: boolean;
+  sections: Section[];
+}
+
+/** `null` for a path whose file has moved away, `undefined` for one that is as the repository has it. */
+type Files = Map<string, Lineage | null | undefined>;
+
+/** Gathers the sections into one change for each file, following it through renames and a series of mails. */
+export async function combine(found: Scan, input: InputText, lookup: Lookup): Promise<FileChange[]> {
+  const files: Files = new Map();
+  const tidy = async (name: string): Promise<string> => lookup.tidy(await withSlashes(input.decode(name), lookup));
+  const exists = async (name: string): Promise<boolean> => {
+    const path = await tidy(name);
+    return files.has(path) ? files.get(path)?.isDeleted === false : lookup.exists(path);
+  };
+  const mailStarts = found.mails.map((mail) => mail.at);
+  const beforeMail: Files = new Map();
+  let previous: string | undefined;
+
+  for (const section of found.sections) {
+    const fault = (message: string, hint: string): Error => found.scanner.fault(message, hint, section.at);
+    for (; (mailStarts[0] ?? Infinity) < section.at; mailStarts.shift()) beforeMail.clear();
+    const given = await section.names(exists, previous);
+    if (!given || (given.from === null && given.to === null)) {
+      throw fault("this change names no file", "Put the file's path on a line of its own above it.");
+    }
+    previous = given.to ?? undefined;
+    const spelled = async (name: string | null): Promise<string | null> =>
+      name === null ? null : section.isFromGit ? lookup.tidy(input.decode(name)) : tidy(name);
+    const names: Names = { ...given, from: await spelled(given.from), to: await spelled(given.to) };
+    for (const path of [names.from, names.to]) {
+      if (path !== null && !beforeMail.has(path)) beforeMail.set(path, files.get(path));
+    }
+    const sources = section.isFromGit && names.from !== names.to && names.to ? beforeMail : files;
+    const clash = follow(files, sources, section, names);
+    if (clash !== undefined) throw fault(clash, "Combine the changes to that file into one.");
+  }
+  return [...files].flatMap(([path, lineage]) => (lineage ? toChange(path, lineage, input) : []));
+}
+
+/** Adds a section to its file's lineage. Gives the reason if an earlier section rules that out. */
+function follow(
+  files: Files,
+  sources: Files,
+  section: Section,
+  { from, to, isCopy = false }: Names,
+): string | undefined {
+  const path = to ?? from ?? "";
+  const there = files.get(path);
+  if (from !== path && there && (from !== null || !there.isDeleted)) return `${path} is already changed above`;
+  const fresh = { origin: from, isCopy: false, isDeleted: false, sections: [] };
+  const source = from === null ? (there ?? fresh) : sources.get(from) === undefined ? fresh : sources.get(from);
+  if (!source || (from !== null && source.isDeleted)) return `${from} is moved or deleted above`;
+  // Where two files change places, the second has already arrived.
+  if (from !== null && from !== path && !isCopy && files.get(from) === sources.get(from)) files.set(from, null);
+  const sections = source.sections.concat(section);
+  files.set(path, { origin: source.origin, isCopy: isCopy || source.isCopy, isDeleted: to === null, sections });
+  return undefined;
+}
+
+function toChange(path: string, { origin, isCopy, isDeleted, sections }: Lineage, input: InputText): FileChange[] {
+  if (isDeleted && (origin === null || isCopy)) return [];
+  const change: FileChange =
+    origin === null
+      ? { path, operation: "create" }
+      : isDeleted
+        ? { path: origin, operation: "delete" }
+        : origin === path
+          ? { path, operation: "modify" }
+          : { path, operation: isCopy ? "create" : "rename", from: origin };
+  const plain = plainForm(change, sections, input);
+  return [plain ?? { ...change, patch: patchOf(sections, input) }];
+}
+
+/** The change in the plan's own words, where they say all that the sections do. */
+function plainForm(change: FileChange, sections: Section[], input: InputText): FileChange | undefined {
+  const body = sections.at(-1)?.body;
+  if (body?.kind === "content" && sections.every((section) => section.body.kind === "content")) {
+    if (change.operation === "delete") return change;
+    const text = textOrBase64(body.text, input);
+    return { ...change, ...(typeof text === "string" ? { content: text } : { contentBase64: text.base64 }) };
+  }
+  if (sections.length > 1 || !body || !("hunks" in body)) return undefined;
+  if (body.kind === "forward") return body.hunks.length === 0 && change.from !== undefined ? change : undefined;
+  const stored = submoduleChange(body, sections[0]?.text ?? "");
+  if (stored && change.from === undefined) return { ...change, stored };
+  if (body.hunks.length > 0 || body.binary || body.ids) return undefined;
+  if (change.operation === "create" && change.from === undefined) return undefined;
+  return isRegular(body.mode) ? { ...change, executable: body.mode === MODE.executable } : change;
+}
+
+function submoduleChange({ hunks: [hunk] }: Diff, text: string): FileChange["stored"] {
+  if (!hunk || !/^(?:index \S+|(?:new|deleted) file mode) 160000$/m.test(text)) return undefined;
+  const entry = (side: "old" | "new"): Entry | null => {
+    const id = /^Subproject commit ([0-9a-f]{40,64})/.exec(sideOf(hunk, side).join(""))?.[1];
+    return id === undefined ? null : { mode: MODE.submodule, id };
+  };
+  return { before: entry("old"), after: entry("new") };
+}
+
+function textOrBase64(text: string, input: InputText): string | { base64: string } {
+  if (!input.isBytes) return text;
+  const bytes = Buffer.from(text, "latin1");
+  return isUtf8(bytes) ? bytes.toString() : { base64: bytes.toString("base64") };
+}
+
+function patchOf(sections: Section[], input: InputText): FileChange["patch"] {
+  const parts = sections.map((section) => textOrBase64(section.text, input));
+  return parts.length === 1 && typeof parts[0] === "string" ? parts[0] : parts;
+}

@@ -1,0 +1,9 @@
+import { decodeText } from "../../base/text.js";
+import { parseJson, type ParsedDocument } from "../documents/json.js";
+
+export const CONFIG_FILE = ".mfcrc";
+
+/** `.mfcrc` as JSON, with its keys not yet validated. */
+export function parseConfigDocument(bytes: Buffer): ParsedDocument {
+  return parseJson(decodeText(bytes).text, { code: "INVALID_CONFIG", name: CONFIG_FILE });
+}

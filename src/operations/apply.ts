@@ -1,0 +1,91 @@
+import type { PlanSource, ReadPlan } from "../formats/read-plan.js";
+import { MfcError, refuseIfAny, type Problem } from "../model/errors/errors.js";
+import { filesOf, type ChangePlan } from "../model/plan.js";
+import type { ExecutionResult, PlanLog } from "../model/results.js";
+import { buildGraph, graphProblems, numberPhases } from "../plan/order/graph.js";
+import { isIdLike } from "../store/ids.js";
+import { refuseOwnChecks } from "../engine/repo/command-config-files.js";
+import type { ConfiguredContext } from "../engine/repo/context.js";
+import { hashesByPath, withExpectedHashes } from "../engine/input/expected-hashes.js";
+import { orderInput, readSource } from "../engine/input/read-input.js";
+import { launch } from "../engine/launch.js";
+import { describePlan, limitProblems, type OrderedPlan } from "../engine/input/order.js";
+import { pathVetter, withRepositoryPaths } from "../engine/repo/paths.js";
+import { aim, type Start } from "../engine/input/request.js";
+
+/** Validates, orders and applies a plan. Even one that cannot be read gets an id, a record and a result. */
+export async function applySource(start: Start, source: PlanSource): Promise<ExecutionResult> {
+  const ordered = await readOrRefuse(start, source, ({ input, warnings }) => orderInput(start, input, { warnings }));
+  return launch(start, ordered);
+}
+
+/** Applies phases just as they are given: a bad path is met only when its turn comes. */
+export async function applyPhases(start: Start, given: ChangePlan): Promise<ExecutionResult> {
+  const { context } = start;
+  const ordered = await readOrRefuse(start, given, async (read) => {
+    const input = withExpectedHashes(context.root, read.input, start.options.expectedHashes);
+    const phases = numberPhases(input.phases?.map((phase) => phase.files) ?? [input.files ?? []]);
+    return describePlan(context, { ...input, phases }, structuralProblems(context, { phases }));
+  });
+  // The caller knows the plan by its own id, so that one is kept where it can name a record.
+  const id: unknown = given.id;
+  if (typeof id !== "string" || !isIdLike(id)) return launch(start, ordered);
+  return launch({ ...start, planId: id }, ordered);
+}
+
+/** Applies a plan from the log, by default on the branch that it was made for. */
+export async function applyLogged(start: Start, prefix: string): Promise<ExecutionResult> {
+  const { context, options } = start;
+  const record = await context.plans.find(prefix);
+  const { planContent: plan, undoes, requestedBranch } = record;
+  const { valid, errors } = plan.validationResult;
+  if (!valid) {
+    const hint = "Correct the plan, and apply it from its file.";
+    throw new MfcError("INVALID_PLAN", `Plan ${plan.id} is not valid: ${errors[0]}`, { hint });
+  }
+  if (isUnfinishedCommand(record)) {
+    const message = `Plan ${plan.id} has no files, because its command did not finish with a result.`;
+    throw new MfcError("INVALID_PLAN", message, { hint: "Run the command again with `git mfc run`." });
+  }
+  if (options.refuseCommands) {
+    // Refused before it is launched, the plan stays in the log as it was, for someone who may apply it.
+    refuseOwnChecks(plan);
+    refuseIfAny(
+      filesOf(plan)
+        .map((file) => withRepositoryPaths(context.root, file))
+        .flatMap(pathVetter(context)),
+    );
+  }
+  const alsoExpected = hashesByPath(context.root, options.expectedHashes);
+  const branch = options.branch ?? requestedBranch;
+  const aimed = branch === options.branch ? start : await aim(context, { ...options, branch });
+  return launch({ ...start, ...aimed }, { plan, problems: [] }, { undoes, alsoExpected });
+}
+
+/** The plan of a `run` is empty until its command has succeeded. Applying that would report a success. */
+function isUnfinishedCommand({ files, status, error, checks, featureId }: PlanLog): boolean {
+  const hasNotEnded = checks === undefined && featureId.startsWith("run ");
+  return files.length === 0 && status !== "completed" && (error !== undefined || hasNotEnded);
+}
+
+function structuralProblems(context: ConfiguredContext, plan: Pick<ChangePlan, "phases">): Problem[] {
+  const files = filesOf(plan).map((file) => withRepositoryPaths(context.root, file));
+  return [...limitProblems(files), ...graphProblems(buildGraph(files), () => true)];
+}
+
+async function readOrRefuse(
+  start: Start,
+  source: PlanSource,
+  arrange: (read: ReadPlan) => Promise<OrderedPlan>,
+): Promise<OrderedPlan> {
+  let read: ReadPlan;
+  try {
+    read = await readSource(start, source);
+  } catch (error) {
+    if (!(error instanceof MfcError)) throw error;
+    const { code, message, hint, problems } = error;
+    const empty = { featureId: "unreadable plan", phases: [] };
+    return describePlan(start.context, empty, problems.length > 0 ? problems : [{ code, message, hint }]);
+  }
+  return arrange(read);
+}

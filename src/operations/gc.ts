@@ -1,0 +1,47 @@
+import { pinnedPlans, unpinCommit } from "../git/refs/refs.js";
+import { sweepSlots } from "../git/worktree/pool.js";
+import { dropCaches } from "../store/cache.js";
+import { Claim } from "../store/claims.js";
+import { isIdLike } from "../store/ids.js";
+import { sweepSightings } from "../store/read-records.js";
+import { buildStoreOf, type Context } from "../engine/repo/context.js";
+import { knownHomes, recoverBeforeWriting } from "../engine/recovery/recover.js";
+
+export interface GcResult {
+  worktreesRemoved: number;
+  plansRemoved: number;
+  buildsRemoved: number;
+}
+
+export const DEFAULT_KEEP_DAYS = 90;
+
+/** Drops caches, idle worktrees and old records. The ledger, kept worktrees and rescued files are the user's, and stay. */
+export async function collectGarbage(context: Context, keepDays: number): Promise<GcResult> {
+  const { repository, plans } = context;
+  await recoverBeforeWriting(context);
+  const isIdle = (id: string): boolean => !Claim.isHeld(repository.stateDir, id);
+  for (const id of (await pinnedPlans(repository.git)).filter(isIdLike).filter(isIdle))
+    await unpinCommit(repository, id);
+
+  dropCaches(repository.stateDir);
+  sweepSightings(repository.stateDir, keepDays);
+
+  const cutOff = Date.now() - keepDays * 86_400_000;
+  let plansRemoved = 0;
+  for (const id of plans.ids()) {
+    context.signal?.throwIfAborted();
+    const record = await plans.loadIfSound(id);
+    if (!record || Date.parse(record.executionCompletedAt ?? record.createdAt) > cutOff || !isIdle(id)) continue;
+    plans.remove(id);
+    plansRemoved += 1;
+  }
+  const builds = buildStoreOf(context);
+  let buildsRemoved = 0;
+  for (const id of builds.ids()) {
+    const { status, completedAt } = (await builds.loadIfSound(id)) ?? {};
+    if ((status !== "completed" && status !== "cancelled") || Date.parse(completedAt ?? "") > cutOff) continue;
+    builds.remove(id);
+    buildsRemoved += 1;
+  }
+  return { worktreesRemoved: sweepSlots(repository, await knownHomes(context), "idle"), plansRemoved, buildsRemoved };
+}

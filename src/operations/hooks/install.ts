@@ -1,0 +1,65 @@
+import fs from "node:fs";
+import path from "node:path";
+import { findHookFolder, isSwitchedOff, type HookFolder } from "../../git/hook-install/folder.js";
+import { addShim, removeShim } from "../../git/hook-install/hook-file.js";
+import { Twin } from "../../git/hook-install/displaced-hooks.js";
+import { unique } from "../../base/collections.js";
+import { MfcError } from "../../model/errors/errors.js";
+import { OWN_HOOKS, type HooksOptions, type HooksResult } from "../../model/hooks.js";
+import { shellWords } from "../../base/text.js";
+import { lstat, realPath } from "../../system/files.js";
+import { requireCheckout } from "./pre-commit.js";
+import { installClaudeGuard, uninstallClaudeGuard } from "./claude-settings.js";
+import type { Context } from "../../engine/repo/context.js";
+
+function ownFolder({ repository }: Context): string {
+  return path.join(repository.commonDir, "hooks");
+}
+
+function unfitness(context: Context, folder: HookFolder): MfcError | undefined {
+  const ownHooks = `Give this repository its own with \`git config core.hooksPath ${shellWords([ownFolder(context)])}\``;
+  if (isSwitchedOff(folder)) {
+    const message = `Git runs no hooks here, since ${folder.entry} is not a folder.`;
+    return new MfcError("INVALID_CONFIG", message, { hint: `${ownHooks}.` });
+  }
+  if (folder.reach !== "global") return undefined;
+  const message = `core.hooksPath names ${folder.entry} for your other repositories too, so no git hook was installed.`;
+  const hint = `${ownHooks}, or call \`git mfc hooks run pre-commit\` and \`… post-merge\` from the hooks there.`;
+  return new MfcError("INVALID_CONFIG", message, { hint });
+}
+
+export async function installHooks(context: Context, { claude }: HooksOptions): Promise<HooksResult> {
+  const folder = await findHookFolder(context.session, requireCheckout(context));
+  const unfit = unfitness(context, folder);
+  if (unfit && !claude) throw unfit;
+  const claudeSettings = claude ? installClaudeGuard(context) : undefined;
+  // The guard needs no git hook.
+  if (unfit) return { hooks: [], claudeSettings, warnings: [`${unfit.message} ${unfit.hint}`] };
+  const warnings: string[] = [];
+  if (folder.reach === "outside") {
+    warnings.push(`${folder.path} is outside this checkout. Any repository that shares it now runs mfc's hooks too.`);
+  }
+  if (folder.isHusky && !OWN_HOOKS.every((name) => lstat(path.join(folder.entry, name)))) {
+    warnings.push("husky is not set up in this checkout, so git will not run the hooks until you run `npx husky`.");
+  }
+  fs.mkdirSync(folder.path, { recursive: true });
+  const hooks = OWN_HOOKS.map((name) => addShim(folder, name, (message) => warnings.push(message)));
+  return { hooks, claudeSettings, warnings };
+}
+
+/** Looks in git's own folder too, since core.hooksPath may have been set after the hooks were installed. */
+export async function uninstallHooks(context: Context, { claude }: HooksOptions): Promise<HooksResult> {
+  const configured = await findHookFolder(context.session, requireCheckout(context));
+  const folders = configured.reach === "global" ? [] : [configured.path, configured.entry];
+  const result: HooksResult = {
+    hooks: [],
+    claudeSettings: claude ? uninstallClaudeGuard(context) : undefined,
+    warnings: [],
+  };
+  for (const folder of unique([...folders, realPath(ownFolder(context))])) {
+    const warn = (message: string): void => void result.warnings.push(message);
+    result.hooks.push(...OWN_HOOKS.flatMap((name) => removeShim(folder, name, warn) ?? []));
+    new Twin(folder).dissolve();
+  }
+  return result;
+}

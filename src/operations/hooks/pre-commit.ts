@@ -1,0 +1,86 @@
+import { createCommit } from "../../git/objects/commit.js";
+import { diffstat } from "../../git/objects/diff.js";
+import { resolveCommit, unpinCommit } from "../../git/refs/refs.js";
+import type { Checkout } from "../../git/repository.js";
+import { stagedTree } from "../../git/checkout/staged-tree.js";
+import { chooseTarget } from "../../git/refs/target.js";
+import { MfcError, type ErrorReport } from "../../model/errors/errors.js";
+import { STAGED_PREFIX, type StagedResult } from "../../model/hooks.js";
+import { isWithin } from "../../base/paths.js";
+import { Claim } from "../../store/claims.js";
+import { isIdLike, newId } from "../../store/ids.js";
+import { isAnyDue, runDue, selectChecks } from "../../engine/checks/run-checks.js";
+import { configure, type Context } from "../../engine/repo/context.js";
+import { describePlan } from "../../engine/input/order.js";
+import { hasJustPassed } from "../../engine/checks/pass-cache.js";
+import { claimPlan, Run } from "../../engine/execution.js";
+
+export function requireCheckout({ repository }: Context): Checkout {
+  if (repository.checkout) return repository.checkout;
+  const hint = "Run this in a checkout of it.";
+  throw new MfcError("USAGE", "A bare repository has no commits or merges for these hooks to see.", { hint });
+}
+
+/** Whether the repository was opened from one of the worktrees that checks run in. */
+export function isInOwnWorktree({ repository }: Context): boolean {
+  return isWithin(repository.gitDir, repository.stateDir);
+}
+
+/** Whether mfc, or a command that it waits for, is the one committing. Checking that could go on for ever. */
+function isNested(context: Context): boolean {
+  const id = process.env["MFC_PLAN_ID"] ?? "";
+  return (
+    isInOwnWorktree(context) ||
+    id.startsWith(STAGED_PREFIX) ||
+    (isIdLike(id) && Claim.isHeld(context.repository.stateDir, id))
+  );
+}
+
+/**
+ * The engine's check step alone, on what an index holds. Git may hold its own locks meanwhile, so this takes none that
+ * a landing needs, and settles no interrupted one. Its claim lets recovery tidy up if it is killed.
+ */
+export async function checkStaged(bare: Context, indexFile: string | undefined): Promise<StagedResult> {
+  const checkout = requireCheckout(bare);
+  if (isNested(bare)) return { status: "skipped", checks: [], warnings: [] };
+  const context = await configure(bare);
+  const target = await chooseTarget(context.repository, undefined);
+  const plan = { ...describePlan(context, { featureId: "staged", phases: [] }, []).plan, id: STAGED_PREFIX + newId() };
+  const run = new Run(context, { plan, target, options: {}, claim: await claimPlan(context, plan.id) });
+  let ending: Pick<StagedResult, "status" | "error">;
+  try {
+    ending = { status: await checkIndex(run, checkout, indexFile) };
+  } catch (error) {
+    if (!(error instanceof MfcError) || error.exitCode !== 1 || context.signal?.aborted) throw error;
+    ending = { status: "failed", error: forCommitter(error) };
+  } finally {
+    run.workplace.release();
+    if (run.isPinned) await unpinCommit(context.repository, plan.id);
+    run.claim.finish();
+  }
+  const { checks = [], warnings = [] } = run.report.success(false);
+  return { ...ending, checks, warnings };
+}
+
+async function checkIndex(run: Run, checkout: Checkout, indexFile: string | undefined): Promise<"passed" | "skipped"> {
+  const { repository, session } = run.context;
+  const [head, tree] = await Promise.all([
+    resolveCommit(checkout.git, "HEAD"),
+    stagedTree(session, checkout, indexFile),
+  ]);
+  const site = { target: run.job.target, head, checkout };
+  const stats = await diffstat(repository, head, tree);
+  const subject = { site, before: session.objects.at(head), tree, stats, isStaged: true };
+  const due = await selectChecks(run, subject);
+  if (!isAnyDue(due) || hasJustPassed(run.context, subject, due)) return "skipped";
+  const commit = await createCommit(checkout.git, { tree, parent: head, message: "Staged changes\n", sign: false });
+  await runDue(run, subject, due, commit);
+  return "passed";
+}
+
+/** The engine's advice is about mending a plan, and here there is none. */
+function forCommitter(error: MfcError): ErrorReport {
+  if (!["CHECK_FAILED", "TYPE_ERROR", "SETUP_FAILED"].includes(error.code)) return error.report();
+  const hint = "Only what is staged was checked. Mend it and `git add` it, or use `git commit --no-verify`.";
+  return { ...error.report(), hint, problems: error.problems.map((problem) => ({ ...problem, hint })) };
+}

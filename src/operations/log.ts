@@ -1,0 +1,71 @@
+import { patchOf } from "../git/objects/diff.js";
+import { resolveCommit } from "../git/refs/refs.js";
+import { MfcError } from "../model/errors/errors.js";
+import type { LogFilter } from "../model/options.js";
+import { isWithin } from "../base/paths.js";
+import type { PlanLog } from "../model/results.js";
+import type { Context } from "../engine/repo/context.js";
+import { argumentPath } from "../engine/repo/paths.js";
+import { recoverBeforeReading } from "../engine/recovery/recover.js";
+
+const UNIT_SECONDS = {
+  second: 1,
+  minute: 60,
+  hour: 3600,
+  day: 86_400,
+  week: 604_800,
+  month: 2_592_000,
+  year: 31_536_000,
+};
+
+function parseSince(since: string | Date): number {
+  if (since instanceof Date) return since.getTime();
+  const text = since.trim().toLowerCase();
+  if (text === "today") return new Date().setHours(0, 0, 0, 0);
+  if (text === "yesterday") return new Date(Date.now() - UNIT_SECONDS.day * 1000).setHours(0, 0, 0, 0);
+  const [, count, unit] = /^(\d+)[ .]?([a-z]+?)s?(?:[ .]ago)?$/.exec(text) ?? [];
+  const seconds = Object.entries(UNIT_SECONDS).find(([name]) => unit !== undefined && name.startsWith(unit))?.[1];
+  if (seconds !== undefined) return Date.now() - Number(count) * seconds * 1000;
+  // Without a time, a date means the user's midnight, not UTC's. 01/02/2026 is refused: it has two readings.
+  if (/^\d{4}-\d\d-\d\d$/.test(text)) return Date.parse(`${text}T00:00`);
+  return /^\d{4}-\d\d-\d\d[t ]/.test(text) ? Date.parse(since) : Number.NaN;
+}
+
+export async function listPlans(context: Context, filter: LogFilter): Promise<PlanLog[]> {
+  const { feature, status, limit = Infinity } = filter;
+  const since = filter.since === undefined ? -Infinity : parseSince(filter.since);
+  if (Number.isNaN(since)) {
+    const hint = 'Write a date such as 2026-01-31 or 2026-01-31T09:00, or an age such as "2 days ago".';
+    throw new MfcError("USAGE", `Cannot read ${JSON.stringify(filter.since)} as a date.`, { hint });
+  }
+  const place = filter.file === undefined ? undefined : argumentPath(context, filter.file).replace(/^\.$/, "");
+  const touches = (record: PlanLog): boolean =>
+    place === undefined ||
+    record.files.some((row) => [row.path, row.from ?? row.path].some((path) => isWithin(path, place)));
+
+  await recoverBeforeReading(context);
+  const found: PlanLog[] = [];
+  for (const id of context.plans.ids(filter.before)) {
+    if (found.length >= limit) break;
+    context.signal?.throwIfAborted();
+    const record = await context.plans.loadIfSound(id);
+    if (!record || Date.parse(record.createdAt) < since || !touches(record)) continue;
+    if ((feature ?? record.featureId) === record.featureId && (status ?? record.status) === record.status)
+      found.push(record);
+  }
+  return found;
+}
+
+export interface ShownPlan extends PlanLog {
+  /** The plan's change as a patch, when asked for; `null` if it was never built, or git has pruned it. */
+  diff?: string | null;
+}
+
+export async function showPlan(context: Context, prefix: string, withDiff: boolean): Promise<ShownPlan> {
+  await recoverBeforeReading(context);
+  const record = await context.plans.find(prefix);
+  if (!withDiff) return record;
+  const built = record.commit ?? record.candidate;
+  const commit = built === undefined ? null : await resolveCommit(context.repository.git, built);
+  return { ...record, diff: commit === null ? null : await patchOf(context.repository, commit) };
+}

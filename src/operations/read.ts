@@ -1,0 +1,117 @@
+import path from "node:path";
+import { DiskView, isDiskFile } from "../git/checkout/disk.js";
+import { ignoredAmong } from "../git/checkout/path-status.js";
+import { chooseTarget, findSite } from "../git/refs/target.js";
+import { getOrCreate, required, unique } from "../base/collections.js";
+import { MODE } from "../model/entry.js";
+import { refusal, type ErrorReport, type Problem } from "../model/errors/errors.js";
+import { LIMITS } from "../model/limits.js";
+import type { ReadOptions } from "../model/options.js";
+import { decodeText } from "../base/text.js";
+import { sha256 } from "../system/files.js";
+import { configure, type Context } from "../engine/repo/context.js";
+import { currentHashes, lookAt, type Ground } from "../engine/repo/state.js";
+import { argumentPath, invalidPath, pathProblem, repositoryPath, throughLinkProblem } from "../engine/repo/paths.js";
+import { Placement } from "../engine/tree/path-conflicts.js";
+import { recoverBeforeReading } from "../engine/recovery/recover.js";
+import { Sources } from "../engine/tree/source-files.js";
+
+/** `path` is relative to the repository's root, and `hash` is of the very bytes that `text` or `target` came from. */
+export type FileReading = { path: string } & (
+  | { kind: "text"; hash: string; text: string }
+  | { kind: "link"; hash: string; target: string }
+  | { kind: "binary" | "large"; hash: string }
+  | { kind: "refused"; error: ErrorReport }
+);
+
+/** Reads files as a plan would find them. No link is followed, and an ignored file is refused unless it is tracked. */
+export async function readFiles(context: Context, given: string[], options: ReadOptions): Promise<FileReading[]> {
+  const paths = given.map((name) => argumentPath(context, name));
+  await recoverBeforeReading(context);
+  const { repository, session, config } = await configure(context);
+  const target = await chooseTarget(repository, options.branch ?? config.branch);
+  const site = await findSite(repository, session.settings, target);
+  const placement = new Placement(session.objects.at(site.head), []);
+  const problems = new Map<string, Problem | undefined>();
+  for (const file of paths) {
+    problems.set(
+      file,
+      pathProblem(context, file) ?? (await placement.routeProblem({ path: file, operation: "modify" })),
+    );
+  }
+  const sound = (): string[] => unique(paths).filter((file) => !problems.get(file));
+  const ground = await lookAt(context, site, sound());
+  for (const file of sound()) problems.set(file, await absence(context, ground, file));
+  const untracked = sound().filter((file) => isUntracked(ground, file));
+  const ignored = site.checkout ? await ignoredAmong(site.checkout, untracked) : new Set<string>();
+  for (const file of untracked) if (ignored.has(file)) problems.set(file, ignoredFile(file));
+
+  const readings = new Map<string, Promise<FileReading>>();
+  const read = async (file: string): Promise<FileReading> => {
+    const problem = problems.get(file);
+    return problem ? refused(file, problem) : readOne(context, ground, file, options.maxBytes ?? LIMITS.fileBytes);
+  };
+  return Promise.all(paths.map((file) => getOrCreate(readings, file, () => read(file))));
+}
+
+function isUntracked({ seen }: Ground, file: string): boolean {
+  const state = seen.get(file);
+  return state !== undefined && !state.head && !state.index;
+}
+
+function refused(file: string, problem: Problem): FileReading {
+  return { path: file, kind: "refused", error: refusal([problem]).report() };
+}
+
+function ignoredFile(file: string): Problem {
+  const hint = "Ignored files often hold secrets, so mfc does not hand them out.";
+  return { code: "PROTECTED_PATH", file, message: `${file} is ignored by git.`, hint };
+}
+
+/** Why the path holds no file of this repository, if it does not. */
+async function absence({ session }: Context, ground: Ground, file: string): Promise<Problem | undefined> {
+  const missing: Problem = { code: "FILE_MISSING", file, message: `There is no file ${file}.` };
+  const other: Problem = { code: "NOT_A_FILE", file, message: `${file} is a folder, or otherwise not a file.` };
+  const state = ground.seen.get(file);
+  if (!state || state.sparse) {
+    const entry = await ground.head.entry(file);
+    if (!entry) return (await ground.head.treeId(file)) === null ? missing : other;
+    return entry.mode === MODE.submodule ? other : undefined;
+  }
+  const { disk, separateRepository } = state;
+  if (disk.kind === "blocked" && disk.isLink) {
+    return throughLinkProblem(file, disk.by);
+  }
+  if (separateRepository !== undefined) return invalidPath(file, `is inside the repository ${separateRepository}`);
+  if (!isDiskFile(disk)) return disk.kind === "absent" || disk.kind === "blocked" ? missing : other;
+  // A hash that is kept under another spelling than git's would guard nothing.
+  const view = new DiskView(required(ground.site.checkout?.root), session.repository.objectFormat);
+  const isAlias = session.settings.isOn("core.ignorecase") && isUntracked(ground, file) && !view.isSpelledExactly(file);
+  return isAlias ? missing : undefined;
+}
+
+async function readOne(context: Context, ground: Ground, file: string, maxBytes: number): Promise<FileReading> {
+  const large = async (): Promise<FileReading> => {
+    return { path: file, kind: "large", hash: required((await currentHashes(ground, [file])).get(file) ?? undefined) };
+  };
+  const sources = new Sources(context, ground);
+  const disk = ground.seen.get(file)?.disk;
+  const isOnDisk = disk !== undefined && isDiskFile(disk);
+  if (!isOnDisk) await sources.prepare([file]);
+  if (sources.isTooLarge(file) || (isOnDisk && disk.kind === "file" && disk.size > maxBytes)) return large();
+  const { bytes, mode } = isOnDisk
+    ? required(sources.onDisk(file))
+    : sources.committed(file, required((await ground.head.entry(file)) ?? undefined));
+
+  const hash = sha256(bytes);
+  if (mode === MODE.link) {
+    const target = bytes.toString();
+    const place = repositoryPath(context.root, path.resolve(context.root, path.dirname(file), target));
+    const leaves = place !== "." && pathProblem(context, place) !== undefined;
+    if (leaves) return refused(file, invalidPath(file, "is a link that leads out of the repository's files"));
+    return { path: file, kind: "link", hash, target };
+  }
+  if (bytes.length > maxBytes) return large();
+  const { text } = decodeText(bytes);
+  return text.includes("\0") ? { path: file, kind: "binary", hash } : { path: file, kind: "text", hash, text };
+}

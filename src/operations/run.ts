@@ -1,0 +1,74 @@
+import fs from "node:fs";
+import path from "node:path";
+import { compareTrees } from "../git/objects/diff.js";
+import { locate } from "../git/refs/target.js";
+import { MODE, type EntryChange } from "../model/entry.js";
+import { MfcError, type Problem } from "../model/errors/errors.js";
+import type { RunOptions } from "../model/options.js";
+import type { ExecutionResult } from "../model/results.js";
+import { shellWords } from "../base/text.js";
+import { runInWorktree } from "../engine/checks/run-in-worktree.js";
+import { storedChange } from "../engine/repo/commits.js";
+import { orderInput } from "../engine/input/read-input.js";
+import { launch } from "../engine/launch.js";
+import { describePlan, type OrderedPlan } from "../engine/input/order.js";
+import { argumentPath } from "../engine/repo/paths.js";
+import type { Run } from "../engine/execution.js";
+import type { Start } from "../engine/input/request.js";
+import { treeOf } from "../engine/tree/write-tree.js";
+
+const LONGEST_TITLE = 60;
+
+/** Runs a command on the target's files in the worktree, and lands what it changed. */
+export function runAndLand(start: Start, argv: string[], stdio: RunOptions["stdio"]): Promise<ExecutionResult> {
+  const command = shellWords(argv).replace(/\s+/g, " ").toWellFormed();
+  const featureId = `run ${command.length > LONGEST_TITLE ? `${command.slice(0, LONGEST_TITLE).toWellFormed()}…` : command}`;
+  const pending = describePlan(start.context, { featureId, phases: [] }, []);
+  const produce = async (run: Run, failure?: MfcError): Promise<OrderedPlan | undefined> => {
+    if (failure) return undefined;
+    const changes = await changesOf(run, argv, stdio);
+    const ordered = await orderInput(start, { featureId, files: changes.map(storedChange) });
+    const strays = strayRepositories(changes);
+    return strays.length > 0 ? describePlan(start.context, ordered.plan, [...ordered.problems, ...strays]) : ordered;
+  };
+  return launch(start, pending, { produce });
+}
+
+async function changesOf(run: Run, argv: string[], stdio: RunOptions["stdio"]): Promise<EntryChange[]> {
+  const { context, plan, report, workplace } = run;
+  const { repository, session } = context;
+  const site = await locate(repository, session.settings, run.job.target);
+  const tree = await treeOf(context, session.objects.at(site.head));
+  report.beginRound(site.head);
+  await run.save(report.record());
+
+  const worktree = await workplace.show(site, { head: site.head, tree });
+  const folder = repository.checkout ? argumentPath(context, ".") : ".";
+  fs.mkdirSync(path.join(worktree.root, folder), { recursive: true });
+  const command = shellWords(argv);
+  const ended = runInWorktree(run, worktree, { kind: "command", name: command, command, argv, folder, stdio });
+  const failure = await ended.then(
+    () => undefined,
+    (error: unknown) => error,
+  );
+  if (failure !== undefined && (!run.options.keep || !(failure instanceof MfcError))) throw failure;
+
+  const result = await worktree.capture();
+  run.latest = { site, parent: site.head, tree: result, message: plan.featureId };
+  if (failure !== undefined) throw failure;
+  return (await compareTrees(repository, tree, result)).changes;
+}
+
+/** Git would record only a pointer to such a repository, whose files are about to be discarded. */
+function strayRepositories(changes: EntryChange[]): Problem[] {
+  if (changes.some((change) => change.path === ".gitmodules")) return [];
+  const added = changes.filter(
+    ({ before, after }) => after?.mode === MODE.submodule && before?.mode !== MODE.submodule,
+  );
+  return added.map(({ path: file }) => ({
+    code: "NOT_A_FILE",
+    file,
+    message: `The command made ${file} a git repository of its own.`,
+    hint: `Have the command remove ${file}/.git, or ignore that folder.`,
+  }));
+}

@@ -1,0 +1,93 @@
+import { isDeepStrictEqual } from "node:util";
+import { compareTrees, diffstat, emptyTree } from "../git/objects/diff.js";
+import { parentOf, planCommits, type PlanCommit } from "../git/refs/history.js";
+import { CONFLICT, mergeEntries } from "../git/objects/merge.js";
+import { resolveCommit } from "../git/refs/refs.js";
+import { sameEntry, type EntryChange } from "../model/entry.js";
+import { MfcError } from "../model/errors/errors.js";
+import type { ExecutionResult } from "../model/results.js";
+import { isIdLike } from "../store/ids.js";
+import { storedChange, tipOf } from "../engine/repo/commits.js";
+import type { Context } from "../engine/repo/context.js";
+import { orderInput } from "../engine/input/read-input.js";
+import { launch } from "../engine/launch.js";
+import type { Start } from "../engine/input/request.js";
+
+/** Lands the reverse of a plan's commit, merged with whatever came after it. */
+export async function undo(start: Start, prefix: string | undefined): Promise<ExecutionResult> {
+  const head = await tipOf(start.context, start.target);
+  const found = await (prefix === undefined ? latestStanding(start, head) : commitOf(start, head, prefix));
+  // The reverse is merged with whatever the files hold now, so it rests on nothing that the caller has read.
+  const unpinned = { ...start, options: { ...start.options, expectedHashes: undefined } };
+  const ordered = await orderInput(unpinned, {
+    featureId: `undo ${found.planId}`,
+    message: `Revert "${found.subject}"\n\nThis reverts commit ${found.commit}.`,
+    files: (await reversalOf(start.context, found)).map(storedChange),
+  });
+  return launch(start, ordered, { undoes: found.planId });
+}
+
+async function reversalOf(context: Context, found: PlanCommit): Promise<EntryChange[]> {
+  const { repository } = context;
+  const commit = await ownCommit(context, found);
+  return (await compareTrees(repository, commit, (await parentOf(repository.git, commit)) ?? emptyTree(repository)))
+    .changes;
+}
+
+/** A commit that holds the plan's change and no other. After a squash or an amend, that is the one it first made. */
+async function ownCommit({ repository, plans }: Context, found: PlanCommit): Promise<string> {
+  const { commit, planId, isShared } = found;
+  const record = await plans.loadIfSound(planId);
+  if (record?.commit === commit) return commit;
+  const stats = await diffstat(repository, await parentOf(repository.git, commit), commit);
+  if (!isShared && isDeepStrictEqual(stats, record?.diffstat ?? stats)) return commit;
+  const original = record?.commit === undefined ? null : await resolveCommit(repository.git, record.commit);
+  if (original !== null) return original;
+  const message = `Plan ${planId} is mixed with other work in ${commit}, and its own commit is gone.`;
+  throw new MfcError("NOTHING_TO_UNDO", message, {
+    hint: "Reverse all of that commit with `git revert`, or edit by hand.",
+  });
+}
+
+/** Whether `git revert`, or an edit by hand, has already taken the plan's change back. */
+async function isTakenBack(context: Context, head: string | null, found: PlanCommit): Promise<boolean> {
+  const { session } = context;
+  for (const { path, before, after } of await reversalOf(context, found)) {
+    const ours = await session.objects.at(head).entry(path);
+    const merged = await mergeEntries(session, { base: before, ours, theirs: after });
+    if (merged === CONFLICT || !sameEntry(merged, ours)) return false;
+  }
+  return true;
+}
+
+/** The latest plan of this repository's log that is neither undone nor an undo. */
+async function latestStanding({ context, target }: Start, head: string | null): Promise<PlanCommit> {
+  const logged = new Set(context.plans.ids());
+  const undone = new Set<string>();
+  for await (const found of planCommits(context.repository.git, head)) {
+    // An undo that was itself undone no longer counts against its plan.
+    if (undone.has(found.planId)) continue;
+    if (found.undoes !== undefined) undone.add(found.undoes);
+    else if (logged.has(found.planId) && !(await isTakenBack(context, head, found))) return found;
+  }
+  const hint = "`git mfc log` lists the plans; name one to undo it.";
+  throw new MfcError("NOTHING_TO_UNDO", `${target.name} has no plan left to undo.`, { hint });
+}
+
+async function commitOf({ context, target }: Start, head: string | null, prefix: string): Promise<PlanCommit> {
+  const search = async (planId: string): Promise<PlanCommit | undefined> => {
+    for await (const found of planCommits(context.repository.git, head, planId))
+      if (found.planId === planId) return found;
+    return undefined;
+  };
+  // A whole id needs no record: the plan may come from another clone, or be older than the log.
+  const direct = isIdLike(prefix) ? await search(prefix) : undefined;
+  if (direct) return direct;
+  const { planId, commit, status, branch } = await context.plans.find(prefix);
+  const found = await search(planId);
+  if (found) return found;
+  const [why, hint] = commit
+    ? [`is not in the history of ${target.name}`, `It landed on ${branch}; name the branch that has it with --branch.`]
+    : [`made no commit (it is ${status})`, "There is nothing to take back."];
+  throw new MfcError("NOTHING_TO_UNDO", `Plan ${planId} ${why}.`, { hint });
+}
