@@ -4,8 +4,8 @@ import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import { build } from "esbuild";
-import { lazyLayout, requireOnce } from "./lib/bundle-plugins.mjs";
-import { writeManPages } from "./lib/man-page.mjs";
+import { lazyLayout, requireOnce } from "./packaging/bundle-plugins.mjs";
+import { writeManPages } from "./packaging/man-page.mjs";
 import { inProject, projectRoot } from "./lib/project.mjs";
 
 const manifest = JSON.parse(fs.readFileSync(inProject("package.json"), "utf8"));
@@ -39,7 +39,7 @@ function sourcesHash() {
     "package.json",
     "tsconfig.json",
     "scripts/build.mjs",
-    "scripts/lib/bundle-plugins.mjs",
+    "scripts/packaging/bundle-plugins.mjs",
   ];
   const hash = createHash("sha256");
   for (const file of [...files, "package-lock.json"]) {

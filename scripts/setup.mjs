@@ -2,7 +2,7 @@
 import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import fs from "node:fs";
-import { provideNodegit } from "./lib/nodegit-binary.mjs";
+import { provideNodegit } from "./packaging/nodegit-binary.mjs";
 import { inProject, projectRoot } from "./lib/project.mjs";
 
 const say = (line) => console.error(line);

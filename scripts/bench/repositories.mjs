@@ -2,7 +2,7 @@
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
-import { gitBytes } from "../lib/history.mjs";
+import { gitBytes } from "../verify/history.mjs";
 import { Sandbox } from "../lib/sandbox.mjs";
 
 /** Set last, so a repository that has it is complete. */

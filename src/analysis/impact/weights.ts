@@ -1,4 +1,4 @@
-// Written by scripts/fit-impact.mjs. Run that again when the evidence changes.
+// Written by scripts/impact/fit.mjs. Run that again when the evidence changes.
 import type { Weights } from "./scoring.js";
 
 export const FIRST_ROUND: Weights = {

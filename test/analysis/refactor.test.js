@@ -1,0 +1,247 @@
+import assert from "node:assert/strict";
+import { lines, testCases } from "../support/formats.js";
+import { create, edit, makeRepo, test } from "../support/repo.js";
+import { MONOREPO, PROJECT, SUM, tsconfig } from "../support/typescript.js";
+
+const renaming = (file, from, to) => ({ kind: "rename-symbol", file, from, to });
+const moving = (from, to) => ({ kind: "move-file", from, to });
+const TO_ADD = renaming("src/sum.ts", "sum", "add");
+const refactors = (...steps) => ({ refactors: steps });
+
+/** `«old|new»` marks each place that must change. Gives the files before, and those that differ after. */
+function marked(files) {
+  const side = (group) =>
+    Object.fromEntries(Object.entries(files).map(([file, text]) => [file, text.replace(/«(.*?)\|(.*?)»/g, group)]));
+  return [side("$1"), side("$2")];
+}
+function renames(files, ...steps) {
+  const [before, after] = marked(files);
+  return [before, refactors(...steps), after];
+}
+function moves(files, from, to) {
+  const [before, after] = marked(files);
+  return [before, refactors(moving(from, to)), { ...after, [from]: null, [to]: after[from] }];
+}
+
+testCases({
+  "a rename follows every kind of use, and nothing else": renames(
+    {
+      "tsconfig.json": PROJECT["tsconfig.json"],
+      "src/sum.ts": "export function «sum|add»(n: number): number { return n && «sum|add»(n - 1); } // sum\n",
+      "src/index.ts": 'export { «sum|add», «sum|add» as total } from "./sum.js";\n',
+      "src/a.ts":
+        "\uFEFFimport {«sum|add»} from '@/index'\r\nconst o = { sum«|: add» }\r\no.sum(«sum|add»(1))\r\n'sum'",
+      "src/b.ts":
+        'import * as all from "./sum";\nimport { total } from ".";\nall.«sum|add»(total(1));\nexport const f = (sum: 1) => sum;\n',
+      "src/other.ts": "export const sum = 1;\n",
+      "test/untyped.mjs": 'import { «sum|add» as s } from "../src/sum.js";\ns(1);\n',
+    },
+    TO_ADD,
+  ),
+  "a type and a value of one name, and a component": renames(
+    {
+      "a.ts": "export type «A|B» = 1;\nexport const «A|B» = () => null;\n",
+      "b.tsx": 'import { «A|B» } from "./a";\nlet t: «A|B»;\n<«A|B»></«A|B»>;\n',
+    },
+    renaming("a.ts", "A", "B"),
+  ),
+  "a member": renames(
+    {
+      "a.ts": "export interface U { «name|title»: string }\n",
+      "b.ts":
+        'import type { U } from "./a";\nexport const f = ({ «|title: »name }: U, u: U, o: { name: 1 }) => [name, u.«name|title», o.name];\n',
+    },
+    renaming("a.ts", "U.name", "title"),
+  ),
+  "a rename goes through CommonJS, a destructured module and a declaration file": renames(
+    {
+      "a.js": "function «f|g»() {}\nmodule.exports = { «f|g» };\n",
+      "b.js": 'const { «f|g» } = require("./a");\nrequire("./a").«f|g»({ f«|: g» });\nexports.«f|g» = «f|g»;\n',
+      "c.js": 'const { «f|g»: h } = require("./b");\n',
+      "d.js": "export const { k«|: m» } = { k: 1 };\n",
+      "d.d.ts": "export const «k|m»: 1;\n",
+      "e.ts": 'import("./d.js").then(({ «k|m» }) => ({ k«|: m» }));\n',
+    },
+    renaming("a.js", "f", "g"),
+    renaming("d.js", "k", "m"),
+  ),
+  "a name that a barrel passes on already": [
+    { "a.js": "export let a;", "b.js": "export let b;", "i.js": 'export * from "./a";\nexport * from "./b";' },
+    refactors(renaming("a.js", "a", "b")),
+    "NAME_TAKEN",
+    /i\.js already exports a b/,
+  ],
+  "a member that a subclass would override": [
+    { "a.ts": "export class A { constructor(public f = 1) {} }\nclass B extends A { g = 2 }" },
+    refactors(renaming("a.ts", "A.f", "g")),
+    "NAME_TAKEN",
+  ],
+  "a component's name in lower case": [
+    { "a.jsx": "export let A;\n<A />;" },
+    refactors(renaming("a.jsx", "A", "b")),
+    "NAME_TAKEN",
+  ],
+  "a name that the file does not declare": [
+    PROJECT,
+    refactors(renaming("src/sum.ts", "summ", "add")),
+    "NO_MATCH",
+    /Did you mean sum/,
+  ],
+  "a name that cannot be one": [PROJECT, refactors(renaming("src/sum.ts", "sum", "class")), "INVALID_PLAN"],
+  "a name that a local would capture": [
+    { ...PROJECT, "src/c.ts": 'import { sum } from "./sum";\nexport const f = (add: typeof sum) => sum(1, 2);\n' },
+    refactors(TO_ADD),
+    "NAME_TAKEN",
+    /src\/c\.ts.*line 2/,
+  ],
+  "a name that would hide a global in use": [
+    { "a.ts": "export const n = parseInt('1');\n" },
+    refactors(renaming("a.ts", "n", "parseInt")),
+    "NAME_TAKEN",
+  ],
+  "an unknown kind": [
+    PROJECT,
+    refactors({ kind: "rename" }),
+    "INVALID_PLAN",
+    /refactors\[0\]\.kind: must be "rename-symbol"/,
+  ],
+
+  "a move keeps each import's style": moves(
+    {
+      "tsconfig.json": tsconfig(
+        { paths: { "@/*": ["./src/*"], exact: ["./src/«|math/»sum.ts"] } },
+        { include: ["src"] },
+      ),
+      "src/sum.ts": `import «"./|"../»look.css";\nimport "«./|../»a";\nimport "@/a";\n${SUM}`,
+      "src/look.css": "",
+      "src/a.ts": lines(
+        "import './«|math/»sum'",
+        'export * from "./«|math/»sum.js";',
+        'import "@/«|math/»sum";',
+        'import "exact";',
+        '// import "./sum";',
+        'export type T = typeof import("./«|math/»sum");',
+      ),
+      "test/t.js": 'vi.mock("../src/«|math/»sum.ts");\r\nconst { sum } = require(`../src/«|math/»sum`);\r\n',
+      "app.vue": '<template>"./src/sum"</template>\n<script>import "./src/«|math/»sum";</script>\n',
+    },
+    "src/sum.ts",
+    "src/math/sum.ts",
+  ),
+  "an index file stays unnamed": moves(
+    { "d/index.ts": "export {};\n", "a.ts": 'import "./«d|e/f»";\nimport "./«d|e/f»/index";\n' },
+    "d/index.ts",
+    "e/f/index.ts",
+  ),
+  "a moved file still leads to a build, to generated code and to its worker": moves(
+    {
+      "tsconfig.json": PROJECT["tsconfig.json"],
+      "src/i.ts": "",
+      "t/w.js": "",
+      "t/a.js":
+        'import "../«|../»dist/i.js";\nimport "«./|../»generated";\nnew URL("«./|../»w.js", import.meta.url);\n',
+    },
+    "t/a.js",
+    "t/u/a.js",
+  ),
+  "an import of a build follows the source": moves(
+    { "tsconfig.json": PROJECT["tsconfig.json"], "src/i.ts": "", "a.js": 'import "./dist/«i|j».js";\n' },
+    "src/i.ts",
+    "src/j.ts",
+  ),
+  "an import follows the code, not its declaration file": moves(
+    { "a.js": "", "a.d.ts": "", "b.js": 'import "./«|l/»a.js";\n' },
+    "a.js",
+    "l/a.js",
+  ),
+  "a moved project keeps its paths": [
+    { "base.json": tsconfig(), "p/tsconfig.json": '{"extends": "../base.json", "files": ["./a.ts"]}', "p/a.ts": "" },
+    refactors(moving("p", "q/p")),
+    {
+      "p/tsconfig.json": null,
+      "p/a.ts": null,
+      "q/p/tsconfig.json": '{"extends": "../../base.json", "files": ["./a.ts"]}',
+      "q/p/a.ts": "",
+    },
+  ],
+  "an old error that speaks of the renamed type does not block": renames(
+    {
+      "tsconfig.json": tsconfig(),
+      "a.ts": "export interface «Foo|Bar» { a: 1 }\n",
+      "b.ts": 'import type { «Foo|Bar» } from "./a";\nexport const x: «Foo|Bar» = 1; // Foo\n',
+    },
+    renaming("a.ts", "Foo", "Bar"),
+  ),
+  "an asset moves too": moves({ "a.svg": "<svg/>", "a.ts": 'import "./«|img/»a.svg?raw";\n' }, "a.svg", "img/a.svg"),
+  "an import that the moved file would capture is mended": moves(
+    { "x.ts": "", "d/index.ts": "", "a.ts": 'import "./«d|d/index»";\n' },
+    "x.ts",
+    "d.ts",
+  ),
+  "a move inside a workspace package": moves(
+    { ...MONOREPO, "packages/lib/src/index.ts": 'export * from "~/«sum|m/add»";\n' },
+    "packages/lib/src/sum.ts",
+    "packages/lib/src/m/add.ts",
+  ),
+  "a folder": [
+    { "d/a.ts": 'import "./b";\nimport "../c";\n', "d/b.ts": "", "c.ts": 'import "./d/a";\n' },
+    refactors(moving("d", "x/y")),
+    {
+      "d/a.ts": null,
+      "d/b.ts": null,
+      "x/y/a.ts": 'import "./b";\nimport "../../c";\n',
+      "x/y/b.ts": "",
+      "c.ts": 'import "./x/y/a";\n',
+    },
+  ],
+  "a file that is not UTF-8 keeps its bytes": [
+    { "a.js": "", "b.js": Buffer.from('// é\nimport "./a";\n', "latin1") },
+    refactors(moving("a.js", "c.js")),
+    { "a.js": null, "c.js": "", "b.js": Buffer.from('// é\nimport "./c";\n', "latin1") },
+  ],
+  "a move onto a file": [PROJECT, refactors(moving("src/sum.ts", "src/use.ts")), "FILE_EXISTS"],
+  "a move out of the repository": [PROJECT, refactors(moving("src/sum.ts", "../sum.ts")), "INVALID_PATH"],
+  "a protected importer": [{ ...PROJECT, ".mfcrc": '{"protect": ["use.ts"]}' }, refactors(TO_ADD), "PROTECTED_PATH"],
+
+  "refactors build on each other, and on the plan's own files": [
+    PROJECT,
+    {
+      files: [edit("src/m/add.ts", "a + b", "b + a"), create("src/n.ts", 'export { sum } from "./sum";\n')],
+      refactors: [moving("src/sum.ts", "src/m/add.ts"), renaming("src/m/add.ts", "sum", "add")],
+    },
+    {
+      "src/sum.ts": null,
+      "src/m/add.ts": SUM.replace("sum", "add").replace("a + b", "b + a"),
+      "src/n.ts": 'export { add } from "./m/add";\n',
+      "src/index.ts": 'export { add } from "./m/add.js";\n',
+      "src/use.ts": PROJECT["src/use.ts"].replaceAll("sum", "add"),
+    },
+  ],
+});
+
+test("an importer's uncommitted edits are refused or merged, and a planned refactor goes stale", async () => {
+  const repo = makeRepo({ ...PROJECT, "src/use.ts": `${PROJECT["src/use.ts"]}\n\n// end\n` });
+  const { id } = await (await repo.open()).plan(refactors(TO_ADD));
+  repo.write({ "src/use.ts": repo.read("src/use.ts").replace("end", "mine") });
+  await repo.staysPut("STALE_FILE", async () => (await repo.open()).applyById(id));
+  await repo.refuses("UNCOMMITTED_CHANGES", refactors(TO_ADD));
+  await repo.lands(refactors(TO_ADD), { dirty: "merge" });
+  assert.match(repo.read("src/use.ts"), /add\(1, 2\)[^]*mine/);
+  assert.match(repo.blob("HEAD:src/use.ts"), /add\(1, 2\)[^]*end/);
+});
+
+test("a plan with no name takes its message's subject, or else what its refactors do", async () => {
+  const repo = makeRepo(PROJECT);
+  await repo.lands(refactors(TO_ADD, moving("src/use.ts", "src/total.ts")));
+  await repo.lands({ files: [create("x", "")], message: "In the plan\n\nBody." });
+  await repo.lands({ files: [create("y", "")], message: "Overruled" }, { message: "\nAn option\r\nMore." });
+  const title = "rename sum to add, move src/use.ts to src/total.ts";
+  const log = await (await repo.open()).log();
+  assert.deepEqual(
+    log.map(({ featureId }) => featureId),
+    ["An option", "In the plan", title],
+  );
+  assert.equal(repo.git("log", "-1", "--format=%s", "HEAD~2"), `feat: ${title}`);
+});
+
+test.run();

@@ -1,0 +1,42 @@
+import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import fs from "node:fs";
+import path from "node:path";
+import { inProject } from "../../scripts/lib/project.mjs";
+import { scratchFolder, test } from "../support/repo.js";
+
+function runSuite(body) {
+  const folder = scratchFolder();
+  fs.writeFileSync(path.join(folder, "package.json"), '{"type": "module"}');
+  const header = `import { test } from ${JSON.stringify(inProject("test/support/suite.js"))};\n`;
+  if (body !== undefined) fs.writeFileSync(path.join(folder, "sample.test.js"), header + body);
+  const { status, stdout } = spawnSync(process.execPath, [inProject("scripts/test.mjs"), "--dir", folder], {
+    encoding: "utf8",
+  });
+  return [status, stdout.trimEnd().split("\n").at(-1)];
+}
+
+const cases = {
+  "a sound file passes": ['test("a", () => {}); test.run();', 0, "1 passed, 0 failed"],
+  "a failing test fails": ['test("a", () => { throw new Error("no"); }); test.run();', 1, "0 passed, 1 failed"],
+  "a before() that throws fails": [
+    'test.before(() => { throw new Error("no"); }); test("a", () => {}); test.run();',
+    1,
+    "0 passed, 1 failed",
+  ],
+  "a forgotten run() fails": ['test("a", () => {});', 1, "0 passed, 1 failed"],
+  "a leftover only() fails": ['test.only("a", () => {}); test("b", () => {}); test.run();', 1, "1 passed, 1 failed"],
+  "a promise that never settles fails": [
+    'test("a", () => new Promise(() => {})); test.run();',
+    1,
+    "0 passed, 1 failed",
+  ],
+  "an open handle fails": ['test("a", () => void setInterval(() => {}, 100)); test.run();', 1, "1 passed, 1 failed"],
+  "a file with no test fails": ["test.run();", 1, "0 passed, 1 failed"],
+  "no file at all fails": [undefined, 1, "0 passed, 1 failed"],
+};
+for (const [title, [body, ...expected]] of Object.entries(cases)) {
+  test(title, () => assert.deepEqual(runSuite(body), expected));
+}
+
+test.run();
