@@ -1,18 +1,15 @@
+import { subscribe } from "node:diagnostics_channel";
+
 /**
- * As it loads, nodegit parses every certificate that the system trusts, which is half of its loading time. The program
- * leaves the network to git, so it hides them for that moment. The library cannot: its host may use nodegit too.
+ * Half of nodegit's loading time goes on parsing the system's certificates, which mfc never needs, since git does all
+ * the networking. So OpenSSL's `SSL_CERT_FILE` names an empty file during the load. The load is synchronous, so no
+ * child process sees that value. The library cannot do this itself: an application that imports it may use nodegit too.
  */
 export function skipNodegitCertificates(): void {
-  const load = process.dlopen.bind(process);
-  process.dlopen = (...args): void => {
-    if (!args[1].endsWith("/nodegit.node")) return load(...args);
-    const given = process.env["SSL_CERT_FILE"];
-    process.env["SSL_CERT_FILE"] = "/dev/null";
-    try {
-      load(...args);
-    } finally {
-      if (given === undefined) delete process.env["SSL_CERT_FILE"];
-      else process.env["SSL_CERT_FILE"] = given;
-    }
-  };
+  const original = process.env["SSL_CERT_FILE"];
+  subscribe("mfc:nodegit-load", (step) => {
+    const value = step === "start" ? "/dev/null" : original;
+    if (value === undefined) delete process.env["SSL_CERT_FILE"];
+    else process.env["SSL_CERT_FILE"] = value;
+  });
 }

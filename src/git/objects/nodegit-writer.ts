@@ -1,3 +1,4 @@
+import { channel } from "node:diagnostics_channel";
 import { createRequire } from "node:module";
 import { promisify } from "node:util";
 import type { NativeApi } from "nodegit";
@@ -7,7 +8,14 @@ import type { ObjectWriter } from "./writer.js";
 
 /** The native half alone. The package's entry takes three times as long, wrapping a thousand calls that mfc never makes. */
 function loadNodegit(): NativeApi {
-  return createRequire(import.meta.url)("nodegit/build/Release/nodegit.node") as NativeApi;
+  // The command line listens here, to make the load faster; see cli/skip-certificates.ts.
+  const listeners = channel("mfc:nodegit-load");
+  listeners.publish("start");
+  try {
+    return createRequire(import.meta.url)("nodegit/build/Release/nodegit.node") as NativeApi;
+  } finally {
+    listeners.publish("end");
+  }
 }
 
 /** Throws if nodegit is not installed or libgit2 cannot open the repository. */
