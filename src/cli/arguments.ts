@@ -1,7 +1,7 @@
-import yargs from "yargs";
+import type { Argv } from "yargs";
 import { MfcError } from "../model/errors/errors.js";
 import { VERSION } from "../model/version.js";
-import type { Chosen, Command } from "./command.js";
+import type { Command, ParsedCommand } from "./command.js";
 import { commonOptions } from "./options.js";
 import { buildCommand } from "./commands/building.js";
 import { applyCommand, planCommand, runCommand, undoCommand } from "./commands/changing.js";
@@ -13,9 +13,10 @@ import { mcpCommand } from "./commands/mcp.js";
 import { hashCommand, logCommand, showCommand } from "./commands/reading.js";
 import { serveCommand } from "./commands/serve.js";
 import { doctorCommand, gcCommand, initCommand, recoverCommand, schemaCommand } from "./commands/upkeep.js";
+import { PARSER_CONFIGURATION, parseSimpleArguments } from "./simple-arguments.js";
 import type { Terminal } from "./terminal.js";
 
-const COMMANDS: Command[] = [
+export const COMMANDS: Command[] = [
   applyCommand,
   planCommand,
   runCommand,
@@ -40,7 +41,7 @@ const COMMANDS: Command[] = [
 const LONG_FORMS = new Map(Object.entries({ "-m": "--message", "-n": "--limit", "-C": "--repo" }));
 
 /** yargs would strip the quotes from `--check='"a" && "b"'`, read `-mText` as five flags, and refuse `-m "- one"`. */
-function protectValues(args: string[]): string[] {
+export function protectValues(args: string[]): string[] {
   const rest = [...args];
   const protectedArgs: string[] = [];
   for (let arg = rest.shift(); arg !== undefined; arg = rest.shift()) {
@@ -55,27 +56,33 @@ function protectValues(args: string[]): string[] {
   return protectedArgs;
 }
 
-/** After each command, yargs lays out its help in case the handler asks for it. None does, and it is slow. */
-function skipHelpCache(parser: object): void {
-  const internals = parser as { getInternalMethods(): { getUsageInstance(): { cacheHelpMessage: () => void } } };
-  internals.getInternalMethods().getUsageInstance().cacheHelpMessage = (): void => {};
+/** For example `build <tasks> [operands..]`. */
+function usageOf({ name, operands = {} }: Command): string {
+  const words = Object.entries(operands).map(([key, { demandOption, array }]) =>
+    demandOption ? `<${key}>` : `[${key}${array ? ".." : ""}]`,
+  );
+  return [name, ...words].join(" ");
 }
 
-/** Gives `undefined` when all there was to do was to print help or the version. */
-export async function parseArguments(args: string[], terminal: Terminal): Promise<Chosen | undefined> {
-  let chosen: Chosen | undefined;
+function declareArguments(parser: Argv, command: Command): Argv {
+  for (const [name, operand] of Object.entries(command.operands ?? {})) {
+    parser.positional(name, operand);
+    if (operand.nargs) parser.nargs(name, operand.nargs);
+  }
+  if (command.epilogue) parser.epilogue(command.epilogue);
+  return parser.options(command.options ?? {}).check((args) => command.check?.(args) ?? true);
+}
+
+export async function parseWithYargs(
+  words: string[],
+  print: (text: string) => void,
+): Promise<ParsedCommand | undefined> {
+  const { default: yargs } = await import("yargs");
+  let parsed: ParsedCommand | undefined;
   const parser = yargs()
     .scriptName("git mfc")
     .usage("Land a multi-file change as one checked commit, or change nothing.\n\nUsage: $0 <command> [options]")
-    .parserConfiguration({
-      "boolean-negation": false,
-      "dot-notation": false,
-      "greedy-arrays": false,
-      "nargs-eats-options": true,
-      "parse-numbers": false,
-      "parse-positional-numbers": false,
-      "populate--": true,
-    })
+    .parserConfiguration(PARSER_CONFIGURATION)
     .detectLocale(false)
     .options(commonOptions)
     .version(VERSION)
@@ -89,10 +96,24 @@ export async function parseArguments(args: string[], terminal: Terminal): Promis
       const hint = "`git mfc help` lists the commands, and `git mfc COMMAND -h` their options.";
       throw new MfcError("USAGE", (message || error.message).replace(/\s*\n\s*/g, " "), { hint });
     });
-  skipHelpCache(parser);
-  for (const command of COMMANDS) command(parser, (one) => (chosen = one));
-  await parser.parseAsync(args.length === 0 ? ["--help"] : protectValues(args), {}, (_error, _args, output) => {
-    if (output !== "") terminal.print({ text: output }, () => output);
-  });
-  return chosen;
+  for (const command of COMMANDS) {
+    const builder = (inner: Argv): Argv => declareArguments(inner, command);
+    parser.command(usageOf(command), command.describe, builder, (args) => void (parsed = { command, args }));
+  }
+  await parser.parseAsync(words, {}, (_error, _args, output) => (output === "" ? undefined : print(output)));
+  return parsed;
+}
+
+/** Returns `undefined` if the arguments asked only for the help or the version, which it has then printed. */
+export async function parseArguments(given: string[], terminal: Terminal): Promise<ParsedCommand | undefined> {
+  const print = (text: string): void => terminal.print({ text }, () => text);
+  const words = given.length === 0 ? ["--help"] : protectValues(given);
+  if (words.join() === "--version") return (print(VERSION), undefined);
+  try {
+    const parsed = parseSimpleArguments(words, COMMANDS);
+    if (parsed) return parsed;
+  } catch {
+    // An option refused its value. yargs will report that as a usage error.
+  }
+  return parseWithYargs(words, print);
 }

@@ -7,14 +7,15 @@ if (process.argv.length === 3 && process.argv[2] === "guard") {
   try {
     process.exitCode = (require("./guard.cjs") as typeof Guard).runGuard(".");
   } catch (error) {
-    // Any other status would let the tool through.
+    // Claude Code lets the tool run on any other status.
     process.exitCode = 2;
     process.stderr.write(`mfc guard cannot start. Install git-mfc again.\n${String(error)}\n`);
   }
 } else {
-  // A command that ends sets its own status. One that is left waiting on nothing is a bug, not a success.
+  // Every command sets its own status. If Node runs out of work before that happens, it is a bug and not a success.
   process.exitCode = 70;
   const { requireCompiled, saveCompiledCode } = require("../system/compiled-code.js") as typeof CompiledCode;
+  // Each of these commands has its own bytecode cache. The rest share one.
   const use = process.argv.slice(2).find((word) => /^(apply|run|undo|plan|build|log|hooks|mcp|serve)$/.test(word));
   process.on("exit", saveCompiledCode);
   requireCompiled(`${__dirname}/program.cjs`, use ?? "other");

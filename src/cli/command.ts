@@ -1,46 +1,47 @@
-import path from "node:path";
-import type { ArgumentsCamelCase, Argv } from "yargs";
-import { openRepository, type Repository } from "../index.js";
+import type { ArgumentsCamelCase, InferredOptionTypes, Options } from "yargs";
+import type { Repository } from "../index.js";
+import type { Operand, Option } from "./options.js";
 import type { Terminal } from "./terminal.js";
 
-export interface Surroundings {
+/** What a command gets besides its arguments. */
+export interface Invocation {
   terminal: Terminal;
   signal: AbortSignal;
-}
-
-export interface Invocation extends Surroundings {
   /** The folder named with -C, or the current one. */
   folder: string;
   /** Opens the repository, with its progress and warnings going to the terminal. */
   open: () => Promise<Repository>;
 }
 
-export interface CommonArguments {
-  repo: string[] | undefined;
+type OperandTable = Record<string, Operand>;
+type OptionTable = Record<string, Option>;
+type Arguments<Table extends Record<string, Options>> = ArgumentsCamelCase<InferredOptionTypes<Table>> & {
+  "--"?: string[];
+};
+
+/** A command as plain data, which the parser, the help and shell completion all read. */
+export interface Command<Operands extends OperandTable = OperandTable, Flags extends OptionTable = OptionTable> {
+  name: string;
+  describe: string;
+  /** In the order in which they are typed. */
+  operands?: Operands;
+  options?: Flags;
+  /** Printed at the end of the command's help. */
+  epilogue?: string;
+  /** Returns the message for a usage error, or `true` if the arguments fit together. */
+  check?(args: Arguments<Operands & Flags>): string | true;
+  /** Returns the exit status. Returning nothing means 0. */
+  run(args: Arguments<Operands & Flags>, invocation: Invocation): Promise<number | void> | number | void;
 }
 
-/** A command line that has been understood. Gives the exit status. */
-export type Chosen = (surroundings: Surroundings) => Promise<number>;
+export interface ParsedCommand {
+  command: Command;
+  args: Arguments<{}> & { repo?: string[] };
+}
 
-export type Command = (parser: Argv<CommonArguments>, choose: (chosen: Chosen) => void) => void;
-
-export function defineCommand<Arguments extends CommonArguments>(definition: {
-  usage: string;
-  describe: string;
-  options?: (parser: Argv<CommonArguments>) => Argv<Arguments>;
-  run: (args: ArgumentsCamelCase<Arguments>, invocation: Invocation) => Promise<number | void> | number | void;
-}): Command {
-  const { usage, describe, options, run } = definition;
-  const invoke = async (args: ArgumentsCamelCase<Arguments>, surroundings: Surroundings): Promise<number> => {
-    const folder = path.resolve(...(args.repo ?? []));
-    const open = async (): Promise<Repository> => surroundings.terminal.follow(await openRepository(folder));
-    return (await run(args, { ...surroundings, folder, open })) ?? 0;
-  };
-  return (parser, choose) =>
-    parser.command({
-      command: usage,
-      describe,
-      builder: options,
-      handler: (args) => choose((given) => invoke(args, given)),
-    });
+/** Infers the type of `args` from the operands and options. List the result in `COMMANDS`, in arguments.ts. */
+export function defineCommand<Operands extends OperandTable = {}, Flags extends OptionTable = {}>(
+  command: Command<Operands, Flags>,
+): Command {
+  return command as Command;
 }

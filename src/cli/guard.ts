@@ -1,17 +1,17 @@
 import fs from "node:fs";
 import { parseEvent } from "../guard/event.js";
-import { checkWrite, recordSight } from "../guard/guard.js";
+import { checkWrite, recordRead } from "../guard/guard.js";
 import { systemCode, toMfcError } from "../model/errors/errors.js";
 
-/** The only status that stops a tool. The host lets any other failure through. */
+/** Claude Code blocks a tool only on this exit status. On any other failure, the tool runs. */
 const DENY = 2;
 const PAUSE_MS = 2;
 
-/** Handles one hook event and gives the exit status. A pass prints nothing: an "allow" would skip the user's prompt. */
+/** Handles one hook event and returns the exit status. It never prints "allow", which would skip the user's prompt. */
 export function runGuard(folder: string): number {
   try {
     const use = parseEvent(readStandardInput(), folder);
-    if (use?.moment === "after") recordSight(use);
+    if (use?.moment === "after") recordRead(use);
     const stale = use?.moment === "before" ? checkWrite(use) : undefined;
     return stale ? deny(JSON.stringify(stale)) : 0;
   } catch (cause) {
@@ -24,14 +24,14 @@ function deny(reason: string): number {
   try {
     fs.writeFileSync(2, `${reason}\n`);
   } catch {
-    // The status must get through even if the reason cannot.
+    // The tool must be blocked even if the reason cannot be printed.
   }
   return DENY;
 }
 
-/** Without `process.stdin`, whose streams take longer to load than all the rest. */
+/** Avoids `process.stdin`, because Node's streams take longer to load than the whole guard. */
 function readStandardInput(): string {
-  // A terminal: nobody is going to type an event.
+  // Do not wait on a terminal: nobody types an event by hand.
   if (fs.fstatSync(0).isCharacterDevice()) return "";
   const chunks: Buffer[] = [];
   for (;;) {

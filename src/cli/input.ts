@@ -11,7 +11,7 @@ export function findFile(name: string, { folder }: Invocation): string | undefin
   return [path.resolve(name), path.resolve(folder, name)].find((file) => fs.existsSync(file));
 }
 
-/** A repository path from the command line, in a form that the library resolves as the user meant it. */
+/** Resolves a path from the current folder if that leads into the repository. Otherwise the library resolves it. */
 export function pathArgument(name: string, root: string): string {
   const isHere = isWithin(process.cwd(), root) || (isWithin(path.resolve(name), root) && !path.isAbsolute(name));
   return isHere ? path.resolve(name) : name;

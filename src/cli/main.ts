@@ -1,3 +1,5 @@
+import path from "node:path";
+import { openRepository, type Repository } from "../index.js";
 import { toMfcError } from "../model/errors/errors.js";
 import { parseArguments } from "./arguments.js";
 import { watchSignals } from "./signals.js";
@@ -12,11 +14,14 @@ const terminal = new Terminal(ownArguments.includes("--json"));
 
 async function main(): Promise<number> {
   try {
-    const command = await parseArguments(args, terminal);
-    return command ? await command({ terminal, signal: interruption.signal }) : 0;
+    const parsed = await parseArguments(args, terminal);
+    if (!parsed) return 0;
+    const folder = path.resolve(...(parsed.args.repo ?? []));
+    const open = async (): Promise<Repository> => terminal.listenTo(await openRepository(folder));
+    return (await parsed.command.run(parsed.args, { terminal, signal: interruption.signal, folder, open })) ?? 0;
   } catch (error) {
     return terminal.fail(toMfcError(error, interruption.signal));
   }
 }
 
-void main().then((status) => (process.exitCode = interruption.adjust(status)));
+void main().then((status) => (process.exitCode = interruption.exitStatus(status)));

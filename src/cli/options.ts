@@ -1,10 +1,34 @@
+import type { Options, PositionalOptions } from "yargs";
+
+/** The part of yargs's settings that simple-arguments.ts understands too. Use the functions below to make one. */
+export type Option = Pick<Options, "describe" | "alias" | "hidden" | "array" | "nargs" | "choices" | "coerce"> & {
+  type: "string" | "boolean";
+  default?: never;
+};
+
+/** A positional argument. `nargs: 1` lets it be a lone `-`, which yargs would otherwise drop. */
+export type Operand = PositionalOptions & { nargs?: 1 };
+
+export function optionalOperand(describe: string): { describe: string; type: "string" } {
+  return { describe, type: "string" };
+}
+
+export function requiredOperand(describe: string): { describe: string; type: "string"; demandOption: true } {
+  return { describe, type: "string", demandOption: true };
+}
+
+/** Takes all the remaining words, so it must come last. */
+export function listOperand(describe?: string): { describe?: string; type: "string"; array: true; default: string[] } {
+  return { describe, type: "string", array: true, default: [] };
+}
+
 export interface TextOption {
   describe: string;
   type: "string";
   nargs: 1;
 }
 
-/** Given twice, the last value counts. */
+/** If the option is given twice, the last value wins. */
 type SingleOption<Value> = TextOption & { coerce: (given: string | string[]) => Value };
 
 function single<Value>(describe: string, parse: (text: string) => Value): SingleOption<Value> {

@@ -12,31 +12,32 @@ export class Progress {
   private activity: { title: string; since: number; lastOutput: string } | undefined;
   private timer: NodeJS.Timeout | undefined;
   private frame = 0;
-  private isHeld = false;
+  private isHiddenUntilPlan = false;
   private isSilent = false;
 
   constructor(private readonly stream: WriteStream) {}
 
-  /** Keeps off the screen while commands run, until the plan is known. */
-  holdUntilPlanned(): void {
-    this.isHeld = true;
+  /** Hides the line while the user's command runs and prints its own output, until there is a plan. */
+  hideUntilPlan(): void {
+    this.isHiddenUntilPlan = true;
   }
 
-  /** Keeps off the screen altogether, or comes back. */
-  hold(isSilent: boolean): void {
+  /** Hides the line whatever happens, or allows it again. */
+  setSilent(isSilent: boolean): void {
     this.isSilent = isSilent;
     this.stop();
   }
 
-  hear(event: MfcEvent): void {
+  onEvent(event: MfcEvent): void {
     if (this.isSilent) return;
-    if (event.type === "task:started") this.begin(`${event.taskId}: ${event.title}`);
-    if (event.type === "task:failed") this.note(`${event.taskId}, attempt ${event.attempt}: ${event.error.message}`);
-    if (event.type === "task:completed") this.note(`${event.taskId} is done`, "Generating");
-    if (event.type === "plan:executing") this.isHeld = false;
-    if (event.type === "check:started" && this.isHeld) return this.stop();
-    if (event.type === "plan:progress" || event.type === "plan:waiting") this.begin(event.message);
-    if (event.type === "check:started") this.begin(`Running ${event.name}`);
+    if (event.type === "task:started") this.show(`${event.taskId}: ${event.title}`);
+    if (event.type === "task:failed")
+      this.printLine(`${event.taskId}, attempt ${event.attempt}: ${event.error.message}`);
+    if (event.type === "task:completed") this.printLine(`${event.taskId} is done`, "Generating");
+    if (event.type === "plan:executing") this.isHiddenUntilPlan = false;
+    if (event.type === "check:started" && this.isHiddenUntilPlan) return this.stop();
+    if (event.type === "plan:progress" || event.type === "plan:waiting") this.show(event.message);
+    if (event.type === "check:started") this.show(`Running ${event.name}`);
     if (event.type === "check:finished") this.stop();
     if (event.type === "check:output" && this.activity) {
       const lines = printable(event.text.slice(-2000)).trim().split("\n");
@@ -50,13 +51,13 @@ export class Progress {
     this.timer = this.activity = undefined;
   }
 
-  /** A line that stays, since a build runs for long. */
-  private note(text: string, next = "Trying again"): void {
+  /** Prints a line that is not erased, so that a long build leaves a history. */
+  private printLine(text: string, next = "Trying again"): void {
     this.stream.write(`${ERASE_LINE}${inline(text)}\n`);
-    this.begin(next);
+    this.show(next);
   }
 
-  private begin(title: string): void {
+  private show(title: string): void {
     this.activity = { title, since: performance.now(), lastOutput: "" };
     this.timer ??= setInterval(() => this.draw(), FRAME_MS).unref();
     this.draw();

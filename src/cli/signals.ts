@@ -2,12 +2,12 @@ import os from "node:os";
 import { EXIT_CODES } from "../model/errors/errors.js";
 
 /** One Ctrl-C can arrive twice, because git passes it on. Only a later one means "stop cleaning up". */
-const INSIST_AFTER_MS = 2000;
+const FORCE_EXIT_AFTER_MS = 2000;
 
 export interface Interruption {
   signal: AbortSignal;
   /** Turns the status of an interrupted command into the one that shells expect for that signal. */
-  adjust(status: number): number;
+  exitStatus(status: number): number;
 }
 
 export function watchSignals(): Interruption {
@@ -17,11 +17,11 @@ export function watchSignals(): Interruption {
     process.on(name, () => {
       first ??= { status: 128 + os.constants.signals[name], at: performance.now() };
       controller.abort();
-      if (performance.now() - first.at > INSIST_AFTER_MS) process.exit(first.status);
+      if (performance.now() - first.at > FORCE_EXIT_AFTER_MS) process.exit(first.status);
     });
   }
   return {
     signal: controller.signal,
-    adjust: (status) => (status === EXIT_CODES.INTERRUPTED ? (first?.status ?? status) : status),
+    exitStatus: (status) => (status === EXIT_CODES.INTERRUPTED ? (first?.status ?? status) : status),
   };
 }

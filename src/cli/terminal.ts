@@ -11,32 +11,32 @@ export class Terminal {
   private readonly warnings: string[] = [];
 
   constructor(private readonly json: boolean) {
-    // A reader that has gone away, as `head` does, is no reason to stop half way or to fail.
+    // A closed pipe, as after `| head`, must not stop the command half way or make it fail.
     for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
   }
 
-  follow(repository: Repository): Repository {
-    repository.on("*", (event) => this.progress?.hear(event));
+  listenTo(repository: Repository): Repository {
+    repository.on("*", (event) => this.progress?.onEvent(event));
     repository.on("warning", (event) => void this.warnings.push(event.message));
     return repository;
   }
 
-  /** Makes way for the command that produces the plan. Gives the descriptor for its output, unless that is logged. */
-  handOver(): number | undefined {
-    this.progress?.holdUntilPlanned();
+  /** Lets the user's command print. Returns the file descriptor for its output, or `undefined` if it is only logged. */
+  shareWithCommand(): number | undefined {
+    this.progress?.hideUntilPlan();
     return this.json ? this.progress && process.stderr.fd : process.stdout.fd;
   }
 
-  /** Puts a build's questions to the user, if there is one at a terminal. */
-  asker(): Ask | undefined {
+  /** Returns a function that asks the user a build's question, or `undefined` if nobody is at a terminal. */
+  questionPrompt(): Ask | undefined {
     if (!this.progress || !process.stdin.isTTY || this.json) return undefined;
     return async (question, signal) => {
-      this.progress?.hold(true);
+      this.progress?.setSilent(true);
       process.stderr.write(`${printable(question)}\n`);
-      // Without line editing of its own, the terminal still turns Ctrl-C into a signal.
+      // With `terminal: false`, Ctrl-C still sends a signal instead of being read as a key.
       const lines = readline.createInterface({ input: process.stdin, terminal: false, signal });
       process.stderr.write("Your answer (none pauses the build): ");
-      for await (const line of lines) return (lines.close(), this.progress?.hold(false), line);
+      for await (const line of lines) return (lines.close(), this.progress?.setSilent(false), line);
       signal.throwIfAborted();
       return undefined;
     };
@@ -52,12 +52,12 @@ export class Terminal {
     if (answer !== "") stream.write(`${answer}\n`);
   }
 
-  /** For a command that goes on running: the document is one line, so that a reader need not wait for the end. */
+  /** Prints for a command that keeps running. The JSON is on one line, so a reader can parse it straight away. */
   announce(document: unknown, text: string): void {
     process.stdout.write(`${this.json ? JSON.stringify(document) : text}\n`);
   }
 
-  /** Prints an error, and gives the exit status. */
+  /** Prints an error, and returns the exit status. */
   fail(error: MfcError): number {
     if (error instanceof StaleWriteError) {
       this.progress?.stop();

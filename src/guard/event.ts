@@ -14,7 +14,7 @@ export interface ToolUse {
   cwd: string;
 }
 
-/** Gives `undefined` for an event or a tool that is none of the guard's business. `folder` stands in for a missing `cwd`. */
+/** Returns `undefined` for an event or a tool that the guard ignores. `folder` is used if the event has no `cwd`. */
 export function parseEvent(input: string, folder: string): ToolUse | undefined {
   const event = membersOf(parse(input));
   const name = text(event, "hook_event_name");

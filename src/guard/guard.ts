@@ -11,39 +11,39 @@ import { logDenial } from "./log-denial.js";
 
 interface Target {
   real: string;
-  /** The real path, then the agent's spelling, which still finds the record after a link is re-pointed or removed. */
+  /** The real path, then the path that the agent used, which still finds the record if a symlink changes or goes. */
   names: string[];
   checkout: FoundCheckout;
-  sightings: Sightings;
+  reads: Sightings;
 }
 
-/** Notes what the agent now knows the file to hold. */
-export function recordSight(use: ToolUse): void {
+/** Records the hash of a file that the agent has just read or written. */
+export function recordRead(use: ToolUse): void {
   const target = locate(use);
   if (!target || isSpecial(target.real)) return;
-  target.sightings.save(target.names, hashOf(target.real));
+  target.reads.save(target.names, hashOf(target.real));
 }
 
-/** Gives the conflict, once it is in the ledger, if the file is not as the agent last saw it. */
+/** If the file has changed since the agent last saw it, logs the conflict in the ledger and returns it. */
 export function checkWrite(use: ToolUse): StaleFile | undefined {
   const target = locate(use);
-  const seen = target?.sightings.find(target.names);
+  const seen = target?.reads.find(target.names);
   if (!target || !seen) return undefined;
   const actual = hashOf(target.real);
   if (actual === seen.hash) return undefined;
   const stale = staleFile(use.file, seen.hash, actual);
   logDenial(target.checkout, use, stale);
-  // A missing file cannot be read again, so the denial itself counts as the news.
-  if (actual === null) target.sightings.save(target.names, null);
+  // A deleted file cannot be read again. This denial tells the agent that it is gone, so the next write may pass.
+  if (actual === null) target.reads.save(target.names, null);
   return stale;
 }
 
-/** The file's own repository comes first, so that its record does not depend on where the agent stands. */
+/** Prefers the repository that holds the file, so that the record does not depend on the agent's current folder. */
 function locate({ file, cwd, agent }: ToolUse): Target | undefined {
   const real = realPath(file);
   const checkout = findCheckout(path.dirname(real)) ?? findCheckout(realPath(cwd));
   if (!checkout) return undefined;
-  return { real, names: [...new Set([real, file])], checkout, sightings: new Sightings(checkout.stateDir, agent) };
+  return { real, names: [...new Set([real, file])], checkout, reads: new Sightings(checkout.stateDir, agent) };
 }
 
 function isSpecial(file: string): boolean {

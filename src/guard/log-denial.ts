@@ -8,7 +8,7 @@ import type { StaleFile } from "../model/stale.js";
 import { appendToLedger, defaultLedgerPath, ledgerPath } from "../store/ledger.js";
 import type { ToolUse } from "./event.js";
 
-/** The denial has no room for a warning, so a ledger that cannot be written gives way to the default one. */
+/** If the configured ledger cannot be written, uses the default one silently: a denial's format has no warnings. */
 export function logDenial(checkout: FoundCheckout, { agent, tool }: ToolUse, stale: StaleFile): void {
   const append = (ledger: string): void =>
     appendToLedger(ledger, [stale], { session_id: agent.session, agent_id: agent.subagent, tool_name: tool });
@@ -24,7 +24,7 @@ export function logDenial(checkout: FoundCheckout, { agent, tool }: ToolUse, sta
   }
 }
 
-/** A missing or broken `.mfcrc` names no ledger. It may be the very file that the agent is mending. */
+/** A missing or broken `.mfcrc` is not an error here, since the agent may be about to fix that very file. */
 function configuredLedger(root: string): string | undefined {
   try {
     const { ledger } = membersOf(parseConfigDocument(fs.readFileSync(path.join(root, CONFIG_FILE))).value);

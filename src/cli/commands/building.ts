@@ -2,13 +2,12 @@ import { MfcError, type BuildExecution, type Repository, type ResumeOptions } fr
 import { EXIT_CODES } from "../../model/errors/errors.js";
 import { defineCommand, type Invocation } from "../command.js";
 import { findFile } from "../input.js";
-import { countOption, flag, valueOption } from "../options.js";
+import { countOption, flag, listOperand, requiredOperand, valueOption } from "../options.js";
 import { renderBuild, renderBuilds } from "../render/build.js";
 import { landFlags } from "./changing.js";
 
 const PAUSED = 6;
 
-const { message, check, branch, dirty } = landFlags;
 const startFlags = {
   "dry-run": flag("Show the order and the commands, and run nothing"),
   "max-retries": countOption("--max-retries", "Retries for each task (default: 3)"),
@@ -16,19 +15,19 @@ const startFlags = {
   "no-auto-commit": flag("Check the result, and leave it on the build's branch"),
   "commit-per-task": flag("Land one commit for each task"),
   only: valueOption("Run this task alone"),
-  message,
-  check,
+  message: landFlags.message,
+  check: landFlags.check,
   "skip-checks": landFlags["skip-checks"],
   "no-verify": landFlags["no-verify"],
-  branch,
-  dirty,
+  branch: landFlags.branch,
+  dirty: landFlags.dirty,
 } as const;
 
-interface Verb {
-  /** Those in brackets may be left out. */
+interface Subcommand {
+  /** The operands' names. Those in brackets are optional. */
   operands: string[];
   describe: string;
-  /** It runs tasks, so its exit status says how the build ended. */
+  /** Whether it runs tasks. If so, its exit status says how the build ended. */
   runs?: boolean;
   call: (
     repository: Repository,
@@ -37,8 +36,8 @@ interface Verb {
   ) => Promise<BuildExecution | BuildExecution[]>;
 }
 
-export const VERBS = new Map<string, Verb>(
-  Object.entries<Verb>({
+export const SUBCOMMANDS = new Map<string, Subcommand>(
+  Object.entries<Subcommand>({
     list: {
       operands: [],
       describe: "List builds",
@@ -91,56 +90,47 @@ function usage(text: string): MfcError {
 }
 
 export const buildCommand = defineCommand({
-  usage: "build <tasks> [operands..]",
+  name: "build",
   describe: "Turn a task list into one checked commit",
-  options: (parser) =>
-    parser
-      .positional("tasks", {
-        describe: `A task list in Markdown, or one of: ${[...VERBS.keys()].join(", ")}`,
-        type: "string",
-        demandOption: true,
-      })
-      .positional("operands", { type: "string", array: true, default: [] as string[], defaultDescription: "none" })
-      .options(startFlags)
-      .epilogue(
-        [...VERBS]
-          .map(([name, verb]) => `${["build", name, ...verb.operands].join(" ").padEnd(22)} ${verb.describe}`)
-          .join("\n"),
-      ),
+  operands: {
+    tasks: requiredOperand(`A task list in Markdown, or one of: ${[...SUBCOMMANDS.keys()].join(", ")}`),
+    operands: { ...listOperand(), defaultDescription: "none" },
+  },
+  options: startFlags,
+  epilogue: [...SUBCOMMANDS]
+    .map(
+      ([name, subcommand]) => `${["build", name, ...subcommand.operands].join(" ").padEnd(22)} ${subcommand.describe}`,
+    )
+    .join("\n"),
   async run(args, invocation) {
-    const options = { signal: invocation.signal, ask: invocation.terminal.asker() };
-    const given = [...args.operands, ...((args["--"] ?? []) as string[])];
-    const verb = VERBS.get(args.tasks);
-    if (verb) {
-      // An answer needs no quotes.
+    const options = { signal: invocation.signal, ask: invocation.terminal.questionPrompt() };
+    const given = [...args.operands, ...(args["--"] ?? [])];
+    const subcommand = SUBCOMMANDS.get(args.tasks);
+    if (subcommand) {
+      // Join the words of an answer, so that it need not be quoted.
       const operands =
-        verb.operands.at(-1) === "TEXT" && given.length > 2 ? [given[0] ?? "", given.slice(1).join(" ")] : given;
-      const least = verb.operands.filter((name) => !name.startsWith("[")).length;
-      if (operands.length < least || operands.length > verb.operands.length)
-        throw usage(`Usage: git mfc ${["build", args.tasks, ...verb.operands].join(" ")}`);
-      const stray = Object.keys(startFlags).find((name) => args[name] !== undefined);
-      if (stray !== undefined)
-        throw usage(`--${stray} is for starting a build. A build keeps the options that it began with.`);
-      return report(invocation, await verb.call(await invocation.open(), operands, options), verb.runs === true);
+        subcommand.operands.at(-1) === "TEXT" && given.length > 2 ? [given[0] ?? "", given.slice(1).join(" ")] : given;
+      const least = subcommand.operands.filter((name) => !name.startsWith("[")).length;
+      if (operands.length < least || operands.length > subcommand.operands.length)
+        throw usage(`Usage: git mfc ${["build", args.tasks, ...subcommand.operands].join(" ")}`);
+      const misplaced = Object.keys(startFlags).find((name) => args[name] !== undefined);
+      if (misplaced !== undefined)
+        throw usage(`--${misplaced} is for starting a build. A build keeps the options that it began with.`);
+      return report(
+        invocation,
+        await subcommand.call(await invocation.open(), operands, options),
+        subcommand.runs === true,
+      );
     }
     if (given.length > 0)
-      throw usage(`${args.tasks} is not one of ${[...VERBS.keys()].join(", ")}, and a build takes one task list.`);
-    const { dryRun, maxRetries, skipValidation, commitPerTask, only, skipChecks, noVerify } = args;
-    const settings = {
-      dryRun,
-      maxRetries,
-      skipValidation,
-      commitPerTask,
-      only,
-      skipChecks,
-      noVerify,
-      branch: args.branch,
-      dirty: args.dirty,
-    };
+      throw usage(
+        `${args.tasks} is not one of ${[...SUBCOMMANDS.keys()].join(", ")}, and a build takes one task list.`,
+      );
+    const { dryRun, maxRetries, skipValidation, commitPerTask, only, skipChecks, noVerify, branch, dirty } = args;
+    const settings = { dryRun, maxRetries, skipValidation, commitPerTask, only, skipChecks, noVerify, branch, dirty };
     const landing = { autoCommit: !args.noAutoCommit, message: args.message?.join("\n\n"), checks: args.check };
-    const build = await (
-      await invocation.open()
-    ).build(findFile(args.tasks, invocation) ?? args.tasks, { ...options, ...settings, ...landing });
+    const file = findFile(args.tasks, invocation) ?? args.tasks;
+    const build = await (await invocation.open()).build(file, { ...options, ...settings, ...landing });
     return report(invocation, build, !dryRun);
   },
 });

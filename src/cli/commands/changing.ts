@@ -1,10 +1,10 @@
-import type { Argv, InferredOptionTypes } from "yargs";
+import type { InferredOptionTypes } from "yargs";
 import { MfcError, type ChangePlan, type ExecutionResult, type LandOptions, type Repository } from "../../index.js";
 import { dirtyModeSchema } from "../../model/config.js";
 import { EXIT_CODES } from "../../model/errors/errors.js";
 import { inputFormatSchema } from "../../model/options.js";
-import { defineCommand, type CommonArguments, type Invocation } from "../command.js";
-import { choiceOption, flag, listOption, valueOption } from "../options.js";
+import { defineCommand, type Invocation } from "../command.js";
+import { choiceOption, flag, listOption, optionalOperand, requiredOperand, valueOption } from "../options.js";
 import { findFile, pathArgument, readInput } from "../input.js";
 import { renderPlan } from "../render/plan.js";
 import { renderResult } from "../render/result.js";
@@ -44,11 +44,6 @@ function landOptions(args: InferredOptionTypes<typeof landFlags>, { signal }: In
   };
 }
 
-/** Without `nargs`, yargs drops a lone `-`. */
-function withInput(parser: Argv<CommonArguments>, describe: string): Argv<CommonArguments & { input: string }> {
-  return parser.positional("input", { describe, type: "string", demandOption: true }).nargs("input", 1);
-}
-
 async function landAndReport(
   invocation: Invocation,
   landing: (repository: Repository) => Promise<ExecutionResult>,
@@ -62,13 +57,10 @@ async function landAndReport(
 }
 
 export const applyCommand = defineCommand({
-  usage: "apply <input>",
+  name: "apply",
   describe: "Land a plan, a diff or a chat reply as one checked commit, or change nothing",
-  options: (parser) =>
-    withInput(parser, "A file, - for standard input, or the id of a logged plan").options({
-      ...landFlags,
-      ...inputFlags,
-    }),
+  operands: { input: { ...requiredOperand("A file, - for standard input, or the id of a logged plan"), nargs: 1 } },
+  options: { ...landFlags, ...inputFlags },
   run: (args, invocation) =>
     landAndReport(invocation, async (repository) => {
       const { input, format, allowPlaceholders } = args;
@@ -83,24 +75,22 @@ export const applyCommand = defineCommand({
 });
 
 export const runCommand = defineCommand({
-  usage: "run",
+  name: "run",
   describe: "Run a command (after --) in the worktree, and land what it changed",
-  options: (parser) =>
-    parser.options(landFlags).check((args) => args["--"] !== undefined || "Give the command after --: run -- COMMAND"),
+  options: landFlags,
+  check: (args) => args["--"] !== undefined || "Give the command after --: run -- COMMAND",
   run: (args, invocation) =>
     landAndReport(invocation, (repository) => {
-      const stdio = { input: 0, output: invocation.terminal.handOver() };
-      return repository.run((args["--"] ?? []) as string[], { ...landOptions(args, invocation), stdio });
+      const stdio = { input: 0, output: invocation.terminal.shareWithCommand() };
+      return repository.run(args["--"] ?? [], { ...landOptions(args, invocation), stdio });
     }),
 });
 
 export const undoCommand = defineCommand({
-  usage: "undo [id]",
+  name: "undo",
   describe: "Reverse a plan with a new checked commit, keeping later work",
-  options: (parser) =>
-    parser
-      .positional("id", { describe: "Default: the latest plan that still stands", type: "string" })
-      .options(landFlags),
+  operands: { id: optionalOperand("Default: the latest plan that still stands") },
+  options: landFlags,
   run: (args, invocation) =>
     landAndReport(invocation, (repository) => repository.undo(args.id, landOptions(args, invocation))),
 });
@@ -114,22 +104,15 @@ const requirementFlags = {
 } as const;
 
 export const planCommand = defineCommand({
-  usage: "plan [input]",
+  name: "plan",
   describe: "Validate, order and log a plan, or work one out from a requirement, and run nothing",
-  options: (parser) =>
-    parser
-      .positional("input", { describe: "A plan or a requirement: a file, or - for standard input", type: "string" })
-      .nargs("input", 1)
-      .options({ ...requirementFlags, branch: branchOption, ...inputFlags })
-      .check(
-        ({ describe, feature, area, criterion }) =>
-          describe !== undefined ||
-          (feature ?? area ?? criterion) === undefined ||
-          "--feature, --area and --criterion need --describe.",
-      )
-      .check(
-        (args) => (args.input === undefined) !== (args.describe === undefined) || "Give either an input or --describe.",
-      ),
+  operands: { input: { ...optionalOperand("A plan or a requirement: a file, or - for standard input"), nargs: 1 } },
+  options: { ...requirementFlags, branch: branchOption, ...inputFlags },
+  check({ input, describe, feature, area, criterion }) {
+    if (describe === undefined && (feature ?? area ?? criterion) !== undefined)
+      return "--feature, --area and --criterion need --describe.";
+    return (input === undefined) !== (describe === undefined) || "Give either an input or --describe.";
+  },
   async run(args, invocation) {
     const { input, describe: description = "", branch, format, allowPlaceholders } = args;
     const { terminal, signal } = invocation;

@@ -2,7 +2,6 @@ import path from "node:path";
 import { MfcError } from "../../index.js";
 import { defineCommand, type Command } from "../command.js";
 import { readCommandLine, splitWords } from "../completion/command-line.js";
-import { readGrammars } from "../completion/grammar.js";
 import { SCRIPTS } from "../completion/scripts.js";
 import { suggest, type Suggestions } from "../completion/suggest.js";
 import { flag } from "../options.js";
@@ -15,22 +14,21 @@ function renderSuggestions({ listing, folder, typed, candidates }: Suggestions):
   return rows.map((row) => row.map(inline).join("\t")).join("\n");
 }
 
-/** `commands` gives all of them, this one too. */
+/** `commands` is a function because the list that it returns includes this command. */
 export function completionCommand(commands: () => Command[]): Command {
   return defineCommand({
-    usage: "completion [shell]",
+    name: "completion",
     describe: "Print the script that completes mfc's commands in a shell",
-    options: (parser) =>
-      parser.positional("shell", { describe: "Default: the one in $SHELL", choices: SHELLS }).options({
-        "for-words": { ...flag("For the scripts: complete the last of the words after --"), hidden: true },
-        "for-line": { ...flag("The same for a line that the shell has not split"), hidden: true },
-      }),
+    operands: { shell: { describe: "Default: the one in $SHELL", choices: SHELLS } },
+    options: {
+      "for-words": { ...flag("For the scripts: complete the last of the words after --"), hidden: true },
+      "for-line": { ...flag("The same for a line that the shell has not split"), hidden: true },
+    },
     async run(args, { terminal }) {
       if (args.forWords || args.forLine) {
-        const given = (args["--"] ?? []) as string[];
-        const grammars = readGrammars(commands());
-        const line = readCommandLine(args.forLine ? splitWords(given.join(" ")) : given, grammars);
-        const suggestions = await suggest(line, grammars);
+        const given = args["--"] ?? [];
+        const line = readCommandLine(args.forLine ? splitWords(given.join(" ")) : given, commands());
+        const suggestions = await suggest(line, commands());
         return terminal.print(suggestions, () => renderSuggestions(suggestions));
       }
       const shell = args.shell ?? path.basename(process.env["SHELL"] ?? "");

@@ -1,9 +1,9 @@
 import { defineCommand } from "../command.js";
 import { runGuard } from "../guard.js";
 
-/** For the help, and for a call with options. A plain `guard` never gets this far; see bin.cts. */
+/** Used for the help, and when `guard` has options. bin.cts runs a plain `guard` without loading the parser. */
 export const guardCommand = defineCommand({
-  usage: "guard",
+  name: "guard",
   describe: "The Claude Code hook: deny a write to a file that changed since it was read",
   run: (_args, { folder }) => runGuard(folder),
 });

@@ -1,7 +1,7 @@
 import { EXIT_CODES, MfcError, toMfcError } from "../../model/errors/errors.js";
 import { OWN_HOOKS, type OwnHook } from "../../model/hooks.js";
 import { defineCommand, type Invocation } from "../command.js";
-import { flag } from "../options.js";
+import { flag, listOperand } from "../options.js";
 import { renderHooks, renderStaged, renderStaleWork } from "../render/hooks.js";
 
 const RUNNERS: Record<OwnHook, (invocation: Invocation) => Promise<number>> = {
@@ -12,7 +12,7 @@ const RUNNERS: Record<OwnHook, (invocation: Invocation) => Promise<number>> = {
     return result.error ? EXIT_CODES[result.error.code] : 0;
   },
 
-  /** The merge is done, and a hook manager must not report it as failed. */
+  /** Always returns 0: the merge has already happened, so a hook manager must not report it as failed. */
   async "post-merge"({ open, terminal, signal }) {
     try {
       const stale = await (await open()).staleAfterMerge({ signal });
@@ -25,18 +25,18 @@ const RUNNERS: Record<OwnHook, (invocation: Invocation) => Promise<number>> = {
 };
 
 export const hooksCommand = defineCommand({
-  usage: "hooks <action> [hook] [ignored..]",
+  name: "hooks",
   describe: "Check what you commit, and learn what a merge makes stale",
-  options: (parser) =>
-    parser
-      .positional("action", {
-        describe: "Add the git hooks, take them out, or do the work of one",
-        choices: ["install", "uninstall", "run"] as const,
-        demandOption: true,
-      })
-      .positional("hook", { describe: "The hook to run", choices: OWN_HOOKS })
-      .positional("ignored", { describe: "Whatever git or a hook manager passes on", type: "string", array: true })
-      .option("claude", flag("Add or remove the Claude Code guard too")),
+  operands: {
+    action: {
+      describe: "Add the git hooks, take them out, or do the work of one",
+      choices: ["install", "uninstall", "run"] as const,
+      demandOption: true,
+    },
+    hook: { describe: "The hook to run", choices: OWN_HOOKS },
+    ignored: listOperand("Whatever git or a hook manager passes on"),
+  },
+  options: { claude: flag("Add or remove the Claude Code guard too") },
   async run({ action, hook, claude }, invocation) {
     if ((action === "run") !== (hook !== undefined)) {
       const usage = `Usage: git mfc hooks install | uninstall | run ${OWN_HOOKS.join(" | run ")}`;

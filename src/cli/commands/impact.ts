@@ -1,21 +1,19 @@
 import { defineCommand } from "../command.js";
 import { pathArgument } from "../input.js";
-import { countOption, listOption } from "../options.js";
+import { countOption, listOperand, listOption } from "../options.js";
 import { renderImpact } from "../render/impact.js";
 
 export const impactCommand = defineCommand({
-  usage: "impact [text..]",
+  name: "impact",
   describe: "Rank the files that a change will probably touch",
-  options: (parser) =>
-    parser
-      .positional("text", { describe: "The change, in words", type: "string", array: true, default: [] as string[] })
-      .options({
-        touch: listOption("A file that is known to change; repeatable"),
-        limit: { ...countOption("--limit", "At most this many (default 20)"), alias: "n" },
-      }),
+  operands: { text: listOperand("The change, in words") },
+  options: {
+    touch: listOption("A file that is known to change; repeatable"),
+    limit: { ...countOption("--limit", "At most this many (default 20)"), alias: "n" },
+  },
   async run(args, { open, terminal, signal }) {
     const repository = await open();
-    const text = [...args.text, ...((args["--"] ?? []) as string[])].join(" ");
+    const text = [...args.text, ...(args["--"] ?? [])].join(" ");
     const touch = args.touch?.map((name) => pathArgument(name, repository.root));
     const result = await repository.impact(text, { touch, limit: args.limit, signal });
     terminal.print(result, (style) => renderImpact(result, style));

@@ -2,12 +2,9 @@ import { defineCommand } from "../command.js";
 import { flag } from "../options.js";
 
 export const mcpCommand = defineCommand({
-  usage: "mcp",
+  name: "mcp",
   describe: "Serve a coding agent over the Model Context Protocol, on standard input and output",
-  options: (parser) =>
-    parser.options({
-      "allow-commands": flag("Let the agent bring or skip checks, and change .mfcrc and git hooks"),
-    }),
+  options: { "allow-commands": flag("Let the agent bring or skip checks, and change .mfcrc and git hooks") },
   async run({ allowCommands = false }, { folder, signal }) {
     const { serve } = await import("../../mcp/serve.js");
     const log = (message: string): void => void process.stderr.write(`mfc: ${message}\n`);

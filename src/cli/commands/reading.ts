@@ -1,22 +1,21 @@
 import { planStatusSchema } from "../../model/results.js";
 import { defineCommand } from "../command.js";
-import { choiceOption, countOption, flag, valueOption } from "../options.js";
+import { choiceOption, countOption, flag, listOperand, requiredOperand, valueOption } from "../options.js";
 import { pathArgument } from "../input.js";
 import { renderLog, renderRecord } from "../render/log.js";
 import { inline } from "../render/text.js";
 import { branchOption } from "./changing.js";
 
 export const logCommand = defineCommand({
-  usage: "log",
+  name: "log",
   describe: "List plans, newest first",
-  options: (parser) =>
-    parser.options({
-      feature: valueOption("Only plans with this feature id"),
-      status: choiceOption(planStatusSchema.options, "Only plans with this status"),
-      since: valueOption('Only plans since a date, or an age such as "2 days ago"'),
-      file: valueOption("Only plans that touch this file or folder"),
-      limit: { ...countOption("-n", "At most this many"), alias: "n" },
-    }),
+  options: {
+    feature: valueOption("Only plans with this feature id"),
+    status: choiceOption(planStatusSchema.options, "Only plans with this status"),
+    since: valueOption('Only plans since a date, or an age such as "2 days ago"'),
+    file: valueOption("Only plans that touch this file or folder"),
+    limit: { ...countOption("-n", "At most this many"), alias: "n" },
+  },
   async run({ feature, status, since, file, limit }, { open, terminal, signal }) {
     const repository = await open();
     const place = file === undefined ? undefined : pathArgument(file, repository.root);
@@ -26,12 +25,10 @@ export const logCommand = defineCommand({
 });
 
 export const showCommand = defineCommand({
-  usage: "show <id>",
+  name: "show",
   describe: "Show one plan, with its files and the output of its checks",
-  options: (parser) =>
-    parser
-      .positional("id", { describe: "A plan's id, or the start of one", type: "string", demandOption: true })
-      .option("diff", flag("Show its change as a patch too")),
+  operands: { id: requiredOperand("A plan's id, or the start of one") },
+  options: { diff: flag("Show its change as a patch too") },
   async run({ id, diff }, { open, terminal, signal }) {
     const record = await (await open()).show(id, { diff, signal });
     terminal.print(record, (style) => renderRecord(record, style));
@@ -39,16 +36,14 @@ export const showCommand = defineCommand({
 });
 
 export const hashCommand = defineCommand({
-  usage: "hash [paths..]",
+  name: "hash",
   describe: "Print the hashes that expectedHash takes",
-  options: (parser) =>
-    parser
-      .positional("paths", { type: "string", array: true, default: [] as string[] })
-      .option("branch", branchOption)
-      .check((args) => args.paths.length > 0 || args["--"] !== undefined || "Name at least one file."),
+  operands: { paths: listOperand() },
+  options: { branch: branchOption },
+  check: (args) => args.paths.length > 0 || args["--"] !== undefined || "Name at least one file.",
   async run(args, { open, terminal, signal }) {
     const repository = await open();
-    const names = [...args.paths, ...((args["--"] ?? []) as string[])];
+    const names = [...args.paths, ...(args["--"] ?? [])];
     const resolved = (name: string): string => pathArgument(name, repository.root);
     const hashes = await repository.hash(names.map(resolved), { branch: args.branch, signal });
     const pairs = names.map((name) => [name, hashes[resolved(name)]] as const);

@@ -4,18 +4,18 @@ import { countOption, listOption, valueOption } from "../options.js";
 import { printable } from "../render/text.js";
 
 export const serveCommand = defineCommand({
-  usage: "serve",
+  name: "serve",
   describe: "Serve the REST API, live events and a page for plans and builds",
-  options: (parser) =>
-    parser
-      .options({
-        port: countOption("--port", "The port to listen on (default: a free one)"),
-        host: valueOption("The address to listen on (default: 127.0.0.1)"),
-        "allow-host": listOption("One more name that clients may know the server by; repeatable"),
-      })
-      .check(({ port = 0 }) => port <= 65_535 || "--port takes a number up to 65535.")
-      // To Node, an empty address means every interface.
-      .check(({ host }) => host?.trim() !== "" || "--host is empty."),
+  options: {
+    port: countOption("--port", "The port to listen on (default: a free one)"),
+    host: valueOption("The address to listen on (default: 127.0.0.1)"),
+    "allow-host": listOption("One more name that clients may know the server by; repeatable"),
+  },
+  check({ port = 0, host }) {
+    if (port > 65_535) return "--port takes a number up to 65535.";
+    // Node would take an empty address to mean every interface.
+    return host?.trim() !== "" || "--host is empty.";
+  },
   async run({ port, host, allowHost }, { folder, terminal, signal }) {
     const { serve } = await import("../../server/serve.js");
     const onListening = (address: { url: string; token: string }): void => {

@@ -5,7 +5,7 @@ import { renderDoctor, renderInit, renderRecovery } from "../render/upkeep.js";
 import { plural } from "../render/text.js";
 
 export const initCommand = defineCommand({
-  usage: "init",
+  name: "init",
   describe: "Write a .mfcrc with the checks that the project has",
   async run(_args, { open, terminal, signal }) {
     const result = await (await open()).init({ signal });
@@ -14,7 +14,7 @@ export const initCommand = defineCommand({
 });
 
 export const doctorCommand = defineCommand({
-  usage: "doctor",
+  name: "doctor",
   describe: "Report the set-up, and what would stop a plan",
   async run(_args, { open, terminal, signal }) {
     const report = await (await open()).doctor({ signal });
@@ -23,7 +23,7 @@ export const doctorCommand = defineCommand({
 });
 
 export const recoverCommand = defineCommand({
-  usage: "recover",
+  name: "recover",
   describe: "Settle a plan that was killed; other commands do this first too",
   async run(_args, { open, terminal, signal }) {
     const report = await (await open()).recover({ signal });
@@ -32,9 +32,9 @@ export const recoverCommand = defineCommand({
 });
 
 export const gcCommand = defineCommand({
-  usage: "gc",
+  name: "gc",
   describe: "Remove cached worktrees and old records",
-  options: (parser) => parser.option("keep-days", countOption("--keep-days", "Keep records this long (default: 90)")),
+  options: { "keep-days": countOption("--keep-days", "Keep records this long (default: 90)") },
   async run({ keepDays }, { open, terminal, signal }) {
     const result = await (await open()).gc({ keepDays, signal });
     const { worktreesRemoved, plansRemoved, buildsRemoved } = result;
@@ -47,7 +47,7 @@ export const gcCommand = defineCommand({
 });
 
 export const schemaCommand = defineCommand({
-  usage: "schema",
+  name: "schema",
   describe: "Print the JSON Schema of a plan",
   run(_args, { terminal }) {
     const schema = planJsonSchema();

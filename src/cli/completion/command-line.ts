@@ -1,26 +1,30 @@
-import os from "node:os";
 import path from "node:path";
 import type { Options } from "yargs";
+import { homeFolder } from "../../system/user-cache.js";
+import type { Command } from "../command.js";
 import { commonOptions, flag } from "../options.js";
-import type { Grammar } from "./grammar.js";
 
 /** A command line, as far as the cursor. */
 export interface CommandLine {
-  command: Grammar | undefined;
+  command: Command | undefined;
   /** The options that may be given here, by their long names. */
   options: Map<string, Options>;
-  /** Without the command's name, if it has a known one. */
+  /** The words that are not options. A known command's name is not among them. */
   operands: string[];
-  /** Each -C, be it git's or mfc's. */
+  /** The value of each -C, whether it was given to git or to mfc. */
   folders: string[];
   /** The option whose value is being typed. */
   valueOf: string | undefined;
-  isPastDashes: boolean;
+  isAfterDoubleDash: boolean;
   /** The word at the cursor, without any `--option=`. */
   typed: string;
 }
 
-const EVERYWHERE = { ...commonOptions, help: { ...flag("Show help"), alias: "h" }, version: flag("Show the version") };
+const GLOBAL_OPTIONS = {
+  ...commonOptions,
+  help: { ...flag("Show help"), alias: "h" },
+  version: flag("Show the version"),
+};
 const GIT_VALUE_OPTION = /^(-[Cc]|--(git-dir|work-tree|namespace))$/;
 const WORD = /(?:\\.?|'[^']*'?|"(?:\\.?|[^"\\])*"?|[^\s\\'"])+/gs;
 const QUOTED = /\\(.)|'([^']*)'|"((?:\\.|[^"\\])*)"/gs;
@@ -35,7 +39,7 @@ export function splitWords(line: string): string[] {
   );
 }
 
-/** Takes `mfc`, or all of `git [OPTIONS] mfc`, off the front. Gives the folders that git was told to start in. */
+/** Takes `mfc`, or all of `git [OPTIONS] mfc`, off the front. Returns the values of git's -C options. */
 function takeProgram(words: string[]): string[] {
   const folders: string[] = [];
   if (path.basename(words.shift() ?? "") !== "git") return folders;
@@ -46,14 +50,13 @@ function takeProgram(words: string[]): string[] {
   return folders;
 }
 
-function optionsOf(command: Grammar | undefined): Map<string, Options> {
-  const isOption = ([name, { hidden }]: [string, Options]): boolean =>
-    !hidden && !command?.operands.some((operand) => operand.name === name);
-  return new Map(Object.entries<Options>({ ...command?.declared, ...EVERYWHERE }).filter(isOption));
+function optionsOf(command: Command | undefined): Map<string, Options> {
+  const options = Object.entries<Options>({ ...command?.options, ...GLOBAL_OPTIONS });
+  return new Map(options.filter(([, { hidden }]) => !hidden));
 }
 
 /** `words` begin with the program's name, and end with the word at the cursor. */
-export function readCommandLine(words: string[], grammars: Grammar[]): CommandLine {
+export function readCommandLine(words: string[], commands: Command[]): CommandLine {
   const before = words.slice(0, -1);
   const line: CommandLine = {
     command: undefined,
@@ -61,34 +64,34 @@ export function readCommandLine(words: string[], grammars: Grammar[]): CommandLi
     operands: [],
     folders: takeProgram(before),
     valueOf: undefined,
-    isPastDashes: false,
+    isAfterDoubleDash: false,
     typed: words.at(-1) ?? "",
   };
-  /** Notes an option that takes a value, and gives the value if it is in the same word. */
-  const open = (word: string): string | undefined => {
+  /** Records whether the option takes a value. Returns the value if it is in the same word, as in `--branch=main`. */
+  const startOption = (word: string): string | undefined => {
     const [, given, value] = /^(--[^=]+)(?:=(.*))?$/s.exec(word) ?? /^(-\w)=?(.+)?$/s.exec(word) ?? [];
     const [name, option] =
       [...line.options].find(([long, { alias }]) => given === `--${long}` || given === `-${String(alias)}`) ?? [];
     line.valueOf = option?.type === "boolean" ? undefined : name;
     return value;
   };
-  const close = (value: string | undefined): void => {
+  const endOption = (value: string | undefined): void => {
     if (value === undefined) return;
     if (line.valueOf === "repo") line.folders.push(value);
     line.valueOf = undefined;
   };
   for (const word of before) {
-    if (line.valueOf !== undefined) close(word);
-    else if (line.isPastDashes || word === "--") line.isPastDashes = true;
-    else if (/^-./.test(word)) close(open(word));
+    if (line.valueOf !== undefined) endOption(word);
+    else if (line.isAfterDoubleDash || word === "--") line.isAfterDoubleDash = true;
+    else if (/^-./.test(word)) endOption(startOption(word));
     else if (line.command || line.operands.length > 0) line.operands.push(word);
     else {
-      line.command = grammars.find(({ name }) => name === word);
+      line.command = commands.find(({ name }) => name === word);
       line.options = optionsOf(line.command);
       if (!line.command) line.operands.push(word);
     }
   }
-  if (line.valueOf === undefined && !line.isPastDashes && /^--[^=]+=/.test(line.typed))
-    line.typed = open(line.typed) ?? "";
-  return { ...line, folders: line.folders.map((folder) => folder.replace(/^~(?=\/|$)/, os.homedir)) };
+  if (line.valueOf === undefined && !line.isAfterDoubleDash && /^--[^=]+=/.test(line.typed))
+    line.typed = startOption(line.typed) ?? "";
+  return { ...line, folders: line.folders.map((folder) => folder.replace(/^~(?=\/|$)/, () => homeFolder() ?? "~")) };
 }

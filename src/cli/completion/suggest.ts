@@ -1,9 +1,9 @@
 import path from "node:path";
 import type { Options } from "yargs";
 import { MfcError, openRepository, type PlanStatus, type Repository } from "../../index.js";
-import { VERBS } from "../commands/building.js";
+import type { Command } from "../command.js";
+import { SUBCOMMANDS } from "../commands/building.js";
 import type { CommandLine } from "./command-line.js";
-import type { Grammar } from "./grammar.js";
 
 type Candidate = [word: string, description: string];
 
@@ -23,7 +23,7 @@ interface Offer {
   lookUp?: (repository: Repository) => Promise<Candidate[]>;
 }
 
-/** Each record is read whole, and someone is waiting at the keyboard. */
+/** Only this many plans are offered, because reading each one takes time and Tab must feel instant. */
 const NEWEST_PLANS = 50;
 
 function plans(isWanted: (status: PlanStatus) => boolean): Offer {
@@ -40,14 +40,14 @@ const BUILDS: Offer = {
     (await repository.listBuilds()).map(({ id, specPath, status }) => [id, `${specPath}, ${status}`]),
 };
 
-function buildOperand([verb = "", id, ...rest]: string[]): Offer {
-  const wanted = VERBS.get(verb)?.operands[id === undefined ? 0 : rest.length + 1] ?? "";
+function buildOperand([subcommand = "", id, ...rest]: string[]): Offer {
+  const wanted = SUBCOMMANDS.get(subcommand)?.operands[id === undefined ? 0 : rest.length + 1] ?? "";
   if (wanted.includes("ID")) return BUILDS;
   if (wanted !== "TASK") return {};
   return { lookUp: async (repository) => (await repository.showBuild(id)).tasks.map((task) => [task.id, task.title]) };
 }
 
-/** What yargs does not know about a value. Any other that has no `choices` is taken for a file's name. */
+/** How to complete an option's or an operand's value. One that is not here and has no `choices` is a file name. */
 const VALUES: Record<string, (operands: string[]) => Offer> = {
   "--repo": () => ({ listing: "folders" }),
   "--branch": () => ({ listing: "branches" }),
@@ -55,7 +55,7 @@ const VALUES: Record<string, (operands: string[]) => Offer> = {
   "apply input": () => ({ ...plans((status) => status !== "completed" && status !== "executing"), listing: "files" }),
   "undo id": () => plans((status) => status === "completed"),
   "show id": () => plans(() => true),
-  "build tasks": () => ({ words: [...VERBS].map(([name, { describe }]) => [name, describe]), listing: "files" }),
+  "build tasks": () => ({ words: [...SUBCOMMANDS].map(([name, { describe }]) => [name, describe]), listing: "files" }),
   "build operands": buildOperand,
 };
 
@@ -64,22 +64,25 @@ function offerValue(key: string, declared: Options | undefined, operands: string
   return VALUES[key]?.(operands) ?? { listing: "files" };
 }
 
-function offer({ command, options, operands, valueOf, isPastDashes, typed }: CommandLine, grammars: Grammar[]): Offer {
-  if (isPastDashes) return { listing: "files" };
+function offer(
+  { command, options, operands, valueOf, isAfterDoubleDash, typed }: CommandLine,
+  commands: Command[],
+): Offer {
+  if (isAfterDoubleDash) return { listing: "files" };
   if (valueOf !== undefined) return offerValue(`--${valueOf}`, options.get(valueOf), operands);
   const flags = [...options].flatMap(([name, { alias, describe = "" }]) =>
     [`--${name}`, ...[alias ?? []].flat().map((short) => `-${short}`)].map((word): Candidate => [word, describe]),
   );
   if (typed.startsWith("-")) return { words: flags };
-  if (!command) return operands.length > 0 ? {} : { words: grammars.map(({ name, describe }) => [name, describe]) };
-  const operand = command.operands[operands.length] ?? command.operands.find(({ isList }) => isList);
-  if (!operand) return { words: flags };
-  return offerValue(`${command.name} ${operand.name}`, command.declared[operand.name], operands);
+  if (!command) return operands.length > 0 ? {} : { words: commands.map(({ name, describe }) => [name, describe]) };
+  const declared = Object.entries(command.operands ?? {});
+  const [name, operand] = declared[operands.length] ?? declared.find(([, { array }]) => array) ?? [];
+  return operand ? offerValue(`${command.name} ${name}`, operand, operands) : { words: flags };
 }
 
 /** Outside a repository there are no ids, and that is no error. */
-export async function suggest(line: CommandLine, grammars: Grammar[]): Promise<Suggestions> {
-  const { listing = "nothing", words = [], lookUp } = offer(line, grammars);
+export async function suggest(line: CommandLine, commands: Command[]): Promise<Suggestions> {
+  const { listing = "nothing", words = [], lookUp } = offer(line, commands);
   const folder = path.resolve(...line.folders);
   const found = await (lookUp && openRepository(folder).then(lookUp))?.catch((error: unknown) => {
     if (!(error instanceof MfcError)) throw error;

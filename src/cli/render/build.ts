@@ -61,7 +61,7 @@ function renderTasks(build: BuildExecution, { paint }: Style, everyAttempt: bool
   ];
 }
 
-function renderEnding(build: BuildExecution, style: Style): string[] {
+function renderOutcome(build: BuildExecution, style: Style): string[] {
   const { id, status, question, error, commit, progress } = build;
   const resume = `git mfc build resume ${id}`;
   const untouched = `Nothing has changed on ${inline(build.branch)}.`;
@@ -111,7 +111,7 @@ export function renderBuild(build: BuildExecution, style: Style, { everyAttempt 
       ...renderTasks(build, style, everyAttempt),
     ],
     renderWarnings(build.warnings, style),
-    [...(usage ? [describeUsage(usage)] : []), ...renderEnding(build, style)],
+    [...(usage ? [describeUsage(usage)] : []), ...renderOutcome(build, style)],
   );
 }
 

@@ -5,8 +5,8 @@ import { atMost, escapeControls, indent, inline, printable, type Style } from ".
 
 const MOST_PROBLEMS = 100;
 
-/** The cause, each problem with its detail, then `aftermath`, then what to do. */
-export function renderError(error: ErrorReport, style: Style, aftermath: string[] = []): string[] {
+/** The error or each of its problems, then the lines in `outcome`, then the hints. */
+export function renderError(error: ErrorReport, style: Style, outcome: string[] = []): string[] {
   const { paint } = style;
   const problems = error.problems ?? [];
   const label = paint("red", "error:");
@@ -20,7 +20,7 @@ export function renderError(error: ErrorReport, style: Style, aftermath: string[
           ...detail(problem),
         ]);
   const hints = unique([error.hint, ...problems.map((problem) => problem.hint)]).filter((hint) => hint !== undefined);
-  return [...causes, ...aftermath, ...hints.slice(0, 5).map((hint) => `${paint("cyan", "hint:")} ${inline(hint)}`)];
+  return [...causes, ...outcome, ...hints.slice(0, 5).map((hint) => `${paint("cyan", "hint:")} ${inline(hint)}`)];
 }
 
 export function renderWarnings(warnings: string[] | undefined, { paint }: Style): string[] {

@@ -79,7 +79,7 @@ export function renderRecord(record: ShownPlan, style: Style): string {
   );
 }
 
-/** A failed check's output stands in full just above. */
+/** Drops the error's problems when they would repeat a failed check's output, which is printed just above. */
 function withoutRepeatedOutput({ error, checks }: PlanLog): NonNullable<PlanLog["error"]> {
   const report = required(error);
   return checks?.some((check) => check.status !== "passed" && check.status !== "skipped")

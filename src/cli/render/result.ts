@@ -64,7 +64,7 @@ export function renderKept(kept: ExecutionResult["kept"]): string[] {
   return [`Kept as branch ${kept.branch} in ${inline(kept.worktree)}`, `To remove both: ${inline(cleanUp)}`];
 }
 
-function renderEnding(result: ExecutionResult, style: Style): string[] {
+function renderOutcome(result: ExecutionResult, style: Style): string[] {
   const { error, commit, diffstat = [], planId, failedAt } = result;
   const branch = inline(result.branch ?? "");
   if (error) {
@@ -84,13 +84,13 @@ function renderEnding(result: ExecutionResult, style: Style): string[] {
   return [`Dry run: this would land on ${branch}`, ...renderDiffstat(diffstat, style), next];
 }
 
-/** `plan` is absent when it was refused before it began. */
+/** `plan` is `undefined` if it was refused before it started to run. */
 export function renderResult(result: ExecutionResult, plan: ChangePlan | undefined, style: Style): string {
   return paragraphs(
     plan ? renderPhases(plan, style, MOST_FILES) : [],
     (result.checks ?? []).map((check) => renderCheck(check, style)),
     renderDiff(result.diff, style),
     renderWarnings(result.warnings, style),
-    [...(result.usage ? [describeUsage(result.usage)] : []), ...renderEnding(result, style)],
+    [...(result.usage ? [describeUsage(result.usage)] : []), ...renderOutcome(result, style)],
   );
 }

@@ -22,7 +22,7 @@ function escape(character: string): string {
   return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
 }
 
-/** Shows the characters that could move the cursor or reorder the line. Tabs, newlines and CRLF stay. */
+/** Escapes the characters that could move the cursor or reorder the line. Tabs, newlines and CRLF stay. */
 export function escapeControls(text: string): string {
   return text.replace(/(?!\t|\r?\n)[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, escape);
 }
