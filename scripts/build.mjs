@@ -4,7 +4,7 @@ import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import { build } from "esbuild";
-import { lazyLayout, requireOnce } from "./packaging/bundle-plugins.mjs";
+import { requireOnce } from "./packaging/bundle-plugins.mjs";
 import { writeManPages } from "./packaging/man-page.mjs";
 import { inProject, projectRoot } from "./lib/project.mjs";
 
@@ -18,7 +18,6 @@ const PROGRAM = {
   banner: { js: `"use strict"; const __url_ = require("node:url").pathToFileURL(__filename).href;` },
   define: { "import.meta.url": "__url_" },
   supported: { "dynamic-import": false },
-  plugins: [requireOnce, lazyLayout],
   minifyWhitespace: true,
   lineLimit: 200,
   legalComments: "none",
@@ -84,12 +83,6 @@ function writeNotices(inputs) {
   fs.writeFileSync(inProject("dist/THIRD-PARTY-NOTICES.txt"), notices.join(`\n${"-".repeat(80)}\n`));
 }
 
-/** ASCII is read several times faster. esbuild escapes all but regular expressions, where an escape means the same. */
-function escapeToAscii(file) {
-  const escape = (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  fs.writeFileSync(file, fs.readFileSync(file, "utf8").replace(/[\u0080-\uffff]/g, escape));
-}
-
 function writeDeclarations() {
   const tsc = path.join(inProject("node_modules/.bin"), "tsc");
   if (spawnSync(tsc, ["--noCheck"], { cwd: projectRoot, stdio: ["ignore", 2, 2] }).status !== 0) process.exit(1);
@@ -107,7 +100,6 @@ if (!fs.existsSync(stampFile) || fs.readFileSync(stampFile, "utf8") !== hash) {
     bundle({ guard: "src/cli/guard.ts" }, COMMON_JS),
     bundle({ cli: "src/cli/bin.cts" }, { ...COMMON_JS, external: ["./guard.cjs"] }),
   ]);
-  escapeToAscii(inProject("dist/program.cjs"));
   fs.chmodSync(inProject("dist/cli.cjs"), 0o755);
   for (const name of ["index.html", "icon.svg"])
     fs.copyFileSync(inProject("src/server/page", name), inProject("dist/page", name));
