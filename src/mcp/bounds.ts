@@ -1,4 +1,4 @@
-// Every answer goes into a model's context, so none may grow with the repository or the plan.
+// Every answer goes into a model's context, so its size is limited however large the repository or the plan is.
 
 export { clip, clipStart } from "../base/text.js";
 

@@ -19,7 +19,7 @@ path, or a plan in JSON or YAML. Example of a plan: {"files": [{"path": "src/a.t
 "search" must match exactly one place. "refactors" move a file or rename a symbol in TypeScript or JavaScript, and \
 update every import.`;
 
-/** The library reads a plan more leniently than its schema says, and reports every fault in it. */
+/** Accepts any value: the library is more lenient than the plan's schema, and reports every problem itself. */
 const changes = z.custom<PlanSource>((value) => value !== undefined, "is required");
 
 const reading = {
@@ -41,7 +41,7 @@ function listedChanges(allowCommands: boolean): z.ZodType {
   return z.union([plan, z.string()]).describe(CHANGES);
 }
 
-function conclude(result: ExecutionResult, { hashes }: Call): CallToolResult {
+function replyWithResult(result: ExecutionResult, { hashes }: Call): CallToolResult {
   for (const [file, hash] of Object.entries(result.hashes ?? {})) {
     if (hash === null) hashes.delete(file);
     else hashes.set(file, hash);
@@ -51,13 +51,16 @@ function conclude(result: ExecutionResult, { hashes }: Call): CallToolResult {
 
 /** The tools that log a plan or land one. */
 export function changeTools(allowCommands: boolean): Tool[] {
-  const guards = ({ hashes, signal }: Call): Pick<LandOptions, "expectedHashes" | "refuseCommands" | "signal"> => ({
+  const safetyOptions = ({
+    hashes,
+    signal,
+  }: Call): Pick<LandOptions, "expectedHashes" | "refuseCommands" | "signal"> => ({
     expectedHashes: Object.fromEntries(hashes),
     refuseCommands: !allowCommands,
     signal,
   });
-  const guarded = <Options extends LandOptions>(options: Options, call: Call): Options => {
-    if (allowCommands || !(options.skipChecks || options.checks?.length)) return { ...options, ...guards(call) };
+  const withSafetyOptions = <Options extends LandOptions>(options: Options, call: Call): Options => {
+    if (allowCommands || !(options.skipChecks || options.checks?.length)) return { ...options, ...safetyOptions(call) };
     throw new MfcError("COMMANDS_REFUSED", "This server was started without --allow-commands.", {
       hint: 'Leave out "checks" and "skipChecks". The project\'s own checks always run.',
     });
@@ -89,10 +92,11 @@ no new read.${allowCommands ? "" : " You cannot add or skip checks, or change .m
     listedInput: z.strictObject({ changes: listed.optional(), ...applying, ...listedCommands }),
     async run({ changes: source, planId, ...rest }, call) {
       const { repository } = call;
-      const options = guarded(rest, call);
-      if (planId === undefined && source !== undefined) return conclude(await repository.apply(source, options), call);
+      const options = withSafetyOptions(rest, call);
+      if (planId === undefined && source !== undefined)
+        return replyWithResult(await repository.apply(source, options), call);
       if (planId !== undefined && source === undefined)
-        return conclude(await repository.applyById(planId, options), call);
+        return replyWithResult(await repository.applyById(planId, options), call);
       throw new MfcError("USAGE", 'Give either "changes" or "planId".');
     },
   });
@@ -107,7 +111,7 @@ is optional: apply_changes validates too.`,
     input: z.strictObject({ changes, ...reading }),
     listedInput: z.strictObject({ changes: listed, ...reading }),
     async run({ changes: source, ...options }, call) {
-      const planned = await call.repository.plan(source, { ...options, ...guards(call) });
+      const planned = await call.repository.plan(source, { ...options, ...safetyOptions(call) });
       return reply(summarisePlan(planned), !planned.validationResult.valid);
     },
   });
@@ -121,7 +125,7 @@ and nothing changes if it conflicts. Give the planId that apply_changes returned
     input: z.strictObject({ ...undoing, ...commands }),
     listedInput: z.strictObject({ ...undoing, ...listedCommands }),
     run: async ({ planId, ...options }, call) =>
-      conclude(await call.repository.undo(planId, guarded(options, call)), call),
+      replyWithResult(await call.repository.undo(planId, withSafetyOptions(options, call)), call),
   });
   return [apply, plan, undo];
 }

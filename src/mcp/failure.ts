@@ -8,13 +8,13 @@ import { reply } from "./tool.js";
 const MOST_PROBLEMS = 10;
 const DETAIL_BUDGET = 8000;
 
-const MEND = "Correct the cause and send the whole change again. show_plan has more of the output.";
-const LIST = "list_plans gives the ids.";
+const FIX_HINT = "Correct the cause and send the whole change again. show_plan has more of the output.";
+const LIST_HINT = "list_plans gives the ids.";
 
-/** The library's hints speak to someone at a command line, who has options that a model lacks. */
+/** These replace the library's hints, which mention commands and flags that an MCP client cannot use. */
 const HINTS: Partial<Record<ErrorCode, string>> = {
-  CHECK_FAILED: MEND,
-  HOOK_FAILED: MEND,
+  CHECK_FAILED: FIX_HINT,
+  HOOK_FAILED: FIX_HINT,
   TYPE_ERROR: "Correct those errors, in whichever files they are, and send the whole change again.",
   CHECK_TIMED_OUT: "See whether the change makes it hang. If it only needs longer, tell the user.",
   PLACEHOLDER: "Write out the code that it stands for. If the comment is meant, set allowPlaceholders.",
@@ -22,8 +22,8 @@ const HINTS: Partial<Record<ErrorCode, string>> = {
   UNCOMMITTED_CHANGES: "mfc does not overwrite uncommitted work. Commit it if it is yours; otherwise ask the user.",
   FILE_IN_THE_WAY: "That may be the user's work. Choose another path, or ask the user to move it.",
   PROTECTED_PATH: "Leave that file out, and ask the user to make that change.",
-  UNKNOWN_PLAN: LIST,
-  AMBIGUOUS_PLAN_ID: LIST,
+  UNKNOWN_PLAN: LIST_HINT,
+  AMBIGUOUS_PLAN_ID: LIST_HINT,
   NOTHING_TO_UNDO: "list_plans shows which plans made a commit.",
 };
 

@@ -2,11 +2,11 @@ import type { ServerContext } from "@modelcontextprotocol/server";
 import type { MfcEvent } from "../index.js";
 import { clip } from "./bounds.js";
 
-/** Well within any client's patience, which each notification renews. */
+/** Far shorter than a client's timeout, which each notification resets. */
 const HEARTBEAT_MS = 2000;
 
 export interface Progress {
-  hear: (event: MfcEvent) => void;
+  onEvent: (event: MfcEvent) => void;
   stop: () => void;
 }
 
@@ -16,10 +16,10 @@ function describe(event: MfcEvent): string | undefined {
   return event.type === "plan:progress" || event.type === "plan:waiting" ? event.message : undefined;
 }
 
-/** Tells a client that asked for progress about each step of one call, and repeats the last while it takes long. */
+/** If the client asked for progress, sends each step of one call, and repeats the latest step while it runs. */
 export function reportProgress({ _meta: meta, notify, signal }: ServerContext["mcpReq"]): Progress {
   const progressToken = meta?.progressToken;
-  if (progressToken === undefined) return { hear() {}, stop() {} };
+  if (progressToken === undefined) return { onEvent() {}, stop() {} };
   let progress = 0;
   let message = "Working";
   const send = (): void => {
@@ -30,7 +30,7 @@ export function reportProgress({ _meta: meta, notify, signal }: ServerContext["m
   };
   const heartbeat = setInterval(send, HEARTBEAT_MS);
   return {
-    hear(event) {
+    onEvent(event) {
       const step = describe(event);
       if (step === undefined) return;
       message = clip(step, 200);

@@ -13,7 +13,7 @@ interface Page {
   body: string;
 }
 
-/** Whole lines from `startLine` on, as many as fit. Only a line that fits no page is cut. */
+/** Whole lines from `startLine` on, as many as fit. A line is cut only if it is longer than a whole page. */
 function pageOf(text: string, startLine: number, room: number): Page {
   const ending = text === "" || text.endsWith("\n") ? undefined : "no newline at the end";
   if (startLine === 1 && text.length <= room) return { note: text === "" ? "empty" : ending, body: text };
@@ -55,7 +55,7 @@ someone else has written since. Files that git ignores (such as .env) and folder
         const { code, message, hint } = file.error;
         return heading(`${code}: ${clip(message, 400)}${hint ? ` ${hint}` : ""}`);
       }
-      // A hash is remembered only along with what the client is shown.
+      // Remember a hash only if the client is shown that version of the file.
       if (startLine > 1 && (hashes.get(file.path) ?? file.hash) !== file.hash) {
         return heading("not read: it has changed since you read it, so read it again without startLine");
       }

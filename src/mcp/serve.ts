@@ -16,7 +16,7 @@ interface ServeOptions {
   allowCommands: boolean;
   input: Readable;
   output: Writable;
-  /** For what belongs in no answer. */
+  /** Reports warnings and errors that are not part of a tool's answer. */
   log: (message: string) => void;
   signal: AbortSignal;
 }
@@ -46,9 +46,9 @@ export async function serve({ folder, allowCommands, input, output, log, signal 
   const answer = async (tool: Tool, args: unknown, { mcpReq: request }: ServerContext): Promise<CallToolResult> => {
     const progress = reportProgress(request);
     try {
-      // A repository of its own gives each call its own events.
+      // Each call opens the repository again, so that it gets only its own events.
       const repository = await openRepository(root);
-      repository.on("*", progress.hear);
+      repository.on("*", progress.onEvent);
       repository.on("warning", ({ message }) => log(message));
       return await tool.run(args, { repository, hashes, signal: request.signal });
     } catch (error) {

@@ -20,7 +20,7 @@ function describeChange(file: { operation: string; path: string; from?: string }
   return `${file.operation} ${nameOf(file)}`;
 }
 
-function someNotes(notes: string[] | undefined): string[] | undefined {
+function firstMessages(notes: string[] | undefined): string[] | undefined {
   return firstFew(notes, 10, (note) => clip(note, 500));
 }
 
@@ -42,7 +42,7 @@ export function summariseResult(result: ExecutionResult): object {
     commit,
     files: firstFew(result.diffstat, MOST_FILES, describeStat),
     checks: firstFew(result.checks, MOST_CHECKS, (check) => `${clip(check.name, 200)}: ${check.status}`),
-    warnings: someNotes(result.warnings),
+    warnings: firstMessages(result.warnings),
     error: error && describeError(error),
     diff: diff ? clip(diff, DIFF_LENGTH) : undefined,
   };
@@ -57,8 +57,8 @@ export function summarisePlan(plan: ChangePlan): object {
       ? "Nothing was changed or checked. To commit it, call apply_changes with this planId."
       : "Nothing was changed. Correct the errors and send the whole change again.",
     files: firstFew(filesOf(plan), MOST_FILES, describeChange),
-    errors: someNotes(errors),
-    warnings: someNotes(warnings),
+    errors: firstMessages(errors),
+    warnings: firstMessages(warnings),
   };
 }
 
@@ -80,8 +80,8 @@ export function summariseRow(record: PlanLog): object {
 
 export function summariseRecord(record: ShownPlan): object {
   const { error, staleFiles, diff } = record;
-  // A generator's retries can leave several failures, and the last one decided.
-  const decisive = record.checks?.findLast(({ status }) => status === "failed" || status === "timed_out");
+  // A generator's retries can leave several failed checks. The last one is why the plan failed.
+  const lastFailure = record.checks?.findLast(({ status }) => status === "failed" || status === "timed_out");
   return {
     ...summariseRow(record),
     branch: record.branch,
@@ -90,11 +90,11 @@ export function summariseRecord(record: ShownPlan): object {
       name: clip(check.name, 200),
       status: check.status,
       exitCode: check.exitCode,
-      output: clipStart(check.output, check === decisive ? OUTPUT_LENGTH.failed : OUTPUT_LENGTH.passed) || undefined,
+      output: clipStart(check.output, check === lastFailure ? OUTPUT_LENGTH.failed : OUTPUT_LENGTH.passed) || undefined,
     })),
-    warnings: someNotes(record.warnings),
+    warnings: firstMessages(record.warnings),
     staleFiles: firstFew(staleFiles, MOST_FILES, (file) => file.file_path),
-    error: error && !staleFiles ? describeError(decisive ? { ...error, problems: [] } : error) : undefined,
+    error: error && !staleFiles ? describeError(lastFailure ? { ...error, problems: [] } : error) : undefined,
     diff: diff && clip(diff, DIFF_LENGTH),
   };
 }

@@ -28,7 +28,7 @@ export function defineTool<Arguments>(definition: {
   description: string;
   annotations: ToolAnnotations;
   input: z.ZodType<Arguments>;
-  /** What clients are told, where that is narrower than what is accepted. */
+  /** The schema that clients are shown, if it is stricter than `input`. */
   listedInput?: z.ZodType;
   run: (args: Arguments, call: Call) => Promise<CallToolResult>;
 }): Tool {
@@ -40,7 +40,7 @@ export function defineTool<Arguments>(definition: {
         for (const key of UNLISTED_KEYS) delete jsonSchema.properties?.[key];
       },
     });
-  // The SDK lets everything through, because mfc's own messages name the key that was meant.
+  // Tell the SDK to accept any input. `run` validates it instead, with messages that suggest the intended key.
   const inputSchema: StandardSchemaWithJSON = {
     "~standard": {
       version: 1,

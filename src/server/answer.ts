@@ -7,8 +7,8 @@ export interface Answer {
   headers?: Record<string, string>;
 }
 
-/** The causes that exist only over HTTP. */
-const OWN_STATUSES = { UNAUTHORIZED: 401, FOREIGN_REQUEST: 401, UNKNOWN_ROUTE: 404, SERVER_BUSY: 409 } as const;
+/** The error codes that only the server uses, with their HTTP statuses. */
+const SERVER_STATUSES = { UNAUTHORIZED: 401, FOREIGN_REQUEST: 401, UNKNOWN_ROUTE: 404, SERVER_BUSY: 409 } as const;
 
 const STATUSES: Partial<Record<ErrorCode, number>> = {
   UNKNOWN_PLAN: 404,
@@ -27,7 +27,7 @@ const STATUSES: Partial<Record<ErrorCode, number>> = {
   INTERRUPTED: 500,
 };
 
-/** Bad input is 400. A sound request that the files, the checks or the repository's state refuse is 409. */
+/** Bad input is 400. A valid request that fails because of the files, a check or the repository's state is 409. */
 export function statusOf({ code }: ErrorReport): number {
   return STATUSES[code] ?? (EXIT_CODES[code] === 2 ? 400 : 409);
 }
@@ -37,7 +37,7 @@ export function failure(error: MfcError): Answer {
   return { status: statusOf(error.report()), body: { error: error.report() } };
 }
 
-export function turnedAway(code: keyof typeof OWN_STATUSES, message: string, hint: string): Answer {
-  const headers = OWN_STATUSES[code] === 401 ? { "www-authenticate": "Bearer" } : undefined;
-  return { status: OWN_STATUSES[code], body: { error: { code, message, hint } }, headers };
+export function serverError(code: keyof typeof SERVER_STATUSES, message: string, hint: string): Answer {
+  const headers = SERVER_STATUSES[code] === 401 ? { "www-authenticate": "Bearer" } : undefined;
+  return { status: SERVER_STATUSES[code], body: { error: { code, message, hint } }, headers };
 }

@@ -5,7 +5,7 @@ import { MfcError, type Repository } from "../index.js";
 import { messageOf, toMfcError } from "../model/errors/errors.js";
 import { bodyTooLarge, LIMITS } from "../model/limits.js";
 import type { Access } from "./access.js";
-import { failure, turnedAway, type Answer } from "./answer.js";
+import { failure, serverError, type Answer } from "./answer.js";
 import { socketQuery, streamEvents } from "./event-socket.js";
 import { openApiDocument } from "./openapi.js";
 import { ROUTES } from "./routes/all.js";
@@ -15,7 +15,7 @@ import type { Workers } from "./workers.js";
 const MOST_CONNECTIONS = 512;
 const MOST_SOCKETS = 256;
 
-/** These hold nothing of the repository's, so they alone need no token. */
+/** The only routes that need no token, since they contain no data from the repository. */
 const PAGE_FILES = new Map([
   ["/", { name: "index.html", type: "text/html; charset=utf-8" }],
   ["/main.js", { name: "main.js", type: "text/javascript; charset=utf-8" }],
@@ -75,7 +75,7 @@ export async function createApp(parts: Parts): Promise<FastifyInstance> {
   await app.register(websocket, { options: { maxPayload: 1024, autoPong: false } });
 
   app.addHook("onRequest", async ({ headers, query, routeOptions: { url = "" } }, reply) => {
-    // A body's format is told from its bytes, so no header can be wrong about it.
+    // A body's format is detected from its bytes, so a wrong Content-Type does no harm.
     delete headers["content-type"];
     const inQuery = url === "/ws" ? (query as { token?: unknown }).token : undefined;
     const refusal = access.checkOrigin(headers) ?? (PAGE_FILES.has(url) ? null : access.checkToken(headers, inQuery));
@@ -87,7 +87,7 @@ export async function createApp(parts: Parts): Promise<FastifyInstance> {
   );
   app.setNotFoundHandler(({ method, url }, reply) => {
     const message = `There is no route ${method} ${url.replace(/\?.*/s, "").slice(0, 200)}.`;
-    return send(reply, turnedAway("UNKNOWN_ROUTE", message, "GET /api/openapi.json lists the routes."));
+    return send(reply, serverError("UNKNOWN_ROUTE", message, "GET /api/openapi.json lists the routes."));
   });
 
   // Bodies are parsed by the workers, so that a large one holds up no other request.
@@ -118,12 +118,12 @@ function addEventSocket(app: FastifyInstance, { repository, log }: Parts): void 
   app.route({
     method: "GET",
     url: "/ws",
-    // The starting point is fixed before the client hears that it is connected.
+    // Choose the first event before the handshake ends, so that the client misses none once it is connected.
     async preHandler(request, reply) {
       const { since } = checked(socketQuery, request.query);
       starts.set(request, since === undefined ? repository.lastEventSeq() : Number(since));
       if (app.websocketServer.clients.size < MOST_SOCKETS) return undefined;
-      return send(reply, turnedAway("SERVER_BUSY", `${MOST_SOCKETS} WebSockets are open.`, "Close one first."));
+      return send(reply, serverError("SERVER_BUSY", `${MOST_SOCKETS} WebSockets are open.`, "Close one first."));
     },
     handler() {
       throw new MfcError("USAGE", "/ws is a WebSocket.", { hint: "Connect with a WebSocket client." });

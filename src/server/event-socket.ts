@@ -2,7 +2,7 @@ import type { WebSocket } from "ws";
 import * as z from "zod";
 import type { Repository } from "../index.js";
 
-/** All that a client which does not read can make the server hold. */
+/** The most that the server buffers for a client that has stopped reading. */
 const MOST_UNSENT_BYTES = 64 * 1024;
 const PING_MS = 30_000;
 
@@ -22,7 +22,7 @@ export async function streamEvents(socket: WebSocket, repository: Repository, si
   let resume = (): void => {};
   socket.on("close", () => (closed.abort(), resume()));
   socket.on("ping", (data) => hasRoom() && socket.pong(data));
-  // A write is what shows that the other end has gone.
+  // A dead connection is only noticed when something is written to it.
   const pings = setInterval(() => hasRoom() && socket.ping(), PING_MS);
   try {
     for await (const event of repository.events({ since, signal: closed.signal })) {

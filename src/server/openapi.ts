@@ -62,9 +62,9 @@ export function openApiDocument(): object {
       paths,
     },
     {
-      // The one custom type that is left is an error's code.
+      // The only custom type in these schemas is an error's code, which is a string.
       override({ zodSchema, jsonSchema }) {
-        if (zodSchema._zod.def.type === "custom") jsonSchema.type = "string";
+        if (zodSchema instanceof z.ZodCustom) jsonSchema.type = "string";
       },
     },
   );

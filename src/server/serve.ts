@@ -15,13 +15,13 @@ export interface ServeOptions {
   /** Further names that the Host header may have. */
   allowedHosts?: string[];
   onListening: (address: { url: string; token: string }) => void;
-  /** For what belongs in no answer. */
+  /** Reports warnings and errors that are not part of a response. */
   log: (message: string) => void;
   signal: AbortSignal;
 }
 
 /** Time for the last answers and events to go out. */
-const FAREWELL_MS = 100;
+const SHUTDOWN_DELAY_MS = 100;
 
 /** Serves until `signal` fires, and ends once all work has been stopped. */
 export async function serve(options: ServeOptions): Promise<void> {
@@ -44,7 +44,7 @@ export async function serve(options: ServeOptions): Promise<void> {
     if (!signal.aborted) await once(signal, "abort");
   } finally {
     await workers.close();
-    await sleep(FAREWELL_MS);
+    await sleep(SHUTDOWN_DELAY_MS);
     for (const socket of app.websocketServer.clients) {
       socket.close(1001);
       socket.terminate();

@@ -8,30 +8,30 @@ import type { FromWorker, Job, ToWorker } from "./workers.js";
 const stop = new AbortController();
 const { signal } = stop;
 let isBusy = false;
-const tell = (message: FromWorker): void => void process.send?.(message, undefined, undefined, () => {});
+const sendToServer = (message: FromWorker): void => void process.send?.(message, undefined, undefined, () => {});
 
-async function work({ root, route, request, isFull }: Job): Promise<void> {
+async function work({ root, route, request, isAtBuildLimit }: Job): Promise<void> {
   isBusy = true;
   let isAnswered = false;
   const answer = ({ body, ...head }: Answer): void => {
-    if (!isAnswered) tell({ answer: { ...head, body: Buffer.from(JSON.stringify(body)) } });
+    if (!isAnswered) sendToServer({ answer: { ...head, body: Buffer.from(JSON.stringify(body)) } });
     isAnswered = true;
   };
   try {
-    // A repository of its own gives each request its own events.
+    // Each request opens the repository again, so that it gets only its own events.
     const repository = await openRepository(root);
-    repository.on("warning", ({ message }) => tell({ warning: message }));
+    repository.on("warning", ({ message }) => sendToServer({ warning: message }));
     for (const { name, run } of ROUTES) {
-      if (name === route) answer(await run(request, { repository, signal, isFull, answerEarly: answer }));
+      if (name === route) answer(await run(request, { repository, signal, isAtBuildLimit, answerEarly: answer }));
     }
   } catch (thrown) {
     const error = toMfcError(thrown, signal);
     if (error.code === "INTERNAL")
-      tell({ warning: (error.cause instanceof Error && error.cause.stack) || error.message });
+      sendToServer({ warning: (error.cause instanceof Error && error.cause.stack) || error.message });
     answer(failure(error));
   }
   isBusy = false;
-  tell({ isReusable: !signal.aborted });
+  sendToServer({ isReusable: !signal.aborted });
 }
 
 process.on("message", (message: ToWorker) => void (message === "stop" ? stop.abort() : work(message)));

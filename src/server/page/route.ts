@@ -6,7 +6,7 @@ export type Section = "plans" | "builds";
 export interface Route {
   section: Section;
   id?: string;
-  /** The route before. The first has none, and leaves the focus where the browser put it. */
+  /** The previous route. The first route has none, and leaves the focus where the browser put it. */
   from?: Pick<Route, "section" | "id">;
 }
 
@@ -18,7 +18,7 @@ export function goTo(section: Section, id?: string): void {
   location.hash = linkTo(section, id);
 }
 
-/** The token in an address such as `serve` prints. */
+/** Extracts the token from an address that `git mfc serve` printed. */
 export function tokenIn(address: string): string | undefined {
   const token = /#token=(.*)$/.exec(address)?.[1];
   try {

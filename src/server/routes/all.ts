@@ -10,7 +10,7 @@ const statusRoute = route(
     method: "GET",
     path: "/api/status",
     summary: "Say which repository this is, and the seq of its last event",
-    lane: "read",
+    queue: "read",
     query: NO_QUERY,
     answers: { 200: z.object({ version: z.string(), root: z.string(), seq: z.number() }) },
   },

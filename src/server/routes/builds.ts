@@ -2,7 +2,7 @@ import * as z from "zod";
 import { MfcError, type BuildExecution } from "../../index.js";
 import { attemptSchema, buildExecutionSchema, buildOptionsSchema } from "../../model/build.js";
 import { filledLabel } from "../../model/plan.js";
-import { turnedAway, type Answer } from "../answer.js";
+import { serverError, type Answer } from "../answer.js";
 import { paged, pageQuery } from "./paging.js";
 import { NO_BODY, NO_QUERY, route, type Call } from "./route.js";
 import { confineSpecPath } from "./spec-path.js";
@@ -12,19 +12,19 @@ const build = buildExecutionSchema.extend({ attempts: z.array(attempt) }).meta({
 const briefBuild = build.omit({ tasks: true, skipped: true, attempts: true, answers: true }).meta({ id: "BriefBuild" });
 export type BriefBuild = z.infer<typeof briefBuild>;
 
-/** Answers 202 as soon as the build runs. One that has nothing to run answers 200. */
+/** Answers 202 as soon as the build starts, or 200 if it has nothing to run. */
 async function inBackground(call: Call, run: () => Promise<BuildExecution>): Promise<Answer> {
-  const { repository, answerEarly, isFull } = call;
-  if (isFull)
-    return turnedAway("SERVER_BUSY", "The server is running too many builds.", "Wait for one, or cancel one.");
+  const { repository, answerEarly, isAtBuildLimit } = call;
+  if (isAtBuildLimit)
+    return serverError("SERVER_BUSY", "The server is running too many builds.", "Wait for one, or cancel one.");
   repository.on("build:started", (event) =>
     answerEarly({ status: 202, body: event.build, headers: { location: `/api/builds/${event.buildId}` } }),
   );
   return { status: 200, body: await run() };
 }
 
-const RUNS = { method: "POST", lane: "edit", query: NO_QUERY, answers: { 200: build, 202: build } } as const;
-const READS = { method: "GET", lane: "read", query: NO_QUERY } as const;
+const RUNS = { method: "POST", queue: "edit", query: NO_QUERY, answers: { 200: build, 202: build } } as const;
+const READS = { method: "GET", queue: "read", query: NO_QUERY } as const;
 
 export const buildRoutes = [
   route(
@@ -41,7 +41,7 @@ export const buildRoutes = [
         path: "/api/builds",
         fetch: (limit) => repository.listBuilds({ limit, before: query.before, signal }),
         idOf: ({ id }) => id,
-        briefly: (whole) => briefBuild.parse(whole),
+        toBrief: (whole) => briefBuild.parse(whole),
       }),
   ),
   route(
@@ -58,10 +58,10 @@ export const buildRoutes = [
     (call) => {
       const { repository, signal, body } = call;
       const file = confineSpecPath(repository.root, body.specPath);
-      const isFull = call.isFull && !body.options?.dryRun;
-      return inBackground({ ...call, isFull }, () => repository.build(file, { ...body.options, signal })).catch(
+      const isAtBuildLimit = call.isAtBuildLimit && !body.options?.dryRun;
+      return inBackground({ ...call, isAtBuildLimit }, () => repository.build(file, { ...body.options, signal })).catch(
         (error: unknown) => {
-          // The task was named in the body, so it is the request that is wrong, not its address.
+          // 400 rather than 404, because the unknown task is named in the body and not in the URL.
           const isUnknown = error instanceof MfcError && error.code === "UNKNOWN_TASK";
           if (isUnknown) return { status: 400, body: { error: error.report() } };
           throw error;
@@ -134,7 +134,7 @@ export const buildRoutes = [
       method: "POST",
       path: "/api/builds/:id/cancel",
       summary: "Stop a build, and discard its checkpoints",
-      lane: "edit",
+      queue: "edit",
       query: NO_QUERY,
       body: NO_BODY,
       answers: { 200: build },

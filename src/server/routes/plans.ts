@@ -31,7 +31,7 @@ const briefPlan = planLogSchema
   .meta({ id: "BriefPlan" });
 export type BriefPlan = z.infer<typeof briefPlan>;
 
-function concluded(result: ExecutionResult): Answer {
+function answerWithResult(result: ExecutionResult): Answer {
   return { status: result.error ? statusOf(result.error) : 200, body: result };
 }
 
@@ -42,7 +42,7 @@ export const planRoutes = [
       method: "GET",
       path: "/api/plans",
       summary: "List plans, newest first",
-      lane: "read",
+      queue: "read",
       query: pageQuery.extend({
         feature: z.string().optional(),
         status: planStatusSchema.optional(),
@@ -57,7 +57,7 @@ export const planRoutes = [
         path: "/api/plans",
         fetch: (limit) => repository.log({ ...filter, limit, signal }),
         idOf: (record) => record.planId,
-        briefly: (record) =>
+        toBrief: (record) =>
           briefPlan.parse({ ...record, totalFiles: record.files.length, message: record.planContent.message }),
       });
     },
@@ -68,7 +68,7 @@ export const planRoutes = [
       method: "POST",
       path: "/api/plans",
       summary: "Validate, order and log a plan, a requirement, or a change in any format that apply reads",
-      lane: "edit",
+      queue: "edit",
       query: z.strictObject({
         branch: z.string().optional(),
         format: inputFormatSchema.optional(),
@@ -90,7 +90,7 @@ export const planRoutes = [
       method: "GET",
       path: "/api/plans/:id",
       summary: "Show one plan",
-      lane: "read",
+      queue: "read",
       query: z.strictObject({ diff: queryFlag.describe("Add its change as a patch; null if it was never built.") }),
       answers: { 200: planLog },
     },
@@ -105,12 +105,12 @@ export const planRoutes = [
       method: "POST",
       path: "/api/plans/:id/execute",
       summary: "Apply a logged plan, and answer when it has ended",
-      lane: "land",
+      queue: "land",
       query: NO_QUERY,
       body: applyOptionsSchema.omit({ signal: true, generate: true, format: true }),
       answers: { 200: executionResult },
     },
-    async ({ repository, signal, id, body }) => concluded(await repository.applyById(id, { ...body, signal })),
+    async ({ repository, signal, id, body }) => answerWithResult(await repository.applyById(id, { ...body, signal })),
   ),
   route(
     {
@@ -118,11 +118,11 @@ export const planRoutes = [
       method: "POST",
       path: "/api/plans/:id/undo",
       summary: "Reverse a plan with a new checked commit",
-      lane: "land",
+      queue: "land",
       query: NO_QUERY,
       body: landOptionsSchema.omit({ signal: true }),
       answers: { 200: executionResult },
     },
-    async ({ repository, signal, id, body }) => concluded(await repository.undo(id, { ...body, signal })),
+    async ({ repository, signal, id, body }) => answerWithResult(await repository.undo(id, { ...body, signal })),
   ),
 ];

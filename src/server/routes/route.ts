@@ -5,8 +5,8 @@ import { decodeText } from "../../base/text.js";
 import { validate } from "../../model/errors/validate.js";
 import type { Answer } from "../answer.js";
 
-/** Each lane has its own workers until they have answered, so that a long job never holds up a short one. */
-export type Lane = "read" | "edit" | "land";
+/** Each queue has its own limit on unanswered requests, so that a slow kind never holds up a quick kind. */
+export type Queue = "read" | "edit" | "land";
 
 export interface RawRequest {
   params: Record<string, string>;
@@ -17,19 +17,19 @@ export interface RawRequest {
 export interface Call {
   repository: Repository;
   signal: AbortSignal;
-  /** The server runs all the builds that it will. */
-  isFull: boolean;
+  /** The server is already running as many builds as it allows. */
+  isAtBuildLimit: boolean;
   /** Answers now, for work that goes on afterwards. */
   answerEarly: (answer: Answer) => void;
 }
 
-interface Listing<Query, Body> {
+interface RouteDefinition<Query, Body> {
   /** The OpenAPI operation id. */
   name: string;
   method: "GET" | "POST";
   path: string;
   summary: string;
-  lane: Lane;
+  queue: Queue;
   query: z.ZodType<Query>;
   /** No body counts as `{}`. */
   body?: z.ZodType<Body>;
@@ -38,7 +38,7 @@ interface Listing<Query, Body> {
   answers: Record<number, z.ZodType>;
 }
 
-export interface Route extends Listing<unknown, unknown> {
+export interface Route extends RouteDefinition<unknown, unknown> {
   run: (request: RawRequest, call: Call) => Promise<Answer>;
 }
 
@@ -68,14 +68,14 @@ export function checked<T>(schema: z.ZodType<T>, value: unknown): T {
 }
 
 export function route<Query, Body = undefined>(
-  listing: Listing<Query, Body>,
+  definition: RouteDefinition<Query, Body>,
   run: (input: Input<Query, Body>) => Promise<Answer> | Answer,
 ): Route {
   return {
-    ...listing,
+    ...definition,
     async run({ params: { id = "", taskId = "" }, query: given, body: bytes }, call) {
-      const query = checked(listing.query, given);
-      const body = (listing.body && checked(listing.body, parseJson(bytes))) as Body;
+      const query = checked(definition.query, given);
+      const body = (definition.body && checked(definition.body, parseJson(bytes))) as Body;
       return run({ ...call, id, taskId, query, body, bytes });
     },
   };

@@ -10,7 +10,7 @@ import { Status, type State } from "../parts/status.js";
 import { counted, timeBetween, visible } from "../text.js";
 import { generatedLines } from "./generated-lines.js";
 
-/** The record counts a question as a failure, which it is not to a reader. */
+/** An attempt that asked a question is recorded as failed, but the page shows it as a question. */
 export const stateOfAttempt = ({ question, status }: TaskExecution): State =>
   question === undefined ? status : "asked";
 

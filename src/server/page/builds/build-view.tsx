@@ -5,7 +5,7 @@ import { get, post } from "../data/api.js";
 import { useAction } from "../data/use-action.js";
 import { useLive } from "../data/use-live.js";
 import { ActionButton, ConfirmButton } from "../parts/buttons.js";
-import { Absent, Commit, DetailHeader, IdLink, Part } from "../parts/detail.js";
+import { Placeholder, Commit, DetailHeader, IdLink, Part } from "../parts/detail.js";
 import { FailureNotice, Messages } from "../parts/notices.js";
 import { Time } from "../parts/time.js";
 import { oneLine, timeBetween, visible } from "../text.js";
@@ -80,5 +80,5 @@ export function BuildView({ id }: { id: string }): VNode {
     isChangedBy: (event) => isAboutBuild(event) && event.buildId?.startsWith(id) === true,
     isRunning,
   });
-  return data ? <LoadedBuild build={data} /> : <Absent section="builds" failure={failure} />;
+  return data ? <LoadedBuild build={data} /> : <Placeholder section="builds" failure={failure} />;
 }

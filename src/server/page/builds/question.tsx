@@ -6,7 +6,7 @@ import type { Action } from "../data/use-action.js";
 import { focusDetail } from "../parts/detail.js";
 import { oneLine, visible } from "../text.js";
 
-/** What has been typed, by build. It outlives the box, so a look at another page loses nothing. */
+/** The unsent answer for each build. It is kept outside the component, so it survives a visit to another view. */
 const drafts = new Map<string, string>();
 
 export function Question({ build, action }: { build: BuildExecution; action: Action }): VNode {

@@ -62,7 +62,7 @@ export function Tasks({ build, action }: Props): VNode {
   const attempts = new Map<string, TaskExecution[]>();
   for (const attempt of build.attempts)
     attempts.set(attempt.taskId, [...(attempts.get(attempt.taskId) ?? []), attempt]);
-  // The checks before landing have attempts too, and are in no list.
+  // The checks before landing have attempts too, but are not among the build's tasks.
   const listed = new Set(tasks.map(({ id }) => id));
   const closing = [...attempts.keys()].filter((id) => !listed.has(id));
   const steps: Step[] = [...tasks, ...closing.map((id): Step => ({ id, title: id, status: "pending" })), ...skipped];

@@ -1,21 +1,21 @@
 import { get } from "./api.js";
-import { forgetRuns, noteInRuns } from "./runs.js";
+import { forgetRuns, recordRunEvent } from "./runs.js";
 import type { FeedEvent, ServerStatus } from "./shapes.js";
 import { createStore } from "./store.js";
 
 const FIRST_DELAY_MS = 250;
 const LONGEST_DELAY_MS = 5000;
-/** A page that opens in the middle of a plan learns from these how far it has come. */
+/** How many past events to replay, so that a page opened while a plan is running can show its progress. */
 const REPLAYED_EVENTS = 500;
 
-/** Anything may have changed. */
+/** The page's own event, which tells every view to load its data again. */
 export const REFRESH = "page:refresh";
 
 export const server = createStore<ServerStatus | undefined>(undefined);
 export const connection = createStore<"connecting" | "live" | "offline">("connecting");
 export const latestEvent = createStore<FeedEvent>({ type: REFRESH });
 
-/** Follows the server's events, across lost connections, until the function that it gives is called. */
+/** Follows the server's events, and reconnects when needed. Returns a function that stops it. */
 export function followEvents(token: string): () => void {
   let socket: WebSocket | undefined;
   let timer: number | undefined;
@@ -37,12 +37,12 @@ export function followEvents(token: string): () => void {
       return latestEvent.set({ type: REFRESH });
     }
     const isPast = (event.seq ?? Infinity) <= seqAtOpening;
-    noteInRuns(event, isPast);
+    recordRunEvent(event, isPast);
     if (!isPast) latestEvent.set(event);
   }
 
   async function connect(): Promise<void> {
-    // A refused WebSocket does not say why, so it is this request that finds a wrong token.
+    // A refused WebSocket does not say why, so this request comes first to detect a wrong token.
     const status = await get<ServerStatus>("status");
     if (isStopped) return;
     server.set(status);

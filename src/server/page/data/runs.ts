@@ -8,14 +8,14 @@ const REDRAW_MS = 80;
 
 export type ShownCheck = CheckResult | { name: string; command: string; status: "planned" | "running" };
 
-/** What events have told of one execution. The plan's record is saved only at its start and its end. */
+/** One execution's progress, gathered from events. The plan's record is saved only at its start and its end. */
 export interface Run {
   startedAt: string;
   applied: Set<string>;
   checks: ShownCheck[];
   waiting?: string;
   hasEnded: boolean;
-  /** All that is known of it comes from before the connection, so its process may be long gone. */
+  /** All its events are from before the page connected, so its process may no longer be running. */
   isPast: boolean;
 }
 
@@ -30,7 +30,7 @@ export function forgetRuns(): void {
   runs.clear();
 }
 
-function begin(planId: string, startedAt: string): Run {
+function startRun(planId: string, startedAt: string): Run {
   const run: Run = { startedAt, applied: new Set(), checks: [], hasEnded: false, isPast: false };
   runs.delete(planId);
   runs.set(planId, run);
@@ -39,11 +39,11 @@ function begin(planId: string, startedAt: string): Run {
   return run;
 }
 
-export function noteInRuns(event: FeedEvent, isPast: boolean): void {
+export function recordRunEvent(event: FeedEvent, isPast: boolean): void {
   const { type, planId, at = "", path, name = "", command = "", check } = event;
   if (planId === undefined || type === "plan:created" || !/^(plan|file|check):/.test(type)) return;
   const known = runs.get(planId);
-  const run = !known || known.hasEnded || type === "plan:executing" ? begin(planId, at) : known;
+  const run = !known || known.hasEnded || type === "plan:executing" ? startRun(planId, at) : known;
   run.isPast = isPast;
   run.hasEnded = endsPlan(event);
   run.waiting = type === "plan:waiting" ? event.message : undefined;
@@ -56,14 +56,14 @@ export function noteInRuns(event: FeedEvent, isPast: boolean): void {
   changedPlan.set(planId);
 }
 
-/** The plan's execution, for as long as it knows more than the record. A dry run's record stays `planned`. */
+/** The plan's execution, if its events are newer than the record. A dry run's record stays `planned`. */
 export function runOf(plan: Plan): Run | undefined {
   const run = runs.get(plan.planId);
   if (!run || plan.status === "executing") return run;
   return run.hasEnded || run.isPast || (plan.executionCompletedAt ?? "") >= run.startedAt ? undefined : run;
 }
 
-/** The same, redrawing as it goes on: but not once for each of 10,000 files. */
+/** Like `runOf`, and redraws on progress. Redraws are throttled, since a plan may have 10,000 files. */
 export function useRun(plan: Plan): Run | undefined {
   const [, setVersion] = useState(0);
   useEffect(() => {

@@ -4,7 +4,7 @@ import { useLayoutEffect, useState } from "preact/hooks";
 export interface Store<Value> {
   get: () => Value;
   set: (value: Value) => void;
-  /** Gives the function that stops listening. */
+  /** Returns a function that stops listening. */
   listen: (listener: (value: Value) => void) => () => void;
 }
 

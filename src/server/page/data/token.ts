@@ -16,7 +16,7 @@ export const access = createStore<{ token?: string; wasRefused?: boolean }>({
 });
 
 export function signIn(token: string): void {
-  // No header could carry anything else.
+  // An HTTP header can carry only these characters.
   if (!/^[ -~]+$/.test(token)) return refuseToken();
   withStorage((storage) => storage.setItem(KEY, token));
   access.set({ token });

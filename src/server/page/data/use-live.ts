@@ -3,7 +3,7 @@ import { failureOf } from "./api.js";
 import { latestEvent, REFRESH } from "./feed.js";
 import type { Failure, FeedEvent } from "./shapes.js";
 
-const LEAST_REST_MS = 250;
+const SHORTEST_PAUSE_MS = 250;
 const POLL_MS = 3000;
 
 interface Source<Data> {
@@ -14,12 +14,12 @@ interface Source<Data> {
 }
 
 export interface Live<Data> {
-  /** The last that arrived. It stays when a later request fails. */
+  /** The latest data that arrived. It is kept when a later request fails. */
   data?: Data;
   failure?: Failure;
 }
 
-/** Keeps data fresh, with one request at a time and a rest after each. A new `key` stands for a new `load`. */
+/** Keeps data fresh, with one request at a time and a pause after each. Change `key` when `load` changes. */
 export function useLive<Data>(key: string, source: Source<Data>): Live<Data> {
   const [state, setState] = useState<Live<Data>>({});
   const current = useRef(source);
@@ -45,8 +45,8 @@ export function useLive<Data>(key: string, source: Source<Data>): Live<Data> {
           outcome = { failure: failureOf(error) };
         }
         if (!isStopped) setState(({ data }) => ({ data, ...outcome }));
-        // What is slow to make is asked for less often.
-        const rest = Math.min(Math.max(LEAST_REST_MS, performance.now() - started), POLL_MS);
+        // The slower the request, the longer the pause.
+        const rest = Math.min(Math.max(SHORTEST_PAUSE_MS, performance.now() - started), POLL_MS);
         await new Promise((resolve) => setTimeout(resolve, rest));
       }
       isBusy = false;

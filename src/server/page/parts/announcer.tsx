@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { createStore, useStore } from "../data/store.js";
 
-/** What a screen reader is to say, without a move of the focus. */
+/** Text for a screen reader to announce, without moving the focus. */
 export const announcement = createStore("");
 
 export function Announcer(): VNode {

@@ -10,7 +10,7 @@ interface Props {
   children: ComponentChildren;
 }
 
-/** The button may be gone once its work has begun, so the focus goes to the heading. */
+/** Moves the focus to the heading, because the button may disappear once its action starts. */
 function act({ action, work }: Props): void {
   if (action.isBusy) return;
   action.start(work);
@@ -25,7 +25,7 @@ export function ActionButton(props: Props): VNode {
   );
 }
 
-/** Asks first. The focus starts on the harmless choice. */
+/** A button that asks for confirmation. The focus starts on the harmless choice. */
 export function ConfirmButton(props: Props & { question: string; consequence: string; keep: string }): VNode {
   const { action, question, consequence, keep, children } = props;
   const dialog = useRef<HTMLDialogElement>(null);

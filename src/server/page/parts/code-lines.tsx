@@ -19,7 +19,7 @@ export function linesOf(text: string, kind: CodeLine["kind"]): CodeLine[] {
   return (text === "" ? [] : text.replace(/\n$/, "").split("\n")).map((line) => ({ kind, text: line }));
 }
 
-/** Unified hunks. Lines have numbers where their hunk's header has. */
+/** Unified hunks. Lines are numbered if their hunk's header has line numbers. */
 export function hunkLines(hunks: string): CodeLine[] {
   let [before, after] = [Number.NaN, Number.NaN];
   return linesOf(hunks, "note").map((line): CodeLine => {

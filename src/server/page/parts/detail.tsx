@@ -56,8 +56,8 @@ export function DetailHeader({ section, title, state, facts, children }: HeaderP
   );
 }
 
-/** Stands in for a plan or a build that has not arrived. */
-export function Absent({ section, failure }: { section: Section; failure: Failure | undefined }): VNode {
+/** Shown in place of a plan or a build that has not loaded. */
+export function Placeholder({ section, failure }: { section: Section; failure: Failure | undefined }): VNode {
   if (!failure) return <p class="placeholder">Loading…</p>;
   return (
     <article>

@@ -3,7 +3,7 @@ import { useState } from "preact/hooks";
 
 interface Props {
   summary: ComponentChildren;
-  /** Holds until the user opens or closes it. */
+  /** Applies only until the user opens or closes it. */
   isOpen?: boolean;
   class?: string;
   children: ComponentChildren;

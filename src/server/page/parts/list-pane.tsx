@@ -30,7 +30,7 @@ interface Props<Item> {
 export function ListPane<Item>({ title, list, rowOf, onOlder, tools, empty, children }: Props<Item>): VNode {
   const { section, id: chosen, from } = useStore(route);
   const pane = useRef<HTMLElement>(null);
-  // Back from an item, the focus returns to its row.
+  // When the user comes back from an item, focus its row.
   useLayoutEffect(() => {
     if (chosen !== undefined || !from) return;
     const find = (selector: string): HTMLElement | null | undefined => pane.current?.querySelector(selector);

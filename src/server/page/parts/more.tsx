@@ -2,8 +2,8 @@ import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
 import { counted, number } from "../text.js";
 
-/** Moves the focus from a button that may be about to go, so that Tab goes on from the same place. */
-function handFocusUp(button: HTMLElement): void {
+/** If the button disappears, focuses its container, so that Tab continues from the same place. */
+function focusContainer(button: HTMLElement): void {
   const holder = button.parentElement?.parentElement;
   if (!holder) return;
   holder.tabIndex = -1;
@@ -14,12 +14,12 @@ interface MoreProps {
   shown: number;
   total: number;
   noun: string;
-  /** It is the start that was left out. */
+  /** The last items are shown, rather than the first. */
   isEnd?: boolean;
   onMore: () => void;
 }
 
-/** Says that something was left out, if it was. */
+/** Says how many items are shown, with a button for more. Renders nothing if all are shown. */
 export function More({ shown, total, noun, isEnd, onMore }: MoreProps): VNode | null {
   if (shown >= total) return null;
   return (
@@ -30,7 +30,7 @@ export function More({ shown, total, noun, isEnd, onMore }: MoreProps): VNode | 
         class="link"
         onClick={({ currentTarget }) => {
           onMore();
-          handFocusUp(currentTarget);
+          focusContainer(currentTarget);
         }}
       >
         Show more {noun}s

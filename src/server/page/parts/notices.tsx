@@ -37,7 +37,7 @@ function ProblemNote({ problem, failure, shownOutput = [] }: FailureProps & { pr
 
 interface NoticeProps extends FailureProps {
   isAlert?: boolean;
-  /** The failure is not the reader's to mend, so it needs no advice. */
+  /** Leaves out the hint, for a failure that the user is not expected to fix. */
   hidesHint?: boolean;
 }
 

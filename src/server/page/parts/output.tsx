@@ -4,14 +4,14 @@ import { plainOutput } from "../text.js";
 import { More } from "./more.js";
 
 const FIRST_LINES = 40;
-const CHARACTERS_A_LINE = 250;
+const CHARACTERS_PER_LINE = 250;
 
 /** The end of a program's output, which is where it says what went wrong. */
 export function Output({ text }: { text: string }): VNode {
   const [limit, setLimit] = useState(FIRST_LINES);
   const plain = useMemo(() => plainOutput(text), [text]);
   const end = plain
-    .slice(-limit * CHARACTERS_A_LINE)
+    .slice(-limit * CHARACTERS_PER_LINE)
     .split("\n")
     .slice(-limit)
     .join("\n");

@@ -22,12 +22,12 @@ function Check({ check }: { check: ShownCheck }): VNode {
   );
   return (
     <Fold summary={summary} isOpen={status === "failed" || status === "timed_out"}>
-      <Output text={"output" in check ? check.output : "Its output comes when it has run."} />
+      <Output text={"output" in check ? check.output : "The output appears when the check has finished."} />
     </Fold>
   );
 }
 
-/** The commands that a plan brings, which whoever executes it should see first. */
+/** The plan's own check commands, which the user should see before executing it. */
 function ownChecks({ planContent }: Plan): ShownCheck[] {
   return (planContent.checks ?? []).map((check) => {
     const { run, name = run } = typeof check === "string" ? { run: check } : check;

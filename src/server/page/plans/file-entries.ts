@@ -10,13 +10,13 @@ const LINES_AROUND = 10;
 
 export interface FileEntry {
   path: string;
-  /** There is none for a file that only a commit hook changed. */
+  /** Missing for a file that only a commit hook changed. */
   row?: FileRow;
   stat?: FileStat;
   diff?: FileDiff;
   /** What the plan says, if there is no diff of the plan. */
   change?: FileChange;
-  /** Git saw this file's deletion as a rename to there. */
+  /** The new path, if git saw this file's deletion as a rename. */
   movedTo?: string;
   startsOpen: boolean;
 }
@@ -31,7 +31,7 @@ export function fileEntries(plan: Plan): FileEntry[] {
   const diffs = splitDiff(plan.diff ?? "");
   const stats = new Map(plan.diffstat?.map((stat) => [stat.path, stat]));
   const moves = new Map([...diffs].map(([path, { from }]) => [from, path]));
-  // The rows are made from the phases, one for one.
+  // The record's rows are in the same order as the files in its phases.
   const changes = plan.diff === null ? plan.planContent.phases.flatMap(({ files }) => files) : [];
   const planned = new Set(plan.files.map(({ path }) => path));
   const known: Omit<FileEntry, "startsOpen">[] = [

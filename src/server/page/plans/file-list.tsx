@@ -90,7 +90,7 @@ function FileItem({ entry, state, pick }: { entry: FileEntry; state?: State; pic
 interface Props {
   plan: Plan;
   stateOf: StateOf;
-  /** A file to bring into view. Each new object does so again. */
+  /** A file to scroll to. Pass a new object to scroll to the same file again. */
   picked: { path: string } | undefined;
 }
 
@@ -122,7 +122,7 @@ export function FileList({ plan, stateOf, picked }: Props): VNode | null {
     <Part title="Changes" note={note}>
       {plan.diff === null && (
         <p class="muted">
-          There is no diff, so this is what the plan says of each file.
+          There is no diff, so each file is shown as the plan describes it.
           {plan.status === "planned" && " A dry run makes the diff and runs the checks, and lands nothing."}
         </p>
       )}
@@ -134,7 +134,7 @@ export function FileList({ plan, stateOf, picked }: Props): VNode | null {
           pick={entry.path === picked?.path ? picked : undefined}
         />
       ))}
-      {matches.length === 0 && <p class="muted">No path holds that text.</p>}
+      {matches.length === 0 && <p class="muted">No path contains that text.</p>}
       <More shown={limit} total={matches.length} noun="file" onMore={() => setLimit(limit + FIRST_FILES * 4)} />
     </Part>
   );

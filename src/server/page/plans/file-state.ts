@@ -5,7 +5,7 @@ import type { State } from "../parts/status.js";
 
 export type StateOf = (file: FileRow) => State;
 
-/** A stale file is named by its place on disk, of which the plan's path is the longest end that fits. */
+/** A stale file has an absolute path. Its path in the plan is the longest suffix of that which the plan lists. */
 function stalePaths({ files, staleFiles = [] }: Plan): (string | undefined)[] {
   const planned = new Map(files.flatMap(({ path, from = path }) => [[from, path] as const, [path, path] as const]));
   return staleFiles.map(({ file_path }) => {

@@ -8,7 +8,7 @@ const COLUMN_GAP = 48;
 const HEADER_HEIGHT = 26;
 const CHARACTER_WIDTH = 7.25;
 const LONGEST_LABEL = 26;
-const EDGES_A_ROW = 40;
+const EDGES_PER_ROW = 40;
 
 export interface Node {
   file: FileRow;
@@ -23,7 +23,7 @@ export interface Layout {
   columns: { phase: number; x: number; total: number; shown: number }[];
   nodes: Node[];
   edges: { from: string; to: string; path: string }[];
-  /** Between the nodes that are shown, drawn or not. */
+  /** The number of edges between the shown nodes, including edges that are not drawn. */
   edgeCount: number;
   width: number;
   height: number;
@@ -62,8 +62,8 @@ export function layOut(files: FileRow[], size: number, isUrgent: (file: FileRow)
   const placed = new Map<string, Node>();
   const sourcesOf = (file: FileRow): Node[] =>
     [...file.dependencies, ...(file.imports ?? [])].flatMap((path) => placed.get(path) ?? []);
-  /** Beside what it depends on, a file's edges cross fewer others. */
-  const pull = (file: FileRow): number => {
+  /** The average y of a file's dependencies. Sorting a column by it makes fewer edges cross. */
+  const averageY = (file: FileRow): number => {
     const sources = sourcesOf(file);
     return sources.length === 0 ? Number.MAX_VALUE : sources.reduce((sum, { y }) => sum + y, 0) / sources.length;
   };
@@ -72,15 +72,15 @@ export function layOut(files: FileRow[], size: number, isUrgent: (file: FileRow)
   let x = 1;
   for (const [phase, all] of phases) {
     const kept = all.length <= size ? all : [...new Set([...all.filter(isUrgent), ...all])].slice(0, size);
-    const labelled = kept.map((file) => ({ file, ...labelsOf(file), pull: pull(file) }));
+    const labelled = kept.map((file) => ({ file, ...labelsOf(file), averageY: averageY(file) }));
     const longest = Math.max(12, ...labelled.flatMap(({ name, folder }) => [name.length, folder.length]));
     const width = Math.ceil(TEXT_INSET + longest * CHARACTER_WIDTH + 10);
     const nodes = labelled
-      .toSorted((a, b) => a.pull - b.pull)
+      .toSorted((a, b) => a.averageY - b.averageY)
       .map((one, row) => ({ ...one, x, y: HEADER_HEIGHT + row * (NODE_HEIGHT + ROW_GAP), width }));
     for (const to of nodes) {
       for (const from of sourcesOf(to.file)) {
-        if ((layout.edgeCount += 1) > size * EDGES_A_ROW) continue;
+        if ((layout.edgeCount += 1) > size * EDGES_PER_ROW) continue;
         layout.edges.push({ from: from.file.path, to: to.file.path, path: edgePath(from, to) });
       }
     }

@@ -50,7 +50,7 @@ interface Props {
   onPick: (path: string) => void;
 }
 
-/** A picture, with shortcuts for a pointer. The list of files gives the same facts to a keyboard and a screen reader. */
+/** The dependency graph, for mouse users. Keyboard and screen reader users get the same facts from the file list. */
 export function Graph({ files, stateOf, onPick }: Props): VNode | null {
   const [size, setSize] = useState(FIRST_SIZE);
   const [hovered, setHovered] = useState<string>();

@@ -7,7 +7,7 @@ import type { Plan } from "../data/shapes.js";
 import { useAction, type Action } from "../data/use-action.js";
 import { useLive } from "../data/use-live.js";
 import { ActionButton, ConfirmButton } from "../parts/buttons.js";
-import { Absent, Commit, DetailHeader, IdLink } from "../parts/detail.js";
+import { Placeholder, Commit, DetailHeader, IdLink } from "../parts/detail.js";
 import { FailureNotice, Messages } from "../parts/notices.js";
 import { Time } from "../parts/time.js";
 import { goTo, route } from "../route.js";
@@ -20,7 +20,7 @@ import { buildOf, titleOf } from "./naming.js";
 
 function PlanActions({ plan, action }: { plan: Plan; action: Action }): VNode | null {
   const { planId, status, branch, commit, planContent } = plan;
-  // A task's plan is its build's to run or to discard.
+  // A plan that belongs to a build has no buttons: only the build may run or discard it.
   if (status === "executing" || buildOf(branch) || !planContent.validationResult.valid) return null;
   // A plan that has been tried on a branch stays with it, whichever is checked out now.
   const target = branch === "HEAD" ? {} : { branch };
@@ -90,7 +90,7 @@ function LoadedPlan({ plan }: { plan: Plan }): VNode {
     Created: <Time at={plan.createdAt} />,
     Took: timeBetween(plan.executionStartedAt, plan.executionCompletedAt),
   };
-  // The record repeats most failures of an execution.
+  // Most failures are also in the plan's record, and should not be shown twice.
   const failure = action.failure?.code === plan.error?.code ? undefined : action.failure;
   return (
     <article>
@@ -117,5 +117,5 @@ export function PlanView({ id }: { id: string }): VNode {
     isChangedBy: (event) => changesRecord(event) && event.planId?.startsWith(id) === true,
     isRunning: (plan) => plan.status === "executing" || runOf(plan) !== undefined,
   });
-  return data ? <LoadedPlan plan={data} /> : <Absent section="plans" failure={failure} />;
+  return data ? <LoadedPlan plan={data} /> : <Placeholder section="plans" failure={failure} />;
 }

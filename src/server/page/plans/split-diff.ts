@@ -29,7 +29,7 @@ export function splitDiff(diff: string): Map<string, FileDiff> {
       const line = header.find((one) => one.startsWith(`rename ${side} `));
       return line && unquote(line.slice(`rename ${side} `.length));
     };
-    // Outside a rename the two names are the same, whatever spaces they hold.
+    // Except in a rename, the header has the same name twice, so it can be split even if the name has spaces.
     const path = renamed("to") ?? unquote(names.slice((names.length + 1) / 2)).slice("b/".length);
     const notes = header.filter((line) => WORTH_NOTING.test(line));
     const hunks = start === -1 ? "" : part.slice(start + 1).replace(/\n$/, "");
