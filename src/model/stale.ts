@@ -1,7 +1,8 @@
 import * as z from "zod";
 import { MfcError } from "./errors/errors.js";
+import { staleFile, type StaleFile } from "./stale-file.js";
 
-export { staleFile } from "./stale-file.js";
+export { staleFile, type StaleFile };
 
 export const staleFileSchema = z.object({
   error_type: z.literal("STALE_FILE"),
@@ -9,8 +10,7 @@ export const staleFileSchema = z.object({
   expected_hash: z.string(),
   actual_hash: z.string(),
   resolution: z.literal("RE_READ_REQUIRED"),
-});
-export type StaleFile = z.infer<typeof staleFileSchema>;
+}) satisfies z.ZodType<StaleFile>;
 
 /** A file changed after the plan's author read it. Both its message and its JSON form are the five-key report. */
 export class StaleWriteError extends MfcError implements StaleFile {

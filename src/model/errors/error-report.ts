@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { ErrorCode } from "./errors.js";
+import type { ErrorCode } from "./codes.js";
 
 const errorCodeSchema = z.custom<ErrorCode>((value) => typeof value === "string");
 

@@ -1,80 +1,8 @@
 // The guard loads this file, so the schemas, which need zod, are elsewhere.
+import { EXIT_CODES, type ErrorCode } from "./codes.js";
 import type { ErrorReport, Problem } from "./error-report.js";
 
-export type { ErrorReport, Problem };
-
-/** Every cause that mfc reports, with its exit status. Both are public and never change. */
-export const EXIT_CODES = {
-  CHECK_FAILED: 1,
-  CHECK_TIMED_OUT: 1,
-  TYPE_ERROR: 1,
-  ANALYSIS_FAILED: 1,
-  HOOK_FAILED: 1,
-  SIGNING_FAILED: 1,
-  FILTER_FAILED: 1,
-  SETUP_FAILED: 1,
-  GENERATOR_FAILED: 1,
-  GENERATOR_UNAVAILABLE: 1,
-  COMMAND_FAILED: 1,
-  USAGE: 2,
-  INPUT_UNREADABLE: 2,
-  INVALID_PLAN: 2,
-  INVALID_TASKS: 2,
-  INVALID_PATH: 2,
-  PROTECTED_PATH: 2,
-  COMMANDS_REFUSED: 2,
-  PATH_COLLISION: 2,
-  CIRCULAR_DEPENDENCY: 2,
-  MISSING_DEPENDENCY: 2,
-  MISSING_CONTENT: 2,
-  INVALID_CONFIG: 2,
-  LIMIT_EXCEEDED: 2,
-  NOT_A_REPOSITORY: 2,
-  GIT_UNAVAILABLE: 2,
-  NO_IDENTITY: 2,
-  UNKNOWN_BRANCH: 2,
-  UNKNOWN_COMMIT: 2,
-  UNKNOWN_REMOTE: 2,
-  UNKNOWN_PLAN: 2,
-  AMBIGUOUS_PLAN_ID: 2,
-  UNKNOWN_BUILD: 2,
-  AMBIGUOUS_BUILD_ID: 2,
-  UNKNOWN_TASK: 2,
-  BUILD_STATE: 2,
-  ALREADY_APPLIED: 2,
-  NOTHING_TO_UNDO: 2,
-  STALE_FILE: 3,
-  NO_MATCH: 4,
-  AMBIGUOUS_MATCH: 4,
-  PLACEHOLDER: 4,
-  FILE_EXISTS: 4,
-  FILE_MISSING: 4,
-  NOT_A_FILE: 4,
-  NAME_TAKEN: 4,
-  ENCODING_MISMATCH: 4,
-  MERGE_CONFLICT: 4,
-  UNCOMMITTED_CHANGES: 5,
-  DIRTY_CONFLICT: 5,
-  FILE_IN_THE_WAY: 5,
-  FILE_UNREADABLE: 5,
-  LOCKED: 5,
-  OPERATION_IN_PROGRESS: 5,
-  CHECKOUT_UNAVAILABLE: 5,
-  BRANCH_MOVED: 5,
-  UNPUSHED_COMMITS: 5,
-  PUSH_REJECTED: 5,
-  REMOTE_UNREACHABLE: 5,
-  IO_ERROR: 5,
-  GIT_FAILED: 5,
-  RECOVERY_NEEDED: 5,
-  DAMAGED_RECORD: 5,
-  NEWER_FORMAT: 5,
-  CANNOT_LISTEN: 5,
-  INTERNAL: 70,
-  INTERRUPTED: 130,
-} as const;
-
-export type ErrorCode = keyof typeof EXIT_CODES;
+export { EXIT_CODES, type ErrorCode, type ErrorReport, type Problem };
 
 export class MfcError extends Error {
   override readonly name: string = "MfcError";

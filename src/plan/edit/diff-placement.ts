@@ -1,8 +1,7 @@
 import { getOrCreate } from "../../base/collections.js";
 import { sideOf, type Diff, type Hunk } from "../../model/patch.js";
 import { endOfSection, findAnchor, MOST_ANCHORS } from "./anchors.js";
-import { EXACT, LITERAL, MOST_LISTED, UNINDENTED, type Lines, type Match, type Tier } from "./lines.js";
-import type { Placed } from "./placed-hunks.js";
+import { EXACT, LITERAL, MOST_LISTED, UNINDENTED, type Lines, type Match, type Tier, type Placed } from "./lines.js";
 import type { Verdicts } from "./edit-report.js";
 
 /** How far from its stated line a hunk with wrong counts may be, and still be told from its twin by that. */

@@ -1,8 +1,7 @@
 import { listSome } from "../../base/collections.js";
 import type { Problem } from "../../model/errors/errors.js";
-import type { Lines } from "./lines.js";
+import type { Lines, Placed } from "./lines.js";
 import { isAlreadyThere, nearestPassage } from "./nearest.js";
-import type { Placed } from "./placed-hunks.js";
 
 type Misfit = Omit<Problem, "file">;
 

@@ -1,8 +1,7 @@
 import { sideOf, type Hunk } from "../../model/patch.js";
 import { endOfSection, findAnchor, MOST_ANCHORS } from "./anchors.js";
-import { EXACT, MOST_LISTED, TIERS, type Lines, type Match } from "./lines.js";
+import { EXACT, MOST_LISTED, TIERS, type Lines, type Match, type Placed } from "./lines.js";
 import { firstOf } from "./occurrences.js";
-import type { Placed } from "./placed-hunks.js";
 import type { Verdicts } from "./edit-report.js";
 
 /** Finds Begin Patch's hunks, each after the last. */

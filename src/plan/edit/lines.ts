@@ -1,5 +1,6 @@
 import { getOrCreate } from "../../base/collections.js";
 import { splitLines, withoutEnding } from "../../base/text.js";
+import type { Hunk } from "../../model/patch.js";
 import { lineEndingsOf } from "./line-endings.js";
 import { firstOf, occurrences } from "./occurrences.js";
 import { PagedText } from "./paged-text.js";
@@ -41,6 +42,15 @@ export const MOST_LISTED = 10;
 export interface Match {
   tier: Tier;
   starts: number[];
+}
+
+/** A hunk, and the line where its old side begins. */
+export interface Placed {
+  /** How messages call it, such as "hunk 2". */
+  name: string;
+  hunk: Hunk;
+  at: number;
+  tier: Tier;
 }
 
 /** Lines `at` to `at + removed` give way to `added`. */

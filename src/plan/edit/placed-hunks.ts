@@ -1,17 +1,8 @@
-import { sideOf, type Hunk } from "../../model/patch.js";
+import { sideOf } from "../../model/patch.js";
 import { withoutEnding } from "../../base/text.js";
-import { LITERAL, type Lines, type Splice, type Tier } from "./lines.js";
+import { LITERAL, type Lines, type Placed, type Splice } from "./lines.js";
 import { AS_GIVEN, byExample, indentationOf, inferReindent, unitOf, type Pair, type Reindent } from "./reindent.js";
 import type { Verdicts } from "./edit-report.js";
-
-/** A hunk, and the line where its old side begins. */
-export interface Placed {
-  /** How messages call it, such as "hunk 2". */
-  name: string;
-  hunk: Hunk;
-  at: number;
-  tier: Tier;
-}
 
 const UNIT_SAMPLE = 2000;
 
