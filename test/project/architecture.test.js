@@ -4,8 +4,9 @@ import path from "node:path";
 import { inProject } from "../../scripts/lib/project.mjs";
 import { test } from "../support/suite.js";
 
-/** What each part of src may import, besides itself and `model`. */
+/** What each part of src may import, besides itself and the `SHARED` parts. `base` imports nothing. */
 const MAY_IMPORT = {
+  base: [],
   model: [],
   system: [],
   formats: [],
@@ -15,13 +16,15 @@ const MAY_IMPORT = {
   analysis: ["plan", "system"],
   engine: ["analysis", "system", "formats", "plan", "git", "store"],
   agent: ["engine", "formats", "plan", "store", "system"],
-  api: ["agent", "engine", "system", "formats", "plan", "git", "store"],
-  index: ["api", "engine", "formats", "plan"],
+  operations: ["agent", "engine", "analysis", "system", "formats", "plan", "git", "store"],
+  api: ["operations", "agent", "engine", "system", "formats", "plan", "git", "store"],
+  index: ["api", "operations", "engine", "formats", "plan"],
   guard: ["formats", "git", "store", "system"],
   mcp: ["index"],
   server: ["index", "system"],
-  cli: ["guard", "index", "mcp", "server"],
+  cli: ["guard", "index", "mcp", "server", "system"],
 };
+const SHARED = ["base", "model"];
 const SOLE_USER = {
   "node:child_process": "system",
   "fs-native-extensions": "system",
@@ -29,6 +32,7 @@ const SOLE_USER = {
   "nodegit/build/Release/nodegit.node": "git",
   lowdb: "store",
   yargs: "cli",
+  "yargs-parser": "cli",
   yaml: "formats",
   "markdown-it": "formats",
   "@anthropic-ai/sdk": "agent",
@@ -38,17 +42,19 @@ const SOLE_USER = {
   fastify: "server",
   ws: "server",
 };
-const PURE = ["model", "formats", "plan"];
+const PURE = ["base", "model", "formats", "plan"];
+const MOST_FILES_IN_A_FOLDER = 25;
+const IMPORT = /(?:^import |^(?:import|export|\}) (?:.*? )?from |\b(?:import|require)\(|\.url\)\()"([^"]+)"/gm;
 
-const partOf = (file) => file.split("/")[0].replace(/\.[jt]s$/, "");
+const moduleOf = (file) => file.replace(/\.c?[jt]sx?$/, "");
+const resolve = (file, name) => moduleOf(path.join(path.dirname(file), name));
+const partOf = (file) => moduleOf(file).split("/")[0];
 const sources = fs
   .readdirSync(inProject("src"), { recursive: true })
-  .filter((file) => file.endsWith(".ts"))
+  .filter((file) => /\.(ts|tsx|cts)$/.test(file))
   .map((file) => {
     const text = fs.readFileSync(inProject("src", file), "utf8");
-    const imports = [...text.matchAll(/(?:^(?:import|export|\}) .*?from |import\(|\.url\)\()"([^"]+)"/gm)].map(
-      (match) => match[1],
-    );
+    const imports = Array.from(text.matchAll(IMPORT), (match) => match[1]);
     return { file, part: partOf(file), text, imports };
   });
 const offences = (isWrong) =>
@@ -61,9 +67,43 @@ test("imports point one way", () => {
     sources.some(({ imports }) => imports.includes("nodegit")),
     "the scan finds imports",
   );
+  const allowed = (part) => [part, ...(part === "base" ? [] : SHARED), ...MAY_IMPORT[part]];
   const isWrong = ({ file, part }, name) =>
-    name.startsWith(".") && ![part, "model", ...MAY_IMPORT[part]].includes(partOf(path.join(path.dirname(file), name)));
+    name.startsWith(".") && !allowed(part).includes(partOf(resolve(file, name)));
   assert.deepEqual(offences(isWrong), []);
+});
+
+/** At least one cycle from each group of modules that import each other. */
+function findCycles(graph) {
+  const cycles = [];
+  const visited = new Set();
+  const visit = (module, trail) => {
+    if (trail.includes(module)) cycles.push([...trail.slice(trail.indexOf(module)), module].join(" → "));
+    if (visited.has(module)) return;
+    visited.add(module);
+    for (const next of new Set(graph.get(module))) visit(next, [...trail, module]);
+  };
+  for (const module of graph.keys()) visit(module, []);
+  return cycles;
+}
+
+test("no imports form a cycle, not even imports of types", () => {
+  assert.deepEqual(findCycles(new Map(Object.entries({ a: ["b", "c"], b: ["c"], c: ["b"] }))), ["b → c → b"]);
+  const targetsOf = ({ file, imports }) => imports.flatMap((name) => (name.startsWith(".") ? resolve(file, name) : []));
+  assert.deepEqual(findCycles(new Map(sources.map((source) => [moduleOf(source.file), targetsOf(source)]))), []);
+});
+
+test("no folder is too full to scan, or named build, which many tools skip", () => {
+  const faultsIn = (folder) => {
+    const entries = fs.readdirSync(inProject(folder), { withFileTypes: true });
+    const count = entries.filter((entry) => entry.isFile()).length;
+    return [
+      ...(count > MOST_FILES_IN_A_FOLDER ? [`${folder} has ${count} files`] : []),
+      ...(path.basename(folder) === "build" ? [`${folder} is named build`] : []),
+      ...entries.flatMap((entry) => (entry.isDirectory() ? faultsIn(`${folder}/${entry.name}`) : [])),
+    ];
+  };
+  assert.deepEqual(["src", "test", "scripts"].flatMap(faultsIn), []);
 });
 
 test("each outside dependency has one user", () => {
