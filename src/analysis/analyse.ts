@@ -3,7 +3,7 @@ import { Worker } from "node:worker_threads";
 import { messageOf, MfcError, refusal } from "../model/errors/errors.js";
 import type { Reply, Tasks } from "./worker.js";
 
-/** One thread waits between tasks with the compiler loaded, without keeping the process alive. */
+/** A thread that is kept between tasks with the compiler loaded. It does not keep the process alive. */
 let idle: Worker | undefined;
 
 function takeWorker(): Worker {
@@ -14,7 +14,7 @@ function takeWorker(): Worker {
   return worker;
 }
 
-/** Runs the compiler on another thread, where it can be stopped, stalls nothing, and cannot take mfc down with it. */
+/** Runs the compiler on another thread, where it can be stopped, blocks nothing and cannot crash mfc. */
 export async function analyse<Task extends keyof Tasks>(
   task: Task,
   input: Parameters<Tasks[Task]>[0],
@@ -32,6 +32,6 @@ export async function analyse<Task extends keyof Tasks>(
   if ("result" in reply) return reply.result as ReturnType<Tasks[Task]>;
   if ("problems" in reply) throw refusal(reply.problems);
   throw new MfcError("ANALYSIS_FAILED", `TypeScript could not read this project: ${reply.crash}`, {
-    hint: 'See whether `tsc` can. To go without the type check, set "typecheck": false in .mfcrc.',
+    hint: 'See whether `tsc` can read it. To skip the type check, set "typecheck": false in .mfcrc.',
   });
 }

@@ -42,16 +42,16 @@ export function bundledCompiler(): Compiler {
   return { ts: common.ts, libFolder, libs };
 }
 
-/** What TypeScript 6 made stricter. A project that does not have it never asked for that. */
+/** Turns off what TypeScript 6 made stricter, for a project that does not use that version. */
 const BEFORE_SIX = { strict: false, types: ["*"], noUncheckedSideEffectImports: false, ignoreDeprecations: "6.0" };
 
-/** The project's own TypeScript, whose verdict is the one that counts, if it is installed and has an API (5 and 6). */
+/** The project's own TypeScript if it is installed and has an API (5 and 6), so that errors match its `tsc`. */
 export function compilerFor(view: FileView, folder: string): Compiler {
   for (let at = folder; at.length >= view.root.length; at = path.dirname(at)) {
     const manifest = path.join(at, "node_modules/typescript/package.json");
     const major = Number(/"version":\s*"(\d+)/.exec(view.readFile(manifest) ?? "")?.[1]);
     const libFolder = view.realpath(path.join(manifest, "../lib"));
-    // One that the plan itself could have written is not run.
+    // Never run a compiler that the plan itself could have written.
     if (
       (major === 5 || major === 6) &&
       view.isBorrowed(manifest) &&

@@ -7,7 +7,7 @@ import { bestEffort } from "../system/plain-files.js";
 
 /** One state of a project, put together from several places. It can be sent to another thread. */
 export interface ViewSpec {
-  /** Where the project appears to be: the user's checkout, so that what lies around it is found. */
+  /** Where the project appears to be: the user's checkout, so that files outside the repository are found. */
   root: string;
   /** The folder that really holds its tracked files. */
   tree: string;
@@ -65,15 +65,15 @@ export class FileView {
     return isWithin(file, this.root) ? file.slice(this.root.length + 1) : undefined;
   }
 
-  readonly fileExists = (file: string): boolean => this.look(file)?.isFolder === false;
-  readonly directoryExists = (folder: string): boolean => this.look(folder)?.isFolder === true;
+  readonly fileExists = (file: string): boolean => this.locate(file)?.isFolder === false;
+  readonly directoryExists = (folder: string): boolean => this.locate(folder)?.isFolder === true;
 
   /** Works for a missing file too, as far as its folders exist. */
   readonly realpath = (file: string): string =>
-    this.look(file)?.real ?? path.join(this.realpath(path.dirname(path.resolve(file))), path.basename(file));
+    this.locate(file)?.real ?? path.join(this.realpath(path.dirname(path.resolve(file))), path.basename(file));
 
   readonly readFile = (file: string): string | undefined => {
-    const found = this.look(file);
+    const found = this.locate(file);
     if (!found || found.isFolder) return undefined;
     const override = this.spec.overrides.get(this.relative(found.real) ?? "");
     return override ?? bestEffort(() => decodeText(fs.readFileSync(this.physical(found.real))).text);
@@ -129,33 +129,33 @@ export class FileView {
     return this.isBorrowed(file) && (isInDependencies(inside) || !fs.existsSync(inTree)) ? file : inTree;
   }
 
-  private look(file: string): Found | undefined {
+  private locate(file: string): Found | undefined {
     if (this.found.has(file)) return this.found.get(file);
-    // A link that leads back to itself meets this.
+    // Stored first, so that a symlink loop ends as "not found".
     this.found.set(file, undefined);
-    const found = this.lookAfresh(file);
+    const found = this.locateUncached(file);
     this.found.set(file, found);
     return found;
   }
 
-  private lookAfresh(file: string): Found | undefined {
+  private locateUncached(file: string): Found | undefined {
     if (file === "/" || file === this.root) return { real: file, isFolder: true };
-    if (path.resolve(file) !== file) return this.look(path.resolve(file));
-    const parent = this.look(path.dirname(file));
+    if (path.resolve(file) !== file) return this.locate(path.resolve(file));
+    const parent = this.locate(path.dirname(file));
     if (!parent?.isFolder) return undefined;
     const real = path.join(parent.real, path.basename(file));
-    if (real !== file) return this.look(real);
+    if (real !== file) return this.locate(real);
 
     const inside = this.relative(file) ?? "";
     const link = this.spec.links?.get(inside);
-    if (link !== undefined) return this.look(path.resolve(parent.real, link));
+    if (link !== undefined) return this.locate(path.resolve(parent.real, link));
     const override = this.spec.overrides.get(inside);
     if (typeof override === "string" || this.madeFolders.has(inside))
       return { real, isFolder: typeof override !== "string" };
     if (override === null) return undefined;
     const physical = this.physical(file);
     const stat = bestEffort(() => fs.lstatSync(physical, { throwIfNoEntry: false }));
-    if (stat?.isSymbolicLink()) return this.look(path.resolve(parent.real, fs.readlinkSync(physical)));
+    if (stat?.isSymbolicLink()) return this.locate(path.resolve(parent.real, fs.readlinkSync(physical)));
     if (stat) return stat.isFile() || stat.isDirectory() ? { real, isFolder: stat.isDirectory() } : undefined;
     return this.workspaceLink(inside);
   }

@@ -10,7 +10,7 @@ export interface Import extends Specifier {
   target: string;
 }
 
-/** Bundles and data this large are nobody's importers. */
+/** A file this large is a bundle or data, so its imports are not read. */
 const LONGEST_SOURCE = 5_000_000;
 
 /** Which of the repository's files import which. Each file is read when it is first asked about. */
@@ -22,7 +22,7 @@ export class ImportGraph {
     this.resolver = new Resolver(new Workspace(view, bundledCompiler()));
   }
 
-  /** Whether or not they lead to a file of the repository's. */
+  /** Every module that the file names, whether or not it is in the repository. */
   specifiersOf(file: string): Specifier[] {
     const text = canImport(file) ? this.view.readFile(file) : undefined;
     if (text === undefined || text.length > LONGEST_SOURCE || !/import|from|require|reference|mock|module/.test(text))
@@ -43,14 +43,14 @@ export class ImportGraph {
     return this.resolver.fileFor(isPath ? `./${text}` : text, importer);
   }
 
-  /** The files, and all that import them, however indirectly. The search does not go on past the `sealed` ones. */
-  withImporters(files: string[], sealed: ReadonlySet<string> = new Set()): Set<string> {
+  /** The files, and all that import them, however indirectly. The search stops at the `contained` files. */
+  withImporters(files: string[], contained: ReadonlySet<string> = new Set()): Set<string> {
     const importers = importersOf(
       this.view.ownFiles().map((file) => [file, this.importsOf(file).map(({ target }) => target)]),
     );
     const found = new Set(files);
     for (const file of found)
-      for (const importer of (!sealed.has(file) && importers.get(file)) || []) found.add(importer);
+      for (const importer of (!contained.has(file) && importers.get(file)) || []) found.add(importer);
     return found;
   }
 
@@ -76,7 +76,7 @@ export function importedBy({ spec, importers }: { spec: ViewSpec; importers: str
   return imports.flatMap(({ target }) => graph.view.relative(target) ?? []);
 }
 
-export interface PlannedImports {
+interface PlannedImports {
   /** Pairs of repository paths: a file, and one that it imports. */
   edges: [string, string][];
   warnings: string[];

@@ -8,8 +8,8 @@ const DECLARATION = /\.d\.[cm]?ts$/;
 const SOURCE_ENDINGS = [".ts", ".tsx", ".mts", ".cts", "/index.ts", "/index.tsx"];
 
 /**
- * TypeScript's module resolution, with one difference: a project's build output stands for its source. A build in
- * the user's checkout would show the code as it was before the plan, and may not exist at all.
+ * TypeScript's module resolution, except that an import of a project's build output resolves to its source. The build
+ * output in the user's checkout shows the code as it was before the plan, and may not exist at all.
  */
 export class Resolver {
   private readonly caches = new Map<Ts.CompilerOptions, Ts.ModuleResolutionCache>();
@@ -102,7 +102,7 @@ export class Resolver {
   }
 }
 
-/** Besides what the tsconfig says, bundlers build src into dist. */
+/** The tsconfig's output folders, and also src to dist, which is what bundlers usually do. */
 function outputsOf({ config, options }: Project): [output: string, source: string][] {
   const home = path.dirname(config);
   const output = options.declarationDir ?? options.outDir;

@@ -1,7 +1,7 @@
 import type { ts as Ts } from "ts-morph";
 import type { TypeScript } from "./compiler.js";
 
-/** A module's name in a file, and where it stands, without its quotes. */
+/** A module's name in a file, and its offsets, without the quotes. */
 export interface Specifier {
   text: string;
   start: number;
@@ -22,12 +22,12 @@ export function canImport(file: string): boolean {
   return isScript(file) || COMPONENT.test(file);
 }
 
-/** The declaration file that would stand beside a JavaScript file, or the other way round. */
-export function twinOf(file: string): string | undefined {
-  const twin = file.replace(/\.d\.([cm]?)ts$|\.([cm]?)js$/, (_, declared?: string, plain?: string) =>
+/** The path of a JavaScript file's declaration file, or the other way round. */
+export function counterpartOf(file: string): string | undefined {
+  const counterpart = file.replace(/\.d\.([cm]?)ts$|\.([cm]?)js$/, (_, declared?: string, plain?: string) =>
     declared === undefined ? `.d.${plain}ts` : `.${declared}js`,
   );
-  return twin === file ? undefined : twin;
+  return counterpart === file ? undefined : counterpart;
 }
 
 /** A component's script blocks, each at its own offset, with space between them. */
@@ -39,7 +39,7 @@ function scriptsIn(text: string): string {
   return scripts;
 }
 
-/** Every import, re-export, `require`, test mock, reference and `new URL` of a file. Broken code gives what it can. */
+/** Every import, re-export, `require`, test mock, reference and `new URL` of a file, even one with syntax errors. */
 export function specifiersIn(ts: TypeScript, file: string, text: string): Specifier[] {
   const [name, code] = COMPONENT.test(file) ? [`${file}.ts`, scriptsIn(text)] : [file, text];
   const source = ts.createSourceFile(name, code, {

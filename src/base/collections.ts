@@ -4,7 +4,7 @@ export function getOrCreate<Key, Value>(map: Map<Key, Value>, key: Key, create: 
   return required(map.get(key));
 }
 
-/** For a lookup that cannot miss. */
+/** Asserts that a lookup found something. */
 export function required<Value>(value: Value | undefined): Value {
   if (value === undefined) throw new Error("A value that must exist is missing.");
   return value;
@@ -24,7 +24,7 @@ export function grouped(count: number): string {
   return String(count).replace(/\B(?=(?:\d{3})+$)/g, ",");
 }
 
-/** The words of a text. */
+/** The set of the words in a text that whitespace separates. */
 export function setOf(words: string): ReadonlySet<string> {
   return new Set(words.trim().split(/\s+/));
 }

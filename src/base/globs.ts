@@ -14,7 +14,7 @@ export function globMatcher(globs: string[], { ignoreCase = false } = {}): (path
   return (path) => rules.findLast(({ patterns }) => patterns.ignores(path))?.excludes === false;
 }
 
-/** Each way to read a glob, since one that is missed would let a protected file land or skip a check. */
+/** Every plausible reading of a glob. Missing one could let a protected file land, or skip a check. */
 function readingsOf(glob: string): string[] {
   const withChoices = glob.replace(/[@+]?\(([^()]*\|[^()]*)\)/g, (_, names: string) => `{${names.split("|").join()}}`);
   return [glob, ...expand(withChoices)].flatMap((one) => {

@@ -47,7 +47,7 @@ export function withoutEnding(line: string): string {
   return line.endsWith("\n") ? line.slice(0, line.endsWith("\r\n") ? -2 : -1) : line;
 }
 
-/** Words as one would type them to a shell, for showing. */
+/** Quotes words as one would type them in a shell. For display only. */
 export function shellWords(words: string[]): string {
   return words.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(" ");
 }
@@ -75,7 +75,7 @@ export function clip(text: string, most: number): string {
   return `${text.slice(0, most).toWellFormed()}… [${text.length - most} more characters]`;
 }
 
-/** For a program's output, whose end says the most. */
+/** Keeps the end of the text, which is the useful part of a program's output. */
 export function clipStart(text: string, most: number): string {
   if (text.length <= most) return text;
   return `[${text.length - most} earlier characters] …${text.slice(-most).toWellFormed()}`;

@@ -6,8 +6,8 @@ const FAILURE = /\b(?:fail(?:s|ed|ures?)?|errors?|not ok)\b|[✗✘✖×❯]/i;
 const POSITION = /^(?::\d|\(\d|", line \d)/;
 
 /**
- * The file among `paths` that a failed check's output blames. A check judges the whole change, so a file that is merely
- * mentioned counts only if no other is, and one that is reported as passing never does.
+ * The file among `paths` that a failed check's output blames. A check covers the whole change, so a mere mention counts
+ * only if no other file is mentioned. A file that is reported as passing never counts.
  */
 export function fileAtFault(output: string, paths: string[]): string | undefined {
   const lines = stripVTControlCharacters(output).split("\n");
@@ -26,7 +26,7 @@ export function fileAtFault(output: string, paths: string[]): string | undefined
   return blamed?.path ?? (isSole ? only : undefined);
 }
 
-/** What follows `path` in `line`, where it stands as a whole name. */
+/** The text after `path` in `line`, if `path` is there as a whole name. */
 function textAfter(line: string, path: string): string | undefined {
   for (let at = line.indexOf(path); at !== -1; at = line.indexOf(path, at + 1)) {
     const rest = line.slice(at + path.length);

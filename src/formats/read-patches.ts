@@ -5,7 +5,7 @@ import { startsDiff } from "./patches/unified-diff.js";
 import { scan } from "./reply/scan.js";
 import { Scanner } from "./reply/scanner.js";
 
-/** The steps that a change's `patch` holds. The change says which file they are for, whatever their headers name. */
+/** Parses a change's `patch`. The steps apply to the change's own file, whatever their headers name. */
 export function readPatches({ patch = [], path }: FileChange): Patch[] {
   try {
     return [patch].flat().map((part) => {
@@ -20,13 +20,13 @@ export function readPatches({ patch = [], path }: FileChange): Patch[] {
 
 function readOne(text: string): PatchBody {
   const lacksHeader = /^[-+ ]/.test(text) && !startsDiff(new Scanner(text)) && !/^-{5,9} ?SEARCH/.test(text);
-  const { scanner, sections, doubts } = scan(lacksHeader ? `@@\n${text}` : text, { isEmbedded: true });
+  const { scanner, sections, deferredErrors } = scan(lacksHeader ? `@@\n${text}` : text, { isEmbedded: true });
   const [section, second] = sections;
-  if (!section) throw scanner.fault("it holds no hunk", "Write @@, then lines that begin with a space, - or +.", 0);
+  if (!section) throw scanner.error("it holds no hunk", "Write @@, then lines that begin with a space, - or +.", 0);
   if (second) {
     const hint = "Give each file its own entry in the plan. For several steps on one file, make patch a list.";
-    throw scanner.fault("a second change begins here", hint, second.at);
+    throw scanner.error("a second change begins here", hint, second.at);
   }
-  if (doubts[0]) throw doubts[0];
+  if (deferredErrors[0]) throw deferredErrors[0];
   return section.body;
 }

@@ -44,25 +44,25 @@ export async function readPlan(source: PlanSource, lookup: Lookup, format?: Inpu
   }
 
   const found = scan(withoutMargin(input.text), { format, decode: input.decode });
-  const { scanner, plans, sections, doubts } = found;
+  const { scanner, plans, sections, deferredErrors } = found;
   const [plan, second] = plans;
-  if (!plan && sections.length === 0) throw failure ?? doubts[0] ?? nothingFound(found, format);
+  if (!plan && sections.length === 0) throw failure ?? deferredErrors[0] ?? nothingFound(found, format);
   if (plan && (second ?? sections[0])) {
     const hint = "Send one plan that holds every change, or name the format to read with --format.";
-    throw scanner.fault(
+    throw scanner.error(
       `there is a plan at line ${plan.at + 1}, and another change here`,
       hint,
       (second ?? sections[0])?.at,
     );
   }
   const document = plan && (await parsePlanText({ ...plan, text: unicode(plan.text, input, plan.at) }));
-  if (doubts[0]) throw doubts[0];
+  if (deferredErrors[0]) throw deferredErrors[0];
   if (document) return fromDocument(document, scanner.warnings);
   const value = { ...commitOf(found), files: await combine(found, input, lookup) };
   return { input: validatePlan({ value }), warnings: scanner.warnings };
 }
 
-/** A plan holds text for files of any encoding, so a guess at its own would spoil them silently. */
+/** Refuses a plan that is not Unicode. Guessing its encoding could silently corrupt the files that it writes. */
 function unicode(text: string, input: InputText, at: number): string {
   const decoded = input.decode(text);
   const offset = input.isBytes && decoded === text ? text.search(/[\x80-\xff]/) : -1;

@@ -8,7 +8,7 @@ const YAML_LINE = /^(\s|#|- |---\s*$|["']?[\w$]+["']?:(\s|$)|$)/;
 const YAML_REQUIREMENT = /^["']?(description|passCriteria|affectedAreas)["']?:/m;
 const YAML_PLAN = /^["']?(files|phases|refactors)["']?:/m;
 
-/** The requirement that a whole JSON or YAML input is, not yet checked; `undefined` if the input is anything else. */
+/** Parses an input that is a requirement in JSON or YAML, without validating it. `undefined` for any other input. */
 export async function readRequirement(source: unknown): Promise<ParsedDocument | undefined> {
   if (typeof source !== "string" && !(source instanceof Uint8Array)) {
     return isRequirement(source) ? { value: source } : undefined;

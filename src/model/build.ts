@@ -6,7 +6,7 @@ import { abortableSchema } from "./options.js";
 import { checkSchema, filledLabel } from "./plan.js";
 import { taskSchema } from "./task.js";
 
-/** What a build is started with and keeps to. */
+/** The options that a build starts with. They stay the same when it is resumed. */
 const settingsSchema = z.strictObject({
   branch: filledLabel.optional(),
   /** Default: `maxRetries` in .mfcrc, or 3. */
@@ -26,7 +26,7 @@ const settingsSchema = z.strictObject({
 });
 export type BuildSettings = z.infer<typeof settingsSchema>;
 
-/** Answers a build's question on the spot. With no answer, the build pauses. */
+/** Answers a build's question while it runs. If there is no answer, the build pauses. */
 export type Ask = (question: string, signal: AbortSignal) => Promise<string | undefined>;
 
 export const resumeOptionsSchema = abortableSchema.extend({
@@ -76,12 +76,12 @@ export const buildRecordSchema = z.object({
   question: z.string().optional(),
   error: errorReportSchema.optional(),
   settings: z.object(settingsSchema.shape),
-  /** Where it will land, and the commit that it started from. */
+  /** The branch that it will land on, and the commit that it started from. */
   target: z.object({ ref: z.string(), name: z.string() }),
   base: z.string().nullable(),
-  /** Those to run, in order. */
+  /** The tasks to run, in order. */
   tasks: z.array(taskSchema),
-  /** Those that were done already, or that `only` leaves out. */
+  /** The tasks that were done already, or that `only` leaves out. */
   skipped: z.array(taskSchema),
   attempts: z.array(attemptSchema),
   answers: z.array(answerSchema),

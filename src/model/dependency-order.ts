@@ -3,15 +3,15 @@ import { required } from "../base/collections.js";
 export interface Link {
   /** The index of the item that must come first. */
   to: number;
-  /** Of the links on a cycle, the one that yields most is given up. One that yields 0 never is. */
-  yields: number;
+  /** To break a cycle, the link with the highest value is dropped. A link with 0 is never dropped. */
+  weakness: number;
 }
 
 const MOST_CYCLES = 100;
 
 /**
- * Keeps items in their order, except that each is preceded by those it links to. `links[i]` belongs to item i.
- * Cycles on which no link yields are returned as [a, b, a].
+ * Keeps items in their order, except that each is preceded by those it links to. `links[i]` belongs to item i. Cycles
+ * that have no link to drop are returned as [a, b, a].
  */
 export function orderByLinks(links: Link[][]): { order: number[]; cycles: number[][] } {
   const order = new Set<number>();
@@ -37,8 +37,8 @@ export function orderByLinks(links: Link[][]): { order: number[]; cycles: number
         enter(next);
       } else {
         const cycle = path.slice(depth);
-        const weakest = cycle.reduce((a, b) => (following(b).yields >= following(a).yields ? b : a));
-        if (following(weakest).yields === 0 && cycles.length < MOST_CYCLES) cycles.push([...cycle, next]);
+        const weakest = cycle.reduce((a, b) => (following(b).weakness >= following(a).weakness ? b : a));
+        if (following(weakest).weakness === 0 && cycles.length < MOST_CYCLES) cycles.push([...cycle, next]);
         pending[weakest]?.pop();
         for (const left of path.splice(required(depths.get(weakest)) + 1)) depths.delete(left);
       }

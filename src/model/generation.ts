@@ -62,7 +62,7 @@ export interface GenerationCall {
   /** The commit that the change is for; `null` before the first. */
   commit: string | null;
   signal: AbortSignal | undefined;
-  /** Hears of tokens that were used, whether or not the reply was any good. */
+  /** Called with the tokens that were used, even if the reply was unusable. */
   onUsage: (usage: Usage) => void;
 }
 

@@ -4,7 +4,7 @@ import { abortableSchema } from "./options.js";
 import { filledLabel } from "./plan.js";
 import type { CheckResult } from "./results.js";
 
-/** Begins the MFC_PLAN_ID that the checks of a commit get. No plan of that id is logged. */
+/** The prefix of MFC_PLAN_ID for checks that the pre-commit hook runs. No plan with such an id is logged. */
 export const STAGED_PREFIX = "staged-";
 
 /** The git hooks that mfc provides. */
@@ -45,7 +45,7 @@ export interface StagedResult {
   error?: ErrorReport;
 }
 
-/** What a merge has made stale, each with those of its files that the merge changed. */
+/** The plans and builds that a merge has made stale, each with its files that the merge changed. */
 export interface StaleWork {
   plans: { planId: string; featureId: string; files: string[] }[];
   builds: { buildId: string; specPath: string; files: string[] }[];

@@ -15,7 +15,7 @@ const TYPES = [
   ...(["task:started", "task:validating", "task:completed", "task:failed", "events:lost"] as const),
 ] as const;
 
-/** An event as other processes hear it: numbered, and small whatever the plan's size. The record has the rest. */
+/** An event as other processes receive it: numbered, and small however large the plan is. */
 export const loggedEventSchema = z.object({
   seq: z.number().describe("One more than that of the event before, in the whole repository."),
   type: z.enum(TYPES),
@@ -48,7 +48,7 @@ const short = (text: string): string => clip(text, MOST_CHARACTERS);
 const shortError = (error: ErrorReport | undefined): ErrorReport | undefined =>
   error && { code: error.code, message: short(error.message) };
 
-/** Gives `undefined` for an event that matters only to its own process. */
+/** Returns `undefined` for an event that matters only to its own process. */
 export function toLogged(event: MfcEvent): UnnumberedEvent | undefined {
   if (event.type === "warning" || event.type === "plan:progress" || event.type === "check:output") return undefined;
   const { type, at } = event;

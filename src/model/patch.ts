@@ -12,7 +12,7 @@ export interface Hunk {
   start?: number;
   /** The header's counts are right, so its line number deserves some trust. */
   isCounted?: boolean;
-  /** Lines that stand above the hunk, outermost first. */
+  /** The text after `@@`: lines that come above the hunk in the file, outermost first. */
   anchors: string[];
   atEnd?: boolean;
 }

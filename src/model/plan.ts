@@ -94,7 +94,7 @@ const fileChangeSchema = fileFields.superRefine(
   (file, context) => {
     for (const [key, message] of contradictions(file)) context.addIssue({ code: "custom", path: [key], message });
   },
-  // By default zod skips this once another key is wrong, and the user would need a second round.
+  // By default zod skips this if another key is wrong, and the user would not see all the errors at once.
   { when: ({ value }) => typeof value === "object" && value !== null },
 );
 
@@ -195,7 +195,7 @@ export function touchedPathsOf(file: FileChange): string[] {
   return file.operation === "rename" && file.from !== undefined ? [file.from, file.path] : [file.path];
 }
 
-/** Whether the change brings whole new content, with no regard to what the file holds. */
+/** Whether the change replaces the whole file, whatever it holds now. */
 export function replacesContent(file: FileChange): boolean {
   return file.content !== undefined || file.contentBase64 !== undefined || file.symlink !== undefined;
 }

@@ -43,7 +43,7 @@ export interface Requirement {
   areas: Area[];
 }
 
-/** Tells a requirement from a plan, before either is checked. */
+/** Whether a value that is not yet validated is a requirement rather than a plan. */
 export function isRequirement(value: unknown): value is FeatureRequirement {
   if (typeof value !== "object" || value === null) return false;
   const hasAny = (...keys: string[]): boolean => keys.some((key) => key in value);

@@ -82,7 +82,7 @@ const fileRowSchema = z.object({
 export type FileRow = z.infer<typeof fileRowSchema>;
 export type ImportsByFile = Map<string, FileRow["imports"]>;
 
-/** Only the outline: a record must stay readable whatever rules later releases have for new plans. */
+/** Checks only the outline, so that an old record stays readable if later releases have stricter rules for plans. */
 const planOutline = z.object({ id: z.string(), phases: z.array(z.object({ files: z.array(z.unknown()) })) });
 
 export const planLogSchema = z.object({

@@ -8,7 +8,7 @@ export type TaskAction = z.infer<typeof taskActionSchema>;
 export const taskSchema = z.object({
   id: z.string(),
   title: z.string(),
-  /** Where it stands in its list, from 1. */
+  /** Its line in the task list, from 1. */
   line: z.number().optional(),
   /** A missing action or file is for the generator to decide. */
   action: taskActionSchema.optional(),
@@ -52,7 +52,7 @@ export function filesOfTask({ file, otherFiles }: Task): string[] {
   return unique([file ?? [], otherFiles].flat());
 }
 
-/** Where the list expects another state than the one that it meets. */
+/** A warning if the task is to create a file that exists, or to change one that does not. */
 export function mismatchOf({ id, action, file }: Task, exists: boolean): string[] {
   if (action === "CREATE" && exists) return [`${id} is to create ${file}, which already exists.`];
   return (action === "UPDATE" || action === "DELETE") && !exists

@@ -12,7 +12,7 @@ export function tidyPath(relative: string): string {
   return path.posix.normalize(relative);
 }
 
-/** Why a tidy, relative path cannot be a file in a repository, if it cannot. */
+/** Why a normalised, relative path cannot be a file in a repository, or `undefined` if it can. */
 export function pathFault(tidy: string): string | undefined {
   const names = tidy.split("/");
   if (tidy.includes("\0") || !tidy.isWellFormed()) return "holds a character that no file name can";

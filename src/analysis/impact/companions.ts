@@ -19,7 +19,7 @@ const LEAST_CONFIDENCE = 0.8;
 export function findCompanions(timeline: Timeline, planned: number[]): Companion[] {
   const { commits, agesOf, filesAt } = timeline;
   const isPlanned = new Set(planned);
-  // One more commit is assumed to go against it, so that 6 of 6 is weaker than 20 of 20.
+  // Count one extra commit against the pair, so that 6 of 6 is weaker than 20 of 20.
   const confidence = ({ together, outOf }: Companion): number => together / (outOf + 1);
   const found = new Map<number, Companion>();
   for (const source of isPlanned) {
@@ -31,7 +31,7 @@ export function findCompanions(timeline: Timeline, planned: number[]): Companion
     for (const [file, together] of counts) {
       const companion = { file, planned: source, together, outOf: ages.length };
       if (isPlanned.has(file) || together < FEWEST_TOGETHER || confidence(companion) < LEAST_CONFIDENCE) continue;
-      // A habit that the last change broke may have ended.
+      // If the latest commit changed only the planned file, the two may no longer belong together.
       if (!filesAt[required(ages[0])]?.includes(file)) continue;
       const rival = found.get(file);
       if (!rival || confidence(rival) < confidence(companion)) found.set(file, companion);

@@ -1,12 +1,12 @@
 import { getOrCreate, required } from "../../base/collections.js";
 import type { Corpus } from "./corpus.js";
-import { damped, raiseTo, twoWays, type Evidence } from "./evidence.js";
-import { matchesOf, saying, total, trusted, type Match } from "./matches.js";
+import { damped, raiseTo, rawAndRelative, type Evidence } from "./evidence.js";
+import { matchesOf, explainMatches, total, weightedByHistory, type Match } from "./matches.js";
 import type { Query, QueryTerm } from "./query.js";
 import type { TermHistory } from "./term-history.js";
 import { findTerm, hasTerm, identifierTerm, isDistinctive, stem, wordsOf, type Term } from "./words.js";
 
-function holding(lists: Int32Array[], { term }: QueryTerm): number[] {
+function filesWithTerm(lists: Int32Array[], { term }: QueryTerm): number[] {
   const files: number[] = [];
   for (let file = 0; file < lists.length; file += 1) if (hasTerm(required(lists[file]), term)) files.push(file);
   return files;
@@ -14,7 +14,7 @@ function holding(lists: Int32Array[], { term }: QueryTerm): number[] {
 
 export function contentEvidence(corpus: Corpus, query: Query, history: TermHistory): Evidence {
   const lists = corpus.files.map(({ terms }) => terms);
-  const matches = matchesOf(corpus, query.terms, (term) => holding(lists, term));
+  const matches = matchesOf(corpus, query.terms, (term) => filesWithTerm(lists, term));
   const usualLength = lists.reduce((sum, terms) => sum + terms.length, 1) / lists.length;
   const countOf = (file: number, { term }: Match): number => {
     const { terms, counts } = required(corpus.files[file]);
@@ -24,27 +24,27 @@ export function contentEvidence(corpus: Corpus, query: Query, history: TermHisto
     const count = countOf(file, match);
     return (count * 2.5) / (count + 1.5 * (0.4 + (0.6 * (lists[file]?.length ?? 0)) / usualLength));
   };
-  const proven = trusted(matches, history, 0.25);
+  const proven = weightedByHistory(matches, history, 0.25);
   const unusual = matches.map((match) => ({ ...match, worth: (match.worth * history.rarity(match.term.term)) / 6 }));
   const ofKind = (kind: QueryTerm["kind"]): Match[] => matches.filter(({ term }) => term.kind === kind);
   const subject = matches.filter(({ term }) => term.inSubject && term.kind === "word");
   const exclusive = total(corpus, matches, (_, { term, files, worth }) => term.weight / worth / (files.length + 2));
   return {
     columns: {
-      ...twoWays("words", total(corpus, ofKind("word"), bm25), 3),
-      ...twoWays("subjectWords", total(corpus, subject, bm25), 3),
-      ...twoWays("pairs", total(corpus, ofKind("pair"), bm25), 3),
-      ...twoWays("identifiers", total(corpus, ofKind("identifier"), bm25), 3),
-      ...twoWays("provenTerms", total(corpus, proven, bm25), 2),
-      ...twoWays(
+      ...rawAndRelative("words", total(corpus, ofKind("word"), bm25), 3),
+      ...rawAndRelative("subjectWords", total(corpus, subject, bm25), 3),
+      ...rawAndRelative("pairs", total(corpus, ofKind("pair"), bm25), 3),
+      ...rawAndRelative("identifiers", total(corpus, ofKind("identifier"), bm25), 3),
+      ...rawAndRelative("provenTerms", total(corpus, proven, bm25), 2),
+      ...rawAndRelative(
         "provenCount",
         total(corpus, proven, (file, match) => Math.log1p(countOf(file, match))),
         2,
       ),
-      ...twoWays("unusualTerms", total(corpus, unusual, bm25), 3),
-      ...twoWays("rareTerms", exclusive, 0.02),
+      ...rawAndRelative("unusualTerms", total(corpus, unusual, bm25), 3),
+      ...rawAndRelative("rareTerms", exclusive, 0.02),
     },
-    explain: saying("its text matches", matches),
+    explain: explainMatches("its text matches", matches),
   };
 }
 
@@ -52,7 +52,7 @@ export function contentEvidence(corpus: Corpus, query: Query, history: TermHisto
 export function symbolEvidence(corpus: Corpus, query: Query): Evidence {
   const { files, vectors, definers } = corpus;
   const lists = files.map(({ symbolTerms }) => symbolTerms);
-  const matches = matchesOf(corpus, query.terms, (term) => holding(lists, term));
+  const matches = matchesOf(corpus, query.terms, (term) => filesWithTerm(lists, term));
   const ofKind = (kind: QueryTerm["kind"]): Match[] => matches.filter(({ term }) => term.kind === kind);
   const words = ofKind("word");
   const worths = new Map(words.map(({ term }) => [term.stem, term.weight * vectors.rarity(term.term)]));
@@ -83,9 +83,9 @@ export function symbolEvidence(corpus: Corpus, query: Query): Evidence {
   return {
     columns: {
       definesNamed: damped(total(corpus, ofKind("identifier")), 2),
-      ...twoWays("symbolWords", total(corpus, [...words, ...ofKind("pair")], dilution), 3),
-      ...twoWays("definesFitting", bestFit, 2),
-      ...twoWays("usesFitting", vectors.sums(fitting), 2),
+      ...rawAndRelative("symbolWords", total(corpus, [...words, ...ofKind("pair")], dilution), 3),
+      ...rawAndRelative("definesFitting", bestFit, 2),
+      ...rawAndRelative("usesFitting", vectors.sums(fitting), 2),
     },
     explain(file) {
       const named = ofKind("identifier").find(({ term }) => files[file]?.symbols.includes(term.shown));

@@ -22,7 +22,7 @@ export interface CorpusFile extends TermCounts, Pick<FileFacts, "size" | "symbol
   reexports: number;
 }
 
-/** A commit's files and their past, as plain data. Everywhere, a file is known by its position in `files`. */
+/** A commit's files and their history, as plain data. Everywhere, a file is identified by its index in `files`. */
 export interface StoredCorpus extends ImportGraph, Timeline {
   files: CorpusFile[];
   totals: TermTotals;
@@ -41,7 +41,7 @@ export function openCorpus(stored: StoredCorpus): Corpus {
   return { ...stored, vectors: new TermVectors(stored.files, stored.totals) };
 }
 
-/** Leaves out what is generated, by its own word or that of a .gitattributes. */
+/** Leaves out the files that a header comment or a .gitattributes marks as generated. */
 export function withoutGenerated(files: KnownFile[]): KnownFile[] {
   const rules = files.flatMap(({ path, facts }) => {
     if (!facts.generatedGlobs?.length) return [];

@@ -1,7 +1,7 @@
 /** One number for each file. */
 export type Column = Float32Array;
 
-/** One kind of sign that files will change. The columns' names are the keys of the fitted weights. */
+/** One kind of evidence that files will change. The columns' names are the keys of the fitted weights. */
 export interface Evidence {
   columns: Record<string, Column>;
   /** A checkable statement about the file, or `undefined` if this evidence has none. */
@@ -38,8 +38,8 @@ export function damped(column: Column, unit: number): Column {
   return result;
 }
 
-/** A score as it is, and against the best one, since neither alone carries over between texts and repositories. */
-export function twoWays(name: string, column: Column, unit: number): Record<string, Column> {
+/** A score both as it is and relative to the best one. Neither alone is comparable across texts and repositories. */
+export function rawAndRelative(name: string, column: Column, unit: number): Record<string, Column> {
   const best = Math.max(largest(column), unit / 100);
   return { [name]: damped(column, unit), [`${name}Share`]: column.map((value) => value / best) };
 }

@@ -5,7 +5,7 @@ import { isSource, type Syntax } from "./file-kinds.js";
 import { importStatements, type ImportStatement } from "./import-statements.js";
 import type { TermCounter, TermCounts } from "./words.js";
 
-/** All that the ranking needs of a file's text. It does not depend on the file's place, so it can be cached by id. */
+/** What the ranking needs from a file's text. It does not depend on the path, so it can be cached by blob id. */
 export interface FileFacts extends TermCounts {
   /** How many bytes were read. */
   size: number;
@@ -60,7 +60,7 @@ const tsconfigSchema = z.object({
   }),
 });
 
-/** Broken JSON gives as much as can be read. */
+/** Returns as much of broken JSON as can be read. */
 function parseLeniently(bytes: Buffer): unknown {
   try {
     return parse(bytes.toString());

@@ -1,6 +1,6 @@
 import { getOrCreate, required } from "../../base/collections.js";
 import type { Corpus, CorpusFile } from "./corpus.js";
-import { columnOf, damped, raiseTo, twoWays, type Column, type Evidence } from "./evidence.js";
+import { columnOf, damped, raiseTo, rawAndRelative, type Column, type Evidence } from "./evidence.js";
 import type { Query } from "./query.js";
 import { focus, freshness, spread } from "./term-history.js";
 
@@ -20,10 +20,10 @@ export function messageEvidence(corpus: Corpus, query: Query, likeness: Column):
   );
   return {
     columns: {
-      ...twoWays("messages", lasting, 0.02),
-      ...twoWays("lateMessages", lately, 0.005),
-      ...twoWays("nearestMessage", nearest, 0.1),
-      ...twoWays("scope", inScope, 0.3),
+      ...rawAndRelative("messages", lasting, 0.02),
+      ...rawAndRelative("lateMessages", lately, 0.005),
+      ...rawAndRelative("nearestMessage", nearest, 0.1),
+      ...rawAndRelative("scope", inScope, 0.3),
       usualMessage: damped(
         summed.map((sum, file) => sum / ((agesOf[file]?.length ?? 0) + 2)),
         0.02,
@@ -63,7 +63,7 @@ export function activityEvidence(corpus: Corpus): Evidence {
       justChanged: damped(activity(2), 0.05),
       changedToday: damped(today, 0.05),
       changedLately: damped(lately, 0.05),
-      ...twoWays("changedOften", lasting, 0.2),
+      ...rawAndRelative("changedOften", lasting, 0.2),
       folderLately: damped(
         byGroup(corpus, lately, ({ folder }) => folder),
         0.02,
@@ -83,7 +83,7 @@ export function activityEvidence(corpus: Corpus): Evidence {
   };
 }
 
-/** What makes a file likely to change whatever the text says, and what the other evidence must be judged against. */
+/** Features that do not depend on the text, such as a file's size. They are the baseline for the other evidence. */
 export function backgroundEvidence(corpus: Corpus, query: Query, hasTouched: boolean): Evidence {
   const { files, agesOf, imports, importers, commits } = corpus;
   const logOf = <Item>(items: Item[], count: (item: Item) => number): Column =>

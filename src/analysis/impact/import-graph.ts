@@ -4,7 +4,7 @@ import type { KnownFile } from "./facts.js";
 import { syntaxOf } from "./file-kinds.js";
 import { ModuleFinder } from "./module-finder.js";
 
-/** For each file, the files at the other end. An import through a barrel file also counts for the file behind it. */
+/** For each file, what it imports and what imports it. An import of a barrel file also counts for the original. */
 export interface ImportGraph {
   imports: number[][];
   importers: number[][];

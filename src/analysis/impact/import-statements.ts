@@ -4,7 +4,7 @@ export interface ImportStatement {
   /** The module, with `/` between its parts in every language. */
   from: string;
   names: string[];
-  /** The importer passes it on, as a barrel file does. With no names, it passes on everything. */
+  /** The importer re-exports the names, as a barrel file does. With no names, it re-exports everything. */
   reexports: boolean;
 }
 
@@ -26,7 +26,7 @@ function pythonModule(name: string): string {
   return (dots === 0 ? "" : `./${"../".repeat(dots - 1)}`) + name.slice(dots).replaceAll(".", "/");
 }
 
-/** Finds imports by their look. A parser would be exact, but takes longer to load than a whole ranking may. */
+/** Finds imports with regular expressions. A parser would be exact, but loads too slowly for a ranking. */
 export function importStatements(text: string, syntax: Syntax): ImportStatement[] {
   const each = (pattern: RegExp, read: (...groups: string[]) => ImportStatement): ImportStatement[] =>
     Array.from(text.matchAll(pattern), (match) => read(...match.slice(1)));

@@ -1,6 +1,6 @@
 import { required, unique } from "../../base/collections.js";
 import type { Corpus, CorpusFile } from "./corpus.js";
-import { addTo, columnOf, damped, twoWays, type Column, type Evidence } from "./evidence.js";
+import { addTo, columnOf, damped, rawAndRelative, type Column, type Evidence } from "./evidence.js";
 import { sharedDepth } from "./module-finder.js";
 import { focus, freshness, spread } from "./term-history.js";
 import { hasTerm, identifierTerm, isDistinctive, rarity, type Term } from "./words.js";
@@ -25,11 +25,11 @@ interface Link {
 function coChange(corpus: Corpus, seeds: Seed[], likeness: Column): Link {
   const { agesOf, filesAt } = corpus;
   const lasting = (age: number): number => freshness(age, 600);
-  const follows = (weightAt: (age: number) => number, doubt: number, isShare = true): Column => {
+  const follows = (weightAt: (age: number) => number, smoothing: number, isShare = true): Column => {
     const column = new Float32Array(corpus.files.length);
     for (const seed of seeds) {
       const ages = required(agesOf[seed.file]);
-      const whole = isShare ? ages.reduce((sum, age) => sum + weightAt(age) * focus(corpus, age), doubt) : 1;
+      const whole = isShare ? ages.reduce((sum, age) => sum + weightAt(age) * focus(corpus, age), smoothing) : 1;
       for (const age of ages) {
         const amount = (seed.weight * weightAt(age) * focus(corpus, age)) / whole;
         for (const file of required(filesAt[age])) if (file !== seed.file) addTo(column, file, amount);
@@ -43,7 +43,7 @@ function coChange(corpus: Corpus, seeds: Seed[], likeness: Column): Link {
   const alike = follows((age) => (likeness[age] ?? 0) ** 2 * lasting(age), 0.03);
   return {
     columns: {
-      ...twoWays("Follows", follows(lasting, 0.5), 0.02),
+      ...rawAndRelative("Follows", follows(lasting, 0.5), 0.02),
       FollowsLately: damped(lately, 0.02),
       FollowsAlike: damped(alike, 0.02),
       Leads: damped(led, 0.02),
@@ -51,8 +51,8 @@ function coChange(corpus: Corpus, seeds: Seed[], likeness: Column): Link {
     describe(file, seed, path) {
       const ages = required(agesOf[seed]);
       const together = ages.filter((age) => filesAt[age]?.includes(file)).length;
-      const isTelling = together > 1 && together >= ages.length / 10;
-      return isTelling && `changed together with ${path} in ${together} of ${ages.length} commits`;
+      const isSignificant = together > 1 && together >= ages.length / 10;
+      return isSignificant && `changed together with ${path} in ${together} of ${ages.length} commits`;
     },
   };
 }
@@ -109,15 +109,15 @@ function symbolLinks(corpus: Corpus, seeds: Seed[]): Link {
     }
   }
   const uses = vectors.sums(offered).map((sum, file) => Math.max(sum - (ownShare[file] ?? 0), 0));
-  const borrowed = (user: number, owner: number): string | undefined =>
+  const nameUsed = (user: number, owner: number): string | undefined =>
     ownNames(owner)
       .filter((name) => hasTerm(fileAt(user).terms, identifierTerm(name)) && !fileAt(user).symbols.includes(name))
       .filter((name) => /.[A-Z_]/.test(name))
       .toSorted((a, b) => vectors.spread(identifierTerm(a)) - vectors.spread(identifierTerm(b)))[0];
   return {
-    columns: { ...twoWays("Uses", uses, 0.02), ...twoWays("Provides", provides, 0.02) },
+    columns: { ...rawAndRelative("Uses", uses, 0.02), ...rawAndRelative("Provides", provides, 0.02) },
     describe(file, seed, path) {
-      const [used, provided] = [borrowed(file, seed), borrowed(seed, file)];
+      const [used, provided] = [nameUsed(file, seed), nameUsed(seed, file)];
       if (used !== undefined) return `mentions ${used}, which ${path} defines`;
       return provided !== undefined && `defines ${provided}, which ${path} mentions`;
     },
@@ -129,13 +129,13 @@ function nameLinks(corpus: Corpus, seeds: Seed[]): Link {
   const blank = (): Column => new Float32Array(files.length);
   const [tested, alike] = [blank(), blank()];
   const nameOf = (file: number): string | undefined => files[file]?.nameStems.join(" ");
-  const twinsOf = (seed: number): number[] =>
+  const sameNameAs = (seed: number): number[] =>
     (index.get(files[seed]?.nameStems[0] ?? "") ?? []).filter((file) => file !== seed && nameOf(file) === nameOf(seed));
-  /** Of the files with the same name, the nearest on the other side: tests for code, code for a test. */
+  /** The tests of a source file, or the source of a test: the nearest files of the other kind with the same name. */
   const partnersOf = (seed: number): number[] => {
     const { path, isTest } = required(files[seed]);
     const depth = (file: number): number => sharedDepth(path, files[file]?.path ?? "");
-    const opposite = twinsOf(seed).filter((file) => files[file]?.isSource && files[file].isTest !== isTest);
+    const opposite = sameNameAs(seed).filter((file) => files[file]?.isSource && files[file].isTest !== isTest);
     const deepest = opposite.reduce((most, file) => Math.max(most, depth(file)), 0);
     return opposite.filter((file) => depth(file) === deepest);
   };
@@ -200,7 +200,7 @@ function placeLinks(corpus: Corpus, seeds: Seed[]): Link {
 function wordingLinks({ files, vectors }: Corpus, seeds: Seed[]): Link {
   const spreadOf = (name: string): number => vectors.spread(identifierTerm(name));
   return {
-    columns: twoWays("Alike", vectors.likeness(seeds), 0.3),
+    columns: rawAndRelative("Alike", vectors.likeness(seeds), 0.3),
     describe(file, seed, path) {
       const { symbols, importedNames } = required(files[seed]);
       const shared = unique([...symbols, ...importedNames.split(" ")])
@@ -215,7 +215,7 @@ function wordingLinks({ files, vectors }: Corpus, seeds: Seed[]): Link {
 /** How every file is tied to the seeds. The columns' names begin with `prefix`. */
 export function linkEvidence(corpus: Corpus, seeds: Seed[], likeness: Column, prefix: string): Evidence {
   if (seeds.length === 0) return { columns: {} };
-  // In the order in which they make a good reason.
+  // The links that give the most convincing reasons come first.
   const links = [
     nameLinks(corpus, seeds),
     coChange(corpus, seeds, likeness),

@@ -19,8 +19,8 @@ export function matchesOf(corpus: Corpus, terms: QueryTerm[], filesWith: (term: 
   return matches.toSorted((a, b) => b.worth - a.worth);
 }
 
-/** The same matches, valued by how well each term has pointed at its files in the past. */
-export function trusted(matches: Match[], history: TermHistory, expected: number): Match[] {
+/** The same matches, weighted by how well each term predicted the changed files in past commits. */
+export function weightedByHistory(matches: Match[], history: TermHistory, expected: number): Match[] {
   return matches.map(({ term, files }) => {
     const worth = term.weight * (term.kind === "word" ? 1 : 0.5) * history.trust(term.term, files, expected);
     return { term, files, worth };
@@ -37,7 +37,7 @@ export function total(
   return column;
 }
 
-/** The first three words that say something new, in quotes. */
+/** The first three words that are not part of an earlier one, in quotes. */
 function quoted(words: string[]): string {
   const letters = (text: string): string => text.toLowerCase().replace(/[ _]/g, "");
   const shown: string[] = [];
@@ -50,7 +50,7 @@ function quoted(words: string[]): string {
     .join(", ");
 }
 
-export function saying(start: string, matches: Match[]): Evidence["explain"] {
+export function explainMatches(start: string, matches: Match[]): Evidence["explain"] {
   return (file) => {
     const words = matches.filter(({ files }) => files.includes(file)).map(({ term }) => term.shown);
     return words.length === 0 ? undefined : `${start} ${quoted(words)}`;

@@ -59,7 +59,7 @@ export class ModuleFinder {
     if (syntax === "python") return this.byEnding(importer, name);
     if (syntax !== "script") return this.at(joined(folder, name)) ?? this.byEnding(importer, name);
     const found = this.byAlias(importer, name) ?? this.inPackage(name);
-    // A bundler's own alias, which no tsconfig tells of.
+    // It may be an alias from a bundler's configuration, which is in no tsconfig.
     const looksAliased = /^(?:@\/|[~#$])/.test(name);
     return found ?? (looksAliased ? this.byEnding(importer, name.replace(/^.\/?/, "")) : undefined);
   }

@@ -13,12 +13,12 @@ export interface PastCommit {
   subject: string;
   scope: string | undefined;
   terms: Int32Array;
-  /** The files that it added or modified; none for a sweeping commit, which says nothing about any one. */
+  /** The files that it added or modified. Empty for a very large commit, which says little about any one file. */
   paths: string[];
   renames: [from: string, to: string][];
 }
 
-const SWEEPING = 100;
+const MOST_CHANGED_FILES = 100;
 const MESSAGE_READ = 500;
 
 /** Pairs deleted with added files by content, then by name. Git's own detection needs blobs, which may be absent. */
@@ -54,7 +54,7 @@ export function toPastCommit({ id, time, message, changes }: CommitChanges, coun
     subject,
     scope: scopeOf(subject),
     terms: counter.count(cleanMessage(message).slice(0, MESSAGE_READ)).terms,
-    paths: edited.length > SWEEPING ? [] : edited.map(({ path }) => path),
+    paths: edited.length > MOST_CHANGED_FILES ? [] : edited.map(({ path }) => path),
     renames: Array.from(sources, ([to, from]) => [from.path, to.path]),
   };
 }

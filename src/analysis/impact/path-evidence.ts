@@ -1,7 +1,7 @@
 import type { Corpus } from "./corpus.js";
-import { columnOf, damped, twoWays, type Column, type Evidence } from "./evidence.js";
+import { columnOf, damped, rawAndRelative, type Column, type Evidence } from "./evidence.js";
 import { withoutExtension } from "./file-kinds.js";
-import { matchesOf, saying, total, trusted } from "./matches.js";
+import { matchesOf, explainMatches, total, weightedByHistory } from "./matches.js";
 import type { Query } from "./query.js";
 import type { TermHistory } from "./term-history.js";
 import { stemsIn } from "./words.js";
@@ -26,12 +26,12 @@ export function pathEvidence(corpus: Corpus, query: Query, history: TermHistory)
   const scope = stemsIn(query.scope ?? "");
   return {
     columns: {
-      ...twoWays("name", total(corpus, inName), 2),
-      ...twoWays("folder", total(corpus, inFolder), 2),
+      ...rawAndRelative("name", total(corpus, inName), 2),
+      ...rawAndRelative("folder", total(corpus, inFolder), 2),
       nearName: damped(total(corpus, nearName), 2),
       nameCovered: columnOf(files, ({ nameStems }) => covered(nameStems)),
-      provenName: damped(total(corpus, trusted(inName, history, 0.12)), 1),
-      provenFolder: damped(total(corpus, trusted(inFolder, history, 0.12)), 1),
+      provenName: damped(total(corpus, weightedByHistory(inName, history, 0.12)), 1),
+      provenFolder: damped(total(corpus, weightedByHistory(inFolder, history, 0.12)), 1),
       lastFolder: columnOf(files, ({ folderStems }) => covered(folderStems.slice(-1))),
       scopeInPath: columnOf(files, ({ nameStems, folderStems }) =>
         scope.reduce(
@@ -40,7 +40,7 @@ export function pathEvidence(corpus: Corpus, query: Query, history: TermHistory)
         ),
       ),
     },
-    explain: saying("its path matches", [...inName, ...inFolder, ...nearName]),
+    explain: explainMatches("its path matches", [...inName, ...inFolder, ...nearName]),
   };
 }
 

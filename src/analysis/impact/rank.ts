@@ -38,7 +38,7 @@ interface Findings {
 
 const LEADERS = 12;
 const MOST_TOUCHED = 50;
-/** Too few commit messages name a file for the fitting to learn how sure a sign that is. */
+/** The bonus for a file that the text names. It is not fitted, because too few commit messages name a file. */
 const NAMED = 2;
 const FEW_FILES = 100;
 const DIRECT_SIGNS = "named name folder words messages touchTest touchFollows touchImporter touchImported".split(" ");
@@ -50,7 +50,7 @@ export function handicapOf({ extension, isSource }: CorpusFile): number {
   return isAuxiliary(extension) ? 1 : 0;
 }
 
-/** Among few files every word looks rare and every folder near, so one with no direct sign must not lead on those. */
+/** In a small repository every word looks rare and every folder near, so files with no direct evidence lose points. */
 function indirectHandicap(evidence: Evidence[], files: number): Column {
   const direct = evidence.flatMap(({ columns }) => DIRECT_SIGNS.flatMap((name) => columns[name] ?? []));
   const handicap = 5 * Math.max(1 - files / FEW_FILES, 0);
@@ -103,7 +103,7 @@ export function gatherEvidence(corpus: Corpus, { text, touch }: Question, firstR
   return { candidates, first, second: [linkEvidence(corpus, seeds, likeness, "lead")], handicap, hasLead };
 }
 
-/** The statements of the evidence that adds most to the file's score. */
+/** The reasons from the evidence that adds most to the file's score. */
 function reasonsFor(file: number, evidence: Evidence[]): string[] {
   const scoreWith = (some: Evidence[]): number => scoreFiles(SECOND_ROUND, some, [file])[0] ?? 0;
   const whole = scoreWith(evidence);

@@ -4,8 +4,8 @@ import { addTo, type Column } from "./evidence.js";
 import type { Query } from "./query.js";
 import { hasTerm, rarity, type Term } from "./words.js";
 
-/** How many commits' worth of belief there is in a word that no message has used yet. */
-const BELIEF = 3;
+/** The weight of the prior, in commits. It decides for a word that no message has used yet. */
+const PRIOR_COMMITS = 3;
 
 /** How much a commit still counts, by its age in commits. */
 export function freshness(age: number, halfAt: number): number {
@@ -65,15 +65,15 @@ export class TermHistory {
   }
 
   /**
-   * The log odds by which a message with `term` has favoured the files in `holders`. `expected` is the share of
-   * changes that such a term is believed to point at, before any message is seen.
+   * How much likelier a commit was to change one of the `holders` if its message had `term`, as log odds. `expected` is
+   * the prior: the share of changed files that such a term is assumed to predict.
    */
   trust(term: Term, holders: number[], expected: number): number {
     if (holders.length === 0) return 0;
     const holds = new Set(holders);
     const usual = holders.reduce((sum, file) => sum + (this.activity[file] ?? 0), 0.3) / (this.wholeActivity + 0.6);
-    let hits = BELIEF * (usual + (1 - usual) * expected);
-    let trials = BELIEF;
+    let hits = PRIOR_COMMITS * (usual + (1 - usual) * expected);
+    let trials = PRIOR_COMMITS;
     for (const age of this.ages.get(term) ?? []) {
       const changed = required(this.sourcesAt[age]);
       if (changed.length === 0) continue;

@@ -22,7 +22,7 @@ function sumSlots(terms: Int32Array, table: Float32Array): number {
   return sum;
 }
 
-/** What takes a pass over every term to work out. It is plain data, so it can be cached. */
+/** Totals over every term of every file. They are slow to compute and plain data, so they are cached. */
 export interface TermTotals {
   /** For each slot, how many files have a term in it. */
   holders: Uint16Array;

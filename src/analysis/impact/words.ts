@@ -25,7 +25,7 @@ export function wordsOf(identifier: string): string[] {
   return words.filter((word) => word.length > 1 && !STOP_WORDS.has(word));
 }
 
-/** Drops English endings, so that validate, validated, validator and validations meet. */
+/** Drops English endings, so that validate, validated, validator and validations have the same stem. */
 export function stem(word: string): string {
   if (word.length < 4) return word;
   if (word.startsWith("setting")) return "setting";

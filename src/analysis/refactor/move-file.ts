@@ -4,7 +4,7 @@ import { isWithin } from "../../base/paths.js";
 import type { FileView } from "../file-view.js";
 import { ImportGraph, type Import } from "../import-graph.js";
 import { isRelative } from "../resolver.js";
-import { twinOf, type Specifier } from "../specifiers.js";
+import { counterpartOf, type Specifier } from "../specifiers.js";
 import { viewAfter, type Effect } from "./effect.js";
 import { relativeTo, restyled } from "./specifier-style.js";
 import { withChanges } from "./text-changes.js";
@@ -14,7 +14,7 @@ const SETTINGS = /\/(?:package|[jt]sconfig(?:\.[\w.-]+)?)\.json$/;
 /** Where a path is after the move, whether or not a tracked file is there. */
 type PlaceOf = (file: string) => string;
 
-/** Moves a file, or each file of a folder, and mends every import that would no longer lead where it did. */
+/** Moves a file, or each file of a folder, and rewrites every import that the move would break. */
 export function moveFile(view: FileView, from: string, to: string): Effect {
   const [source, destination] = [view.absolute(from), view.absolute(to)];
   const moved = view.ownFiles().filter((file) => file === source || file.startsWith(`${source}/`));
@@ -46,7 +46,7 @@ export function moveFile(view: FileView, from: string, to: string): Effect {
     const changes = before.specifiersOf(file).flatMap((found) => {
       const target = runTargetOf(before, found, file);
       const text =
-        target === undefined ? rebased(found, file, placeOf) : mended({ ...found, target }, file, after, effect);
+        target === undefined ? rebased(found, file, placeOf) : rewritten({ ...found, target }, file, after, effect);
       return text === found.text ? [] : { start: found.start, end: found.end, text };
     });
     if (changes.length > 0) effect.texts.set(file, withChanges(view.readFile(file) ?? "", changes));
@@ -57,11 +57,14 @@ export function moveFile(view: FileView, from: string, to: string): Effect {
 /** A declaration file beside a JavaScript file only describes it, so an import follows the code. */
 function runTargetOf(graph: ImportGraph, found: Specifier, importer: string): string | undefined {
   const target = graph.targetOf(found, importer);
-  const twin = target !== undefined && !found.isPath && target.endsWith("ts") ? twinOf(target) : undefined;
-  return twin !== undefined && graph.view.isOwn(twin) && graph.view.fileExists(twin) ? twin : target;
+  const counterpart =
+    target !== undefined && !found.isPath && target.endsWith("ts") ? counterpartOf(target) : undefined;
+  return counterpart !== undefined && graph.view.isOwn(counterpart) && graph.view.fileExists(counterpart)
+    ? counterpart
+    : target;
 }
 
-/** A moved file's path to something that is not tracked, such as generated code, leads to the same place. */
+/** Adjusts a moved file's relative path to something untracked, such as generated code, so that it still resolves. */
 function rebased({ text }: Pick<Specifier, "text">, file: string, placeOf: PlaceOf): string {
   if (!isRelative(text) || placeOf(file) === file) return text;
   const named = placeOf(path.resolve(path.dirname(file), text));
@@ -69,12 +72,12 @@ function rebased({ text }: Pick<Specifier, "text">, file: string, placeOf: Place
   return escaped(relativeTo(placeOf(file), named));
 }
 
-/** A name may hold a quote or a backslash, which the string round it must not end on. */
+/** A file name may contain a quote or a backslash, which must not end the string literal. */
 function escaped(text: string): string {
   return text.replace(/["'`\\]|\$(?=\{)/g, "\\$&");
 }
 
-function mended(found: Import, file: string, after: ImportGraph, { moves, warnings }: Effect): string {
+function rewritten(found: Import, file: string, after: ImportGraph, { moves, warnings }: Effect): string {
   const [importer, target] = [moves.get(file) ?? file, moves.get(found.target) ?? found.target];
   const leadsThere = (text: string): boolean => runTargetOf(after, { ...found, text }, importer) === target;
   if (leadsThere(found.text)) return found.text;
@@ -87,13 +90,13 @@ function mended(found: Import, file: string, after: ImportGraph, { moves, warnin
   const options = after.resolver.projectFor(importer)?.options;
   const text = restyled(name, { old: found.target, target, oldImporter: file, importer }, options).find(leadsThere);
   const place = after.view.relative(importer);
-  if (text === undefined) warnings.push(`${place}: the import of "${found.text}" could not be mended.`);
+  if (text === undefined) warnings.push(`${place}: the import of "${found.text}" could not be rewritten.`);
   else if (isRelative(text) && !isRelative(name))
     warnings.push(`${place}: no alias leads to "${text}", so that import is now relative.`);
   return text === undefined ? found.text : escaped(text + query);
 }
 
-/** Paths in a package.json or a tsconfig keep their meaning: those that name a moved file, and any that is plainly a path. */
+/** Updates the strings in each package.json and tsconfig that name a moved file or are clearly relative paths. */
 function settingsAfter(view: FileView, moves: Map<string, string>, placeOf: PlaceOf): Map<string, string> {
   const texts = new Map<string, string>();
   for (const file of view.ownFiles().filter((one) => SETTINGS.test(one))) {

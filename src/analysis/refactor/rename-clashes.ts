@@ -1,4 +1,4 @@
-// A new name must not meet another of that spelling, which would change the code's meaning with no error.
+// Refuses a new name that is already in use, since that could change the code's meaning without any error.
 import type { Node, Project, ts as Ts } from "ts-morph";
 import { refusal, type MfcError } from "../../model/errors/errors.js";
 import { loadTsMorph } from "../compiler.js";

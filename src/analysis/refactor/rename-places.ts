@@ -1,7 +1,7 @@
 import type { Node, Project } from "ts-morph";
 import { loadTsMorph } from "../compiler.js";
 
-/** One place that has the name, and what must stand round the new name there to keep the meaning. */
+/** One use of the name, with the text to put before and after the new name so that the meaning stays the same. */
 export interface Place {
   node: Node;
   start: number;
@@ -11,18 +11,18 @@ export interface Place {
 }
 
 /**
- * Every place to rename. TypeScript stops where a name is passed on, and writes `new as old` there. With `follows`,
- * the rename goes on through re-exports, CommonJS exports and destructured modules, so that no old name stays in use.
+ * Every place to rename. TypeScript stops at a re-export, and writes `new as old` there. With `followsExports`, the
+ * rename continues through re-exports, CommonJS exports and destructured modules, so no old name stays in use.
  */
-export function placesOf(project: Project, declarations: Node[], follows: boolean): Place[] {
+export function placesOf(project: Project, declarations: Node[], followsExports: boolean): Place[] {
   const { SyntaxKind } = loadTsMorph();
   const places = new Map<Node, Place>();
   const due = new Set(declarations);
   const add = (place: Place): void => {
     const { node, suffix } = place;
     if (places.has(node)) return;
-    const isPassedOn = follows && suffix !== "";
-    const key = follows ? commonJsKey(node) : undefined;
+    const isPassedOn = followsExports && suffix !== "";
+    const key = followsExports ? commonJsKey(node) : undefined;
     places.set(node, isPassedOn || key === node ? { ...place, prefix: "", suffix: "" } : place);
     if (isPassedOn) due.add(node);
     for (const use of key ? [key, ...readersOf(project, key)] : []) {

@@ -5,7 +5,7 @@ import { nearestWord } from "../../model/errors/validate.js";
 import { loadTsMorph } from "../compiler.js";
 import type { FileView } from "../file-view.js";
 import { ImportGraph } from "../import-graph.js";
-import { isScript, twinOf } from "../specifiers.js";
+import { isScript, counterpartOf } from "../specifiers.js";
 import type { Effect } from "./effect.js";
 import { refuseScopeClash, refuseSiblingClash } from "./rename-clashes.js";
 import { placesOf } from "./rename-places.js";
@@ -14,7 +14,7 @@ import { withChanges, type TextChange } from "./text-changes.js";
 const RESERVED_IN_MODULES =
   /^(?:await|yield|let|static|implements|interface|package|private|protected|public|eval|arguments|undefined)$/;
 
-function misfit(code: ErrorCode, file: string, message: string, hint: string): MfcError {
+function renameError(code: ErrorCode, file: string, message: string, hint: string): MfcError {
   return refusal([{ code, file, message, hint }]);
 }
 
@@ -80,20 +80,20 @@ export function renameSymbol(view: FileView, file: string, from: string, given: 
   const home = view.absolute(file);
   const text = view.isOwn(home) ? view.readFile(home) : undefined;
   if (text === undefined)
-    throw misfit("FILE_MISSING", file, `${file} does not exist.`, "Give the path from the repository's root.");
+    throw renameError("FILE_MISSING", file, `${file} does not exist.`, "Give the path from the repository's root.");
   if (!isScript(file))
-    throw misfit("INVALID_PLAN", file, `${file} is not TypeScript or JavaScript.`, "Use edits for it.");
+    throw renameError("INVALID_PLAN", file, `${file} is not TypeScript or JavaScript.`, "Use edits for it.");
   const isMember = from.includes(".");
   const to = isMember ? (given.split(".").at(-1) ?? "") : given;
   if (!isUsableName(to, isMember))
-    throw misfit("INVALID_PLAN", file, `"${given}" cannot be a name.`, "Choose another one.");
+    throw renameError("INVALID_PLAN", file, `"${given}" cannot be a name.`, "Choose another one.");
 
   const graph = new ImportGraph(view);
   const isGlobal =
     !ts.isExternalModule(ts.createSourceFile(home, text, ts.ScriptTarget.Latest)) && !/\bexports\b/.test(text);
-  const twin = [twinOf(home) ?? []].flat().filter((one) => view.isOwn(one) && view.fileExists(one));
-  const users = isGlobal ? new Set(view.ownFiles()) : graph.withImporters([home, ...twin]);
-  // What a barrel passes on, and what a class inherits, may hold the new name already.
+  const counterpart = [counterpartOf(home) ?? []].flat().filter((one) => view.isOwn(one) && view.fileExists(one));
+  const users = isGlobal ? new Set(view.ownFiles()) : graph.withImporters([home, ...counterpart]);
+  // The new name may clash with one that a barrel file re-exports or a class inherits, so load those files too.
   const opened = [...users].filter(
     (user) => isMember || (isScript(user) && /\bexport\s*\*/.test(view.readFile(user) ?? "")),
   );
@@ -103,15 +103,15 @@ export function renameSymbol(view: FileView, file: string, from: string, given: 
   if (!declarations) {
     const near = [...names.keys()].find((name) => name.endsWith(`.${from}`)) ?? nearestWord(from, [...names.keys()]);
     const hint = near ? `Did you mean ${near}?` : "Name the file that declares it. For a member, write Class.member.";
-    throw misfit("NO_MATCH", file, `${file} declares no ${from} at its top level.`, hint);
+    throw renameError("NO_MATCH", file, `${file} declares no ${from} at its top level.`, hint);
   }
   const sibling = from.replace(/[^.]*$/, () => to);
   if (sibling !== from && names.has(sibling))
-    throw misfit("NAME_TAKEN", file, `${file} already declares ${sibling}.`, "Choose another name.");
+    throw renameError("NAME_TAKEN", file, `${file} already declares ${sibling}.`, "Choose another name.");
 
   const word = from.split(".").at(-1) ?? "";
-  const inTwin = twin.flatMap((one) => declaredNames(project.getSourceFileOrThrow(one)).get(from) ?? []);
-  const places = word === to ? [] : placesOf(project, [...declarations, ...inTwin], !isMember);
+  const inCounterpart = counterpart.flatMap((one) => declaredNames(project.getSourceFileOrThrow(one)).get(from) ?? []);
+  const places = word === to ? [] : placesOf(project, [...declarations, ...inCounterpart], !isMember);
   const renamed = places.map(({ node }) => node);
   if (!isMember) for (const node of renamed) refuseScopeClash(view, node, to);
   refuseSiblingClash(view, project, renamed, word, to);

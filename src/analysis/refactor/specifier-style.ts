@@ -11,7 +11,7 @@ const COMPILED: Record<string, string> = {
   ".jsx": ".jsx",
 };
 
-/** The ways to write `target`, those most like how `specifier` wrote `old` first: its extension, and its /index. */
+/** The ways to write `target`. Those that treat the extension and /index as `specifier` did for `old` come first. */
 function spellings(specifier: string, old: string, target: string): string[] {
   const extension = path.extname(specifier);
   const stem = target.replace(EXTENSION, "");
@@ -28,7 +28,7 @@ export function relativeTo(importer: string, file: string): string {
   return isRelative(relative) ? relative : relative === "" ? "." : `./${relative}`;
 }
 
-/** Readings of an alias as a prefix that stands for a folder: the shared last names come off, as many as can first. */
+/** The aliases that could explain how `specifier` leads to `old`, found by dropping the trailing names they share. */
 function impliedAliases(specifier: string, old: string): [pattern: string, target: string][] {
   const names = specifier.replace(EXTENSION, "").split("/");
   const stem = old.replace(EXTENSION, "");
@@ -50,7 +50,7 @@ function throughAliases(aliases: [pattern: string, target: string][], forms: str
   });
 }
 
-/** Specifiers that may lead from `importer` to `target`, in the style of the one that led to `old` first. */
+/** Candidate specifiers from `importer` to `target`. Those in the style of the old specifier come first. */
 export function restyled(
   specifier: string,
   move: { old: string; target: string; oldImporter: string; importer: string },
@@ -64,7 +64,7 @@ export function restyled(
       ...throughAliases([...impliedAliases(specifier, old), ...aliasesOf(options ?? {})], forms),
       ...relative(forms),
     ];
-  // A path into a build's output, or through a link, goes that way still.
+  // An import that went through a build folder or a symlink should still go through it.
   const named = path.resolve(path.dirname(oldImporter), specifier);
   const isDirect = old.startsWith(named.replace(EXTENSION, ""));
   return relative([...(isDirect ? [] : throughAliases(impliedAliases(named, old), forms)), ...forms]);

@@ -4,10 +4,10 @@ import type { Area, Requirement } from "../../model/requirement.js";
 import { areasIn } from "./areas.js";
 import { existing, type Outline } from "./layout.js";
 import { mentions, type Name } from "./names.js";
-import type { Placement } from "./placement.js";
+import type { PlannedFile } from "./planned-file.js";
 
 interface Entry {
-  placements: Placement[];
+  plannedFiles: PlannedFile[];
   /** What it is planned for: an entity in an area. */
   purposes: [Area, Name][];
   after: string[];
@@ -19,13 +19,13 @@ export class ChangeSet {
 
   constructor(private readonly outline: Outline) {}
 
-  /** Adds files, each after the one before it and the first after `after`. Gives their paths. */
-  addChain(placements: Placement[], purpose: [Area, Name], after: string[]): string[] {
-    const paths = placements.map(({ path }) => existing(this.outline, path) ?? path);
-    for (const [index, placement] of placements.entries()) {
-      const path = paths[index] ?? placement.path;
-      const entry = getOrCreate(this.entries, path, () => ({ placements: [], purposes: [], after: [] }));
-      entry.placements.push(placement);
+  /** Adds files, each depending on the one before it and on `after`. Returns their paths. */
+  addChain(plannedFiles: PlannedFile[], purpose: [Area, Name], after: string[]): string[] {
+    const paths = plannedFiles.map(({ path }) => existing(this.outline, path) ?? path);
+    for (const [index, plannedFile] of plannedFiles.entries()) {
+      const path = paths[index] ?? plannedFile.path;
+      const entry = getOrCreate(this.entries, path, () => ({ plannedFiles: [], purposes: [], after: [] }));
+      entry.plannedFiles.push(plannedFile);
       entry.purposes.push(purpose);
       entry.after.push(...[...after, ...paths.slice(0, index).slice(-1)].filter((other) => !this.leadsTo(other, path)));
     }
@@ -34,24 +34,24 @@ export class ChangeSet {
 
   /** The files for which there was no convention to follow. */
   defaults(): string[] {
-    return [...this.entries].flatMap(([path, { placements }]) => (placements[0]?.isDefault ? path : []));
+    return [...this.entries].flatMap(([path, { plannedFiles }]) => (plannedFiles[0]?.isDefault ? path : []));
   }
 
   toChanges(requirement: Requirement): FileChange[] {
-    const bearers = requirement.criteria.map((criterion) => this.bearersOf(criterion));
+    const affected = requirement.criteria.map((criterion) => this.entriesFor(criterion));
     return [...this.entries].map(([path, entry]): FileChange => {
       const isNew = !existing(this.outline, path);
-      const model = isNew ? entry.placements[0]?.model : undefined;
+      const model = isNew ? entry.plannedFiles[0]?.model : undefined;
       const task =
-        unique(entry.placements.map((one) => one.task)).join(". ") + (model ? `, in the style of ${model}` : "");
-      const criteria = requirement.criteria.filter((_, index) => bearers[index]?.includes(entry));
+        unique(entry.plannedFiles.map((one) => one.task)).join(". ") + (model ? `, in the style of ${model}` : "");
+      const criteria = requirement.criteria.filter((_, index) => affected[index]?.includes(entry));
       const reason = reasonFor(task, { ...requirement, criteria });
       return { path, operation: isNew ? "create" : "modify", reason, dependencies: unique(entry.after) };
     });
   }
 
-  /** A criterion bears on the files of the entities and areas that it names, and on all if it names none. */
-  private bearersOf(criterion: string): Entry[] {
+  /** A criterion applies to the files of the entities and areas that it names, or to all files if it names none. */
+  private entriesFor(criterion: string): Entry[] {
     const areas = areasIn(criterion);
     const narrow = (entries: Entry[], fits: (purpose: [Area, Name]) => boolean): Entry[] => {
       const fitting = entries.filter(({ purposes }) => purposes.some(fits));

@@ -17,7 +17,7 @@ export function groupBy<Item, Key>(items: Item[], keyOf: (item: Item) => Key): M
   return groups;
 }
 
-/** `undefined` abstains. */
+/** The most frequent value, not counting `undefined`. */
 export function commonest<Vote>(votes: (Vote | undefined)[]): Vote | undefined {
   const groups = groupBy(votes, (vote) => vote);
   return best(groups, ([vote, all]) => (vote === undefined ? 0 : all.length))?.[0];

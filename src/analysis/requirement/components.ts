@@ -4,11 +4,11 @@ import { conventionsOf, pathFor, topicFolders, type Convention } from "./convent
 import { WHOLE, type Example } from "./examples.js";
 import { configuredFolder, existing, type Layout } from "./layout.js";
 import { mentions, plural, spell, type Name } from "./names.js";
-import type { Placement } from "./placement.js";
+import type { PlannedFile } from "./planned-file.js";
 import { isTemplate } from "./roles.js";
 import { serverLanguage } from "./server-files.js";
 
-const HOME = /^(.*\/)?(_?components?|views|templates)\//i;
+const COMPONENTS_FOLDER = /^(.*\/)?(_?components?|views|templates)\//i;
 const ASKS_FOR_FORM = /\b(forms?|crud|manag\w+|edit\w*|creat\w+|submit\w*)\b/i;
 
 /** The component of an entity: the existing one that the text points at, or else a new one. */
@@ -18,7 +18,7 @@ export function placeComponent(
   text: string,
   near: string[],
   app: string | undefined,
-): Placement {
+): PlannedFile {
   const asked = ["list", "card", "chart"].find((kind) =>
     new RegExp(`\\b((${entity}|${plural(entity)}) ${kind}|${kind} of (\\w+ )?${plural(entity)})\\b`, "i").test(text),
   );
@@ -37,7 +37,7 @@ export function placeComponent(
   if (own) return { path: own.path, task: `Update this ${entity} component` };
 
   const convention = best(
-    conventionsOf(components.flatMap(atHome(layout))),
+    conventionsOf(components.flatMap(inComponentsFolder(layout))),
     (one) => support(one, layout) * (1 + nearness(one.pattern, near) / 2),
   );
   const name = `${entity} ${kind}`;
@@ -59,11 +59,11 @@ function nameWithTrait({ subject, traits }: Example, entity: Name): boolean {
   return traits.some((trait) => `${subject} ${trait}` === entity);
 }
 
-/** A component in a folder for one topic, or for one page, shows the naming, but not where a new one goes. */
-function atHome(layout: Layout): (example: Example) => Example | [] {
+/** Moves an example out of a folder for one topic or page: it shows how to name a component, but not where. */
+function inComponentsFolder(layout: Layout): (example: Example) => Example | [] {
   return (example) => {
     const { pattern, spellings, traits } = example;
-    const home = HOME.exec(pattern)?.[0];
+    const home = COMPONENTS_FOLDER.exec(pattern)?.[0];
     const isNamed = pattern.includes(WHOLE) || /\/_?form\./.test(pattern);
     if (!isNamed || /[[$]/.test(pattern)) return [];
     if (home === undefined) return layout.config.components !== undefined || traits.length > 0 ? example : [];
@@ -80,7 +80,7 @@ function atHome(layout: Layout): (example: Example) => Example | [] {
   };
 }
 
-/** Forms of entities say the most about where another one goes, and a kit of buttons the least. */
+/** Scores a convention. Forms for entities count most, and generic widgets such as buttons least. */
 function support({ pattern, examples }: Convention, layout: Layout): number {
   const weightOf = ({ subject = "", traits, path }: Example): number =>
     (layout.sure.has(subject) && traits.length > 0 ? 1 : 0.05) *
@@ -90,7 +90,7 @@ function support({ pattern, examples }: Convention, layout: Layout): number {
     examples.toSorted((a, b) => weightOf(a) - weightOf(b)).map((one) => [one.subject, weightOf(one)]),
   );
   const total = [...bySubject.values()].reduce((sum, weight) => sum + weight, 0);
-  const isOneOff = bySubject.size === 1 && !HOME.test(pattern);
+  const isOneOff = bySubject.size === 1 && !COMPONENTS_FOLDER.test(pattern);
   return total * (isTemplate(pattern) ? 0.2 : 1) * (isOneOff ? 0.2 : 1);
 }
 

@@ -43,11 +43,11 @@ function nameAt({ tokens }: Phrase, end: number, length = 1): Name {
   return nameOf(tokens.slice(Math.max(0, end - length), Math.max(0, end)).flatMap(({ word }) => word.split(" ")));
 }
 
-/** An unknown noun needs a plural, a mark such as `page` after it, or a place where a thing is introduced. */
+/** An unknown noun is an entity if it is plural, has a word such as `page` after it, or is not part of something. */
 function isNewEntity(phrase: Phrase, end: number, isMarked: boolean): boolean {
-  const { tokens, lead, next, isUpkeep } = phrase;
+  const { tokens, lead, next, isMaintenance } = phrase;
   const isCounted = isPlural(tokens[end - 1]?.word ?? "");
-  if ((tokens[end - 1]?.isAcronym && !isCounted) || (isUpkeep && !isMarked)) return false;
+  if ((tokens[end - 1]?.isAcronym && !isCounted) || (isMaintenance && !isMarked)) return false;
   if (words.MEANS.has(lead)) return isCounted && isMarked;
   const isPart = /^(with|has|have)$/.test(lead) || (lead.startsWith("add") && next === "to");
   return isCounted || isMarked || !isPart || [...words.ACTS.values()].includes(nameAt(phrase, end));

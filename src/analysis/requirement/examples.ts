@@ -36,7 +36,7 @@ export function isPlainFolder(name: string): boolean {
   return PLAIN_FOLDER.test(name) || isRoleFolder(name);
 }
 
-export function takeApart(path: string, role: Role): Example {
+export function toExample(path: string, role: Role): Example {
   const folders = path.split("/");
   const file = folders.pop() ?? "";
   const [stem = ""] = file.split(".");

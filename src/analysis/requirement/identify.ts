@@ -10,7 +10,7 @@ import { existing, type Layout } from "./layout.js";
 import type { Series } from "./migration-series.js";
 import { Migrations, prismaSchema, seriesFor } from "./migrations.js";
 import { plural, type Name } from "./names.js";
-import type { Placement } from "./placement.js";
+import type { PlannedFile } from "./planned-file.js";
 import { LAYER_OF } from "./roles.js";
 import { placeRoutes } from "./routes.js";
 import { placeTypes } from "./types.js";
@@ -23,7 +23,7 @@ export interface Identified {
 
 const MOST_ENTITIES = 12;
 
-/** The files that a requirement needs in a project. `touched` draws the plan to its part of a monorepo. */
+/** The files that a requirement needs. In a monorepo, the part that holds the `touched` files is preferred. */
 export function identifyFiles(requirement: Requirement, layout: Layout, now: Date, touched: string[] = []): Identified {
   const { description, criteria } = requirement;
   const named = entitiesOf(requirement, layout);
@@ -43,8 +43,8 @@ export function identifyFiles(requirement: Requirement, layout: Layout, now: Dat
     const app = djangoApp(layout, series);
     const routes = placeRoutes(layout, entity, near, app);
     const types = placeTypes(layout, entity, [...near, ...routes.files.map(({ path }) => path)], app);
-    const add = (area: Area, placements: Placement[], after: string[]): string[] =>
-      areas.includes(area) ? changes.addChain(placements, [area, entity], after) : [];
+    const add = (area: Area, plannedFiles: PlannedFile[], after: string[]): string[] =>
+      areas.includes(area) ? changes.addChain(plannedFiles, [area, entity], after) : [];
 
     const existingTypes = types.map(({ path }) => path).filter((path) => own.includes(path));
     const shapes = [...existingTypes, ...add("database", types, [])];

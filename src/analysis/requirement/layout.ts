@@ -2,13 +2,13 @@ import type { LayerConfig } from "../../model/config.js";
 import { foldCase, splitPath } from "../../base/paths.js";
 import type { Layer } from "../../plan/order/layers.js";
 import { commonest, depthOf, groupBy } from "./choose.js";
-import { takeApart, type Example } from "./examples.js";
+import { toExample, type Example } from "./examples.js";
 import { findSeries, type Series } from "./migration-series.js";
 import { casingOf, nameOf, wordsOf, type Casing, type Name } from "./names.js";
-import { assignRoles, isAside, isCode, isTemplate, LAYER_OF, languageOf } from "./roles.js";
+import { assignRoles, isIgnorable, isCode, isTemplate, LAYER_OF, languageOf } from "./roles.js";
 import { ADJECTIVES, ATTRIBUTES, FEATURES, PRODUCTS, TECHNICAL, VERBS } from "./vocabulary.js";
 
-/** What the paths of a project tell. */
+/** What can be learnt about a project from its paths alone. */
 export interface Outline {
   config: LayerConfig;
   /** Every path, by its spelling without case. */
@@ -40,8 +40,8 @@ const DECLARATION = /^(?:export )?(?:model|class|interface|type) ([A-Z]\w*)|^exp
 
 export function outlineProject(allPaths: string[], config: LayerConfig = {}): Outline {
   const paths = allPaths.toSorted();
-  const sources = paths.filter((path) => isCode(path) && !isAside(path));
-  const examples = [...assignRoles(paths, config)].map(([path, role]) => takeApart(path, role));
+  const sources = paths.filter((path) => isCode(path) && !isIgnorable(path));
+  const examples = [...assignRoles(paths, config)].map(([path, role]) => toExample(path, role));
   const shallowest = (some: string[]): string[] => some.toSorted((a, b) => depthOf(a) - depthOf(b)).slice(0, MOST_READ);
   const entries = sources.filter(
     (path) => ENTRY.test(splitPath(path)[1]) && !/(^|\/)components\/|\/route\.[jt]s$|x$/.test(path),

@@ -1,7 +1,7 @@
 import type { LayerConfig } from "../../model/config.js";
 import { layerFinder } from "../../plan/order/layers.js";
 import { groupBy } from "./choose.js";
-import { isAside } from "./roles.js";
+import { isIgnorable } from "./roles.js";
 
 /** One file of a migration: `folder/` + `version` + `separator` + `title` + `ending`. */
 export interface MigrationFile {
@@ -26,7 +26,7 @@ const NAME = new RegExp(
 export function findSeries(paths: string[], config: LayerConfig): Series[] {
   const layerOf = layerFinder({ migrations: config.migrations });
   const holds = (path: string): boolean =>
-    config.migrations === undefined ? FOLDER.test(path) && !isAside(path) : layerOf(path) === "migrations";
+    config.migrations === undefined ? FOLDER.test(path) && !isIgnorable(path) : layerOf(path) === "migrations";
   const files = paths.filter(holds).flatMap((path) => {
     const [, folder = "", version, separator = "", title = "", ending = ""] = NAME.exec(path) ?? [];
     return version === undefined ? [] : { path, folder, version, separator, title, ending };

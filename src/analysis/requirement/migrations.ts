@@ -5,7 +5,7 @@ import { configuredFolder, type Layout } from "./layout.js";
 import type { MigrationFile, Series } from "./migration-series.js";
 import { nextVersion } from "./migration-versions.js";
 import { casingOf, mentions, plural, spell, wordsOf, type Name } from "./names.js";
-import type { Placement } from "./placement.js";
+import type { PlannedFile } from "./planned-file.js";
 
 const DEFAULT_FOLDER = "database/migrations";
 const RETIRED = /(^|[/_-])(old|legacy|archived?|deprecated|backup)([/_-]|$)/i;
@@ -34,18 +34,18 @@ export class Migrations {
     private readonly now: Date,
   ) {}
 
-  next(entity: Name, chosen: Series | undefined, isStored: boolean): Placement[] {
+  next(entity: Name, chosen: Series | undefined, isStored: boolean): PlannedFile[] {
     if (!chosen) return this.continued([this.start()], [], entity, isStored);
     // One series for each SQL dialect: they end with the same migration, and grow together.
     const dialectOf = (series: Series): string =>
       lastOf(series).folder.replace(/\b(mysql|mariadb|postgres(ql)?|pg|sqlite3?|mssql|oracle)\b/i, "");
-    const twins = this.layout.series.filter(
+    const perDialect = this.layout.series.filter(
       (series) => dialectOf(series) === dialectOf(chosen) && lastOf(series).title === lastOf(chosen).title,
     );
-    return twins.flatMap((series) => this.continued(series, chosen, entity, isStored));
+    return perDialect.flatMap((series) => this.continued(series, chosen, entity, isStored));
   }
 
-  /** A migration before the first, which sets the style. */
+  /** An imaginary migration before the first, which sets the style for a project that has none. */
   private start(): MigrationFile {
     const configured = configuredFolder(this.layout, "migrations");
     const schema = prismaSchema(this.layout);
@@ -65,7 +65,7 @@ export class Migrations {
   }
 
   /** The next migration of `series`, titled as those of `style` are. */
-  private continued(series: Series, style: Series, entity: Name, isStored: boolean): Placement[] {
+  private continued(series: Series, style: Series, entity: Name, isStored: boolean): PlannedFile[] {
     const last = lastOf(series);
     const { folder, separator } = last;
     const version = nextVersion(this.versions.get(folder) ?? last.version, this.now);

@@ -8,7 +8,7 @@ interface Token {
   isCapitalised: boolean;
 }
 
-/** A run of nouns, with what stands around it. */
+/** A run of nouns, with the words around it. */
 export interface Phrase {
   tokens: Token[];
   /** The nearest preposition or verb before it. */
@@ -16,8 +16,8 @@ export interface Phrase {
   next: string;
   /** It names who acts or owns. */
   isActor: boolean;
-  /** Its sentence is about mending what exists. */
-  isUpkeep: boolean;
+  /** Its sentence is about fixing or improving something that exists. */
+  isMaintenance: boolean;
 }
 
 const LINK_OR_FILE = /\bhttps?:\S+|(?<![\w.-])[\w.-]+\.(?:[jt]sx?|py|go|rb|json|md|sql|ya?ml)\b/g;
@@ -51,9 +51,9 @@ function isGrammar(word: string): boolean {
   return !/^\p{L}./u.test(word) || [DETERMINERS, MODALS, MEANS, FUNCTION_WORDS].some((set) => set.has(word));
 }
 
-/** `mayBeVerb` says that the word stands where a clause's verb can. */
+/** `mayBeVerb` is true if the word is where a clause could have its verb. */
 function isVerb(word: string, after: string, mayBeVerb: boolean, isKnown: boolean): boolean {
-  if (!isKnown && (isFormOf(words.VERBS, word) || isFormOf(words.UPKEEP_VERBS, word))) return true;
+  if (!isKnown && (isFormOf(words.VERBS, word) || isFormOf(words.MAINTENANCE_VERBS, word))) return true;
   if (!mayBeVerb || isPlural(word)) return false;
   const hasObject = !isGrammar(after) && !words.FEATURES.has(singular(after));
   return words.DETERMINERS.has(after) || (hasObject && words.VERB_NOUNS.has(word) && (!isKnown || isPlural(after)));
@@ -64,17 +64,17 @@ function isModifier(word: string): boolean {
   return words.ADJECTIVES.has(word) || /..(ly|ed|ing|able|ible|ous|ful|less)$/.test(word);
 }
 
-/** Cuts a sentence at every word that is no noun. */
+/** Splits a sentence at every word that is not a noun. */
 function phrasesOf(tokens: Token[], known: ReadonlySet<Name>): Phrase[] {
   const phrases: Phrase[] = [];
-  const isUpkeep = tokens.slice(0, 2).some(({ word }) => words.UPKEEP_VERBS.has(word));
+  const isMaintenance = tokens.slice(0, 2).some(({ word }) => words.MAINTENANCE_VERBS.has(word));
   let run: Token[] = [];
   let lead = "";
   let verbIsDue = false;
   const close = (next: string): void => {
     const isActor =
       GRANTS.test(lead) || lead === "as" || words.MODALS.has(next) || /^((want|need)s?|['’]s)$/.test(next);
-    if (run.length > 0) phrases.push({ tokens: run, lead, next, isActor, isUpkeep });
+    if (run.length > 0) phrases.push({ tokens: run, lead, next, isActor, isMaintenance });
     run = [];
   };
   for (const [index, token] of tokens.entries()) {
@@ -97,7 +97,7 @@ function phrasesOf(tokens: Token[], known: ReadonlySet<Name>): Phrase[] {
       lead = word;
       verbIsDue = false;
       const act = words.ACTS.get(word);
-      if (act) phrases.push({ tokens: [{ ...token, word: act }], lead, next: "", isActor: false, isUpkeep });
+      if (act) phrases.push({ tokens: [{ ...token, word: act }], lead, next: "", isActor: false, isMaintenance });
     } else if (!isKnown && isModifier(word) && !known.has(nameOf([word, after]))) {
       close(word);
     } else {

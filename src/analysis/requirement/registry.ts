@@ -4,7 +4,7 @@ import { best, depthOf, nearness } from "./choose.js";
 import { existing, type Layout } from "./layout.js";
 import { mentionsIn } from "./names.js";
 import { languageOf, LAYER_OF } from "./roles.js";
-import type { Spot } from "./server-files.js";
+import type { Location } from "./server-files.js";
 
 /** The framework finds these by their paths, so nothing registers them. */
 const FILE_ROUTED = /(^|\/)app\/.*\/route\.[jt]s$|\/\+server\.[jt]s$|(^|\/)pages\/api\//;
@@ -14,10 +14,10 @@ const REGISTERING_LINE = /import|require|use\(|route|mount|resource|include|regi
 const ABOUT_ROUTES = /route|controller|module|handler|register|urls/i;
 
 /**
- * The file that must learn of a new route file: the entry file that names the most of its siblings. Failing that, one
- * in its folder, a table of routes, one in the folder above, or the program's main file.
+ * The file in which to register a new route file: the entry file that names the most of its siblings. Failing that, an
+ * entry file in its folder, a table of routes, an entry file in the folder above, or the program's main file.
  */
-export function registryFor(layout: Layout, { path, convention }: Spot): string | undefined {
+export function registryFor(layout: Layout, { path, convention }: Location): string | undefined {
   const isNuxt = existing(layout, "nuxt.config.ts") ?? existing(layout, "nuxt.config.js");
   if (isNuxt || FILE_ROUTED.test(path) || existing(layout, path)) return undefined;
 

@@ -37,15 +37,15 @@ const CLIENT_FOLDER = /(^|\/)(components?|hooks|composables)\//i;
 const PLAIN_JS_COMPONENT = /components\/(.*\/)?[A-Z]\w+(\/index)?\.js$/;
 const API_FOLDER = /(?<!^(apps|packages|services)\/)\bapi\/(v\d+\/)?[^/]+$/;
 const FRONT_END = /(^|\/)(frontend|client|web|ui)\//;
-const ASIDE_FOLDER =
+const IGNORABLE_FOLDER =
   /(^|\/)(\.[^/]+|node_modules|vendor|third[_-]party|dist|build|out|target|coverage|venv|site-packages|gen|generated|__\w+__|tests?|specs?|e2e|cypress|testdata|fixtures?|mocks?|examples?|samples?|demos?|playgrounds?|benchmarks?|docs?|public|static)\//i;
-const ASIDE_FILE = /[._-](test|spec|stories|gen|generated|min|pb|config)\.|^test_|^\./;
+const IGNORABLE_FILE = /[._-](test|spec|stories|gen|generated|min|pb|config)\.|^test_|^\./;
 
 /** Tests, examples, vendored and generated files show nothing of how the project itself is laid out. */
-export function isAside(path: string): boolean {
+export function isIgnorable(path: string): boolean {
   // `com/example/` is a Java package, not a folder of examples.
   const [folder, name] = splitPath(path.replace(/(\/main\/(java|kotlin)\/).*\//, "$1"));
-  return ASIDE_FOLDER.test(`${folder}/`) || ASIDE_FILE.test(name);
+  return IGNORABLE_FOLDER.test(`${folder}/`) || IGNORABLE_FILE.test(name);
 }
 
 export function isCode(path: string): boolean {
@@ -78,7 +78,7 @@ function guessRole(path: string): Role | undefined {
   );
 }
 
-/** Gives each file its role. A layer named in the configuration is only where that says. */
+/** Finds each file's role. A layer that the configuration names is looked for only in the configured folders. */
 export function assignRoles(paths: string[], config: LayerConfig): Map<string, Role> {
   const layerOf = layerFinder(config);
   const roles = new Map<string, Role>();
@@ -88,12 +88,12 @@ export function assignRoles(paths: string[], config: LayerConfig): Map<string, R
     const role = guessRole(path);
     const layer = isConfigured ? layerOf(path) : undefined;
     if (layer && config[layer] !== undefined) {
-      if (layer === "migrations" || ASIDE_FILE.test(splitPath(path)[1])) continue;
+      if (layer === "migrations" || IGNORABLE_FILE.test(splitPath(path)[1])) continue;
       if (role && LAYER_OF[role] === layer) roles.set(path, role);
       else unnamed.push([path, layer]);
-    } else if (!isAside(path)) {
+    } else if (!isIgnorable(path)) {
       if (role && config[LAYER_OF[role]] === undefined) roles.set(path, role);
-      // A folder called `api` as often holds a client, so it counts only where nothing else holds routes.
+      // A folder called `api` often holds a client, so it counts only if no other folder has routes.
       else if (!role && config.routes === undefined && API_FOLDER.test(path) && !FRONT_END.test(path)) {
         unnamed.push([path, "routes"]);
       }

@@ -2,31 +2,37 @@ import { joinPath } from "../../base/paths.js";
 import { exemplar } from "./conventions.js";
 import { existing, type Layout } from "./layout.js";
 import { plural, type Name } from "./names.js";
-import type { Placement } from "./placement.js";
+import type { PlannedFile } from "./planned-file.js";
 import { registryFor } from "./registry.js";
 import { languageOf } from "./roles.js";
-import { configuredFile, defaultSpot, sharedSpot, spotByConvention, type Spot } from "./server-files.js";
+import {
+  configuredFile,
+  defaultLocation,
+  sharedLocation,
+  locationByConvention,
+  type Location,
+} from "./server-files.js";
 
-/** An entity's request handling, each file after those it uses, and the file that makes new routes known. */
+/** The files that handle an entity's requests, in dependency order, and the file that registers new routes. */
 export function placeRoutes(
   layout: Layout,
   entity: Name,
   near: string[],
   app: string | undefined,
-): { files: Placement[]; registry?: string } {
-  const spots = spotsFor(layout, entity, near, app);
-  const files = spots.flatMap((spot): Placement[] => {
-    const { path, role, convention, isDefault } = spot;
+): { files: PlannedFile[]; registry?: string } {
+  const locations = locationsFor(layout, entity, near, app);
+  const files = locations.flatMap((location): PlannedFile[] => {
+    const { path, role, convention, isDefault } = location;
     const verb = existing(layout, path) ? "Update" : "Write";
     const task = `${verb} the ${role === "routes" ? "API routes" : "request handlers"} for ${plural(entity)}`;
-    const [service, module] = ["service", "module"].map((kind) => companion(layout, spot, kind, entity));
+    const [service, module] = ["service", "module"].map((kind) => companion(layout, location, kind, entity));
     return [...(service ?? []), { path, task, model: exemplar(convention, layout), isDefault }, ...(module ?? [])];
   });
-  const outer = spots.at(-1);
+  const outer = locations.at(-1);
   return { files, registry: outer && registryFor(layout, outer) };
 }
 
-function spotsFor(layout: Layout, entity: Name, near: string[], app: string | undefined): Spot[] {
+function locationsFor(layout: Layout, entity: Name, near: string[], app: string | undefined): Location[] {
   const configured = configuredFile(layout, "routes");
   if (configured) return [configured];
   if (app !== undefined && layout.config.routes === undefined) {
@@ -35,28 +41,30 @@ function spotsFor(layout: Layout, entity: Name, near: string[], app: string | un
       { path: joinPath(app, "urls.py"), role: "routes" },
     ];
   }
-  const controller = spotByConvention(layout, "controllers", entity, near);
-  const route = spotByConvention(layout, "routes", entity, controller ? [...near, controller.path] : near);
+  const controller = locationByConvention(layout, "controllers", entity, near);
+  const route = locationByConvention(layout, "routes", entity, controller ? [...near, controller.path] : near);
   if (controller && route) {
-    const subjectsOf = (spot: Spot): unknown[] => spot.convention?.examples.map(({ subject }) => subject) ?? [];
+    const subjectsOf = (location: Location): unknown[] =>
+      location.convention?.examples.map(({ subject }) => subject) ?? [];
     const [handled, routed] = [subjectsOf(controller), subjectsOf(route)];
     const arePaired =
       languageOf(route.path) === languageOf(controller.path) && handled.some((subject) => routed.includes(subject));
     if (arePaired) return [controller, route];
-    const weightOf = (spot: Spot): number => subjectsOf(spot).length + (existing(layout, spot.path) ? 1e6 : 0);
+    const weightOf = (location: Location): number =>
+      subjectsOf(location).length + (existing(layout, location.path) ? 1e6 : 0);
     return [weightOf(controller) > weightOf(route) ? controller : route];
   }
   return [
     controller ??
       route ??
-      sharedSpot(layout, "routes", entity, near) ??
-      sharedSpot(layout, "controllers", entity, near) ??
-      defaultSpot(layout, "routes", entity),
+      sharedLocation(layout, "routes", entity, near) ??
+      sharedLocation(layout, "controllers", entity, near) ??
+      defaultLocation(layout, "routes", entity),
   ];
 }
 
 /** The `users.service.ts` or `users.module.ts` beside `users.controller.ts`, if most controllers have one. */
-function companion(layout: Layout, { path, convention }: Spot, kind: string, entity: Name): Placement[] {
+function companion(layout: Layout, { path, convention }: Location, kind: string, entity: Name): PlannedFile[] {
   const beside = (file: string): string => file.replace(/\.controller(?=\.\w+$)/, `.${kind}`);
   if (beside(path) === path || !convention) return [];
   const others = convention.examples.flatMap((example) => existing(layout, beside(example.path)) ?? []);

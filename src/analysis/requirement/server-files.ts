@@ -7,7 +7,7 @@ import { plural, spell, type Name } from "./names.js";
 import { isRoleFolder, LAYER_OF, languageOf, type Role } from "./roles.js";
 
 /** Where an entity's file of one role is, or would be. */
-export interface Spot {
+export interface Location {
   path: string;
   role: Role;
   convention?: Convention;
@@ -15,7 +15,7 @@ export interface Spot {
 }
 
 /** The entity's own file in a role if it has one, or else a new one by the fittest convention. */
-export function spotByConvention(layout: Layout, role: Role, entity: Name, near: string[]): Spot | undefined {
+export function locationByConvention(layout: Layout, role: Role, entity: Name, near: string[]): Location | undefined {
   const declaring = layout.declared.get(entity)?.filter((file) => file.role === role) ?? [];
   const conventions = conventionsOf(layout.examples.filter((example) => example.role === role));
   const score = (convention: Convention): number => fitness(convention, layout, near);
@@ -36,7 +36,7 @@ export function spotByConvention(layout: Layout, role: Role, entity: Name, near:
   return { path: isAmbient ? path.replace(/\.d\.ts$/, ".ts") : path, role, convention: fittest };
 }
 
-/** A folder with a `types.ts` in it is not an entity for that alone: it needs routes too. */
+/** A `types.ts` alone does not make its folder an entity. The folder needs routes too. */
 function isForEntities({ pattern, examples }: Convention, layout: Layout): boolean {
   if (splitPath(pattern)[1].includes(ENTITY) || /\/index\.\w+$/.test(pattern)) return true;
   const routes = layout.examples.filter(({ role }) => LAYER_OF[role] === "routes");
@@ -54,8 +54,8 @@ function closeness(path: string, near: string[]): number {
   return nearness(path, near) + 1 / depthOf(path);
 }
 
-/** The one file that holds a role for all entities, such as `models.py`. An index stands for a folder to fill. */
-export function sharedSpot(layout: Layout, role: Role, entity: Name, near: string[]): Spot | undefined {
+/** The one file that has a role for all entities, such as `models.py`. If it is an index, a new file beside it. */
+export function sharedLocation(layout: Layout, role: Role, entity: Name, near: string[]): Location | undefined {
   const isClient = (path: string): boolean =>
     /vue-router|react-router|@angular\/router/.test(layout.texts.get(path) ?? "");
   const shared = layout.examples.filter(
@@ -78,14 +78,14 @@ export function sharedSpot(layout: Layout, role: Role, entity: Name, near: strin
 }
 
 /** For a layer with nothing to follow: in its configured folder, or else under `server/`. */
-export function defaultSpot(layout: Layout, role: "types" | "routes", entity: Name): Spot {
+export function defaultLocation(layout: Layout, role: "types" | "routes", entity: Name): Location {
   const folder = configuredFolder(layout, role);
   const path = newFile(layout, folder ?? `server/${role}`, role, entity, serverLanguage(layout));
   return { path, role, isDefault: folder === undefined };
 }
 
 /** A layer that the configuration puts in one file. */
-export function configuredFile(layout: Layout, role: "types" | "routes"): Spot | undefined {
+export function configuredFile(layout: Layout, role: "types" | "routes"): Location | undefined {
   const path = existing(layout, configuredFolder(layout, role) ?? "");
   return path === undefined ? undefined : { path, role };
 }

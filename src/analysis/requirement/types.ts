@@ -3,49 +3,49 @@ import { nearness } from "./choose.js";
 import { exemplar } from "./conventions.js";
 import { existing, type Layout } from "./layout.js";
 import { spell, type Name } from "./names.js";
-import type { Placement } from "./placement.js";
+import type { PlannedFile } from "./planned-file.js";
 import { languageOf } from "./roles.js";
 import {
   configuredFile,
-  defaultSpot,
+  defaultLocation,
   serverLanguage,
-  sharedSpot,
-  spotByConvention,
-  type Spot,
+  sharedLocation,
+  locationByConvention,
+  type Location,
 } from "./server-files.js";
 
 /** The files that give an entity its shape: its model, its type, or both where the project has both. */
-export function placeTypes(layout: Layout, entity: Name, near: string[], app: string | undefined): Placement[] {
-  return spotsFor(layout, entity, near, app).map(({ path, role, convention, isDefault }) => {
+export function placeTypes(layout: Layout, entity: Name, near: string[], app: string | undefined): PlannedFile[] {
+  return locationsFor(layout, entity, near, app).map(({ path, role, convention, isDefault }) => {
     const isNew = !existing(layout, path) || (!convention && !layout.declared.has(entity));
     const task = `${isNew ? "Define" : "Update"} the ${spell(entity, "pascal")} ${role === "models" ? "model" : "type"}`;
     return { path, task, model: exemplar(convention, layout), isDefault };
   });
 }
 
-function spotsFor(layout: Layout, entity: Name, near: string[], app: string | undefined): Spot[] {
+function locationsFor(layout: Layout, entity: Name, near: string[], app: string | undefined): Location[] {
   const configured = configuredFile(layout, "types");
   if (configured) return [configured];
   if (app !== undefined && layout.config.types === undefined)
     return [{ path: joinPath(app, "models.py"), role: "models" }];
 
-  const shared = sharedSpot(layout, "models", entity, near);
+  const shared = sharedLocation(layout, "models", entity, near);
   const model =
     shared?.path.endsWith(".prisma") && !layout.declared.has(entity)
       ? shared
-      : (spotByConvention(layout, "models", entity, near) ?? shared);
+      : (locationByConvention(layout, "models", entity, near) ?? shared);
   const beside = [...near, ...(model ? [model.path] : [])];
   const type =
-    spotByConvention(layout, "types", entity, beside) ??
-    (model ? undefined : sharedSpot(layout, "types", entity, beside));
+    locationByConvention(layout, "types", entity, beside) ??
+    (model ? undefined : sharedLocation(layout, "types", entity, beside));
   if (model) return type && goesWith(layout, type, model) ? [model, type] : [model];
   if (type) return [type];
   const hasNoTypes = serverLanguage(layout) === "js" && layout.config.types === undefined && layout.examples.length > 0;
-  return hasNoTypes ? [] : [defaultSpot(layout, "types", entity)];
+  return hasNoTypes ? [] : [defaultLocation(layout, "types", entity)];
 }
 
 /** Beside a model, a type file is wanted only where other entities have one too. */
-function goesWith(layout: Layout, type: Spot, model: Spot): boolean {
+function goesWith(layout: Layout, type: Location, model: Location): boolean {
   if (existing(layout, type.path)) return true;
   if (exemplar(type.convention, layout) === undefined) return false;
   const isUsual = type.convention?.examples.some(

@@ -19,7 +19,8 @@ export const FUNCTION_WORDS = setOf(`and or but nor not to of for on with about 
   anywhere everywhere away together ahead`);
 
 /** With one of these, a sentence is about something that exists. */
-export const UPKEEP_VERBS = setOf(`fix improve refactor upgrade bump optimize optimise speed clean cleanup tidy polish
+export const MAINTENANCE_VERBS =
+  setOf(`fix improve refactor upgrade bump optimize optimise speed clean cleanup tidy polish
   simplify rewrite reduce increase investigate debug tweak resolve migrate modernize reformat revert deprecate`);
 
 export const VERBS = setOf(`add create implement build make introduce support enable allow let provide give need want

@@ -9,7 +9,7 @@ import { Resolver } from "../resolver.js";
 import { Workspace, type Project } from "../workspace.js";
 import { findingsIn, toFindings, type Finding } from "./findings.js";
 import { introduced, type History } from "./introduced.js";
-import { buildProgram, type Build } from "./program.js";
+import { buildProgram, type ProjectProgram } from "./program.js";
 import { reachOf } from "./reach.js";
 
 export interface TypeCheckRequest {
@@ -18,7 +18,7 @@ export interface TypeCheckRequest {
   after: ViewSpec;
   /** The old path of each moved file, by its new one. */
   renames: Map<string, string>;
-  /** For a change whose reach cannot be followed from the changed files. */
+  /** Set if the affected files cannot be worked out from the changed files. */
   checksEverything: boolean;
 }
 
@@ -42,7 +42,7 @@ class TypeCheck {
   private readonly after: Workspace;
   private readonly resolvers: { before: Resolver; after: Resolver };
   private readonly changed: string[];
-  private readonly sealed = new Set<string>();
+  private readonly contained = new Set<string>();
   private readonly report: TypeCheckReport;
 
   constructor(private readonly request: TypeCheckRequest) {
@@ -70,7 +70,7 @@ class TypeCheck {
     );
     for (const project of direct) this.check(project);
 
-    const isVisible = this.changed.some((file) => !this.sealed.has(file));
+    const isVisible = this.changed.some((file) => !this.contained.has(file));
     const others = projects.filter((project) => project.roots.size > 0 && !direct.includes(project));
     const reached = isVisible && others.length > 0 ? this.reachedFiles() : new Set<string>();
     for (const project of others) if (this.loadsAny(project, reached)) this.check(project);
@@ -83,7 +83,7 @@ class TypeCheck {
 
   private includes(project: Project, file: string): boolean {
     if (project.roots.has(file) || this.before.project(project.config)?.roots.has(file)) return true;
-    // What a broken tsconfig was meant to include, nobody can tell.
+    // A broken tsconfig may have been meant to include any file below it.
     const isBelow = file.startsWith(`${path.dirname(project.config)}/`);
     return (isBelow && project.errors.length > 0) || file === path.join(project.config, "../package.json");
   }
@@ -114,7 +114,7 @@ class TypeCheck {
     const inPackages = view.ownFiles().filter((file) => folders.some((folder) => file.startsWith(folder)));
     const seeds = [...this.changed, ...inPackages];
     const views = folders.length > 0 ? [view.with(deleted), this.before.view] : [view.with(deleted)];
-    return new Set(views.flatMap((one) => [...new ImportGraph(one).withImporters(seeds, this.sealed)]));
+    return new Set(views.flatMap((one) => [...new ImportGraph(one).withImporters(seeds, this.contained)]));
   }
 
   private check(project: Project): void {
@@ -131,7 +131,7 @@ class TypeCheck {
     const after = buildProgram(this.after, project, this.resolvers.after);
     const before = oldProject && buildProgram(this.before, oldProject, this.resolvers.before);
     const isComparable = before && !this.isReconfigured(project);
-    const reach = isComparable ? reachOf(before, after) : { files: after.program.getSourceFiles(), sealed: [] };
+    const reach = isComparable ? reachOf(before, after) : { files: after.program.getSourceFiles(), contained: [] };
     const files = reach.files.filter(
       ({ fileName }) => view.isOwn(fileName) && (project.roots.has(fileName) || !this.after.ownerOf(fileName)),
     );
@@ -140,20 +140,20 @@ class TypeCheck {
     this.report.errors.push(...introduced(old, findings, this.history).slice(0, 10_000));
     this.report.projects.push(name);
     this.report.filesChecked += files.length;
-    for (const file of reach.sealed) this.sealed.add(file);
+    for (const file of reach.contained) this.contained.add(file);
   }
 
-  /** Only the files that have errors now need checking as they were. One may have come from another project. */
-  private findingsBefore(build: Build | undefined, findings: Finding[]): Finding[] {
-    const builds = new Map(build ? [[build.project, build]] : []);
+  /** The errors before the change, in the files that have errors now. A file may have been in another project then. */
+  private findingsBefore(compiled: ProjectProgram | undefined, findings: Finding[]): Finding[] {
+    const programs = new Map(compiled ? [[compiled.project, compiled]] : []);
     const names = unique(findings.map(({ file }) => this.before.view.absolute(this.oldName(file))));
-    const fileIn = (one: Build, name: string): Ts.SourceFile | undefined => one.program.getSourceFile(name);
+    const fileIn = (one: ProjectProgram, name: string): Ts.SourceFile | undefined => one.program.getSourceFile(name);
     for (const name of names) {
-      const owner = build && fileIn(build, name) ? undefined : this.before.ownerOf(name);
-      if (owner && !builds.has(owner)) builds.set(owner, buildProgram(this.before, owner, this.resolvers.before));
+      const owner = compiled && fileIn(compiled, name) ? undefined : this.before.ownerOf(name);
+      if (owner && !programs.has(owner)) programs.set(owner, buildProgram(this.before, owner, this.resolvers.before));
     }
     const left = new Set(names);
-    return [...builds.values()].flatMap((one) =>
+    return [...programs.values()].flatMap((one) =>
       findingsIn(
         one,
         [...left].flatMap((name) => (fileIn(one, name) && left.delete(name) ? (fileIn(one, name) ?? []) : [])),

@@ -1,8 +1,8 @@
 import type { ts as Ts } from "ts-morph";
 import type { Workspace } from "../workspace.js";
-import type { Build } from "./program.js";
+import type { ProjectProgram } from "./program.js";
 
-/** One error of the compiler's. */
+/** One compiler error. */
 export interface Finding {
   file: string;
   /** From 1. */
@@ -10,7 +10,7 @@ export interface Finding {
   column: number;
   code: number;
   message: string;
-  /** The line's text, by which the error is known again after it has moved. */
+  /** The line's text, which identifies the error after it has moved. */
   source: string;
 }
 
@@ -39,7 +39,7 @@ export function toFindings(workspace: Workspace, config: string, diagnostics: re
 }
 
 /** Errors that come from how mfc reads the project, and that the project's own tools would not raise. */
-function isArtefact({ workspace, project }: Build, { code, message }: Finding): boolean {
+function isFalseError({ workspace, project }: ProjectProgram, { code, message }: Finding): boolean {
   const named = /'([^']*)'/.exec(message)?.[1] ?? "";
   if (code === CANNOT_FIND_MODULE) return /\.(?:vue|svelte|astro)$/.test(named);
   const owner = OUTSIDE_PROJECT.includes(code) ? workspace.ownerOf(workspace.view.absolute(named)) : undefined;
@@ -47,8 +47,8 @@ function isArtefact({ workspace, project }: Build, { code, message }: Finding): 
 }
 
 /** What `tsc` would report for these files, and for the project as a whole. */
-export function findingsIn(build: Build, files: readonly Ts.SourceFile[]): Finding[] {
-  const { program, project, workspace } = build;
+export function findingsIn(compiled: ProjectProgram, files: readonly Ts.SourceFile[]): Finding[] {
+  const { program, project, workspace } = compiled;
   const declares = project.options.declaration === true || project.options.composite === true;
   const inFile = (file: Ts.SourceFile): readonly Ts.Diagnostic[] => {
     const syntax = program.getSyntacticDiagnostics(file);
@@ -59,5 +59,5 @@ export function findingsIn(build: Build, files: readonly Ts.SourceFile[]): Findi
   };
   const general = [...project.errors, ...program.getOptionsDiagnostics(), ...program.getGlobalDiagnostics()];
   const findings = toFindings(workspace, project.config, [...general, ...files.flatMap(inFile)]);
-  return findings.filter((finding) => !isArtefact(build, finding));
+  return findings.filter((finding) => !isFalseError(compiled, finding));
 }

@@ -1,7 +1,7 @@
 import { getOrCreate, unique } from "../../base/collections.js";
 import type { Finding } from "./findings.js";
 
-/** What became of a file, by its new path. */
+/** Looks up a file's old name and its two texts, by its new path. */
 export interface History {
   oldName: (file: string) => string;
   texts: (file: string) => [before: string, after: string];
@@ -17,7 +17,7 @@ function wordCounts(text: string): Map<string, number> {
   return counts;
 }
 
-/** The words of one file that a rename may have taken away or brought. It changes a declaration and a use, so two. */
+/** The words that a rename may have removed from a file or added. Each occurs at least twice: declared, then used. */
 function renamedWords(texts: [string, string]): { gone: Set<string>; come: Set<string> } {
   const [before, after] = [wordCounts(texts[0]), wordCounts(texts[1])];
   return {
@@ -26,8 +26,8 @@ function renamedWords(texts: [string, string]): { gone: Set<string>; come: Set<s
   };
 }
 
-/** Strictest first: an old error may have moved, its line may have been edited, or a type in its words may have changed. */
-const LIKENESSES: ((finding: Finding) => unknown[])[] = [
+/** Ways to match an old error, strictest first: it may have moved, or its line or its message may have changed. */
+const MATCH_KEYS: ((finding: Finding) => unknown[])[] = [
   ({ message, source }) => [message, source],
   ({ source }) => [source],
   ({ message }) => [message],
@@ -43,10 +43,10 @@ export function introduced(before: Finding[], after: Finding[], { oldName, texts
     fresh = fresh.filter((one) => !unused.get(JSON.stringify([oldName(one.file), one.code, ofFresh(one)]))?.pop());
     old = [...unused.values()].flat();
   };
-  for (const likeness of LIKENESSES) pairOff(likeness);
+  for (const keyOf of MATCH_KEYS) pairOff(keyOf);
   if (old.length === 0) return fresh;
 
-  // A renamed symbol changes both an error's line and its words.
+  // Renaming a symbol changes both an error's source line and its message.
   const words = new Map(
     unique(fresh.map(({ file }) => file)).map((file) => [oldName(file), renamedWords(texts(file))]),
   );

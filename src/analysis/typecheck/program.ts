@@ -6,8 +6,8 @@ import type { Resolver } from "../resolver.js";
 import type { Project, Workspace } from "../workspace.js";
 import { namesTaken, type Use } from "./uses.js";
 
-/** One project in one state. */
-export interface Build {
+/** One project's program, either before or after the change. */
+export interface ProjectProgram {
   workspace: Workspace;
   project: Project;
   program: Ts.Program;
@@ -20,7 +20,7 @@ export interface Build {
 /** Characters of source. Syntax trees take some twenty times that. */
 const MOST_CACHED = 40_000_000;
 
-/** Parsed files serve the state before, the state after, and later plans in the same process. */
+/** Parsed files are shared by the programs before and after, and by later plans in the same process. */
 const parsed = { files: new Map<string, Ts.SourceFile>(), size: 0 };
 
 function parse(
@@ -40,7 +40,7 @@ function parse(
 }
 
 /** `resolver` may be the other state's, where the same files exist in both. */
-export function buildProgram(workspace: Workspace, project: Project, resolver: Resolver): Build {
+export function buildProgram(workspace: Workspace, project: Project, resolver: Resolver): ProjectProgram {
   const { view, compiler } = workspace;
   const { ts, libs, libFolder } = compiler;
   const options = {
@@ -58,7 +58,7 @@ export function buildProgram(workspace: Workspace, project: Project, resolver: R
   const rulesFor = (file: string): Ts.CompilerOptions =>
     (!project.roots.has(file) && view.isOwn(file) ? resolver.workspace.ownerOf(file)?.options : undefined) ??
     ownOptions;
-  const resolve: Build["resolve"] = (specifier, { fileName, impliedNodeFormat }) =>
+  const resolve: ProjectProgram["resolve"] = (specifier, { fileName, impliedNodeFormat }) =>
     resolver.resolve(specifier, fileName, rulesFor(fileName), impliedNodeFormat).resolvedModule?.resolvedFileName ?? "";
   const host: Ts.CompilerHost = {
     readFile,

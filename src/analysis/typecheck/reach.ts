@@ -3,15 +3,15 @@ import type { ts as Ts } from "ts-morph";
 import { getOrCreate } from "../../base/collections.js";
 import type { TypeScript } from "../compiler.js";
 import { importersOf } from "../import-graph.js";
-import type { Build } from "./program.js";
+import type { ProjectProgram } from "./program.js";
 import { privateNames, signatureOf, type Signature } from "./signature.js";
 import { WHOLE, type Use } from "./uses.js";
 
-export interface Reach {
+interface Reach {
   /** The files of the new program whose errors may differ from before. */
   files: readonly Ts.SourceFile[];
-  /** Files that the change comes to but does not get past: their importers see no difference. */
-  sealed: string[];
+  /** Files that were examined and whose exports are the same as before, so their importers are not affected. */
+  contained: string[];
 }
 
 /** A file that the change has reached. */
@@ -34,11 +34,11 @@ function affectsGlobals(ts: TypeScript, file: Ts.SourceFile | undefined): boolea
 }
 
 /** Follows a change from export to importer, as far as a declaration differs or depends on one that does. */
-export function reachOf(before: Build, after: Build): Reach {
-  return new Spread(before, after).follow() ?? { files: after.program.getSourceFiles(), sealed: [] };
+export function reachOf(before: ProjectProgram, after: ProjectProgram): Reach {
+  return new ReachFinder(before, after).follow() ?? { files: after.program.getSourceFiles(), contained: [] };
 }
 
-class Spread {
+class ReachFinder {
   private readonly ts: TypeScript;
   private readonly importers: Map<string, string[]>;
   private readonly changed: Set<string>;
@@ -49,8 +49,8 @@ class Spread {
   private indexers: Map<string, string[]> | undefined;
 
   constructor(
-    private readonly before: Build,
-    private readonly after: Build,
+    private readonly before: ProjectProgram,
+    private readonly after: ProjectProgram,
   ) {
     this.ts = after.workspace.compiler.ts;
     this.importers = importersOf([...after.imports].map(([name, uses]) => [name, uses.map(({ file }) => file)]));
@@ -84,7 +84,7 @@ class Spread {
     }
     return {
       files: after.program.getSourceFiles().filter((file) => reached.has(file.fileName)),
-      sealed: [...met].filter((name) => !reached.get(name)?.altered.size),
+      contained: [...met].filter((name) => !reached.get(name)?.altered.size),
     };
   }
 
@@ -114,7 +114,8 @@ class Spread {
       if (uses.some((use) => this.isAltered(use))) altered.add(name);
       for (const word of words) getOrCreate(dependants, word, () => []).push(name);
     }
-    for (const file of signature.passesOn) for (const name of this.reached.get(file)?.altered ?? []) altered.add(name);
+    for (const file of signature.reexportedFiles)
+      for (const name of this.reached.get(file)?.altered ?? []) altered.add(name);
     for (const name of altered) for (const dependant of dependants.get(name) ?? []) altered.add(dependant);
   }
 

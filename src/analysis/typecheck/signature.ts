@@ -1,7 +1,7 @@
 import type { ts as Ts } from "ts-morph";
 import { getOrCreate } from "../../base/collections.js";
 import type { TypeScript } from "../compiler.js";
-import type { Build } from "./program.js";
+import type { ProjectProgram } from "./program.js";
 import { namesTaken, nameTakenBy, WHOLE, type Use } from "./uses.js";
 
 /** What one name stands for. */
@@ -12,12 +12,12 @@ export interface Declared {
   uses: Use[];
 }
 
-/** All that other files can see of one. */
+/** Everything in a file that other files can see. */
 export interface Signature {
   /** Statements that have no name are under `WHOLE`. */
   declared: Map<string, Declared>;
   /** The files of its `export *` statements. */
-  passesOn: string[];
+  reexportedFiles: string[];
 }
 
 /** `program.emit` with the argument that TypeScript's own incremental builder uses to get a file's signature. */
@@ -36,8 +36,11 @@ export function privateNames(ts: TypeScript, file: Ts.SourceFile): string[] {
     .flatMap(({ name }) => (name && "text" in name ? name.text : []));
 }
 
-/** `undefined` if it cannot be told. */
-export function signatureOf({ program, workspace, resolve }: Build, file: Ts.SourceFile): Signature | undefined {
+/** `undefined` if the signature cannot be worked out. */
+export function signatureOf(
+  { program, workspace, resolve }: ProjectProgram,
+  file: Ts.SourceFile,
+): Signature | undefined {
   const { ts } = workspace.compiler;
   if (file.isDeclarationFile || !/\.[cm]?tsx?$/.test(file.fileName)) return undefined;
   let text: string | undefined;
@@ -52,7 +55,7 @@ export function signatureOf({ program, workspace, resolve }: Build, file: Ts.Sou
 
 class SignatureReader implements Signature {
   readonly declared = new Map<string, Declared>();
-  readonly passesOn: string[] = [];
+  readonly reexportedFiles: string[] = [];
 
   constructor(
     private readonly ts: TypeScript,
@@ -70,11 +73,11 @@ class SignatureReader implements Signature {
     const file = this.fileOf(moduleSpecifier);
     const kind = clause?.getFirstToken()?.kind === this.ts.SyntaxKind.TypeKeyword ? "type" : "value";
     const bindings = clause?.namedBindings;
-    if (clause?.name) this.borrow(clause.name.text, `${kind} default`, { file, name: WHOLE });
+    if (clause?.name) this.addUse(clause.name.text, `${kind} default`, { file, name: WHOLE });
     if (!bindings) return;
-    if (this.ts.isNamespaceImport(bindings)) return this.borrow(bindings.name.text, kind, { file, name: WHOLE });
+    if (this.ts.isNamespaceImport(bindings)) return this.addUse(bindings.name.text, kind, { file, name: WHOLE });
     for (const one of bindings.elements)
-      this.borrow(one.name.text, `${kind} ${one.getText()}`, { file, name: nameTakenBy(one) });
+      this.addUse(one.name.text, `${kind} ${one.getText()}`, { file, name: nameTakenBy(one) });
   }
 
   private readExport({ exportClause: clause, moduleSpecifier, isTypeOnly }: Ts.ExportDeclaration): void {
@@ -83,14 +86,14 @@ class SignatureReader implements Signature {
     if (clause && this.ts.isNamedExports(clause)) {
       for (const one of clause.elements) {
         if (file !== undefined)
-          this.borrow(one.name.text, `${kind} ${one.getText()}`, { file, name: nameTakenBy(one) });
+          this.addUse(one.name.text, `${kind} ${one.getText()}`, { file, name: nameTakenBy(one) });
         // Whether a type is exported decides whether other files can name it, so its own name has this too.
         else for (const { text } of [one.name, one.propertyName ?? one.name]) this.declare(text, one, kind);
       }
     } else if (file !== undefined) {
-      if (clause) return this.borrow(clause.name.text, kind, { file, name: WHOLE });
+      if (clause) return this.addUse(clause.name.text, kind, { file, name: WHOLE });
       this.entry(WHOLE).text += `${kind} ${file}\n`;
-      this.passesOn.push(file);
+      this.reexportedFiles.push(file);
     }
   }
 
@@ -117,12 +120,12 @@ class SignatureReader implements Signature {
         (ts.isExternalModuleReference(node.parent) ||
           (ts.isImportTypeNode(node.parent.parent) && node.parent.parent.argument === node.parent));
       for (const taken of isModuleName ? namesTaken(ts, node) : [])
-        this.borrow(name, "", { file: this.fileOf(node), name: taken });
+        this.addUse(name, "", { file: this.fileOf(node), name: taken });
       ts.forEachChild(node, (child) => void nodes.push(child));
     }
   }
 
-  private borrow(name: string, how: string, use: Use): void {
+  private addUse(name: string, how: string, use: Use): void {
     const entry = this.entry(name);
     entry.text += `${how} from ${use.file}\n`;
     entry.uses.push(use);

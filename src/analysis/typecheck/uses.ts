@@ -1,7 +1,7 @@
 import type { ts as Ts } from "ts-morph";
 import type { TypeScript } from "../compiler.js";
 
-/** In place of a name: all of a module. */
+/** Used in place of a name, to mean the whole module. */
 export const WHOLE = "*";
 
 /** One export that is taken from another file. */

@@ -1,8 +1,8 @@
-/** What can be told of JSON from its brackets alone, in constant memory. */
+/** What the brackets alone show about a JSON text. Finding it takes constant memory. */
 interface JsonOutline {
   /** Where the first value ends; `undefined` if it never does. */
   end: number | undefined;
-  /** How many objects and arrays it holds, and how many of them stand where a plan has its files. */
+  /** The number of objects and arrays, and the number of those at the depth of a plan's files. */
   containers: number;
   entries: number;
 }

@@ -6,7 +6,7 @@ import { lineAt } from "../../base/text.js";
 import type { Place } from "../../model/errors/validate.js";
 import { outlineOf } from "./json-outline.js";
 
-/** A value, and the way back from a place in it to a line of its text. */
+/** A parsed value, and a function that finds the line of any place in it. */
 export interface ParsedDocument {
   value: unknown;
   lineOf?: (place: Place) => number | undefined;
@@ -30,7 +30,7 @@ export function parseJson(text: string, as: { code: ErrorCode; name: string; fir
     try {
       return { value: JSON.parse(text) };
     } catch {
-      // The parser below says where.
+      // The slower parser below reports the error's position.
     }
   }
 
@@ -52,7 +52,7 @@ export function parseJson(text: string, as: { code: ErrorCode; name: string; fir
       .replace(/(?<=[a-z])(?=[A-Z])/g, " ")
       .toLowerCase();
     const found = JSON.stringify(text.slice(error.offset, error.offset + 30).split("\n")[0]);
-    throw invalid(error.offset, `not valid JSON: ${cause} at ${found}`, "Mend the JSON at that line.");
+    throw invalid(error.offset, `not valid JSON: ${cause} at ${found}`, "Fix the JSON at that line.");
   }
   const twice = tree && repeatedKey(tree);
   if (twice) throw invalid(twice.offset, `the key ${JSON.stringify(twice.value)} appears twice`, "Keep one of them.");

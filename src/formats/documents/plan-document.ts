@@ -43,7 +43,7 @@ function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
-/** A model that is held to a schema writes `null` for what it leaves out. A guard that is `null` stays an error. */
+/** A model that follows a schema writes `null` for keys it leaves out. A `null` hash or base is still an error. */
 function withoutNulls(value: Record<string, unknown>): Record<string, unknown> {
   const isGiven = ([key, item]: [string, unknown]): boolean => item !== null || !OPTIONAL.has(key);
   return Object.values(value).includes(null) ? Object.fromEntries(Object.entries(value).filter(isGiven)) : value;
@@ -57,7 +57,7 @@ function normalisedFile(given: unknown): unknown {
   return { ...file, operation: OPERATIONS.get(word) ?? word };
 }
 
-/** One file, or a list of them, is a plan too, and operations may be spelled as people spell them. */
+/** Accepts one file or a list of files as a plan, and common synonyms for the operations. */
 function normalised(value: unknown): unknown {
   if (Array.isArray(value)) return normalised({ files: value });
   if (!isRecord(value)) return value;
@@ -101,17 +101,17 @@ function patchProblems(file: FileChange): Problem[] {
 /** Paths in `phases` stay as they are: mfc printed them. */
 export async function withSlashesInPaths(plan: PlanInput, lookup: Lookup): Promise<PlanInput> {
   const pathsOf = (file: FileChange): string[] => [file.path, file.from ?? "", ...(file.dependencies ?? [])];
-  const mended = new Map<string, string>();
+  const converted = new Map<string, string>();
   for (const path of plan.files?.flatMap(pathsOf) ?? []) {
-    if (path.includes("\\")) mended.set(path, await withSlashes(path, lookup));
+    if (path.includes("\\")) converted.set(path, await withSlashes(path, lookup));
   }
-  if (mended.size === 0) return plan;
-  const mend = (path: string): string => mended.get(path) ?? path;
+  if (converted.size === 0) return plan;
+  const convert = (path: string): string => converted.get(path) ?? path;
   const files = plan.files?.map(({ path, from, dependencies, ...rest }) => ({
-    path: mend(path),
+    path: convert(path),
     ...rest,
-    ...(from !== undefined && { from: mend(from) }),
-    ...(dependencies && { dependencies: dependencies.map(mend) }),
+    ...(from !== undefined && { from: convert(from) }),
+    ...(dependencies && { dependencies: dependencies.map(convert) }),
   }));
   return { ...plan, files };
 }

@@ -9,7 +9,7 @@ export function parseYaml(text: string, as: { firstLine: number; typed: Readonly
   const lineCounter = new LineCounter();
   const lineOfOffset = (offset: number): number => lineCounter.linePos(offset).line + as.firstLine - 1;
   const invalid = (offset: number, cause: string): MfcError => {
-    const hint = "Mend the YAML at that line. Text with a colon or a # needs quotes, or a block that begins with |.";
+    const hint = "Fix the YAML at that line. Text with a colon or a # needs quotes, or a block that begins with |.";
     const line = lineOfOffset(offset);
     return refusal([{ code: "INVALID_PLAN", at: "the plan", line, message: `not valid YAML: ${cause}`, hint }]);
   };

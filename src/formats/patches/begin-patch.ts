@@ -37,12 +37,12 @@ export function readBeginPatch(scanner: Scanner): Section[] {
   }
   scanner.at += 1;
   if (sections.length > 0) return sections;
-  throw scanner.fault("this patch names no file", "Add an *** Update File: section.", start);
+  throw scanner.error("this patch names no file", "Add an *** Update File: section.", start);
 }
 
 function unexpected(scanner: Scanner, hint: string): Error {
   if (scanner.endsAt(scanner.at + 1)) return scanner.cutOff("a patch: there is no *** End Patch");
-  return scanner.fault(`${JSON.stringify(scanner.line().slice(0, 60))} does not belong here`, hint);
+  return scanner.error(`${JSON.stringify(scanner.line().slice(0, 60))} does not belong here`, hint);
 }
 
 function readFile(scanner: Scanner, { name, path }: Marker, isPadded: boolean): Section {
@@ -60,7 +60,7 @@ function readFile(scanner: Scanner, { name, path }: Marker, isPadded: boolean): 
   if (startsNames(scanner) && scanner.line(scanner.at + 2).startsWith("@@")) scanner.at += 2;
   const hunks = readHunks(scanner, isPadded);
   if (!move && !hunks.some(hasChanges) && !scanner.endsAt()) {
-    throw scanner.fault(`the update of ${path} changes nothing`, "Give it lines with - or +, or *** Move to:.", at);
+    throw scanner.error(`the update of ${path} changes nothing`, "Give it lines with - or +, or *** Move to:.", at);
   }
   return section({ from: path, to: move?.path ?? path }, { kind: "forward", hunks });
 }
@@ -77,7 +77,7 @@ function readAdded(scanner: Scanner): string {
   return added.map((line) => `${line.slice(1)}\n`).join("");
 }
 
-/** One space before a marker is also how a context line looks, in a file that is itself about patches. */
+/** Whether a marker with one space before it is really a context line, as in a file that is itself about patches. */
 function isContext(scanner: Scanner, isPadded: boolean): boolean {
   if (isPadded || !/^ \S/.test(scanner.line())) return false;
   for (let at = scanner.at + 1; at < Math.min(scanner.lines.length, scanner.at + 8); at += 1) {

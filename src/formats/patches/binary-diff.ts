@@ -40,7 +40,7 @@ function readData(scanner: Scanner): BinaryData {
     // Reported below.
   }
   if (scanner.endsAt(scanner.at + 1)) throw scanner.cutOff("a binary patch");
-  throw scanner.fault("this binary patch is damaged", "Make it again with `git diff --binary`.", at);
+  throw scanner.error("this binary patch is damaged", "Make it again with `git diff --binary`.", at);
 }
 
 /** Reads from `GIT binary patch` on. The second block, which reverses the first, only has to be whole. */

@@ -12,7 +12,7 @@ interface HunkStyle {
   /** Git wrote the header, so a hunk may hold lines that look like another. */
   isFromGit: boolean;
   creates: boolean;
-  /** A `+++` line stands above, so the first hunk is one even without its `@@`. */
+  /** There is a `+++` line above, so the first hunk may lack its `@@`. */
   isNamed: boolean;
 }
 
@@ -25,7 +25,7 @@ export function startsNames(scanner: Scanner, at = scanner.at): boolean {
   return scanner.line(at).startsWith("--- ") && scanner.line(at + 1).startsWith("+++ ");
 }
 
-/** Such a pair may also be the line "-- a" giving way to "++ b", which only its text and the hunk's counts can tell. */
+/** Whether a `---` and a `+++` line name files. They could instead replace the line "-- a" with "++ b". */
 function namesPaths(scanner: Scanner, at: number): boolean {
   const [old = "", next = ""] = [at, at + 1].map((index) => scanner.line(index).slice("--- ".length));
   return [old, next].every((name) => /^\S*[./]\w/.test(name));
@@ -93,7 +93,7 @@ function endOfHunk(scanner: Scanner, counted: number | undefined): number {
   const [next, afterNext] = [scanner.line(counted), scanner.line(counted + 1)];
   const isSignature = next === "-- " && /^[^-+ @\\]/.test(afterNext) && !scanner.isWrapped;
   if (isSignature) return counted;
-  // Counts that are too low must not drop lines. But past an empty line, a rule or indented text is prose.
+  // Counts that are too low must not drop lines. But after an empty line, `---` or indented text is prose.
   const end = apparentEnd(scanner, counted);
   const ofHunk = next === "" && !scanner.isWrapped ? /^(?!-{3,}\s*$)[-+]/ : /^(?:[-+]|\s+\S)/;
   return scanner.lines.slice(counted, end).some((line) => ofHunk.test(line)) ? end : counted;
@@ -111,7 +111,7 @@ function readLines(scanner: Scanner, end: number, style: HunkStyle): HunkLine[] 
       lines.push({ kind, text: line.slice(1) });
     else if (!style.creates) lines.push({ kind: " ", text: line });
     else if (line.trim() === "") lines.push({ kind: "+", text: "\n" });
-    else throw scanner.fault("this line of a new file does not begin with +", "Begin each of its lines with +.");
+    else throw scanner.error("this line of a new file does not begin with +", "Begin each of its lines with +.");
   }
   return lines;
 }

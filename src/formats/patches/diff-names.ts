@@ -21,7 +21,7 @@ export function nameOnLine(line: string): { name: string | null; isMissing: bool
   const text = line.slice("--- ".length);
   const [stamp = "", day, time, zone = "Z"] = TIME.exec(text.slice(-60)) ?? [];
   const plain = text.slice(0, text.length - stamp.length).replace(REMARK, "");
-  // Git adds a tab after a name with a space, so only without one is trailing space an accident.
+  // Git puts a tab after a name that has a space. Without a tab, trailing space is not part of the name.
   const name = QUOTED.test(text) ? unquote(text) : text.includes("\t") ? (text.split("\t")[0] ?? "") : plain.trim();
   if (/^(?:[ab]\/+|\/)?dev\/null$|^NUL$/.test(name)) return { name: null, isMissing: true };
   return { name, isMissing: day !== undefined && Date.parse(`${day}T${time}${zone}`) === 0 };
@@ -47,8 +47,8 @@ export function namesOnGitLine(line: string): [string, string] | undefined {
   );
 }
 
-/** Takes off `a/` and `b/`, or whatever stands in for them, and tells a move from a backup's name. */
-export async function settleNames(old: string, next: string, exists: Lookup["exists"]): Promise<Names> {
+/** Removes prefixes such as `a/` and `b/`, and decides whether two names mean a rename or a file and its backup. */
+export async function resolveNames(old: string, next: string, exists: Lookup["exists"]): Promise<Names> {
   const same = (path: string): Names => ({ from: path, to: path });
   const [from, to] = [withoutPrefix(old), withoutPrefix(next)];
   if (old === next) return same(/^[ab][/\\]/.test(old) && !(await exists(old)) && (await exists(to)) ? to : old);

@@ -30,7 +30,7 @@ function decodeWord(charset: string, encoding: string, text: string): string {
   }
 }
 
-/** Undoes RFC 2047, by which a header carries more than ASCII. */
+/** Decodes RFC 2047, the encoding of non-ASCII text in a header. */
 function decodeHeader(value: string): string {
   return value
     .replace(/\?=\s+=\?/g, "?==?")
@@ -45,7 +45,7 @@ function authorOf(from: string | undefined, date: string | undefined): Author | 
   return email === undefined ? undefined : { name: name || email, email, ...(date && { date }) };
 }
 
-/** Reads a mail's headers and message, and stops at its diff. `decode` mends text that was read byte by byte. */
+/** Reads a mail's headers and message, and stops at its diff. `decode` decodes text that was read byte by byte. */
 export function readMail(scanner: Scanner, decode: (text: string) => string): Mail {
   const { at } = scanner;
   while (scanner.take() !== "");
@@ -57,7 +57,7 @@ export function readMail(scanner: Scanner, decode: (text: string) => string): Ma
     return line && decodeHeader(line.slice(name.length + 1).trim());
   };
   if (/base64|quoted-printable|multipart/i.test(`${header("content-transfer-encoding")} ${header("content-type")}`)) {
-    throw scanner.fault("this mail is MIME-encoded", "Decode it with `git mailinfo`, or send the plain patch.", at);
+    throw scanner.error("this mail is MIME-encoded", "Decode it with `git mailinfo`, or send the plain patch.", at);
   }
 
   const start = scanner.at;

@@ -20,18 +20,18 @@ export function readBlock(scanner: Scanner): Section[] {
   for (; !CLOSING.test(scanner.line()); scanner.at += 1) {
     if (scanner.isDone) throw scanner.cutOff(`the SEARCH/REPLACE block of line ${at + 1}`);
     if (startsBlock(scanner)) {
-      throw scanner.fault(`the block of line ${at + 1} has no REPLACE line`, "End each block with >>>>>>> REPLACE.");
+      throw scanner.error(`the block of line ${at + 1} has no REPLACE line`, "End each block with >>>>>>> REPLACE.");
     }
     if (DIVIDER.test(scanner.line())) dividers.push(scanner.at);
   }
   const fitting = dividers.filter((divider) => scanner.line(divider).trimEnd().length === width);
   const [divider, second] = fitting.length > 0 ? fitting : dividers;
   if (divider === undefined) {
-    throw scanner.fault("this block has no ======= line", "Put one between the old lines and the new.", at);
+    throw scanner.error("this block has no ======= line", "Put one between the old lines and the new.", at);
   }
   if (second !== undefined) {
     const hint = "Make the three markers longer or shorter than the file's own line, or send a diff.";
-    throw scanner.fault(`line ${divider + 1} and line ${second + 1} could each be this block's divider`, hint, at);
+    throw scanner.error(`line ${divider + 1} and line ${second + 1} could each be this block's divider`, hint, at);
   }
   const [search, replace] = [toLf(scanner.text(at + 1, divider)), toLf(scanner.text(divider + 1))];
   scanner.at += 1;

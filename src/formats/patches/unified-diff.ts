@@ -3,7 +3,7 @@ import { hasChanges, sideOf, type Diff } from "../../model/patch.js";
 import { toLf } from "../../base/text.js";
 import { readBinary } from "./binary-diff.js";
 import { readHunks, startsHunk, startsNames } from "./diff-hunks.js";
-import { nameOnLine, namesOnGitLine, settleNames, soleName, unquote } from "./diff-names.js";
+import { nameOnLine, namesOnGitLine, resolveNames, soleName, unquote } from "./diff-names.js";
 import { pathAbove } from "../reply/path-line.js";
 import type { Scanner } from "../reply/scanner.js";
 import type { Names, Section } from "../reply/section.js";
@@ -76,14 +76,14 @@ export function readDiff(scanner: Scanner): Section[] {
       isNamed: header.next !== undefined,
     });
   else if (deletes && scanner.line().startsWith("Binary")) scanner.at += 1;
-  else throw scanner.fault(what, hint);
+  else throw scanner.error(what, hint);
   if (!body.binary && !body.hunks.some(hasChanges)) refuseEmpty(scanner, header, body, at);
 
   const text = isCrlf ? toLf(scanner.text(at)) : scanner.text(at);
   const names: Section["names"] = async (exists, previous) => {
     const found = await namesOf(header, await findPath?.({ exists, previous, creates }), exists);
     if (!found?.from) return found;
-    // Git, too, takes a diff that only adds to a file that is not there for a creation.
+    // As in git, a diff that only adds lines to a missing file creates that file.
     const onlyAdds =
       body.hunks.length === 1 && body.hunks.every((hunk) => !hunk.start && sideOf(hunk, "old").length === 0);
     const isNew = creates || (onlyAdds && !(await exists(found.from)));
@@ -102,13 +102,13 @@ async function namesOf(
     if (from !== undefined && to !== undefined)
       return { from: unquote(from), to: unquote(to), isCopy: kind === "copy" };
   }
-  if (both) return settleNames(...both, exists);
+  if (both) return resolveNames(...both, exists);
   const sole = old ?? next;
   const path = sole ? soleName(sole) : fallback;
   return path === undefined ? undefined : { from: path, to: path };
 }
 
-/** A part with no changed line is whole only if its header is the whole change. */
+/** Refuses a file's diff that changes no line, unless its header is the whole change, as for a rename. */
 function refuseEmpty(scanner: Scanner, { fields, old }: Header, { ids, deletes, mode }: Diff, at: number): void {
   const isLast = !scanner.isEmbedded && scanner.endsAt(scanner.at + 1);
   const moves = fields.has("rename to") || fields.has("copy to");
@@ -121,5 +121,5 @@ function refuseEmpty(scanner: Scanner, { fields, old }: Header, { ids, deletes, 
         (!isLast && (old === null || !!mode));
   if (isWhole) return;
   if (isLast) throw scanner.cutOff("a file's diff");
-  throw scanner.fault("this part of the diff changes nothing", "Give it a hunk: @@, then lines with - or +.", at);
+  throw scanner.error("this part of the diff changes nothing", "Give it a hunk: @@, then lines with - or +.", at);
 }

@@ -6,8 +6,8 @@ import type { InputText } from "./input-text.js";
 import type { Scan } from "./scan.js";
 import { withSlashes, type Lookup, type Names, type Section } from "./section.js";
 
-/** One file's way through the input. */
-interface Lineage {
+/** Everything that the input does to one file, across renames. */
+interface FileHistory {
   /** The repository's file that it starts from. */
   origin: string | null;
   isCopy: boolean;
@@ -16,7 +16,7 @@ interface Lineage {
 }
 
 /** `null` for a path whose file has moved away, `undefined` for one that is as the repository has it. */
-type Files = Map<string, Lineage | null | undefined>;
+type Files = Map<string, FileHistory | null | undefined>;
 
 /** Gathers the sections into one change for each file, following it through renames and a series of mails. */
 export async function combine(found: Scan, input: InputText, lookup: Lookup): Promise<FileChange[]> {
@@ -31,11 +31,11 @@ export async function combine(found: Scan, input: InputText, lookup: Lookup): Pr
   let previous: string | undefined;
 
   for (const section of found.sections) {
-    const fault = (message: string, hint: string): Error => found.scanner.fault(message, hint, section.at);
+    const error = (message: string, hint: string): Error => found.scanner.error(message, hint, section.at);
     for (; (mailStarts[0] ?? Infinity) < section.at; mailStarts.shift()) beforeMail.clear();
     const given = await section.names(exists, previous);
     if (!given || (given.from === null && given.to === null)) {
-      throw fault("this change names no file", "Put the file's path on a line of its own above it.");
+      throw error("this change names no file", "Put the file's path on a line of its own above it.");
     }
     previous = given.to ?? undefined;
     const spelled = async (name: string | null): Promise<string | null> =>
@@ -46,12 +46,12 @@ export async function combine(found: Scan, input: InputText, lookup: Lookup): Pr
     }
     const sources = section.isFromGit && names.from !== names.to && names.to ? beforeMail : files;
     const clash = follow(files, sources, section, names);
-    if (clash !== undefined) throw fault(clash, "Combine the changes to that file into one.");
+    if (clash !== undefined) throw error(clash, "Combine the changes to that file into one.");
   }
-  return [...files].flatMap(([path, lineage]) => (lineage ? toChange(path, lineage, input) : []));
+  return [...files].flatMap(([path, history]) => (history ? toChange(path, history, input) : []));
 }
 
-/** Adds a section to its file's lineage. Gives the reason if an earlier section rules that out. */
+/** Adds a section to its file's history. Returns the reason if it conflicts with an earlier section. */
 function follow(
   files: Files,
   sources: Files,
@@ -64,14 +64,14 @@ function follow(
   const fresh = { origin: from, isCopy: false, isDeleted: false, sections: [] };
   const source = from === null ? (there ?? fresh) : sources.get(from) === undefined ? fresh : sources.get(from);
   if (!source || (from !== null && source.isDeleted)) return `${from} is moved or deleted above`;
-  // Where two files change places, the second has already arrived.
+  // If two files swap names, the other one may already be at this path.
   if (from !== null && from !== path && !isCopy && files.get(from) === sources.get(from)) files.set(from, null);
   const sections = source.sections.concat(section);
   files.set(path, { origin: source.origin, isCopy: isCopy || source.isCopy, isDeleted: to === null, sections });
   return undefined;
 }
 
-function toChange(path: string, { origin, isCopy, isDeleted, sections }: Lineage, input: InputText): FileChange[] {
+function toChange(path: string, { origin, isCopy, isDeleted, sections }: FileHistory, input: InputText): FileChange[] {
   if (isDeleted && (origin === null || isCopy)) return [];
   const change: FileChange =
     origin === null
@@ -85,7 +85,7 @@ function toChange(path: string, { origin, isCopy, isDeleted, sections }: Lineage
   return [plain ?? { ...change, patch: patchOf(sections, input) }];
 }
 
-/** The change in the plan's own words, where they say all that the sections do. */
+/** The change as ordinary plan fields instead of a `patch`, if those fields can express all of it. */
 function plainForm(change: FileChange, sections: Section[], input: InputText): FileChange | undefined {
   const body = sections.at(-1)?.body;
   if (body?.kind === "content" && sections.every((section) => section.body.kind === "content")) {

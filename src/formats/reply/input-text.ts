@@ -4,13 +4,13 @@ import { decodeText, withoutBom, type DecodedText } from "../../base/text.js";
 
 export interface InputText {
   text: string;
-  /** The input is not UTF-8, as a diff of a Latin-1 file is not, so each character stands for one byte. */
+  /** The input is not UTF-8 (a diff of a Latin-1 file, say), so each character stands for one byte. */
   isBytes: boolean;
-  /** Gives a name or a message from the input as real text. */
+  /** Decodes a name or a message from the input as UTF-8, if it was read byte by byte. */
   decode: (part: string) => string;
 }
 
-/** As `decodeText`, but UTF-16 that lacks its mark still shows by the zero in each of its first characters. */
+/** Like `decodeText`, but also detects UTF-16 with no byte order mark, by the zero bytes in its first characters. */
 export function decodeInput(bytes: Buffer): DecodedText {
   const order = [0, 1].find((side) => [0, 2].every((at) => bytes[at + side] && bytes[at + 1 - side] === 0));
   if (order === undefined || bytes.length % 2 === 1) return decodeText(bytes);

@@ -6,14 +6,14 @@ const MOST_LINES = 20;
 const LEAD = /^(?:#+|\/\/|[-*]|\d+\.)\s+/;
 const LABEL = /^(?:(?:new )?file(?: ?name)?|path)\s*:[*\s]*/i;
 const TAGGED = /<path>(.*)<\/path>|^<\w+ (?:path|name)="([^"]*)"|^\[[^\]]*\]\(([^\s:)]*)\):?$|^"([^"]*)":?$/;
-/** Unlike "read/write". */
+/** A path with a folder and an extension, which "read/write" is not. */
 const NESTED_FILE = /\/[^/]*\.\w+$/;
 
 const VERBS = "update|edit|modify|change|fix|patch|create";
 const FILLERS = "now|then|next|and|also|finally|first|second|lastly|let's|i'll|we'll|the|a|new|file|step|\\d+";
 /** Words that make the path after them the subject of the sentence. */
 const ANNOUNCING = new RegExp(`^(?:(?:${FILLERS}|${VERBS}|in|for) )*$`);
-/** Words after which a path may be the file to change, or only one that the change has to do with. */
+/** Words after which a path may be the file to change, or only a related file. */
 const SUGGESTING = new RegExp(`\\b(?:${VERBS}|in|into|to|for|file) (?:the )?$`);
 
 /** What is left of a line without the Markdown that people put round a path. */
@@ -26,7 +26,7 @@ function looksLikePath(text: string): boolean {
   return /^[^\s`"'<>,;]+$/.test(text) && /[/\\]\S|\.\w+$/.test(text) && !/[.!?]$/.test(text) && !text.includes("://");
 }
 
-/** The path on a line that can hardly be anything else. */
+/** The path on a line that clearly holds nothing else. */
 export function plainPathOn(line: string): string | undefined {
   const text = line.length > LONGEST_LINE ? "" : undecorated(line);
   return looksLikePath(text) ? text : undefined;
@@ -85,7 +85,7 @@ export function pathAbove(scanner: Scanner): PathFinder {
     let guess: string | undefined;
     for (const [index, heading] of headings.entries()) {
       const isNearest = index === 0;
-      // A list further up sums up the reply.
+      // A list further up is a summary of the reply, not a heading for this change.
       if (!isNearest && /^[-*] /.test(heading)) continue;
       const text = undecorated(heading);
       if (looksLikePath(text) && (isNearest || current === undefined || NESTED_FILE.test(text))) return text;
@@ -109,7 +109,7 @@ export function pathAbove(scanner: Scanner): PathFinder {
         guess = sole;
       } else if (suggested) {
         const hint = "Put the file's path on a line of its own above it.";
-        throw scanner.fault(`this change could be meant for ${current} or for ${suggested.path}`, hint, at);
+        throw scanner.error(`this change could be meant for ${current} or for ${suggested.path}`, hint, at);
       }
     }
     return guess ?? previous;

@@ -16,7 +16,7 @@ const YAML_KEY = /^["']?[\w$-]+["']?:(?:\s|$)/;
 const YAML_START = /^(?:- (?:path|operation): |["']?[a-z$][\w$-]*["']?:(?:\s|$))/;
 const YAML_PLAN =
   /^(?:["']?(?:files|phases|refactors)["']?:(?:\s|#.*$){0,2000}(?:-\s+\{?\s*["']?\w+["']?:|\[\s*[{\]]|(?![^]))|(?:- | {2})operation: )/m;
-/** A line of a plan, which prose would hardly hold. */
+/** A line that is common in a plan and unlikely in prose. */
 export const PLAN_LINE = /"operation"\s*:|^\s*(?:- )?operation: \w+\s*$/;
 
 function jsonStart(line: string): number {
@@ -30,7 +30,7 @@ function jsonSpan(scanner: Scanner, rest: string): DocumentSpan {
   const hasFiles = /"(?:files|phases|refactors)"\s*:\s*\[\s*(?:[{\]/]|$)/.test(text);
   const isPlan = hasFiles || (/"operation"\s*:/.test(text) && /"path"\s*:/.test(text));
   const after = rest.slice(text.length, text.length + 200).trimStart();
-  // A bracket that closes too early must not hide the rest, so the parser gets to see it.
+  // If a bracket closed too early, pass the rest to the parser too, so that it reports the error.
   const isBroken = isPlan && /^[,\]}]/.test(after);
   if (isBroken) return { syntax: "json", at, end: scanner.lines.length, text: rest, isPlan };
   return { syntax: "json", at, end: at + countOf(text, "\n") + 1, text, isPlan };
@@ -40,7 +40,7 @@ function lineBelow(scanner: Scanner, at: number): string {
   return scanner.line(at + 1) || scanner.line(at + 2);
 }
 
-/** A line of a file's text that has lost its indentation looks the same, but the plan goes on below that. */
+/** Whether prose follows the YAML here. File content that lost its indentation looks similar, but has more below. */
 function startsProse(scanner: Scanner, at: number): boolean {
   const line = scanner.line(at);
   if (!/^[^\s#-]/.test(line) || YAML_KEY.test(line) || scanner.line(at - 1).trim() !== "") return false;

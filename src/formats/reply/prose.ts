@@ -21,10 +21,10 @@ function isHunk(lines: string[]): boolean {
   return has("-") && has("+") && lines.every((line) => /^(?:[-+\s]|$)/.test(line) && !line.startsWith("+--"));
 }
 
-/** Steps over the lines round the changes. Whatever looks like a change there is refused or reported, not skipped. */
+/** Skips the text between changes. Anything in it that looks like a change causes an error or a warning. */
 export class Prose {
-  /** Refusals that count only if the input holds a change at all. */
-  readonly doubts: Error[] = [];
+  /** Errors to throw only if the input turns out to hold a change. */
+  readonly deferredErrors: Error[] = [];
   /** Hunk lines here would belong to a diff or a patch above. */
   isAfterDiff = false;
 
@@ -46,13 +46,13 @@ export class Prose {
     } else if (marker !== undefined && (!fence || (marker.length < fence.marker.length && !fence.outer))) {
       scanner.fence = { marker, info: info.trim(), at, outer: fence };
     } else if (this.isStray(line)) {
-      this.doubt(
-        "this looks like part of a change, but stands outside any",
-        "Mend the markers or the header above it.",
+      this.deferError(
+        "this looks like part of a change, but is not inside one",
+        "Fix the markers or the header above it.",
         at,
       );
     } else if (scanner.endsAt(at + 1) && PARTIAL_MARKER.test(line)) {
-      this.doubts.push(scanner.cutOff("a marker"));
+      this.deferredErrors.push(scanner.cutOff("a marker"));
     } else {
       scanner.heredoc ??= HEREDOC.exec(line)?.[1];
     }
@@ -62,7 +62,7 @@ export class Prose {
   /** A reply that ends inside a fence was cut off. */
   end(): void {
     const { scanner } = this;
-    if (scanner.fence) this.doubts.push(scanner.cutOff(`the code block of line ${scanner.fence.at + 1}`));
+    if (scanner.fence) this.deferredErrors.push(scanner.cutOff(`the code block of line ${scanner.fence.at + 1}`));
   }
 
   private isStray(line: string): boolean {
@@ -70,8 +70,8 @@ export class Prose {
     return STRAY.some(([format, pattern]) => (this.format ?? format) === format && pattern.test(line.trim()));
   }
 
-  private doubt(message: string, hint: string, at: number): void {
-    if (this.doubts.length === 0) this.doubts.push(this.scanner.fault(message, hint, at));
+  private deferError(message: string, hint: string, at: number): void {
+    if (this.deferredErrors.length === 0) this.deferredErrors.push(this.scanner.error(message, hint, at));
   }
 
   private close({ at, info, outer }: Fence): void {
@@ -82,10 +82,10 @@ export class Prose {
     const above = [at - 1, at - 2].find((index) => index >= scanner.afterChange && scanner.line(index).trim() !== "");
     const path = above === undefined ? undefined : plainPathOn(scanner.line(above));
     if (/^(?:diff|patch)$/i.test(info) || isHunk(scanner.lines.slice(at + 1, scanner.at))) {
-      this.doubt("this diff has no header", "Begin it with --- a/PATH, +++ b/PATH and @@.", at);
+      this.deferError("this diff has no header", "Begin it with --- a/PATH, +++ b/PATH and @@.", at);
     } else if (path !== undefined) {
       const hint = "Send it as a diff, or as a SEARCH/REPLACE block with an empty SEARCH if the file is new.";
-      this.doubt(`this code block seems meant for ${path}, but does not say what it replaces`, hint, at);
+      this.deferError(`this code block seems meant for ${path}, but does not say what it replaces`, hint, at);
     } else {
       scanner.warnings.push(`The code block at line ${at + 1} is not a change, and was left out.`);
     }

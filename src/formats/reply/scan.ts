@@ -20,7 +20,7 @@ export interface Scan {
   mails: Mail[];
   plans: DocumentSpan[];
   /** Reasons to refuse the input although changes were found. */
-  doubts: Error[];
+  deferredErrors: Error[];
 }
 
 interface ScanOptions {
@@ -37,7 +37,7 @@ interface ScanOptions {
 export function scan(text: string, { format, isEmbedded, decode = (same) => same }: ScanOptions = {}): Scan {
   const scanner = new Scanner(text, isEmbedded);
   const prose = new Prose(scanner, format);
-  const found: Scan = { scanner, sections: [], mails: [], plans: [], doubts: prose.doubts };
+  const found: Scan = { scanner, sections: [], mails: [], plans: [], deferredErrors: prose.deferredErrors };
   const wants = (name: string): boolean => (format ?? name) === name;
   const readers = READERS.filter((reader) => wants(reader.format));
   const offset = { line: 0, characters: 0 };
@@ -67,7 +67,7 @@ export function scan(text: string, { format, isEmbedded, decode = (same) => same
   return found;
 }
 
-/** Prose that only opens like a document, with a stray bracket or a colon, may run on over the real change. */
+/** Prose with a stray bracket or colon can look like the start of a plan, and swallow the real change below it. */
 function holdsChange(scanner: Scanner, { text }: DocumentSpan): boolean {
   const marker = /^(?:```|diff --git |\+\+\+ |\*\*\* Begin Patch|<{5,9} SEARCH)/m.exec(text);
   return marker !== null && !(scanner.fence && marker[0] === "```");

@@ -12,7 +12,7 @@ export interface Fence {
   outer?: Fence;
 }
 
-/** A position in the lines of an input, and the wrappers that are open there. */
+/** A position in the lines of an input, and the fence or heredoc that is open there. */
 export class Scanner {
   /** With their endings. */
   readonly lines: string[];
@@ -67,12 +67,12 @@ export class Scanner {
     return line === this.heredoc;
   }
 
-  fault(message: string, hint: string, at = this.at): MfcError {
+  error(message: string, hint: string, at = this.at): MfcError {
     const line = Math.max(Math.min(at, this.lastFilled), 0) + 1;
     return refusal([{ code: "INVALID_PLAN", at: "the input", line, message, hint }]);
   }
 
   cutOff(what: string, hint = ""): MfcError {
-    return this.fault(`it stops in the middle of ${what}`, `It may have been cut off. Send all of it.${hint}`);
+    return this.error(`it stops in the middle of ${what}`, `It may have been cut off. Send all of it.${hint}`);
   }
 }

@@ -1,6 +1,6 @@
 import type { PatchBody } from "../../model/patch.js";
 
-/** What a reader may ask of the repository where a name has two readings. */
+/** Questions that a parser can ask about the repository when a file name is ambiguous. */
 export interface Lookup {
   /** The path as git spells it. */
   tidy(path: string): string;
@@ -18,12 +18,12 @@ export interface Names {
 export interface Section {
   /** The index of its first line. */
   at: number;
-  /** Text that reads as this very section again, wherever it stands. */
+  /** Text that parses to this same section on its own. */
   text: string;
   body: PatchBody;
   /** `previous` is the file of the section before. */
   names(exists: Lookup["exists"], previous: string | undefined): Promise<Names | undefined>;
-  /** Git wrote the names, so a backslash in them is no separator, and a source is the file before the whole diff. */
+  /** Git wrote the names, so a backslash is not a separator, and `from` means the file before the whole diff. */
   isFromGit?: boolean;
 }
 

@@ -8,10 +8,10 @@ import { parseJson } from "../documents/json.js";
 
 export const SETTINGS_FILE = ".claude/settings.json";
 
-/** Tells these hooks from the user's own. Committed settings hold it, so it never changes. */
+/** Identifies mfc's hooks among the user's own. It is in committed settings, so it must never change. */
 const MARK = "git mfc guard could not run";
 
-/** Holds no path of one machine. Any failure, such as a missing mfc or Node, becomes the one status that denies. */
+/** Has no machine-specific path. Any failure, such as a missing mfc or Node, exits with 2, which blocks the tool. */
 const COMMAND =
   'PATH="$PATH:${CLAUDE_PROJECT_DIR:-.}/node_modules/.bin" git-mfc guard || { [ $? = 2 ] || ' +
   `echo '${MARK}. Install git-mfc and put it and node on PATH, or remove its hooks from ${SETTINGS_FILE}.' >&2; exit 2; }`;
@@ -26,7 +26,7 @@ export function withGuardHooks(settings: string): string {
   return text;
 }
 
-/** A group, an event or `hooks` itself goes too, if it held nothing else. */
+/** Also removes a group, an event or `hooks` itself if nothing else is left in it. */
 export function withoutGuardHooks(settings: string): string {
   let text = settings;
   for (const event of Object.keys(GUARDED_TOOLS)) {
@@ -70,6 +70,6 @@ function groupsOf(text: string, event: string): unknown[] {
 }
 
 function invalid(cause: string): MfcError {
-  const hint = "It was left as it is. Mend it, then try again.";
+  const hint = "It was left as it is. Fix it, then try again.";
   return new MfcError("INVALID_CONFIG", `Cannot change ${SETTINGS_FILE}: ${cause}`, { hint });
 }

@@ -111,7 +111,7 @@ function draftOf(item: Item, id: string, text: string, details: string[]): Draft
   return draft;
 }
 
-/** Takes out the parents, whose words become context for their children. */
+/** Removes the parent items, and adds their text to their children's descriptions. */
 function withoutParents(drafts: Draft[]): Pick<Checkboxes, "drafts" | "groups"> {
   const ancestorsOf = (id: string): string[] => [...id.matchAll(/\./g)].map(({ index }) => id.slice(0, index));
   const descendants = new Map<string, Draft[]>();
@@ -122,7 +122,7 @@ function withoutParents(drafts: Draft[]): Pick<Checkboxes, "drafts" | "groups"> 
   const tasks = drafts.filter((draft) => {
     const { id, requirements, isOptional } = draft.task;
     const children = descendants.get(id);
-    // Details of its own with only optional tests below them are the work itself.
+    // A parent that has its own details, and only optional children such as tests, is itself a task.
     const isWork = requirements.length > 0 && !isOptional && children?.every(({ task }) => task.isOptional);
     if (!children || isWork || parents.has(id)) return true;
     parents.set(id, draft);

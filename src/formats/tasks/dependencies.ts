@@ -8,8 +8,8 @@ import type { Dialect, Draft, Group } from "./draft.js";
 /** A task, and one that it follows. */
 type Edge = [Draft, Draft];
 
-/** The most edges a task that join two sets of parallel tasks, before one task stands between them. */
-const MOST_FAN = 8;
+/** The most edges per task between two parallel stages. Beyond that, the edges go through one task. */
+const MOST_EDGES_PER_TASK = 8;
 
 function fileEdges(drafts: Draft[]): Edge[] {
   const last = new Map<string, Draft>();
@@ -33,7 +33,7 @@ function stageEdges(drafts: Draft[], allowsParallel: boolean): Edge[] {
   }
   return stages.flatMap((stage, at) => {
     const before = stages[at - 1] ?? [];
-    const isWide = stage.length * before.length > MOST_FAN * (stage.length + before.length);
+    const isWide = stage.length * before.length > MOST_EDGES_PER_TASK * (stage.length + before.length);
     return stage.flatMap((draft, place) =>
       (isWide && place > 0 ? stage.slice(0, 1) : before).map((other): Edge => [draft, other]),
     );
@@ -46,7 +46,7 @@ function cycleProblem(cycle: Draft[]): Problem {
   return { code: "CIRCULAR_DEPENDENCY", at: id, line, message, hint: "Remove one of these dependencies." };
 }
 
-/** Fills in every `dependsOn`, and gives what is wrong with the declared ones. */
+/** Fills in every `dependsOn`, and returns the problems with the declared dependencies. */
 export function linkTasks(drafts: Draft[], groups: Group[], dialect: Dialect): Problem[] {
   const problems: Problem[] = [];
   const declared = resolveDeclared(drafts, groups, problems);
@@ -56,16 +56,16 @@ export function linkTasks(drafts: Draft[], groups: Group[], dialect: Dialect): P
   const dialectEdges = (list: Draft[]): Edge[] =>
     dialect === "spec-kit" || dialect === "kiro" ? stageEdges(list, dialect === "spec-kit") : [];
 
-  const links = declared.map((ids) => ids.map((id): Link => ({ to: required(byId.get(id)), yields: 0 })));
+  const links = declared.map((ids) => ids.map((id): Link => ({ to: required(byId.get(id)), weakness: 0 })));
   for (const [rank, edges] of [fileEdges(drafts), dialectEdges(drafts)].entries()) {
     for (const [draft, before] of edges) {
-      links[required(indexes.get(draft))]?.push({ to: required(indexes.get(before)), yields: rank + 1 });
+      links[required(indexes.get(draft))]?.push({ to: required(indexes.get(before)), weakness: rank + 1 });
     }
   }
   const { order, cycles } = orderByLinks(links);
 
-  // Implied edges are drawn again along an order that keeps the declared ones, so they close no cycle. They are
-  // also drawn among the open tasks alone, so that a finished task between two does not set the later one free.
+  // Implied edges are added again in an order that respects the declared ones, so they form no cycle. They are also
+  // added among the unfinished tasks alone, so that two tasks stay in order when one between them is done.
   const ordered = order.map(draftAt);
   const open = ordered.filter(({ task }) => !task.isDone);
   for (const [index, { task }] of drafts.entries()) task.dependsOn = required(declared[index]);

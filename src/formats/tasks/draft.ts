@@ -10,7 +10,7 @@ export interface Span {
   text: string;
 }
 
-/** A task as its dialect gives it, before its dependencies are known to exist. */
+/** A task as it was parsed, before its dependencies are resolved. */
 export interface Draft {
   task: Task & { line: number };
   /** Dependencies as written. In a sentence, words that are not ids are passed over. */
@@ -23,7 +23,7 @@ export interface Draft {
   warnings: string[];
 }
 
-/** A Kiro parent. */
+/** A parent item in a Kiro list. It is ticked when all its members are done. */
 export interface Group {
   id: string;
   mark: Span;

@@ -13,7 +13,7 @@ const EXIT = /^(?:exit|exits|return|returns)(?: with)?(?: (?:code|status))?:? (\
 const CONTAINS = /^(?:(?:stdout|output) )?(?:contains|includes):? (?:(['"`])(.*)\1|(\S+))$/i;
 const AT_LEAST = /^(?:at least|>=|≥) ?(\d+(?:\.\d+)?)(?: [a-z]+){0,3}$/i;
 const EXACTLY = /^(-?\d+(?:\.\d+)?)(?: \([^()]*\))?$/;
-/** A quoted passage, which is kept whole, or what stands between two clauses. */
+/** Matches a quoted passage, which is kept whole, or a separator between two clauses. */
 const SEPARATOR = /(?<!\w)(['"`]).{0,1000}?\1(?![^ ,;.])|([,;] (?:and )?| and |[,;](?!\d))/gi;
 
 function splitClauses(text: string): string[] {
@@ -37,7 +37,7 @@ function readClause(written: string): Clause | undefined {
   return count === undefined ? undefined : { count: Number(count), orMore: Boolean(atLeast) };
 }
 
-function shortfall(clause: Clause, stdout: string): string | undefined {
+function unmetReason(clause: Clause, stdout: string): string | undefined {
   if ("exitCode" in clause) return undefined;
   if ("contains" in clause) {
     return stdout.includes(clause.contains) ? undefined : `the output does not contain "${clause.contains}"`;
@@ -61,7 +61,7 @@ export function judgeOutput(expected: string, result: { exitCode: number | null;
     return { passed: false, reason: `the command ${ending}; expected exit code ${wanted}`, isUnderstood };
   }
   const stdout = stripVTControlCharacters(result.stdout);
-  const reasons = clauses.flatMap((clause) => shortfall(clause, stdout) ?? []);
+  const reasons = clauses.flatMap((clause) => unmetReason(clause, stdout) ?? []);
   if (reasons.length > 0) return { passed: false, reason: reasons.join("; "), isUnderstood };
   return { passed: true, isUnderstood };
 }

@@ -14,7 +14,7 @@ interface Found {
   warnings: string[];
 }
 
-/** Checkboxes come after every dialect that names actions or files, as those hold checklists that are not tasks. */
+/** Prefers any dialect that names actions or files to checkboxes, since such lists also have plain checklists. */
 function choose(outline: Outline): Found {
   const structured = readStructuredTasks(outline);
   const boxes = readCheckboxTasks(outline);

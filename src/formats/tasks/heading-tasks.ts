@@ -16,7 +16,7 @@ export function splitHeading(text: string): { id: string | undefined; title: str
   return { id, title: bare.slice(prefix.length).trim(), isNumbered: numbered !== null };
 }
 
-/** Whether it says what only a task would. */
+/** Whether it has a field that only a task would have. */
 export function hasTaskFields({ task, declared }: Draft): boolean {
   return task.action !== undefined || task.file !== undefined || declared.length > 0;
 }

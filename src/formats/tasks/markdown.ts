@@ -89,7 +89,7 @@ export function outlineOf(lines: string[]): Outline {
     if (token.type === "fence") outline.fences.set(line, fenceOf(token, line, end));
     if (token.type === "table_open") outline.tables.set(line, (table = { line, end, rows: [] }));
     if (token.type === "tr_open") table?.rows.push(cellsOf(lines[line] ?? "", line));
-    // A rule right below a task's fields would make a heading of them.
+    // Markdown would read a task's fields with `---` right below them as a heading.
     if (token.type === "heading_open" && !(token.markup === "-" && /^\*\*|\n/.test(tokens[index + 1]?.content ?? ""))) {
       outline.headings.push({ line, level: Number(token.tag.slice(1)), text: tokens[index + 1]?.content ?? "" });
     }

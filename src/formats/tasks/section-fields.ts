@@ -6,7 +6,7 @@ const BULLET = /^[\s>]*(?:(?:[-*+]|\d{1,9}[.)])\s+(?:\[.\] )?)?/;
 const LABEL = /^(?:(\*\*|__|\*|_)([A-Za-z][\w ()-]{0,30}?)(?::\1|\1 ?:)|([A-Za-z][\w ()-]{0,30}):(?=\s|$))/;
 const NEXT_LABEL = /(?<= )(?=\*\*[A-Za-z ]{1,30}(?::\*\*|\*\*:))/;
 /** The fields that may go on in a list or a fence below their label. */
-const SPREADING: Field[] = ["requirements", "gotchas", "validation", "template", "dependsOn", "file"];
+const MULTILINE_FIELDS: Field[] = ["requirements", "gotchas", "validation", "template", "dependsOn", "file"];
 
 interface Labelled {
   field: Field | undefined;
@@ -49,7 +49,7 @@ function readTable(draft: Draft, { rows }: Table): void {
 export function readSectionFields(draft: Draft, outline: Outline, start: number, end: number): void {
   let open: { field: Field; indent: number } | undefined;
   const opened = (field: Field | undefined, indent: number): typeof open =>
-    field && SPREADING.includes(field) ? { field, indent } : undefined;
+    field && MULTILINE_FIELDS.includes(field) ? { field, indent } : undefined;
   for (let line = start; line < end; line += 1) {
     const source = outline.lines[line] ?? "";
     const [fence, table] = [outline.fences.get(line), outline.tables.get(line)];

@@ -28,8 +28,8 @@ export function markAt({ line, column, text }: Span): Span {
   return { line, column: column + wrapper.length, text: text.slice(wrapper.length, -wrapper.length) };
 }
 
-/** Gives the function that turns a status into its finished form, in the style of the list's own statuses. */
-export function finisher(statuses: string[]): (status: string) => string {
+/** Returns a function that turns a status into "done", in the style of the list's own statuses. */
+export function doneMarker(statuses: string[]): (status: string) => string {
   const box = statuses.find((status) => /^\[x\]/i.test(status))?.slice(0, 3) ?? "[x]";
   const usual = statuses.map(wordsOf).find((words) => DONE_WORD.test(words)) ?? "done";
   const finishWords = (words: string): string => {

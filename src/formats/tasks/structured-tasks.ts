@@ -4,7 +4,7 @@ import type { Outline } from "./markdown.js";
 import { readTableTasks } from "./table-tasks.js";
 import { readYamlTasks } from "./yaml-tasks.js";
 
-/** Adds what a second mention of a task says. The first wins where they differ. */
+/** Merges a second mention of a task into the first. The first wins where they differ. */
 function merge(into: Draft, from: Draft): void {
   const { task } = into;
   task.title ||= from.task.title;

@@ -23,8 +23,8 @@ function columnsOf(header: Span[], body: Span[][]): (Field | undefined)[] {
 
 function rowsOf({ rows: [header = [], ...body] }: Table): Row[] {
   const fields = columnsOf(header, body);
-  const telling: Field[] = ["action", "file", "dependsOn", "title", "status"];
-  if (!fields.includes("id") || !telling.some((field) => fields.includes(field))) return [];
+  const taskFields: Field[] = ["action", "file", "dependsOn", "title", "status"];
+  if (!fields.includes("id") || !taskFields.some((field) => fields.includes(field))) return [];
   if (header.length === 2 && fieldNamed(body[0]?.[0]?.text ?? "")) return [];
   const columns = fields.join();
   return body.flatMap((row) => {

@@ -1,7 +1,7 @@
 import { encodeText } from "../../base/text.js";
 import type { Draft } from "./draft.js";
 import { findTasks } from "./find-tasks.js";
-import { finisher, saysDone } from "./status.js";
+import { doneMarker, saysDone } from "./status.js";
 
 /** Marks tasks as done, in the list's own style, and changes no other byte. A task with no mark is left alone. */
 export function tickTasks(bytes: Buffer, ids: string[]): Buffer {
@@ -12,7 +12,7 @@ export function tickTasks(bytes: Buffer, ids: string[]): Buffer {
     ({ members }) => members.some(isWanted) && members.every((member) => isWanted(member) || member.task.isDone),
   );
   const marks = [...drafts.filter(isWanted).flatMap((draft) => draft.marks), ...finished.map(({ mark }) => mark)];
-  const finish = finisher(drafts.flatMap((draft) => draft.marks.map(({ text }) => text)));
+  const finish = doneMarker(drafts.flatMap((draft) => draft.marks.map(({ text }) => text)));
 
   // Lines and their endings alternate.
   const parts = source.text.split(/(\r\n|\r|\n)/);

@@ -3,7 +3,7 @@ import { indentOf } from "./markdown.js";
 
 const ENTRY = /^( *(?:- +)?)(?:([\w-]+): +)?(\S.*)$/;
 const BLOCK_HEADER = /^[|>][-+\d]{0,2}(?: +#.*)?$/;
-/** A guess at one of these would change what is built, or when. */
+/** These keys are never repaired, since a wrong guess would change what is built, or when. */
 const STRUCTURAL = /^(?:id|action|status|depends.?on|dependencies)$/i;
 
 function mayContinue(value: string): boolean {
@@ -19,7 +19,7 @@ function literalOf(value: string): string {
   return isWrapped ? inner.replaceAll(quote === '"' ? '\\"' : "''", quote) : value;
 }
 
-/** Quotes each one-line value that is not YAML as it stands. Lines keep their places, and blocks stay as they are. */
+/** Quotes each one-line value that is not valid YAML. Line numbers and block values do not change. */
 export function repairYaml(source: string): { text: string; repaired: number[] } {
   const repaired: number[] = [];
   let blockIndent = Infinity;

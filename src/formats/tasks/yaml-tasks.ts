@@ -7,7 +7,7 @@ import { headingAbove, type Fence, type Outline } from "./markdown.js";
 import { markAt } from "./status.js";
 import { readYamlBlock, type Value } from "./yaml-block.js";
 
-const TELLING: Field[] = ["file", "template", "dependsOn", "requirements", "validation", "impacts", "gotchas"];
+const TASK_FIELDS: Field[] = ["file", "template", "dependsOn", "requirements", "validation", "impacts", "gotchas"];
 const KEYS = ["action", "depends_on", "code_template", "validation", "requirements", "gotchas", "file_impacts"];
 const ID_LINE = /^[ \t-]{0,12}id: *["']?([^\s"']*)/im;
 const TASK_LINE = /^[ \t-]{0,12}(?:action|file|depends_on|code_template|requirements|validation):/im;
@@ -19,7 +19,7 @@ const textsOf = (value: Value): string[] => listOf(value).map(({ text }) => text
 
 function isTask(value: Value): boolean {
   const hasAction = actionNamed(get(value, "action")?.text ?? "") !== undefined;
-  if (get(value, "id")) return hasAction || TELLING.some((field) => get(value, field));
+  if (get(value, "id")) return hasAction || TASK_FIELDS.some((field) => get(value, field));
   return hasAction && value.entries?.some(([key]) => key === "file" || key === "code_template") === true;
 }
 
@@ -93,7 +93,7 @@ function brokenDraft(fence: Fence, fault: { line: number; message: string }): Dr
   const ids = [...fence.content.matchAll(new RegExp(ID_LINE, "gim"))];
   const before = fence.content.split("\n", fault.line - fence.line).join("\n").length;
   const culprit = ids.findLast(({ index }) => index <= before) ?? ids[0];
-  const hint = "Mend the YAML at that line. Text with a colon or a # needs quotes, or a block that begins with |.";
+  const hint = "Fix the YAML at that line. Text with a colon or a # needs quotes, or a block that begins with |.";
   // Every id of the block stays known, so that tasks which depend on one are not reported too.
   return ids.map((match) => {
     const draft = newDraft(match[1] || "a task", "", fence.line + 1);

@@ -40,7 +40,7 @@ export function describeProblem(problem: Problem): string {
 /** One error for a list of problems. The first decides the code. */
 export function refusal(problems: Problem[], cause?: unknown): MfcError {
   const [first] = problems;
-  if (!first) return new MfcError("INTERNAL", "A refusal has no cause.");
+  if (!first) return new MfcError("INTERNAL", "An error was raised with no problem to report.");
   const others = problems.length - 1;
   const message = describeProblem(first) + (others > 0 ? ` (and ${others} more)` : "");
   return new MfcError(first.code, message, { hint: first.hint, problems, cause });
@@ -75,7 +75,7 @@ export function toMfcError(error: unknown, signal?: AbortSignal): MfcError {
   if (error instanceof MfcError) return error;
   const code = systemCode(error);
   if (code !== undefined) {
-    const hint = IO_HINTS[code] ?? "Mend the cause, then try again.";
+    const hint = IO_HINTS[code] ?? "Fix the cause, then try again.";
     return new MfcError("IO_ERROR", messageOf(error), { hint, cause: error });
   }
   const hint = "This is a bug in mfc. Please report it with the output of `git mfc doctor`.";

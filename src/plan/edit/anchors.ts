@@ -7,8 +7,8 @@ export const MOST_ANCHORS = 100;
 const PARTIAL: Tier = { key: (line) => line, ignoring: "the rest of the line" };
 
 /**
- * The lines from `from` on that an `@@` anchor names, up to one more than `MOST_ANCHORS`. It may be only a part of
- * one, as git cuts it short.
+ * The lines from `from` on that an `@@` anchor matches, up to one more than `MOST_ANCHORS`. The anchor may be only part
+ * of a line, since git truncates it.
  */
 export function findAnchor(lines: Lines, anchor: string, from: number): Match | undefined {
   const whole = lines.match([anchor], TIERS, from, MOST_ANCHORS + 1);

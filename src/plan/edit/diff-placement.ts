@@ -2,9 +2,9 @@ import { getOrCreate } from "../../base/collections.js";
 import { sideOf, type Diff, type Hunk } from "../../model/patch.js";
 import { endOfSection, findAnchor, MOST_ANCHORS } from "./anchors.js";
 import { EXACT, LITERAL, MOST_LISTED, UNINDENTED, type Lines, type Match, type Tier, type Placed } from "./lines.js";
-import type { Verdicts } from "./edit-report.js";
+import type { EditReport } from "./edit-report.js";
 
-/** How far from its stated line a hunk with wrong counts may be, and still be told from its twin by that. */
+/** If a hunk has wrong counts and several matches, its line number picks one only within this many lines. */
 const SLACK = 10;
 
 interface Search extends Match {
@@ -14,7 +14,7 @@ interface Search extends Match {
 }
 
 /** Finds each hunk of a unified diff. Where several places fit, the diff must say which: by number, title or order. */
-export function placeHunks(lines: Lines, diff: Diff, tiers: Tier[], verdicts: Verdicts): Placed[] {
+export function placeHunks(lines: Lines, diff: Diff, tiers: Tier[], report: EditReport): Placed[] {
   let drift = 0;
   const matches = new Map<string, { match: Match | undefined }>();
   const find = (old: string[]): Match | undefined =>
@@ -25,9 +25,9 @@ export function placeHunks(lines: Lines, diff: Diff, tiers: Tier[], verdicts: Ve
     const match =
       old.length === 0 ? insertionPoint(lines, hunk, stated, tiers) : candidates(lines, hunk, stated, tiers, find);
     if (!match) {
-      if (tiers[0] === LITERAL) verdicts.refuse(name);
-      else if (old.length > 0) verdicts.noMatch(name, lines, { old, next: sideOf(hunk, "new") });
-      else verdicts.refuse(`${name} only adds lines, and does not say where`, { hint: "Give it lines of context." });
+      if (tiers[0] === LITERAL) report.refuse(name);
+      else if (old.length > 0) report.noMatch(name, lines, { old, next: sideOf(hunk, "new") });
+      else report.refuse(`${name} only adds lines, and does not say where`, { hint: "Give it lines of context." });
       return [];
     }
     const starts = narrow(lines, { ...match, name, hunk, old }, stated, diff.ids !== undefined);
@@ -38,7 +38,7 @@ export function placeHunks(lines: Lines, diff: Diff, tiers: Tier[], verdicts: Ve
   return searches.flatMap(({ name, hunk, tier, starts }): Placed[] => {
     const [at] = starts;
     if (at !== undefined && starts.length === 1) return [{ name, hunk, tier, at }];
-    verdicts.several(name, starts.slice(0, MOST_LISTED));
+    report.ambiguous(name, starts.slice(0, MOST_LISTED));
     return [];
   });
 }
@@ -66,7 +66,7 @@ function candidates(
   const old = sideOf(hunk, "old");
   const fitsEnd = (at: number): boolean => !mentionsEnd(hunk) || at + old.length === lines.length;
   const isPlain = stated !== undefined && !lacksTrailingContext(hunk) && fitsEnd(stated);
-  if (isPlain && lines.holds(old, strictest, stated)) return { tier: strictest, starts: [stated] };
+  if (isPlain && lines.matchesAt(old, strictest, stated)) return { tier: strictest, starts: [stated] };
   const match = find(old);
   if (!match || !mentionsEnd(hunk)) return match;
   const atEnd = match.starts.slice(-1).filter(fitsEnd);
@@ -89,12 +89,12 @@ function narrow(lines: Lines, search: Search, stated: number | undefined, isFrom
   // Git leaves out trailing context only at the end of a file.
   if (isFromGit && lacksTrailingContext(hunk) && starts.at(-1) === end) return [end];
   if (stated !== undefined && starts[indexFrom(starts, stated)] === stated) return [stated];
-  // The number points at a twin that differs only in space: either could be meant.
+  // The stated line has a match that differs only in whitespace, so either could be meant.
   if (
     stated !== undefined &&
     old.length > 0 &&
     !(isFromGit && tier === LITERAL) &&
-    lines.holds(old, UNINDENTED, stated)
+    lines.matchesAt(old, UNINDENTED, stated)
   ) {
     return [...starts, stated].toSorted((a, b) => a - b);
   }
@@ -108,7 +108,7 @@ function narrow(lines: Lines, search: Search, stated: number | undefined, isFrom
   return isClear && (hunk.isCounted || away(nearest) <= SLACK) ? [nearest] : titled;
 }
 
-/** The index of the first of these rising lines that is not before `line`. */
+/** The index of the first of the sorted `starts` that is not before `line`. */
 function indexFrom(starts: number[], line: number): number {
   let [low, high] = [0, starts.length];
   while (low < high) {

@@ -1,22 +1,22 @@
 import { listSome } from "../../base/collections.js";
 import type { Problem } from "../../model/errors/errors.js";
 import type { Lines, Placed } from "./lines.js";
-import { isAlreadyThere, nearestPassage } from "./nearest.js";
+import { findAlreadyApplied, nearestPassage } from "./nearest.js";
 
-type Misfit = Omit<Problem, "file">;
+type EditProblem = Omit<Problem, "file">;
 
-/** Finding the nearest passage reads the whole file, and nobody mends more than this in one round. */
+/** Finding the nearest passage reads the whole file, so only this many problems get one. */
 const MOST_PASSAGES = 50;
 const COPY_HINT = "Read the file again, and copy the lines to replace exactly as they are.";
 
-/** What came of one file's edits or hunks, in the same words for every format. */
-export class Verdicts {
-  readonly misfits: Misfit[] = [];
+/** Collects the problems and notes from one file's edits or hunks, worded the same for every format. */
+export class EditReport {
+  readonly problems: EditProblem[] = [];
   readonly notes: string[] = [];
 
   noMatch(name: string, lines: Lines, change: { old: string[]; next: string[] }): void {
-    const isDetailed = this.misfits.length < MOST_PASSAGES;
-    const done = isDetailed ? isAlreadyThere(lines, change.next) : undefined;
+    const isDetailed = this.problems.length < MOST_PASSAGES;
+    const done = isDetailed ? findAlreadyApplied(lines, change.next) : undefined;
     if (done !== undefined) {
       const hint = "Leave out what has already been applied.";
       return this.refuse(`${name} matches nothing, and its new text is already there, at line ${done + 1}`, { hint });
@@ -27,8 +27,8 @@ export class Verdicts {
   }
 
   /** `starts` are lines from 0. */
-  several(name: string, starts: number[], hint = "Add the lines around it until only one place fits."): void {
-    const message = `${name} matches in several places, at lines ${listSome(
+  ambiguous(name: string, starts: number[], hint = "Add the lines around it until only one place fits."): void {
+    const message = `${name} matches in ambiguous places, at lines ${listSome(
       starts.map((at) => String(at + 1)),
       10,
     )}`;
@@ -49,7 +49,7 @@ export class Verdicts {
     this.notes.push(`${name} matched at line ${at + 1}, ignoring ${tier.ignoring}.`);
   }
 
-  refuse(message: string, more: Partial<Misfit> = {}): void {
-    this.misfits.push({ code: "NO_MATCH", message: `${message}.`, hint: COPY_HINT, ...more });
+  refuse(message: string, more: Partial<EditProblem> = {}): void {
+    this.problems.push({ code: "NO_MATCH", message: `${message}.`, hint: COPY_HINT, ...more });
   }
 }

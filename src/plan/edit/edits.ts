@@ -8,7 +8,7 @@ import { Lines, MOST_LISTED, TIERS } from "./lines.js";
 import { disjoint, firstOf, occurrencesInText } from "./occurrences.js";
 import { PagedText } from "./paged-text.js";
 import { applyPlaced } from "./placed-hunks.js";
-import type { Verdicts } from "./edit-report.js";
+import type { EditReport } from "./edit-report.js";
 
 /** Past this many differing lines, finding those that stay costs more than it is worth. */
 const MOST_ALIGNED = 2000;
@@ -16,7 +16,7 @@ const REFUSED = Symbol("refused");
 
 type Range = [from: number, to: number];
 
-/** The offsets `from` to `to` give way to `text`. */
+/** Replaces the offsets `from` to `to` with `text`. */
 interface Replacement {
   from: number;
   to: number;
@@ -39,39 +39,39 @@ function wholeLines(text: string): string[] {
   return splitLines(text === "" || text.endsWith("\n") ? text : `${text}\n`);
 }
 
-/** Replaces whole lines, at the first tier that has a match. Gives the range of the old lines that it has touched. */
-export function replaceLines(lines: Lines, name: string, edit: Edit, verdicts: Verdicts): Range | undefined {
+/** Replaces whole lines, at the first tier that has a match. Returns the range of old lines that it touched. */
+export function replaceLines(lines: Lines, name: string, edit: Edit, report: EditReport): Range | undefined {
   const [old, next] = [wholeLines(toLf(edit.search)), wholeLines(toLf(edit.replace))];
   const match = edit.search.trim() === "" ? undefined : lines.match(old, TIERS, 0, edit.all ? Infinity : MOST_LISTED);
   if (!match || (match.starts.length > 1 && !edit.all)) {
-    if (match) verdicts.several(name, match.starts);
-    else verdicts.noMatch(name, lines, { old, next });
+    if (match) report.ambiguous(name, match.starts);
+    else report.noMatch(name, lines, { old, next });
     return undefined;
   }
   const starts = [...disjoint(match.starts, old.length)];
   if (starts.length * edit.replace.length > LIMITS.fileBytes)
-    return void verdicts.misfits.push(fileTooLarge("the result"));
+    return void report.problems.push(fileTooLarge("the result"));
   const hunk = toHunk(old, next);
   applyPlaced(
     lines,
     starts.map((at) => ({ name, hunk, at, tier: match.tier })),
-    verdicts,
+    report,
   );
   return [starts[0] ?? 0, (starts.at(-1) ?? 0) + old.length];
 }
 
 /** A plan's edits, in order: exact text anywhere, or else whole lines. Those that fit apply even if others do not. */
-export function applyEdits(original: string, edits: Edit[], verdicts: Verdicts): string {
+export function applyEdits(original: string, edits: Edit[], report: EditReport): string {
   const text = new PagedText(original);
   let endings = lineEndingsOf(original);
   /** The same text, from the first edit that is not exact. Each change to one is carried over to the other. */
   let lines: Lines | undefined;
   for (const [index, edit] of edits.entries()) {
     const name = `edit ${index + 1}`;
-    const exact = replaceExactly(text, endings, name, edit, verdicts);
+    const exact = replaceExactly(text, endings, name, edit, report);
     if (exact === undefined) {
       const { length } = (lines ??= new Lines(text.slice()));
-      const [at, end] = replaceLines(lines, name, edit, verdicts) ?? [];
+      const [at, end] = replaceLines(lines, name, edit, report) ?? [];
       if (at === undefined || end === undefined) continue;
       if (end === length) text.replace(0, text.length, lines.text());
       else text.replace(text.startOf(at), text.startOf(end), lines.all.slice(at, end + lines.length - length).join(""));
@@ -87,8 +87,8 @@ export function applyEdits(original: string, edits: Edit[], verdicts: Verdicts):
   return text.slice();
 }
 
-/** The stretch of `text` outside which `search` cannot be, whatever its line endings. */
-function stretchFor(text: PagedText, search: string): Range | undefined {
+/** A range of `text` that contains every occurrence of `search`, whatever its line endings. */
+function rangeAround(text: PagedText, search: string): Range | undefined {
   const longest = search.split(/[\r\n]/).reduce((best, line) => (line.length > best.length ? line : best));
   const [span, margin] = [text.span(longest), 2 * search.length + 2];
   return span && [Math.max(span[0] - margin, 0), Math.min(span[1] + margin, text.length)];
@@ -100,18 +100,18 @@ function replaceExactly(
   { usual, mixed }: LineEndings,
   name: string,
   edit: Edit,
-  verdicts: Verdicts,
+  report: EditReport,
 ): Replacement | typeof REFUSED | undefined {
   const search = toLf(edit.search);
-  const stretch = search === "" ? undefined : stretchFor(whole, search);
-  if (!stretch) return undefined;
-  const text = whole.slice(...stretch);
+  const range = search === "" ? undefined : rangeAround(whole, search);
+  if (!range) return undefined;
+  const text = whole.slice(...range);
   const plain = toLf(text);
   const some = firstOf(occurrencesInText(plain, search), edit.all ? 1 : MOST_LISTED);
   if (some.length === 0) return undefined;
   if (some.length > 1) {
-    const starts = some.map((at) => whole.lineAt(stretch[0]) + lineAt(plain, at) - 1);
-    verdicts.several(name, starts, 'Add the text around it until only one place fits, or set "all".');
+    const starts = some.map((at) => whole.lineAt(range[0]) + lineAt(plain, at) - 1);
+    report.ambiguous(name, starts, 'Add the text around it until only one place fits, or set "all".');
     return REFUSED;
   }
 
@@ -127,9 +127,9 @@ function replaceExactly(
     kept = to;
     if (pieces.length * (replacement.length + 1) < 100_000) continue;
     result += pieces.splice(0).join("");
-    if (result.length > room) return (verdicts.misfits.push(fileTooLarge("the result")), REFUSED);
+    if (result.length > room) return (report.problems.push(fileTooLarge("the result")), REFUSED);
   }
-  return { from: stretch[0] + first, to: stretch[0] + kept, text: result + pieces.join("") };
+  return { from: range[0] + first, to: range[0] + kept, text: result + pieces.join("") };
 }
 
 /** Turns rising offsets in the text without CRs into offsets in `text`. */
@@ -141,7 +141,7 @@ function offsetsIn(text: string): (offset: number) => number {
   };
 }
 
-/** In a file of mixed line endings, each line keeps the ending of the one that it stands for. */
+/** In a file with mixed line endings, each new line gets the ending of the line that it replaces. */
 function withOwnEndings(found: string, replacement: string): string {
   if (!found.includes("\n")) return replacement;
   const lines = splitLines(found);

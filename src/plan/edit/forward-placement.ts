@@ -2,14 +2,14 @@ import { sideOf, type Hunk } from "../../model/patch.js";
 import { endOfSection, findAnchor, MOST_ANCHORS } from "./anchors.js";
 import { EXACT, MOST_LISTED, TIERS, type Lines, type Match, type Placed } from "./lines.js";
 import { firstOf } from "./occurrences.js";
-import type { Verdicts } from "./edit-report.js";
+import type { EditReport } from "./edit-report.js";
 
 /** Finds Begin Patch's hunks, each after the last. */
-export function placeForward(lines: Lines, hunks: Hunk[], verdicts: Verdicts): Placed[] {
+export function placeForward(lines: Lines, hunks: Hunk[], report: EditReport): Placed[] {
   const placed: Placed[] = [];
   let last: Placed | undefined;
   for (const [index, hunk] of hunks.entries()) {
-    const found = place(lines, { name: `hunk ${index + 1}`, hunk }, last, verdicts);
+    const found = place(lines, { name: `hunk ${index + 1}`, hunk }, last, report);
     if (found) placed.push(found);
     if (found && found.at < lines.length) last = found;
   }
@@ -29,7 +29,7 @@ function place(
   lines: Lines,
   given: Pick<Placed, "name" | "hunk">,
   last: Placed | undefined,
-  verdicts: Verdicts,
+  report: EditReport,
 ): Placed | void {
   const { name } = given;
   const cursor = last ? endOf(last) : 0;
@@ -37,7 +37,7 @@ function place(
   const earliest = last ? endOf({ ...last, hunk: withoutTrailing(last.hunk, () => true) }) : 0;
   const anchor = followAnchors(lines, given.hunk.anchors, cursor);
   if (typeof anchor === "string") {
-    return verdicts.noMatch(`the @@ line of ${name}`, lines, { old: [anchor], next: [] });
+    return report.noMatch(`the @@ line of ${name}`, lines, { old: [anchor], next: [] });
   }
 
   // Empty lines at the end may be context, or only space before the next hunk.
@@ -46,7 +46,7 @@ function place(
   if (old.length === 0) {
     const starts = anchor && !trimmed.atEnd ? anchor.map((at) => at + 1) : [lines.length];
     if (starts.length === 1) return { name, hunk: trimmed, tier: EXACT, at: starts[0] ?? 0 };
-    return verdicts.several(name, starts);
+    return report.ambiguous(name, starts);
   }
   const attempts = [given.hunk, trimmed].flatMap((hunk) => [cursor, earliest].map((from) => ({ hunk, from })));
   for (const { hunk, from } of attempts) {
@@ -54,17 +54,16 @@ function place(
     const [at, second] = match?.starts ?? [];
     if (!match || at === undefined) continue;
     if (second === undefined) return { name, hunk, tier: match.tier, at };
-    if (match.tier !== EXACT || anchor) return verdicts.several(name, match.starts);
-    if (!last)
-      verdicts.notes.push(`${name} fits at line ${second + 1} too; the first place, line ${at + 1}, was taken.`);
+    if (match.tier !== EXACT || anchor) return report.ambiguous(name, match.starts);
+    if (!last) report.notes.push(`${name} fits at line ${second + 1} too; the first place, line ${at + 1}, was taken.`);
     return { name, hunk, tier: match.tier, at };
   }
 
   const elsewhere = lines.match(old, TIERS, 0, 1)?.starts[0];
-  if (elsewhere === undefined) return verdicts.noMatch(name, lines, { old, next: sideOf(trimmed, "new") });
+  if (elsewhere === undefined) return report.noMatch(name, lines, { old, next: sideOf(trimmed, "new") });
   const why = trimmed.atEnd ? "not at the end of the file" : anchor ? "above its @@ line" : "above the hunk before it";
   const hint = "Put the hunks in the order of the file, each below its @@ line.";
-  return verdicts.refuse(`${name} matches only at line ${elsewhere + 1}, ${why}`, { line: elsewhere + 1, hint });
+  return report.refuse(`${name} matches only at line ${elsewhere + 1}, ${why}`, { line: elsewhere + 1, hint });
 }
 
 /** The lines that the innermost anchor may mean, or the text of an anchor that is not there. */
@@ -87,7 +86,7 @@ function linesMeant(lines: Lines, anchor: string, cursor: number, from: number, 
   const match = findAnchor(lines, anchor, Math.max(cursor, from));
   const ahead = match?.starts.filter((at) => at < to) ?? [];
   if (ahead.length > 0) return match?.tier === EXACT || from > 0 ? ahead.slice(0, 1) : ahead;
-  // A second hunk in the same function names it again, though it lies behind.
+  // A second hunk in the same function repeats the anchor, which is by now before the cursor.
   const behind = from < cursor ? findAnchor(lines, anchor, from)?.starts : undefined;
   return behind?.filter((at) => at < Math.min(to, cursor)).slice(-1) ?? [];
 }
@@ -98,7 +97,7 @@ function search(lines: Lines, hunk: Hunk, cursor: number, anchors: number[] | un
     const ends = [lines.length, lines.all.findLastIndex((line) => line.trim() !== "") + 1];
     const starts = ends.map((end) => end - old.length).filter((at) => at >= cursor);
     const fits = TIERS.flatMap((tier) =>
-      starts.filter((at) => lines.holds(old, tier, at)).map((at) => ({ tier, starts: [at] })),
+      starts.filter((at) => lines.matchesAt(old, tier, at)).map((at) => ({ tier, starts: [at] })),
     );
     return fits[0];
   }

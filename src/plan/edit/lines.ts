@@ -53,14 +53,14 @@ export interface Placed {
   tier: Tier;
 }
 
-/** Lines `at` to `at + removed` give way to `added`. */
+/** Replaces `removed` lines, starting at `at`, with `added`. */
 export interface Splice {
   at: number;
   removed: number;
   added: string[];
 }
 
-/** The lines as numbers, which are equal where the tier takes the lines for equal. */
+/** The lines as numbers. Two lines have the same number if they are equal at this tier. */
 interface Numbering {
   numbers: Map<string, number>;
   keys: number[];
@@ -68,9 +68,9 @@ interface Numbering {
 
 /** A text as lines that can be searched at any tier, and changed without being read again. */
 export class Lines {
-  /** With their endings. Unless the text is literal, the last has one too, and `endsOpen` says that it is not real. */
+  /** With their endings. Unless the text is literal, a missing last ending is added, and `lacksFinalNewline` is set. */
   all: string[];
-  endsOpen = false;
+  lacksFinalNewline = false;
   readonly ending: string | undefined;
   /** For each line that was asked about since the last change, where its section ends. */
   readonly sectionEnds = new Map<number, number>();
@@ -80,9 +80,9 @@ export class Lines {
 
   constructor(text: string, as: "text" | "literal" = "text") {
     this.ending = lineEndingsOf(text).usual;
-    this.endsOpen = as === "text" && text !== "" && !text.endsWith("\n");
+    this.lacksFinalNewline = as === "text" && text !== "" && !text.endsWith("\n");
     this.endsInBareCr = text.endsWith("\r") && this.ending !== "\r\n";
-    this.all = splitLines(this.endsOpen ? text + (this.ending ?? "\n") : text);
+    this.all = splitLines(this.lacksFinalNewline ? text + (this.ending ?? "\n") : text);
   }
 
   get length(): number {
@@ -91,7 +91,7 @@ export class Lines {
 
   text(): string {
     const text = this.all.join("");
-    if (!this.endsOpen) return text;
+    if (!this.lacksFinalNewline) return text;
     return this.endsInBareCr ? text.slice(0, -1) : withoutEnding(text);
   }
 
@@ -112,7 +112,7 @@ export class Lines {
     for (let at = Math.max(first, from); at <= last; at += 1) if (this.all[at]?.includes(part)) yield at;
   }
 
-  holds(needle: string[], tier: Tier, at: number): boolean {
+  matchesAt(needle: string[], tier: Tier, at: number): boolean {
     if (at < 0 || at + needle.length > this.length) return false;
     return needle.every((line, index) => tier.key(line) === tier.key(this.all[at + index] ?? ""));
   }

@@ -9,8 +9,8 @@ const MOST_COMPARED = 300;
 const MOST_SHOWN = 30;
 const WIDEST = 160;
 
-/** The line where `next` stands, if it is long enough for that to be no accident. */
-export function isAlreadyThere(lines: Lines, next: string[]): number | undefined {
+/** The line where the new text already is, unless the match could be a coincidence. */
+export function findAlreadyApplied(lines: Lines, next: string[]): number | undefined {
   const text = next.join("").trim();
   if (text === "") return undefined;
   const whole = lines.match(next, TIERS, 0, 2)?.starts;
@@ -22,7 +22,7 @@ export function isAlreadyThere(lines: Lines, next: string[]): number | undefined
   return at === -1 ? undefined : at;
 }
 
-/** Each line of the needle that the file has votes for the start that would put it there; rare lines count most. */
+/** Each line of the needle that is in the file votes for the start that it implies. Rare lines count most. */
 function startByVotes(lines: Lines, needle: string[]): number | undefined {
   const votes = new Map<number, number>();
   for (const [index, line] of needle.slice(0, MOST_VOTERS).entries()) {
@@ -70,7 +70,7 @@ function startByLikeness(lines: Lines, needle: string[]): number | undefined {
 export function nearestPassage(lines: Lines, needle: string[]): { line: number; detail: string } | undefined {
   const start = startByVotes(lines, needle) ?? startByLikeness(lines, needle);
   if (start === undefined) return undefined;
-  const differs = needle.map((line, index) => !lines.holds([line], UNINDENTED, start + index));
+  const differs = needle.map((line, index) => !lines.matchesAt([line], UNINDENTED, start + index));
   const first = Math.max(differs.indexOf(true), 0);
   const wanted = withoutEnding(needle[first] ?? "");
   const shown = (line: string): string => {

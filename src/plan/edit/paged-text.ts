@@ -1,7 +1,7 @@
 import { countOf } from "../../base/text.js";
 
 const PAGE = 4096;
-/** The most of a text that is looked for. Every page but the last is longer. */
+/** Only this many characters of a search text are looked for. Every page but the last is longer. */
 const PROBE = 200;
 /** A page that has been read this often is worth a filter. */
 const READS_BEFORE_FILTER = 8;
@@ -10,7 +10,7 @@ interface Page {
   text: string;
   breaks: number;
   reads: number;
-  /** A bit for each run of four characters that starts here or just after. */
+  /** A Bloom filter of the runs of four characters that start in this page or just after it. */
   filter?: Uint8Array;
 }
 
@@ -73,7 +73,7 @@ export class PagedText {
   }
 
   replace(from: number, to: number, text: string): void {
-    // With a whole page on either side, no page gets short and no filter goes out of date.
+    // Rebuild a page on either side too, so that no page gets too short and no filter goes out of date.
     const first = this.pageAt(Math.max(this.pageAt(from).offset - 1, 0));
     const end = this.pageAt(to).index + 2;
     const old = this.joined(first.index, end);

@@ -9,7 +9,7 @@ import { placeForward } from "./forward-placement.js";
 import { lineEndingsOf } from "./line-endings.js";
 import { Lines, LITERAL, TIERS } from "./lines.js";
 import { applyPlaced } from "./placed-hunks.js";
-import { Verdicts } from "./edit-report.js";
+import { EditReport } from "./edit-report.js";
 
 export type BlobId = (bytes: Buffer) => string;
 type DiffPatch = Diff & { isBytes: boolean };
@@ -19,18 +19,18 @@ export function modeOfPatches(patches: Patch[]): Mode | undefined {
   return patches.flatMap((patch) => (patch.kind === "diff" ? (patch.mode ?? []) : [])).at(-1);
 }
 
-function names(id: string, bytes: Buffer, blobId: BlobId): boolean {
+function isIdOf(id: string, bytes: Buffer, blobId: BlobId): boolean {
   return /^0+$/.test(id) ? bytes.length === 0 : blobId(bytes).startsWith(id);
 }
 
-/** The result of diffs that git made from this very blob, proved by their ids; otherwise `undefined`. */
+/** Applies diffs whose blob ids prove that git made them from exactly this blob. Otherwise returns `undefined`. */
 export function applyProven(stored: Buffer, patches: Patch[], blobId: BlobId): Buffer | undefined {
   let bytes: Buffer | undefined = stored;
   for (const patch of patches) {
     if (patch.kind !== "diff" || !patch.ids || patch.mode === MODE.submodule) return undefined;
-    if (!names(patch.ids.before, bytes, blobId)) return undefined;
+    if (!isIdOf(patch.ids.before, bytes, blobId)) return undefined;
     bytes = applyLiterally(bytes, patch);
-    if (!bytes || !names(patch.ids.after, bytes, blobId)) return undefined;
+    if (!bytes || !isIdOf(patch.ids.after, bytes, blobId)) return undefined;
   }
   return bytes;
 }
@@ -50,26 +50,26 @@ function applyLiterally(bytes: Buffer, diff: DiffPatch): Buffer | undefined {
   if (hunks.length === 0) return deletes ? Buffer.of() : bytes;
   const lines = new Lines(bytes.toString("latin1"), "literal");
   const inBytes = isBytes ? hunks : mapHunks(hunks, (text) => Buffer.from(text).toString("latin1"));
-  const verdicts = new Verdicts();
-  applyPlaced(lines, placeHunks(lines, { ...diff, hunks: inBytes }, [LITERAL], verdicts), verdicts);
-  return verdicts.misfits.length === 0 ? Buffer.from(lines.text(), "latin1") : undefined;
+  const report = new EditReport();
+  applyPlaced(lines, placeHunks(lines, { ...diff, hunks: inBytes }, [LITERAL], report), report);
+  return report.problems.length === 0 ? Buffer.from(lines.text(), "latin1") : undefined;
 }
 
 /** Applies the steps in order. What does not fit is in `verdicts`. */
-export function applyPatches(original: Buffer, patches: Patch[], blobId: BlobId, verdicts: Verdicts): Buffer {
+export function applyPatches(original: Buffer, patches: Patch[], blobId: BlobId, report: EditReport): Buffer {
   let bytes = original;
   for (let at = 0; at < patches.length;) {
     const patch = patches[at];
     const run = runOfText(bytes, patches, at);
-    if (run.length > 0) bytes = applyToText(bytes, run, verdicts);
-    else if (patch?.kind === "diff") bytes = applyDiff(bytes, patch, blobId, verdicts);
-    else if (patch?.kind === "content") bytes = withContent(bytes, patch.text, verdicts, patch.isBytes);
+    if (run.length > 0) bytes = applyToText(bytes, run, report);
+    else if (patch?.kind === "diff") bytes = applyDiff(bytes, patch, blobId, report);
+    else if (patch?.kind === "content") bytes = withContent(bytes, patch.text, report, patch.isBytes);
     at += Math.max(run.length, 1);
   }
   return bytes;
 }
 
-/** The steps from `at` on that can share one reading of the file. Diffs can, if bytes would tell no more than text. */
+/** The steps from `at` on that can share one decoding of the file. Diffs can if their line endings do not matter. */
 function runOfText(bytes: Buffer, patches: Patch[], at: number): Patch[] {
   const isPlainDiff = (patch: Patch | undefined): boolean =>
     patch?.kind === "diff" &&
@@ -84,31 +84,29 @@ function runOfText(bytes: Buffer, patches: Patch[], at: number): Patch[] {
   return patches.slice(at, end);
 }
 
-function applyDiff(bytes: Buffer, diff: DiffPatch, blobId: BlobId, verdicts: Verdicts): Buffer {
+function applyDiff(bytes: Buffer, diff: DiffPatch, blobId: BlobId, report: EditReport): Buffer {
   const { ids, hunks, binary, deletes } = diff;
-  const isItsBase = ids !== undefined && names(ids.before, bytes, blobId);
+  const isItsBase = ids !== undefined && isIdOf(ids.before, bytes, blobId);
   if (binary || hunks.length === 0) {
     const result = ids && !isItsBase ? undefined : applyLiterally(bytes, diff);
     const hint = "Make the diff again from the present file, with `git diff --binary`.";
-    if (!result) verdicts.refuse("the diff was made from another version of this file", { hint });
+    if (!result) report.refuse("the diff was made from another version of this file", { hint });
     return result ?? bytes;
   }
 
   // Without old lines, nothing shows whether the diff has the file's line endings.
   const isComparable = isItsBase || bytes.length === 0 || hunks.every((hunk) => sideOf(hunk, "old").length > 0);
   const isLiteral = isComparable && (ids !== undefined || isEncodable(decodeText(bytes), textsOf(diff), diff.isBytes));
-  const failures = verdicts.misfits.length;
+  const failures = report.problems.length;
   const literal = isLiteral ? applyLiterally(bytes, diff) : undefined;
-  // If a diff of this very file gives another blob than it names, it was altered, and exact matches are no proof.
-  const isAltered = (result: Buffer): boolean => isItsBase && !names(ids.after, result, blobId);
-  const result = literal && !isAltered(literal) ? literal : applyToText(bytes, [diff], verdicts);
-  if (verdicts.misfits.length > failures) return result;
+  // If the result is not the blob that the diff names, the diff was edited, so an exact match proves nothing.
+  const isAltered = (result: Buffer): boolean => isItsBase && !isIdOf(ids.after, result, blobId);
+  const result = literal && !isAltered(literal) ? literal : applyToText(bytes, [diff], report);
+  if (report.problems.length > failures) return result;
   if (deletes && decodeText(result).text !== "") {
-    verdicts.refuse("the diff deletes the file, but the file has more lines than the diff shows");
+    report.refuse("the diff deletes the file, but the file has more lines than the diff shows");
   } else if (isAltered(result)) {
-    verdicts.notes.push(
-      "the result is not the one that the diff's index line names. Was the diff edited or cut short?",
-    );
+    report.notes.push("the result is not the one that the diff's index line names. Was the diff edited or cut short?");
   }
   return deletes ? Buffer.of() : result;
 }
@@ -118,20 +116,20 @@ function textsOf(patch: Patch): string[] {
   return patch.kind === "content" ? [patch.text] : patch.hunks.flatMap((hunk) => hunk.lines.map((line) => line.text));
 }
 
-/** Through the matcher, on the file's text: its encoding, its mark and its line endings stay. */
-function applyToText(bytes: Buffer, patches: Patch[], verdicts: Verdicts): Buffer {
+/** Applies the steps to the decoded text. The encoding, byte order mark and line endings are kept. */
+function applyToText(bytes: Buffer, patches: Patch[], report: EditReport): Buffer {
   const file = decodeText(bytes);
   if (!patches.every((patch) => isEncodable(file, textsOf(patch), patch.isBytes)))
-    return (refuseEncoding(verdicts), bytes);
+    return (refuseEncoding(report), bytes);
   const fit = (text: string): string => withoutSecondBom(file, text);
   const lines = new Lines(file.text);
   for (const [index, patch] of patches.entries()) {
     if (patch.kind === "block") {
-      replaceLines(lines, `block ${index + 1}`, { search: fit(patch.search), replace: fit(patch.replace) }, verdicts);
+      replaceLines(lines, `block ${index + 1}`, { search: fit(patch.search), replace: fit(patch.replace) }, report);
     } else if (patch.kind === "forward") {
-      applyPlaced(lines, placeForward(lines, mapHunks(patch.hunks, fit), verdicts), verdicts);
+      applyPlaced(lines, placeForward(lines, mapHunks(patch.hunks, fit), report), report);
     } else if (patch.kind === "diff") {
-      applyPlaced(lines, placeHunks(lines, { ...patch, hunks: mapHunks(patch.hunks, fit) }, TIERS, verdicts), verdicts);
+      applyPlaced(lines, placeHunks(lines, { ...patch, hunks: mapHunks(patch.hunks, fit) }, TIERS, report), report);
     }
   }
   const isBytes = file.encoding === "utf8" && patches.some((patch) => patch.isBytes);

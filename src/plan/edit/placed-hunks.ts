@@ -2,32 +2,33 @@ import { sideOf } from "../../model/patch.js";
 import { withoutEnding } from "../../base/text.js";
 import { LITERAL, type Lines, type Placed, type Splice } from "./lines.js";
 import { AS_GIVEN, byExample, indentationOf, inferReindent, unitOf, type Pair, type Reindent } from "./reindent.js";
-import type { Verdicts } from "./edit-report.js";
+import type { EditReport } from "./edit-report.js";
 
 const UNIT_SAMPLE = 2000;
 
-/** Makes the changes of hunks that were all found in the same text. Lines that stay keep their own bytes. */
-export function applyPlaced(lines: Lines, placed: Placed[], verdicts: Verdicts): void {
+/** Applies hunks that were all found in the same text. Unchanged lines keep their own bytes. */
+export function applyPlaced(lines: Lines, placed: Placed[], report: EditReport): void {
   const common = placed.some(({ tier }) => tier.reindents) ? ruleFor(lines, placed) : AS_GIVEN;
   const splices = placed
     .flatMap((one) => {
       const found = splicesOf(lines, one, common ?? ownRule(lines, one));
-      if (!found) verdicts.nestsDifferently(one);
-      else if (one.tier.ignoring) verdicts.matchedLoosely(one);
+      if (!found) report.nestsDifferently(one);
+      else if (one.tier.ignoring) report.matchedLoosely(one);
       return found?.map((splice) => ({ ...splice, of: one })) ?? [];
     })
     .toSorted((a, b) => a.at - b.at || a.removed - b.removed);
   for (const [index, splice] of splices.entries()) {
     const before = splices[index - 1];
-    const isTwin =
+    const isDuplicate =
       before?.at === splice.at && before.of !== splice.of && before.added.join("") === splice.added.join("");
-    if (before && (splice.at < before.at + before.removed || isTwin)) return verdicts.overlap(before.of, splice.of);
+    if (before && (splice.at < before.at + before.removed || isDuplicate)) return report.overlap(before.of, splice.of);
   }
 
   const last = placed.find(({ hunk, at }) => at + sideOf(hunk, "old").length === lines.length);
   if (last && last.tier !== LITERAL) {
-    const endsOpen = (side: "old" | "new"): boolean => sideOf(last.hunk, side).at(-1)?.endsWith("\n") === false;
-    if (endsOpen("old") !== endsOpen("new")) lines.endsOpen = endsOpen("new");
+    const lacksFinalNewline = (side: "old" | "new"): boolean =>
+      sideOf(last.hunk, side).at(-1)?.endsWith("\n") === false;
+    if (lacksFinalNewline("old") !== lacksFinalNewline("new")) lines.lacksFinalNewline = lacksFinalNewline("new");
   }
   lines.change(splices);
 }

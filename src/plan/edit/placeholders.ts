@@ -19,7 +19,7 @@ const HINTS = new RegExp(
 const TRAILS_OFF = new RegExp(
   String.raw`(?:^[[(]?(?:the |all |your |keep )*(?:rest|remainder|remaining|existing|(?:previous|other|original|more) (?:\w+ )?${THINGS})\b.*|\b${STAYS} ?|^${DOTS} ?${THINGS} ?)${DOTS}[\])]?$`,
 );
-/** Without one, the comment must say nothing else. */
+/** Without an ellipsis, the whole comment must be one of these phrases. */
 const PHRASES = [
   String.raw`(?:the )?(?:rest|remainder) of (?:the |your )?(?:\w+ )?${THINGS}(?: (?:here|(?:is |are |remains? |stays? )?${STAYS}))?`,
   String.raw`(?:the |all |keep |your )*(?:rest|remaining|existing|previous|other|original|everything else)(?: \w+){0,4} (?:is |are |remains? |stays? )?${STAYS}(?: \w+){0,2}`,

@@ -1,4 +1,4 @@
-/** Gives the indentation that a new line should have in the file, or `undefined` if nothing tells. */
+/** Returns the indentation that a new line should have in the file, or `undefined` if that cannot be inferred. */
 export type Reindent = (indentation: string) => string | undefined;
 
 /** A matched line's indentation in the change, and in the file. */
@@ -11,7 +11,7 @@ export function indentationOf(line: string): string {
   return /^[ \t]*/.exec(line)?.[0] ?? "";
 }
 
-/** The step by which these lines most often go in. One space is a comment's alignment, not a step. */
+/** The most common indentation step in these lines. One space is a comment's alignment, not a step. */
 export function unitOf(lines: string[]): string | undefined {
   const counts = new Map<string, number>();
   let above: string | undefined;
@@ -69,7 +69,7 @@ export function inferReindent(pairs: Pair[], units: { given?: string; found?: st
   return [...plainlyRescaled.slice(0, 1).filter(() => units.given !== undefined), ...rules].find(explains);
 }
 
-/** Where no rule fits: a new line goes as deep as the matched lines that were given as deep as it, if those agree. */
+/** The fallback: indents a new line like the matched lines that had its indentation in the change, if they agree. */
 export function byExample(pairs: Pair[]): Reindent {
   const examples = new Map<string, string | undefined>();
   for (const [given, found] of pairs) {

@@ -8,7 +8,7 @@ import { applyEdits } from "./edits.js";
 import { isEncodable, refuseEncoding, withContent, withoutSecondBom } from "./encoding.js";
 import { applyPatches, modeOfPatches, type BlobId } from "./patches.js";
 import { findPlaceholders } from "./placeholders.js";
-import { Verdicts } from "./edit-report.js";
+import { EditReport } from "./edit-report.js";
 
 /** A file as the user sees it. A link's bytes are its target. */
 export interface Version {
@@ -17,12 +17,12 @@ export interface Version {
 }
 
 interface Transformed extends Version {
-  /** What the author should hear of, although the change applied. */
+  /** Warnings for the author about a change that did apply. */
   notes: string[];
 }
 
 export interface Means {
-  /** The change's `patch`, read. */
+  /** The change's `patch`, parsed. */
   patches: Patch[];
   blobId: BlobId;
   allowPlaceholders: boolean;
@@ -31,25 +31,25 @@ export interface Means {
 const MOST_NOTES = 5;
 
 /** The file after `change`. Throws with every reason why the change does not fit. */
-export function transform(change: FileChange, old: Version | null, means: Means): Transformed {
+export function transform(change: FileChange, old: Version | null, options: Means): Transformed {
   const { path: file } = change;
-  const mode = modeAfter(change, old?.mode, means.patches);
+  const mode = modeAfter(change, old?.mode, options.patches);
   const before = old && (old.mode !== MODE.link || change.content === undefined) ? old.bytes : Buffer.of();
-  const verdicts = new Verdicts();
-  const bytes = bytesAfter(change, before, means, verdicts);
+  const report = new EditReport();
+  const bytes = bytesAfter(change, before, options, report);
   if (bytes.length > LIMITS.fileBytes) throw refusal([fileTooLarge(file)]);
-  if (!means.allowPlaceholders && before.length > 0 && isText(change, means.patches)) {
+  if (!options.allowPlaceholders && before.length > 0 && isText(change, options.patches)) {
     for (const { line, text } of findPlaceholders(file, decodeText(before).text, decodeText(bytes).text)) {
       const hint = "Write out the code that it stands for. If the comment is meant, use --allow-placeholders.";
-      verdicts.refuse(`new line ${line} looks like a placeholder for left-out code: ${text}`, {
+      report.refuse(`new line ${line} looks like a placeholder for left-out code: ${text}`, {
         code: "PLACEHOLDER",
         line,
         hint,
       });
     }
   }
-  refuseIfAny(verdicts.misfits.map((misfit) => ({ ...misfit, file, message: `${file}: ${misfit.message}` })));
-  return { bytes, mode, notes: verdicts.notes.slice(0, MOST_NOTES).map((note) => `${file}: ${note}`) };
+  refuseIfAny(report.problems.map((problem) => ({ ...problem, file, message: `${file}: ${problem.message}` })));
+  return { bytes, mode, notes: report.notes.slice(0, MOST_NOTES).map((note) => `${file}: ${note}`) };
 }
 
 function isText({ content, edits }: FileChange, patches: Patch[]): boolean {
@@ -87,14 +87,14 @@ export function modeAfter(change: FileChange, old: Mode | undefined, patches: Pa
   throw notAFile(change, "a symbolic link", hint);
 }
 
-function bytesAfter(change: FileChange, before: Buffer, { patches, blobId }: Means, verdicts: Verdicts): Buffer {
+function bytesAfter(change: FileChange, before: Buffer, { patches, blobId }: Means, report: EditReport): Buffer {
   if (change.symlink !== undefined) return Buffer.from(change.symlink);
   if (change.contentBase64 !== undefined) return Buffer.from(change.contentBase64, "base64");
-  if (change.content !== undefined) return withContent(before, change.content, verdicts);
-  return change.edits ? withEdits(before, change.edits, verdicts) : applyPatches(before, patches, blobId, verdicts);
+  if (change.content !== undefined) return withContent(before, change.content, report);
+  return change.edits ? withEdits(before, change.edits, report) : applyPatches(before, patches, blobId, report);
 }
 
-function withEdits(before: Buffer, given: Edit[], verdicts: Verdicts): Buffer {
+function withEdits(before: Buffer, given: Edit[], report: EditReport): Buffer {
   const file = decodeText(before);
   const fit = (text: string): string => withoutSecondBom(file, text);
   const edits = given.map((edit) => ({ ...edit, search: fit(edit.search), replace: fit(edit.replace) }));
@@ -104,8 +104,8 @@ function withEdits(before: Buffer, given: Edit[], verdicts: Verdicts): Buffer {
       edits.flatMap((edit) => [edit.search, edit.replace]),
     )
   ) {
-    return encodeText({ ...file, text: applyEdits(file.text, edits, verdicts) });
+    return encodeText({ ...file, text: applyEdits(file.text, edits, report) });
   }
-  refuseEncoding(verdicts);
+  refuseEncoding(report);
   return before;
 }

@@ -6,7 +6,7 @@ export type Edges = ReadonlyMap<string, ReadonlySet<string>>;
 const MOST_CYCLES = 100;
 
 /** The groups of nodes that can all reach each other (Tarjan's algorithm, with an explicit stack). */
-export function tangles(edges: Edges): Set<string>[] {
+export function stronglyConnected(edges: Edges): Set<string>[] {
   const found: Set<string>[] = [];
   const order = new Map<string, number>();
   const open: string[] = [];
@@ -42,12 +42,12 @@ export function tangles(edges: Edges): Set<string>[] {
 export function findCycles(edges: Edges): string[][] {
   const cycles: string[][] = [];
   const covered = new Set<string>();
-  for (const tangle of tangles(edges)) {
-    for (const from of tangle) {
+  for (const component of stronglyConnected(edges)) {
+    for (const from of component) {
       for (const to of required(edges.get(from))) {
-        if (!tangle.has(to) || covered.has(`${from}\0${to}`)) continue;
+        if (!component.has(to) || covered.has(`${from}\0${to}`)) continue;
         if (cycles.length === MOST_CYCLES) return cycles;
-        const cycle = [from, ...shortestPath(edges, tangle, to, from)];
+        const cycle = [from, ...shortestPath(edges, component, to, from)];
         cycle.forEach((node, index) => covered.add(`${node}\0${cycle[index + 1]}`));
         cycles.push(cycle);
       }

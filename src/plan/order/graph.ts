@@ -3,7 +3,7 @@ import type { LayerConfig } from "../../model/config.js";
 import { describeCycle } from "../../model/dependency-order.js";
 import type { Problem } from "../../model/errors/errors.js";
 import { vacatedPathOf, type ChangePhase, type FileChange } from "../../model/plan.js";
-import { findCycles, tangles } from "./cycles.js";
+import { findCycles, stronglyConnected } from "./cycles.js";
 import { layerRanker } from "./layers.js";
 import { sortIntoWaves } from "./sort.js";
 
@@ -59,10 +59,12 @@ export function addImports(graph: DependencyGraph, imports: { edges: [string, st
     for (const [file, imported] of edges) all.get(file)?.add(imported);
     return all;
   };
-  const tangled = tangles(withEdges((before) => new Set(before)));
-  const tangleOf = new Map(tangled.flatMap((tangle) => [...tangle].map((file) => [file, tangle] as const)));
+  const components = stronglyConnected(withEdges((before) => new Set(before)));
+  const componentOf = new Map(
+    components.flatMap((component) => [...component].map((file) => [file, component] as const)),
+  );
   const cycles = findCycles(withEdges(() => new Set())).slice(0, MOST_IMPORT_CYCLES);
-  for (const [file, imported] of edges) if (!tangleOf.get(file)?.has(imported)) graph.edges.get(file)?.add(imported);
+  for (const [file, imported] of edges) if (!componentOf.get(file)?.has(imported)) graph.edges.get(file)?.add(imported);
   graph.warnings.push(...imports.warnings, ...cycles.map((cycle) => `Import cycle: ${describeCycle(cycle)}`));
 }
 

@@ -18,7 +18,7 @@ const FILE_NAMES: Partial<Record<Layer, RegExp>> = {
   routes: /(^|\.)(routes?|router|controller)\.\w+$/,
 };
 
-/** Tells which layer a path is in. A layer named in the configuration is only where that says. */
+/** Finds a path's layer. A layer that the configuration names is looked for only in the configured folders. */
 export function layerFinder(config: LayerConfig = {}): (path: string) => Layer | undefined {
   const configured = LAYERS.flatMap((layer) => {
     const folders = [config[layer] ?? []].flat();

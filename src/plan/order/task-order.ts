@@ -9,7 +9,7 @@ import type { Task } from "../../model/task.js";
 export function orderTasks(tasks: Task[]): Task[] {
   const indexes = new Map(tasks.map(({ id }, index) => [id, index]));
   const { order } = orderByLinks(
-    tasks.map(({ dependsOn }) => dependsOn.flatMap((id) => indexes.get(id) ?? []).map((to) => ({ to, yields: 0 }))),
+    tasks.map(({ dependsOn }) => dependsOn.flatMap((id) => indexes.get(id) ?? []).map((to) => ({ to, weakness: 0 }))),
   );
   return order.map((index) => required(tasks[index]));
 }

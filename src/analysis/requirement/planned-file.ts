@@ -1,5 +1,5 @@
 /** A file that an entity needs. */
-export interface Placement {
+export interface PlannedFile {
   path: string;
   /** What to do in it, as a sentence without its full stop. */
   task: string;
