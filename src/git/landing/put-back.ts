@@ -5,7 +5,7 @@ import { sameEntry } from "../../model/entry.js";
 import { ancestorsOf, foldCase } from "../../base/paths.js";
 import { linkOrCopy, lstat, removeIfEmpty, removeTree, sameInode, tolerate } from "../../system/files.js";
 import { makeSharedFolder } from "../../system/shared-files.js";
-import { fingerprint } from "../checkout/disk.js";
+import { fingerprint, isDiskFile } from "../checkout/disk.js";
 import { readIndex } from "../checkout/index-file.js";
 import type { Snapshot } from "../objects/snapshot.js";
 import type { JournalPath, Staged } from "./journal.js";
@@ -92,10 +92,12 @@ function wasRenamedByCase(file: JournalPath, staged: Staged): boolean {
 function reportLeft(area: StagingArea, [position, file]: Numbered, rescueFolder: string): string | undefined {
   if (file.oldDisk === null && file.newDisk === null) return undefined;
   const old = file.oldDisk === null ? undefined : lastVersion(area, file, position);
-  const held = fingerprint(area.view().state(file.path));
+  const held = area.view().state(file.path);
+  // Where a new file was, the old tree may have a folder, or a file above it.
+  const isBack = old === undefined ? !isDiskFile(held) : fingerprint(held) === area.fingerprintOf(old);
   const wasSwapped =
     old === undefined ? isPlaced(area, file) : old !== area.kept(position) || !lstat(area.fresh(file.path));
-  if (!wasSwapped || held === (old === undefined ? "absent" : area.fingerprintOf(old))) return undefined;
+  if (!wasSwapped || isBack) return undefined;
   const left = `${file.path} has changed since the landing began, so it was left as it is, and may hold part of the plan.`;
   if (old === undefined || (!file.uncommitted && area.fingerprintOf(old) === file.oldDisk)) return left;
   return `${left} Your earlier version is in ${rescue(old, rescueFolder, file.path)}.`;
