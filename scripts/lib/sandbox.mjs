@@ -21,7 +21,9 @@ export function isolateEnvironment() {
   fs.writeFileSync(path.join(home, ".gitconfig"), settings);
   fs.mkdirSync(path.join(home, "bin"));
   fs.symlinkSync(cliPath, path.join(home, "bin/git-mfc"));
-  const PATH = [path.join(home, "bin"), path.dirname(process.execPath), process.env.PATH].join(path.delimiter);
+  // A link, because Node's own folder may also hold a git, which would hide the one that PATH chooses.
+  fs.symlinkSync(process.execPath, path.join(home, "bin/node"));
+  const PATH = [path.join(home, "bin"), process.env.PATH].join(path.delimiter);
   const kept = ["TMPDIR", "TERM", "NO_COLOR"].flatMap((name) =>
     name in process.env ? [[name, process.env[name]]] : [],
   );
