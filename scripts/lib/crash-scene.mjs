@@ -5,7 +5,7 @@ import path from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { makeTemporaryFolder, Sandbox } from "./sandbox.mjs";
 
-const COMMITTED = {
+export const COMMITTED = {
   ".gitignore": "*.log\n",
   "src/modified.txt": "old\n",
   "gone/deleted.txt": "deleted\n",
@@ -33,7 +33,7 @@ export const PLAN = {
 };
 
 /** The plan's change without mfc, so that the expected state does not depend on the code under test. */
-function commitByHand(repo) {
+export function commitByHand(repo) {
   repo.git("rm", "-q", "gone/deleted.txt", "from.txt", "to-folder", "to-file/inner.txt");
   const written = PLAN.files.filter((file) => file.content).map((file) => [file.path, file.content]);
   repo.write({ ...Object.fromEntries(written), "src/to.txt": "moved\n" });
@@ -48,7 +48,7 @@ function addUserWork(repo) {
 }
 
 /** Keeps hard links and times, since recovery takes both as evidence. */
-function copyTree(from, to, linked = new Map()) {
+export function copyTree(from, to, linked = new Map()) {
   const stat = fs.lstatSync(from);
   if (stat.isDirectory()) {
     fs.mkdirSync(to, stat.mode);
@@ -62,12 +62,19 @@ function copyTree(from, to, linked = new Map()) {
   }
 }
 
+/** Straight from the disk, because `log` would recover first. */
+export function readRecords(commonDir) {
+  const folder = path.join(commonDir, "mfc/plans");
+  const names = fs.existsSync(folder) ? fs.readdirSync(folder) : [];
+  return names.toSorted().map((name) => JSON.parse(fs.readFileSync(path.join(folder, name), "utf8")));
+}
+
 export class Scene extends Sandbox {
   /** Builds the start in a temporary folder. Work on copies of it. */
-  static prepare() {
+  static prepare(initArguments = []) {
     const folder = makeTemporaryFolder();
     process.on("exit", () => fs.rmSync(folder, { recursive: true, force: true, maxRetries: 3 }));
-    const start = new Scene(Sandbox.create(path.join(folder, "start"), COMMITTED).root);
+    const start = new Scene(Sandbox.create(path.join(folder, "start"), COMMITTED, initArguments).root);
     const landed = start.copyTo(path.join(folder, "landed"));
     commitByHand(landed);
     [start, landed].forEach(addUserWork);
@@ -90,23 +97,8 @@ export class Scene extends Sandbox {
     };
   }
 
-  /** Straight from the disk, because `log` would recover first. */
   records() {
-    const names = fs.existsSync(this.path(".git/mfc/plans")) ? fs.readdirSync(this.path(".git/mfc/plans")) : [];
-    return names.toSorted().map((name) => JSON.parse(this.read(`.git/mfc/plans/${name}`)));
-  }
-
-  isLanding() {
-    return fs.existsSync(this.path(".git/mfc/landing"));
-  }
-
-  /** The files, the index and the branch do not yet agree on one ending. */
-  isHalfDone() {
-    const { files, index, refs } = this.state();
-    const branch = (text) => text.split("\n")[0].trimEnd();
-    const isLike = (ending) =>
-      isDeepStrictEqual([files, index, branch(refs)], [ending.files, ending.index, branch(ending.refs)]);
-    return !Object.values(this.endings).some(isLike);
+    return readRecords(this.path(".git"));
   }
 
   /** "landed" or "absent". Throws for any other state, for anything left over, and for a record that disagrees. */

@@ -1,123 +1,102 @@
-// Kills the built program at random moments, and verifies each outcome: node scripts/verify/kill-soak.mjs [KILLS] [--seed TEXT]
-// The seed fixes each kill's aim and delay. What the program is doing by then is up to the scheduler.
-import fs from "node:fs";
-import path from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
+// Kills the built program at random moments while a user works in the repository, and verifies each outcome.
+// The seed fixes every choice and delay of a case. What the programs are doing by then is up to the scheduler.
+import { fork } from "node:child_process";
+import { once } from "node:events";
 import { parseArgs } from "node:util";
-import { PLAN, Scene } from "../lib/crash-scene.mjs";
-import { killTree, send } from "../lib/kill-tree.mjs";
-import { isolateEnvironment, makeTemporaryFolder, sha256 } from "../lib/sandbox.mjs";
+import { pathForReftable } from "../lib/reftable-git.mjs";
+import { choose } from "./soak/choices.mjs";
+import { KINDS } from "./soak/kinds.mjs";
+import { ACTIVITIES } from "./soak/user.mjs";
 
-const AIMED_SHARE = 0.8;
-const TRIAL_RUNS = 5;
+const USAGE = `Usage: node scripts/verify/kill-soak.mjs [KILLS] [--jobs N] [--seed TEXT] [--kind KIND]... [--user ACTIVITY]...
+  KIND      ${Object.keys(KINDS).join(", ")}
+  ACTIVITY  ${Object.keys(ACTIVITIES).join(", ")}, or none`;
 
-const { values, positionals } = parseArgs({
-  allowPositionals: true,
-  options: { seed: { type: "string", default: "1" } },
-});
-const kills = Number(positionals[0] ?? 1000);
-if (!Number.isInteger(kills) || kills < 1 || positionals.length > 1) {
-  console.error("Usage: node scripts/verify/kill-soak.mjs [KILLS] [--seed TEXT]");
+/** Runs that end before their kill are judged too, but a soak in which nearly all do so must still end. */
+const MOST_RUNS_PER_KILL = 5;
+
+function refuse(message) {
+  console.error(message);
   process.exit(2);
 }
 
-const random = (...name) => Number.parseInt(sha256([values.seed, ...name].join(" ")).slice(0, 8), 16) / 2 ** 32;
-const home = isolateEnvironment();
-const start = Scene.prepare();
-fs.mkdirSync(start.path(".git/mfc"));
-
-/** Starts the plan on a fresh copy. `landing` resolves when the landing begins, or the program ends without one. */
-function launch() {
-  const repo = start.copyTo(path.join(makeTemporaryFolder(), "repo"));
-  const watcher = fs.watch(repo.path(".git/mfc"));
-  const times = { start: performance.now() };
-  const { pid, ended } = repo.start(["apply", "-", "--check", "true"], { input: PLAN });
-  const begun = new Promise((resolve) =>
-    watcher.on("change", (_, name) => {
-      if (name !== "landing") return;
-      times.landing ??= performance.now();
-      times.landed = performance.now();
-      resolve();
-    }),
-  );
-  const finished = ended.finally(() => (watcher.close(), (times.end = performance.now())));
-  return { repo, pid, times, ended: finished, landing: Promise.race([begun, finished]) };
-}
-
-function discard(repo) {
-  for (const folder of [path.dirname(repo.root), path.join(home, ".cache"), path.join(home, "Library")]) {
-    fs.rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
-  }
-}
-
-/** How long a whole run and its landing take on this machine. */
-async function measure() {
-  const spans = { run: [], landing: [] };
-  for (let trial = 0; trial < TRIAL_RUNS; trial += 1) {
-    const { repo, times, ended } = launch();
-    const { status, stderr } = await ended;
-    if (status !== 0 || repo.verdict() !== "landed") throw new Error(`The plan does not land undisturbed. ${stderr}`);
-    spans.run.push(times.end - times.start);
-    spans.landing.push(times.landed - times.landing);
-    discard(repo);
-  }
-  const median = (list) => list.toSorted((a, b) => a - b)[TRIAL_RUNS >> 1];
-  return { run: median(spans.run), landing: median(spans.landing) };
-}
-
-/** Gives `undefined` if the program had ended before the kill. */
-async function killOnce(attempt, takesTree, spans) {
-  const { repo, pid, times, ended, landing } = launch();
-  const isAimed = random(attempt, "aim") < AIMED_SHARE;
-  if (isAimed) await landing;
-  await sleep(random(attempt, "delay") * (isAimed ? spans.landing : spans.run));
-  if (times.end === undefined) {
-    if (takesTree) killTree(pid);
-    else send(pid, "SIGKILL");
-  }
-  if ((await ended).signal !== "SIGKILL") return discard(repo);
-
-  const hit = { inLanding: repo.isLanding(), halfDone: repo.isHalfDone() };
+function readArguments() {
+  const options = {
+    jobs: { type: "string", default: "1" },
+    seed: { type: "string", default: "1" },
+    kind: { type: "string", multiple: true, default: Object.keys(KINDS) },
+    user: { type: "string", multiple: true, default: Object.keys(ACTIVITIES) },
+  };
   try {
-    const { status, stderr } = repo.mfc(["recover"]);
-    if (status !== 0 || stderr !== "") throw new Error(`recover ended with status ${status}. ${stderr}`);
-    const verdict = repo.verdict();
-    discard(repo);
-    return { ...hit, [verdict]: true };
+    const { values, positionals } = parseArgs({ allowPositionals: true, options });
+    const [kills, jobs] = [positionals[0] ?? 1000, values.jobs].map(Number);
+    const activities = values.user.filter((name) => name !== "none");
+    const isSound =
+      positionals.length <= 1 &&
+      [kills, jobs].every((count) => Number.isInteger(count) && count > 0) &&
+      values.kind.every((name) => Object.hasOwn(KINDS, name)) &&
+      activities.every((name) => Object.hasOwn(ACTIVITIES, name));
+    return isSound ? { kills, jobs, seed: values.seed, kinds: values.kind, activities } : refuse(USAGE);
   } catch (error) {
-    console.error(`Attempt ${attempt} is broken, and is kept in ${repo.root}\n${error.message}`);
-    return { ...hit, broken: true };
+    return refuse(`${error.message}\n${USAGE}`);
   }
 }
 
-const spans = await measure();
-const results = [];
-let attempts = 0;
-while (results.length < kills) {
-  const takesTree = results.length % 2 === 1;
-  const result = await killOnce((attempts += 1), takesTree, spans);
-  if (result) results.push({ ...result, takesTree });
-  if (process.stderr.isTTY) process.stderr.write(results.length < kills ? `${results.length} of ${kills}\r` : "\x1b[K");
+const soak = readArguments();
+if (soak.kinds.some((name) => KINDS[name].needsNewerGit) && !pathForReftable(process.env.MFC_TEST_NEWER_GIT)) {
+  console.error("Reftable is left out: it needs git 2.47 or later, on PATH or named by MFC_TEST_NEWER_GIT.");
+  soak.kinds = soak.kinds.filter((name) => !KINDS[name].needsNewerGit);
+  if (soak.kinds.length === 0) process.exit(2);
 }
+
+const results = [];
+let started = 0;
+/** Kills that are done, and cases under way. */
+let promised = 0;
+
+async function runWorker() {
+  const worker = fork(new URL("soak/worker.mjs", import.meta.url));
+  const exited = once(worker, "exit");
+  while (promised < soak.kills && started < soak.kills * MOST_RUNS_PER_KILL) {
+    promised += 1;
+    const choices = choose(soak, started++);
+    worker.send(choices);
+    const [result] = await Promise.race([once(worker, "message"), exited.then(() => [])]);
+    if (!result) throw new Error(`The worker ended during case ${choices.number}.`);
+    results.push({ ...choices, ...result });
+    if (!result.killed) promised -= 1;
+    if (result.broken) {
+      const { folder, message } = result.broken;
+      console.error(`Case ${choices.number} (${choices.kind}) is broken. See ${folder}/log.txt\n${message}\n`);
+    }
+    if (process.stderr.isTTY) process.stderr.write(`${promised} of ${soak.kills}\x1b[K\r`);
+  }
+  worker.disconnect();
+  await exited;
+}
+
+await Promise.all(Array.from({ length: soak.jobs }, runWorker));
 
 const COLUMNS = {
-  inLanding: "in the landing",
-  halfDone: "half done",
-  landed: "landed",
-  absent: "absent",
-  broken: "broken",
+  kills: (one) => one.killed,
+  "in the landing": (one) => one.killed && one.inLanding,
+  "with files swapped": (one) => one.killed && one.hadSwapped,
+  "not killed": (one) => !one.killed,
+  "user's commands": (one) => one.commands,
+  refused: (one) => one.refused,
+  landed: (one) => one.landed,
+  absent: (one) => one.absent,
+  broken: (one) => one.broken !== undefined,
 };
-const row = (list) => ({
-  kills: list.length,
-  ...Object.fromEntries(Object.entries(COLUMNS).map(([key, title]) => [title, list.filter((one) => one[key]).length])),
-});
+const row = (list) =>
+  Object.fromEntries(
+    Object.entries(COLUMNS).map(([title, of]) => [title, list.reduce((sum, one) => sum + Number(of(one) ?? 0), 0)]),
+  );
+const total = row(results);
 console.table({
-  "mfc alone": row(results.filter((result) => !result.takesTree)),
-  "with descendants": row(results.filter((result) => result.takesTree)),
-  total: row(results),
+  ...Object.fromEntries(soak.kinds.map((kind) => [kind, row(results.filter((one) => one.kind === kind))])),
+  total,
 });
-console.log(
-  `Seed ${values.seed}. A run took ${Math.round(spans.run)} ms and its landing ${Math.round(spans.landing)} ms. ` +
-    `Not counted: ${attempts - kills} runs that ended before their kill.`,
-);
-process.exitCode = results.some((result) => result.broken) ? 1 : 0;
+console.log(`Seed ${soak.seed}, ${Math.round(process.uptime())} s. Runs that ended before their kill are judged too.`);
+if (total.kills < soak.kills) console.error(`Only ${total.kills} of ${soak.kills} kills came in time.`);
+process.exitCode = total.broken > 0 || total.kills < soak.kills ? 1 : 0;
