@@ -2,41 +2,47 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { openRepository } from "git-mfc";
-import { AT, copyOf, crash, crashedAt, listSteps, PLAN, recover, sample, sweep } from "../support/crash.js";
+import { AT, copyOf, crash, crashedAt, currentWriter, listSteps, PLAN, recover } from "../support/crash.js";
+import { recoverQuietly, sample, sweep, testEachSetup } from "../support/crash.js";
 import { create, home, isAlive, plan, test, until, WAIT_FOR_GO } from "../support/repo.js";
 
 const BOTH = ["absent", "landed"];
 const CHECKED = ["apply", "-", "--check", "true"];
 const isQuery = ({ name }) => /^git (rev-parse|config|cat-file|merge-base|ls-files|symbolic-ref)/.test(name);
-const landingSteps = (await listSteps(copyOf())).filter((step) => step.isLanding);
+const listLandingSteps = async () => (await listSteps(copyOf())).filter((step) => step.isLanding);
 
 /** The same crash must be settled as well by a command that only reads. */
 async function settle(repo) {
   const read = copyOf(repo);
-  await recover(repo);
+  const verdict = await recoverQuietly(repo);
   await (await openRepository(read.root)).log();
-  const verdicts = [repo.verdict(), read.verdict()];
-  assert.equal(verdicts[0], verdicts[1]);
-  return verdicts[0];
+  assert.equal(read.verdict(), verdict);
+  return verdict;
 }
 
-test("a kill of every process, at each step of the landing, is settled by recover and by log", async () => {
-  assert.ok(landingSteps.length > 50, "the steps are seen");
-  assert.deepEqual(await sweep(landingSteps, async ({ at }) => settle(await crash(copyOf(), { at }))), BOTH);
+testEachSetup("a kill of every process, at each step of the landing, is settled by recover and by log", async () => {
+  const steps = await listLandingSteps();
+  assert.ok(steps.length > 50, "the steps are seen");
+  assert.deepEqual(await sweep(sample(steps, 1), async ({ at }) => settle(await crash(copyOf(), { at }))), BOTH);
 });
 
-test("a kill of mfc alone is settled while its children still run", async () => {
-  const steps = sample(landingSteps, 60, ({ name }) => /^git (prepare|checkout-index|add|commit)$/.test(name));
+testEachSetup("a kill of mfc alone is settled while its children still run", async () => {
+  const steps = sample(await listLandingSteps(), 60, ({ name }) =>
+    /^git (prepare|checkout-index|add|commit)$/.test(name),
+  );
   const verdicts = await sweep(steps, async ({ at }) => {
     const repo = await crash(copyOf(), { at, how: "process" });
-    await recover(repo);
-    return repo.verdict();
+    return recoverQuietly(repo);
   });
   assert.deepEqual(verdicts, BOTH);
 });
 
-test("a kill before or after the landing leaves no ref, claim or unfinished worktree", async () => {
+testEachSetup("a kill before or after the landing leaves no ref, claim or unfinished worktree", async () => {
   const steps = (await listSteps(copyOf(), CHECKED)).filter((step) => !step.isLanding);
+  assert.equal(
+    steps.some(({ name }) => name.startsWith("nodegit")),
+    currentWriter() === "nodegit",
+  );
   const isVital = ({ name }) => /^git update-ref|refs\/mfc|^git read-tree/.test(name);
   const verdicts = await sweep(sample(steps, 20, isVital), async ({ at }) => {
     const repo = await crash(copyOf(), { at, args: CHECKED });
@@ -53,13 +59,12 @@ for (const [moment, verdict, every] of [
   ["halfSwapped", "absent", 20],
   ["unrecorded", "landed", 5],
 ]) {
-  test(`recovery from "${moment}" can itself be killed, and run again`, async () => {
+  testEachSetup(`recovery from "${moment}" can itself be killed, and run again`, async () => {
     const crashed = await crashedAt(AT[moment]);
     const steps = (await listSteps(copyOf(crashed), ["recover"])).filter((step) => !isQuery(step));
     const verdicts = await sweep(sample(steps, every), async ({ at }) => {
       const repo = await crash(copyOf(crashed), { at, args: ["recover"] });
-      await recover(repo);
-      return repo.verdict();
+      return recoverQuietly(repo);
     });
     assert.deepEqual(verdicts, [verdict]);
   });

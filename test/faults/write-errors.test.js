@@ -3,7 +3,17 @@ import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import native from "fs-native-extensions";
 import { openRepository } from "git-mfc";
-import { AT, copyOf, crashedAt, PLAN, recover, sample, sweep } from "../support/crash.js";
+import {
+  AT,
+  copyOf,
+  crashedAt,
+  currentWriter,
+  PLAN,
+  recoverQuietly,
+  sample,
+  sweep,
+  testEachSetup,
+} from "../support/crash.js";
 import { home, test } from "../support/repo.js";
 import { watchSteps } from "../support/steps.js";
 
@@ -15,10 +25,11 @@ const applyChecked = (repository) => repository.apply(PLAN, { checks: ["true"] }
 async function withFullDisk(repo, action, isFull) {
   const repository = await openRepository(repo.root);
   const writes = [];
-  const stopWatching = watchSteps(repo.root, (name) => {
+  const onStep = (name) => {
     if (!needsSpace(name) || !isFull(writes.push({ name, at: writes.length }) - 1)) return;
     throw Object.assign(new Error(`ENOSPC: no space left on device, ${name}`), { code: "ENOSPC" });
-  });
+  };
+  const stopWatching = watchSteps(repo.root, onStep, currentWriter());
   const outcome = await action(repository).catch((error) => ({ error }));
   stopWatching();
   return { ...outcome, writes };
@@ -50,20 +61,27 @@ async function judge(repo, { status, error }) {
     const refs = repo.git("for-each-ref", "--format=%(HEAD) %(refname) %(tree) %(parent)", "refs/heads");
     assert.deepEqual({ ...repo.state(), refs }, repo.endings[verdict]);
   }
-  await recover(repo);
-  assert.equal(repo.verdict(), verdict);
+  assert.equal(await recoverQuietly(repo), verdict);
   return error?.code ?? status;
 }
 
-test("any one write that finds the disk full gives a clear error, or no harm at all", async () => {
-  const outcomes = await sweep(await listWrites(copyOf(), apply), async ({ at }) => {
-    const repo = copyOf();
-    return judge(repo, await withFullDisk(repo, apply, (number) => number === at));
-  });
+testEachSetup("any one write that finds the disk full gives a clear error, or no harm at all", async () => {
+  const writes = await listWrites(copyOf(), apply);
+  assert.equal(
+    writes.some(({ name }) => name === "nodegit blob"),
+    currentWriter() === "nodegit",
+  );
+  const outcomes = await sweep(
+    sample(writes, 1, ({ name }) => name === "nodegit blob"),
+    async ({ at }) => {
+      const repo = copyOf();
+      return judge(repo, await withFullDisk(repo, apply, (number) => number === at));
+    },
+  );
   assert.deepEqual(outcomes, ["completed", "IO_ERROR"]);
 });
 
-test("so does a write for the worktree", async () => {
+testEachSetup("so does a write for the worktree", async () => {
   const writes = (await listWrites(copyOf(), applyChecked)).filter(({ name }) => name.includes("mfc/worktrees"));
   const outcomes = await sweep(sample(writes, 5), async ({ at }) => {
     const repo = copyOf();
@@ -74,7 +92,7 @@ test("so does a write for the worktree", async () => {
   assert.ok(outcomes.includes("IO_ERROR"));
 });
 
-test("a disk that stays full loses nothing, and says when recovery is needed", async () => {
+testEachSetup("a disk that stays full loses nothing, and says when recovery is needed", async () => {
   const outcomes = await sweep(
     sample(await listWrites(copyOf(), apply), 8, ({ name }) => name.startsWith("swap")),
     async ({ at }) => {
@@ -93,14 +111,13 @@ test("an interruption does not hide that recovery is needed", async () => {
   assert.equal(await judge(repo, outcome), "RECOVERY_NEEDED");
 });
 
-test("recovery that finds the disk full says so, and can be run again", async () => {
+testEachSetup("recovery that finds the disk full says so, and can be run again", async () => {
   const action = (repository) => repository.recover();
   const writes = await listWrites(await crashedAt(AT.indexInstalled), action);
   const outcomes = await sweep(sample(writes, 4), async ({ at }) => {
     const repo = await crashedAt(AT.indexInstalled);
     const { error } = await withFullDisk(repo, action, (number) => number >= at);
-    await recover(repo);
-    assert.equal(repo.verdict(), "absent");
+    assert.equal(await recoverQuietly(repo), "absent");
     return error?.code ?? "done";
   });
   assert.deepEqual(

@@ -3,7 +3,9 @@ import fs from "node:fs";
 import path from "node:path";
 import { openRepository } from "git-mfc";
 import { PLAN, Scene } from "../../scripts/lib/crash-scene.mjs";
-import { home, outerEnvironment, scratchFolder } from "./repo.js";
+import { pathForReftable } from "../../scripts/lib/reftable-git.mjs";
+import { home, outerEnvironment, scratchFolder, test } from "./repo.js";
+import { afterTest } from "./suite.js";
 
 export { PLAN };
 
@@ -12,8 +14,44 @@ const PRELOAD = ["--import", new URL("stop-at-step.js", import.meta.url).href];
 /** With SWEEP=all, tests that take a sample of the steps take every one. */
 const SWEEPS_ALL = outerEnvironment.SWEEP === "all";
 
+const REFTABLE_PATH = pathForReftable(outerEnvironment.MFC_TEST_NEWER_GIT);
+
+/**
+ * The repositories that a sweep runs in. Most steps are the same in all, so the others take a sample that is `thinning`
+ * times smaller, and the steps that are their `own`. The first has git as its writer, since nodegit is slow to load.
+ */
+const SETUPS = [
+  { name: "git as the writer", writer: "git", thinning: 1 },
+  { name: "nodegit as the writer", writer: "nodegit", thinning: 24, own: /^nodegit tree/ },
+  { name: "reftable", writer: "git", thinning: 24, own: /^git (prepare|commit)$|table-lock/, isReftable: true },
+];
+
+let setup = SETUPS[0];
+
+export const currentWriter = () => setup.writer;
+
+/** Declares a test for each setup. While it runs, this file's functions work in that kind of repository. */
+export function testEachSetup(title, body) {
+  for (const one of SETUPS) {
+    test.given(!one.isReftable || REFTABLE_PATH, "git 2.47")(`${title} (${one.name})`, () => {
+      const { PATH } = process.env;
+      afterTest(() => ([setup, process.env.PATH] = [SETUPS[0], PATH]));
+      [setup, process.env.PATH] = [one, one.isReftable ? REFTABLE_PATH : PATH];
+      return body();
+    });
+  }
+}
+
+/** One step in `every`, the vital ones, and the last. */
 export const sample = (steps, every, isVital = () => false) =>
-  steps.filter((step, at) => SWEEPS_ALL || at % every === 0 || isVital(step));
+  steps.filter(
+    (step, at) =>
+      SWEEPS_ALL ||
+      at % (every * setup.thinning) === 0 ||
+      at === steps.length - 1 ||
+      isVital(step) ||
+      setup.own?.test(step.name),
+  );
 
 /** Moments of a landing, by the step that comes next. */
 export const AT = {
@@ -23,12 +61,16 @@ export const AT = {
   unrecorded: "^unlink .git/index.lock",
 };
 
-const start = Scene.prepare();
-// Both writers land alike, and loading nodegit would be a third of each run.
-start.git("config", "mfc.objectWriter", "git");
+function startingScene() {
+  if (!setup.scene) {
+    setup.scene = Scene.prepare(setup.isReftable ? ["--ref-format=reftable"] : []);
+    setup.scene.git("config", "mfc.objectWriter", setup.writer);
+  }
+  return setup.scene;
+}
 
 /** A copy that is removed when the test ends. `$BOX` is the folder that holds it. */
-export function copyOf(scene = start) {
+export function copyOf(scene = startingScene()) {
   process.env.BOX = scratchFolder();
   return scene.copyTo(path.join(process.env.BOX, "repo"));
 }
@@ -37,7 +79,8 @@ export const stepsTaken = (repo) => repo.read("../steps")?.trimEnd().split("\n")
 
 /** Starts the program, to be stopped at a step in one of the ways that stop-at-step.js knows. */
 export function startUntil(repo, { at, how = "tree", args = ["apply", "-"], input = PLAN }) {
-  return repo.start(args, { input, node: PRELOAD, env: { STOP_AT: at?.toString(), STOP_HOW: how } });
+  const env = { STOP_AT: at?.toString(), STOP_HOW: how, STOP_WRITER: setup.writer };
+  return repo.start(args, { input, node: PRELOAD, env });
 }
 
 export async function crash(repo, options) {
@@ -46,13 +89,12 @@ export async function crash(repo, options) {
   return repo;
 }
 
-const crashes = new Map();
-
 /** A copy of a repository whose landing was killed, with all its processes, at one of the moments in `AT`. */
 export async function crashedAt(at) {
+  const crashes = (setup.crashes ??= new Map());
   if (!crashes.has(at)) {
     const folder = fs.mkdtempSync(path.join(home, "crashed-"));
-    crashes.set(at, await crash(start.copyTo(path.join(folder, "repo")), { at }));
+    crashes.set(at, await crash(startingScene().copyTo(path.join(folder, "repo")), { at }));
   }
   return copyOf(crashes.get(at));
 }
@@ -67,6 +109,12 @@ export async function listSteps(repo, args) {
 }
 
 export const recover = async (repo) => (await openRepository(repo.root)).recover();
+
+/** "landed" or "absent", after a recovery that has nothing to warn of, since nobody has touched the repository. */
+export async function recoverQuietly(repo) {
+  assert.deepEqual((await recover(repo)).warnings, []);
+  return repo.verdict();
+}
 
 /** What git tells the user to do about the locks of a crashed process. */
 export function removeGitLocks(repo) {

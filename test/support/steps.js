@@ -3,7 +3,8 @@ import childProcess from "node:child_process";
 import fs from "node:fs";
 import { createRequire } from "node:module";
 
-const native = createRequire(import.meta.url)("fs-native-extensions/binding.js");
+const require = createRequire(import.meta.url);
+const native = require("fs-native-extensions/binding.js");
 
 const always = () => true;
 const isThere = (file) => fs.existsSync(file);
@@ -37,15 +38,16 @@ const WRITES = {
  * Calls `onStep` with a name such as "link .git/mfc/landing/token .git/index.lock" before each write, which fails if
  * that throws. It also calls it just after a child has been started ("git update-ref"), and on both sides of
  * telling git something about a ref ("tell git to commit", "git commit"). Gives the function that stops watching.
+ * With "nodegit" as `writer`, each object that it writes is a step too; it is not loaded otherwise, which is slow.
  */
-export function watchSteps(root, onStep) {
+export function watchSteps(root, onStep, writer) {
   const undo = [];
   let isWatching = true;
   const wrap = (owner, name, wrapper) => {
     const original = owner[name];
     undo.push(() => (owner[name] = original));
-    owner[name] = (...args) => {
-      const proceed = () => original.apply(owner, args);
+    owner[name] = function (...args) {
+      const proceed = () => original.apply(this ?? owner, args);
       if (!isWatching || undo.length === 0) return proceed();
       // Node builds some of these calls from others.
       isWatching = false;
@@ -67,6 +69,11 @@ export function watchSteps(root, onStep) {
 
   for (const [name, changes] of Object.entries(WRITES)) announce(fs, name, changes);
   announce(native, "swapSync", always);
+  if (writer === "nodegit") {
+    const { Blob, Treebuilder } = require("nodegit/build/Release/nodegit.node");
+    wrap(Blob, "createFromBuffer", (_, proceed) => (onStep("nodegit blob"), proceed()));
+    wrap(Treebuilder.prototype, "write", (_, proceed) => (onStep("nodegit tree"), proceed()));
+  }
   wrap(childProcess, "spawn", ([program, args], proceed) => {
     const child = proceed();
     const command = args.find((arg, at) => arg !== "-c" && args[at - 1] !== "-c");

@@ -1,4 +1,5 @@
 // For `node --import`. STOP_AT is the number of a step, or a pattern for its name; STOP_HOW is a key of WAYS.
+// STOP_WRITER names the object writer that the repository is set to.
 // Without STOP_AT the program runs to its end. Either way, the steps that it reached are written to ../steps.
 import fs from "node:fs";
 import { killTree } from "../../scripts/lib/kill-tree.mjs";
@@ -14,16 +15,18 @@ const WAYS = {
   },
 };
 
-const { STOP_AT: at, STOP_HOW: how } = process.env;
+const { STOP_AT: at, STOP_HOW: how, STOP_WRITER: writer } = process.env;
 const isTarget = (name, number) => (/^\d+$/.test(at) ? number === Number(at) : new RegExp(at).test(name));
 const trace = fs.openSync("../steps", "w");
 let count = 0;
 
-const stopWatching = watchSteps(process.cwd(), (name) => {
+const stopWatching = watchSteps(process.cwd(), onStep, writer);
+
+function onStep(name) {
   // A sync changes nothing that outlives a process and not the machine.
   if (name === "fsync") return;
   fs.writeSync(trace, `${name}\n`);
   if (at === undefined || !isTarget(name, count++)) return;
   stopWatching();
   WAYS[how]();
-});
+}
