@@ -1,4 +1,5 @@
-// Runs each uvu test file in a process of its own: node scripts/test.mjs [--dir FOLDER] [NAME...]
+// Runs each uvu test file in a process of its own: node scripts/test.mjs [--all | --slow] [--dir FOLDER] [NAME...]
+// --all adds the slow tests and runs the sweeps in full. --slow runs only those two kinds.
 // uvu exits 0 for tests that never ran, so a file passes only if every test that it declares is accounted for.
 import { spawn } from "node:child_process";
 import fs from "node:fs";
@@ -7,27 +8,43 @@ import path from "node:path";
 import { parseArgs } from "node:util";
 import pLimit from "p-limit";
 import { inProject } from "./lib/project.mjs";
+import { makeTemporaryFolder } from "./lib/sandbox.mjs";
 
 const FILE_TIME_LIMIT_MS = 15 * 60_000;
+/** These start first, so that none of them is left to run alone at the end. */
+const LONGEST = ["faults/", "surfaces/", "project/", "agent/", "checks/"];
 
-const { values, positionals } = parseArgs({ allowPositionals: true, options: { dir: { type: "string" } } });
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { all: { type: "boolean" }, slow: { type: "boolean" }, dir: { type: "string" } },
+});
+const selection = values.all ? "all" : values.slow ? "slow" : "quick";
 const folder = values.dir ?? inProject("test");
+const turnOf = (name) => [...LONGEST, ""].findIndex((start) => name.startsWith(start));
 const files = fs
   .readdirSync(folder, { recursive: true })
   .filter(
     (name) =>
       name.endsWith(".test.js") && (positionals.length === 0 || positionals.some((part) => name.includes(part))),
   )
-  .toSorted((a, b) => a.localeCompare(b));
+  .toSorted((a, b) => turnOf(a) - turnOf(b) || a.localeCompare(b));
+
+const shared = makeTemporaryFolder();
+process.on("exit", () => fs.rmSync(shared, { recursive: true, force: true }));
+const env = { ...process.env, MFC_TEST_SHARED: shared, MFC_TEST_SELECTION: selection };
+if (selection !== "quick") env.SWEEP ??= "all";
+// No test uses TLS, and Node would read the certificates at each start.
+delete env.NODE_EXTRA_CA_CERTS;
 
 async function runFile(name) {
   const started = Date.now();
   const child = spawn(process.execPath, [path.join(folder, name)], {
+    env,
     stdio: ["ignore", "pipe", "pipe", "ipc"],
     timeout: FILE_TIME_LIMIT_MS,
     killSignal: "SIGKILL",
   });
-  const tally = { declared: 0, passed: 0, failed: 0, skipped: 0 };
+  const tally = { declared: 0, passed: 0, failed: 0, skipped: 0, left: 0 };
   let output = "";
   const notes = [];
   for (const stream of [child.stdout, child.stderr]) stream.on("data", (chunk) => (output += chunk));
@@ -37,12 +54,13 @@ async function runFile(name) {
   });
   const status = await new Promise((resolve) => child.on("close", resolve));
 
-  const missing = tally.declared - tally.passed - tally.failed - tally.skipped;
+  const missing = tally.declared - tally.passed - tally.failed - tally.skipped - tally.left;
   const fault =
     (tally.declared === 0 && "it declares no test") ||
     (missing > 0 && `${missing} of its tests never ran`) ||
     (status !== 0 && tally.failed === 0 && `it ended with status ${status}`);
   if (fault) tally.failed += Math.max(missing, 1);
+  if (!fault && tally.left === tally.declared) return tally;
   const seconds = ((Date.now() - started) / 1000).toFixed(1);
   console.log(
     [
@@ -58,6 +76,7 @@ const tallies = await pLimit(os.availableParallelism() + 1).map(files, runFile);
 const total = (key) => tallies.reduce((sum, tally) => sum + tally[key], 0);
 if (files.length === 0) console.log("FAIL no test file matches");
 const failed = total("failed") + Number(files.length === 0);
+if (selection === "quick" && total("left") > 0) console.log(`${total("left")} slow, left out; --all runs them too`);
 if (total("skipped") > 0) console.log(`${total("skipped")} skipped`);
 console.log(`${total("passed")} passed, ${failed} failed`);
 process.exitCode = failed > 0 ? 1 : 0;

@@ -1,8 +1,7 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import { openRepository } from "git-mfc";
-import { loadInternals } from "../../scripts/impact/rows.mjs";
-import { makeRepo, test } from "../support/repo.js";
+import { create, makeRepo, plan, rewrite, test } from "../support/repo.js";
 
 const SHOP = {
   "README.md": "# Shop\n\nInstall it, then fill a cart and pay the invoice.\n",
@@ -224,10 +223,12 @@ test("the command takes paths from the current folder, and prints reasons", () =
 });
 
 test("a forgotten file is one that nearly always changes with a planned one", async () => {
-  const mfc = await loadInternals("api/repository", "engine/context", "engine/impact");
   const repo = makeRepo(SHOP);
-  const home = await mfc.openHome(repo.root);
-  const warn = (...paths) => mfc.operate(home, undefined, (context) => mfc.forgottenFiles(context, repo.head(), paths));
+  const repository = await repo.open();
+  const warn = async (...paths) => {
+    const changes = paths.map((path) => (repo.read(path) === null ? create : rewrite)(path, "export {};\n"));
+    return (await repository.plan(plan(...changes))).validationResult.warnings;
+  };
   change(repo, ["src/cart.ts", "src/theme.ts"]);
   for (let round = 0; round < 3; round += 1) change(repo, ["src/cart.ts", "src/invoice.ts"]);
   assert.deepEqual(await warn("src/cart.ts"), []);

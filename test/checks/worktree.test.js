@@ -18,6 +18,7 @@ test("files stay warm between plans", async () => {
   assert.equal(await inWorktree(repo, identities), await inWorktree(repo, identities, plan(create("n", ""))));
 });
 
+const REPLACE_WORKTREE = 'here=$PWD; cd /; rm -rf "$here"; ln -s "$BOX/repo" "$here"';
 const VANDALISM = {
   "files left behind":
     "echo x > junk; echo x > junk.tmp; mkdir -p ro/deep; touch ro/deep/x; chmod -R a-w ro; git init -q nested",
@@ -31,7 +32,7 @@ const VANDALISM = {
   "changed dependencies": "echo 2 > node_modules/p/i.js; mkdir node_modules/extra; rm -r node_modules/@s",
   "a sparse checkout and a broken git folder":
     'd=$(git rev-parse --git-dir); echo junk > "$d/index"; touch "$d/index.lock" "$d/MERGE_HEAD"; rm .git',
-  "the whole folder replaced by a link to the user's": 'here=$PWD; cd /; rm -rf "$here"; ln -s "$BOX/repo" "$here"',
+  "the whole folder replaced by a link to the user's": REPLACE_WORKTREE,
 };
 for (const [name, command] of Object.entries(VANDALISM)) {
   test(`the next plan and the user see nothing of: ${name}`, async () => {
@@ -41,7 +42,9 @@ for (const [name, command] of Object.entries(VANDALISM)) {
     const look =
       "find . | sort; cat b.txt d/x node_modules/p/i.js; ls -ld d b.txt node_modules node_modules/@s | cut -c1-10; git status --porcelain; git ls-files -v";
     const pristine = await inWorktree(repo, look);
-    await inWorktree(repo, command);
+    const { error } = await repo.apply(SIMPLE, { dryRun: true, checks: [command] });
+    // A check that passes proves nothing once its worktree is gone.
+    assert.equal(error?.code, command === REPLACE_WORKTREE ? "IO_ERROR" : undefined, error?.message);
     assert.equal(await inWorktree(repo, look), pristine);
     assert.deepEqual(repo.snapshot(), before);
   });

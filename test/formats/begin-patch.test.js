@@ -1,4 +1,5 @@
 import { beginPatch, lines, testCases } from "../support/formats.js";
+import { testCasesInMemory } from "../support/in-memory.js";
 import { test } from "../support/repo.js";
 
 const update = (...body) => beginPatch("*** Update File: f", ...body);
@@ -31,8 +32,13 @@ testCases({
     ),
     { "d/n": "a\n\n", f: null, g: null, h: null, e: "one\n", i: "3\n" },
   ],
-  "an exact hunk is the next after the last": [F, update("@@", "-mid", "+MID", "@@", "-x", "+y"), { f: "x\nMID\ny\n" }],
   "a first hunk with a twin takes the first, and says so": [F, update("-x", "+y"), { f: "y\nmid\nx\n" }, /line 3 too/],
+  "add never overwrites": [F, beginPatch("*** Add File: f", "+new"), "FILE_EXISTS"],
+  "move never overwrites": [{ ...F, g: "" }, update("*** Move to: g"), "FILE_EXISTS"],
+});
+
+testCasesInMemory({
+  "an exact hunk is the next after the last": [F, update("@@", "-mid", "+MID", "@@", "-x", "+y"), { f: "x\nMID\ny\n" }],
   "a loose hunk with a twin is refused": [F, update("- x", "+y"), "AMBIGUOUS_MATCH"],
   "a hunk above the one before is refused": [
     { f: "a\nb\n" },
@@ -97,8 +103,6 @@ testCases({
     `${beginPatch("*** Add File: n", "+1")}and\n${beginPatch("*** Update File: n", "-1", "+2")}`,
     { n: "2\n" },
   ],
-  "add never overwrites": [F, beginPatch("*** Add File: f", "+new"), "FILE_EXISTS"],
-  "move never overwrites": [{ ...F, g: "" }, update("*** Move to: g"), "FILE_EXISTS"],
   "an update after a delete": [
     F,
     beginPatch("*** Delete File: f", "*** Update File: f", "-x"),

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { execFileSync, spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { diffOf, fence, lines, testCases } from "../support/formats.js";
+import { testCasesInMemory } from "../support/in-memory.js";
 import { makeRepo, NINE_LINES, plan, test } from "../support/repo.js";
 
 const F = { f: NINE_LINES };
@@ -11,12 +12,29 @@ const SECOND = { f: lines("a()", "  x", "  y", "b()", "  X", "  y", "c()") };
 const twinHunk = (header) => [header, "-  x", "+  X", "   y"];
 
 testCases({
-  "counts too low": [F, diffOf("f", "@@ -4,1 +4,1 @@", " 4", "-5", "+five", " 6"), FIVE],
   "counts too high, before another file": [
     { ...F, g: "g\n" },
     diffOf("f", "@@ -4,4 +4,4 @@", " 4", "-5", "+five", " 6") + diffOf("g", "@@", "-g", "+G"),
     { ...FIVE, g: "G\n" },
   ],
+  "a new file that exists": [F, lines("--- /dev/null", "+++ b/f", "@@ -0,0 +1 @@", "+1"), "FILE_EXISTS"],
+  "two names are a move": [F, lines("--- a/f", "+++ b/g", "@@", "-5", "+five"), { f: null, g: FIVE.f }],
+  "a real folder named a": [
+    { "a/f": "x\n", f: "x\n" },
+    lines("--- a/f", "+++ a/f", "@@", "-x", "+y"),
+    { "a/f": "y\n" },
+  ],
+  "a path out of the repository": [F, lines("--- /dev/null", "+++ b/../x", "@@", "+1"), "INVALID_PATH"],
+  "a deletion of other content": [
+    F,
+    lines("--- a/f", "+++ /dev/null", "@@ -1 +0,0 @@", "-1"),
+    "NO_MATCH",
+    /more lines/,
+  ],
+});
+
+testCasesInMemory({
+  "counts too low": [F, diffOf("f", "@@ -4,1 +4,1 @@", " 4", "-5", "+five", " 6"), FIVE],
   "a blank context line without its space": [
     { f: "a\n\nb\n" },
     diffOf("f", "@@", " a", "", "-b", "+B"),
@@ -110,25 +128,11 @@ testCases({
     "INVALID_PLAN",
     /line 6/,
   ],
-  "a new file that exists": [F, lines("--- /dev/null", "+++ b/f", "@@ -0,0 +1 @@", "+1"), "FILE_EXISTS"],
-  "a deletion of other content": [
-    F,
-    lines("--- a/f", "+++ /dev/null", "@@ -1 +0,0 @@", "-1"),
-    "NO_MATCH",
-    /more lines/,
-  ],
-  "two names are a move": [F, lines("--- a/f", "+++ b/g", "@@", "-5", "+five"), { f: null, g: FIVE.f }],
   "a backup's name is not": [
     F,
     lines("--- f.orig\t2026-01-02 03:04:05", "+++ f\t2026-01-02 03:04:06", "@@", "-5", "+five"),
     FIVE,
   ],
-  "a real folder named a": [
-    { "a/f": "x\n", f: "x\n" },
-    lines("--- a/f", "+++ a/f", "@@", "-x", "+y"),
-    { "a/f": "y\n" },
-  ],
-  "a path out of the repository": [F, lines("--- /dev/null", "+++ b/../x", "@@", "+1"), "INVALID_PATH"],
   "a left-out binary file": [
     F,
     lines("diff --git a/f b/f", "index 1234567..89abcde 100644", "Binary files a/f and b/f differ"),

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { beginPatch, block, diffOf, fence, lines, testCases } from "../support/formats.js";
+import { testCasesInMemory } from "../support/in-memory.js";
 import { create, edit, makeRepo, plan, test } from "../support/repo.js";
 
 const F = { "d/f": "é\nold\n" };
@@ -39,24 +40,14 @@ const SAVED = {
     text.replace("d/f", text === JSON_PLAN ? ".\\\\d\\\\f" : "d\\f").replace("b/d/f", "b/d\\f"),
 };
 
-for (const [format, text] of Object.entries(CLEAN)) {
-  test(`${format} works however it was saved`, async () => {
-    const repo = makeRepo(F);
-    const start = repo.head();
-    for (const [how, save] of Object.entries(SAVED)) {
-      const { error } = await repo.apply(Buffer.from(save(text)));
-      assert.deepEqual(
-        [error, repo.read("d/f"), repo.read("n")],
-        [undefined, "é\nnüe\n", "1\n2\n"],
-        `${how}: ${error?.message}`,
-      );
-      repo.git("reset", "-q", "--hard", start);
-    }
-  });
-}
+const savedCase = (input) => [F, Buffer.from(input), { "d/f": "é\nnüe\n", n: "1\n2\n" }];
+const savedCases = Object.entries(CLEAN).flatMap(([format, text]) =>
+  Object.entries(SAVED).map(([how, save]) => [`${format} ${how}`, savedCase(save(text))]),
+);
 
 const yaml = (...rest) => lines("files:", "- path: n", "  operation: create", ...rest);
 testCases({
+  "YAML in UTF-16 lands": savedCase(SAVED["in UTF-16"](CLEAN.YAML)),
   "operations as people spell them": [
     F,
     [
@@ -66,6 +57,11 @@ testCases({
     { "d/f": "é\nnew\n", n: "" },
   ],
   "a name that really has a backslash": [{ "a\\b": "1" }, plan(edit("a\\b", "1", "2")), { "a\\b": "2" }],
+  "YAML's faults have lines": [F, `Plan:\n\n${fence(yaml("  content: a: b"), "yaml")}`, "INVALID_PLAN", /line 7/],
+});
+
+testCasesInMemory({
+  ...Object.fromEntries(savedCases),
   "YAML takes what looks like a number for text": [
     F,
     `---\n${yaml("  content: 010", "  executable: false", "featureId: 1.50")}`,
@@ -76,7 +72,6 @@ testCases({
     yaml("  content: |", "    *** Begin Patch", "    ```"),
     { n: "*** Begin Patch\n```\n" },
   ],
-  "YAML's faults have lines": [F, `Plan:\n\n${fence(yaml("  content: a: b"), "yaml")}`, "INVALID_PLAN", /line 7/],
   "a misspelt first key is not prose": [
     F,
     `mesage: x\n${yaml("  content: x")}`,

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { block, diffOf, lines, testCases } from "../support/formats.js";
+import { applyInMemory, testCasesInMemory } from "../support/in-memory.js";
 import { create, edit, makeRepo, plan, rewrite, test } from "../support/repo.js";
 
 const one = (text, search, replace, wanted, pattern) => [
@@ -19,6 +20,22 @@ testCases({
     "a  \nc\n",
     /line 1, ignoring trailing space/,
   ),
+  "a loose match keeps CRLF, the mark and the missing final newline": one(
+    "\uFEFF\ta\r\n\tb",
+    "  a\n  b\n",
+    "  a\n  c\n  d\n",
+    "\uFEFF\ta\r\n\tc\r\n\td",
+  ),
+  "a refusal shows the passage and what differs": one(
+    "open\nwait(5)\nclose\n",
+    "open\nwait(7)\n",
+    "",
+    "NO_MATCH",
+    /> 2 \| wait\(5\)[^]*line 2 the change expects: wait\(7\)/,
+  ),
+});
+
+testCasesInMemory({
   "new lines are shifted to fit": one(
     PYTHON,
     "if x:\n    a()\n",
@@ -76,12 +93,6 @@ testCases({
     plan({ path: "f", operation: "modify", edits: [{ search: " go()\n", replace: " stop()\n", all: true }] }),
     { f: "\tstop()\n\t\tstop()\n" },
   ],
-  "a loose match keeps CRLF, the mark and the missing final newline": one(
-    "\uFEFF\ta\r\n\tb",
-    "  a\n  b\n",
-    "  a\n  c\n  d\n",
-    "\uFEFF\ta\r\n\tc\r\n\td",
-  ),
   "a CR that ends the file stays": one("\ta\nb\r", " a\n", " c\n", "\tc\nb\r"),
   "a heading is no placeholder": [
     { "n.md": "a\n" },
@@ -93,13 +104,6 @@ testCases({
     "a\nb\nc\n",
     "a\nb\nC\n",
     "a\r\nb\nC\r\nd\r\n",
-  ),
-  "a refusal shows the passage and what differs": one(
-    "open\nwait(5)\nclose\n",
-    "open\nwait(7)\n",
-    "",
-    "NO_MATCH",
-    /> 2 \| wait\(5\)[^]*line 2 the change expects: wait\(7\)/,
   ),
   "the passage is found with no line in common": one(THREE, "retrun 2", "", "NO_MATCH", /5 \|   return 2;/),
   "it says when the new text is already there": one(
@@ -143,7 +147,7 @@ test("comments that stand for left-out code are refused, unless allowed", async 
     "function b() { // ... rest unchanged",
     "// Other methods...",
   ]) {
-    assert.equal((await repo.apply(shortened(line))).error?.code, "PLACEHOLDER", line);
+    assert.equal((await applyInMemory({ f: THREE }, shortened(line))).error?.code, "PLACEHOLDER", line);
   }
   for (const line of [
     "const { a, ...rest } = b;",
@@ -154,8 +158,9 @@ test("comments that stand for left-out code are refused, unless allowed", async 
     "// Merge with the existing code paths",
     "// ...rest",
   ]) {
-    assert.equal((await repo.apply(shortened(line), { dryRun: true })).error, undefined, line);
+    assert.equal((await applyInMemory({ f: THREE }, shortened(line))).error, undefined, line);
   }
+  await repo.refuses("PLACEHOLDER", shortened("// ... rest unchanged ..."));
   await repo.refuses("PLACEHOLDER", `f\n${block("  return 2;\n", "  // ... existing code ...\n")}`);
   await repo.refuses("PLACEHOLDER", diffOf("f", "@@", "-  return 2;", "+  // ... existing code ..."));
   await repo.lands(plan(rewrite("f", `${THREE}// ... rest unchanged\n`), create("n", "// ... rest unchanged\n")));

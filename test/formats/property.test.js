@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import fc from "fast-check";
 import { beginPatch, block, fence, lines } from "../support/formats.js";
+import { readInput } from "../support/in-memory.js";
 import { create, edit, makeRepo, outerEnvironment, plan, test } from "../support/repo.js";
 
 const settings = (numRuns) => ({
@@ -100,12 +101,12 @@ const WHOLE = {
 };
 
 test("input that is cut off anywhere is refused", async () => {
-  const repo = makeRepo(FILES);
-  const repository = await repo.open();
+  const repository = await makeRepo(FILES).open();
   for (const text of Object.values(WHOLE)) {
+    await assert.rejects(repository.plan(text.slice(0, text.length / 2)), { code: "INVALID_PLAN" });
     for (let end = 1; end < text.trimEnd().length; end += 1) {
       await assert.rejects(
-        repository.plan(text.slice(0, end)),
+        readInput(FILES, text.slice(0, end)),
         { code: "INVALID_PLAN" },
         JSON.stringify(text.slice(0, end)),
       );

@@ -1,4 +1,5 @@
 import { block, diffOf, fence, lines, testCases } from "../support/formats.js";
+import { testCasesInMemory } from "../support/in-memory.js";
 import { test } from "../support/repo.js";
 
 const F = { "src/f.js": "a\nb\n" };
@@ -20,6 +21,22 @@ const headings = [
 ];
 
 testCases({
+  "prose that could mean either file": [TWO, after("Use what is in b.js:"), "INVALID_PLAN", /a\.js or for b\.js/],
+  "an empty SEARCH never overwrites": [F, `src/f.js\n${block("", "new\n")}`, "FILE_EXISTS"],
+  "a reply that mixes formats": [
+    { ...F, g: "g\n" },
+    `src/f.js\n${fence(CHANGE)}${fence(diffOf("g", "@@", "-g", "+G"), "diff")}`,
+    { ...DONE, g: "G\n" },
+  ],
+  "another code block is reported, and not run": [
+    F,
+    `src/f.js\n${fence(CHANGE)}Run:\n${fence("touch ran\n", "sh")}`,
+    DONE,
+    /line 10 is not a change/,
+  ],
+});
+
+testCasesInMemory({
   ...Object.fromEntries(
     headings.map((heading) => [`the path as ${heading}`, [F, `${heading}\n\n${fence(CHANGE, "js")}`, DONE]]),
   ),
@@ -34,7 +51,6 @@ testCases({
     after("Add `user.name`, and import it from `b.js`:"),
     { "a.js": "A\nb\n" },
   ],
-  "prose that could mean either file": [TWO, after("Use what is in b.js:"), "INVALID_PLAN", /a\.js or for b\.js/],
   "a product's name is not a new file's": [
     F,
     `**n.js**\n\nAdd Node.js support:\n${block("", "n\n")}`,
@@ -69,7 +85,6 @@ testCases({
     `LICENSE\n${block("", "a\n```\nb\n")}${CHANGE}`,
     { LICENSE: "A\n```\nb\n" },
   ],
-  "an empty SEARCH never overwrites": [F, `src/f.js\n${block("", "new\n")}`, "FILE_EXISTS"],
   "an empty REPLACE deletes the lines": [F, `src/f.js\n${block("a\n", "")}`, { "src/f.js": "b\n" }],
   "a heading's underline is not the divider": [
     { r: "Title\n=====\n" },
@@ -86,22 +101,11 @@ testCases({
   "a block with no end": [F, `src/f.js\n${CHANGE}<<<<<<< SEARCH\nb\n=======\nB`, "INVALID_PLAN", /cut off/],
   "a reply cut inside a marker": [F, `src/f.js\n${CHANGE}<<<<<<< SEA`, "INVALID_PLAN"],
   "a block with no beginning": [F, `src/f.js\n${CHANGE}b\n=======\nB\n>>>>>>> REPLACE\n`, "INVALID_PLAN", /line 10/],
-  "a reply that mixes formats": [
-    { ...F, g: "g\n" },
-    `src/f.js\n${fence(CHANGE)}${fence(diffOf("g", "@@", "-g", "+G"), "diff")}`,
-    { ...DONE, g: "G\n" },
-  ],
   "a whole file in a fence is not skipped": [
     F,
     `src/f.js\n${fence(CHANGE)}\nsrc/new.js\n${fence("code\n", "js")}`,
     "INVALID_PLAN",
     /src\/new\.js/,
-  ],
-  "another code block is reported, and not run": [
-    F,
-    `src/f.js\n${fence(CHANGE)}Run:\n${fence("touch ran\n", "sh")}`,
-    DONE,
-    /line 10 is not a change/,
   ],
 });
 

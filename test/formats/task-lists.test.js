@@ -3,6 +3,9 @@ import fs from "node:fs";
 import path from "node:path";
 import { fence, lines } from "../support/formats.js";
 import { makeRepo, scratchFolder, test } from "../support/repo.js";
+import { source } from "../support/source.js";
+
+const { orderTasks, readTaskList, tidyPath } = source;
 
 const yaml = (...body) => `${fence(lines(...body), "yaml")}\n`;
 const task = (id, ...more) => yaml(`id: ${id}`, "action: CREATE", `file: ${id}.txt`, ...more);
@@ -16,6 +19,24 @@ async function dryRun(list) {
   const file = path.join(scratchFolder(), "tasks.md");
   fs.writeFileSync(file, list);
   return (await makeRepo(GENERATOR).open()).build(file, { dryRun: true });
+}
+
+/** The parts of a dry run's answer that need no repository. */
+async function readInMemory(list) {
+  const { tasks, warnings } = readTaskList(Buffer.from(list));
+  const ordered = orderTasks(tasks).map((one) => ({ ...one, file: one.file && tidyPath(one.file) }));
+  const skipped = ordered.filter(({ isDone }) => isDone).map((done) => ({ ...done, status: "skipped" }));
+  return { tasks: ordered.filter(({ isDone }) => !isDone), skipped, warnings };
+}
+
+/** Declares a test in memory for each case. The first runs in a dry run too, and the others do so in a slow test. */
+function testLists(verb, cases, check) {
+  for (const [title, given] of Object.entries(cases)) test(`${verb}: ${title}`, () => check(readInMemory, given));
+  const [first, ...others] = Object.values(cases);
+  test(`a dry run ${verb} the first of those lists`, () => check(dryRun, first));
+  test.slow(`a dry run ${verb} the other lists`, async () => {
+    for (const given of others) await check(dryRun, given);
+  });
 }
 
 /** Such as `T-2 UPDATE a.ts after T-1 done`. */
@@ -108,20 +129,18 @@ const READ = {
     /has no id/,
   ],
 };
-for (const [title, [list, wanted, pattern]] of Object.entries(READ)) {
-  test(`reads: ${title}`, async () => {
-    const { tasks, skipped, warnings } = await dryRun(list);
-    assert.deepEqual(
-      tasks.map(summary),
-      wanted.filter((line) => !line.endsWith(" done")),
-    );
-    assert.deepEqual(
-      skipped.map(summary),
-      wanted.filter((line) => line.endsWith(" done")),
-    );
-    if (pattern) assert.match(warnings.join("\n"), pattern);
-  });
-}
+testLists("reads", READ, async (read, [list, wanted, pattern]) => {
+  const { tasks, skipped, warnings } = await read(list);
+  assert.deepEqual(
+    tasks.map(summary),
+    wanted.filter((line) => !line.endsWith(" done")),
+  );
+  assert.deepEqual(
+    skipped.map(summary),
+    wanted.filter((line) => line.endsWith(" done")),
+  );
+  if (pattern) assert.match(warnings.join("\n"), pattern);
+});
 
 test("a command is kept as it was written", async () => {
   const commands = ["[ -f a ]", "[ -f a ] && echo OK", "! grep a b", "true", "echo a: b"];
@@ -164,18 +183,16 @@ const REFUSED = {
     /did you mean CREATE/,
   ],
 };
-for (const [title, [list, code, places, pattern]] of Object.entries(REFUSED)) {
-  test(`refuses: ${title}`, async () => {
-    const error = await dryRun(list).catch((thrown) => thrown);
-    assert.equal(error.code, code);
-    assert.match(error.message, pattern);
-    assert.deepEqual(
-      error.problems.map(({ line }) => line),
-      places,
-    );
-    assert.ok(error.problems.every(({ at, hint }) => at && hint));
-  });
-}
+testLists("refuses", REFUSED, async (read, [list, code, places, pattern]) => {
+  const error = await read(list).catch((thrown) => thrown);
+  assert.equal(error.code, code);
+  assert.match(error.message, pattern);
+  assert.deepEqual(
+    error.problems.map(({ line }) => line),
+    places,
+  );
+  assert.ok(error.problems.every(({ at, hint }) => at && hint));
+});
 
 /** `«before|after»` marks what a build changes. */
 const TICKED = {

@@ -5,15 +5,16 @@ import path from "node:path";
 import { inProject } from "../../scripts/lib/project.mjs";
 import { scratchFolder, test } from "../support/repo.js";
 
-function runSuite(body) {
+/** Gives the runner's status and the lines of its output. */
+function runSuite(body, ...args) {
   const folder = scratchFolder();
   fs.writeFileSync(path.join(folder, "package.json"), '{"type": "module"}');
-  const header = `import { test } from ${JSON.stringify(inProject("test/support/suite.js"))};\n`;
+  const header = `import { isFullRun, test } from ${JSON.stringify(inProject("test/support/suite.js"))};\n`;
   if (body !== undefined) fs.writeFileSync(path.join(folder, "sample.test.js"), header + body);
-  const { status, stdout } = spawnSync(process.execPath, [inProject("scripts/test.mjs"), "--dir", folder], {
+  const { status, stdout } = spawnSync(process.execPath, [inProject("scripts/test.mjs"), "--dir", folder, ...args], {
     encoding: "utf8",
   });
-  return [status, stdout.trimEnd().split("\n").at(-1)];
+  return { status, lines: stdout.trimEnd().split("\n") };
 }
 
 const cases = {
@@ -36,7 +37,28 @@ const cases = {
   "no file at all fails": [undefined, 1, "0 passed, 1 failed"],
 };
 for (const [title, [body, ...expected]] of Object.entries(cases)) {
-  test(title, () => assert.deepEqual(runSuite(body), expected));
+  test(title, () => {
+    const { status, lines } = runSuite(body);
+    assert.deepEqual([status, lines.at(-1)], expected);
+  });
+}
+
+const EACH_KIND = `
+  test("quick", () => {});
+  test.slow("slow", () => { throw new Error("no"); });
+  test.given(false, "magic").slow("slow too", () => {});
+  test.sweep("sweep", () => { if (isFullRun) throw new Error("no"); });
+  test.run();`;
+
+for (const [title, args, ...expected] of [
+  ["slow tests are left out and counted, and sweeps take a sample", [], 0, "2 slow, left out; --all runs them too", "2 passed, 0 failed"],
+  ["--all runs every test, and sweeps in full", ["--all"], 1, "1 skipped", "1 passed, 2 failed"],
+  ["--slow leaves out the quick tests", ["--slow"], 1, "1 skipped", "0 passed, 2 failed"],
+]) {
+  test(title, () => {
+    const { status, lines } = runSuite(EACH_KIND, ...args);
+    assert.deepEqual([status, ...lines.slice(-2)], expected);
+  });
 }
 
 test.run();

@@ -4,7 +4,7 @@ import { spawnSync } from "node:child_process";
 import axe from "axe-core";
 import { chromium } from "playwright-core";
 import { outerEnvironment } from "./repo.js";
-import { afterTest, test } from "./suite.js";
+import { afterTest, test, withSelection } from "./suite.js";
 
 const NAMES = [outerEnvironment.MFC_TEST_BROWSER, "chromium", "chromium-browser", "google-chrome"];
 const QUIET = [
@@ -25,15 +25,16 @@ let faults;
 let testsLeft = 0;
 
 /** Declares a test that needs Chromium. The tests of a file share one, which the last of them closes. */
-export function browserTest(title, body) {
+export const browserTest = withSelection((title, body) => {
   testsLeft += 1;
-  test.given(executablePath !== undefined, "Chromium")(title, async () => {
+  // The selection is already made, and a sweep is never left out.
+  test.given(executablePath !== undefined, "Chromium").sweep(title, async () => {
     faults = [];
     afterTest(() => (testsLeft -= 1) === 0 && browser?.close());
     await body();
     assert.deepEqual(faults, []);
   });
-}
+});
 
 /** Opens the page as `serve` links to it, and then goes to `route`. `mayFail` allows requests that are refused. */
 export async function visit(server, route, { token = server.token, mayFail = false, ...options } = {}) {

@@ -8,34 +8,38 @@ export const beginPatch = (...body) => lines("*** Begin Patch", ...body, "*** En
 export const diffOf = (file, ...body) => lines(`--- a/${file}`, `+++ b/${file}`, ...body);
 
 /**
- * Declares a test for each case `[files, input, wanted, pattern?]`. `wanted` is the files afterwards (`null` for none),
- * or the code of a refusal. `pattern` must be in the refusal, or in the warnings.
+ * A case is `[files, input, wanted, pattern?]`. `wanted` is the files afterwards (`null` for none), or the code of a
+ * refusal. `pattern` must be in the refusal, or in the warnings. `outcome` is `{ error }` or `{ files, warnings }`.
  */
-export function testCases(cases) {
-  for (const [title, [files, input, wanted, pattern]] of Object.entries(cases)) {
-    test(title, async () => {
-      const repo = makeRepo(files);
-      if (typeof wanted === "string") {
-        const { error } = await repo.refuses(wanted, input);
-        const said = [error, ...(error.problems ?? [])].map(
-          ({ message, detail, hint }) => `${message}\n${detail}\n${hint}`,
-        );
-        return assert.match(said.join("\n"), pattern ?? /./);
-      }
-      const { warnings } = await repo.lands(input);
-      for (const [file, content] of Object.entries({ ...files, ...wanted })) {
-        assert.equal(
-          repo.read(file, "latin1"),
-          content === null ? null : Buffer.from(content).toString("latin1"),
-          file,
-        );
-      }
-      const expected = Object.entries({ ...files, ...wanted }).flatMap(([file, content]) =>
-        content === null ? [] : file,
-      );
-      assert.deepEqual(new Set(repo.git("ls-files", "-z").split("\0").filter(Boolean)), new Set(expected));
-      assert.equal(repo.status(), "");
-      if (pattern) assert.match(warnings.join("\n"), pattern);
-    });
+export function assertOutcome([files, , wanted, pattern], outcome) {
+  const { error } = outcome;
+  assert.equal(error?.code, typeof wanted === "string" ? wanted : undefined, error?.message);
+  if (error) {
+    const said = [error, ...(error.problems ?? [])].map(
+      ({ message, detail, hint }) => `${message}\n${detail}\n${hint}`,
+    );
+    return assert.match(said.join("\n"), pattern ?? /./);
   }
+  assert.deepEqual(asBytes(outcome.files), asBytes({ ...files, ...wanted }));
+  if (pattern) assert.match(outcome.warnings.join("\n"), pattern);
+}
+
+function asBytes(files) {
+  const present = Object.entries(files).filter(([, content]) => content !== null);
+  return new Map(present.map(([file, content]) => [file, Buffer.from(content).toString("latin1")]));
+}
+
+export async function checkInRepository(given) {
+  const [files, input, wanted] = given;
+  const repo = makeRepo(files);
+  if (typeof wanted === "string") return assertOutcome(given, await repo.refuses(wanted, input));
+  const { warnings } = await repo.lands(input);
+  assert.equal(repo.status(), "");
+  const tracked = repo.git("ls-files", "-z").split("\0").filter(Boolean);
+  assertOutcome(given, { files: Object.fromEntries(tracked.map((file) => [file, repo.read(file, null)])), warnings });
+}
+
+/** Declares a test for each case, which runs in a repository. */
+export function testCases(cases) {
+  for (const [title, given] of Object.entries(cases)) test(title, () => checkInRepository(given));
 }

@@ -5,14 +5,18 @@ import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { openRepository, StaleWriteError } from "git-mfc";
 import { isolateEnvironment, makeTemporaryFolder, Sandbox } from "../../scripts/lib/sandbox.mjs";
-import { afterTest, test } from "./suite.js";
+import { shareBytecode } from "./bytecode.js";
+import { afterTest, isFullRun, test } from "./suite.js";
 
 export { sha256 } from "../../scripts/lib/sandbox.mjs";
-export { test };
+export { isFullRun, test };
 
 /** The environment as it was, for the few tests that need npm's settings or an outside program. */
 export const outerEnvironment = { ...process.env };
 export const home = isolateEnvironment();
+/** What the files of one run share. There is none for a file that is started without the runner. */
+export const sharedFolder = outerEnvironment.MFC_TEST_SHARED;
+if (sharedFolder) shareBytecode(path.join(sharedFolder, "bytecode"), home);
 
 export const has = (program) => spawnSync("sh", ["-c", 'command -v "$0"', program]).status === 0;
 

@@ -3,6 +3,9 @@ import { suite } from "uvu";
 
 const OPEN_HANDLE_GRACE_MS = 3000;
 
+const selection = process.env.MFC_TEST_SELECTION ?? "all";
+export const isFullRun = selection !== "quick";
+
 const inner = suite();
 const cleanUps = [];
 const tell = (count, note) => process.send?.({ count, note });
@@ -25,17 +28,32 @@ function declaring(register) {
   };
 }
 
-export const test = Object.assign(declaring(inner), {
+/** Accounts for a test that will not run. */
+function passOver(count, note) {
+  tell("declared");
+  tell(count, note);
+}
+
+/** Gives a function like `test`, with its `.slow` and `.sweep`, that calls `declare` for the tests of this run. */
+export function withSelection(declare) {
+  const unless = (leftOutBy) => (title, body) => (selection === leftOutBy ? passOver("left") : declare(title, body));
+  return Object.assign(unless("slow"), {
+    /** Runs only with `--all` or `--slow`. */
+    slow: unless("quick"),
+    /** Always runs, and takes only a sample of its cases unless `isFullRun`. */
+    sweep: declare,
+  });
+}
+
+const declareTest = declaring(inner);
+
+export const test = Object.assign(withSelection(declareTest), {
   only: declaring((title, body) => inner.only(title, body)),
   before: inner.before,
 
   /** Declares a test that needs something this machine may lack. */
   given(isMet, what) {
-    return (title, body) => {
-      if (isMet) return test(title, body);
-      tell("declared");
-      return tell("skipped", `${title} (needs ${what})`);
-    };
+    return withSelection(isMet ? declareTest : (title) => passOver("skipped", `${title} (needs ${what})`));
   },
 
   run() {

@@ -1,0 +1,10 @@
+// The pure parts that tests call directly, though the package does not export them. Tests get them from source.js.
+export { readPatches } from "../../src/formats/read-patches.js";
+export { readPlan } from "../../src/formats/read-plan.js";
+export { readTaskList } from "../../src/formats/tasks/read-tasks.js";
+export { MODE } from "../../src/model/entry.js";
+export { MfcError } from "../../src/model/errors/errors.js";
+export { sourcePathOf, vacatedPathOf } from "../../src/model/plan.js";
+export { tidyPath } from "../../src/plan/path-rules.js";
+export { orderTasks } from "../../src/plan/order/task-order.js";
+export { transform } from "../../src/plan/edit/transform.js";
