@@ -1,0 +1,41 @@
+import assert from "node:assert/strict";
+import { pathWithGit } from "../support/rendezvous.js";
+import { create, edit, makeRepo, plan, SIMPLE, test } from "../support/repo.js";
+
+const claiming = (repo, version, more = "") => ({
+  PATH: pathWithGit(repo, `case "$*" in *" version") echo "git version ${version}"; exit;; ${more} esac`),
+});
+
+test("a git whose ref transactions would hang is refused before anything changes, and can still read", () => {
+  const repo = makeRepo();
+  const before = repo.snapshot();
+  for (const version of ["2.31.8", "2.33.0"]) {
+    const { status, json } = repo.mfc(["apply", "-", "--json"], { input: SIMPLE, env: claiming(repo, version) });
+    assert.deepEqual([status, json.error.code], [2, "GIT_UNAVAILABLE"]);
+    assert.match(`${json.error.message} ${json.error.hint}`, new RegExp(`${version} is too old.*2\\.34 or later`));
+  }
+  const env = claiming(repo, "2.33.0");
+  assert.match(repo.mfc(["doctor", "--json"], { env }).stdout, /too old/);
+  assert.equal(repo.mfc(["log"], { env }).status, 0);
+  assert.deepEqual([repo.snapshot(), repo.leftovers()], [before, []]);
+});
+
+test("2.33.1 is accepted, as is a version with a vendor's suffix", () => {
+  const repo = makeRepo();
+  for (const version of ["2.33.1", "2.34.1 (Apple Git-130)"]) {
+    const { status, stderr } = repo.mfc(["apply", "-"], { input: plan(create(version, "")), env: claiming(repo, version) });
+    assert.equal(status, 0, stderr);
+  }
+});
+
+test("a sparse plan uses no option that git 2.35 lacks", () => {
+  const repo = makeRepo({ "in/f": "near\n", "out/f": "far\n" });
+  repo.git("sparse-checkout", "init", "--cone");
+  repo.git("sparse-checkout", "set", "in");
+  const env = claiming(repo, "2.35.8", "*--ignore-skip-worktree-bits*) exit 129;;");
+  const input = plan(edit("in/f", "near", "NEAR"), edit("out/f", "far", "FAR"));
+  const { status, stderr } = repo.mfc(["apply", "-"], { input, env });
+  assert.deepEqual([status, repo.read("in/f"), repo.blob("HEAD:out/f")], [0, "NEAR\n", "FAR\n"], stderr);
+});
+
+test.run();
