@@ -51,8 +51,9 @@ async function score(rows, source, showMisses) {
 async function scoreWarnings(source) {
   const clone = cloneOf(source);
   const mfc = await loadInternals("api/repository", "engine/context", "engine/impact");
-  const home = await mfc.openHome(clone);
-  const warn = (commit, paths) => mfc.operate(home, undefined, (context) => mfc.forgottenFiles(context, commit, paths));
+  const opened = await mfc.openForOperations(clone);
+  const warn = (commit, paths) =>
+    mfc.withContext(opened, undefined, (context) => mfc.forgottenFiles(context, commit, paths));
   const totals = { plans: 0, warnings: 0, right: 0, wholePlansWarned: 0 };
   const commits = modifyingCommits(clone, PLANS * 10).filter(({ paths }) => paths.length >= 2 && paths.length <= 15);
   for (const { commit, paths } of commits.slice(0, PLANS)) {

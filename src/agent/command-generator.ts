@@ -1,5 +1,5 @@
 import { runOnCommit } from "../engine/repo/with-worktree.js";
-import { configure, operate, type Home } from "../engine/repo/context.js";
+import { configure, withContext, type OpenedRepository } from "../engine/repo/context.js";
 import type { GeneratorConfig } from "../model/config.js";
 import { refusal } from "../model/errors/errors.js";
 import type { Generator } from "../model/generation.js";
@@ -20,10 +20,10 @@ function questionIn(text: string): string | undefined {
 }
 
 /** A program of the user's, which gets the request on standard input, in a worktree of the commit. */
-export function commandGenerator(home: Home, command: string, config: GeneratorConfig): Generator {
+export function commandGenerator(home: OpenedRepository, command: string, config: GeneratorConfig): Generator {
   const { output = "stdout", timeoutSeconds = DEFAULT_SECONDS } = config;
   return (request, { commit, signal }) =>
-    operate(home, signal, async (context) => {
+    withContext(home, signal, async (context) => {
       const how = { command, input: `${JSON.stringify(request)}\n`, timeoutSeconds, captures: output === "worktree" };
       const result = await runOnCommit(await configure(context), commit, how);
       if (!succeeded(result)) {

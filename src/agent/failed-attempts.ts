@@ -4,35 +4,38 @@ import { unique } from "../base/collections.js";
 import { describeProblem, type ErrorReport, type Problem } from "../model/errors/errors.js";
 import type { Failure } from "../model/generation.js";
 import { hiddenAmong } from "./hidden-files.js";
-import { isVerdict } from "./retry.js";
+import { isCheckFailure } from "./retry.js";
 
 const LONGEST_OUTPUT = 16_000;
 
 /** A failed attempt, with the change that was discarded. */
-export interface Setback {
+export interface FailedAttempt {
   attempt: number;
   error: ErrorReport;
   change?: string;
 }
 
 /** A busy service says nothing about the code, and an edit that misses must not hide the check that it was to mend. */
-export function worthTelling(setbacks: Setback[]): Setback[] {
-  const verdict = setbacks.findLast(({ error }) => isVerdict(error));
-  const aboutCode = setbacks.findLast((setback) => setback === verdict || setback.change !== undefined);
-  return unique([aboutCode, verdict, setbacks.at(-1)].flatMap((setback) => setback ?? []));
+export function worthTelling(failedAttempts: FailedAttempt[]): FailedAttempt[] {
+  const verdict = failedAttempts.findLast(({ error }) => isCheckFailure(error));
+  const aboutCode = failedAttempts.findLast((failed) => failed === verdict || failed.change !== undefined);
+  return unique([aboutCode, verdict, failedAttempts.at(-1)].flatMap((failed) => failed ?? []));
 }
 
 /** A problem's detail may quote its file. */
-export async function withoutSecrets(context: ConfiguredContext, setbacks: Setback[]): Promise<Setback[]> {
-  const named = setbacks.flatMap(({ error }) => error.problems ?? []).flatMap(({ file }) => file ?? []);
+export async function withoutSecrets(
+  context: ConfiguredContext,
+  failedAttempts: FailedAttempt[],
+): Promise<FailedAttempt[]> {
+  const named = failedAttempts.flatMap(({ error }) => error.problems ?? []).flatMap(({ file }) => file ?? []);
   const hidden = await hiddenAmong(context, unique(named));
-  return setbacks.map(({ error, ...setback }) => {
+  return failedAttempts.map(({ error, ...failed }) => {
     const problems = error.problems?.map((one) => (hidden.has(one.file ?? "") ? { ...one, detail: undefined } : one));
-    return { ...setback, error: { ...error, problems } };
+    return { ...failed, error: { ...error, problems } };
   });
 }
 
-export function failureOf([main, ...others]: Setback[]): Failure | undefined {
+export function failureOf([main, ...others]: FailedAttempt[]): Failure | undefined {
   if (!main) return undefined;
   const more = others.map(({ attempt, error }) => `Attempt ${attempt} failed too:\n${detailsOf(error)}`);
   const output = [detailsOf(main.error), ...more].join("\n\n");

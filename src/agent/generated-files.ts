@@ -1,7 +1,7 @@
 import { tipOf } from "../engine/repo/commits.js";
 import { readSource } from "../engine/input/read-input.js";
 import { withRepositoryPaths } from "../engine/repo/paths.js";
-import type { Start } from "../engine/input/request.js";
+import type { PlanRequest } from "../engine/input/request.js";
 import { MfcError } from "../model/errors/errors.js";
 import { filesOf, lacksContent, touchedPathsOf, type FileChange } from "../model/plan.js";
 import type { Task } from "../model/task.js";
@@ -12,18 +12,22 @@ interface Generated {
 }
 
 /** Reads a generator's change. It gets to say what files hold, and nothing else: no command of its choosing runs. */
-export async function readChange(start: Start, change: string): Promise<Generated> {
-  const { input, warnings } = await readSource({ ...start, options: { skipChecks: true } }, change);
+export async function readChange(request: PlanRequest, change: string): Promise<Generated> {
+  const { input, warnings } = await readSource({ ...request, options: { skipChecks: true } }, change);
   const files = (input.files ?? filesOf({ phases: input.phases ?? [] })).map((file) =>
-    withRepositoryPaths(start.context.root, file),
+    withRepositoryPaths(request.context.root, file),
   );
   return { files, warnings: [...warnings, ...(input.checks ? ["The generator's own checks were not run."] : [])] };
 }
 
 /** The same, held to what the task is to do with its file. */
-export async function generatedFiles(start: Start, change: string, { action, file: path }: Task): Promise<Generated> {
-  const { context, target } = start;
-  const { files, warnings } = await readChange(start, change);
+export async function generatedFiles(
+  request: PlanRequest,
+  change: string,
+  { action, file: path }: Task,
+): Promise<Generated> {
+  const { context, target } = request;
+  const { files, warnings } = await readChange(request, change);
   const hint = "Give the new text of each file.";
   const empty = files.find(lacksContent);
   if (empty) throw new MfcError("GENERATOR_FAILED", `The generator gave no content for ${empty.path}.`, { hint });

@@ -5,8 +5,8 @@ import { changesBetween, targetAt } from "../engine/repo/commits.js";
 import { orderInput } from "../engine/input/read-input.js";
 import type { OrderedPlan } from "../engine/input/order.js";
 import type { Run } from "../engine/execution.js";
-import { isBlind } from "../engine/tree/stale.js";
-import type { Producer, Start } from "../engine/input/request.js";
+import { overwritesWholeFile } from "../engine/tree/stale.js";
+import type { Producer, PlanRequest } from "../engine/input/request.js";
 import { MfcError, toMfcError } from "../model/errors/errors.js";
 import type { Generation, GenerationContext, Generator } from "../model/generation.js";
 import { filesOf, lacksContent, touchedPathsOf, type ChangePlan, type FileChange } from "../model/plan.js";
@@ -15,17 +15,17 @@ import { chooseGenerator } from "./choose-generator.js";
 import { generate } from "./generate.js";
 import { generatedFiles } from "./generated-files.js";
 import { repairTask, writingTask } from "./plan-tasks.js";
-import { backOff, concurrencyOf, isMendable, isVerdict, retriesOf } from "./retry.js";
-import type { Setback } from "./failed-attempts.js";
+import { backOff, concurrencyOf, isRetryable, isCheckFailure, retriesOf } from "./retry.js";
+import type { FailedAttempt } from "./failed-attempts.js";
 
 /** Lets a plan's files without content be written by the configured generator, if there is one. */
-export function withWriter(start: Start): Start {
-  const generator = start.options.generate ? undefined : chooseGenerator(start.context);
-  if (!generator) return start;
+export function withWriter(request: PlanRequest): PlanRequest {
+  const generator = request.options.generate ? undefined : chooseGenerator(request.context);
+  if (!generator) return request;
   let writer: PlanWriter | undefined;
   const write: Producer = (run, failure) =>
-    failure && writer ? writer.repair(failure) : (writer = new PlanWriter(start, run, generator)).write();
-  return { ...start, write };
+    failure && writer ? writer.repair(failure) : (writer = new PlanWriter(request, run, generator)).write();
+  return { ...request, write };
 }
 
 /** A question, which no retry answers. */
@@ -46,7 +46,7 @@ class PlanWriter {
   private repairs = 0;
 
   constructor(
-    private readonly start: Start,
+    private readonly request: PlanRequest,
     private readonly run: Run,
     private readonly generator: Generator,
   ) {
@@ -61,7 +61,7 @@ class PlanWriter {
     // Nobody should pay for text that cannot land, so the plan is first tried with empty files.
     await this.catchUp();
     const blank = files.map((file) => (lacksContent(file) ? { ...file, content: "" } : file));
-    await advance(this.start, this.base, blank, () => {});
+    await advance(this.request, this.base, blank, () => {});
     this.run.report.keepContent();
 
     await this.add(files.filter((file) => !lacksContent(file)));
@@ -73,8 +73,8 @@ class PlanWriter {
 
   /** Gives `undefined` where no further attempt is due. */
   async repair(error: MfcError): Promise<OrderedPlan | undefined> {
-    const { config, signal } = this.start.context;
-    if (!isVerdict(error) || (this.repairs += 1) > retriesOf(config)) return undefined;
+    const { config, signal } = this.request.context;
+    if (!isCheckFailure(error) || (this.repairs += 1) > retriesOf(config)) return undefined;
     this.run.unlock();
     await backOff(config, this.repairs, signal);
     await this.catchUp();
@@ -86,20 +86,20 @@ class PlanWriter {
   private async catchUp(): Promise<void> {
     const { commit } = (await inspect(this.run)).base;
     if (commit === this.base) return;
-    const changes = await changesBetween(this.start.context, this.base, this.tip);
+    const changes = await changesBetween(this.request.context, this.base, this.tip);
     this.base = this.tip = commit;
     await this.add(changes);
   }
 
   private async add(files: FileChange[]): Promise<void> {
     if (files.length === 0) return;
-    this.tip = await advance(this.start, this.tip, files, (text) => this.run.report.warn(text));
+    this.tip = await advance(this.request, this.tip, files, (text) => this.run.report.warn(text));
     if (this.tip !== null) await this.run.pin(this.tip);
   }
 
   /** The first failure stops the others. */
   private async writeTogether(files: FileChange[]): Promise<void> {
-    const { config, signal: outer } = this.start.context;
+    const { config, signal: outer } = this.request.context;
     const stop = new AbortController();
     const signal = AbortSignal.any([stop.signal, ...(outer ? [outer] : [])]);
     const limit = pLimit(concurrencyOf(config));
@@ -112,36 +112,36 @@ class PlanWriter {
     }
   }
 
-  private async complete(task: Task, signal: AbortSignal | undefined, setbacks: Setback[]): Promise<void> {
-    const { context, target } = this.start;
+  private async complete(task: Task, signal: AbortSignal | undefined, failedAttempts: FailedAttempt[]): Promise<void> {
+    const { context, target } = this.request;
     for (let failures = 1; ; failures += 1) {
-      const attempt = (setbacks.at(-1)?.attempt ?? 0) + 1;
+      const attempt = (failedAttempts.at(-1)?.attempt ?? 0) + 1;
       const from = this.tip;
-      const start = { ...this.start, context: { ...context, signal }, target: targetAt(from, target.name) };
+      const request = { ...this.request, context: { ...context, signal }, target: targetAt(from, target.name) };
       let change: string | undefined;
       try {
-        const reply = await this.ask(start, task, attempt, setbacks);
+        const reply = await this.ask(request, task, attempt, failedAttempts);
         if ("question" in reply) throw new Asked(task, reply.question);
         change = reply.change;
-        const { files, warnings } = await generatedFiles(start, change, task);
+        const { files, warnings } = await generatedFiles(request, change, task);
         await this.oneAtATime(() => this.take(task, files, from));
         return warnings.forEach((warning) => this.run.report.warn(warning));
       } catch (thrown) {
         const error = toMfcError(thrown, signal);
-        if (!isMendable(error) || error instanceof Asked || failures > retriesOf(context.config)) throw error;
-        setbacks.push({ attempt, error: error.report(), change });
+        if (!isRetryable(error) || error instanceof Asked || failures > retriesOf(context.config)) throw error;
+        failedAttempts.push({ attempt, error: error.report(), change });
         await backOff(context.config, failures, signal);
       }
     }
   }
 
-  private ask(start: Start, task: Task, attempt: number, setbacks: Setback[]): Promise<Generation> {
-    start.context.signal?.throwIfAborted();
-    start.context.emit({ type: "plan:progress", planId: this.plan.id, message: `Generating: ${task.title}` });
-    return generate(start, this.generator, {
+  private ask(request: PlanRequest, task: Task, attempt: number, failedAttempts: FailedAttempt[]): Promise<Generation> {
+    request.context.signal?.throwIfAborted();
+    request.context.emit({ type: "plan:progress", planId: this.plan.id, message: `Generating: ${task.title}` });
+    return generate(request, this.generator, {
       task,
       attempt,
-      setbacks,
+      failedAttempts,
       base: this.base,
       earlierTasks: [...this.written],
       onUsage: (usage) => this.run.report.addUsage(usage),
@@ -150,9 +150,9 @@ class PlanWriter {
 
   /** Adds files that were written for the commit `from`. */
   private async take({ id, title }: Task, files: FileChange[], from: string | null): Promise<void> {
-    const meanwhile = new Set((await changesBetween(this.start.context, from, this.tip)).map((file) => file.path));
+    const meanwhile = new Set((await changesBetween(this.request.context, from, this.tip)).map((file) => file.path));
     const lost = files
-      .filter(isBlind)
+      .filter(overwritesWholeFile)
       .flatMap(touchedPathsOf)
       .find((file) => meanwhile.has(file));
     if (lost) throw new MfcError("GENERATOR_FAILED", `${lost} was changed meanwhile, for another file of the plan.`);
@@ -164,13 +164,13 @@ class PlanWriter {
   private async result(): Promise<OrderedPlan> {
     const { phases: _phases, validationResult: _result, ...fields } = this.plan;
     const planned = new Map(filesOf(this.plan).map((file) => [file.from ?? file.path, file]));
-    const changes = await changesBetween(this.start.context, this.base, this.tip);
+    const changes = await changesBetween(this.request.context, this.base, this.tip);
     const changed = new Set(changes.map((change) => change.path));
     const files = changes.map((change): FileChange => {
       const { reason, priority, dependencies, expectedHash, hashRecorded } = planned.get(change.path) ?? {};
       const kept = dependencies?.filter((file) => changed.has(file));
       return { ...change, reason, priority, dependencies: kept, expectedHash, hashRecorded };
     });
-    return orderInput(this.start, { ...fields, files });
+    return orderInput(this.request, { ...fields, files });
   }
 }

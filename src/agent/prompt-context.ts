@@ -20,7 +20,7 @@ const INSTRUCTIONS = ["CLAUDE.md", "AGENTS.md"];
 const MOST_RANKED = 8;
 const SMALLEST_EXCERPT = 2000;
 
-export interface Priming {
+export interface PromptSources {
   task: Task;
   /** The state that the task starts from. */
   commit: string | null;
@@ -32,9 +32,9 @@ export interface Priming {
 }
 
 /** What a generator gets to see, most needed first, until the budget is spent. Ignored files are never among it. */
-export async function prime(
+export async function promptContext(
   context: ConfiguredContext,
-  priming: Priming,
+  priming: PromptSources,
 ): Promise<Pick<GenerationRequest, "files" | "context">> {
   const { task, commit, earlierTasks, blamed } = priming;
   const targets = changesNoFile(task) ? [] : filesOfTask(task).filter(isUsable);
@@ -93,7 +93,7 @@ function uncommittedManual({ repository }: ConfiguredContext, file: string): Buf
 /** Reasons by path, the most needed first. */
 async function relatedFiles(
   context: ConfiguredContext,
-  priming: Priming,
+  priming: PromptSources,
   targets: string[],
 ): Promise<Map<string, string>> {
   const { task, commit, earlierTasks, blamed } = priming;

@@ -17,12 +17,12 @@ const HOPELESS: ErrorCode[] = [
 ];
 
 /** Whether another change could do better. */
-export function isMendable({ code }: Pick<ErrorReport, "code">): boolean {
+export function isRetryable({ code }: Pick<ErrorReport, "code">): boolean {
   return EXIT_CODES[code] <= 4 && !HOPELESS.includes(code);
 }
 
 /** Whether the change applied, and what then ran on it said no. */
-export function isVerdict({ code }: Pick<ErrorReport, "code">): boolean {
+export function isCheckFailure({ code }: Pick<ErrorReport, "code">): boolean {
   return ["CHECK_FAILED", "CHECK_TIMED_OUT", "TYPE_ERROR", "HOOK_FAILED", "SETUP_FAILED"].includes(code);
 }
 

@@ -1,5 +1,5 @@
 import { readCommitted, tipOf } from "../engine/repo/commits.js";
-import type { Start } from "../engine/input/request.js";
+import type { PlanRequest } from "../engine/input/request.js";
 import { MfcError, refuseIfAny, type Problem } from "../model/errors/errors.js";
 import type { GenerationRequest } from "../model/generation.js";
 import { replacesContent, sourcePathOf, type FileChange } from "../model/plan.js";
@@ -14,13 +14,17 @@ const FEW_LINES = 20;
  * Refuses whole content for a file that the generator has not seen in full. A command can read its worktree, so its
  * content passes if it keeps most of the lines that the request left out.
  */
-export async function refuseUnseenLoss(start: Start, request: GenerationRequest, change: string): Promise<void> {
-  const { context, target } = start;
+export async function refuseUnseenLoss(
+  request: PlanRequest,
+  generation: GenerationRequest,
+  change: string,
+): Promise<void> {
+  const { context, target } = request;
   const commit = await tipOf(context, target);
   const canRead = context.config.generator?.command !== undefined;
-  const named = [...request.files, ...request.context.instructions, ...request.context.related];
+  const named = [...generation.files, ...generation.context.instructions, ...generation.context.related];
   const problems: Problem[] = [];
-  for (const file of await filesIn(start, change)) {
+  for (const file of await filesIn(request, change)) {
     const source = sourcePathOf(file);
     if (source === undefined || !replacesContent(file) || pathFault(source) !== undefined) continue;
     const views = named.filter(({ path }) => path === source);
@@ -36,9 +40,9 @@ export async function refuseUnseenLoss(start: Start, request: GenerationRequest,
 }
 
 /** A change that cannot be read is refused when it is applied, where the attempt keeps its text. */
-async function filesIn(start: Start, change: string): Promise<FileChange[]> {
+async function filesIn(request: PlanRequest, change: string): Promise<FileChange[]> {
   try {
-    return (await readChange(start, change)).files;
+    return (await readChange(request, change)).files;
   } catch (error) {
     if (error instanceof MfcError && error.exitCode <= 4) return [];
     throw error;

@@ -1,12 +1,12 @@
 import { withWriter } from "../agent/plan-writer.js";
 import { applyPhases } from "../operations/apply.js";
-import { operate } from "../engine/repo/context.js";
-import { prepare } from "../engine/input/request.js";
+import { withContext } from "../engine/repo/context.js";
+import { makeRequest } from "../engine/input/request.js";
 import { applyOptionsSchema, type ApplyOptions } from "../model/options.js";
 import type { ChangePlan } from "../model/plan.js";
 import type { ExecutionResult } from "../model/results.js";
 import { checkOptions } from "./options.js";
-import { openHome, openRepository } from "./repository.js";
+import { openForOperations, openRepository } from "./repository.js";
 
 /** Applies plans whose phases are already settled. */
 export class ChangePlanExecutor {
@@ -18,9 +18,9 @@ export class ChangePlanExecutor {
   /** Runs the phases as given. Rejects with a `StaleWriteError` for a stale file. */
   async execute(plan: ChangePlan): Promise<ExecutionResult> {
     const options = checkOptions(applyOptionsSchema, this.options);
-    const home = await openHome(this.root);
-    return operate(home, options.signal, async (context) =>
-      applyPhases(withWriter(await prepare(context, options)), plan),
+    const opened = await openForOperations(this.root);
+    return withContext(opened, options.signal, async (context) =>
+      applyPhases(withWriter(await makeRequest(context, options)), plan),
     );
   }
 }

@@ -1,13 +1,13 @@
 import path from "node:path";
-import { operate } from "../engine/repo/context.js";
+import { withContext } from "../engine/repo/context.js";
 import { identifyInFolder, planRequirement } from "../operations/plan-requirement.js";
-import { prepare } from "../engine/input/request.js";
+import { makeRequest } from "../engine/input/request.js";
 import { toMfcError } from "../model/errors/errors.js";
 import { planOptionsSchema, type PlanOptions } from "../model/options.js";
 import type { ChangePlan, FileChange } from "../model/plan.js";
 import { checkRequirement, type FeatureRequirement } from "../model/requirement.js";
 import { checkOptions } from "./options.js";
-import { openHome } from "./repository.js";
+import { openForOperations } from "./repository.js";
 
 /** Works out the files that a requirement needs, as `plan --describe` does, without logging anything. */
 export class FileAnalyzer {
@@ -34,7 +34,7 @@ export async function createChangePlan(
   { root = process.cwd(), ...given }: PlanOptions & { root?: string } = {},
 ): Promise<ChangePlan> {
   const options = checkOptions(planOptionsSchema, given);
-  return operate(await openHome(root), options.signal, async (context) =>
-    planRequirement(await prepare(context, options), checkRequirement(requirement), options.touch),
+  return withContext(await openForOperations(root), options.signal, async (context) =>
+    planRequirement(await makeRequest(context, options), checkRequirement(requirement), options.touch),
   );
 }

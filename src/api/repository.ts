@@ -12,7 +12,7 @@ import {
 import { withWriter } from "../agent/plan-writer.js";
 import { applyLogged, applySource } from "../operations/apply.js";
 import { checkStaged } from "../operations/hooks/pre-commit.js";
-import { operate, type Context, type Home } from "../engine/repo/context.js";
+import { withContext, type Context, type OpenedRepository } from "../engine/repo/context.js";
 import { planSource } from "../operations/plan-requirement.js";
 import { doctor, type DoctorReport } from "../operations/doctor.js";
 import { collectGarbage, DEFAULT_KEEP_DAYS, type GcResult } from "../operations/gc.js";
@@ -24,7 +24,7 @@ import { listPlans, showPlan, type ShownPlan } from "../operations/log.js";
 import { readFiles, type FileReading } from "../operations/read.js";
 import { recover } from "../engine/recovery/recover.js";
 import { runAndLand } from "../operations/run.js";
-import { prepare } from "../engine/input/request.js";
+import { makeRequest } from "../engine/input/request.js";
 import { undo } from "../operations/undo.js";
 import type { PlanSource } from "../formats/read-plan.js";
 import { discoverRepository, rootOf } from "../git/repository.js";
@@ -112,7 +112,7 @@ export interface Repository {
   doctor(options?: Abortable): Promise<DoctorReport>;
 }
 
-export async function openHome(folder: string, listeners = new Listeners()): Promise<Home> {
+export async function openForOperations(folder: string, listeners = new Listeners()): Promise<OpenedRepository> {
   const cwd = path.resolve(folder);
   try {
     const repository = await discoverRepository(cwd);
@@ -130,19 +130,19 @@ export async function openHome(folder: string, listeners = new Listeners()): Pro
 /** Opens the repository that holds `folder`. It keeps nothing open between calls, so there is nothing to close. */
 export async function openRepository(folder: string = process.cwd()): Promise<Repository> {
   const listeners = new Listeners();
-  const home = await openHome(folder, listeners);
+  const opened = await openForOperations(folder, listeners);
   const call = async <Options extends Abortable, Result>(
     schema: schemas.OptionsSchema<Options>,
     given: Options | undefined,
     operation: (context: Context, options: Options) => Result | Promise<Result>,
   ): Promise<Result> => {
     const options = checkOptions(schema, given);
-    return operate(home, options.signal, async (context) => operation(context, options));
+    return withContext(opened, options.signal, async (context) => operation(context, options));
   };
-  const { stateDir } = home.repository;
+  const { stateDir } = opened.repository;
   const { applyOptionsSchema, landOptionsSchema, planOptionsSchema, abortableSchema } = schemas;
   return {
-    root: rootOf(home.repository),
+    root: rootOf(opened.repository),
     on: (type: EventType | "*", listener: (event: never) => void) => listeners.add(type, listener),
     events(given) {
       const { since = lastSeq(stateDir), signal } = checkOptions(schemas.eventsOptionsSchema, given);
@@ -151,22 +151,22 @@ export async function openRepository(folder: string = process.cwd()): Promise<Re
     lastEventSeq: () => lastSeq(stateDir),
     apply: (source, given) =>
       call(applyOptionsSchema, given, async (context, options) =>
-        applySource(withWriter(await prepare(context, options)), source),
+        applySource(withWriter(await makeRequest(context, options)), source),
       ),
     applyById: (id, given) =>
       call(applyOptionsSchema, given, async (context, options) =>
-        applyLogged(withWriter(await prepare(context, options)), id),
+        applyLogged(withWriter(await makeRequest(context, options)), id),
       ),
     plan: (source, given) =>
       call(planOptionsSchema, given, async (context, options) =>
-        planSource(withWriter(await prepare(context, options)), source, options.touch),
+        planSource(withWriter(await makeRequest(context, options)), source, options.touch),
       ),
     run: (command, given) =>
       call(schemas.runOptionsSchema, given, async (context, { stdio, ...options }) =>
-        runAndLand(await prepare(context, options), checkOptions(schemas.commandSchema, command), stdio),
+        runAndLand(await makeRequest(context, options), checkOptions(schemas.commandSchema, command), stdio),
       ),
     undo: (id, given) =>
-      call(landOptionsSchema, given, async (context, options) => undo(await prepare(context, options), id)),
+      call(landOptionsSchema, given, async (context, options) => undo(await makeRequest(context, options), id)),
     log: (given) => call(schemas.logFilterSchema, given, listPlans),
     show: (id, given) => call(schemas.showOptionsSchema, given, (context, { diff }) => showPlan(context, id, !!diff)),
     hash: (paths, given) =>

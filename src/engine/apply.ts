@@ -41,17 +41,17 @@ async function rounds(run: Run): Promise<Ending> {
     });
     if (!checked || run.options.dryRun || (await land(run, checked))) return { checked };
   }
-  const { remote, target } = run.job;
+  const { remote, target } = run.bound;
   const message = `${target.name} or the planned files changed ${MOST_ROUNDS} times while the plan was being checked.`;
   throw new MfcError(remote ? "PUSH_REJECTED" : "BRANCH_MOVED", message, { hint: "Try again when it is quieter." });
 }
 
 /** Gives `undefined` for a plan that changes nothing. */
 async function build(run: Run): Promise<Checked | undefined> {
-  const inspection = await inspect(run);
-  const draft = await resolveFiles(run, inspection);
-  const written = await write(run.context, inspection, draft);
+  const preflight = await inspect(run);
+  const resolved = await resolveFiles(run, preflight);
+  const written = await write(run.context, preflight, resolved);
   const candidate = written && (await commit(run, written));
-  if (!candidate && run.job.checksUnchanged) await checkUnchanged(run, inspection);
+  if (!candidate && run.bound.checksUnchanged) await checkUnchanged(run, preflight);
   return candidate && check(run, candidate);
 }

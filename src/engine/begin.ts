@@ -1,36 +1,39 @@
-import { locate } from "../git/refs/target.js";
+import { readIdleTarget } from "../git/refs/target.js";
 import { messageOf, refusal } from "../model/errors/errors.js";
 import type { FileChange } from "../model/plan.js";
-import type { Draft } from "./tree/resolved-files.js";
-import { judge, observe, type Inspection } from "./tree/preflight.js";
+import type { ResolvedFiles } from "./tree/resolved-files.js";
+import { judge, observe, type Preflight } from "./tree/preflight.js";
 import { missingContent } from "./input/order.js";
 import { resolve } from "./tree/resolve.js";
 import type { Run } from "./execution.js";
-import { isBlind, withRecordedHashes } from "./tree/stale.js";
+import { overwritesWholeFile, withRecordedHashes } from "./tree/stale.js";
 
 /** Refuses a plan that is stale or blocked. The first time that it passes, execution has begun and the log says so. */
-export async function inspect(run: Run): Promise<Inspection> {
-  const { context, job, plan, report } = run;
-  const inspection = await observe(job, await locate(context.repository, context.session.settings, job.target));
-  await judge(job, inspection);
-  for (const warning of inspection.warnings) report.warn(warning);
-  const isFirst = job.origin === undefined;
-  report.beginRound(inspection.base.commit);
+export async function inspect(run: Run): Promise<Preflight> {
+  const { context, bound, plan, report } = run;
+  const preflight = await observe(
+    bound,
+    await readIdleTarget(context.repository, context.session.settings, bound.target),
+  );
+  await judge(bound, preflight);
+  for (const warning of preflight.warnings) report.warn(warning);
+  const isFirst = bound.origin === undefined;
+  report.beginRound(preflight.base.commit);
   if (isFirst) {
-    job.origin = inspection.site.head;
+    bound.origin = preflight.site.head;
     // If this run does not land, the plan can be applied again by its id, and must then notice what has changed.
-    const isUnguarded = run.options.dryRun ? (): boolean => true : isBlind;
-    report.plan = await withRecordedHashes({ ...job, steps: inspection.steps }, inspection, isUnguarded);
+    const isUnguarded = run.options.dryRun ? (): boolean => true : overwritesWholeFile;
+    report.plan = await withRecordedHashes({ ...bound, steps: preflight.steps }, preflight, isUnguarded);
     await run.save(report.record());
     context.emit({ type: "plan:executing", planId: plan.id, plan });
   }
-  return inspection;
+  return preflight;
 }
 
 /** Resolves the plan's files, with the caller's generator for those that have no text. */
-export function resolveFiles(run: Run, inspection: Inspection): Promise<Draft> {
+export function resolveFiles(run: Run, preflight: Preflight): Promise<ResolvedFiles> {
   const { report, generated } = run;
-  return resolve(run.job, inspection, {
+  return resolve(run.bound, preflight, {
     async fill(change) {
       const text = generated.get(change.path) ?? (await generate(run, change));
       generated.set(change.path, text);

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Journal } from "../git/landing/journal.js";
 import { pinCommit } from "../git/refs/refs.js";
-import type { Site, Target } from "../git/refs/target.js";
+import type { TargetState, Target } from "../git/refs/target.js";
 import { MfcError } from "../model/errors/errors.js";
 import type { ApplyOptions } from "../model/options.js";
 import type { ChangePlan } from "../model/plan.js";
@@ -10,11 +10,11 @@ import { Claim } from "../store/claims.js";
 import type { FileLock } from "../system/lock.js";
 import type { Proposal } from "./checks/git-hooks.js";
 import type { ConfiguredContext } from "./repo/context.js";
-import { jobFor, type Job, type Variation } from "./tree/bound-plan.js";
+import { jobFor, type BoundPlan, type Variation } from "./tree/bound-plan.js";
 import { recoverUnderLock } from "./recovery/recover.js";
 import { Report } from "./execution-log.js";
 import { waitForRepositoryLock } from "./repo/lock.js";
-import { Workplace } from "./checks/plan-worktree.js";
+import { PlanWorktree } from "./checks/plan-worktree.js";
 
 /** A killed plan's label stays on its claim until an instant after recovery has taken it. */
 const CLAIM_TRIES = 10;
@@ -47,13 +47,13 @@ export interface Execution extends Variation {
 export class Run {
   readonly options: ApplyOptions;
   readonly claim: Claim;
-  job: Job;
+  bound: BoundPlan;
   readonly report: Report;
-  readonly workplace = new Workplace(this);
+  readonly workplace = new PlanWorktree(this);
   /** Generated text by path, so that building again does not ask again. */
   readonly generated = new Map<string, string>();
   /** The furthest that the latest round got, for `--keep`. */
-  latest: (Proposal & { site: Site; parent: string | null; commit?: string }) | undefined;
+  latest: (Proposal & { site: TargetState; parent: string | null; commit?: string }) | undefined;
   /** The journal of a landing that is done but not yet recorded. */
   journal: Journal | undefined;
   /** To run once the repository's lock is free again. */
@@ -69,7 +69,7 @@ export class Run {
   ) {
     this.options = options;
     this.claim = claim;
-    this.job = { ...jobFor(context, plan, target, options), onto, checksUnchanged };
+    this.bound = { ...jobFor(context, plan, target, options), onto, checksUnchanged };
     this.report = new Report(context, plan, {
       branch: target.name,
       dryRun: options.dryRun ?? false,
@@ -80,15 +80,15 @@ export class Run {
   }
 
   get plan(): ChangePlan {
-    return this.job.plan;
+    return this.bound.plan;
   }
 
   /** For a run that had to do some work before it knew its files. The plan keeps its id. */
   adopt(produced: ChangePlan): void {
     const { id, createdAt } = this.plan;
-    this.job = {
-      ...this.job,
-      ...jobFor(this.context, { ...produced, id, createdAt }, this.job.target, this.options),
+    this.bound = {
+      ...this.bound,
+      ...jobFor(this.context, { ...produced, id, createdAt }, this.bound.target, this.options),
       origin: undefined,
     };
     this.report.adopt(this.plan);

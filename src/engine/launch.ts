@@ -4,7 +4,7 @@ import type { ExecutionResult } from "../model/results.js";
 import { execute } from "./apply.js";
 import { missingContent, type OrderedPlan } from "./input/order.js";
 import { claimPlan, Run } from "./execution.js";
-import type { Producer, Start } from "./input/request.js";
+import type { Producer, PlanRequest } from "./input/request.js";
 
 interface Extras {
   undoes?: string;
@@ -15,12 +15,12 @@ interface Extras {
 
 /** Logs the plan and hands it to the engine. */
 export async function launch(
-  start: Start,
+  request: PlanRequest,
   ordered: OrderedPlan,
   { undoes, produce, alsoExpected }: Extras = {},
 ): Promise<ExecutionResult> {
-  const { context, target, options, onto, checksUnchanged } = start;
-  const plan = { ...ordered.plan, id: start.planId ?? ordered.plan.id };
+  const { context, target, options, onto, checksUnchanged } = request;
+  const plan = { ...ordered.plan, id: request.planId ?? ordered.plan.id };
   const claim = await claimPlan(context, plan.id);
   let run: Run;
   try {
@@ -31,7 +31,7 @@ export async function launch(
     }
     run = new Run(context, { plan, target, options, claim, undoes, onto, checksUnchanged });
     run.keepsRecord = options.dryRun === true && earlier !== undefined && earlier.status !== "planned";
-    run.job.alsoExpected = alsoExpected;
+    run.bound.alsoExpected = alsoExpected;
     run.report.imports = ordered.imports ?? new Map(earlier?.files.map((row) => [row.path, row.imports]));
     if (!earlier) {
       await context.plans.save(plan.id, run.report.record());
@@ -41,7 +41,7 @@ export async function launch(
     claim.finish();
     throw error;
   }
-  const producer = produce ?? (filesOf(plan).some(lacksContent) ? start.write : undefined);
+  const producer = produce ?? (filesOf(plan).some(lacksContent) ? request.write : undefined);
   return execute(run, async (failure) => {
     for (const warning of ordered.notes ?? []) run.report.warn(warning);
     if (producer && !failure) refuseIfAny(ordered.problems);

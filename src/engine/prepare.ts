@@ -27,28 +27,28 @@ export interface Candidate extends CheckoutUpdates {
 export async function commit(run: Run, written: Written): Promise<Candidate | undefined> {
   const { context, plan, options, report } = run;
   const { repository, settings } = context.session;
-  const { ground } = written;
-  const { git } = ground.site.checkout ?? repository;
-  const parent = ground.base.commit;
+  const { state } = written;
+  const { git } = state.site.checkout ?? repository;
+  const parent = state.base.commit;
   const trailers = report.undoes === undefined ? [] : [`${UNDO_TRAILER}: ${report.undoes}`];
   const finish = (text: string): string => withTrailers(text, plan.id, trailers);
 
   const proposal = { tree: written.tree, message: finish(options.message ?? plan.message ?? defaultMessage(plan)) };
-  run.latest = { site: ground.site, parent, ...proposal };
+  run.latest = { site: state.site, parent, ...proposal };
   const hooks = await Hooks.find(git, repository.commonDir, settings);
   const { tree, message } = options.noVerify ? proposal : await runCommitHooks(run, hooks, written, proposal);
-  if (tree === (await treeOf(context, ground.base))) return undefined;
+  if (tree === (await treeOf(context, state.base))) return undefined;
 
   // Another worktree may have settings of its own.
   const isElsewhere =
-    settings.isOn("extensions.worktreeconfig") && ground.site.checkout?.root !== repository.checkout?.root;
+    settings.isOn("extensions.worktreeconfig") && state.site.checkout?.root !== repository.checkout?.root;
   const sign = (isElsewhere ? await GitSettings.read(git) : settings).isOn("commit.gpgsign");
   const [id, difference, stats] = await Promise.all([
     createCommit(git, { tree, parent, message: finish(message), author: plan.author, sign }),
-    compareTrees(repository, ground.head.commit, tree),
-    diffstat(repository, ground.before.commit, tree),
+    compareTrees(repository, state.head.commit, tree),
+    diffstat(repository, state.before.commit, tree),
   ]);
-  run.latest = { site: ground.site, parent, tree, message, commit: id };
+  run.latest = { site: state.site, parent, tree, message, commit: id };
   report.built(id, stats);
   const updates = await checkoutUpdates(context, written, difference.changes);
   const [subject = ""] = finish(message).split("\n");

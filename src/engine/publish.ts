@@ -2,27 +2,27 @@ import { Hooks } from "../git/hooks.js";
 import { land as landCommit } from "../git/landing/land.js";
 import { setOrigHead } from "../git/refs/refs.js";
 import { refreshTracking } from "../git/remote.js";
-import { locate } from "../git/refs/target.js";
+import { readIdleTarget } from "../git/refs/target.js";
 import { runProcess } from "../system/process.js";
 import type { Checked } from "./checks/run-checks.js";
 import { planEnvironment } from "./checks/run-in-worktree.js";
 import { runPrePush } from "./checks/pre-push.js";
-import { patienceOf } from "./repo/lock.js";
+import { lockTimeoutOf } from "./repo/lock.js";
 import type { Run } from "./execution.js";
 
 /** Lands a checked commit. Gives false, having done nothing, if it was built on a state that has passed. */
 export async function land(run: Run, checked: Checked): Promise<boolean> {
-  const { context, job, plan, options, report } = run;
+  const { context, bound, plan, options, report } = run;
   const { session } = context;
-  const { ground } = checked.written;
-  if (job.remote !== undefined && !options.noVerify) await runPrePush(run, checked, job.remote);
+  const { state } = checked.written;
+  if (bound.remote !== undefined && !options.noVerify) await runPrePush(run, checked, bound.remote);
   const lock = await run.lock();
-  const site = await locate(session.repository, session.settings, job.target);
-  if (site.head !== ground.site.head || site.checkout?.root !== ground.site.checkout?.root) return false;
+  const site = await readIdleTarget(session.repository, session.settings, bound.target);
+  if (site.head !== state.site.head || site.checkout?.root !== state.site.checkout?.root) return false;
 
   context.emit({ type: "plan:progress", planId: plan.id, message: `Landing on ${site.target.name}` });
   const { commit, objects, updates, overwritten } = checked;
-  const push = job.remote === undefined ? undefined : { remote: job.remote, expected: ground.remoteTip };
+  const push = bound.remote === undefined ? undefined : { remote: bound.remote, expected: state.remoteTip };
   const outcome = await landCommit(
     session,
     {
@@ -33,10 +33,10 @@ export async function land(run: Run, checked: Checked): Promise<boolean> {
       objects,
       updates,
       overwritten,
-      seen: ground.seen,
+      statuses: state.statuses,
       push,
     },
-    { lock: lock.fd, patience: patienceOf(context, plan.id), warn: (message) => report.warn(message) },
+    { lock: lock.fd, timeout: lockTimeoutOf(context, plan.id), warn: (message) => report.warn(message) },
   );
   if (outcome.status === "outdated") return false;
   run.journal = outcome.journal;
@@ -44,7 +44,7 @@ export async function land(run: Run, checked: Checked): Promise<boolean> {
   if (push && session.settings.usesReftable) {
     await refreshTracking(session.repository.git, { remote: push.remote, ref: site.target.ref });
   }
-  if (outcome.remoteOnly) report.warn(leftBehind(job.remote, site.target.name));
+  if (outcome.remoteOnly) report.warn(leftBehind(bound.remote, site.target.name));
   else if (site.checkout) run.afterLanding = (): Promise<void> => runPostMerge(run, checked);
   return true;
 }
@@ -55,7 +55,7 @@ export function leftBehind(remote: string | undefined, branch: string): string {
 
 /** As after a fast-forward: in the checkout, with ORIG_HEAD set, and with no say in the result. */
 async function runPostMerge(run: Run, { hooks, written }: Checked): Promise<void> {
-  const { checkout, head } = written.ground.site;
+  const { checkout, head } = written.state.site;
   const command = hooks.command("post-merge");
   if (!command || !checkout) return;
   if (head !== null) await setOrigHead(run.context.repository, checkout, head);

@@ -4,7 +4,7 @@ import { findCheckout, type FoundCheckout } from "../git/find-checkout.js";
 import { messageOf, MfcError } from "../model/errors/errors.js";
 import { staleFile } from "../model/stale-file.js";
 import type { StaleFile } from "../model/stale.js";
-import { Sightings } from "../store/read-records.js";
+import { ReadRecords } from "../store/read-records.js";
 import { forEachChunk, ifPresent, lstat, realPath } from "../system/plain-files.js";
 import type { ToolUse } from "./event.js";
 import { logDenial } from "./log-denial.js";
@@ -14,19 +14,19 @@ interface Target {
   /** The real path, then the path that the agent used, which still finds the record if a symlink changes or goes. */
   names: string[];
   checkout: FoundCheckout;
-  reads: Sightings;
+  reads: ReadRecords;
 }
 
 /** Records the hash of a file that the agent has just read or written. */
 export function recordRead(use: ToolUse): void {
-  const target = locate(use);
+  const target = readIdleTarget(use);
   if (!target || isSpecial(target.real)) return;
   target.reads.save(target.names, hashOf(target.real));
 }
 
 /** If the file has changed since the agent last saw it, logs the conflict in the ledger and returns it. */
 export function checkWrite(use: ToolUse): StaleFile | undefined {
-  const target = locate(use);
+  const target = readIdleTarget(use);
   const seen = target?.reads.find(target.names);
   if (!target || !seen) return undefined;
   const actual = hashOf(target.real);
@@ -39,11 +39,11 @@ export function checkWrite(use: ToolUse): StaleFile | undefined {
 }
 
 /** Prefers the repository that holds the file, so that the record does not depend on the agent's current folder. */
-function locate({ file, cwd, agent }: ToolUse): Target | undefined {
+function readIdleTarget({ file, cwd, agent }: ToolUse): Target | undefined {
   const real = realPath(file);
   const checkout = findCheckout(path.dirname(real)) ?? findCheckout(realPath(cwd));
   if (!checkout) return undefined;
-  return { real, names: [...new Set([real, file])], checkout, reads: new Sightings(checkout.stateDir, agent) };
+  return { real, names: [...new Set([real, file])], checkout, reads: new ReadRecords(checkout.stateDir, agent) };
 }
 
 function isSpecial(file: string): boolean {

@@ -9,33 +9,35 @@ import type { ConfiguredContext } from "../engine/repo/context.js";
 import { hashesByPath, withExpectedHashes } from "../engine/input/expected-hashes.js";
 import { orderInput, readSource } from "../engine/input/read-input.js";
 import { launch } from "../engine/launch.js";
-import { describePlan, limitProblems, type OrderedPlan } from "../engine/input/order.js";
-import { pathVetter, withRepositoryPaths } from "../engine/repo/paths.js";
-import { aim, type Start } from "../engine/input/request.js";
+import { makePlan, limitProblems, type OrderedPlan } from "../engine/input/order.js";
+import { pathValidator, withRepositoryPaths } from "../engine/repo/paths.js";
+import { withTarget, type PlanRequest } from "../engine/input/request.js";
 
 /** Validates, orders and applies a plan. Even one that cannot be read gets an id, a record and a result. */
-export async function applySource(start: Start, source: PlanSource): Promise<ExecutionResult> {
-  const ordered = await readOrRefuse(start, source, ({ input, warnings }) => orderInput(start, input, { warnings }));
-  return launch(start, ordered);
+export async function applySource(request: PlanRequest, source: PlanSource): Promise<ExecutionResult> {
+  const ordered = await readOrRefuse(request, source, ({ input, warnings }) =>
+    orderInput(request, input, { warnings }),
+  );
+  return launch(request, ordered);
 }
 
 /** Applies phases just as they are given: a bad path is met only when its turn comes. */
-export async function applyPhases(start: Start, given: ChangePlan): Promise<ExecutionResult> {
-  const { context } = start;
-  const ordered = await readOrRefuse(start, given, async (read) => {
-    const input = withExpectedHashes(context.root, read.input, start.options.expectedHashes);
+export async function applyPhases(request: PlanRequest, given: ChangePlan): Promise<ExecutionResult> {
+  const { context } = request;
+  const ordered = await readOrRefuse(request, given, async (read) => {
+    const input = withExpectedHashes(context.root, read.input, request.options.expectedHashes);
     const phases = numberPhases(input.phases?.map((phase) => phase.files) ?? [input.files ?? []]);
-    return describePlan(context, { ...input, phases }, structuralProblems(context, { phases }));
+    return makePlan(context, { ...input, phases }, structuralProblems(context, { phases }));
   });
   // The caller knows the plan by its own id, so that one is kept where it can name a record.
   const id: unknown = given.id;
-  if (typeof id !== "string" || !isIdLike(id)) return launch(start, ordered);
-  return launch({ ...start, planId: id }, ordered);
+  if (typeof id !== "string" || !isIdLike(id)) return launch(request, ordered);
+  return launch({ ...request, planId: id }, ordered);
 }
 
 /** Applies a plan from the log, by default on the branch that it was made for. */
-export async function applyLogged(start: Start, prefix: string): Promise<ExecutionResult> {
-  const { context, options } = start;
+export async function applyLogged(request: PlanRequest, prefix: string): Promise<ExecutionResult> {
+  const { context, options } = request;
   const record = await context.plans.find(prefix);
   const { planContent: plan, undoes, requestedBranch } = record;
   const { valid, errors } = plan.validationResult;
@@ -53,13 +55,13 @@ export async function applyLogged(start: Start, prefix: string): Promise<Executi
     refuseIfAny(
       filesOf(plan)
         .map((file) => withRepositoryPaths(context.root, file))
-        .flatMap(pathVetter(context)),
+        .flatMap(pathValidator(context)),
     );
   }
   const alsoExpected = hashesByPath(context.root, options.expectedHashes);
   const branch = options.branch ?? requestedBranch;
-  const aimed = branch === options.branch ? start : await aim(context, { ...options, branch });
-  return launch({ ...start, ...aimed }, { plan, problems: [] }, { undoes, alsoExpected });
+  const retargeted = branch === options.branch ? request : await withTarget(context, { ...options, branch });
+  return launch({ ...request, ...retargeted }, { plan, problems: [] }, { undoes, alsoExpected });
 }
 
 /** The plan of a `run` is empty until its command has succeeded. Applying that would report a success. */
@@ -74,18 +76,18 @@ function structuralProblems(context: ConfiguredContext, plan: Pick<ChangePlan, "
 }
 
 async function readOrRefuse(
-  start: Start,
+  request: PlanRequest,
   source: PlanSource,
   arrange: (read: ReadPlan) => Promise<OrderedPlan>,
 ): Promise<OrderedPlan> {
   let read: ReadPlan;
   try {
-    read = await readSource(start, source);
+    read = await readSource(request, source);
   } catch (error) {
     if (!(error instanceof MfcError)) throw error;
     const { code, message, hint, problems } = error;
     const empty = { featureId: "unreadable plan", phases: [] };
-    return describePlan(start.context, empty, problems.length > 0 ? problems : [{ code, message, hint }]);
+    return makePlan(request.context, empty, problems.length > 0 ? problems : [{ code, message, hint }]);
   }
   return arrange(read);
 }

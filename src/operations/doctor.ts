@@ -1,7 +1,7 @@
 import { identity } from "../git/objects/commit.js";
 import { COMMIT_HOOKS, Hooks } from "../git/hooks.js";
 import type { WriterName } from "../git/objects/writer.js";
-import { chooseTarget, locate } from "../git/refs/target.js";
+import { chooseTarget, readIdleTarget } from "../git/refs/target.js";
 import { refuseOldGit } from "../git/exec/version.js";
 import { worktreeHomes } from "../git/worktree/location.js";
 import type { Config } from "../model/config.js";
@@ -46,7 +46,7 @@ export async function doctor(context: Context): Promise<DoctorReport> {
   await noting(() => refuseOldGit(git));
   await recoverBeforeReading(context);
   const config: Config = (await noting(() => configure(context)))?.config ?? {};
-  await noting(async () => locate(repository, session.settings, await chooseTarget(repository, config.branch)));
+  await noting(async () => readIdleTarget(repository, session.settings, await chooseTarget(repository, config.branch)));
   const choice = await noting(() => session.objects.writerChoice());
   const hooks = await Hooks.find(repository.git, repository.commonDir, session.settings);
   const user = await identity(repository.git);

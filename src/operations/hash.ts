@@ -1,9 +1,9 @@
-import { chooseTarget, findSite } from "../git/refs/target.js";
+import { chooseTarget, readTarget } from "../git/refs/target.js";
 import { required, unique } from "../base/collections.js";
 import { refuseIfAny, type Problem } from "../model/errors/errors.js";
 import { pathFault } from "../plan/path-rules.js";
 import { configure, type Context } from "../engine/repo/context.js";
-import { currentHashes, lookAt } from "../engine/repo/state.js";
+import { currentHashes, readRepoState } from "../engine/repo/state.js";
 import { argumentPath, invalidPath } from "../engine/repo/paths.js";
 import { recoverBeforeReading } from "../engine/recovery/recover.js";
 
@@ -13,8 +13,8 @@ export async function hashFiles(context: Context, given: string[], branch?: stri
   refuseIfAny(paths.flatMap((path) => (pathFault(path) ? invalidPath(path, required(pathFault(path))) : [])));
   await recoverBeforeReading(context);
   const { repository, session, config } = await configure(context);
-  const site = await findSite(repository, session.settings, await chooseTarget(repository, branch ?? config.branch));
-  const hashes = await currentHashes(await lookAt(context, site, unique(paths)), unique(paths));
+  const site = await readTarget(repository, session.settings, await chooseTarget(repository, branch ?? config.branch));
+  const hashes = await currentHashes(await readRepoState(context, site, unique(paths)), unique(paths));
   const missing = (file: string): Problem => {
     const hint = "Check the path. A file that is still to be created needs no hash.";
     return { code: "FILE_MISSING", file, message: `There is no file ${file}.`, hint };

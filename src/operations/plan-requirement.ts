@@ -20,7 +20,7 @@ import { readConfig } from "../engine/repo/context.js";
 import { rankNear } from "../engine/impact/rank.js";
 import { argumentPath, invalidPath } from "../engine/repo/paths.js";
 import { planOnly } from "./plan.js";
-import type { Start } from "../engine/input/request.js";
+import type { PlanRequest } from "../engine/input/request.js";
 
 const MOST_HITS = 3;
 const LEAST_SCORE = 0.1;
@@ -28,13 +28,13 @@ const NO_ENTITY = "The requirement names no entity, such as users or invoices";
 
 /** What `plan` does with any input. */
 export async function planSource(
-  start: Start,
+  request: PlanRequest,
   source: PlanSource | FeatureRequirement,
   touch: string[] = [],
 ): Promise<ChangePlan> {
-  const document = start.options.format === undefined ? await readRequirement(source) : undefined;
-  if (document) return planRequirement(start, checkRequirement(document.value, document.lineOf), touch);
-  if (touch.length === 0) return planOnly(start, source as PlanSource);
+  const document = request.options.format === undefined ? await readRequirement(source) : undefined;
+  if (document) return planRequirement(request, checkRequirement(document.value, document.lineOf), touch);
+  if (touch.length === 0) return planOnly(request, source as PlanSource);
   throw new MfcError("USAGE", "--touch is for a requirement, but this is a plan.", {
     hint: "Add the file to the plan.",
   });
@@ -42,11 +42,11 @@ export async function planSource(
 
 /** Works out a requirement's files from the target's last commit, and logs them as a plan. */
 export async function planRequirement(
-  start: Start,
+  request: PlanRequest,
   requirement: Requirement,
   touch: string[] = [],
 ): Promise<ChangePlan> {
-  const { context, target } = start;
+  const { context, target } = request;
   const { objects } = context.session;
   const head = objects.at(await tipOf(context, target));
   const outline = outlineProject(await head.filesUnder(""), context.config.layers);
@@ -66,14 +66,14 @@ export async function planRequirement(
     requirement,
     learnLayout(outline, texts),
     touched,
-    await likelyFiles(start, requirement, head, touched),
+    await likelyFiles(request, requirement, head, touched),
   );
-  return planOnly(start, { featureId: requirement.id, files }, warnings);
+  return planOnly(request, { featureId: requirement.id, files }, warnings);
 }
 
 /** The best hits of `impact`. An old migration is history, however well it matches. */
 async function likelyFiles(
-  { context }: Start,
+  { context }: PlanRequest,
   requirement: Requirement,
   head: Snapshot,
   touched: string[],

@@ -1,5 +1,5 @@
 import type { PlanSource } from "../formats/read-plan.js";
-import { findSite } from "../git/refs/target.js";
+import { readTarget } from "../git/refs/target.js";
 import { describeProblem, MfcError, refusal } from "../model/errors/errors.js";
 import { filesOf, lacksContent, touchedPathsOf, type ChangePlan } from "../model/plan.js";
 import { StaleWriteError } from "../model/stale.js";
@@ -11,46 +11,46 @@ import { missingContent } from "../engine/input/order.js";
 import { newRecord } from "../engine/execution-log.js";
 import { resolve } from "../engine/tree/resolve.js";
 import { withRecordedHashes } from "../engine/tree/stale.js";
-import type { Start } from "../engine/input/request.js";
+import type { PlanRequest } from "../engine/input/request.js";
 
 /** Validates, orders and logs a plan, with its files' hashes. What would stop it today is only a warning. */
-export async function planOnly(start: Start, source: PlanSource, earlier: string[] = []): Promise<ChangePlan> {
-  const { context, target } = start;
-  const { input, warnings: notes } = await readSource(start, source);
+export async function planOnly(request: PlanRequest, source: PlanSource, earlier: string[] = []): Promise<ChangePlan> {
+  const { context, target } = request;
+  const { input, warnings: notes } = await readSource(request, source);
   const {
     plan: ordered,
     problems,
     imports,
-  } = await orderInput(start, input, {
+  } = await orderInput(request, input, {
     warnings: [...earlier, ...notes],
     byImports: true,
   });
   let plan = ordered;
   const error = problems.length > 0 ? refusal(problems).report() : undefined;
   if (!error) {
-    const job = jobFor(context, plan, target, start.options);
-    const inspection = await observe(job, await findSite(context.repository, context.session.settings, target));
-    const unwritten = start.write ? [] : filesOf(plan).filter(lacksContent);
+    const bound = jobFor(context, plan, target, request.options);
+    const preflight = await observe(bound, await readTarget(context.repository, context.session.settings, target));
+    const unwritten = request.write ? [] : filesOf(plan).filter(lacksContent);
     const warnings = [
       ...plan.validationResult.warnings,
       ...(unwritten.length > 0 ? [describeProblem(missingContent(unwritten))] : []),
-      ...inspection.warnings,
-      ...(await forgottenFiles(context, inspection.head.commit, filesOf(plan).flatMap(touchedPathsOf))),
+      ...preflight.warnings,
+      ...(await forgottenFiles(context, preflight.head.commit, filesOf(plan).flatMap(touchedPathsOf))),
     ];
     try {
-      await judge(job, inspection);
+      await judge(bound, preflight);
       const ignore = (): void => {};
       const warn = (message: string): void => void warnings.push(message);
-      await resolve(job, inspection, { fill: () => Promise.resolve(""), staged: ignore, failed: ignore, warn });
+      await resolve(bound, preflight, { fill: () => Promise.resolve(""), staged: ignore, failed: ignore, warn });
     } catch (obstacle) {
       warnings.push(...asWarnings(obstacle));
     }
-    plan = await withRecordedHashes({ ...job, steps: inspection.steps }, inspection, () => true);
+    plan = await withRecordedHashes({ ...bound, steps: preflight.steps }, preflight, () => true);
     plan.validationResult = { ...plan.validationResult, warnings };
   }
   const failure = error && { status: "failed" as const, failureReason: error.message, error };
   await context.plans.save(plan.id, {
-    ...newRecord(plan, imports, { requestedBranch: start.options.branch }),
+    ...newRecord(plan, imports, { requestedBranch: request.options.branch }),
     ...failure,
   });
   context.emit({ type: "plan:created", planId: plan.id, plan });

@@ -1,7 +1,7 @@
 import path from "node:path";
 import { DiskView, isDiskFile } from "../git/checkout/disk.js";
 import { ignoredAmong } from "../git/checkout/path-status.js";
-import { chooseTarget, findSite } from "../git/refs/target.js";
+import { chooseTarget, readTarget } from "../git/refs/target.js";
 import { getOrCreate, required, unique } from "../base/collections.js";
 import { MODE } from "../model/entry.js";
 import { refusal, type ErrorReport, type Problem } from "../model/errors/errors.js";
@@ -10,11 +10,11 @@ import type { ReadOptions } from "../model/options.js";
 import { decodeText } from "../base/text.js";
 import { sha256 } from "../system/files.js";
 import { configure, type Context } from "../engine/repo/context.js";
-import { currentHashes, lookAt, type Ground } from "../engine/repo/state.js";
+import { currentHashes, readRepoState, type RepoState } from "../engine/repo/state.js";
 import { argumentPath, invalidPath, pathProblem, repositoryPath, throughLinkProblem } from "../engine/repo/paths.js";
-import { Placement } from "../engine/tree/path-conflicts.js";
+import { PathConflicts } from "../engine/tree/path-conflicts.js";
 import { recoverBeforeReading } from "../engine/recovery/recover.js";
-import { Sources } from "../engine/tree/source-files.js";
+import { SourceFiles } from "../engine/tree/source-files.js";
 
 /** `path` is relative to the repository's root, and `hash` is of the very bytes that `text` or `target` came from. */
 export type FileReading = { path: string } & (
@@ -30,8 +30,8 @@ export async function readFiles(context: Context, given: string[], options: Read
   await recoverBeforeReading(context);
   const { repository, session, config } = await configure(context);
   const target = await chooseTarget(repository, options.branch ?? config.branch);
-  const site = await findSite(repository, session.settings, target);
-  const placement = new Placement(session.objects.at(site.head), []);
+  const site = await readTarget(repository, session.settings, target);
+  const placement = new PathConflicts(session.objects.at(site.head), []);
   const problems = new Map<string, Problem | undefined>();
   for (const file of paths) {
     problems.set(
@@ -40,7 +40,7 @@ export async function readFiles(context: Context, given: string[], options: Read
     );
   }
   const sound = (): string[] => unique(paths).filter((file) => !problems.get(file));
-  const ground = await lookAt(context, site, sound());
+  const ground = await readRepoState(context, site, sound());
   for (const file of sound()) problems.set(file, await absence(context, ground, file));
   const untracked = sound().filter((file) => isUntracked(ground, file));
   const ignored = site.checkout ? await ignoredAmong(site.checkout, untracked) : new Set<string>();
@@ -54,8 +54,8 @@ export async function readFiles(context: Context, given: string[], options: Read
   return Promise.all(paths.map((file) => getOrCreate(readings, file, () => read(file))));
 }
 
-function isUntracked({ seen }: Ground, file: string): boolean {
-  const state = seen.get(file);
+function isUntracked({ statuses }: RepoState, file: string): boolean {
+  const state = statuses.get(file);
   return state !== undefined && !state.head && !state.index;
 }
 
@@ -69,10 +69,10 @@ function ignoredFile(file: string): Problem {
 }
 
 /** Why the path holds no file of this repository, if it does not. */
-async function absence({ session }: Context, ground: Ground, file: string): Promise<Problem | undefined> {
+async function absence({ session }: Context, ground: RepoState, file: string): Promise<Problem | undefined> {
   const missing: Problem = { code: "FILE_MISSING", file, message: `There is no file ${file}.` };
   const other: Problem = { code: "NOT_A_FILE", file, message: `${file} is a folder, or otherwise not a file.` };
-  const state = ground.seen.get(file);
+  const state = ground.statuses.get(file);
   if (!state || state.sparse) {
     const entry = await ground.head.entry(file);
     if (!entry) return (await ground.head.treeId(file)) === null ? missing : other;
@@ -90,14 +90,14 @@ async function absence({ session }: Context, ground: Ground, file: string): Prom
   return isAlias ? missing : undefined;
 }
 
-async function readOne(context: Context, ground: Ground, file: string, maxBytes: number): Promise<FileReading> {
+async function readOne(context: Context, ground: RepoState, file: string, maxBytes: number): Promise<FileReading> {
   const large = async (): Promise<FileReading> => {
     return { path: file, kind: "large", hash: required((await currentHashes(ground, [file])).get(file) ?? undefined) };
   };
-  const sources = new Sources(context, ground);
-  const disk = ground.seen.get(file)?.disk;
+  const sources = new SourceFiles(context, ground);
+  const disk = ground.statuses.get(file)?.disk;
   const isOnDisk = disk !== undefined && isDiskFile(disk);
-  if (!isOnDisk) await sources.prepare([file]);
+  if (!isOnDisk) await sources.makeRequest([file]);
   if (sources.isTooLarge(file) || (isOnDisk && disk.kind === "file" && disk.size > maxBytes)) return large();
   const { bytes, mode } = isOnDisk
     ? required(sources.onDisk(file))

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { compareTrees } from "../git/objects/diff.js";
-import { locate } from "../git/refs/target.js";
+import { readIdleTarget } from "../git/refs/target.js";
 import { MODE, type EntryChange } from "../model/entry.js";
 import { MfcError, type Problem } from "../model/errors/errors.js";
 import type { RunOptions } from "../model/options.js";
@@ -11,33 +11,33 @@ import { runInWorktree } from "../engine/checks/run-in-worktree.js";
 import { storedChange } from "../engine/repo/commits.js";
 import { orderInput } from "../engine/input/read-input.js";
 import { launch } from "../engine/launch.js";
-import { describePlan, type OrderedPlan } from "../engine/input/order.js";
+import { makePlan, type OrderedPlan } from "../engine/input/order.js";
 import { argumentPath } from "../engine/repo/paths.js";
 import type { Run } from "../engine/execution.js";
-import type { Start } from "../engine/input/request.js";
+import type { PlanRequest } from "../engine/input/request.js";
 import { treeOf } from "../engine/tree/write-tree.js";
 
 const LONGEST_TITLE = 60;
 
 /** Runs a command on the target's files in the worktree, and lands what it changed. */
-export function runAndLand(start: Start, argv: string[], stdio: RunOptions["stdio"]): Promise<ExecutionResult> {
+export function runAndLand(request: PlanRequest, argv: string[], stdio: RunOptions["stdio"]): Promise<ExecutionResult> {
   const command = shellWords(argv).replace(/\s+/g, " ").toWellFormed();
   const featureId = `run ${command.length > LONGEST_TITLE ? `${command.slice(0, LONGEST_TITLE).toWellFormed()}…` : command}`;
-  const pending = describePlan(start.context, { featureId, phases: [] }, []);
+  const pending = makePlan(request.context, { featureId, phases: [] }, []);
   const produce = async (run: Run, failure?: MfcError): Promise<OrderedPlan | undefined> => {
     if (failure) return undefined;
     const changes = await changesOf(run, argv, stdio);
-    const ordered = await orderInput(start, { featureId, files: changes.map(storedChange) });
+    const ordered = await orderInput(request, { featureId, files: changes.map(storedChange) });
     const strays = strayRepositories(changes);
-    return strays.length > 0 ? describePlan(start.context, ordered.plan, [...ordered.problems, ...strays]) : ordered;
+    return strays.length > 0 ? makePlan(request.context, ordered.plan, [...ordered.problems, ...strays]) : ordered;
   };
-  return launch(start, pending, { produce });
+  return launch(request, pending, { produce });
 }
 
 async function changesOf(run: Run, argv: string[], stdio: RunOptions["stdio"]): Promise<EntryChange[]> {
   const { context, plan, report, workplace } = run;
   const { repository, session } = context;
-  const site = await locate(repository, session.settings, run.job.target);
+  const site = await readIdleTarget(repository, session.settings, run.job.target);
   const tree = await treeOf(context, session.objects.at(site.head));
   report.beginRound(site.head);
   await run.save(report.record());

@@ -11,20 +11,20 @@ import { storedChange, tipOf } from "../engine/repo/commits.js";
 import type { Context } from "../engine/repo/context.js";
 import { orderInput } from "../engine/input/read-input.js";
 import { launch } from "../engine/launch.js";
-import type { Start } from "../engine/input/request.js";
+import type { PlanRequest } from "../engine/input/request.js";
 
 /** Lands the reverse of a plan's commit, merged with whatever came after it. */
-export async function undo(start: Start, prefix: string | undefined): Promise<ExecutionResult> {
-  const head = await tipOf(start.context, start.target);
-  const found = await (prefix === undefined ? latestStanding(start, head) : commitOf(start, head, prefix));
+export async function undo(request: PlanRequest, prefix: string | undefined): Promise<ExecutionResult> {
+  const head = await tipOf(request.context, request.target);
+  const found = await (prefix === undefined ? latestStanding(request, head) : commitOf(request, head, prefix));
   // The reverse is merged with whatever the files hold now, so it rests on nothing that the caller has read.
-  const unpinned = { ...start, options: { ...start.options, expectedHashes: undefined } };
+  const unpinned = { ...request, options: { ...request.options, expectedHashes: undefined } };
   const ordered = await orderInput(unpinned, {
     featureId: `undo ${found.planId}`,
     message: `Revert "${found.subject}"\n\nThis reverts commit ${found.commit}.`,
-    files: (await reversalOf(start.context, found)).map(storedChange),
+    files: (await reversalOf(request.context, found)).map(storedChange),
   });
-  return launch(start, ordered, { undoes: found.planId });
+  return launch(request, ordered, { undoes: found.planId });
 }
 
 async function reversalOf(context: Context, found: PlanCommit): Promise<EntryChange[]> {
@@ -61,7 +61,7 @@ async function isTakenBack(context: Context, head: string | null, found: PlanCom
 }
 
 /** The latest plan of this repository's log that is neither undone nor an undo. */
-async function latestStanding({ context, target }: Start, head: string | null): Promise<PlanCommit> {
+async function latestStanding({ context, target }: PlanRequest, head: string | null): Promise<PlanCommit> {
   const logged = new Set(context.plans.ids());
   const undone = new Set<string>();
   for await (const found of planCommits(context.repository.git, head)) {
@@ -74,7 +74,7 @@ async function latestStanding({ context, target }: Start, head: string | null): 
   throw new MfcError("NOTHING_TO_UNDO", `${target.name} has no plan left to undo.`, { hint });
 }
 
-async function commitOf({ context, target }: Start, head: string | null, prefix: string): Promise<PlanCommit> {
+async function commitOf({ context, target }: PlanRequest, head: string | null, prefix: string): Promise<PlanCommit> {
   const search = async (planId: string): Promise<PlanCommit | undefined> => {
     for await (const found of planCommits(context.repository.git, head, planId))
       if (found.planId === planId) return found;

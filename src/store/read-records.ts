@@ -28,7 +28,7 @@ const schema: Schema<Sighting> = {
 };
 
 /** One agent's sightings. Each is a file of its own, replaced in one step, so parallel tool calls need no lock. */
-export class Sightings {
+export class ReadRecords {
   private readonly folder: string;
 
   constructor(

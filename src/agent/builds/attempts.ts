@@ -1,8 +1,8 @@
 import { applySource } from "../../operations/apply.js";
 import { changesBetween, targetAt, tipOf } from "../../engine/repo/commits.js";
 import type { Context } from "../../engine/repo/context.js";
-import { isBlind } from "../../engine/tree/stale.js";
-import type { Start } from "../../engine/input/request.js";
+import { overwritesWholeFile } from "../../engine/tree/stale.js";
+import type { PlanRequest } from "../../engine/input/request.js";
 import type { BuildRecord, TaskExecution } from "../../model/build.js";
 import { EXIT_CODES, MfcError, toMfcError, type ErrorReport } from "../../model/errors/errors.js";
 import type { MfcEvent } from "../../model/events.js";
@@ -12,7 +12,7 @@ import type { Task } from "../../model/task.js";
 import { newId } from "../../store/ids.js";
 import { generate } from "../generate.js";
 import { generatedFiles } from "../generated-files.js";
-import type { Setback } from "../failed-attempts.js";
+import type { FailedAttempt } from "../failed-attempts.js";
 import type { BuildSession } from "./session.js";
 import { branchOf, isFinished, lastAttempt } from "./summary.js";
 import { plainChange } from "./templates.js";
@@ -43,7 +43,7 @@ export async function generateAttempt(
   wantsGenerator: boolean,
   signal = session.signal,
 ): Promise<TaskExecution> {
-  const { record, home } = session;
+  const { record, opened } = session;
   const generator = wantsGenerator ? session.generator : undefined;
   const previous = lastAttempt(record, task.id);
   const attempt: TaskExecution = {
@@ -59,14 +59,14 @@ export async function generateAttempt(
     errorMessage: null,
   };
   record.attempts.push(attempt);
-  if (generator || record.tasks.includes(task)) home.emit({ type: "task:started", ...eventFacts(task, attempt) });
+  if (generator || record.tasks.includes(task)) opened.emit({ type: "task:started", ...eventFacts(task, attempt) });
   try {
     await session.save();
-    await session.step(branchOf(record), { signal }, async (start) => {
-      const { context, target } = start;
+    await session.step(branchOf(record), { signal }, async (request) => {
+      const { context, target } = request;
       const base = (attempt.base = await tipOf(context, target));
       if (generator)
-        await askGenerator({ ...start, target: targetAt(base, target.name) }, generator, record, task, attempt);
+        await askGenerator({ ...request, target: targetAt(base, target.name) }, generator, record, task, attempt);
       else attempt.generatedCode = await plainChange(context, base, task);
     });
     if (attempt.question === undefined) attempt.status = "pending";
@@ -84,19 +84,19 @@ export async function generateAttempt(
 }
 
 async function askGenerator(
-  start: Start,
+  request: PlanRequest,
   generator: Generator,
   record: BuildRecord,
   task: Task,
   attempt: TaskExecution,
 ): Promise<void> {
-  const reply = await generate(start, generator, {
+  const reply = await generate(request, generator, {
     task,
     attempt: attempt.attempt,
-    setbacks: setbacksOf(record, task.id),
+    failedAttempts: failedAttemptsOf(record, task.id),
     answers: record.answers.length > 0 ? record.answers : undefined,
     base: record.base,
-    earlierTasks: await finishedWork(start.context, record),
+    earlierTasks: await finishedWork(request.context, record),
     onUsage: (usage) => void (attempt.usage = addUsage(attempt.usage, usage)),
   });
   if ("question" in reply) attempt.question = reply.question;
@@ -104,7 +104,7 @@ async function askGenerator(
 }
 
 /** The failures since the task last succeeded. A repair that failed only at landing was not discarded. */
-function setbacksOf({ attempts }: BuildRecord, taskId: string): Setback[] {
+function failedAttemptsOf({ attempts }: BuildRecord, taskId: string): FailedAttempt[] {
   const own = attempts.filter((one) => one.taskId === taskId);
   return own
     .slice(own.findLastIndex((one) => one.status === "completed") + 1)
@@ -135,27 +135,27 @@ export async function hasLostRace(session: BuildSession, { error, base = null }:
 
 /** Applies a pending attempt to the build's branch, if the task's validations pass. Throws why not. */
 export async function applyAttempt(session: BuildSession, task: Task, attempt: TaskExecution): Promise<void> {
-  const { record, home } = session;
+  const { record, opened } = session;
   const validations = record.settings.skipValidation ? [] : task.validations;
   if (attempt.generatedCode === null && validations.length === 0) return;
   // Saved first, so that after a kill the plan's own record says whether the task is finished.
   const planId = newId();
   Object.assign(attempt, { status: "validating", planId });
   await session.save();
-  home.emit({ type: "task:validating", ...eventFacts(task, attempt) });
+  opened.emit({ type: "task:validating", ...eventFacts(task, attempt) });
 
   const checks = validations.map(({ command, expected }) => ({ run: command, expected }));
-  const result = await session.step(branchOf(record), { checks, noVerify: true }, async (start) => {
-    const { context } = start;
+  const result = await session.step(branchOf(record), { checks, noVerify: true }, async (request) => {
+    const { context } = request;
     // Tests may be meant to fail midway, so the project's own checks wait for the end.
     context.config = { ...context.config, checks: [], typecheck: false };
-    const { files, warnings } = await generatedFiles(start, attempt.generatedCode ?? '{"files": []}', task);
+    const { files, warnings } = await generatedFiles(request, attempt.generatedCode ?? '{"files": []}', task);
     const title = task.title.replace(/\s+/g, " ").trim() || task.id;
     // Whole content that was written beside other tasks must not wipe out what they have done since.
-    const base = files.some(isBlind) ? (attempt.base ?? undefined) : undefined;
+    const base = files.some(overwritesWholeFile) ? (attempt.base ?? undefined) : undefined;
     const message = `${title}\n\n${TASK_TRAILER}: ${task.id}`;
     const applied = await applySource(
-      { ...start, planId, checksUnchanged: true },
+      { ...request, planId, checksUnchanged: true },
       { featureId: `${record.specId} ${task.id}`, message, base, phases: [{ files }] },
     );
     return { ...applied, warnings: [...warnings, ...(applied.warnings ?? [])] };

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { configure, type Context, buildStoreOf } from "../../engine/repo/context.js";
 import { recoverBeforeReading, recoverBeforeWriting } from "../../engine/recovery/recover.js";
-import { prepare } from "../../engine/input/request.js";
+import { makeRequest } from "../../engine/input/request.js";
 import type { BuildExecution, BuildOptions, BuildRecord, ResumeOptions } from "../../model/build.js";
 import { unique } from "../../base/collections.js";
 import { describeProblem, MfcError, refuseIfAny } from "../../model/errors/errors.js";
@@ -16,7 +16,7 @@ const HOLD_TRIES = 20;
 const PAUSING_TRIES = 200;
 
 /** How often to try for a build that another process holds. */
-type Patience = number | "stop it";
+type LockTimeout = number | "stop it";
 
 function wrongState(record: BuildRecord, what: string, hint: string): MfcError {
   return new MfcError("BUILD_STATE", `Build ${record.id} ${what}.`, { hint });
@@ -27,12 +27,12 @@ async function holding<T>(
   context: Context,
   id: string,
   work: () => Promise<T>,
-  patience: Patience = HOLD_TRIES,
+  timeout: LockTimeout = HOLD_TRIES,
 ): Promise<T> {
   const store = buildStoreOf(context);
-  for (let tried = 0; patience === "stop it" || tried < patience; tried += 1) {
+  for (let tried = 0; timeout === "stop it" || tried < timeout; tried += 1) {
     // Each time, since whoever else gets the build first takes the request back.
-    if (patience === "stop it") store.requestStop(id, true);
+    if (timeout === "stop it") store.requestStop(id, true);
     const lock = store.tryHold(id);
     if (lock) return work().finally(() => lock.removeAndRelease());
     await sleep(25, undefined, { signal: context.signal });
@@ -47,7 +47,7 @@ async function changing<T>(
   context: Context,
   prefix: string,
   work: (record: BuildRecord) => Promise<T>,
-  patience?: Patience,
+  timeout?: LockTimeout,
 ): Promise<T> {
   const store = buildStoreOf(context);
   const { id, status } = await store.find(prefix);
@@ -58,13 +58,13 @@ async function changing<T>(
     await reconcile(context, record);
     return work(record);
   };
-  return holding(context, id, change, patience ?? (status === "running" ? HOLD_TRIES : PAUSING_TRIES));
+  return holding(context, id, change, timeout ?? (status === "running" ? HOLD_TRIES : PAUSING_TRIES));
 }
 
 export async function startBuild(bare: Context, specPath: string, options: BuildOptions): Promise<BuildExecution> {
   const { signal: _signal, ask, dryRun, ...settings } = options;
-  const start = await prepare(bare, { branch: settings.branch });
-  const { record, problems } = await loadBuild(start, specPath, settings);
+  const request = await makeRequest(bare, { branch: settings.branch });
+  const { record, problems } = await loadBuild(request, specPath, settings);
   if (dryRun) {
     const isInvalid = (code: string): boolean => code === "INVALID_PATH" || code === "PROTECTED_PATH";
     refuseIfAny(problems.filter(({ code }) => isInvalid(code)));
@@ -75,7 +75,7 @@ export async function startBuild(bare: Context, specPath: string, options: Build
     return { ...toExecution({ ...record, warnings: unique([...record.warnings, ...lacking, ...others]) }), dryRun };
   }
   refuseIfAny(problems);
-  return holding(bare, record.id, () => runBuild(start.context, buildStoreOf(bare), record, { ask }));
+  return holding(bare, record.id, () => runBuild(request.context, buildStoreOf(bare), record, { ask }));
 }
 
 /** The first to see that a build's process has died records that, and says so. */

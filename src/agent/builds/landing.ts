@@ -1,7 +1,7 @@
 import { applySource } from "../../operations/apply.js";
 import { changesBetween, storedChange, targetAt, tipOf } from "../../engine/repo/commits.js";
 import { uncommittedAmong } from "../../engine/repo/local-files.js";
-import type { Start } from "../../engine/input/request.js";
+import type { PlanRequest } from "../../engine/input/request.js";
 import type { BuildRecord } from "../../model/build.js";
 import { isRegular } from "../../model/entry.js";
 import { MfcError } from "../../model/errors/errors.js";
@@ -9,7 +9,7 @@ import type { ApplyOptions } from "../../model/options.js";
 import type { FileChange, PlanInput } from "../../model/plan.js";
 import type { ExecutionResult } from "../../model/results.js";
 import { pathFault } from "../../plan/path-rules.js";
-import { pathVetter } from "../../engine/repo/paths.js";
+import { pathValidator } from "../../engine/repo/paths.js";
 import { newId } from "../../store/ids.js";
 import { TASK_TRAILER } from "./attempts.js";
 import { destinationOf, replay } from "./replay.js";
@@ -35,29 +35,29 @@ export async function landBuild(session: BuildSession): Promise<ExecutionResult>
   if (autoCommit && commitPerTask && tip !== null && tip !== record.base) return landSeries(session, options);
 
   const target = autoCommit ? record.target : targetAt(record.base, branchOf(record).name);
-  const result = await session.step(target, { ...options, dryRun: !autoCommit }, async (start) => {
-    const files = await changesBetween(start.context, record.base, tip);
+  const result = await session.step(target, { ...options, dryRun: !autoCommit }, async (request) => {
+    const files = await changesBetween(request.context, record.base, tip);
     const plan = {
       featureId: record.specId,
       message: messageOf(record),
-      files: autoCommit ? await withTicks(session, start, files, ids) : files,
+      files: autoCommit ? await withTicks(session, request, files, ids) : files,
     };
-    return land(session, start, plan);
+    return land(session, request, plan);
   });
   if (autoCommit || result.error) return result;
-  await session.step(branchOf(record), { skipChecks: true, noVerify: true }, async (start) => {
-    const files = await withTicks(session, start, [], ids);
+  await session.step(branchOf(record), { skipChecks: true, noVerify: true }, async (request) => {
+    const files = await withTicks(session, request, [], ids);
     if (files.length > 0)
-      await applySource(start, { featureId: record.specId, message: "Tick the finished tasks", files });
+      await applySource(request, { featureId: record.specId, message: "Tick the finished tasks", files });
   });
   return result;
 }
 
 /** The plan's id is saved first, so that after a kill its record says whether the build has landed. */
-async function land(session: BuildSession, start: Start, plan: PlanInput): Promise<ExecutionResult> {
+async function land(session: BuildSession, request: PlanRequest, plan: PlanInput): Promise<ExecutionResult> {
   const planId = (session.record.planId = newId());
   await session.save();
-  return applySource({ ...start, planId }, plan);
+  return applySource({ ...request, planId }, plan);
 }
 
 async function landSeries(session: BuildSession, options: ApplyOptions): Promise<ExecutionResult> {
@@ -67,16 +67,16 @@ async function landSeries(session: BuildSession, options: ApplyOptions): Promise
     const ticked: string[] = [];
     const { steps, failure } = await replay(session, from, {
       noVerify: options.noVerify,
-      amend(start, files, message) {
+      amend(request, files, message) {
         ticked.push(...(message?.match(new RegExp(`(?<=^${TASK_TRAILER}: ).+`, "gm")) ?? []));
-        return withTicks(session, start, files, message === undefined ? record.tasks.map((task) => task.id) : ticked);
+        return withTicks(session, request, files, message === undefined ? record.tasks.map((task) => task.id) : ticked);
       },
     });
     if (failure) return failure;
     // The last commit is made once more, this time checked, and takes the others with it.
     const { plan = { files: [] }, parent = from } = steps.findLast((step) => step.commit !== step.parent) ?? {};
     const onto = parent === null ? undefined : { commit: parent, from };
-    const result = await session.step(record.target, options, (start) => land(session, { ...start, onto }, plan));
+    const result = await session.step(record.target, options, (request) => land(session, { ...request, onto }, plan));
     if (result.error?.code !== "BRANCH_MOVED" || round === MOST_SERIES) return result;
   }
 }
@@ -84,12 +84,12 @@ async function landSeries(session: BuildSession, options: ApplyOptions): Promise
 /** `files`, and the task list with those tasks ticked, if it is tracked and the user is not editing it. */
 async function withTicks(
   session: BuildSession,
-  { context, target }: Start,
+  { context, target }: PlanRequest,
   files: FileChange[],
   ids: string[],
 ): Promise<FileChange[]> {
   const { specPath: path, target: destination, settings } = session.record;
-  if (pathFault(path) !== undefined || pathVetter(context)({ path, operation: "modify" }).length > 0) return files;
+  if (pathFault(path) !== undefined || pathValidator(context)({ path, operation: "modify" }).length > 0) return files;
   const { objects } = context.session;
   const own = files.find((file) => file.path === path)?.stored;
   const entry = own ? own.after : await objects.at(await tipOf(context, target)).entry(path);

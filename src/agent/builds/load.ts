@@ -2,8 +2,8 @@ import fs from "node:fs";
 import path from "node:path";
 import { tipOf } from "../../engine/repo/commits.js";
 import { uncommittedAmong } from "../../engine/repo/local-files.js";
-import { argumentPath, pathVetter, repositoryPath } from "../../engine/repo/paths.js";
-import type { Start } from "../../engine/input/request.js";
+import { argumentPath, pathValidator, repositoryPath } from "../../engine/repo/paths.js";
+import type { PlanRequest } from "../../engine/input/request.js";
 import type { BuildRecord, BuildSettings } from "../../model/build.js";
 import { listSome, unique } from "../../base/collections.js";
 import { messageOf, MfcError, refusal, systemCode, type Problem } from "../../model/errors/errors.js";
@@ -35,8 +35,8 @@ function readList(file: string, shown: string): Buffer {
 }
 
 /** Reads a task list, and works out all that can be known before anything runs. */
-export async function loadBuild(start: Start, given: string, settings: BuildSettings): Promise<LoadedBuild> {
-  const { context, target } = start;
+export async function loadBuild(request: PlanRequest, given: string, settings: BuildSettings): Promise<LoadedBuild> {
+  const { context, target } = request;
   const file = path.resolve(context.cwd, given);
   const list = (await import("../../formats/tasks/read-tasks.js")).readTaskList(readList(file, given));
   const tidy = (name: string): string => repositoryPath(context.root, name);
@@ -78,7 +78,7 @@ export async function loadBuild(start: Start, given: string, settings: BuildSett
   const unmet = record.skipped.filter((task) => !task.isDone && record.tasks[0]?.dependsOn.includes(task.id));
   if (only !== undefined && unmet.length > 0)
     record.warnings.push(`${only} depends on ${listSome(unmet.map((task) => task.id))}, which is not done.`);
-  return { record, problems: await foresee(start, record) };
+  return { record, problems: await foresee(request, record) };
 }
 
 export function unknownTask(id: string, tasks: Task[]): MfcError {
@@ -96,15 +96,15 @@ export function unknownTask(id: string, tasks: Task[]): MfcError {
 }
 
 /** Goes through the tasks as if each did what it says. Adds warnings to the record, and gives what would stop it. */
-async function foresee({ context, target }: Start, record: BuildRecord): Promise<Problem[]> {
+async function foresee({ context, target }: PlanRequest, record: BuildRecord): Promise<Problem[]> {
   const hasGenerator = chooseGenerator(context) !== undefined;
-  const vet = pathVetter(context);
+  const validate = pathValidator(context);
   const exists = new Map<string, boolean>();
   const problems: Problem[] = [];
   for (const task of record.tasks.filter((one) => !changesNoFile(one))) {
     const { id, action, file, line } = task;
     const refuse = (problem: Problem): void => void problems.push({ ...problem, at: id, line });
-    const faults = file === undefined ? [] : vet({ path: file, operation: "modify" });
+    const faults = file === undefined ? [] : validate({ path: file, operation: "modify" });
     faults.forEach(refuse);
     if (faults.length > 0) continue;
     const isThere =

@@ -9,7 +9,7 @@ import {
   tipOf,
   type Target,
 } from "../../engine/repo/commits.js";
-import type { Start } from "../../engine/input/request.js";
+import type { PlanRequest } from "../../engine/input/request.js";
 import type { BuildRecord } from "../../model/build.js";
 import { MfcError } from "../../model/errors/errors.js";
 import type { FileChange, PlanInput } from "../../model/plan.js";
@@ -33,7 +33,7 @@ interface Replayed {
 interface Replaying {
   noVerify?: boolean;
   /** Gives a commit's files. It gets the checkpoint's message, or `undefined` for the last. */
-  amend?: (start: Start, files: FileChange[], message: string | undefined) => Promise<FileChange[]>;
+  amend?: (request: PlanRequest, files: FileChange[], message: string | undefined) => Promise<FileChange[]>;
 }
 
 /**
@@ -58,11 +58,11 @@ export async function replay(
     const previous = steps.at(-1) ?? { checkpoint: record.base, commit: onto };
     const isLast = index === checkpoints.length - 1;
     const message = [...refused, own].join("\n");
-    const result = await session.step(series, { skipChecks: true, noVerify }, async (start) => {
-      const changes = await changesBetween(start.context, previous.checkpoint, checkpoint);
-      const files = (await amend?.(start, changes, isLast ? undefined : message)) ?? changes;
+    const result = await session.step(series, { skipChecks: true, noVerify }, async (request) => {
+      const changes = await changesBetween(request.context, previous.checkpoint, checkpoint);
+      const files = (await amend?.(request, changes, isLast ? undefined : message)) ?? changes;
       const plan = { featureId: record.specId, message: message.replace(/^Change-Plan: .*\n?/gm, ""), files };
-      return { plan, ...(await applySource(start, plan)) };
+      return { plan, ...(await applySource(request, plan)) };
     });
     if (result.error?.code === "HOOK_FAILED" && !isLast) {
       refused.push(own);

@@ -1,5 +1,5 @@
 import { moveBranch, setRef, tipOf } from "../../engine/repo/commits.js";
-import { operate, type ConfiguredContext, type Context } from "../../engine/repo/context.js";
+import { withContext, type ConfiguredContext, type Context } from "../../engine/repo/context.js";
 import type { Ask, BuildExecution, BuildRecord } from "../../model/build.js";
 import { MfcError, toMfcError } from "../../model/errors/errors.js";
 import type { BuildStore } from "../../store/build-store.js";
@@ -87,7 +87,7 @@ export async function runBuild(
     clearInterval(watch);
   }
   Object.assign(record, ending, { completedAt: ending.status === "paused" ? null : new Date().toISOString() });
-  await operate(session.home, undefined, (fresh) => tidyRefs(fresh, record)).finally(() => session.save());
+  await withContext(session.opened, undefined, (fresh) => tidyRefs(fresh, record)).finally(() => session.save());
   const build = toExecution(record);
   context.emit({
     type: `build:${record.status as "completed" | "paused" | "failed" | "cancelled"}`,

@@ -1,7 +1,7 @@
 import pLimit from "p-limit";
 import type { Target } from "../../engine/repo/commits.js";
-import { operate, type ConfiguredContext, type Context, type Home } from "../../engine/repo/context.js";
-import { prepareAt, type Start } from "../../engine/input/request.js";
+import { withContext, type ConfiguredContext, type Context, type OpenedRepository } from "../../engine/repo/context.js";
+import { makeRequestFor, type PlanRequest } from "../../engine/input/request.js";
 import type { BuildRecord } from "../../model/build.js";
 import type { Config } from "../../model/config.js";
 import type { Generator } from "../../model/generation.js";
@@ -11,7 +11,7 @@ import { chooseGenerator } from "../choose-generator.js";
 
 /** A build while this process holds it. */
 export class BuildSession {
-  readonly home: Home;
+  readonly opened: OpenedRepository;
   readonly config: Config;
   readonly generator: Generator | undefined;
   private readonly oneAtATime = pLimit(1);
@@ -23,7 +23,7 @@ export class BuildSession {
     readonly signal: AbortSignal,
   ) {
     const { repository, cwd, emit } = context;
-    this.home = { repository, cwd, emit };
+    this.opened = { repository, cwd, emit };
     this.config = context.config;
     this.generator = chooseGenerator(context);
   }
@@ -37,13 +37,13 @@ export class BuildSession {
   }
 
   look<T>(operation: (context: Context) => Promise<T>): Promise<T> {
-    return operate(this.home, this.signal, operation);
+    return withContext(this.opened, this.signal, operation);
   }
 
   /** Runs one operation of the engine's. Each has a context of its own, since several may overlap. */
-  step<T>(target: Target, options: ApplyOptions, operation: (start: Start) => Promise<T>): Promise<T> {
-    return operate(this.home, options.signal ?? this.signal, async (context) =>
-      operation(await prepareAt(context, target, options)),
+  step<T>(target: Target, options: ApplyOptions, operation: (request: PlanRequest) => Promise<T>): Promise<T> {
+    return withContext(this.opened, options.signal ?? this.signal, async (context) =>
+      operation(await makeRequestFor(context, target, options)),
     );
   }
 }

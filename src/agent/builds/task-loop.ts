@@ -1,7 +1,7 @@
 import type { Ask, TaskExecution } from "../../model/build.js";
 import { MfcError, toMfcError } from "../../model/errors/errors.js";
 import { newTask, type Task } from "../../model/task.js";
-import { backOff, concurrencyOf, isMendable, isVerdict, retriesOf } from "../retry.js";
+import { backOff, concurrencyOf, isRetryable, isCheckFailure, retriesOf } from "../retry.js";
 import { applyAttempt, endAttempt, eventFacts, generateAttempt, hasLostRace, takeResult } from "./attempts.js";
 import { landBuild } from "./landing.js";
 import { catchUp } from "./replay.js";
@@ -69,7 +69,7 @@ export class TaskLoop {
   /** Gives the question that blocks the task, or `undefined` once it is finished. */
   private async tryUntilBlocked(task: Task): Promise<string | undefined> {
     const { session } = this;
-    const { record, config, home } = session;
+    const { record, config, opened } = session;
     const early = await this.inHand(task);
     const isAnswered = lastAttempt(record, task.id)?.question !== undefined;
     let attempt = early ?? (await this.generate(task, needsCode(task) || isAnswered));
@@ -79,11 +79,11 @@ export class TaskLoop {
       const { error } = attempt;
       const facts = eventFacts(task, attempt);
       if (!error) {
-        if (task !== FINAL) home.emit({ type: "task:completed", ...facts });
+        if (task !== FINAL) opened.emit({ type: "task:completed", ...facts });
         return undefined;
       }
-      home.emit({ type: "task:failed", ...facts, error });
-      if (!session.generator || !isMendable(error)) throw new MfcError(error.code, error.message, error);
+      opened.emit({ type: "task:failed", ...facts, error });
+      if (!session.generator || !isRetryable(error)) throw new MfcError(error.code, error.message, error);
       if (attempt === early && (await hasLostRace(session, attempt))) continue;
       if ((failures += 1) > this.retriesFor(task)) {
         record.error = error;
@@ -123,7 +123,7 @@ export class TaskLoop {
       if (task !== FINAL) endAttempt(attempt);
     } catch (thrown) {
       const error = toMfcError(thrown, session.signal);
-      if (isMendable(error)) endAttempt(attempt, error.report());
+      if (isRetryable(error)) endAttempt(attempt, error.report());
       else {
         // The change has been paid for, and is not at fault.
         if (error.code !== "INTERNAL") attempt.status = "pending";
@@ -149,16 +149,16 @@ export class TaskLoop {
     } catch (thrown) {
       const error = toMfcError(thrown, session.signal);
       endAttempt(attempt, error.report());
-      if (!isVerdict(error)) throw error;
+      if (!isCheckFailure(error)) throw error;
     }
   }
 
   private async askUser(task: Task, question: string): Promise<void> {
     const { session } = this;
-    const { record, home, signal } = session;
+    const { record, opened, signal } = session;
     Object.assign(record, { status: "paused", question });
     await session.save();
-    home.emit({ type: "build:question", buildId: record.id, taskId: task.id, question, build: toExecution(record) });
+    opened.emit({ type: "build:question", buildId: record.id, taskId: task.id, question, build: toExecution(record) });
     const answer = (await this.ask?.(question, signal))?.trim();
     if (!answer) throw new Unanswered();
     record.answers.push({ taskId: task.id, question, answer });

@@ -1,11 +1,11 @@
 import type { Snapshot } from "../../git/objects/snapshot.js";
-import type { Site } from "../../git/refs/target.js";
+import type { TargetState } from "../../git/refs/target.js";
 import type { Check } from "../../model/plan.js";
 import type { FileStat } from "../../model/results.js";
 
 /** What the checks judge: a tree, and how it differs from the commit `before`. */
-export interface Subject {
-  site: Site;
+export interface CheckTarget {
+  site: TargetState;
   before: Snapshot;
   tree: string;
   stats: FileStat[];
@@ -16,11 +16,11 @@ export interface Subject {
 export type FullCheck = Exclude<Check, string> & { name: string };
 
 /** What a subject must pass. */
-export interface Due {
+export interface SelectedChecks {
   types: boolean;
   commands: FullCheck[];
 }
 
-export function touchedBy({ stats }: Pick<Subject, "stats">): string[] {
+export function touchedBy({ stats }: Pick<CheckTarget, "stats">): string[] {
   return stats.flatMap(({ path, from }) => (from === undefined ? [path] : [from, path]));
 }

@@ -21,16 +21,16 @@ export async function runCommitHooks(run: Run, hooks: Hooks, written: Written, p
   });
   if (present.length === 0) return proposal;
 
-  const parent = written.ground.base.commit;
+  const parent = written.state.base.commit;
   await run.pin(await createCommit(run.context.repository.git, { ...proposal, parent, sign: false }));
-  const worktree = await run.workplace.show(written.ground.site, {
-    head: written.ground.base.commit,
+  const worktree = await run.workplace.show(written.state.site, {
+    head: written.state.base.commit,
     tree: proposal.tree,
   });
   const file = path.join(worktree.gitDir, "COMMIT_EDITMSG");
   fs.writeFileSync(file, proposal.message);
   const args = { "pre-commit": [], "prepare-commit-msg": [file, "message"], "commit-msg": [file] };
-  const { git } = written.ground.site.checkout ?? run.context.repository;
+  const { git } = written.state.site.checkout ?? run.context.repository;
   const [usual, author] = await Promise.all([Hooks.environment(git), authorForHooks(git, run.plan.author)]);
   const env = { ...usual, ...author, GIT_EDITOR: ":", GIT_INDEX_FILE: path.join(worktree.gitDir, "index") };
   for (const { name, command } of present) {

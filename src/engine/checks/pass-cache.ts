@@ -2,7 +2,7 @@
 import { Cache } from "../../store/cache.js";
 import { sha256 } from "../../system/files.js";
 import type { ConfiguredContext } from "../repo/context.js";
-import type { Due, Subject } from "./check-target.js";
+import type { SelectedChecks, CheckTarget } from "./check-target.js";
 
 /** Short, because a result also depends on what no tree holds, such as the installed dependencies. */
 const FRESH_MS = 10 * 60_000;
@@ -19,7 +19,7 @@ function freshPasses(context: ConfiguredContext): Pass[] {
   return (cacheOf(context).read() ?? []).filter(([, at]) => at <= now && now - at < FRESH_MS);
 }
 
-function keysOf({ config }: ConfiguredContext, { site, before, tree }: Subject, due: Due): string[] {
+function keysOf({ config }: ConfiguredContext, { site, before, tree }: CheckTarget, due: SelectedChecks): string[] {
   const setting = [tree, site.target.name, site.checkout?.root, config.worktree];
   const checks = [
     ...(due.types ? [{ typesSince: before.commit }] : []),
@@ -28,13 +28,13 @@ function keysOf({ config }: ConfiguredContext, { site, before, tree }: Subject, 
   return checks.map((check) => sha256(JSON.stringify([setting, check])));
 }
 
-export function notePassed(context: ConfiguredContext, subject: Subject, due: Due): void {
+export function notePassed(context: ConfiguredContext, subject: CheckTarget, due: SelectedChecks): void {
   const added = keysOf(context, subject, due).map((key): Pass => [key, Date.now()]);
   cacheOf(context).write([...freshPasses(context), ...added].slice(-MOST_PASSES));
 }
 
 /** All or nothing, since one check may build what the next one tests. */
-export function hasJustPassed(context: ConfiguredContext, subject: Subject, due: Due): boolean {
+export function hasJustPassed(context: ConfiguredContext, subject: CheckTarget, due: SelectedChecks): boolean {
   const passed = new Map(freshPasses(context));
   return keysOf(context, subject, due).every((key) => passed.has(key));
 }

@@ -1,6 +1,6 @@
 import { compareTrees } from "../../git/objects/diff.js";
 import { resolveCommit } from "../../git/refs/refs.js";
-import type { Site } from "../../git/refs/target.js";
+import type { TargetState } from "../../git/refs/target.js";
 import { isManifest } from "../../git/worktree/dependencies.js";
 import { Worktree, type WorktreeContent } from "../../git/worktree/worktree.js";
 import { listSome } from "../../base/collections.js";
@@ -11,7 +11,7 @@ import type { Run } from "../execution.js";
 type Content = Omit<WorktreeContent, "source">;
 
 /** A plan's worktree, taken only when something must run on files, with dependencies that suit the plan. */
-export class Workplace {
+export class PlanWorktree {
   /** The set-up command has run for what the worktree now holds. */
   hasInstalled = false;
   private worktree: Worktree | undefined;
@@ -24,9 +24,9 @@ export class Workplace {
   }
 
   /** Makes the worktree hold `content`, ready for commands. `staged` lists the paths of a change that the user made. */
-  async show(site: Site, content: Content, staged?: string[]): Promise<Worktree> {
+  async show(site: TargetState, content: Content, staged?: string[]): Promise<Worktree> {
     const command = staged ? this.setupForStaged(staged) : await this.setupFor(site, content.tree);
-    const worktree = await this.fill(site, command === undefined ? content : { ...content, lends: true });
+    const worktree = await this.fill(site, command === undefined ? content : { ...content, copiesDependencies: true });
     this.hasInstalled = command !== undefined;
     if (command !== undefined) {
       await runInWorktree(this.run, worktree, { kind: "setup", name: "setup", command, argv: shellCommand(command) });
@@ -36,7 +36,7 @@ export class Workplace {
   }
 
   /** The same, without running anything. */
-  async fill(site: Site, content: Content): Promise<Worktree> {
+  async fill(site: TargetState, content: Content): Promise<Worktree> {
     const { context, plan, report } = this.run;
     context.emit({ type: "plan:progress", planId: plan.id, message: "Preparing the worktree" });
     const worktree = (this.worktree ??= new Worktree(context.session, context.config.worktree ?? {}, context.signal));
@@ -56,7 +56,7 @@ export class Workplace {
   }
 
   /** The set-up command, if this tree needs it. */
-  private async setupFor(site: Site, tree: string): Promise<string | undefined> {
+  private async setupFor(site: TargetState, tree: string): Promise<string | undefined> {
     const { context, report } = this.run;
     const { repository } = context;
     // Against the commit of the checkout that lends them: a hook, the remote or earlier plans may have changed one too.

@@ -8,7 +8,7 @@ import type { Run } from "../execution.js";
 export async function runPrePush(run: Run, { hooks, written, commit, tree }: Checked, remote: string): Promise<void> {
   const command = hooks.command("pre-push");
   if (!command) return;
-  const { site, remoteTip } = written.ground;
+  const { site, remoteTip } = written.state;
   await run.pin(commit);
   const url = await pushUrl(run.context.repository.git, remote);
   await runInWorktree(run, await run.workplace.show(site, { head: commit, tree }), {

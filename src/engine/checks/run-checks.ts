@@ -4,10 +4,10 @@ import type { Check } from "../../model/plan.js";
 import { shellCommand } from "../../system/command.js";
 import { noticeRewrites, runInWorktree } from "./run-in-worktree.js";
 import type { Candidate } from "../prepare.js";
-import type { Ground } from "../repo/state.js";
+import type { RepoState } from "../repo/state.js";
 import { notePassed } from "./pass-cache.js";
 import type { Run } from "../execution.js";
-import { touchedBy, type Due, type FullCheck, type Subject } from "./check-target.js";
+import { touchedBy, type SelectedChecks, type FullCheck, type CheckTarget } from "./check-target.js";
 import { needsTypeCheck, typeCheck } from "./type-check.js";
 import { treeOf } from "../tree/write-tree.js";
 
@@ -24,18 +24,18 @@ export function describeChecks(checks: Check[]): FullCheck[] {
 /** Runs the type check, then the checks of .mfcrc, the plan and the options, in that order, and stops at the first that fails. */
 export async function check(run: Run, candidate: Candidate): Promise<Checked> {
   const { written, commit, tree, stats } = candidate;
-  const subject = { site: written.ground.site, before: written.ground.before, tree, stats };
+  const subject = { site: written.state.site, before: written.state.before, tree, stats };
   const due = await selectChecks(run, subject);
   if (isAnyDue(due)) await runDue(run, subject, due, commit);
   return candidate as Checked;
 }
 
-export function isAnyDue({ types, commands }: Due): boolean {
+export function isAnyDue({ types, commands }: SelectedChecks): boolean {
   return types || commands.length > 0;
 }
 
 /** The checks that this change calls for. The others are reported as skipped. */
-export async function selectChecks(run: Run, subject: Subject): Promise<Due> {
+export async function selectChecks(run: Run, subject: CheckTarget): Promise<SelectedChecks> {
   const { context, plan, options, report } = run;
   if (options.skipChecks) return { types: false, commands: [] };
   const all = [context.config.checks, plan.checks, options.checks].flatMap((list) => list ?? []);
@@ -59,18 +59,22 @@ export async function selectChecks(run: Run, subject: Subject): Promise<Due> {
 }
 
 /** Throws unless all of `due` passes on `commit`, which has the subject's tree. */
-export async function runDue(run: Run, subject: Subject, due: Due, commit: string): Promise<void> {
-  const lends = due.commands.length > 0;
+export async function runDue(run: Run, subject: CheckTarget, due: SelectedChecks, commit: string): Promise<void> {
+  const copiesDependencies = due.commands.length > 0;
   const staged = subject.isStaged ? touchedBy(subject) : undefined;
   await run.pin(commit);
-  const worktree = await run.workplace.show(subject.site, { head: commit, tree: subject.tree, lends }, staged);
+  const worktree = await run.workplace.show(
+    subject.site,
+    { head: commit, tree: subject.tree, copiesDependencies },
+    staged,
+  );
   if (due.types) await typeCheck(run, subject, worktree);
   await runChecks(run, worktree, due.commands);
   notePassed(run.context, subject, due);
 }
 
 /** For a plan that changes nothing, but whose own checks are the point of it. */
-export async function checkUnchanged(run: Run, { site, base }: Ground): Promise<void> {
+export async function checkUnchanged(run: Run, { site, base }: RepoState): Promise<void> {
   const due = describeChecks(run.options.checks ?? []);
   if (due.length === 0) return;
   const worktree = await run.workplace.show(site, { head: base.commit, tree: await treeOf(run.context, base) });

@@ -53,7 +53,7 @@ const DETAIL_LENGTH = 8000;
 
 /** What a check or a hook learns of the plan that it runs for. */
 export function planEnvironment(run: Run): NodeJS.ProcessEnv {
-  return { ...commandEnvironment(), MFC_PLAN_ID: run.plan.id, MFC_BRANCH: run.job.target.name };
+  return { ...commandEnvironment(), MFC_PLAN_ID: run.plan.id, MFC_BRANCH: run.bound.target.name };
 }
 
 /** Runs a check, a hook, the set-up or the user's command, logs its result, and throws unless it succeeded in time. */

@@ -13,7 +13,7 @@ import { decodeText } from "../../base/text.js";
 import type { ConfiguredContext } from "../repo/context.js";
 import { isReadByCompiler, viewOfWorktree } from "../repo/compiler-view.js";
 import type { Run } from "../execution.js";
-import { touchedBy, type Subject } from "./check-target.js";
+import { touchedBy, type CheckTarget } from "./check-target.js";
 
 const NAME = "typecheck";
 const CONFIG = "tsconfig.json";
@@ -37,19 +37,19 @@ export async function mayNeedTypeCheck(
 }
 
 /** A link may stand for any file or folder, so its name says nothing about what a change to it reaches. */
-async function changesLink({ session }: ConfiguredContext, subject: Subject): Promise<boolean> {
+async function changesLink({ session }: ConfiguredContext, subject: CheckTarget): Promise<boolean> {
   const sides = [subject.before, Snapshot.ofTree(session.objects.reader, subject.tree)];
   const entries = await Promise.all(touchedBy(subject).flatMap((file) => sides.map((side) => side.entry(file))));
   return entries.some((entry) => entry?.mode === MODE.link);
 }
 
-export async function needsTypeCheck(context: ConfiguredContext, subject: Subject): Promise<boolean> {
+export async function needsTypeCheck(context: ConfiguredContext, subject: CheckTarget): Promise<boolean> {
   if (context.config.typecheck === false) return false;
   if (await mayNeedTypeCheck(context, subject.before, touchedBy(subject))) return true;
   return (await changesLink(context, subject)) && (await subject.before.filesNamed(CONFIG)).length > 0;
 }
 
-async function requestFor(run: Run, subject: Subject, worktree: Worktree): Promise<TypeCheckRequest> {
+async function requestFor(run: Run, subject: CheckTarget, worktree: Worktree): Promise<TypeCheckRequest> {
   const { repository, session } = run.context;
   const { site, before: base, stats } = subject;
   const view = await viewOfWorktree(worktree, site.checkout ?? repository.checkout);
@@ -61,7 +61,7 @@ async function requestFor(run: Run, subject: Subject, worktree: Worktree): Promi
     const bytes = entry && isReadByCompiler(file) ? await session.objects.reader.readIfSmall(entry.id) : undefined;
     if (!entry || isRegular(entry.mode)) old.set(file, entry && decodeText(bytes ?? Buffer.of()).text);
   }
-  const moved = [...stats, ...run.job.steps.map((step) => step.change)];
+  const moved = [...stats, ...run.bound.steps.map((step) => step.change)];
   // After a set-up, the worktree has the plan's dependencies, and the checkout still has the old ones.
   const borrowed = view.borrowed.filter((file) => !run.workplace.hasInstalled || !/(?:^|\/)node_modules$/.test(file));
   return {
@@ -96,7 +96,7 @@ function outputOf({ errors, projects, filesChecked, compilerVersion }: TypeCheck
 }
 
 /** Refuses a commit that has type errors which its parent does not. `worktree` holds the commit's files. */
-export async function typeCheck(run: Run, subject: Subject, worktree: Worktree): Promise<void> {
+export async function typeCheck(run: Run, subject: CheckTarget, worktree: Worktree): Promise<void> {
   const { context, plan, report } = run;
   const started = performance.now();
   const finish = (status: CheckResult["status"], output: string): void => {

@@ -3,7 +3,7 @@ import path from "node:path";
 import { analyse } from "../../analysis/analyse.js";
 import type { RefactoredFile } from "../../analysis/refactor/refactor.js";
 import { DiskView } from "../../git/checkout/disk.js";
-import { findSite, type Target } from "../../git/refs/target.js";
+import { readTarget, type Target } from "../../git/refs/target.js";
 import { MODE } from "../../model/entry.js";
 import { refusal, refuseIfAny } from "../../model/errors/errors.js";
 import { filesOf, lacksContent, type FileChange, type PlanInput, type Refactor } from "../../model/plan.js";
@@ -30,9 +30,9 @@ export async function expandRefactors(
     atOldPath(withRepositoryPaths(root, file), refactors),
   );
   for (const file of planned) [file.path, file.from ?? file.path].forEach((name) => checkedPath(root, name));
-  const site = await findSite(repository, session.settings, target);
+  const site = await readTarget(repository, session.settings, target);
   const source = site.checkout ?? repository.checkout;
-  return withWorktree(context, { head: site.head, source, lends: false }, async (worktree) => {
+  return withWorktree(context, { head: site.head, source, copiesDependencies: false }, async (worktree) => {
     const disk = new DiskView(worktree.root, repository.objectFormat);
     const read = (file: string): Version | undefined => {
       const place = path.join(worktree.root, file);

@@ -28,16 +28,16 @@ export function withExpectedHashes(root: string, input: PlanInput, given?: Recor
  * A file whose given hash was out of date, and was not overruled, is left out: the caller has still to read it.
  */
 export async function landedHashes(run: Run, checked: Checked): Promise<Record<string, string | null>> {
-  const { ground } = checked.written;
+  const { state } = checked.written;
   const known = hashesByPath(run.context.root, run.options.expectedHashes);
   const vouched = new Set(filesOf(run.plan).flatMap((file) => (file.expectedHash ? touchedPathsOf(file) : [])));
   const swapped = (run.journal?.staged?.paths ?? []).filter((file) => file.oldDisk !== file.newDisk);
   const onDisk = new Map(swapped.map(({ path, newDisk }) => [path, newDisk && bareHash(newDisk)]));
   const paths = unique([...onDisk.keys(), ...checked.stats.flatMap(({ path, from }) => [path, from ?? path])]);
-  const offDisk = paths.filter((file) => !onDisk.has(file) && ground.seen.get(file)?.sparse !== false);
+  const offDisk = paths.filter((file) => !onDisk.has(file) && state.statuses.get(file)?.sparse !== false);
 
-  const before = await currentHashes(ground, paths);
-  const committed = await committedHashes(ground, run.context.session.objects.at(checked.commit), offDisk);
+  const before = await currentHashes(state, paths);
+  const committed = await committedHashes(state, run.context.session.objects.at(checked.commit), offDisk);
   const after = new Map([...before, ...committed, ...onDisk]);
   const wasCurrent = (file: string): boolean =>
     vouched.has(file) || !known.has(file) || [null, known.get(file)].includes(before.get(file));

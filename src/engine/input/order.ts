@@ -9,7 +9,7 @@ import { pathFault } from "../../plan/path-rules.js";
 import { newId } from "../../store/ids.js";
 import type { ConfiguredContext } from "../repo/context.js";
 import { inferImports } from "./import-order.js";
-import { pathVetter, withRepositoryPaths } from "../repo/paths.js";
+import { pathValidator, withRepositoryPaths } from "../repo/paths.js";
 
 export interface OrderedPlan {
   plan: ChangePlan;
@@ -38,7 +38,7 @@ export async function order(
 ): Promise<OrderedPlan> {
   const oversized = limitProblems(input.files ?? filesOf({ phases: input.phases ?? [] }));
   // Neither ordered nor logged: either would cost what the limit is there to prevent.
-  if (oversized.length > 0) return describePlan(context, { featureId: input.featureId, phases: [] }, oversized);
+  if (oversized.length > 0) return makePlan(context, { featureId: input.featureId, phases: [] }, oversized);
   const groups = (input.phases?.map((phase) => phase.files) ?? [input.files ?? []]).map((files) =>
     files.map((file) => withRepositoryPaths(context.root, file)),
   );
@@ -47,7 +47,7 @@ export async function order(
   const outside = graph.external.map(({ dependency }) => dependency).filter((name) => pathFault(name) === undefined);
   const exists = await Promise.all(outside.map((name) => head.exists(name)));
   const present = new Set(outside.filter((_, index) => exists[index]));
-  const problems = [...files.flatMap(pathVetter(context)), ...graphProblems(graph, (name) => present.has(name))];
+  const problems = [...files.flatMap(pathValidator(context)), ...graphProblems(graph, (name) => present.has(name))];
 
   const asGiven = problems.length > 0 || (input.phases !== undefined && respectsGraph(groups, graph));
   const imports: ImportsByFile = new Map();
@@ -61,11 +61,11 @@ export async function order(
   const phases = asGiven
     ? numberPhases(groups.filter((group) => group.length > 0))
     : toPhases(graph, context.config.layers);
-  return { ...describePlan(context, { ...input, phases }, problems, [...warnings, ...graph.warnings]), imports };
+  return { ...makePlan(context, { ...input, phases }, problems, [...warnings, ...graph.warnings]), imports };
 }
 
 /** Completes a plan whose phases are settled. */
-export function describePlan(
+export function makePlan(
   context: ConfiguredContext,
   input: PlanInput & Pick<ChangePlan, "phases">,
   problems: Problem[],

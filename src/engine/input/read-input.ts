@@ -12,11 +12,15 @@ import { order, type OrderedPlan, type Ordering } from "./order.js";
 import { repositoryPath } from "../repo/paths.js";
 import { expandRefactors } from "./expand-refactors.js";
 import { mayNeedTypeCheck } from "../checks/type-check.js";
-import type { Start } from "./request.js";
+import type { PlanRequest } from "./request.js";
 
-export async function orderInput(start: Start, input: PlanInput, ordering: Ordering = {}): Promise<OrderedPlan> {
-  const { context, options } = start;
-  const head = await headOf(start);
+export async function orderInput(
+  request: PlanRequest,
+  input: PlanInput,
+  ordering: Ordering = {},
+): Promise<OrderedPlan> {
+  const { context, options } = request;
+  const head = await headOf(request);
   const paths = (input.files ?? []).map((file) => repositoryPath(context.root, file.path));
   const loadsCompiler = async (): Promise<boolean> =>
     !options.skipChecks &&
@@ -26,32 +30,32 @@ export async function orderInput(start: Start, input: PlanInput, ordering: Order
       head,
       paths.filter((file) => !pathFault(file)),
     );
-  const needsWriting = (options.generate ?? start.write) !== undefined && (input.files ?? []).some(lacksContent);
+  const needsWriting = (options.generate ?? request.write) !== undefined && (input.files ?? []).some(lacksContent);
   return order(context, withExpectedHashes(context.root, input, options.expectedHashes), head, {
     ...ordering,
     byImports: ordering.byImports || needsWriting || (await loadsCompiler()),
   });
 }
 
-async function headOf({ context, target }: Start): Promise<Snapshot> {
+async function headOf({ context, target }: PlanRequest): Promise<Snapshot> {
   return context.session.objects.at(await tipOf(context, target));
 }
 
 /** Reads any input, and expands its refactors. Where a name has two readings, the files of the target and of the checkout decide. */
-export async function readSource(start: Start, source: PlanSource): Promise<ReadPlan> {
-  const { root } = start.context;
+export async function readSource(request: PlanRequest, source: PlanSource): Promise<ReadPlan> {
+  const { root } = request.context;
   let head: Promise<Snapshot> | undefined;
   const tidy = (given: string): string => repositoryPath(root, given);
   const exists = async (given: string): Promise<boolean> => {
     const file = tidy(given);
     if (pathFault(file) !== undefined) return false;
-    if (await (await (head ??= headOf(start))).entry(file)) return true;
+    if (await (await (head ??= headOf(request))).entry(file)) return true;
     return tolerate(["EACCES", "ELOOP"], () => lstat(path.join(root, file)))?.isFile() ?? false;
   };
-  const read = await readPlan(source, { tidy, exists }, start.options.format);
-  if (start.options.refuseCommands) refuseOwnChecks(read.input);
-  const named = { ...read.input, featureId: read.input.featureId ?? titleOf(read.input, start.options.message) };
+  const read = await readPlan(source, { tidy, exists }, request.options.format);
+  if (request.options.refuseCommands) refuseOwnChecks(read.input);
+  const named = { ...read.input, featureId: read.input.featureId ?? titleOf(read.input, request.options.message) };
   if (!named.refactors?.length) return { ...read, input: named };
-  const { input, warnings } = await expandRefactors(start.context, start.target, named);
+  const { input, warnings } = await expandRefactors(request.context, request.target, named);
   return { input, warnings: [...read.warnings, ...warnings] };
 }

@@ -15,7 +15,7 @@ import type { Run } from "../execution.js";
 export type Producer = (run: Run, failure?: MfcError) => Promise<OrderedPlan | undefined>;
 
 /** A repository that is ready for a plan. */
-export interface Start extends Variation {
+export interface PlanRequest extends Variation {
   context: ConfiguredContext;
   target: Target;
   options: ApplyOptions;
@@ -26,11 +26,11 @@ export interface Start extends Variation {
 }
 
 /** What every writing command does first: settle an interrupted landing, read .mfcrc and choose the target. */
-export async function prepare(bare: Context, options: ApplyOptions): Promise<Start> {
-  return aim(await recoverAndConfigure(bare, options), options);
+export async function makeRequest(bare: Context, options: ApplyOptions): Promise<PlanRequest> {
+  return withTarget(await recoverAndConfigure(bare, options), options);
 }
 
-export async function aim(context: ConfiguredContext, options: ApplyOptions): Promise<Start> {
+export async function withTarget(context: ConfiguredContext, options: ApplyOptions): Promise<PlanRequest> {
   const target = await chooseTarget(context.repository, options.branch ?? context.config.branch);
   if (options.push !== undefined) {
     refuseUnknownRemote(context.session.settings, options.push);
@@ -41,7 +41,7 @@ export async function aim(context: ConfiguredContext, options: ApplyOptions): Pr
 }
 
 /** The same for a target that is already known. */
-export async function prepareAt(bare: Context, target: Target, options: ApplyOptions): Promise<Start> {
+export async function makeRequestFor(bare: Context, target: Target, options: ApplyOptions): Promise<PlanRequest> {
   return { context: await recoverAndConfigure(bare, options), target, options };
 }
 

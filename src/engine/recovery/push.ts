@@ -1,21 +1,21 @@
 import { compareTrees } from "../../git/objects/diff.js";
-import type { Patience } from "../../git/landing/index-lock.js";
+import type { LockTimeout } from "../../git/landing/index-lock.js";
 import { discardJournal, restartJournal, type Journal } from "../../git/landing/journal.js";
 import { land } from "../../git/landing/land.js";
 import { remoteHas } from "../../git/remote.js";
-import { branchTarget, locate } from "../../git/refs/target.js";
+import { branchTarget, readIdleTarget } from "../../git/refs/target.js";
 import { messageOf, MfcError } from "../../model/errors/errors.js";
 import type { RecoveryReport } from "../../model/results.js";
 import type { FileLock } from "../../system/lock.js";
 import type { Context } from "../repo/context.js";
-import { lookAt } from "../repo/state.js";
+import { readRepoState } from "../repo/state.js";
 import { leftBehind } from "../publish.js";
 import { recordRecovery } from "./record.js";
 import { checkoutUpdates } from "../tree/checkout-updates.js";
 
 interface Recovery {
   lock: FileLock;
-  patience: Patience;
+  timeout: LockTimeout;
   report: RecoveryReport;
 }
 
@@ -40,21 +40,21 @@ export async function recoverPush(context: Context, journal: Journal, recovery: 
   if (!followed) report.warnings.push(`Plan ${planId}: ${leftBehind(remote, branchTarget(ref).name)}`);
 }
 
-async function follow(context: Context, journal: Journal, { lock, patience, report }: Recovery): Promise<boolean> {
+async function follow(context: Context, journal: Journal, { lock, timeout, report }: Recovery): Promise<boolean> {
   const { session, repository } = context;
   const { planId, newCommit: commit, remote = "" } = journal;
-  const site = await locate(repository, session.settings, branchTarget(journal.ref));
+  const site = await readIdleTarget(repository, session.settings, branchTarget(journal.ref));
   if (site.head !== journal.oldCommit) return false;
-  const ground = await lookAt(context, site, []);
+  const state = await readRepoState(context, site, []);
   const { changes } = await compareTrees(repository, site.head, commit);
-  const updates = await checkoutUpdates(context, { ground, draft: new Map(), entries: new Map() }, changes);
+  const updates = await checkoutUpdates(context, { state, resolved: new Map(), entries: new Map() }, changes);
   // Pushing again changes nothing, and keeps the remote in the journal in case this is killed too.
   const push = { remote, expected: commit };
   lock.label(planId);
   const outcome = await land(
     session,
-    { planId, site, commit, reason: `mfc: recover ${planId}`, objects: [], ...updates, seen: ground.seen, push },
-    { lock: lock.fd, patience, warn: (message) => void report.warnings.push(message) },
+    { planId, site, commit, reason: `mfc: recover ${planId}`, objects: [], ...updates, seen: state.seen, push },
+    { lock: lock.fd, timeout, warn: (message) => void report.warnings.push(message) },
   );
   if (outcome.status === "outdated") return false;
   discardJournal(repository, outcome.journal);

@@ -1,4 +1,4 @@
-import type { Patience } from "../../git/landing/index-lock.js";
+import type { LockTimeout } from "../../git/landing/index-lock.js";
 import { discardJournal, landingFolder, readJournal, type Journal } from "../../git/landing/journal.js";
 import { withProvenCheckout } from "../../git/landing/prove-checkout.js";
 import { foreignRefLocks } from "../../git/landing/ref-update.js";
@@ -16,7 +16,7 @@ import type { FileLock } from "../../system/lock.js";
 import { configure, type Context } from "../repo/context.js";
 import { recordRecovery } from "./record.js";
 import { recoverPush } from "./push.js";
-import { patienceOf, tryRepositoryLock, waitForRepositoryLock } from "../repo/lock.js";
+import { lockTimeoutOf, tryRepositoryLock, waitForRepositoryLock } from "../repo/lock.js";
 
 /** Settles what killed processes have left. Waits only for the last children of such a process. */
 export async function recover(context: Context): Promise<RecoveryReport> {
@@ -26,7 +26,7 @@ export async function recover(context: Context): Promise<RecoveryReport> {
     const owner = peekJournal(context)?.planId;
     const isOrphan = owner !== undefined && !Claim.isHeld(repository.stateDir, owner);
     const lock = isOrphan ? await waitForRepositoryLock(context, "") : tryRepositoryLock(context);
-    if (lock) await settleJournal(context, lock, patienceOf(context, ""), report).finally(() => lock.release());
+    if (lock) await settleJournal(context, lock, lockTimeoutOf(context, ""), report).finally(() => lock.release());
   }
   await closeDeadPlans(context, report);
   return report;
@@ -35,7 +35,7 @@ export async function recover(context: Context): Promise<RecoveryReport> {
 /** For a plan that has just got the lock. */
 export async function recoverUnderLock(context: Context, lock: FileLock): Promise<RecoveryReport> {
   const report: RecoveryReport = { recovered: [], warnings: [] };
-  await settleJournal(context, lock, patienceOf(context, ""), report);
+  await settleJournal(context, lock, lockTimeoutOf(context, ""), report);
   await closeDeadPlans(context, report);
   return report;
 }
@@ -70,7 +70,7 @@ function peekJournal(context: Context): Journal | undefined {
 async function settleJournal(
   context: Context,
   lock: FileLock,
-  patience: Patience,
+  timeout: LockTimeout,
   report: RecoveryReport,
 ): Promise<void> {
   const { repository, session } = context;
@@ -84,12 +84,12 @@ async function settleJournal(
   if (journal) {
     await freeLocksOfKilledWrites(repository);
     journal = withProvenCheckout(session, journal);
-    const { landed, commit, warnings } = await settleLanding(session, journal, { lock: lock.fd, patience });
+    const { landed, commit, warnings } = await settleLanding(session, journal, { lock: lock.fd, timeout });
     report.warnings.push(...warnings);
     for (const file of foreignRefLocks(repository, journal)) {
       report.warnings.push(`${file} is not provably mfc's, so it stays. If no git process is running, remove it.`);
     }
-    if (!landed && journal.remote !== undefined) await recoverPush(context, journal, { lock, patience, report });
+    if (!landed && journal.remote !== undefined) await recoverPush(context, journal, { lock, timeout, report });
     else await recordRecovery(context, journal.planId, commit, report);
   }
   discardJournal(repository, journal);

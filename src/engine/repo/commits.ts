@@ -2,7 +2,7 @@
 import { compareTrees, emptyTree } from "../../git/objects/diff.js";
 import { descendants, type CommitMessage } from "../../git/refs/history.js";
 import { isAncestor, resolveRef, mergeBase, writeRef } from "../../git/refs/refs.js";
-import { findSite, type Target } from "../../git/refs/target.js";
+import { readTarget, type Target } from "../../git/refs/target.js";
 import { isRegular, type EntryChange } from "../../model/entry.js";
 import type { FileChange } from "../../model/plan.js";
 import type { Context } from "./context.js";
@@ -40,7 +40,7 @@ export async function setRef({ repository }: Context, { ref }: Target, commit: s
 
 /** As `setRef`, but gives false, and leaves the branch, if the user has it checked out. */
 export async function moveBranch(context: Context, branch: Target, commit: string | null): Promise<boolean> {
-  const { head, checkout } = await findSite(context.repository, context.session.settings, branch);
+  const { head, checkout } = await readTarget(context.repository, context.session.settings, branch);
   if (head !== commit && !checkout) await setRef(context, branch, commit);
   return !checkout;
 }

@@ -12,7 +12,7 @@ import { PlanStore } from "../../store/plan-store.js";
 import { removeTree } from "../../system/files.js";
 
 /** What stays the same for an opened repository. */
-export interface Home {
+export interface OpenedRepository {
   repository: GitRepository;
   /** The folder that it was opened from, for paths given as arguments. */
   cwd: string;
@@ -20,7 +20,7 @@ export interface Home {
 }
 
 /** What one operation works with. */
-export interface Context extends Home {
+export interface Context extends OpenedRepository {
   root: string;
   session: GitSession;
   plans: PlanStore;
@@ -36,8 +36,8 @@ export interface ConfiguredContext extends Context {
 }
 
 /** Runs one operation. Whatever it throws leaves as an MfcError. */
-export async function operate<T>(
-  home: Home,
+export async function withContext<T>(
+  opened: OpenedRepository,
   signal: AbortSignal | undefined,
   operation: (context: Context) => Promise<T>,
 ): Promise<T> {
@@ -47,9 +47,9 @@ export async function operate<T>(
     context?.scratchRoot ?? (temporary ??= fs.mkdtempSync(path.join(os.tmpdir(), "mfc-")));
   try {
     signal?.throwIfAborted();
-    const session = await openSession(home.repository, scratchRoot);
-    const plans = new PlanStore(home.repository.stateDir, (message) => home.emit({ type: "warning", message }));
-    context = { ...home, root: rootOf(home.repository), session, plans, signal };
+    const session = await openSession(opened.repository, scratchRoot);
+    const plans = new PlanStore(opened.repository.stateDir, (message) => opened.emit({ type: "warning", message }));
+    context = { ...opened, root: rootOf(opened.repository), session, plans, signal };
     return await operation(context);
   } catch (error) {
     throw toMfcError(error, signal);

@@ -1,14 +1,18 @@
 // What the checkout has that its commit does not.
 import { DiskView } from "../../git/checkout/disk.js";
 import { ignoredAmong, isDirty } from "../../git/checkout/path-status.js";
-import { findSite, type Target } from "../../git/refs/target.js";
+import { readTarget, type Target } from "../../git/refs/target.js";
 import type { Context } from "./context.js";
-import { lookAt } from "./state.js";
+import { readRepoState } from "./state.js";
 
 /** Those of `paths` where the target's checkout holds work that is not committed. */
 export async function uncommittedAmong(context: Context, target: Target, paths: string[]): Promise<string[]> {
-  const { seen } = await lookAt(context, await findSite(context.repository, context.session.settings, target), paths);
-  return [...seen.values()].filter(isDirty).map((state) => state.path);
+  const { statuses } = await readRepoState(
+    context,
+    await readTarget(context.repository, context.session.settings, target),
+    paths,
+  );
+  return [...statuses.values()].filter(isDirty).map((state) => state.path);
 }
 
 /** Those of `paths` that an ignore rule matches, tracked or not. */

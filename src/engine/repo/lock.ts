@@ -1,5 +1,5 @@
 import path from "node:path";
-import type { Patience } from "../../git/landing/index-lock.js";
+import type { LockTimeout } from "../../git/landing/index-lock.js";
 import { landingFolder } from "../../git/landing/journal.js";
 import { MfcError } from "../../model/errors/errors.js";
 import { lstat, readText } from "../../system/files.js";
@@ -43,7 +43,7 @@ export async function waitForRepositoryLock(context: Context, planId: string): P
   return lock;
 }
 
-export function patienceOf(context: Context, planId: string): Patience {
+export function lockTimeoutOf(context: Context, planId: string): LockTimeout {
   const onWait = (what: string): void => context.emit({ type: "plan:waiting", planId, message: `Waiting for ${what}` });
   return { ms: GIT_LOCK_WAIT_MS, signal: context.signal, onWait };
 }

@@ -53,7 +53,7 @@ export function pathProblem({ repository, root }: Context, file: string): Proble
 }
 
 /** Finds what is wrong with a change's paths, as far as their text tells. */
-export function pathVetter(context: ConfiguredContext): (file: FileChange) => Problem[] {
+export function pathValidator(context: ConfiguredContext): (file: FileChange) => Problem[] {
   const { config, session, namesCommands } = context;
   const isProtected = globMatcher(config.protect ?? [], { ignoreCase: session.settings.isOn("core.ignorecase") });
   return (file) => {

@@ -10,7 +10,7 @@ import { treeOf } from "../tree/write-tree.js";
 /** Lends a worktree that holds `commit`, for work that belongs to no plan yet. */
 export async function withWorktree<T>(
   context: ConfiguredContext,
-  content: { head: string | null; source: Checkout | null; lends: boolean },
+  content: { head: string | null; source: Checkout | null; copiesDependencies: boolean },
   use: (worktree: Worktree) => Promise<T>,
 ): Promise<T> {
   const worktree = new Worktree(context.session, context.config.worktree ?? {}, context.signal);
@@ -34,10 +34,14 @@ export function runOnCommit(
     ...options
   }: { command: string; captures: boolean } & Pick<CommandOptions, "input" | "timeoutSeconds">,
 ): Promise<CommandResult & { changes: FileChange[] }> {
-  return withWorktree(context, { head: commit, source: context.repository.checkout, lends: true }, async (worktree) => {
-    const place = { cwd: worktree.root, env: commandEnvironment(), lock: worktree.lock, signal: context.signal };
-    const result = await runCommand(shellCommand(command), { ...options, ...place, keepsStdout: true });
-    const isWanted = captures && result.exitCode === 0;
-    return { ...result, changes: isWanted ? await changesBetween(context, commit, await worktree.capture()) : [] };
-  });
+  return withWorktree(
+    context,
+    { head: commit, source: context.repository.checkout, copiesDependencies: true },
+    async (worktree) => {
+      const place = { cwd: worktree.root, env: commandEnvironment(), lock: worktree.lock, signal: context.signal };
+      const result = await runCommand(shellCommand(command), { ...options, ...place, keepsStdout: true });
+      const isWanted = captures && result.exitCode === 0;
+      return { ...result, changes: isWanted ? await changesBetween(context, commit, await worktree.capture()) : [] };
+    },
+  );
 }

@@ -4,7 +4,7 @@ import type { Problem } from "../../model/errors/errors.js";
 import type { ApplyOptions } from "../../model/options.js";
 import type { ChangePlan, FileChange } from "../../model/plan.js";
 import type { ConfiguredContext } from "../repo/context.js";
-import { pathVetter, withRepositoryPaths } from "../repo/paths.js";
+import { pathValidator, withRepositoryPaths } from "../repo/paths.js";
 
 export interface Step {
   change: FileChange;
@@ -22,7 +22,7 @@ export interface Variation {
 }
 
 /** A plan bound to a target: all that inspecting and resolving need. Neither changes anything. */
-export interface Job extends Variation {
+export interface BoundPlan extends Variation {
   context: ConfiguredContext;
   plan: ChangePlan;
   steps: Step[];
@@ -37,17 +37,17 @@ export interface Job extends Variation {
   alsoExpected?: Map<string, string>;
 }
 
-export function jobFor(context: ConfiguredContext, plan: ChangePlan, target: Target, options: ApplyOptions): Job {
+export function jobFor(context: ConfiguredContext, plan: ChangePlan, target: Target, options: ApplyOptions): BoundPlan {
   const { dirty = context.config.dirty ?? "refuse", allowPlaceholders = false, push: remote } = options;
   return { context, plan, steps: stepsOf(context, plan), target, dirty, allowPlaceholders, remote };
 }
 
 function stepsOf(context: ConfiguredContext, plan: ChangePlan): Step[] {
-  const vet = pathVetter(context);
+  const validate = pathValidator(context);
   return plan.phases.flatMap(({ files }, phase) =>
     files.map((file) => {
       const change = withRepositoryPaths(context.root, file);
-      return { change, phase, problems: vet(change) };
+      return { change, phase, problems: validate(change) };
     }),
   );
 }

@@ -1,13 +1,13 @@
 import type { PathUpdate } from "../../git/landing/swap-files.js";
 import { CONFLICT, mergeEntries } from "../../git/objects/merge.js";
-import { isDirty, survey } from "../../git/checkout/path-status.js";
+import { isDirty, readPathStatuses } from "../../git/checkout/path-status.js";
 import { isRegular, MODE, sameEntry, type Entry, type EntryChange } from "../../model/entry.js";
 import type { Version } from "../../plan/edit/transform.js";
 import type { Context } from "../repo/context.js";
 import { dirtyConflict, mergeVersions } from "./dirty.js";
-import { isVersion, type DraftFile } from "./resolved-files.js";
-import type { Ground } from "../repo/state.js";
-import { refuseObstacles, type Need } from "./local-work.js";
+import { isVersion, type ResolvedFile } from "./resolved-files.js";
+import type { RepoState } from "../repo/state.js";
+import { assertNoLocalWork, type Need } from "./local-work.js";
 import { versionOf } from "./source-files.js";
 import type { Written } from "./write-tree.js";
 
@@ -26,38 +26,39 @@ export async function checkoutUpdates(
   written: Pick<Written, "ground" | "draft" | "entries">,
   changes: EntryChange[],
 ): Promise<CheckoutUpdates> {
-  const { ground, draft, entries } = written;
+  const { state, resolved, entries } = written;
   const result: CheckoutUpdates = { updates: [], overwritten: new Set() };
-  const { checkout } = ground.site;
+  const { checkout } = state.site;
   if (!checkout) return result;
-  const unplanned = changes.filter((change) => !draft.has(change.path));
+  const unplanned = changes.filter((change) => !resolved.has(change.path));
   const paths = unplanned.map((change) => change.path);
-  for (const [path, state] of await survey(context.session, checkout, ground.head, paths)) ground.seen.set(path, state);
+  for (const [path, status] of await readPathStatuses(context.session, checkout, state.head, paths))
+    state.statuses.set(path, status);
   const vacated = new Set(changes.filter((change) => !change.after).map((change) => change.path));
-  await refuseObstacles(context, ground, unplanned.map(needOf), vacated);
+  await assertNoLocalWork(context, state, unplanned.map(needOf), vacated);
 
   const finals = new Map(changes.map((change) => [change.path, change.after]));
   // Where the user's edits take part, a file can change on disk although the commit leaves it as it was.
-  for (const [path, { local }] of draft) {
-    const state = ground.seen.get(path);
-    if (!state || finals.has(path)) continue;
+  for (const [path, { local }] of resolved) {
+    const status = state.statuses.get(path);
+    if (!status || finals.has(path)) continue;
     const carriesEdits = local?.uncommitted !== undefined || local?.included !== undefined;
-    if (carriesEdits || (isDirty(state) && sameEntry(entries.get(path) ?? null, state.head)))
-      finals.set(path, state.head);
+    if (carriesEdits || (isDirty(status) && sameEntry(entries.get(path) ?? null, status.head)))
+      finals.set(path, status.head);
   }
   for (const [path, final] of finals) {
-    const file = draft.get(path);
+    const file = resolved.get(path);
     const { local, movedFrom } = file ?? {};
     const { uncommitted, included, version } = local ?? {};
     const isAsPlanned = sameEntry(final, entries.get(path) ?? null);
     if (!final && (uncommitted || included)) throw dirtyConflict(path, "would be lost when a hook deletes it");
     if (file && final && uncommitted) {
-      result.updates.push(await keepUncommitted(context, ground, { path, file, final, isAsPlanned }));
+      result.updates.push(await keepUncommitted(context, state, { path, file, final, isAsPlanned }));
       continue;
     }
     result.updates.push({ path, index: final, disk: isAsPlanned ? asDisk(version) : undefined, movedFrom });
     if (included && (included.overwrites || !isAsPlanned)) result.overwritten.add(included.source);
-    if (ground.seen.get(path)?.edited && !isAsPlanned) result.overwritten.add(path);
+    if (state.statuses.get(path)?.edited && !isAsPlanned) result.overwritten.add(path);
   }
   return result;
 }
@@ -76,8 +77,8 @@ function asDisk(version: Version | undefined): PathUpdate["disk"] {
 /** Puts the user's edits back on top of what was finally committed, staged ones in the index and the rest on disk. */
 async function keepUncommitted(
   { session }: Context,
-  ground: Ground,
-  { path, file, final, isAsPlanned }: { path: string; file: DraftFile; final: Entry; isAsPlanned: boolean },
+  state: RepoState,
+  { path, file, final, isAsPlanned }: { path: string; file: ResolvedFile; final: Entry; isAsPlanned: boolean },
 ): Promise<PathUpdate> {
   const { local, result, previous, movedFrom } = file;
   if (!local || !isVersion(result)) throw dirtyConflict(path);
@@ -86,7 +87,7 @@ async function keepUncommitted(
     : await mergeVersions(session, path, {
         base: result,
         ours: local.version,
-        theirs: await versionOf(ground, path, final),
+        theirs: await versionOf(state, path, final),
       });
   const staged = local.uncommitted?.staged;
   const index = staged ? await mergeEntries(session, { base: previous, ours: staged, theirs: final }) : final;

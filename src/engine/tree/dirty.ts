@@ -1,19 +1,19 @@
 import { isDiskFile } from "../../git/checkout/disk.js";
 import { CONFLICT, mergeBytes, mergeModes, type Sides } from "../../git/objects/merge.js";
 import type { GitSession } from "../../git/session.js";
-import { isStaged, type PathState } from "../../git/checkout/path-status.js";
+import { isStaged, type PathStatus } from "../../git/checkout/path-status.js";
 import { isRegular } from "../../model/entry.js";
 import { MfcError, refusal } from "../../model/errors/errors.js";
 import { replacesContent, type FileChange } from "../../model/plan.js";
 import type { Version } from "../../plan/edit/transform.js";
-import type { DraftFile } from "./resolved-files.js";
-import type { Job } from "./bound-plan.js";
+import type { ResolvedFile } from "./resolved-files.js";
+import type { BoundPlan } from "./bound-plan.js";
 import { blobIdIn } from "../repo/blob-patch.js";
 
 /** A change whose source has uncommitted edits, under `--dirty include` or `--dirty merge`. */
 export interface DirtyChange {
   change: FileChange;
-  state: PathState;
+  status: PathStatus;
   /** `undefined` for a file that no commit has. */
   committed: Version | undefined;
   /** `undefined` if the user has deleted it. */
@@ -37,27 +37,27 @@ export async function mergeVersions(session: GitSession, file: string, sides: Si
 }
 
 /** Deleting is safe only where the user has deleted the file too, and staged nothing else. */
-export function refuseDirtyDeletion(state: PathState): void {
-  const isGone = state.disk.kind === "absent" && (state.index === null || !isStaged(state));
-  if (!isGone) throw dirtyConflict(state.path, "would be lost when the plan deletes it");
+export function refuseDirtyDeletion(status: PathStatus): void {
+  const isGone = status.disk.kind === "absent" && (status.index === null || !isStaged(status));
+  if (!isGone) throw dirtyConflict(status.path, "would be lost when the plan deletes it");
 }
 
 /** `git add -N` stages an empty file, which is nobody's work. */
-function hasOtherStagedVersion({ context }: Job, state: PathState): boolean {
+function hasOtherStagedVersion({ context }: BoundPlan, status: PathStatus): boolean {
   const nothing = blobIdIn(context)(Buffer.of());
-  return isStaged(state) && isDiskFile(state.disk) && ![state.disk.blobId, nothing].includes(state.index?.id ?? "");
+  return isStaged(status) && isDiskFile(status.disk) && ![status.disk.blobId, nothing].includes(status.index?.id ?? "");
 }
 
-export async function resolveDirty(job: Job, dirty: DirtyChange): Promise<DraftFile> {
-  const { change, state, committed, mine, apply } = dirty;
-  const { head: previous, index, path: file } = state;
+export async function resolveDirty(bound: BoundPlan, dirty: DirtyChange): Promise<ResolvedFile> {
+  const { change, status, committed, mine, apply } = dirty;
+  const { head: previous, index, path: file } = status;
   if (!mine) throw dirtyConflict(file, "remove the file that the plan changes");
-  const merge = (sides: Sides<Version>): Promise<Version> => mergeVersions(job.context.session, file, sides);
+  const merge = (sides: Sides<Version>): Promise<Version> => mergeVersions(bound.context.session, file, sides);
   // Whole new content takes account of the user's edits only if its author proves to have read them.
   const overwrites = replacesContent(change) && change.expectedHash !== undefined && !change.hashRecorded;
   const isCopy = change.operation === "create";
 
-  if (job.dirty === "include" || !committed) {
+  if (bound.dirty === "include" || !committed) {
     const fitsAnyVersion = overwrites || !(replacesContent(change) || change.stored);
     if (!fitsAnyVersion && !committed) throw dirtyConflict(file, "would be overwritten");
     const result =
@@ -65,7 +65,7 @@ export async function resolveDirty(job: Job, dirty: DirtyChange): Promise<DraftF
         ? await apply(mine)
         : await merge({ base: committed, ours: mine, theirs: await apply(committed) });
     if (isCopy) return { result, previous, local: { version: result } };
-    if (index && hasOtherStagedVersion(job, state)) {
+    if (index && hasOtherStagedVersion(bound, status)) {
       dirty.warn(`${file} was committed as it is on disk. \`git show ${index.id}\` prints the version you had staged.`);
     }
     return { result, previous, local: { version: result, included: { source: file, overwrites } } };
@@ -73,7 +73,7 @@ export async function resolveDirty(job: Job, dirty: DirtyChange): Promise<DraftF
 
   if (isCopy) return { result: await apply(committed), previous };
   if (!index) throw dirtyConflict(file, "remove it from the index");
-  const uncommitted = { staged: isStaged(state) ? { mode: index.mode, id: index.id } : undefined };
+  const uncommitted = { staged: isStaged(status) ? { mode: index.mode, id: index.id } : undefined };
   if (overwrites) {
     const version = await apply(mine);
     const result = await merge({ base: mine, ours: committed, theirs: version });

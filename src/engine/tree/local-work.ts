@@ -1,12 +1,12 @@
 import path from "node:path";
 import { DiskView } from "../../git/checkout/disk.js";
-import { ignoredAmong, isDirty, isStaged, type PathState } from "../../git/checkout/path-status.js";
+import { ignoredAmong, isDirty, isStaged, type PathStatus } from "../../git/checkout/path-status.js";
 import { required } from "../../base/collections.js";
 import { MODE } from "../../model/entry.js";
 import { refuseIfAny, type Problem } from "../../model/errors/errors.js";
 import { listFolder } from "../../system/files.js";
 import type { Context } from "../repo/context.js";
-import type { Ground } from "../repo/state.js";
+import type { RepoState } from "../repo/state.js";
 import { throughLinkProblem } from "../repo/paths.js";
 
 /** What a change needs of one path in the checkout. */
@@ -20,17 +20,17 @@ export interface Need {
 }
 
 /** Throws if the user's own work stands where the change would go. `vacated` are the paths it empties. */
-export async function refuseObstacles(
+export async function assertNoLocalWork(
   context: Context,
-  ground: Ground,
+  state: RepoState,
   needs: Need[],
   vacated: Set<string>,
 ): Promise<void> {
-  const { checkout } = ground.site;
+  const { checkout } = state.site;
   if (!checkout) return;
   const view = new DiskView(checkout.root, context.repository.objectFormat);
-  const stateOf = (need: Need): PathState => required(ground.seen.get(need.path));
-  const untracked = needs.filter((need) => stateOf(need).edited && !stateOf(need).head && !stateOf(need).index);
+  const statusOf = (need: Need): PathStatus => required(state.statuses.get(need.path));
+  const untracked = needs.filter((need) => statusOf(need).edited && !statusOf(need).head && !statusOf(need).index);
   const ignored = await ignoredAmong(
     checkout,
     untracked.map((need) => need.path),
@@ -38,9 +38,9 @@ export async function refuseObstacles(
   const problems = await Promise.all(
     needs.map(
       async (need) =>
-        uncommittedWork(need, stateOf(need), ignored.has(need.path)) ??
-        throughLink(stateOf(need), vacated) ??
-        (need.becomes && (await inTheWay(ground, view, need, vacated))),
+        uncommittedWork(need, statusOf(need), ignored.has(need.path)) ??
+        throughLink(statusOf(need), vacated) ??
+        (need.becomes && (await inTheWay(state, view, need, vacated))),
     ),
   );
   const found = problems.filter((problem) => problem !== undefined);
@@ -48,9 +48,9 @@ export async function refuseObstacles(
 }
 
 /** Whether `file` is a submodule whose folder has anything in it. A landing never touches those files. */
-export function holdsSubmoduleFiles({ site, seen }: Ground, file: string): boolean {
-  const state = seen.get(file);
-  if (!site.checkout || state?.head?.mode !== MODE.submodule || state.disk.kind !== "folder") return false;
+export function holdsSubmoduleFiles({ site, statuses }: RepoState, file: string): boolean {
+  const status = statuses.get(file);
+  if (!site.checkout || status?.head?.mode !== MODE.submodule || status.disk.kind !== "folder") return false;
   return listFolder(path.join(site.checkout.root, file)).length > 0;
 }
 
@@ -59,8 +59,8 @@ function blockedBy(file: string, what: string): Problem {
   return { code: "FILE_IN_THE_WAY", file, message: `${what} is in the way.`, hint };
 }
 
-function uncommittedWork(need: Need, state: PathState, isIgnored: boolean): Problem | undefined {
-  const { path: file, head, index, disk } = state;
+function uncommittedWork(need: Need, status: PathStatus, isIgnored: boolean): Problem | undefined {
+  const { path: file, head, index, disk } = status;
   const uncommitted = (what: string, hint: string): Problem => ({
     code: "UNCOMMITTED_CHANGES",
     file,
@@ -68,7 +68,7 @@ function uncommittedWork(need: Need, state: PathState, isIgnored: boolean): Prob
     hint,
   });
   if (index?.unmerged) return uncommitted("has unresolved conflicts", "Resolve and commit them, then try again.");
-  if (!isDirty(state)) return undefined;
+  if (!isDirty(status)) return undefined;
   if (!head) {
     if (isIgnored) return blockedBy(file, `The ignored file ${file}`);
     if (!need.isSource) return blockedBy(file, `The ${index ? "newly staged" : "untracked"} file ${file}`);
@@ -76,42 +76,42 @@ function uncommittedWork(need: Need, state: PathState, isIgnored: boolean): Prob
     return uncommitted("is not committed yet", "Commit it first, or use --dirty include to commit it with the plan.");
   }
   if (need.accepts !== "nothing") return undefined;
-  const what = disk.kind === "absent" && state.edited ? "was deleted, but that is not committed" : undefined;
+  const what = disk.kind === "absent" && status.edited ? "was deleted, but that is not committed" : undefined;
   return uncommitted(
-    what ?? `has ${isStaged(state) && !state.edited ? "staged" : "uncommitted"} changes`,
+    what ?? `has ${isStaged(status) && !status.edited ? "staged" : "uncommitted"} changes`,
     need.isSource
       ? "Commit or stash them, or use --dirty include (commit them too) or --dirty merge (keep them uncommitted)."
       : "Commit or stash them, then try again.",
   );
 }
 
-function throughLink({ path: file, disk }: PathState, vacated: Set<string>): Problem | undefined {
+function throughLink({ path: file, disk }: PathStatus, vacated: Set<string>): Problem | undefined {
   if (disk.kind !== "blocked" || !disk.isLink || vacated.has(disk.by)) return undefined;
   return throughLinkProblem(file, disk.by);
 }
 
 /** What the commit itself holds in a path's way is the plan's mistake, and resolving reports it. */
 async function inTheWay(
-  ground: Ground,
+  state: RepoState,
   view: DiskView,
   need: Need,
   vacated: Set<string>,
 ): Promise<Problem | undefined> {
-  const { path: file, disk, head, stagedNeighbour, separateRepository } = required(ground.seen.get(need.path));
+  const { path: file, disk, head, stagedNeighbour, separateRepository } = required(state.statuses.get(need.path));
   if (stagedNeighbour !== undefined && !vacated.has(stagedNeighbour)) {
     return blockedBy(file, `The newly staged file ${stagedNeighbour}`);
   }
   if (disk.kind === "blocked") {
-    if (vacated.has(disk.by) || (await ground.head.entry(disk.by))) return undefined;
+    if (vacated.has(disk.by) || (await state.head.entry(disk.by))) return undefined;
     return blockedBy(file, `The untracked or ignored file ${disk.by}, where ${file} needs a folder,`);
   }
   if (separateRepository !== undefined) return blockedBy(file, `The separate repository ${separateRepository}`);
   if (disk.kind !== "folder" || need.becomes === "submodule") return undefined;
   if (head?.mode === MODE.submodule) {
-    return holdsSubmoduleFiles(ground, file) ? blockedBy(file, `The submodule ${file}`) : undefined;
+    return holdsSubmoduleFiles(state, file) ? blockedBy(file, `The submodule ${file}`) : undefined;
   }
   const staying = view.contents(file).files.filter((inner) => !vacated.has(inner));
-  const tracked = await Promise.all(staying.map((inner) => ground.head.entry(inner)));
+  const tracked = await Promise.all(staying.map((inner) => state.head.entry(inner)));
   if (staying.length === 0 || tracked.some(Boolean)) return undefined;
   return blockedBy(file, `The folder ${file}, which holds the untracked or ignored ${staying[0]},`);
 }

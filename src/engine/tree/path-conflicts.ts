@@ -7,7 +7,7 @@ import { sourcePathOf, vacatedPathOf, type FileChange } from "../../model/plan.j
 import { invalidPath, throughLinkProblem } from "../repo/paths.js";
 
 /** Judges whether the plan's paths can exist side by side with each other and with the commit's. */
-export class Placement {
+export class PathConflicts {
   readonly vacated: Set<string>;
   private readonly filled: Set<string>;
   /** The spellings that each folded name has among the plan's files and their folders. */
@@ -42,13 +42,13 @@ export class Placement {
   }
 
   /** Another name that a case-folding disk cannot tell from the new path, or from one of its new folders. */
-  async twinOf(file: string): Promise<{ name: string; twin: string } | undefined> {
+  async caseClashOf(file: string): Promise<{ name: string; other: string } | undefined> {
     for (const name of [...ancestorsOf(file), file]) {
       if (await this.base.exists(name)) continue;
       const planned = [...(this.planned.get(foldCase(name)) ?? [])].find((other) => other !== name);
-      if (planned !== undefined) return { name, twin: planned };
-      for (const twin of (await this.foldedNames(splitPath(name)[0])).get(foldCase(name)) ?? []) {
-        if (await this.survives(twin)) return { name, twin };
+      if (planned !== undefined) return { name, other: planned };
+      for (const other of (await this.foldedNames(splitPath(name)[0])).get(foldCase(name)) ?? []) {
+        if (await this.survives(other)) return { name, other };
       }
     }
     return undefined;

@@ -1,72 +1,73 @@
 import { fetchTip, hasUnpushed } from "../../git/remote.js";
-import type { Site } from "../../git/refs/target.js";
+import type { TargetState } from "../../git/refs/target.js";
 import { unique } from "../../base/collections.js";
 import { MODE } from "../../model/entry.js";
 import { MfcError, refuseIfAny, type Problem } from "../../model/errors/errors.js";
 import { replacesContent, sourcePathOf, type FileChange } from "../../model/plan.js";
-import { lookAt, type Ground } from "../repo/state.js";
-import type { Job, Step } from "./bound-plan.js";
-import { holdsSubmoduleFiles, refuseObstacles, type Need } from "./local-work.js";
-import { Placement } from "./path-conflicts.js";
-import { refuseStale } from "./stale.js";
+import { readRepoState, type RepoState } from "../repo/state.js";
+import type { BoundPlan, Step } from "./bound-plan.js";
+import { holdsSubmoduleFiles, assertNoLocalWork, type Need } from "./local-work.js";
+import { PathConflicts } from "./path-conflicts.js";
+import { assertNotStale } from "./stale.js";
 
-export interface Inspection extends Ground {
+export interface Preflight extends RepoState {
   /** The job's steps, with the problems that this commit adds to theirs. */
   steps: Step[];
-  placement: Placement;
+  conflicts: PathConflicts;
   warnings: string[];
 }
 
 /** Looks at every planned path. */
-export async function observe(job: Job, site: Site): Promise<Inspection> {
-  const { objects } = job.context.session;
-  const remoteTip = job.remote === undefined ? null : await fetchBase(job, site, job.remote);
-  if (job.onto && job.onto.from !== site.head) {
+export async function observe(bound: BoundPlan, site: TargetState): Promise<Preflight> {
+  const { objects } = bound.context.session;
+  const remoteTip = bound.remote === undefined ? null : await fetchBase(bound, site, bound.remote);
+  if (bound.onto && bound.onto.from !== site.head) {
     throw new MfcError("BRANCH_MOVED", `${site.target.name} has moved since the commits were made.`, {
       hint: "Try again.",
     });
   }
-  const onto = job.onto?.commit;
-  const placement = new Placement(objects.at(onto ?? remoteTip ?? site.head), soundChanges(job.steps));
+  const onto = bound.onto?.commit;
+  const conflicts = new PathConflicts(objects.at(onto ?? remoteTip ?? site.head), soundChanges(bound.steps));
   const warnings: string[] = [];
   const steps = await Promise.all(
-    job.steps.map(async (step) => {
+    bound.steps.map(async (step) => {
       if (step.problems.length > 0) return step;
-      const problem = (await placement.routeProblem(step.change)) ?? (await collision(job, placement, step, warnings));
+      const problem =
+        (await conflicts.routeProblem(step.change)) ?? (await collision(bound, conflicts, step, warnings));
       return problem ? { ...step, problems: [problem] } : step;
     }),
   );
   const paths = unique(soundChanges(steps).flatMap((change) => [change.path, change.from ?? change.path]));
-  const ground = await lookAt(job.context, site, paths, { remoteTip, onto });
+  const state = await readRepoState(bound.context, site, paths, { remoteTip, onto });
   for (const { operation, path: file } of soundChanges(steps)) {
-    if (operation === "delete" && holdsSubmoduleFiles(ground, file)) {
+    if (operation === "delete" && holdsSubmoduleFiles(state, file)) {
       warnings.push(`The files of the submodule ${file} stay on your disk, untracked.`);
     }
   }
-  return { ...ground, steps, placement, warnings: unique(warnings) };
+  return { ...state, steps, conflicts, warnings: unique(warnings) };
 }
 
 /** Refuses a plan that is stale, or that the user's own work blocks. Staleness is judged first. */
-export async function judge(job: Job, inspection: Inspection): Promise<void> {
-  const changes = soundChanges(inspection.steps);
-  await refuseStale(job, inspection, changes);
-  refuseIfAny(changes.flatMap((change) => strandedSubmodule(inspection, change) ?? []));
-  const needs = await Promise.all(changes.map((change) => needsOf(job, inspection, change)));
-  await refuseObstacles(job.context, inspection, needs.flat(), inspection.placement.vacated);
+export async function judge(bound: BoundPlan, preflight: Preflight): Promise<void> {
+  const changes = soundChanges(preflight.steps);
+  await assertNotStale(bound, preflight, changes);
+  refuseIfAny(changes.flatMap((change) => strandedSubmodule(preflight, change) ?? []));
+  const needs = await Promise.all(changes.map((change) => needsOf(bound, preflight, change)));
+  await assertNoLocalWork(bound.context, preflight, needs.flat(), preflight.conflicts.vacated);
 }
 
 function soundChanges(steps: Step[]): FileChange[] {
   return steps.filter((step) => step.problems.length === 0).map((step) => step.change);
 }
 
-function strandedSubmodule(ground: Ground, { operation, from, path }: FileChange): Problem | undefined {
+function strandedSubmodule(state: RepoState, { operation, from, path }: FileChange): Problem | undefined {
   if (operation !== "rename" || from === undefined || from === path) return undefined;
-  if (!holdsSubmoduleFiles(ground, from)) return undefined;
+  if (!holdsSubmoduleFiles(state, from)) return undefined;
   const message = `${from} is a submodule that is checked out, and its files would be left behind.`;
   return { code: "FILE_IN_THE_WAY", file: from, message, hint: "Move it with `git mv`." };
 }
 
-async function becomingOf({ base }: Ground, change: FileChange): Promise<Need["becomes"]> {
+async function becomingOf({ base }: RepoState, change: FileChange): Promise<Need["becomes"]> {
   if (change.operation === "delete") return undefined;
   if (change.stored) return change.stored.after?.mode === MODE.submodule ? "submodule" : "file";
   const source = sourcePathOf(change);
@@ -75,23 +76,28 @@ async function becomingOf({ base }: Ground, change: FileChange): Promise<Need["b
   return (await base.entry(source))?.mode === MODE.submodule ? "submodule" : "file";
 }
 
-async function needsOf(job: Job, inspection: Inspection, change: FileChange): Promise<Need[]> {
+async function needsOf(bound: BoundPlan, preflight: Preflight, change: FileChange): Promise<Need[]> {
   const source = sourcePathOf(change);
-  const accepts = ({ refuse: "nothing", merge: "edits", include: "untracked" } as const)[job.dirty];
-  const becomes = await becomingOf(inspection, change);
+  const accepts = ({ refuse: "nothing", merge: "edits", include: "untracked" } as const)[bound.dirty];
+  const becomes = await becomingOf(preflight, change);
   if (source === change.path) return [{ path: source, becomes, isSource: true, accepts }];
   // Uncommitted work at a path that another change vacates goes with that change.
-  const isReused = inspection.placement.vacated.has(change.path);
+  const isReused = preflight.conflicts.vacated.has(change.path);
   const need: Need = { path: change.path, becomes, isSource: isReused, accepts: isReused ? accepts : "nothing" };
   return source === undefined ? [need] : [{ path: source, isSource: true, accepts }, need];
 }
 
-async function collision(job: Job, placement: Placement, step: Step, warnings: string[]): Promise<Problem | undefined> {
+async function collision(
+  bound: BoundPlan,
+  conflicts: PathConflicts,
+  step: Step,
+  warnings: string[],
+): Promise<Problem | undefined> {
   const { operation, path: file } = step.change;
-  const found = operation === "create" || operation === "rename" ? await placement.twinOf(file) : undefined;
+  const found = operation === "create" || operation === "rename" ? await conflicts.caseClashOf(file) : undefined;
   if (!found) return undefined;
-  const pair = [found.name, found.twin].toSorted().join(" and ");
-  if (job.context.session.settings.isOn("core.ignorecase")) {
+  const pair = [found.name, found.other].toSorted().join(" and ");
+  if (bound.context.session.settings.isOn("core.ignorecase")) {
     const message = `${pair} collide: this disk does not tell such names apart.`;
     return { code: "PATH_COLLISION", file, message, hint: "Use one spelling, or another name." };
   }
@@ -99,8 +105,8 @@ async function collision(job: Job, placement: Placement, step: Step, warnings: s
   return undefined;
 }
 
-async function fetchBase(job: Job, site: Site, remote: string): Promise<string | null> {
-  const git = job.context.repository.git.with({ signal: job.context.signal });
+async function fetchBase(bound: BoundPlan, site: TargetState, remote: string): Promise<string | null> {
+  const git = bound.context.repository.git.with({ signal: bound.context.signal });
   const tip = await fetchTip(git, { remote, ref: site.target.ref });
   if (!(await hasUnpushed(git, remote, site.head, tip))) return tip;
   const message = `${site.target.name} has commits that ${remote} lacks, and --push would publish them too.`;

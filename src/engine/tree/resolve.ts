@@ -8,11 +8,11 @@ import { splitPath } from "../../base/paths.js";
 import { lacksContent, replacesContent, sourcePathOf, vacatedPathOf, type FileChange } from "../../model/plan.js";
 import { modeAfter, transform, type Means, type Version } from "../../plan/edit/transform.js";
 import { dirtyConflict, refuseDirtyDeletion, resolveDirty } from "./dirty.js";
-import type { Draft, DraftFile } from "./resolved-files.js";
-import type { Inspection } from "./preflight.js";
-import type { Job, Step } from "./bound-plan.js";
+import type { ResolvedFiles, ResolvedFile } from "./resolved-files.js";
+import type { Preflight } from "./preflight.js";
+import type { BoundPlan, Step } from "./bound-plan.js";
 import { blobIdIn, patchStored } from "../repo/blob-patch.js";
-import { Sources, versionOf } from "./source-files.js";
+import { SourceFiles, versionOf } from "./source-files.js";
 
 export interface ResolveObserver {
   /** Supplies the text of a change that has none. */
@@ -24,33 +24,33 @@ export interface ResolveObserver {
 }
 
 interface Resolver {
-  job: Job;
-  ground: Inspection;
-  sources: Sources;
+  bound: BoundPlan;
+  state: Preflight;
+  sources: SourceFiles;
   observer: ResolveObserver;
 }
 
 /** Works out what each planned path will hold. Goes on after a misfit, to report them all at once. */
-export async function resolve(job: Job, ground: Inspection, observer: ResolveObserver): Promise<Draft> {
-  const sources = new Sources(job.context, ground);
-  const reading = ground.steps.filter(
+export async function resolve(bound: BoundPlan, state: Preflight, observer: ResolveObserver): Promise<ResolvedFiles> {
+  const sources = new SourceFiles(bound.context, state);
+  const reading = state.steps.filter(
     ({ change, problems }) => problems.length === 0 && (change.operation !== "delete" || change.patch),
   );
   await sources.prepare(reading.flatMap(({ change }) => sourcePathOf(change) ?? []));
 
-  const draft: Draft = new Map();
+  const resolved: ResolvedFiles = new Map();
   const problems: Problem[][] = [];
-  for (const step of ground.steps) {
-    job.context.signal?.throwIfAborted();
+  for (const step of state.steps) {
+    bound.context.signal?.throwIfAborted();
     const needsText = lacksContent(step.change);
     // Nobody should pay for text that cannot land.
     if (needsText && problems.length > 0) continue;
     try {
       refuseIfAny(step.problems);
-      const file = await resolveChange({ job, ground, sources, observer }, step.change);
+      const file = await resolveChange({ bound, state, sources, observer }, step.change);
       const vacated = vacatedPathOf(step.change);
-      if (vacated !== undefined && !draft.has(vacated)) draft.set(vacated, { result: null, previous: null });
-      draft.set(step.change.path, step.change.operation === "rename" ? { ...file, movedFrom: vacated } : file);
+      if (vacated !== undefined && !resolved.has(vacated)) resolved.set(vacated, { result: null, previous: null });
+      resolved.set(step.change.path, step.change.operation === "rename" ? { ...file, movedFrom: vacated } : file);
       if (problems.length === 0) observer.staged(step);
     } catch (error) {
       if (problems.length === 0) observer.failed(step);
@@ -59,35 +59,35 @@ export async function resolve(job: Job, ground: Inspection, observer: ResolveObs
     }
   }
   refuseIfAny(problems.flat());
-  return draft;
+  return resolved;
 }
 
-async function resolveChange(resolver: Resolver, given: FileChange): Promise<DraftFile> {
-  const { job, ground, sources, observer } = resolver;
+async function resolveChange(resolver: Resolver, given: FileChange): Promise<ResolvedFile> {
+  const { bound, state, sources, observer } = resolver;
   const source = sourcePathOf(given);
-  const previous = await ground.base.entry(source ?? given.path);
-  const state = source === undefined ? undefined : ground.seen.get(source);
-  const dirty = state && isDirty(state) ? state : undefined;
+  const previous = await state.base.entry(source ?? given.path);
+  const status = source === undefined ? undefined : state.statuses.get(source);
+  const dirty = status && isDirty(status) ? status : undefined;
   if (source !== given.path && !(given.stored && previous)) {
-    const taken = await ground.placement.takenProblem(given);
+    const taken = await state.conflicts.takenProblem(given);
     if (taken) throw refusal([taken]);
   }
   if (source !== undefined && !previous && !dirty && !given.stored) throw await missingFile(resolver, source);
   if (dirty && !sameEntry(dirty.head, previous)) throw dirtyConflict(dirty.path, "meet a change on the remote");
 
-  const stored = given.stored && (await mergeStored(job, given.path, given.stored, previous));
+  const stored = given.stored && (await mergeStored(bound, given.path, given.stored, previous));
   const change = lacksContent(given) ? { ...given, content: await observer.fill(given) } : given;
   const patches = readPatches(change);
-  const means = { patches, blobId: blobIdIn(job.context), allowPlaceholders: job.allowPlaceholders };
+  const means = { patches, blobId: blobIdIn(bound.context), allowPlaceholders: bound.allowPlaceholders };
   const apply = async (to: Version | null): Promise<Version> => {
-    if (stored) return versionOf(ground, change.path, stored);
+    if (stored) return versionOf(state, change.path, stored);
     const { notes, ...version } = transform(change, to, means);
     notes.forEach((note) => observer.warn(note));
     return version;
   };
   const proven = dirty
     ? undefined
-    : await patchStored(job.context, change, patches, source === undefined ? null : previous);
+    : await patchStored(bound.context, change, patches, source === undefined ? null : previous);
 
   if (change.operation === "delete") {
     if (dirty) refuseDirtyDeletion(dirty);
@@ -97,18 +97,18 @@ async function resolveChange(resolver: Resolver, given: FileChange): Promise<Dra
   }
   if (proven) {
     const isConverted =
-      state &&
+      status &&
       previous &&
-      sources.isOnDisk(state.path, previous) &&
-      isDiskFile(state.disk) &&
-      state.disk.blobId !== previous.id;
-    const seen = isConverted ? asSeen(change, sources.committed(state.path, previous), means) : undefined;
-    return { result: proven, isStored: true, previous, ...(seen && { local: { version: seen } }) };
+      sources.isOnDisk(status.path, previous) &&
+      isDiskFile(status.disk) &&
+      status.disk.blobId !== previous.id;
+    const statuses = isConverted ? asSeen(change, sources.committed(status.path, previous), means) : undefined;
+    return { result: proven, isStored: true, previous, ...(statuses && { local: { version: statuses } }) };
   }
   if (dirty) {
     const committed = previous ? sources.committed(dirty.path, previous) : undefined;
     const mine = sources.onDisk(dirty.path);
-    return resolveDirty(job, { change, state: dirty, committed, mine, apply, warn: (text) => observer.warn(text) });
+    return resolveDirty(bound, { change, status: dirty, committed, mine, apply, warn: (text) => observer.warn(text) });
   }
   if (stored !== undefined) return { result: stored, previous };
   if (source === undefined || !previous) return { result: await apply(null), previous: null };
@@ -132,12 +132,16 @@ function asSeen(change: FileChange, onDisk: Version, means: Means): Version | un
 }
 
 async function mergeStored(
-  job: Job,
+  bound: BoundPlan,
   file: string,
   stored: NonNullable<FileChange["stored"]>,
   current: Entry | null,
 ): Promise<Entry | null> {
-  const merged = await mergeEntries(job.context.session, { base: stored.before, ours: current, theirs: stored.after });
+  const merged = await mergeEntries(bound.context.session, {
+    base: stored.before,
+    ours: current,
+    theirs: stored.after,
+  });
   if (merged !== CONFLICT) return merged;
   const since = current === null ? "deleted or moved" : stored.before === null ? "created" : "changed";
   const message = `${file} has been ${since} since, in a way that conflicts with this change.`;
@@ -145,11 +149,11 @@ async function mergeStored(
   throw refusal([{ code: "MERGE_CONFLICT", file, message, hint }]);
 }
 
-async function missingFile({ ground }: Resolver, file: string): Promise<MfcError> {
+async function missingFile({ state }: Resolver, file: string): Promise<MfcError> {
   const problem = (what: string, hint: string): MfcError =>
     refusal([{ code: "FILE_MISSING", file, message: `${file} ${what}.`, hint }]);
-  if (await ground.base.treeId(file)) return problem("is a folder, not a file", "List each of its files.");
-  const namesakes = await ground.base.filesNamed(splitPath(file)[1]);
+  if (await state.base.treeId(file)) return problem("is a folder, not a file", "List each of its files.");
+  const namesakes = await state.base.filesNamed(splitPath(file)[1]);
   const longer = namesakes.filter((other) => other.endsWith(`/${file}`));
   const meant = (longer.length > 0 ? longer : namesakes).slice(0, 3);
   if (meant.length > 0)

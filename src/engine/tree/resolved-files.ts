@@ -2,7 +2,7 @@ import type { Entry } from "../../model/entry.js";
 import type { Version } from "../../plan/edit/transform.js";
 
 /** What the plan makes of one path. */
-export interface DraftFile {
+export interface ResolvedFile {
   /** For the commit: a file still to be stored, one that git already has, or nothing. */
   result: Version | Entry | null;
   /** The result's bytes are already as git stores them. */
@@ -21,7 +21,7 @@ export interface DraftFile {
   };
 }
 
-export type Draft = Map<string, DraftFile>;
+export type ResolvedFiles = Map<string, ResolvedFile>;
 
 export function isVersion(result: Version | Entry | null): result is Version {
   return result !== null && "bytes" in result;

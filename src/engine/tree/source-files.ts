@@ -7,35 +7,35 @@ import { fileTooLarge, LIMITS } from "../../model/limits.js";
 import type { Version } from "../../plan/edit/transform.js";
 import { ifPresent, sha256 } from "../../system/files.js";
 import type { Context } from "../repo/context.js";
-import type { Ground } from "../repo/state.js";
+import type { RepoState } from "../repo/state.js";
 
 /** The files that a plan starts from, as the user sees them. */
-export class Sources {
+export class SourceFiles {
   private readonly checkedOut = new Map<string, Buffer | null>();
 
   constructor(
     private readonly context: Context,
-    private readonly ground: Ground,
+    private readonly state: RepoState,
   ) {}
 
   /** Fetches, in one go, those of the committed files that the disk cannot stand in for. */
   async prepare(paths: string[]): Promise<void> {
     const entries = await Promise.all(
-      unique(paths).map(async (path) => ({ path, entry: await this.ground.base.entry(path) })),
+      unique(paths).map(async (path) => ({ path, entry: await this.state.base.entry(path) })),
     );
     const files = entries.flatMap(({ path, entry }) => (entry && !this.isOnDisk(path, entry) ? { path, entry } : []));
-    const contents = await this.ground.converter.toDisk(files);
+    const contents = await this.state.converter.toDisk(files);
     files.forEach((file, index) => this.checkedOut.set(file.path, contents[index] ?? null));
   }
 
   /** Whether the disk holds exactly this committed entry, in the form that the user has it. */
   isOnDisk(path: string, entry: Entry): boolean {
-    const state = this.ground.seen.get(path);
-    return state !== undefined && !state.edited && isDiskFile(state.disk) && sameEntry(state.head, entry);
+    const status = this.state.statuses.get(path);
+    return status !== undefined && !status.edited && isDiskFile(status.disk) && sameEntry(status.head, entry);
   }
 
   isTooLarge(path: string): boolean {
-    const disk = this.ground.seen.get(path)?.disk;
+    const disk = this.state.statuses.get(path)?.disk;
     return (
       this.checkedOut.get(path) === null || (disk !== undefined && isDiskFile(disk) && disk.size > LIMITS.fileBytes)
     );
@@ -48,11 +48,11 @@ export class Sources {
 
   /** The file as it was surveyed; `undefined` if there was none. */
   onDisk(path: string): Version | undefined {
-    const { disk, head } = required(this.ground.seen.get(path));
+    const { disk, head } = required(this.state.statuses.get(path));
     if (!isDiskFile(disk)) return undefined;
     if (disk.size > LIMITS.fileBytes) throw refusal([fileTooLarge(path)]);
     const { session } = this.context;
-    const view = new DiskView(required(this.ground.site.checkout ?? undefined).root, session.repository.objectFormat);
+    const view = new DiskView(required(this.state.site.checkout ?? undefined).root, session.repository.objectFormat);
     const bytes = ifPresent(() => view.bytes(path, disk));
     if (bytes && sha256(bytes) === disk.hash) return { bytes, mode: modeOnDisk(session, disk, head) };
     const hint = "Wait until whatever writes it has finished, then try again.";
@@ -61,8 +61,8 @@ export class Sources {
 }
 
 /** What a checkout would write for one stored entry. */
-export async function versionOf(ground: Ground, path: string, entry: Entry): Promise<Version> {
-  const [bytes] = await ground.converter.toDisk([{ path, entry }]);
+export async function versionOf(state: RepoState, path: string, entry: Entry): Promise<Version> {
+  const [bytes] = await state.converter.toDisk([{ path, entry }]);
   if (!bytes) throw refusal([fileTooLarge(path)]);
   return { bytes, mode: entry.mode };
 }

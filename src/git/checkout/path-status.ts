@@ -11,7 +11,7 @@ import type { GitSession } from "../session.js";
 import { outsideSparseCheckout } from "./sparse.js";
 
 /** One path as HEAD, the index and the disk have it. */
-export interface PathState {
+export interface PathStatus {
   path: string;
   head: Entry | null;
   index: IndexEntry | null;
@@ -26,14 +26,14 @@ export interface PathState {
   edited: boolean;
 }
 
-export type Survey = Map<string, PathState>;
-type Sighting = Omit<PathState, "edited">;
+export type PathStatuses = Map<string, PathStatus>;
+type RawStatus = Omit<PathStatus, "edited">;
 
-export function isStaged(state: PathState): boolean {
+export function isStaged(state: PathStatus): boolean {
   return !sameEntry(state.index, state.head) || state.index?.unmerged === true;
 }
 
-export function isDirty(state: PathState): boolean {
+export function isDirty(state: PathStatus): boolean {
   return state.edited || isStaged(state);
 }
 
@@ -45,16 +45,16 @@ export function modeOnDisk(session: GitSession, disk: DiskFile, head: Entry | nu
   return head && isRegular(head.mode) ? head.mode : MODE.file;
 }
 
-export async function survey(
+export async function readPathStatuses(
   session: GitSession,
   checkout: Checkout,
   head: Snapshot,
   paths: string[],
-): Promise<Survey> {
-  const sightings = await look(session, checkout, head, paths);
-  const verdicts = sightings.map((sighting) => isEdited(session, sighting));
-  const doubtful = sightings.filter((_, index) => verdicts[index] === undefined);
-  const unused = sightings.filter((seen) => !seen.head && !seen.index && seen.disk.kind === "absent");
+): Promise<PathStatuses> {
+  const found = await look(session, checkout, head, paths);
+  const verdicts = found.map((raw) => isEdited(session, raw));
+  const doubtful = found.filter((_, index) => verdicts[index] === undefined);
+  const unused = found.filter((seen) => !seen.head && !seen.index && seen.disk.kind === "absent");
   const [modified, outside] = await Promise.all([
     modifiedAfterConversion(session, checkout, doubtful),
     outsideSparseCheckout(
@@ -64,7 +64,7 @@ export async function survey(
     ),
   ]);
   return new Map(
-    sightings.map((seen, index) => {
+    found.map((seen, index) => {
       const edited = verdicts[index] ?? modified.has(seen.path);
       return [seen.path, { ...seen, edited, sparse: seen.sparse || outside.has(seen.path) }];
     }),
@@ -76,12 +76,12 @@ export async function isUnchanged(
   session: GitSession,
   checkout: Checkout,
   head: Snapshot,
-  earlier: Survey,
+  earlier: PathStatuses,
 ): Promise<boolean> {
-  const describe = ({ index, disk, stagedNeighbour, separateRepository }: Sighting): string =>
+  const describe = ({ index, disk, stagedNeighbour, separateRepository }: RawStatus): string =>
     JSON.stringify([index, fingerprint(disk), stagedNeighbour, separateRepository]);
   const now = await look(session, checkout, head, [...earlier.keys()]);
-  return now.every((sighting) => describe(sighting) === describe(required(earlier.get(sighting.path))));
+  return now.every((raw) => describe(raw) === describe(required(earlier.get(raw.path))));
 }
 
 /** Those of the `paths` that an ignore rule matches. */
@@ -98,7 +98,7 @@ export async function ignoredAmong(checkout: Checkout, paths: string[]): Promise
   );
 }
 
-async function look(session: GitSession, checkout: Checkout, head: Snapshot, paths: string[]): Promise<Sighting[]> {
+async function look(session: GitSession, checkout: Checkout, head: Snapshot, paths: string[]): Promise<RawStatus[]> {
   const folders = unique(paths.flatMap(ancestorsOf));
   const [entries, folderIds] = await Promise.all([
     Promise.all(paths.map((file) => head.entry(file))),
@@ -143,7 +143,7 @@ async function stagedNeighbours(
 }
 
 /** `undefined` where only git can tell, because the bytes may differ by a conversion alone. */
-function isEdited(session: GitSession, { head, disk, sparse }: Sighting): boolean | undefined {
+function isEdited(session: GitSession, { head, disk, sparse }: RawStatus): boolean | undefined {
   if (sparse) return false;
   if (head === null || head.mode === MODE.submodule) return isDiskFile(disk) || disk.kind === "special";
   if (!isDiskFile(disk) || modeOnDisk(session, disk, head) !== head.mode) return true;
@@ -153,7 +153,7 @@ function isEdited(session: GitSession, { head, disk, sparse }: Sighting): boolea
 async function modifiedAfterConversion(
   session: GitSession,
   checkout: Checkout,
-  files: Sighting[],
+  files: RawStatus[],
 ): Promise<Set<string>> {
   if (files.length === 0) return new Set();
   // Entries with no file times make git compare content.

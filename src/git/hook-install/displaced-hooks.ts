@@ -7,7 +7,7 @@ import { listFolder, lstat, removeIfEmpty } from "../../system/files.js";
  * The folder beside the hooks folder, for hooks that cannot take a block of shell. There a hook has the same name and
  * the same way to the checkout, and `hooks/earlier-hook.sh` gives it links to its neighbours.
  */
-export class Twin {
+export class DisplacedHooks {
   readonly path: string;
 
   constructor(private readonly folder: string) {

@@ -4,7 +4,7 @@ import type { HookChange, OwnHook } from "../../model/hooks.js";
 import { lstat, removePartials, replaceFile, tolerate } from "../../system/files.js";
 import type { HookFolder } from "./folder.js";
 import { HookScript } from "./script.js";
-import { Twin } from "./displaced-hooks.js";
+import { DisplacedHooks } from "./displaced-hooks.js";
 
 type Warn = (message: string) => void;
 
@@ -21,19 +21,19 @@ function writeHook(file: string, text: string, mode: number, beforeRename?: () =
   replaceFile(file, Buffer.from(text, "latin1"), { mode: mode & 0o7777, beforeRename });
 }
 
-function setAsideEarlier(twin: Twin, name: OwnHook, warn: Warn): void {
-  if (!twin.holds(name)) return;
-  warn(`The ${name} hook has changed since mfc's was installed. ${twin.setAside(name)} is the one from before.`);
+function setAsideEarlier(displaced: DisplacedHooks, name: OwnHook, warn: Warn): void {
+  if (!displaced.holds(name)) return;
+  warn(`The ${name} hook has changed since mfc's was installed. ${displaced.setAside(name)} is the one from before.`);
 }
 
 export function addShim(folder: HookFolder, name: OwnHook, warn: Warn): HookChange {
   const file = path.join(folder.path, name);
   removePartials(file);
-  const [script, twin] = [new HookScript(name, folder.isHusky), new Twin(folder.path)];
+  const [script, displaced] = [new HookScript(name, folder.isHusky), new DisplacedHooks(folder.path)];
   const [stat, text] = [lstat(file), readHook(file)];
   const done = (action: HookChange["action"]): HookChange => ({ name, path: file, action });
   if (!stat) {
-    const isChained = twin.holds(name);
+    const isChained = displaced.holds(name);
     writeHook(file, isChained ? script.chainingShim : script.shim, SHIM_MODE);
     return done(isChained ? "chained" : "installed");
   }
@@ -46,12 +46,13 @@ export function addShim(folder: HookFolder, name: OwnHook, warn: Warn): HookChan
   if (MANAGED.test(text)) {
     warn(`A hook manager wrote ${file}, and may write it again. Have it run \`git mfc hooks run ${name}\` instead.`);
   }
-  setAsideEarlier(twin, name, warn);
+  setAsideEarlier(displaced, name, warn);
   if (stat.isFile() && script.fits(text, stat.mode)) {
     writeHook(file, script.addTo(text), stat.mode);
   } else {
-    writeHook(file, script.chainingShim, SHIM_MODE, () => twin.take(name));
-    if (folder.reach === "checkout") warn(`The earlier ${name} hook is now in ${twin.path}, which the new one needs.`);
+    writeHook(file, script.chainingShim, SHIM_MODE, () => displaced.take(name));
+    if (folder.reach === "checkout")
+      warn(`The earlier ${name} hook is now in ${displaced.path}, which the new one needs.`);
   }
   return done("chained");
 }
@@ -60,18 +61,18 @@ export function addShim(folder: HookFolder, name: OwnHook, warn: Warn): HookChan
 export function removeShim(folder: string, name: OwnHook, warn: Warn): HookChange | undefined {
   const file = path.join(folder, name);
   removePartials(file);
-  const [script, twin] = [new HookScript(name), new Twin(folder)];
+  const [script, displaced] = [new HookScript(name), new DisplacedHooks(folder)];
   const [stat, text] = [lstat(file), readHook(file)];
   const isOurs = stat?.isFile() === true && script.isIn(text);
   const rest = isOurs ? script.removeFrom(text) : undefined;
   if (stat && rest !== undefined) writeHook(file, rest, stat.mode);
   const isFree = !stat || (isOurs && rest === undefined);
   if (!isFree) {
-    setAsideEarlier(twin, name, warn);
+    setAsideEarlier(displaced, name, warn);
     return isOurs ? { name, path: file, action: "restored" } : undefined;
   }
-  if (twin.holds(name)) {
-    twin.giveBack(name);
+  if (displaced.holds(name)) {
+    displaced.giveBack(name);
     return { name, path: file, action: "restored" };
   }
   if (!stat) return undefined;

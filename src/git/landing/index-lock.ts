@@ -6,7 +6,7 @@ import { linkOrCopy, lstat, syncToDisk, tolerate } from "../../system/files.js";
 
 const TOKEN = "mfc landing ";
 
-export interface Patience {
+export interface LockTimeout {
   /** How long to wait for a lock that a git command holds. */
   ms: number;
   signal?: AbortSignal;
@@ -34,17 +34,22 @@ export function indexLockOwner(gitDir: string): string | undefined {
 }
 
 /** Takes `index.lock` by linking a finished token, so that there is no moment when the lock cannot prove its owner. */
-export async function takeIndexLock(gitDir: string, planId: string, folder: string, patience: Patience): Promise<void> {
+export async function takeIndexLock(
+  gitDir: string,
+  planId: string,
+  folder: string,
+  timeout: LockTimeout,
+): Promise<void> {
   if (indexLockOwner(gitDir) === planId) return;
   const token = path.join(folder, "token");
   fs.rmSync(token, { force: true });
   fs.writeFileSync(token, `${TOKEN}${planId}\n`);
   await syncToDisk([token]);
-  const deadline = performance.now() + patience.ms;
+  const deadline = performance.now() + timeout.ms;
   for (let tries = 0; !tolerate(["EEXIST"], () => (linkOrCopy(token, lockFile(gitDir)), true)); tries += 1) {
     if (performance.now() >= deadline) throw lockedBy(lockFile(gitDir));
-    if (tries === 0) patience.onWait?.(`a git process to release ${lockFile(gitDir)}`);
-    await sleep(20, undefined, { signal: patience.signal });
+    if (tries === 0) timeout.onWait?.(`a git process to release ${lockFile(gitDir)}`);
+    await sleep(20, undefined, { signal: timeout.signal });
   }
 }
 

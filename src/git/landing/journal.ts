@@ -30,7 +30,7 @@ const stagedSchema = z.object({
   madeFolders: z.array(z.string()),
   removedFolders: z.array(z.object({ path: z.string(), mode: z.number() })),
 });
-export type Staged = z.infer<typeof stagedSchema>;
+export type PreparedSwap = z.infer<typeof stagedSchema>;
 
 const journalSchema = z.object({
   planId: z.string(),

@@ -6,22 +6,22 @@ import { writeNew } from "../../system/files.js";
 import { push } from "../remote.js";
 import type { Checkout, GitRepository } from "../repository.js";
 import type { GitSession } from "../session.js";
-import { isUnchanged, type Survey } from "../checkout/path-status.js";
-import { findSite, refuseOperationInProgress, type Site } from "../refs/target.js";
-import { releaseIndexLock, takeIndexLock, type Patience } from "./index-lock.js";
+import { isUnchanged, type PathStatuses } from "../checkout/path-status.js";
+import { readTarget, refuseOperationInProgress, type TargetState } from "../refs/target.js";
+import { releaseIndexLock, takeIndexLock, type LockTimeout } from "./index-lock.js";
 import { discardJournal, landingFolder, restartJournal, writeJournal, type Journal } from "./journal.js";
 import { hasObjects, saveStagedBlobs, syncObjects } from "./objects.js";
 import { PrivateIndex } from "./private-index.js";
 import { rescue } from "./put-back.js";
 import { gitFor, RefUpdate } from "./ref-update.js";
 import { findRival, waitForRivals } from "./rival-commands.js";
-import { rescueFolder, settleLanding, stagingAreaOf } from "./settle.js";
-import { indexChanges, stage, type PathUpdate } from "./swap-files.js";
+import { rescueFolder, settleLanding, swapAreaOf } from "./settle.js";
+import { indexChanges, prepareSwap, type PathUpdate } from "./swap-files.js";
 import { lastVersion, oldFilesAreIntact, pruneFolders, swapIn, syncFolders } from "./swap.js";
 
 export interface Landing {
   planId: string;
-  site: Site;
+  site: TargetState;
   commit: string;
   /** The reflog's message. */
   reason: string;
@@ -29,7 +29,7 @@ export interface Landing {
   objects: string[];
   updates: PathUpdate[];
   /** Every path that the commit relies on, as it was seen. If one has changed, nothing lands. */
-  seen: Survey;
+  statuses: PathStatuses;
   /** Paths whose uncommitted content the plan overwrites, and of which a copy is therefore saved. */
   overwritten: Set<string>;
   push?: { remote: string; expected: string | null };
@@ -38,7 +38,7 @@ export interface Landing {
 export interface LandingOptions {
   /** The descriptor of the repository's lock, which the caller holds. Every child inherits it. */
   lock: number;
-  patience: Patience;
+  timeout: LockTimeout;
   warn: (message: string) => void;
 }
 
@@ -66,8 +66,8 @@ export async function land(session: GitSession, landing: Landing, options: Landi
   }
 
   await Promise.all([progress.update?.close(), progress.index?.settled()]);
-  const patience = { ms: options.patience.ms };
-  const { landed, warnings } = await settleLanding(session, journal, { ...options, patience }).catch((error) => {
+  const timeout = { ms: options.timeout.ms };
+  const { landed, warnings } = await settleLanding(session, journal, { ...options, timeout }).catch((error) => {
     const cause = toMfcError(failure ?? error);
     const hint = `Part of the plan may be in the checkout. Mend the cause, then run \`git mfc recover\`.`;
     const message = `${cause.message}; the landing could not be put back either: ${messageOf(error)}`;
@@ -108,7 +108,7 @@ function startIndex(
   if (!checkout) return undefined;
   const git = gitFor(repository, journal, lock);
   const index = new PrivateIndex({ ...checkout, git }, landingFolder(repository), repository.objectFormat);
-  index.updateEarly(indexChanges(landing.updates, landing.seen));
+  index.updateEarly(indexChanges(landing.updates, landing.statuses));
   return index;
 }
 
@@ -117,7 +117,7 @@ async function attempt(
   landing: Landing,
   journal: Journal,
   progress: Progress,
-  { lock, patience, warn }: LandingOptions,
+  { lock, timeout, warn }: LandingOptions,
 ): Promise<boolean> {
   const { repository, settings, objects } = session;
   const git = gitFor(repository, journal, lock);
@@ -126,23 +126,23 @@ async function attempt(
 
   // The index first and the ref second, as `git commit` takes them.
   for (;;) {
-    if (checkout) await takeIndexLock(checkout.gitDir, journal.planId, folder, patience);
+    if (checkout) await takeIndexLock(checkout.gitDir, journal.planId, folder, timeout);
     if (!(await findRival(repository, checkout?.root))) break;
     if (checkout) releaseIndexLock(checkout.gitDir, journal.planId);
-    await waitForRivals(repository, checkout?.root, patience);
+    await waitForRivals(repository, checkout?.root, timeout);
   }
   if (!(await hasObjects(session, journal, objectsOf(landing)))) return false;
-  progress.update = await RefUpdate.prepare(repository, journal, { git, reason: landing.reason, patience });
+  progress.update = await RefUpdate.prepare(repository, journal, { git, reason: landing.reason, timeout });
   if (!progress.update) return false;
 
   let swap: (() => Promise<boolean>) | undefined;
   const { index } = progress;
   if (checkout && index && journal.checkout) {
     await refuseOperationInProgress(checkout, settings);
-    if (!(await isUnchanged(session, checkout, objects.at(journal.oldCommit), landing.seen))) return false;
-    const area = stagingAreaOf(repository, journal.checkout);
+    if (!(await isUnchanged(session, checkout, objects.at(journal.oldCommit), landing.statuses))) return false;
+    const area = swapAreaOf(repository, journal.checkout);
     if (path.dirname(area.folder) !== folder) writeNew(path.join(area.folder, ".gitignore"), "*\n");
-    const staged = await stage(area, index, landing.updates, landing.seen, await session.version());
+    const staged = await prepareSwap(area, index, landing.updates, landing.statuses, await session.version());
     await saveStagedBlobs(git, folder, staged);
     journal.staged = staged;
     await writeJournal(repository, journal);
@@ -161,23 +161,23 @@ async function attempt(
   }
 
   // Past this point an interruption no longer stops the landing: finishing is as quick as putting back.
-  patience.signal?.throwIfAborted();
+  timeout.signal?.throwIfAborted();
   if (landing.push) {
     const branch = { remote: landing.push.remote, ref: journal.ref };
-    const pusher = git.with({ signal: patience.signal });
+    const pusher = git.with({ signal: timeout.signal });
     progress.pushed = await push(pusher, branch, { ...landing.push, commit: landing.commit });
     if (!progress.pushed) return false;
   }
   if (swap && !(await swap())) return false;
 
   // A command that has begun since can no longer take the locks, but may have read the state from before the landing.
-  const uninterrupted = { ms: patience.ms };
+  const uninterrupted = { ms: timeout.ms };
   await waitForRivals(repository, checkout?.root, uninterrupted);
   if (!(await hasObjects(session, journal, objectsOf(landing)))) return false;
-  if (!checkout && (await findSite(repository, settings, landing.site.target)).checkout) return false;
+  if (!checkout && (await readTarget(repository, settings, landing.site.target)).checkout) return false;
   await progress.update.commit();
   if (checkout) await waitForRivals(repository, checkout.root, uninterrupted).catch(() => {});
-  if (journal.checkout && journal.staged) pruneFolders(stagingAreaOf(repository, journal.checkout), journal.staged);
+  if (journal.checkout && journal.staged) pruneFolders(swapAreaOf(repository, journal.checkout), journal.staged);
   if (checkout) releaseIndexLock(checkout.gitDir, journal.planId);
   return true;
 }

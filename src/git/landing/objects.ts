@@ -6,7 +6,7 @@ import { ifPresent, lstat, syncToDisk } from "../../system/files.js";
 import type { Git } from "../exec/git.js";
 import type { GitRepository } from "../repository.js";
 import type { GitSession } from "../session.js";
-import type { Journal, Staged } from "./journal.js";
+import type { Journal, PreparedSwap } from "./journal.js";
 
 function looseFile({ commonDir }: GitRepository, id: string): string {
   return path.join(commonDir, "objects", id.slice(0, 2), id.slice(2));
@@ -38,7 +38,7 @@ function packFile(folder: string): string {
 }
 
 /** Copies the versions that only the old index has, since putting the landing back needs them. */
-export async function saveStagedBlobs(git: Git, folder: string, { paths }: Staged): Promise<void> {
+export async function saveStagedBlobs(git: Git, folder: string, { paths }: PreparedSwap): Promise<void> {
   const ids = paths.flatMap(({ head, oldIndex }) =>
     oldIndex && oldIndex.mode !== MODE.submodule && !sameEntry(head, oldIndex) ? `${oldIndex.id}\n` : [],
   );

@@ -8,9 +8,9 @@ import { makeSharedFolder } from "../../system/shared-files.js";
 import { fingerprint, isDiskFile } from "../checkout/disk.js";
 import { readIndex } from "../checkout/index-file.js";
 import type { Snapshot } from "../objects/snapshot.js";
-import type { JournalPath, Staged } from "./journal.js";
+import type { JournalPath, PreparedSwap } from "./journal.js";
 import type { PrivateIndex } from "./private-index.js";
-import { indexChange, type StagingArea } from "./swap-files.js";
+import { indexChange, type SwapArea } from "./swap-files.js";
 import { lastVersion, syncFolders } from "./swap.js";
 
 type Numbered = [position: number, file: JournalPath];
@@ -21,8 +21,8 @@ type Numbered = [position: number, file: JournalPath];
  * Gives a warning for each file that had been swapped and was left.
  */
 export async function putBack(
-  area: StagingArea,
-  staged: Staged,
+  area: SwapArea,
+  staged: PreparedSwap,
   now: { head: Snapshot; index: PrivateIndex; rescueFolder: string },
 ): Promise<string[]> {
   const heads = await Promise.all(staged.paths.map((file) => now.head.entry(file.path)));
@@ -52,7 +52,7 @@ async function entriesToReset({ git }: PrivateIndex, files: JournalPath[]): Prom
   return due.filter((file) => file.oldIndex === null || !isTaken(file.path));
 }
 
-function restoreFiles(area: StagingArea, staged: Staged, files: Numbered[]): JournalPath[] {
+function restoreFiles(area: SwapArea, staged: PreparedSwap, files: Numbered[]): JournalPath[] {
   const holds = (file: JournalPath): string => fingerprint(area.view().state(file.path));
   const positions = new Set(files.map(([position]) => position));
   const committed = staged.paths.filter((_, position) => !positions.has(position));
@@ -85,11 +85,11 @@ function restoreFiles(area: StagingArea, staged: Staged, files: Numbered[]): Jou
 }
 
 /** On a case-folding disk, removing the new name above may have removed the old file itself. */
-function wasRenamedByCase(file: JournalPath, staged: Staged): boolean {
+function wasRenamedByCase(file: JournalPath, staged: PreparedSwap): boolean {
   return staged.paths.some((other) => other !== file && foldCase(other.path) === foldCase(file.path));
 }
 
-function reportLeft(area: StagingArea, [position, file]: Numbered, rescueFolder: string): string | undefined {
+function reportLeft(area: SwapArea, [position, file]: Numbered, rescueFolder: string): string | undefined {
   if (file.oldDisk === null && file.newDisk === null) return undefined;
   const old = file.oldDisk === null ? undefined : lastVersion(area, file, position);
   const held = area.view().state(file.path);
@@ -104,7 +104,7 @@ function reportLeft(area: StagingArea, [position, file]: Numbered, rescueFolder:
 }
 
 /** For files that are not put back: saves each that holds work which no commit has, and says where. */
-export function rescueUncommitted(area: StagingArea, staged: Staged, folder: string): string[] {
+export function rescueUncommitted(area: SwapArea, staged: PreparedSwap, folder: string): string[] {
   return staged.paths.flatMap((file, position) => {
     const old = file.oldDisk === null ? undefined : lastVersion(area, file, position);
     if (old === undefined || (!file.uncommitted && area.fingerprintOf(old) === file.oldDisk)) return [];
@@ -112,7 +112,7 @@ export function rescueUncommitted(area: StagingArea, staged: Staged, folder: str
   });
 }
 
-function isPlaced(area: StagingArea, file: JournalPath): boolean {
+function isPlaced(area: SwapArea, file: JournalPath): boolean {
   const fresh = lstat(area.fresh(file.path));
   return !fresh || sameInode(fresh, lstat(area.live(file.path)));
 }

@@ -7,7 +7,7 @@ import { Git } from "../exec/git.js";
 import { RefWrite } from "../refs/ref-writes.js";
 import { currentBranch, resolveCommit } from "../refs/refs.js";
 import type { GitRepository } from "../repository.js";
-import { lockedBy, type Patience } from "./index-lock.js";
+import { lockedBy, type LockTimeout } from "./index-lock.js";
 import { landingFolder, type Journal } from "./journal.js";
 
 /** As much of a journal as it takes to know its ref locks. */
@@ -58,10 +58,10 @@ export class RefUpdate {
   static async prepare(
     repository: GitRepository,
     journal: Journal,
-    options: { git: Git; reason: string; patience: Patience },
+    options: { git: Git; reason: string; timeout: LockTimeout },
   ): Promise<RefUpdate | undefined> {
-    const { git, reason, patience } = options;
-    const waitMs = patience.ms;
+    const { git, reason, timeout } = options;
+    const waitMs = timeout.ms;
     const { ref, oldCommit, newCommit, checkout } = journal;
     const none = "0".repeat(newCommit.length);
     const settings = [`core.filesRefLockTimeout=${waitMs}`, `reftable.lockTimeout=${waitMs}`, "core.fsync=reference"];
@@ -77,7 +77,7 @@ export class RefUpdate {
       `verify ${last} ${none}`,
       "prepare\n",
     ];
-    const update = new RefUpdate(dialogue, write, patience.signal);
+    const update = new RefUpdate(dialogue, write, timeout.signal);
     const gitDir = path.resolve(repository.commonDir, journal.gitDir);
     const onBranch = async (): Promise<boolean> =>
       !checkout || ((await currentBranch(repository, gitDir)) ?? "HEAD") === ref;

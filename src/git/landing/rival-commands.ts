@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { MfcError } from "../../model/errors/errors.js";
 import type { GitRepository } from "../repository.js";
 import { runningCommands, type RunningCommand } from "../exec/running-commands.js";
-import type { Patience } from "./index-lock.js";
+import type { LockTimeout } from "./index-lock.js";
 
 /** These read HEAD, rewrite the index and move HEAD as separate steps. A landing in between would mix with theirs. */
 const MOVES_HEAD = /^(switch|checkout|reset|merge|rebase|stash|am|cherry-pick|revert)$/;
@@ -31,15 +31,15 @@ export async function findRival(
 export async function waitForRivals(
   repository: GitRepository,
   root: string | undefined,
-  patience: Patience,
+  timeout: LockTimeout,
 ): Promise<void> {
-  const deadline = performance.now() + patience.ms * PATIENCE_FACTOR;
+  const deadline = performance.now() + timeout.ms * PATIENCE_FACTOR;
   for (let tries = 0, rival; (rival = await findRival(repository, root)); tries += 1) {
     if (performance.now() >= deadline) {
       const message = `\`git ${rival.name}\` (process ${rival.pid}) is still running in ${rival.folder}.`;
       throw new MfcError("LOCKED", message, { hint: "Let it finish, then try again." });
     }
-    if (tries === 0) patience.onWait?.(`\`git ${rival.name}\` to finish`);
-    await sleep(20, undefined, { signal: patience.signal });
+    if (tries === 0) timeout.onWait?.(`\`git ${rival.name}\` to finish`);
+    await sleep(20, undefined, { signal: timeout.signal });
   }
 }

@@ -5,14 +5,14 @@ import { planCommits } from "../refs/history.js";
 import { currentBranch, isAncestor, resolveCommit } from "../refs/refs.js";
 import { type GitRepository, linkedGitFolders } from "../repository.js";
 import type { GitSession } from "../session.js";
-import { indexLockOwner, releaseIndexLock, takeIndexLock, type Patience } from "./index-lock.js";
+import { indexLockOwner, releaseIndexLock, takeIndexLock, type LockTimeout } from "./index-lock.js";
 import { landingFolder, type Journal } from "./journal.js";
 import { PrivateIndex } from "./private-index.js";
 import { putBack, rescueUncommitted } from "./put-back.js";
 import { gitFor, removeOwnRefLocks } from "./ref-update.js";
 import { waitForRivals } from "./rival-commands.js";
 import { restoreStagedBlobs } from "./objects.js";
-import { StagingArea } from "./swap-files.js";
+import { SwapArea } from "./swap-files.js";
 import { pruneFolders } from "./swap.js";
 
 export interface Settlement {
@@ -22,9 +22,9 @@ export interface Settlement {
   warnings: string[];
 }
 
-export function stagingAreaOf(repository: GitRepository, checkout: NonNullable<Journal["checkout"]>): StagingArea {
+export function swapAreaOf(repository: GitRepository, checkout: NonNullable<Journal["checkout"]>): SwapArea {
   const absolute = (relative: string): string => path.resolve(repository.commonDir, relative);
-  return new StagingArea(absolute(checkout.root), absolute(checkout.staging), repository.objectFormat);
+  return new SwapArea(absolute(checkout.root), absolute(checkout.staging), repository.objectFormat);
 }
 
 export function rescueFolder(repository: GitRepository, planId: string): string {
@@ -38,13 +38,13 @@ export function rescueFolder(repository: GitRepository, planId: string): string 
 export async function settleLanding(
   session: GitSession,
   journal: Journal,
-  options: { lock: number; patience: Patience },
+  options: { lock: number; timeout: LockTimeout },
 ): Promise<Settlement> {
   const { repository, objects } = session;
   const { planId, staged } = journal;
   removeOwnRefLocks(repository, journal);
   const gitDir = path.resolve(repository.commonDir, journal.gitDir);
-  const area = journal.checkout && stagingAreaOf(repository, journal.checkout);
+  const area = journal.checkout && swapAreaOf(repository, journal.checkout);
   const exists =
     lstat(gitDir) !== undefined && (!area || (!journal.checkout?.isLost && lstat(area.root) !== undefined));
   // Detached, so that Ctrl-C cannot stop the putting back half way.
@@ -57,8 +57,8 @@ export async function settleLanding(
   if (area && staged) await restoreStagedBlobs(git, landingFolder(repository));
   if (area && staged && exists && !landed) {
     const folder = landingFolder(repository);
-    await waitForRivals(repository, area.root, options.patience);
-    await takeIndexLock(gitDir, planId, folder, options.patience);
+    await waitForRivals(repository, area.root, options.timeout);
+    await takeIndexLock(gitDir, planId, folder, options.timeout);
     const head = objects.at(await resolveCommit(git, "HEAD"));
     const index = new PrivateIndex({ root: area.root, gitDir, git }, folder, repository.objectFormat);
     warnings.push(...(await putBack(area, staged, { head, index, rescueFolder: rescued })));

@@ -7,9 +7,9 @@ import { linkOrCopy, lstat, syncToDisk, tolerate, writeNew } from "../../system/
 import { DiskView, examine, fingerprint, isDiskFile } from "../checkout/disk.js";
 import { nulTerminated } from "../exec/git.js";
 import type { IndexChange } from "../checkout/index-file.js";
-import { isDirty, type PathState, type Survey } from "../checkout/path-status.js";
+import { isDirty, type PathStatus, type PathStatuses } from "../checkout/path-status.js";
 import type { GitVersion } from "../exec/version.js";
-import type { JournalPath, Staged } from "./journal.js";
+import type { JournalPath, PreparedSwap } from "./journal.js";
 import type { PrivateIndex } from "./private-index.js";
 
 /** What one path becomes in the checkout. */
@@ -23,7 +23,7 @@ export interface PathUpdate {
 }
 
 /** A folder on the checkout's file system, from which files can be renamed into place. */
-export class StagingArea {
+export class SwapArea {
   constructor(
     readonly root: string,
     readonly folder: string,
@@ -63,27 +63,27 @@ export function indexChange(file: JournalPath, entry: Entry | null): IndexChange
   return { path: file.path, entry, skipWorktree: file.skipWorktree, assumeUnchanged: file.assumeUnchanged };
 }
 
-export function indexChanges(updates: PathUpdate[], seen: Survey): IndexChange[] {
-  return updates.map((update) => indexChange(journalPath(update, required(seen.get(update.path))), update.index));
+export function indexChanges(updates: PathUpdate[], statuses: PathStatuses): IndexChange[] {
+  return updates.map((update) => indexChange(journalPath(update, required(statuses.get(update.path))), update.index));
 }
 
 /** Prepares the new index and every new file, and keeps every old one. The checkout stays as it is. */
-export async function stage(
-  area: StagingArea,
+export async function prepareSwap(
+  area: SwapArea,
   index: PrivateIndex,
   updates: PathUpdate[],
-  seen: Survey,
+  statuses: PathStatuses,
   version: GitVersion,
-): Promise<Staged> {
-  const stateOf = (update: PathUpdate): PathState => required(seen.get(update.path));
-  const paths = updates.map((update) => journalPath(update, stateOf(update)));
+): Promise<PreparedSwap> {
+  const statusOf = (update: PathUpdate): PathStatus => required(statuses.get(update.path));
+  const paths = updates.map((update) => journalPath(update, statusOf(update)));
 
-  const present = updates.filter((update) => update.index && !staysOffDisk(update, stateOf(update)));
+  const present = updates.filter((update) => update.index && !staysOffDisk(update, statusOf(update)));
   const written = present.filter((update) => update.index?.mode !== MODE.submodule);
   const checkedOut = written.filter((update) => !update.disk).map((update) => update.path);
   fs.mkdirSync(path.dirname(area.kept(0)), { recursive: true });
   if (checkedOut.length > 0) {
-    await index.update(indexChanges(updates, seen));
+    await index.update(indexChanges(updates, statuses));
     const git = index.git.with({ settings: ["core.sparseCheckout=false"] });
     // Older versions always ignore that bit, and do not know the option.
     const ignoreSkipBit = version.isAtLeast(2, 36) ? ["--ignore-skip-worktree-bits"] : [];
@@ -107,27 +107,27 @@ export async function stage(
   }
   await syncToDisk(toSync);
   // As late as can be, since an early update may still be at work.
-  if (checkedOut.length === 0) await index.update(indexChanges(updates, seen));
+  if (checkedOut.length === 0) await index.update(indexChanges(updates, statuses));
   return { paths, ...folderChanges(area, present, isWritten) };
 }
 
 /** A file that comes from the user's disk stays on it wherever it moves, since it may hold their uncommitted work. */
-function staysOffDisk(update: PathUpdate, state: PathState): boolean {
-  return state.sparse && !update.disk;
+function staysOffDisk(update: PathUpdate, status: PathStatus): boolean {
+  return status.sparse && !update.disk;
 }
 
-function journalPath(update: PathUpdate, state: PathState): JournalPath {
-  const { head, index, disk } = state;
+function journalPath(update: PathUpdate, status: PathStatus): JournalPath {
+  const { head, index, disk } = status;
   return {
     path: update.path,
     head,
     oldIndex: index && { mode: index.mode, id: index.id },
     newIndex: update.index,
-    skipWorktree: state.sparse ? staysOffDisk(update, state) : (index?.skipWorktree ?? false),
+    skipWorktree: status.sparse ? staysOffDisk(update, status) : (index?.skipWorktree ?? false),
     assumeUnchanged: index?.assumeUnchanged ?? false,
     oldDisk: isDiskFile(disk) ? fingerprint(disk) : null,
     newDisk: null,
-    uncommitted: isDirty(state),
+    uncommitted: isDirty(status),
   };
 }
 
@@ -146,7 +146,7 @@ function setPermissions(file: string, old: fs.Stats | undefined, executable: boo
   if (mode !== (fresh.mode & 0o777)) tolerate(unsupported, () => fs.chmodSync(file, mode));
 }
 
-function folderChanges(area: StagingArea, present: PathUpdate[], files: Set<string>): Omit<Staged, "paths"> {
+function folderChanges(area: SwapArea, present: PathUpdate[], files: Set<string>): Omit<PreparedSwap, "paths"> {
   const view = area.view();
   const isFolder = (folder: string): boolean => !view.approach(folder) && !!lstat(area.live(folder))?.isDirectory();
   const needed = present.flatMap(({ path: file }) => [...ancestorsOf(file), ...(files.has(file) ? [] : [file])]);

@@ -4,8 +4,8 @@ import { unique } from "../../base/collections.js";
 import { MODE } from "../../model/entry.js";
 import { ancestorsOf } from "../../base/paths.js";
 import { exchange, ifPresent, linkOrCopy, lstat, removeIfEmpty, syncToDisk, tolerate } from "../../system/files.js";
-import type { JournalPath, Staged } from "./journal.js";
-import type { StagingArea } from "./swap-files.js";
+import type { JournalPath, PreparedSwap } from "./journal.js";
+import type { SwapArea } from "./swap-files.js";
 
 /** What a system call says when someone has just put, or taken, something at a path. */
 const RACED = ["ENOENT", "ENOTDIR", "EISDIR", "EEXIST", "ENOTEMPTY"];
@@ -14,7 +14,7 @@ const RACED = ["ENOENT", "ENOTDIR", "EISDIR", "EEXIST", "ENOTEMPTY"];
  * Puts the staged files in place. Gives false as soon as it meets something other than what the journal expects;
  * the caller then puts back what was done. It never yields, which keeps the half-done state as short as can be.
  */
-export function swapIn(area: StagingArea, staged: Staged): boolean {
+export function swapIn(area: SwapArea, staged: PreparedSwap): boolean {
   const files = [...staged.paths.entries()];
   const done = tolerate(RACED, () => {
     for (const [position, file] of files) {
@@ -33,19 +33,19 @@ export function swapIn(area: StagingArea, staged: Staged): boolean {
 }
 
 /** A link, unlike a rename, never replaces. The staged name goes now, since that changes the time the index records. */
-function place(area: StagingArea, file: JournalPath): void {
+function place(area: SwapArea, file: JournalPath): void {
   linkOrCopy(area.fresh(file.path), area.live(file.path));
   fs.unlinkSync(area.fresh(file.path));
 }
 
-function takeOut(area: StagingArea, file: JournalPath, position: number): boolean {
+function takeOut(area: SwapArea, file: JournalPath, position: number): boolean {
   if (lstat(area.live(file.path))?.isDirectory()) return false;
   fs.renameSync(area.live(file.path), area.displaced(position));
   return area.fingerprintOf(area.displaced(position)) === file.oldDisk;
 }
 
 /** With an exchange, even a save in the last instant is in our hands afterwards, and can be put back. */
-function replace(area: StagingArea, file: JournalPath, position: number): boolean {
+function replace(area: SwapArea, file: JournalPath, position: number): boolean {
   const [fresh, live] = [area.fresh(file.path), area.live(file.path)];
   if (area.fingerprintOf(live) !== file.oldDisk) return false;
   if (!exchange(fresh, live)) return (fs.renameSync(fresh, live), true);
@@ -54,7 +54,7 @@ function replace(area: StagingArea, file: JournalPath, position: number): boolea
 }
 
 /** The last version of an old file that the checkout held. */
-export function lastVersion(area: StagingArea, file: JournalPath, position: number): string | undefined {
+export function lastVersion(area: SwapArea, file: JournalPath, position: number): string | undefined {
   // Between the two steps of `replace`, the old file sits at the new one's staged path.
   const exchanged = file.newDisk !== null && lstat(area.fresh(file.path)) && area.fresh(file.path);
   if (exchanged && area.fingerprintOf(exchanged) !== file.newDisk) return exchanged;
@@ -62,20 +62,20 @@ export function lastVersion(area: StagingArea, file: JournalPath, position: numb
 }
 
 /** False if a program that had an old file open wrote to it after it left the checkout. */
-export function oldFilesAreIntact(area: StagingArea, staged: Staged): boolean {
+export function oldFilesAreIntact(area: SwapArea, staged: PreparedSwap): boolean {
   return staged.paths.every((file, position) => {
     const last = file.oldDisk === null ? undefined : lastVersion(area, file, position);
     return last === undefined || area.fingerprintOf(last) === file.oldDisk;
   });
 }
 
-export function syncFolders(area: StagingArea, staged: Staged): Promise<void> {
+export function syncFolders(area: SwapArea, staged: PreparedSwap): Promise<void> {
   const changed = [...staged.paths.map((file) => file.path), ...staged.madeFolders];
   return syncToDisk(changed.map((file) => path.dirname(area.live(file))));
 }
 
 /** Removes folders that the landing emptied, as git does. Like git, it spares the one the user stands in. */
-export function pruneFolders(area: StagingArea, staged: Staged): void {
+export function pruneFolders(area: SwapArea, staged: PreparedSwap): void {
   const view = area.view();
   const gone = staged.paths.filter((file) => file.newIndex === null);
   const submodules = gone.filter((file) => file.head?.mode === MODE.submodule).map((file) => file.path);

@@ -14,7 +14,7 @@ export interface Target {
 }
 
 /** A target as it stands at one moment. */
-export interface Site {
+export interface TargetState {
   target: Target;
   /** `null` on a branch with no commit yet. */
   head: string | null;
@@ -49,7 +49,11 @@ export async function chooseTarget(repository: GitRepository, name: string | und
 }
 
 /** Finds the target's commit and its checkout. */
-export async function findSite(repository: GitRepository, settings: GitSettings, target: Target): Promise<Site> {
+export async function readTarget(
+  repository: GitRepository,
+  settings: GitSettings,
+  target: Target,
+): Promise<TargetState> {
   const [head, checkout] = await Promise.all([
     resolveRef(repository, target.ref),
     checkoutHolding(repository, settings, target),
@@ -57,10 +61,14 @@ export async function findSite(repository: GitRepository, settings: GitSettings,
   return { target, head, checkout };
 }
 
-/** Like `findSite`, but refuses a target that git is in the middle of working on. */
-export async function locate(repository: GitRepository, settings: GitSettings, target: Target): Promise<Site> {
+/** Like `readTarget`, but refuses a target that git is in the middle of working on. */
+export async function readIdleTarget(
+  repository: GitRepository,
+  settings: GitSettings,
+  target: Target,
+): Promise<TargetState> {
   for (const folder of gitFolders(repository, settings)) refuseBorrowedBranch(folder, target);
-  const site = await findSite(repository, settings, target);
+  const site = await readTarget(repository, settings, target);
   if (site.checkout) await refuseOperationInProgress(site.checkout, settings);
   return site;
 }

@@ -31,7 +31,7 @@ export interface WorktreeContent {
   /** The checkout that lends its dependencies and submodules. */
   source: Checkout | null;
   /** False where no command will run, which saves copying the dependencies. */
-  lends?: boolean;
+  copiesDependencies?: boolean;
 }
 
 /**
@@ -95,7 +95,7 @@ export class Worktree {
     this.tree = undefined;
     const wanted = source ? findDependencies(source, this.config.copy ?? []) : Promise.resolve([]);
     wanted.catch(() => {});
-    const roots = source && content.lends !== false ? { from: source.root, to: this.root } : undefined;
+    const roots = source && content.copiesDependencies !== false ? { from: source.root, to: this.root } : undefined;
     let intact = new Set<string>();
     const meanwhile = (): void => {
       if (roots) intact = intactParts(roots, this.copies);

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { findHookFolder, isSwitchedOff, type HookFolder } from "../../git/hook-install/folder.js";
 import { addShim, removeShim } from "../../git/hook-install/hook-file.js";
-import { Twin } from "../../git/hook-install/displaced-hooks.js";
+import { DisplacedHooks } from "../../git/hook-install/displaced-hooks.js";
 import { unique } from "../../base/collections.js";
 import { MfcError } from "../../model/errors/errors.js";
 import { OWN_HOOKS, type HooksOptions, type HooksResult } from "../../model/hooks.js";
@@ -59,7 +59,7 @@ export async function uninstallHooks(context: Context, { claude }: HooksOptions)
   for (const folder of unique([...folders, realPath(ownFolder(context))])) {
     const warn = (message: string): void => void result.warnings.push(message);
     result.hooks.push(...OWN_HOOKS.flatMap((name) => removeShim(folder, name, warn) ?? []));
-    new Twin(folder).dissolve();
+    new DisplacedHooks(folder).dissolve();
   }
   return result;
 }

@@ -1,7 +1,7 @@
 import { compareTrees } from "../../git/objects/diff.js";
 import { resolveCommit } from "../../git/refs/refs.js";
 import { stagedTree } from "../../git/checkout/staged-tree.js";
-import { chooseTarget, type Site } from "../../git/refs/target.js";
+import { chooseTarget, type TargetState } from "../../git/refs/target.js";
 import type { EntryChange } from "../../model/entry.js";
 import { requireCheckout } from "./pre-commit.js";
 import type { Context } from "../../engine/repo/context.js";
@@ -9,7 +9,7 @@ import { treeOf } from "../../engine/tree/write-tree.js";
 
 /** What the latest merge did to the checkout. */
 export interface Merge {
-  site: Site;
+  site: TargetState;
   /** The commit that the checkout had before. */
   from: string | null;
   tree: string;

@@ -11,7 +11,7 @@ import { Claim } from "../../store/claims.js";
 import { isIdLike, newId } from "../../store/ids.js";
 import { isAnyDue, runDue, selectChecks } from "../../engine/checks/run-checks.js";
 import { configure, type Context } from "../../engine/repo/context.js";
-import { describePlan } from "../../engine/input/order.js";
+import { makePlan } from "../../engine/input/order.js";
 import { hasJustPassed } from "../../engine/checks/pass-cache.js";
 import { claimPlan, Run } from "../../engine/execution.js";
 
@@ -45,7 +45,7 @@ export async function checkStaged(bare: Context, indexFile: string | undefined):
   if (isNested(bare)) return { status: "skipped", checks: [], warnings: [] };
   const context = await configure(bare);
   const target = await chooseTarget(context.repository, undefined);
-  const plan = { ...describePlan(context, { featureId: "staged", phases: [] }, []).plan, id: STAGED_PREFIX + newId() };
+  const plan = { ...makePlan(context, { featureId: "staged", phases: [] }, []).plan, id: STAGED_PREFIX + newId() };
   const run = new Run(context, { plan, target, options: {}, claim: await claimPlan(context, plan.id) });
   let ending: Pick<StagedResult, "status" | "error">;
   try {

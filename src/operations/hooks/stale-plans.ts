@@ -4,7 +4,7 @@ import type { StaleWork } from "../../model/hooks.js";
 import { filesOf, type FileChange, bareHash } from "../../model/plan.js";
 import type { PlanLog } from "../../model/results.js";
 import type { Context } from "../../engine/repo/context.js";
-import { committedHashes, currentHashes, lookAt } from "../../engine/repo/state.js";
+import { committedHashes, currentHashes, readRepoState } from "../../engine/repo/state.js";
 import type { Merge } from "./last-merge.js";
 
 /** The waiting plans that fitted the checkout before `merge`, and no longer do. */
@@ -36,7 +36,7 @@ export async function plansMadeStale(context: Context, merge: Merge, waiting: Pl
 async function hashesBefore(context: Context, merge: Merge, paths: string[]): Promise<Map<string, string | null>> {
   const merged = paths.filter((file) => merge.changes.has(file));
   const others = paths.filter((file) => !merge.changes.has(file));
-  const ground = await lookAt(context, merge.site, others);
+  const ground = await readRepoState(context, merge.site, others);
   const old = await committedHashes(ground, context.session.objects.at(merge.from), merged);
   return new Map([...old, ...(await currentHashes(ground, others))]);
 }
