@@ -1,22 +1,22 @@
 import pLimit from "p-limit";
-import { advance } from "../engine/advance.js";
 import { inspect } from "../engine/begin.js";
-import { changesBetween, targetAt } from "../engine/repo/commits.js";
-import { orderInput } from "../engine/input/read-input.js";
+import type { Run } from "../engine/execution/execution.js";
 import type { OrderedPlan } from "../engine/input/order.js";
-import type { Run } from "../engine/execution.js";
+import { orderInput } from "../engine/input/read-input.js";
+import type { PlanRequest, Producer } from "../engine/input/request.js";
+import { changesBetween, targetAt } from "../engine/repo/commits.js";
+import { advance } from "../engine/tree/build-tree.js";
 import { overwritesWholeFile } from "../engine/tree/stale.js";
-import type { Producer, PlanRequest } from "../engine/input/request.js";
 import { MfcError, toMfcError } from "../model/errors/errors.js";
 import type { Generation, GenerationContext, Generator } from "../model/generation.js";
 import { filesOf, lacksContent, touchedPathsOf, type ChangePlan, type FileChange } from "../model/plan.js";
 import type { Task } from "../model/task.js";
 import { chooseGenerator } from "./choose-generator.js";
+import type { FailedAttempt } from "./failed-attempts.js";
 import { generate } from "./generate.js";
 import { generatedFiles } from "./generated-files.js";
 import { repairTask, writingTask } from "./plan-tasks.js";
-import { backOff, concurrencyOf, isRetryable, isCheckFailure, retriesOf } from "./retry.js";
-import type { FailedAttempt } from "./failed-attempts.js";
+import { backOff, concurrencyOf, isCheckFailure, isRetryable, retriesOf } from "./retry.js";
 
 /** Lets a plan's files without content be written by the configured generator, if there is one. */
 export function withWriter(request: PlanRequest): PlanRequest {

@@ -1,7 +1,7 @@
 import { withWriter } from "../agent/plan-writer.js";
-import { applyPhases } from "../operations/apply.js";
-import { withContext } from "../engine/repo/context.js";
+import { applyPhases } from "../engine/apply.js";
 import { makeRequest } from "../engine/input/request.js";
+import { withContext } from "../engine/repo/context.js";
 import { applyOptionsSchema, type ApplyOptions } from "../model/options.js";
 import type { ChangePlan } from "../model/plan.js";
 import type { ExecutionResult } from "../model/results.js";

@@ -1,5 +1,4 @@
 import path from "node:path";
-import { staleAfterMerge } from "../operations/hooks/post-merge.js";
 import {
   answerBuild,
   cancelBuild,
@@ -10,30 +9,31 @@ import {
   startBuild,
 } from "../agent/builds/builds.js";
 import { withWriter } from "../agent/plan-writer.js";
-import { applyLogged, applySource } from "../operations/apply.js";
-import { checkStaged } from "../operations/hooks/pre-commit.js";
-import { withContext, type Context, type OpenedRepository } from "../engine/repo/context.js";
-import { planSource } from "../operations/plan-requirement.js";
-import { doctor, type DoctorReport } from "../operations/doctor.js";
-import { collectGarbage, DEFAULT_KEEP_DAYS, type GcResult } from "../operations/gc.js";
-import { hashFiles } from "../operations/hash.js";
+import { applyLogged, applySource } from "../engine/apply.js";
 import { rankImpact } from "../engine/impact/rank.js";
-import { init, type InitResult } from "../operations/init.js";
-import { installHooks, uninstallHooks } from "../operations/hooks/install.js";
-import { listPlans, showPlan, type ShownPlan } from "../operations/log.js";
-import { readFiles, type FileReading } from "../operations/read.js";
-import { recover } from "../engine/recovery/recover.js";
-import { runAndLand } from "../operations/run.js";
 import { makeRequest } from "../engine/input/request.js";
-import { undo } from "../operations/undo.js";
+import { recover } from "../engine/recovery/recover.js";
+import { withContext, type Context, type OpenedRepository } from "../engine/repo/context.js";
 import type { PlanSource } from "../formats/read-plan.js";
 import { discoverRepository, rootOf } from "../git/repository.js";
-import { buildOptionsSchema, resumeOptionsSchema } from "../model/build.js";
-import type { BuildExecution, BuildOptions, ResumeOptions } from "../model/build.js";
+import {
+  buildOptionsSchema,
+  resumeOptionsSchema,
+  type BuildExecution,
+  type BuildOptions,
+  type ResumeOptions,
+} from "../model/build.js";
 import { toMfcError } from "../model/errors/errors.js";
 import type { EventType, MfcEvent } from "../model/events.js";
-import { hooksOptionsSchema, stagedOptionsSchema } from "../model/hooks.js";
-import type { HooksOptions, HooksResult, StagedOptions, StagedResult, StaleWork } from "../model/hooks.js";
+import {
+  hooksOptionsSchema,
+  stagedOptionsSchema,
+  type HooksOptions,
+  type HooksResult,
+  type StagedOptions,
+  type StagedResult,
+  type StaleWork,
+} from "../model/hooks.js";
 import type { ImpactResult } from "../model/impact.js";
 import { toLogged, type LoggedEvent } from "../model/logged-event.js";
 import * as schemas from "../model/options.js";
@@ -50,6 +50,18 @@ import type {
 import { filledLabel, type ChangePlan } from "../model/plan.js";
 import type { FeatureRequirement } from "../model/requirement.js";
 import type { ExecutionResult, PlanLog, RecoveryReport } from "../model/results.js";
+import { doctor, type DoctorReport } from "../operations/doctor.js";
+import { collectGarbage, DEFAULT_KEEP_DAYS, type GcResult } from "../operations/gc.js";
+import { hashFiles } from "../operations/hash.js";
+import { installHooks, uninstallHooks } from "../operations/hooks/install.js";
+import { staleAfterMerge } from "../operations/hooks/post-merge.js";
+import { checkStaged } from "../operations/hooks/pre-commit.js";
+import { init, type InitResult } from "../operations/init.js";
+import { listPlans, showPlan, type ShownPlan } from "../operations/log.js";
+import { planSource } from "../operations/plan-requirement.js";
+import { readFiles, type FileReading } from "../operations/read.js";
+import { runAndLand } from "../operations/run.js";
+import { undo } from "../operations/undo.js";
 import { followEvents, lastSeq } from "../store/event-reader.js";
 import { EventWriter } from "../store/event-writer.js";
 import { Listeners } from "./listeners.js";

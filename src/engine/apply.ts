@@ -1,57 +1,93 @@
-import { MfcError, type ErrorCode } from "../model/errors/errors.js";
-import type { ExecutionResult } from "../model/results.js";
-import { inspect, resolveFiles } from "./begin.js";
-import { check, checkUnchanged, type Checked } from "./checks/run-checks.js";
-import { commit } from "./prepare.js";
-import { conclude, type Ending } from "./finish.js";
-import { land } from "./publish.js";
-import type { Run } from "./execution.js";
-import { write } from "./tree/write-tree.js";
+import type { PlanSource, ReadPlan } from "../formats/read-plan.js";
+import { MfcError, refuseIfAny, type Problem } from "../model/errors/errors.js";
+import { filesOf, type ChangePlan } from "../model/plan.js";
+import type { ExecutionResult, PlanLog } from "../model/results.js";
+import { buildGraph, graphProblems, numberPhases } from "../plan/order/graph.js";
+import { isIdLike } from "../store/ids.js";
+import { launch } from "./execution/with-execution.js";
+import { hashesByPath, withExpectedHashes } from "./input/expected-hashes.js";
+import { limitProblems, makePlan, type OrderedPlan } from "./input/order.js";
+import { orderInput, readSource } from "./input/read-input.js";
+import { withTarget, type PlanRequest } from "./input/request.js";
+import { refuseOwnChecks } from "./repo/command-config-files.js";
+import type { ConfiguredContext } from "./repo/context.js";
+import { pathValidator, withRepositoryPaths } from "./repo/paths.js";
 
-/** Other plans cost one extra round at most, since the lock is kept. More are for users and other machines. */
-const MOST_ROUNDS = 10;
-
-/** Without the lock, these may only be another plan's landing seen half way. */
-const UNCONFIRMED: ErrorCode[] = ["STALE_FILE", "UNCOMMITTED_CHANGES", "DIRTY_CONFLICT", "FILE_IN_THE_WAY"];
-
-/** Settles the run's plan, or throws why it cannot run. After a failure, says whether there is a mended one to try. */
-export type Admit = (failure?: MfcError) => Promise<boolean>;
-
-/** The one engine: admit → inspect → resolve → write → commit → check → land → record. Only `land` changes anything. */
-export async function execute(run: Run, admit: Admit): Promise<ExecutionResult> {
-  return conclude(run, await attempts(run, admit).catch((error: unknown): Ending => ({ error })));
+/** Validates, orders and applies a plan. Even one that cannot be read gets an id, a record and a result. */
+export async function applySource(request: PlanRequest, source: PlanSource): Promise<ExecutionResult> {
+  const ordered = await readOrRefuse(request, source, ({ input, warnings }) =>
+    orderInput(request, input, { warnings }),
+  );
+  return launch(request, ordered);
 }
 
-async function attempts(run: Run, admit: Admit): Promise<Ending> {
-  for (await admit(); ;) {
-    try {
-      return await rounds(run);
-    } catch (error) {
-      if (!(error instanceof MfcError) || !(await admit(error))) throw error;
-    }
+/** Applies phases just as they are given: a bad path is met only when its turn comes. */
+export async function applyPhases(request: PlanRequest, given: ChangePlan): Promise<ExecutionResult> {
+  const { context } = request;
+  const ordered = await readOrRefuse(request, given, async (read) => {
+    const input = withExpectedHashes(context.root, read.input, request.options.expectedHashes);
+    const phases = numberPhases(input.phases?.map((phase) => phase.files) ?? [input.files ?? []]);
+    return makePlan(context, { ...input, phases }, structuralProblems(context, { phases }));
+  });
+  // The caller knows the plan by its own id, so that one is kept where it can name a record.
+  const id: unknown = given.id;
+  if (typeof id !== "string" || !isIdLike(id)) return launch(request, ordered);
+  return launch({ ...request, planId: id }, ordered);
+}
+
+/** Applies a plan from the log, by default on the branch that it was made for. */
+export async function applyLogged(request: PlanRequest, prefix: string): Promise<ExecutionResult> {
+  const { context, options } = request;
+  const record = await context.plans.find(prefix);
+  const { planContent: plan, undoes, requestedBranch } = record;
+  const { valid, errors } = plan.validationResult;
+  if (!valid) {
+    const hint = "Correct the plan, and apply it from its file.";
+    throw new MfcError("INVALID_PLAN", `Plan ${plan.id} is not valid: ${errors[0]}`, { hint });
   }
-}
-
-async function rounds(run: Run): Promise<Ending> {
-  for (let round = 0; round < MOST_ROUNDS; round += 1) {
-    const checked = await build(run).catch(async (error: unknown) => {
-      if (run.holdsLock || !(error instanceof MfcError) || !UNCONFIRMED.includes(error.code)) throw error;
-      await run.lock();
-      return build(run);
-    });
-    if (!checked || run.options.dryRun || (await land(run, checked))) return { checked };
+  if (isUnfinishedCommand(record)) {
+    const message = `Plan ${plan.id} has no files, because its command did not finish with a result.`;
+    throw new MfcError("INVALID_PLAN", message, { hint: "Run the command again with `git mfc run`." });
   }
-  const { remote, target } = run.bound;
-  const message = `${target.name} or the planned files changed ${MOST_ROUNDS} times while the plan was being checked.`;
-  throw new MfcError(remote ? "PUSH_REJECTED" : "BRANCH_MOVED", message, { hint: "Try again when it is quieter." });
+  if (options.refuseCommands) {
+    // Refused before it is launched, the plan stays in the log as it was, for someone who may apply it.
+    refuseOwnChecks(plan);
+    refuseIfAny(
+      filesOf(plan)
+        .map((file) => withRepositoryPaths(context.root, file))
+        .flatMap(pathValidator(context)),
+    );
+  }
+  const alsoExpected = hashesByPath(context.root, options.expectedHashes);
+  const branch = options.branch ?? requestedBranch;
+  const retargeted = branch === options.branch ? request : await withTarget(context, { ...options, branch });
+  return launch({ ...request, ...retargeted }, { plan, problems: [] }, { undoes, alsoExpected });
 }
 
-/** Gives `undefined` for a plan that changes nothing. */
-async function build(run: Run): Promise<Checked | undefined> {
-  const preflight = await inspect(run);
-  const resolved = await resolveFiles(run, preflight);
-  const written = await write(run.context, preflight, resolved);
-  const candidate = written && (await commit(run, written));
-  if (!candidate && run.bound.checksUnchanged) await checkUnchanged(run, preflight);
-  return candidate && check(run, candidate);
+/** The plan of a `run` is empty until its command has succeeded. Applying that would report a success. */
+function isUnfinishedCommand({ files, status, error, checks, featureId }: PlanLog): boolean {
+  const hasNotEnded = checks === undefined && featureId.startsWith("run ");
+  return files.length === 0 && status !== "completed" && (error !== undefined || hasNotEnded);
+}
+
+function structuralProblems(context: ConfiguredContext, plan: Pick<ChangePlan, "phases">): Problem[] {
+  const files = filesOf(plan).map((file) => withRepositoryPaths(context.root, file));
+  return [...limitProblems(files), ...graphProblems(buildGraph(files), () => true)];
+}
+
+async function readOrRefuse(
+  request: PlanRequest,
+  source: PlanSource,
+  arrange: (read: ReadPlan) => Promise<OrderedPlan>,
+): Promise<OrderedPlan> {
+  let read: ReadPlan;
+  try {
+    read = await readSource(request, source);
+  } catch (error) {
+    if (!(error instanceof MfcError)) throw error;
+    const { code, message, hint, problems } = error;
+    const empty = { featureId: "unreadable plan", phases: [] };
+    return makePlan(request.context, empty, problems.length > 0 ? problems : [{ code, message, hint }]);
+  }
+  return arrange(read);
 }

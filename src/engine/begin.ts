@@ -1,11 +1,11 @@
 import { readIdleTarget } from "../git/refs/target.js";
 import { messageOf, refusal } from "../model/errors/errors.js";
 import type { FileChange } from "../model/plan.js";
-import type { ResolvedFiles } from "./tree/resolved-files.js";
-import { judge, observe, type Preflight } from "./tree/preflight.js";
+import type { Run } from "./execution/execution.js";
 import { missingContent } from "./input/order.js";
+import { judge, observe, type Preflight } from "./tree/preflight.js";
 import { resolve } from "./tree/resolve.js";
-import type { Run } from "./execution.js";
+import type { ResolvedFiles } from "./tree/resolved-files.js";
 import { overwritesWholeFile, withRecordedHashes } from "./tree/stale.js";
 
 /** Refuses a plan that is stale or blocked. The first time that it passes, execution has begun and the log says so. */

@@ -1,12 +1,12 @@
+import { Hooks } from "../git/hooks.js";
 import { createCommit } from "../git/objects/commit.js";
 import { compareTrees, diffstat } from "../git/objects/diff.js";
 import { UNDO_TRAILER } from "../git/refs/history.js";
-import { Hooks } from "../git/hooks.js";
 import { GitSettings } from "../git/settings.js";
 import type { FileStat } from "../model/results.js";
 import { runCommitHooks } from "./checks/git-hooks.js";
+import type { Run } from "./execution/execution.js";
 import { defaultMessage, withTrailers } from "./input/commit-message.js";
-import type { Run } from "./execution.js";
 import { checkoutUpdates, type CheckoutUpdates } from "./tree/checkout-updates.js";
 import { treeOf, type Written } from "./tree/write-tree.js";
 

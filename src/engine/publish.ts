@@ -1,14 +1,14 @@
 import { Hooks } from "../git/hooks.js";
 import { land as landCommit } from "../git/landing/land.js";
 import { setOrigHead } from "../git/refs/refs.js";
-import { refreshTracking } from "../git/remote.js";
 import { readIdleTarget } from "../git/refs/target.js";
+import { refreshTracking } from "../git/remote.js";
 import { runProcess } from "../system/process.js";
+import { runPrePush } from "./checks/pre-push.js";
 import type { Checked } from "./checks/run-checks.js";
 import { planEnvironment } from "./checks/run-in-worktree.js";
-import { runPrePush } from "./checks/pre-push.js";
+import type { Run } from "./execution/execution.js";
 import { lockTimeoutOf } from "./repo/lock.js";
-import type { Run } from "./execution.js";
 
 /** Lands a checked commit. Gives false, having done nothing, if it was built on a state that has passed. */
 export async function land(run: Run, checked: Checked): Promise<boolean> {

@@ -1,17 +1,17 @@
+import { newRecord } from "../engine/execution/report.js";
+import { forgottenFiles } from "../engine/impact/rank.js";
+import { missingContent } from "../engine/input/order.js";
+import { orderInput, readSource } from "../engine/input/read-input.js";
+import type { PlanRequest } from "../engine/input/request.js";
+import { jobFor } from "../engine/tree/bound-plan.js";
+import { judge, observe } from "../engine/tree/preflight.js";
+import { resolve } from "../engine/tree/resolve.js";
+import { withRecordedHashes } from "../engine/tree/stale.js";
 import type { PlanSource } from "../formats/read-plan.js";
 import { readTarget } from "../git/refs/target.js";
 import { describeProblem, MfcError, refusal } from "../model/errors/errors.js";
 import { filesOf, lacksContent, touchedPathsOf, type ChangePlan } from "../model/plan.js";
 import { StaleWriteError } from "../model/stale.js";
-import { forgottenFiles } from "../engine/impact/rank.js";
-import { judge, observe } from "../engine/tree/preflight.js";
-import { orderInput, readSource } from "../engine/input/read-input.js";
-import { jobFor } from "../engine/tree/bound-plan.js";
-import { missingContent } from "../engine/input/order.js";
-import { newRecord } from "../engine/execution-log.js";
-import { resolve } from "../engine/tree/resolve.js";
-import { withRecordedHashes } from "../engine/tree/stale.js";
-import type { PlanRequest } from "../engine/input/request.js";
 
 /** Validates, orders and logs a plan, with its files' hashes. What would stop it today is only a warning. */
 export async function planOnly(request: PlanRequest, source: PlanSource, earlier: string[] = []): Promise<ChangePlan> {

@@ -1,21 +1,21 @@
 import fs from "node:fs";
 import path from "node:path";
+import { shellWords } from "../base/text.js";
+import { runInWorktree } from "../engine/checks/run-in-worktree.js";
+import type { Run } from "../engine/execution/execution.js";
+import { launch } from "../engine/execution/with-execution.js";
+import { makePlan, type OrderedPlan } from "../engine/input/order.js";
+import { orderInput } from "../engine/input/read-input.js";
+import type { PlanRequest } from "../engine/input/request.js";
+import { storedChange } from "../engine/repo/commits.js";
+import { argumentPath } from "../engine/repo/paths.js";
+import { treeOf } from "../engine/tree/write-tree.js";
 import { compareTrees } from "../git/objects/diff.js";
 import { readIdleTarget } from "../git/refs/target.js";
 import { MODE, type EntryChange } from "../model/entry.js";
 import { MfcError, type Problem } from "../model/errors/errors.js";
 import type { RunOptions } from "../model/options.js";
 import type { ExecutionResult } from "../model/results.js";
-import { shellWords } from "../base/text.js";
-import { runInWorktree } from "../engine/checks/run-in-worktree.js";
-import { storedChange } from "../engine/repo/commits.js";
-import { orderInput } from "../engine/input/read-input.js";
-import { launch } from "../engine/launch.js";
-import { makePlan, type OrderedPlan } from "../engine/input/order.js";
-import { argumentPath } from "../engine/repo/paths.js";
-import type { Run } from "../engine/execution.js";
-import type { PlanRequest } from "../engine/input/request.js";
-import { treeOf } from "../engine/tree/write-tree.js";
 
 const LONGEST_TITLE = 60;
 

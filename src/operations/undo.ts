@@ -1,17 +1,17 @@
 import { isDeepStrictEqual } from "node:util";
+import { launch } from "../engine/execution/with-execution.js";
+import { orderInput } from "../engine/input/read-input.js";
+import type { PlanRequest } from "../engine/input/request.js";
+import { storedChange, tipOf } from "../engine/repo/commits.js";
+import type { Context } from "../engine/repo/context.js";
 import { compareTrees, diffstat, emptyTree } from "../git/objects/diff.js";
-import { parentOf, planCommits, type PlanCommit } from "../git/refs/history.js";
 import { CONFLICT, mergeEntries } from "../git/objects/merge.js";
+import { parentOf, planCommits, type PlanCommit } from "../git/refs/history.js";
 import { resolveCommit } from "../git/refs/refs.js";
 import { sameEntry, type EntryChange } from "../model/entry.js";
 import { MfcError } from "../model/errors/errors.js";
 import type { ExecutionResult } from "../model/results.js";
 import { isIdLike } from "../store/ids.js";
-import { storedChange, tipOf } from "../engine/repo/commits.js";
-import type { Context } from "../engine/repo/context.js";
-import { orderInput } from "../engine/input/read-input.js";
-import { launch } from "../engine/launch.js";
-import type { PlanRequest } from "../engine/input/request.js";
 
 /** Lands the reverse of a plan's commit, merged with whatever came after it. */
 export async function undo(request: PlanRequest, prefix: string | undefined): Promise<ExecutionResult> {

@@ -1,8 +1,8 @@
-import { applySource } from "../../operations/apply.js";
+import { applySource } from "../../engine/apply.js";
+import type { PlanRequest } from "../../engine/input/request.js";
 import { changesBetween, targetAt, tipOf } from "../../engine/repo/commits.js";
 import type { Context } from "../../engine/repo/context.js";
 import { overwritesWholeFile } from "../../engine/tree/stale.js";
-import type { PlanRequest } from "../../engine/input/request.js";
 import type { BuildRecord, TaskExecution } from "../../model/build.js";
 import { EXIT_CODES, MfcError, toMfcError, type ErrorReport } from "../../model/errors/errors.js";
 import type { MfcEvent } from "../../model/events.js";
@@ -10,9 +10,9 @@ import { addUsage, type GenerationContext, type Generator } from "../../model/ge
 import type { ExecutionResult } from "../../model/results.js";
 import type { Task } from "../../model/task.js";
 import { newId } from "../../store/ids.js";
+import type { FailedAttempt } from "../failed-attempts.js";
 import { generate } from "../generate.js";
 import { generatedFiles } from "../generated-files.js";
-import type { FailedAttempt } from "../failed-attempts.js";
 import type { BuildSession } from "./session.js";
 import { branchOf, isFinished, lastAttempt } from "./summary.js";
 import { plainChange } from "./templates.js";

@@ -1,7 +1,8 @@
-import { applySource } from "../../operations/apply.js";
+import { applySource } from "../../engine/apply.js";
+import type { PlanRequest } from "../../engine/input/request.js";
 import { changesBetween, storedChange, targetAt, tipOf } from "../../engine/repo/commits.js";
 import { uncommittedAmong } from "../../engine/repo/local-files.js";
-import type { PlanRequest } from "../../engine/input/request.js";
+import { pathValidator } from "../../engine/repo/paths.js";
 import type { BuildRecord } from "../../model/build.js";
 import { isRegular } from "../../model/entry.js";
 import { MfcError } from "../../model/errors/errors.js";
@@ -9,7 +10,6 @@ import type { ApplyOptions } from "../../model/options.js";
 import type { FileChange, PlanInput } from "../../model/plan.js";
 import type { ExecutionResult } from "../../model/results.js";
 import { pathFault } from "../../plan/path-rules.js";
-import { pathValidator } from "../../engine/repo/paths.js";
 import { newId } from "../../store/ids.js";
 import { TASK_TRAILER } from "./attempts.js";
 import { destinationOf, replay } from "./replay.js";

@@ -1,5 +1,6 @@
 // Making a build's checkpoints again, on another commit.
-import { applySource } from "../../operations/apply.js";
+import { applySource } from "../../engine/apply.js";
+import type { PlanRequest } from "../../engine/input/request.js";
 import {
   changesBetween,
   commitsBetween,
@@ -9,7 +10,6 @@ import {
   tipOf,
   type Target,
 } from "../../engine/repo/commits.js";
-import type { PlanRequest } from "../../engine/input/request.js";
 import type { BuildRecord } from "../../model/build.js";
 import { MfcError } from "../../model/errors/errors.js";
 import type { FileChange, PlanInput } from "../../model/plan.js";

@@ -1,12 +1,12 @@
 import fs from "node:fs";
 import path from "node:path";
-import { authorForHooks, createCommit } from "../../git/objects/commit.js";
 import { COMMIT_HOOKS, Hooks } from "../../git/hooks.js";
+import { authorForHooks, createCommit } from "../../git/objects/commit.js";
 import { MfcError } from "../../model/errors/errors.js";
-import { runInWorktree } from "./run-in-worktree.js";
+import type { Run } from "../execution/execution.js";
 import { tidyMessage } from "../input/commit-message.js";
-import type { Run } from "../execution.js";
 import type { Written } from "../tree/write-tree.js";
+import { runInWorktree } from "./run-in-worktree.js";
 
 export interface Proposal {
   tree: string;

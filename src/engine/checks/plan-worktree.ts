@@ -1,12 +1,12 @@
+import { listSome } from "../../base/collections.js";
 import { compareTrees } from "../../git/objects/diff.js";
 import { resolveCommit } from "../../git/refs/refs.js";
 import type { TargetState } from "../../git/refs/target.js";
 import { isManifest } from "../../git/worktree/dependencies.js";
 import { Worktree, type WorktreeContent } from "../../git/worktree/worktree.js";
-import { listSome } from "../../base/collections.js";
 import { shellCommand } from "../../system/command.js";
+import type { Run } from "../execution/execution.js";
 import { noticeRewrites, runInWorktree } from "./run-in-worktree.js";
-import type { Run } from "../execution.js";
 
 type Content = Omit<WorktreeContent, "source">;
 

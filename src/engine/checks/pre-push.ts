@@ -1,8 +1,8 @@
 import { Hooks } from "../../git/hooks.js";
 import { pushUrl } from "../../git/remote.js";
+import type { Run } from "../execution/execution.js";
 import type { Checked } from "./run-checks.js";
 import { runInWorktree } from "./run-in-worktree.js";
-import type { Run } from "../execution.js";
 
 /** Runs the pre-push hook on the commit's own files, and before any of git's locks is taken. LFS uploads in it. */
 export async function runPrePush(run: Run, { hooks, written, commit, tree }: Checked, remote: string): Promise<void> {

@@ -1,15 +1,15 @@
-import type { Worktree } from "../../git/worktree/worktree.js";
 import { globMatcher } from "../../base/globs.js";
+import type { Worktree } from "../../git/worktree/worktree.js";
 import type { Check } from "../../model/plan.js";
 import { shellCommand } from "../../system/command.js";
-import { noticeRewrites, runInWorktree } from "./run-in-worktree.js";
+import type { Run } from "../execution/execution.js";
 import type { Candidate } from "../prepare.js";
 import type { RepoState } from "../repo/state.js";
-import { notePassed } from "./pass-cache.js";
-import type { Run } from "../execution.js";
-import { touchedBy, type SelectedChecks, type FullCheck, type CheckTarget } from "./check-target.js";
-import { needsTypeCheck, typeCheck } from "./type-check.js";
 import { treeOf } from "../tree/write-tree.js";
+import { touchedBy, type CheckTarget, type FullCheck, type SelectedChecks } from "./check-target.js";
+import { notePassed } from "./pass-cache.js";
+import { noticeRewrites, runInWorktree } from "./run-in-worktree.js";
+import { needsTypeCheck, typeCheck } from "./type-check.js";
 
 declare const checked: unique symbol;
 

@@ -1,13 +1,13 @@
 import path from "node:path";
+import { listSome } from "../../base/collections.js";
 import { judgeOutput } from "../../formats/tasks/expected-output.js";
 import { commandEnvironment } from "../../git/exec/environment.js";
 import type { Worktree } from "../../git/worktree/worktree.js";
-import { listSome } from "../../base/collections.js";
 import { refusal, type ErrorCode } from "../../model/errors/errors.js";
 import { LIMITS } from "../../model/limits.js";
 import type { CheckResult } from "../../model/results.js";
 import { describeEnd, runCommand, succeeded, type CommandOptions } from "../../system/command.js";
-import type { Run } from "../execution.js";
+import type { Run } from "../execution/execution.js";
 
 export interface WorktreeCommand {
   kind: keyof typeof KINDS;

@@ -1,18 +1,18 @@
 import { analyse } from "../../analysis/analyse.js";
 import type { TypeCheckReport, TypeCheckRequest } from "../../analysis/typecheck/check-types.js";
 import type { Finding } from "../../analysis/typecheck/findings.js";
+import { unique } from "../../base/collections.js";
+import { ancestorsOf, joinPath } from "../../base/paths.js";
+import { decodeText } from "../../base/text.js";
 import { Snapshot } from "../../git/objects/snapshot.js";
 import type { Worktree } from "../../git/worktree/worktree.js";
-import { unique } from "../../base/collections.js";
 import { isRegular, MODE } from "../../model/entry.js";
 import { MfcError, refuseIfAny, type Problem } from "../../model/errors/errors.js";
 import { LIMITS } from "../../model/limits.js";
-import { ancestorsOf, joinPath } from "../../base/paths.js";
 import type { CheckResult } from "../../model/results.js";
-import { decodeText } from "../../base/text.js";
-import type { ConfiguredContext } from "../repo/context.js";
+import type { Run } from "../execution/execution.js";
 import { isReadByCompiler, viewOfWorktree } from "../repo/compiler-view.js";
-import type { Run } from "../execution.js";
+import type { ConfiguredContext } from "../repo/context.js";
 import { touchedBy, type CheckTarget } from "./check-target.js";
 
 const NAME = "typecheck";

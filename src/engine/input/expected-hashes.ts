@@ -1,10 +1,10 @@
 // The option `expectedHashes`: what the caller last saw of each file, whichever of them the plan turns out to touch.
 import { required, unique } from "../../base/collections.js";
-import { filesOf, touchedPathsOf, type FileChange, type PlanInput, bareHash } from "../../model/plan.js";
+import { bareHash, filesOf, touchedPathsOf, type FileChange, type PlanInput } from "../../model/plan.js";
 import type { Checked } from "../checks/run-checks.js";
-import { committedHashes, currentHashes } from "../repo/state.js";
+import type { Run } from "../execution/execution.js";
 import { repositoryPath } from "../repo/paths.js";
-import type { Run } from "../execution.js";
+import { committedHashes, currentHashes } from "../repo/state.js";
 
 export function hashesByPath(root: string, given: Record<string, string> = {}): Map<string, string> {
   return new Map(Object.entries(given).map(([file, hash]) => [repositoryPath(root, file), bareHash(hash)]));

@@ -1,15 +1,15 @@
-import { refuseUnknownRemote } from "../../git/remote.js";
-import { chooseTarget, isDetached, type Target } from "../../git/refs/target.js";
 import { refuseOldGit } from "../../git/exec/version.js";
+import { chooseTarget, isDetached, type Target } from "../../git/refs/target.js";
+import { refuseUnknownRemote } from "../../git/remote.js";
 import { MfcError } from "../../model/errors/errors.js";
 import type { ApplyOptions } from "../../model/options.js";
+import type { Run } from "../execution/execution.js";
+import { recoverBeforeWriting } from "../recovery/recover.js";
 import { findCommandFiles } from "../repo/command-config-files.js";
 import { configure, type ConfiguredContext, type Context } from "../repo/context.js";
+import { refuseInsideLanding } from "../repo/lock.js";
 import type { Variation } from "../tree/bound-plan.js";
 import type { OrderedPlan } from "./order.js";
-import { recoverBeforeWriting } from "../recovery/recover.js";
-import { refuseInsideLanding } from "../repo/lock.js";
-import type { Run } from "../execution.js";
 
 /** Works out the plan that a run is to apply: at first, and again after a failure, unless it gives `undefined`. */
 export type Producer = (run: Run, failure?: MfcError) => Promise<OrderedPlan | undefined>;

@@ -1,19 +1,19 @@
+import { isWithin } from "../../base/paths.js";
+import { hasJustPassed } from "../../engine/checks/pass-cache.js";
+import { isAnyDue, runDue, selectChecks } from "../../engine/checks/run-checks.js";
+import { claimPlan, Run } from "../../engine/execution/execution.js";
+import { makePlan } from "../../engine/input/order.js";
+import { configure, type Context } from "../../engine/repo/context.js";
+import { stagedTree } from "../../git/checkout/staged-tree.js";
 import { createCommit } from "../../git/objects/commit.js";
 import { diffstat } from "../../git/objects/diff.js";
 import { resolveCommit, unpinCommit } from "../../git/refs/refs.js";
-import type { Checkout } from "../../git/repository.js";
-import { stagedTree } from "../../git/checkout/staged-tree.js";
 import { chooseTarget } from "../../git/refs/target.js";
+import type { Checkout } from "../../git/repository.js";
 import { MfcError, type ErrorReport } from "../../model/errors/errors.js";
 import { STAGED_PREFIX, type StagedResult } from "../../model/hooks.js";
-import { isWithin } from "../../base/paths.js";
 import { Claim } from "../../store/claims.js";
 import { isIdLike, newId } from "../../store/ids.js";
-import { isAnyDue, runDue, selectChecks } from "../../engine/checks/run-checks.js";
-import { configure, type Context } from "../../engine/repo/context.js";
-import { makePlan } from "../../engine/input/order.js";
-import { hasJustPassed } from "../../engine/checks/pass-cache.js";
-import { claimPlan, Run } from "../../engine/execution.js";
 
 export function requireCheckout({ repository }: Context): Checkout {
   if (repository.checkout) return repository.checkout;

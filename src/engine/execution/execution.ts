@@ -1,20 +1,20 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Journal } from "../git/landing/journal.js";
-import { pinCommit } from "../git/refs/refs.js";
-import type { TargetState, Target } from "../git/refs/target.js";
-import { MfcError } from "../model/errors/errors.js";
-import type { ApplyOptions } from "../model/options.js";
-import type { ChangePlan } from "../model/plan.js";
-import type { PlanLog } from "../model/results.js";
-import { Claim } from "../store/claims.js";
-import type { FileLock } from "../system/lock.js";
-import type { Proposal } from "./checks/git-hooks.js";
-import type { ConfiguredContext } from "./repo/context.js";
-import { jobFor, type BoundPlan, type Variation } from "./tree/bound-plan.js";
-import { recoverUnderLock } from "./recovery/recover.js";
-import { Report } from "./execution-log.js";
-import { waitForRepositoryLock } from "./repo/lock.js";
-import { PlanWorktree } from "./checks/plan-worktree.js";
+import type { Journal } from "../../git/landing/journal.js";
+import { pinCommit } from "../../git/refs/refs.js";
+import type { Target, TargetState } from "../../git/refs/target.js";
+import { MfcError } from "../../model/errors/errors.js";
+import type { ApplyOptions } from "../../model/options.js";
+import type { ChangePlan } from "../../model/plan.js";
+import type { PlanLog } from "../../model/results.js";
+import { Claim } from "../../store/claims.js";
+import type { FileLock } from "../../system/lock.js";
+import type { Proposal } from "../checks/git-hooks.js";
+import { PlanWorktree } from "../checks/plan-worktree.js";
+import { recoverUnderLock } from "../recovery/recover.js";
+import type { ConfiguredContext } from "../repo/context.js";
+import { waitForRepositoryLock } from "../repo/lock.js";
+import { jobFor, type BoundPlan, type Variation } from "../tree/bound-plan.js";
+import { Report } from "./report.js";
 
 /** A killed plan's label stays on its claim until an instant after recovery has taken it. */
 const CLAIM_TRIES = 10;

@@ -1,7 +1,8 @@
-import { unique } from "../base/collections.js";
-import type { MfcError } from "../model/errors/errors.js";
-import { addUsage, type Usage } from "../model/generation.js";
-import { sourcePathOf, touchedPathsOf, type ChangePlan } from "../model/plan.js";
+import { unique } from "../../base/collections.js";
+import { fileAtFault } from "../../formats/file-at-fault.js";
+import type { MfcError } from "../../model/errors/errors.js";
+import { addUsage, type Usage } from "../../model/generation.js";
+import { sourcePathOf, touchedPathsOf, type ChangePlan } from "../../model/plan.js";
 import type {
   CheckResult,
   ExecutionResult,
@@ -10,12 +11,11 @@ import type {
   Outcome,
   PlanLog,
   RollbackAction,
-} from "../model/results.js";
-import { StaleWriteError } from "../model/stale.js";
-import { fileAtFault } from "../formats/file-at-fault.js";
-import type { Context } from "./repo/context.js";
-import type { Step } from "./tree/bound-plan.js";
-import { touchedBy } from "./checks/check-target.js";
+} from "../../model/results.js";
+import { StaleWriteError } from "../../model/stale.js";
+import { touchedBy } from "../checks/check-target.js";
+import type { Context } from "../repo/context.js";
+import type { Step } from "../tree/bound-plan.js";
 
 export function newRecord(
   plan: ChangePlan,

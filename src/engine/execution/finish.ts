@@ -1,13 +1,13 @@
-import { createCommit } from "../git/objects/commit.js";
-import { patchOf } from "../git/objects/diff.js";
-import { discardJournal } from "../git/landing/journal.js";
-import { freeBranchName, unpinCommit } from "../git/refs/refs.js";
-import { messageOf, toMfcError, MfcError } from "../model/errors/errors.js";
-import type { ExecutionResult } from "../model/results.js";
-import { StaleWriteError } from "../model/stale.js";
-import { appendToLedger, ledgerPath } from "../store/ledger.js";
-import type { Checked } from "./checks/run-checks.js";
-import { landedHashes } from "./input/expected-hashes.js";
+import { discardJournal } from "../../git/landing/journal.js";
+import { createCommit } from "../../git/objects/commit.js";
+import { patchOf } from "../../git/objects/diff.js";
+import { freeBranchName, unpinCommit } from "../../git/refs/refs.js";
+import { messageOf, MfcError, toMfcError } from "../../model/errors/errors.js";
+import type { ExecutionResult } from "../../model/results.js";
+import { StaleWriteError } from "../../model/stale.js";
+import { appendToLedger, ledgerPath } from "../../store/ledger.js";
+import type { Checked } from "../checks/run-checks.js";
+import { landedHashes } from "../input/expected-hashes.js";
 import type { Run } from "./execution.js";
 
 /** `checked` has landed, unless this is a dry run; it is `undefined` if there was nothing to change. */

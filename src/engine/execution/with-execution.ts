@@ -1,10 +1,10 @@
-import { MfcError, refuseIfAny } from "../model/errors/errors.js";
-import { filesOf, lacksContent } from "../model/plan.js";
-import type { ExecutionResult } from "../model/results.js";
-import { execute } from "./apply.js";
-import { missingContent, type OrderedPlan } from "./input/order.js";
+import { MfcError, refuseIfAny } from "../../model/errors/errors.js";
+import { filesOf, lacksContent } from "../../model/plan.js";
+import type { ExecutionResult } from "../../model/results.js";
+import { missingContent, type OrderedPlan } from "../input/order.js";
+import type { PlanRequest, Producer } from "../input/request.js";
+import { execute } from "../pipeline.js";
 import { claimPlan, Run } from "./execution.js";
-import type { Producer, PlanRequest } from "./input/request.js";
 
 interface Extras {
   undoes?: string;

@@ -1,14 +1,14 @@
-import { createCommit } from "../git/objects/commit.js";
-import { refusal, refuseIfAny } from "../model/errors/errors.js";
-import type { FileChange } from "../model/plan.js";
-import { targetAt } from "./repo/commits.js";
-import { observe } from "./tree/preflight.js";
-import { orderInput } from "./input/read-input.js";
-import { jobFor } from "./tree/bound-plan.js";
-import { missingContent } from "./input/order.js";
-import { resolve } from "./tree/resolve.js";
-import type { PlanRequest } from "./input/request.js";
-import { write } from "./tree/write-tree.js";
+import { createCommit } from "../../git/objects/commit.js";
+import { refusal, refuseIfAny } from "../../model/errors/errors.js";
+import type { FileChange } from "../../model/plan.js";
+import { missingContent } from "../input/order.js";
+import { orderInput } from "../input/read-input.js";
+import type { PlanRequest } from "../input/request.js";
+import { targetAt } from "../repo/commits.js";
+import { jobFor } from "./bound-plan.js";
+import { observe } from "./preflight.js";
+import { resolve } from "./resolve.js";
+import { write } from "./write-tree.js";
 
 /** The engine's first steps alone: gives a scratch commit with `files` applied to `commit`. No ref or record is made. */
 export async function advance(
