@@ -1,4 +1,4 @@
-import type { ConfiguredContext } from "../engine/repo/context.js";
+import type { ConfiguredContext } from "../engine/index.js";
 import type { Generator } from "../model/generation.js";
 import { claudeGenerator } from "./claude/claude-generator.js";
 import { commandGenerator } from "./command-generator.js";
@@ -9,5 +9,7 @@ export const GENERATOR_HINT = 'Set ANTHROPIC_API_KEY, or "generator" in .mfcrc.'
 export function chooseGenerator(context: ConfiguredContext): Generator | undefined {
   const config = context.config.generator ?? {};
   if (config.command !== undefined) return commandGenerator(context, config.command, config);
-  return config.model !== undefined || process.env["ANTHROPIC_API_KEY"] ? claudeGenerator(config) : undefined;
+  return config.model !== undefined || context.env["ANTHROPIC_API_KEY"]
+    ? claudeGenerator(config, context.env)
+    : undefined;
 }

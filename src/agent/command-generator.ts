@@ -1,9 +1,8 @@
-import { runOnCommit } from "../engine/repo/with-worktree.js";
-import { configure, withContext, type OpenedRepository } from "../engine/repo/context.js";
+import { decodeText } from "../base/text.js";
+import { configure, runOnCommit, withContext, type OpenedRepository } from "../engine/index.js";
 import type { GeneratorConfig } from "../model/config.js";
 import { refusal } from "../model/errors/errors.js";
 import type { Generator } from "../model/generation.js";
-import { decodeText } from "../base/text.js";
 import { describeEnd, succeeded } from "../system/command.js";
 
 const DEFAULT_SECONDS = 1800;

@@ -1,6 +1,6 @@
 // What a generator is told about its failed attempts.
-import type { ConfiguredContext } from "../engine/repo/context.js";
 import { unique } from "../base/collections.js";
+import type { ConfiguredContext } from "../engine/index.js";
 import { describeProblem, type ErrorReport, type Problem } from "../model/errors/errors.js";
 import type { Failure } from "../model/generation.js";
 import { hiddenAmong } from "./hidden-files.js";

@@ -1,8 +1,7 @@
-import { tipOf } from "../engine/repo/commits.js";
-import type { PlanRequest } from "../engine/input/request.js";
+import { tipOf, type PlanRequest } from "../engine/index.js";
 import type { Answer, Generation, GenerationCall, Generator } from "../model/generation.js";
-import { promptContext, type PromptSources } from "./prompt-context.js";
 import { blamedBy, failureOf, withoutSecrets, worthTelling, type FailedAttempt } from "./failed-attempts.js";
+import { promptContext, type PromptSources } from "./prompt-context.js";
 import { refuseUnseenLoss } from "./truncation-guard.js";
 
 interface Assignment extends Pick<PromptSources, "task" | "base" | "earlierTasks">, Pick<GenerationCall, "onUsage"> {

@@ -1,7 +1,4 @@
-import { tipOf } from "../engine/repo/commits.js";
-import { readSource } from "../engine/input/read-input.js";
-import { withRepositoryPaths } from "../engine/repo/paths.js";
-import type { PlanRequest } from "../engine/input/request.js";
+import { readSource, tipOf, withRepositoryPaths, type PlanRequest } from "../engine/index.js";
 import { MfcError } from "../model/errors/errors.js";
 import { filesOf, lacksContent, touchedPathsOf, type FileChange } from "../model/plan.js";
 import type { Task } from "../model/task.js";

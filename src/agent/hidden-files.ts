@@ -1,5 +1,4 @@
-import type { ConfiguredContext } from "../engine/repo/context.js";
-import { matchingIgnoreRules } from "../engine/repo/local-files.js";
+import { matchingIgnoreRules, type ConfiguredContext } from "../engine/index.js";
 import { pathFault } from "../plan/path-rules.js";
 
 const SECRET =

@@ -1,14 +1,11 @@
 import fs from "node:fs";
 import path from "node:path";
-import { readCommitted } from "../engine/repo/commits.js";
-import type { ConfiguredContext } from "../engine/repo/context.js";
-import { rankNear } from "../engine/impact/rank.js";
-import { importsOfFiles } from "../engine/input/import-order.js";
 import { unique } from "../base/collections.js";
-import type { ContextFile, GenerationContext, GenerationRequest, TargetFile } from "../model/generation.js";
 import { ancestorsOf, joinPath } from "../base/paths.js";
-import { changesNoFile, filesOfTask, mismatchOf, type Task } from "../model/task.js";
 import { decodeText } from "../base/text.js";
+import { importsOfFiles, rankNear, readCommitted, type ConfiguredContext } from "../engine/index.js";
+import type { ContextFile, GenerationContext, GenerationRequest, TargetFile } from "../model/generation.js";
+import { changesNoFile, filesOfTask, mismatchOf, type Task } from "../model/task.js";
 import { pathFault } from "../plan/path-rules.js";
 import { lstat } from "../system/files.js";
 import { hiddenAmong } from "./hidden-files.js";

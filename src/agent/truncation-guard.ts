@@ -1,9 +1,8 @@
-import { readCommitted, tipOf } from "../engine/repo/commits.js";
-import type { PlanRequest } from "../engine/input/request.js";
+import { decodeText } from "../base/text.js";
+import { readCommitted, tipOf, type PlanRequest } from "../engine/index.js";
 import { MfcError, refuseIfAny, type Problem } from "../model/errors/errors.js";
 import type { GenerationRequest } from "../model/generation.js";
 import { replacesContent, sourcePathOf, type FileChange } from "../model/plan.js";
-import { decodeText } from "../base/text.js";
 import { pathFault } from "../plan/path-rules.js";
 import { readChange } from "./generated-files.js";
 

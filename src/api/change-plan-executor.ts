@@ -1,4 +1,4 @@
-import { withWriter } from "../agent/plan-writer.js";
+import { generateAndLand } from "../agent/plan-writer.js";
 import { applyPhases } from "../engine/apply.js";
 import { makeRequest } from "../engine/input/request.js";
 import { withContext } from "../engine/repo/context.js";
@@ -20,7 +20,7 @@ export class ChangePlanExecutor {
     const options = checkOptions(applyOptionsSchema, this.options);
     const opened = await openForOperations(this.root);
     return withContext(opened, options.signal, async (context) =>
-      applyPhases(withWriter(await makeRequest(context, options)), plan),
+      applyPhases(await makeRequest(context, options), plan, generateAndLand),
     );
   }
 }

@@ -8,7 +8,7 @@ import {
   showBuild,
   startBuild,
 } from "../agent/builds/builds.js";
-import { withWriter } from "../agent/plan-writer.js";
+import { generateAndLand } from "../agent/plan-writer.js";
 import { applyLogged, applySource } from "../engine/apply.js";
 import { rankImpact } from "../engine/impact/rank.js";
 import { makeRequest } from "../engine/input/request.js";
@@ -126,20 +126,21 @@ export interface Repository {
 
 export async function openForOperations(folder: string, listeners = new Listeners()): Promise<OpenedRepository> {
   const cwd = path.resolve(folder);
+  const { env } = process;
   try {
-    const repository = await discoverRepository(cwd);
+    const repository = await discoverRepository(cwd, env);
     const writer = new EventWriter(repository.stateDir);
     listeners.add("*", (event: MfcEvent) => {
       const logged = toLogged(event);
       if (logged) writer.add(logged);
     });
-    return { repository, cwd, emit: (event) => listeners.emit(event) };
+    return { repository, cwd, env, emit: (event) => listeners.emit(event) };
   } catch (error) {
     throw toMfcError(error);
   }
 }
 
-/** Opens the repository that holds `folder`. It keeps nothing open between calls, so there is nothing to close. */
+/** Opens the repository that holds `folder`. There is nothing to close: what stays open between calls does not keep a program running. */
 export async function openRepository(folder: string = process.cwd()): Promise<Repository> {
   const listeners = new Listeners();
   const opened = await openForOperations(folder, listeners);
@@ -163,15 +164,15 @@ export async function openRepository(folder: string = process.cwd()): Promise<Re
     lastEventSeq: () => lastSeq(stateDir),
     apply: (source, given) =>
       call(applyOptionsSchema, given, async (context, options) =>
-        applySource(withWriter(await makeRequest(context, options)), source),
+        applySource(await makeRequest(context, options), source, { land: generateAndLand }),
       ),
     applyById: (id, given) =>
       call(applyOptionsSchema, given, async (context, options) =>
-        applyLogged(withWriter(await makeRequest(context, options)), id),
+        applyLogged(await makeRequest(context, options), id, generateAndLand),
       ),
     plan: (source, given) =>
       call(planOptionsSchema, given, async (context, options) =>
-        planSource(withWriter(await makeRequest(context, options)), source, options.touch),
+        planSource(await makeRequest(context, options), source, options.touch),
       ),
     run: (command, given) =>
       call(schemas.runOptionsSchema, given, async (context, { stdio, ...options }) =>

@@ -4,25 +4,30 @@ import { filesOf, type ChangePlan } from "../model/plan.js";
 import type { ExecutionResult, PlanLog } from "../model/results.js";
 import { buildGraph, graphProblems, numberPhases } from "../plan/order/graph.js";
 import { isIdLike } from "../store/ids.js";
-import { launch } from "./execution/with-execution.js";
-import { hashesByPath, withExpectedHashes } from "./input/expected-hashes.js";
+import { execute, type ExecutionExtras } from "./execute.js";
+import { withExpectedHashes } from "./input/expected-hashes.js";
 import { limitProblems, makePlan, type OrderedPlan } from "./input/order.js";
 import { orderInput, readSource } from "./input/read-input.js";
 import { withTarget, type PlanRequest } from "./input/request.js";
+import type { LandPlan } from "./pipeline.js";
 import { refuseOwnChecks } from "./repo/command-config-files.js";
 import type { ConfiguredContext } from "./repo/context.js";
 import { pathValidator, withRepositoryPaths } from "./repo/paths.js";
 
 /** Validates, orders and applies a plan. Even one that cannot be read gets an id, a record and a result. */
-export async function applySource(request: PlanRequest, source: PlanSource): Promise<ExecutionResult> {
+export async function applySource(
+  request: PlanRequest,
+  source: PlanSource,
+  extras?: ExecutionExtras,
+): Promise<ExecutionResult> {
   const ordered = await readOrRefuse(request, source, ({ input, warnings }) =>
     orderInput(request, input, { warnings }),
   );
-  return launch(request, ordered);
+  return execute(request, ordered, extras);
 }
 
 /** Applies phases just as they are given: a bad path is met only when its turn comes. */
-export async function applyPhases(request: PlanRequest, given: ChangePlan): Promise<ExecutionResult> {
+export async function applyPhases(request: PlanRequest, given: ChangePlan, land: LandPlan): Promise<ExecutionResult> {
   const { context } = request;
   const ordered = await readOrRefuse(request, given, async (read) => {
     const input = withExpectedHashes(context.root, read.input, request.options.expectedHashes);
@@ -31,12 +36,11 @@ export async function applyPhases(request: PlanRequest, given: ChangePlan): Prom
   });
   // The caller knows the plan by its own id, so that one is kept where it can name a record.
   const id: unknown = given.id;
-  if (typeof id !== "string" || !isIdLike(id)) return launch(request, ordered);
-  return launch({ ...request, planId: id }, ordered);
+  return execute(request, ordered, { planId: typeof id === "string" && isIdLike(id) ? id : undefined, land });
 }
 
 /** Applies a plan from the log, by default on the branch that it was made for. */
-export async function applyLogged(request: PlanRequest, prefix: string): Promise<ExecutionResult> {
+export async function applyLogged(request: PlanRequest, prefix: string, land: LandPlan): Promise<ExecutionResult> {
   const { context, options } = request;
   const record = await context.plans.find(prefix);
   const { planContent: plan, undoes, requestedBranch } = record;
@@ -50,7 +54,7 @@ export async function applyLogged(request: PlanRequest, prefix: string): Promise
     throw new MfcError("INVALID_PLAN", message, { hint: "Run the command again with `git mfc run`." });
   }
   if (options.refuseCommands) {
-    // Refused before it is launched, the plan stays in the log as it was, for someone who may apply it.
+    // Refused before it starts, the plan stays in the log as it was, for someone who may apply it.
     refuseOwnChecks(plan);
     refuseIfAny(
       filesOf(plan)
@@ -58,10 +62,9 @@ export async function applyLogged(request: PlanRequest, prefix: string): Promise
         .flatMap(pathValidator(context)),
     );
   }
-  const alsoExpected = hashesByPath(context.root, options.expectedHashes);
   const branch = options.branch ?? requestedBranch;
   const retargeted = branch === options.branch ? request : await withTarget(context, { ...options, branch });
-  return launch({ ...request, ...retargeted }, { plan, problems: [] }, { undoes, alsoExpected });
+  return execute(retargeted, { plan, problems: [] }, { undoes, land });
 }
 
 /** The plan of a `run` is empty until its command has succeeded. Applying that would report a success. */

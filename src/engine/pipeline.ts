@@ -1,12 +1,15 @@
-import { MfcError, type ErrorCode } from "../model/errors/errors.js";
-import type { ExecutionResult } from "../model/results.js";
-import { inspect, resolveFiles } from "./begin.js";
-import { check, checkUnchanged, type Checked } from "./checks/run-checks.js";
-import type { Run } from "./execution/execution.js";
-import { conclude, type Ending } from "./execution/finish.js";
-import { commit } from "./prepare.js";
-import { land } from "./publish.js";
-import { write } from "./tree/write-tree.js";
+import type { ErrorCode } from "../model/errors/codes.js";
+import { MfcError, refuseIfAny } from "../model/errors/errors.js";
+import { filesOf, lacksContent, type ChangePlan } from "../model/plan.js";
+import { runPrePush } from "./checks/git-hooks.js";
+import type { Execution } from "./execution/execution.js";
+import { observerFor } from "./execution/observer.js";
+import { missingContent, type OrderedPlan } from "./input/order.js";
+import { prepare, type Checked } from "./prepare.js";
+import { publish, type Published } from "./publish.js";
+import { readBase, type Base } from "./repo/base.js";
+import { bindPlan, type BoundPlan } from "./tree/bound-plan.js";
+import { assertCanStart, inspectPaths } from "./tree/preflight.js";
 
 /** Other plans cost one extra round at most, since the lock is kept. More are for users and other machines. */
 const MOST_ROUNDS = 10;
@@ -14,44 +17,59 @@ const MOST_ROUNDS = 10;
 /** Without the lock, these may only be another plan's landing seen half way. */
 const UNCONFIRMED: ErrorCode[] = ["STALE_FILE", "UNCOMMITTED_CHANGES", "DIRTY_CONFLICT", "FILE_IN_THE_WAY"];
 
-/** Settles the run's plan, or throws why it cannot run. After a failure, says whether there is a mended one to try. */
-export type Admit = (failure?: MfcError) => Promise<boolean>;
-
-/** The one engine: admit → inspect → resolve → write → commit → check → land → record. Only `land` changes anything. */
-export async function execute(run: Run, admit: Admit): Promise<ExecutionResult> {
-  return conclude(run, await attempts(run, admit).catch((error: unknown): Ending => ({ error })));
+/** How a plan ended, if it did not fail. */
+export interface PlanOutcome {
+  /** Absent if there was nothing to change. */
+  checked?: Checked;
+  /** Absent for a dry run too. */
+  published?: Published;
 }
 
-async function attempts(run: Run, admit: Admit): Promise<Ending> {
-  for (await admit(); ;) {
-    try {
-      return await rounds(run);
-    } catch (error) {
-      if (!(error instanceof MfcError) || !(await admit(error))) throw error;
-    }
-  }
-}
+/** What a caller does with a plan once it is logged. `landPlan` is the plain way. */
+export type LandPlan = (execution: Execution, ordered: OrderedPlan) => Promise<PlanOutcome>;
 
-async function rounds(run: Run): Promise<Ending> {
+/** Prepares the plan on the target and publishes it, again if the target moves in between. */
+export async function landPlan(
+  execution: Execution,
+  ordered: OrderedPlan,
+  /** For a plan that goes on top of commits that are to land with it. */
+  adjustBase: (base: Base) => Base = (base) => base,
+): Promise<PlanOutcome> {
+  const { options, target, report, lock } = execution;
+  const plan = report.adopt(ordered);
+  const unwritten = options.generate ? [] : filesOf(plan).filter(lacksContent);
+  refuseIfAny([...ordered.problems, ...unwritten.map((file) => missingContent(file))]);
+
+  let bound: BoundPlan | undefined;
+  const observe = observerFor(execution);
+  const prepareOnTip = async (): Promise<Checked | undefined> => {
+    const base = adjustBase(await readBase(execution));
+    bound ??= await bindPlan(execution, plan, base.head);
+    return prepare(execution, bound, base, observe(bound));
+  };
   for (let round = 0; round < MOST_ROUNDS; round += 1) {
-    const checked = await build(run).catch(async (error: unknown) => {
-      if (run.holdsLock || !(error instanceof MfcError) || !UNCONFIRMED.includes(error.code)) throw error;
-      await run.lock();
-      return build(run);
+    const checked = await prepareOnTip().catch(async (error: unknown) => {
+      if (lock.isHeld || !(error instanceof MfcError) || !UNCONFIRMED.includes(error.code)) throw error;
+      await lock.take();
+      return prepareOnTip();
     });
-    if (!checked || run.options.dryRun || (await land(run, checked))) return { checked };
+    if (!checked || options.dryRun) return { checked };
+    if (options.push !== undefined && !options.noVerify)
+      await runPrePush(execution, { ...checked, base: checked.planned.base }, options.push);
+    const published = await publish(execution, checked);
+    if (published) return { checked, published };
   }
-  const { remote, target } = run.bound;
   const message = `${target.name} or the planned files changed ${MOST_ROUNDS} times while the plan was being checked.`;
-  throw new MfcError(remote ? "PUSH_REJECTED" : "BRANCH_MOVED", message, { hint: "Try again when it is quieter." });
+  const code = options.push === undefined ? "BRANCH_MOVED" : "PUSH_REJECTED";
+  throw new MfcError(code, message, { hint: "Try again when it is quieter." });
 }
 
-/** Gives `undefined` for a plan that changes nothing. */
-async function build(run: Run): Promise<Checked | undefined> {
-  const preflight = await inspect(run);
-  const resolved = await resolveFiles(run, preflight);
-  const written = await write(run.context, preflight, resolved);
-  const candidate = written && (await commit(run, written));
-  if (!candidate && run.bound.checksUnchanged) await checkUnchanged(run, preflight);
-  return candidate && check(run, candidate);
+/** For a caller with costly work to do first: refuses a plan that is stale or blocked, and gives the commit to build on. */
+export async function startPlan(execution: Execution, plan: ChangePlan): Promise<string | null> {
+  const base = await readBase(execution);
+  const bound = await bindPlan(execution, plan, base.head);
+  const preflight = await inspectPaths(bound, base);
+  await assertCanStart(bound, preflight);
+  if (!execution.report.hasBegun) await observerFor(execution)(bound).started?.(preflight);
+  return base.commit;
 }

@@ -26,7 +26,7 @@ export class Hooks {
   /** What git adds to the environment of every hook. */
   static async environment(git: Git): Promise<Record<string, string>> {
     const helpers = await git.text(["--exec-path"]);
-    const { PATH, GIT_CONFIG_PARAMETERS, GIT_CONFIG_COUNT } = gitEnvironment();
+    const { PATH, GIT_CONFIG_PARAMETERS, GIT_CONFIG_COUNT } = gitEnvironment(git.env);
     return {
       GIT_EXEC_PATH: helpers,
       GIT_PREFIX: "",

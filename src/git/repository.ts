@@ -22,8 +22,8 @@ export interface GitRepository {
   git: Git;
 }
 
-export function checkoutAt(root: string, gitDir: string): Checkout {
-  return { root, gitDir, git: new Git({ cwd: root, gitDir, workTree: root }) };
+export function checkoutAt(git: Git, root: string, gitDir: string): Checkout {
+  return { root, gitDir, git: git.at({ cwd: root, gitDir, workTree: root }) };
 }
 
 /** The folder that a repository's paths are relative to. */
@@ -31,14 +31,15 @@ export function rootOf(repository: GitRepository): string {
   return repository.checkout?.root ?? repository.commonDir;
 }
 
-export async function discoverRepository(start: string): Promise<GitRepository> {
+export async function discoverRepository(start: string, env: NodeJS.ProcessEnv): Promise<GitRepository> {
   const hint = "Run mfc inside a git checkout, name one with -C, or start one with `git init`.";
   if (!ifPresent(() => fs.statSync(start))?.isDirectory()) {
     throw new MfcError("NOT_A_REPOSITORY", `There is no folder ${start}.`, { hint });
   }
+  const here = new Git(env, { cwd: start });
   const questions = ["--path-format=absolute", "--absolute-git-dir", "--git-common-dir", "--show-object-format"];
   // Without a checkout the last question fails, after the others have been answered.
-  const { stdout, stderr } = await new Git({ cwd: start }).attempt(["rev-parse", ...questions, "--show-toplevel"]);
+  const { stdout, stderr } = await here.attempt(["rev-parse", ...questions, "--show-toplevel"]);
   const [gitDir, commonDir, objectFormat, root] = stdout.toString().split("\n");
   if (gitDir?.startsWith("--")) {
     throw new MfcError("GIT_UNAVAILABLE", "This git is too old.", { hint: INSTALL_GIT });
@@ -48,10 +49,10 @@ export async function discoverRepository(start: string): Promise<GitRepository> 
     throw new MfcError("NOT_A_REPOSITORY", `${start} is not in a git repository${cause}`, { hint });
   }
   if (!root && path.basename(gitDir) === ".git" && fs.realpathSync(start) !== path.dirname(gitDir)) {
-    return discoverRepository(path.dirname(gitDir));
+    return discoverRepository(path.dirname(gitDir), env);
   }
-  const checkout = root ? checkoutAt(root, gitDir) : null;
-  const git = checkout?.git ?? new Git({ cwd: gitDir, gitDir });
+  const checkout = root ? checkoutAt(here, root, gitDir) : null;
+  const git = checkout?.git ?? here.at({ cwd: gitDir, gitDir });
   return { checkout, gitDir, commonDir, stateDir: path.join(commonDir, "mfc"), objectFormat, git };
 }
 

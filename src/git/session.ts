@@ -31,10 +31,16 @@ export async function openSession(repository: GitRepository, scratchRoot: () => 
     objects: new ObjectStore(repository, settings),
     indexes: new IndexReader(),
     version: () => (version ??= gitVersion(repository.git)),
-    scratch() {
-      const root = scratchRoot();
-      fs.mkdirSync(root, { recursive: true });
-      return fs.mkdtempSync(root + path.sep);
-    },
+    scratch: () => newFolderIn(scratchRoot()),
   };
+}
+
+/** The same session, with its temporary files in `folder`. */
+export function withScratch(session: GitSession, folder: string): GitSession {
+  return { ...session, scratch: () => newFolderIn(folder) };
+}
+
+function newFolderIn(parent: string): string {
+  fs.mkdirSync(parent, { recursive: true });
+  return fs.mkdtempSync(parent + path.sep);
 }

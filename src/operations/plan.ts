@@ -1,11 +1,13 @@
-import { newRecord } from "../engine/execution/report.js";
+import { chooseGenerator } from "../agent/choose-generator.js";
+import { newRecord } from "../engine/execution/new-record.js";
 import { forgottenFiles } from "../engine/impact/rank.js";
 import { missingContent } from "../engine/input/order.js";
 import { orderInput, readSource } from "../engine/input/read-input.js";
 import type { PlanRequest } from "../engine/input/request.js";
-import { jobFor } from "../engine/tree/bound-plan.js";
-import { judge, observe } from "../engine/tree/preflight.js";
-import { resolve } from "../engine/tree/resolve.js";
+import { baseAt } from "../engine/repo/base.js";
+import { bindPlan } from "../engine/tree/bound-plan.js";
+import { resolvePlan } from "../engine/tree/build-tree.js";
+import { inspectPaths } from "../engine/tree/preflight.js";
 import { withRecordedHashes } from "../engine/tree/stale.js";
 import type { PlanSource } from "../formats/read-plan.js";
 import { readTarget } from "../git/refs/target.js";
@@ -28,9 +30,10 @@ export async function planOnly(request: PlanRequest, source: PlanSource, earlier
   let plan = ordered;
   const error = problems.length > 0 ? refusal(problems).report() : undefined;
   if (!error) {
-    const bound = jobFor(context, plan, target, request.options);
-    const preflight = await observe(bound, await readTarget(context.repository, context.session.settings, target));
-    const unwritten = request.write ? [] : filesOf(plan).filter(lacksContent);
+    const base = baseAt(await readTarget(context.repository, context.session.settings, target));
+    const bound = await bindPlan(request, plan, base.head);
+    const preflight = await inspectPaths(bound, base);
+    const unwritten = chooseGenerator(context) ? [] : filesOf(plan).filter(lacksContent);
     const warnings = [
       ...plan.validationResult.warnings,
       ...(unwritten.length > 0 ? [describeProblem(missingContent(unwritten))] : []),
@@ -38,14 +41,14 @@ export async function planOnly(request: PlanRequest, source: PlanSource, earlier
       ...(await forgottenFiles(context, preflight.head.commit, filesOf(plan).flatMap(touchedPathsOf))),
     ];
     try {
-      await judge(bound, preflight);
-      const ignore = (): void => {};
-      const warn = (message: string): void => void warnings.push(message);
-      await resolve(bound, preflight, { fill: () => Promise.resolve(""), staged: ignore, failed: ignore, warn });
+      await resolvePlan(bound, preflight, {
+        fill: () => Promise.resolve(""),
+        warn: (text) => void warnings.push(text),
+      });
     } catch (obstacle) {
       warnings.push(...asWarnings(obstacle));
     }
-    plan = await withRecordedHashes({ ...bound, steps: preflight.steps }, preflight, () => true);
+    plan = await withRecordedHashes(bound, preflight, () => true);
     plan.validationResult = { ...plan.validationResult, warnings };
   }
   const failure = error && { status: "failed" as const, failureReason: error.message, error };

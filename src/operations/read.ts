@@ -85,7 +85,7 @@ async function absence({ session }: Context, ground: RepoState, file: string): P
   if (separateRepository !== undefined) return invalidPath(file, `is inside the repository ${separateRepository}`);
   if (!isDiskFile(disk)) return disk.kind === "absent" || disk.kind === "blocked" ? missing : other;
   // A hash that is kept under another spelling than git's would guard nothing.
-  const view = new DiskView(required(ground.site.checkout?.root), session.repository.objectFormat);
+  const view = new DiskView(required(ground.checkout?.root), session.repository.objectFormat);
   const isAlias = session.settings.isOn("core.ignorecase") && isUntracked(ground, file) && !view.isSpelledExactly(file);
   return isAlias ? missing : undefined;
 }
@@ -97,7 +97,7 @@ async function readOne(context: Context, ground: RepoState, file: string, maxByt
   const sources = new SourceFiles(context, ground);
   const disk = ground.statuses.get(file)?.disk;
   const isOnDisk = disk !== undefined && isDiskFile(disk);
-  if (!isOnDisk) await sources.makeRequest([file]);
+  if (!isOnDisk) await sources.prepare([file]);
   if (sources.isTooLarge(file) || (isOnDisk && disk.kind === "file" && disk.size > maxBytes)) return large();
   const { bytes, mode } = isOnDisk
     ? required(sources.onDisk(file))

@@ -2,11 +2,13 @@ import fs from "node:fs";
 import path from "node:path";
 import { shellWords } from "../base/text.js";
 import { runInWorktree } from "../engine/checks/run-in-worktree.js";
-import type { Run } from "../engine/execution/execution.js";
-import { launch } from "../engine/execution/with-execution.js";
-import { makePlan, type OrderedPlan } from "../engine/input/order.js";
+import { execute } from "../engine/execute.js";
+import type { Execution } from "../engine/execution/execution.js";
+import { makePlan } from "../engine/input/order.js";
 import { orderInput } from "../engine/input/read-input.js";
 import type { PlanRequest } from "../engine/input/request.js";
+import { landPlan, type LandPlan } from "../engine/pipeline.js";
+import { baseAt } from "../engine/repo/base.js";
 import { storedChange } from "../engine/repo/commits.js";
 import { argumentPath } from "../engine/repo/paths.js";
 import { treeOf } from "../engine/tree/write-tree.js";
@@ -24,37 +26,40 @@ export function runAndLand(request: PlanRequest, argv: string[], stdio: RunOptio
   const command = shellWords(argv).replace(/\s+/g, " ").toWellFormed();
   const featureId = `run ${command.length > LONGEST_TITLE ? `${command.slice(0, LONGEST_TITLE).toWellFormed()}…` : command}`;
   const pending = makePlan(request.context, { featureId, phases: [] }, []);
-  const produce = async (run: Run, failure?: MfcError): Promise<OrderedPlan | undefined> => {
-    if (failure) return undefined;
-    const changes = await changesOf(run, argv, stdio);
-    const ordered = await orderInput(request, { featureId, files: changes.map(storedChange) });
+  const land: LandPlan = async (execution) => {
+    const changes = await changesOf(execution, argv, stdio);
+    execution.report.keepChecks();
+    const ordered = await orderInput(execution, { featureId, files: changes.map(storedChange) });
     const strays = strayRepositories(changes);
-    return strays.length > 0 ? makePlan(request.context, ordered.plan, [...ordered.problems, ...strays]) : ordered;
+    return landPlan(
+      execution,
+      strays.length > 0 ? makePlan(execution.context, ordered.plan, [...ordered.problems, ...strays]) : ordered,
+    );
   };
-  return launch(request, pending, { produce });
+  return execute(request, pending, { land });
 }
 
-async function changesOf(run: Run, argv: string[], stdio: RunOptions["stdio"]): Promise<EntryChange[]> {
-  const { context, plan, report, workplace } = run;
+async function changesOf(execution: Execution, argv: string[], stdio: RunOptions["stdio"]): Promise<EntryChange[]> {
+  const { context, target, options, report } = execution;
   const { repository, session } = context;
-  const site = await readIdleTarget(repository, session.settings, run.job.target);
-  const tree = await treeOf(context, session.objects.at(site.head));
-  report.beginRound(site.head);
-  await run.save(report.record());
+  const base = baseAt(await readIdleTarget(repository, session.settings, target));
+  const tree = await treeOf(context, session.objects.at(base.head));
+  report.beginRound(base.head);
+  await report.save();
 
-  const worktree = await workplace.show(site, { head: site.head, tree });
+  const worktree = await execution.worktree.show(base, { head: base.head, tree });
   const folder = repository.checkout ? argumentPath(context, ".") : ".";
   fs.mkdirSync(path.join(worktree.root, folder), { recursive: true });
   const command = shellWords(argv);
-  const ended = runInWorktree(run, worktree, { kind: "command", name: command, command, argv, folder, stdio });
+  const ended = runInWorktree(execution, worktree, { kind: "command", name: command, command, argv, folder, stdio });
   const failure = await ended.then(
     () => undefined,
     (error: unknown) => error,
   );
-  if (failure !== undefined && (!run.options.keep || !(failure instanceof MfcError))) throw failure;
+  if (failure !== undefined && (!options.keep || !(failure instanceof MfcError))) throw failure;
 
   const result = await worktree.capture();
-  run.latest = { site, parent: site.head, tree: result, message: plan.featureId };
+  report.propose({ base, tree: result, message: report.plan.featureId });
   if (failure !== undefined) throw failure;
   return (await compareTrees(repository, tree, result)).changes;
 }

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { launch } from "../engine/execution/with-execution.js";
+import { execute } from "../engine/execute.js";
 import { orderInput } from "../engine/input/read-input.js";
 import type { PlanRequest } from "../engine/input/request.js";
 import { storedChange, tipOf } from "../engine/repo/commits.js";
@@ -24,7 +24,7 @@ export async function undo(request: PlanRequest, prefix: string | undefined): Pr
     message: `Revert "${found.subject}"\n\nThis reverts commit ${found.commit}.`,
     files: (await reversalOf(request.context, found)).map(storedChange),
   });
-  return launch(request, ordered, { undoes: found.planId });
+  return execute(unpinned, ordered, { undoes: found.planId });
 }
 
 async function reversalOf(context: Context, found: PlanCommit): Promise<EntryChange[]> {

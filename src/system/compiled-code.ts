@@ -28,7 +28,7 @@ const unsaved: (() => void)[] = [];
 export function requireCompiled(given: string, use: string): unknown {
   const file = fs.realpathSync.native(given);
   const require = createRequire(file);
-  const folder = userCache();
+  const folder = userCache(process.env);
   if (require.cache[file] || folder === undefined) return require(file);
 
   const { size, mtimeMs, ctimeMs } = fs.statSync(file);

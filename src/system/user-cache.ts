@@ -9,8 +9,7 @@ export function homeFolder(): string | undefined {
 }
 
 /** mfc's part of the user's cache folder, if there is one. */
-export function userCache(): string | undefined {
-  const { XDG_CACHE_HOME: xdg } = process.env;
+export function userCache({ XDG_CACHE_HOME: xdg }: NodeJS.ProcessEnv): string | undefined {
   if (xdg && path.isAbsolute(xdg)) return path.join(xdg, "mfc");
   const home = homeFolder();
   return home && path.join(home, process.platform === "darwin" ? "Library/Caches" : ".cache", "mfc");

@@ -1,10 +1,17 @@
-import { applySource } from "../../engine/apply.js";
-import type { PlanRequest } from "../../engine/input/request.js";
-import { changesBetween, targetAt, tipOf } from "../../engine/repo/commits.js";
-import type { Context } from "../../engine/repo/context.js";
-import { overwritesWholeFile } from "../../engine/tree/stale.js";
+import {
+  applySource,
+  checkBase,
+  landPlan,
+  overwritesWholeFile,
+  readBase,
+  targetAt,
+  tipOf,
+  type Context,
+  type LandPlan,
+  type PlanRequest,
+} from "../../engine/index.js";
 import type { BuildRecord, TaskExecution } from "../../model/build.js";
-import { EXIT_CODES, MfcError, toMfcError, type ErrorReport } from "../../model/errors/errors.js";
+import { MfcError, toMfcError, type ErrorReport } from "../../model/errors/errors.js";
 import type { MfcEvent } from "../../model/events.js";
 import { addUsage, type GenerationContext, type Generator } from "../../model/generation.js";
 import type { ExecutionResult } from "../../model/results.js";
@@ -124,15 +131,6 @@ async function finishedWork({ plans }: Context, record: BuildRecord): Promise<Ge
   return work;
 }
 
-/** Whether a change did not fit because its file changed after it was written, which is nobody's mistake. */
-export async function hasLostRace(session: BuildSession, { error, base = null }: TaskExecution): Promise<boolean> {
-  if (!error || EXIT_CODES[error.code] !== EXIT_CODES.NO_MATCH) return error?.code === "STALE_FILE";
-  const since = await session.look(async (context) =>
-    changesBetween(context, base, await tipOf(context, branchOf(session.record))),
-  );
-  return since.some(({ path }) => error.problems?.some(({ file }) => file === path));
-}
-
 /** Applies a pending attempt to the build's branch, if the task's validations pass. Throws why not. */
 export async function applyAttempt(session: BuildSession, task: Task, attempt: TaskExecution): Promise<void> {
   const { record, opened } = session;
@@ -146,18 +144,19 @@ export async function applyAttempt(session: BuildSession, task: Task, attempt: T
 
   const checks = validations.map(({ command, expected }) => ({ run: command, expected }));
   const result = await session.step(branchOf(record), { checks, noVerify: true }, async (request) => {
-    const { context } = request;
-    // Tests may be meant to fail midway, so the project's own checks wait for the end.
-    context.config = { ...context.config, checks: [], typecheck: false };
     const { files, warnings } = await generatedFiles(request, attempt.generatedCode ?? '{"files": []}', task);
     const title = task.title.replace(/\s+/g, " ").trim() || task.id;
     // Whole content that was written beside other tasks must not wipe out what they have done since.
     const base = files.some(overwritesWholeFile) ? (attempt.base ?? undefined) : undefined;
     const message = `${title}\n\n${TASK_TRAILER}: ${task.id}`;
-    const applied = await applySource(
-      { ...request, planId, checksUnchanged: true },
-      { featureId: `${record.specId} ${task.id}`, message, base, phases: [{ files }] },
-    );
+    const land: LandPlan = async (execution, ordered) => {
+      const outcome = await landPlan(execution, ordered);
+      if (!outcome.checked && checks.length > 0) await checkBase(execution, await readBase(execution), checks);
+      return outcome;
+    };
+    const plan = { featureId: `${record.specId} ${task.id}`, message, base, phases: [{ files }] };
+    // Tests may be meant to fail midway, so the project's own checks wait for the end.
+    const applied = await applySource({ ...request, skipsProjectChecks: true }, plan, { planId, land });
     return { ...applied, warnings: [...warnings, ...(applied.warnings ?? [])] };
   });
   takeResult(session, attempt, result, `${task.id}: `);

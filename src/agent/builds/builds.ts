@@ -1,9 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { configure, type Context, buildStoreOf } from "../../engine/repo/context.js";
-import { recoverBeforeReading, recoverBeforeWriting } from "../../engine/recovery/recover.js";
-import { makeRequest } from "../../engine/input/request.js";
-import type { BuildExecution, BuildOptions, BuildRecord, ResumeOptions } from "../../model/build.js";
 import { unique } from "../../base/collections.js";
+import {
+  buildStoreOf,
+  configure,
+  makeRequest,
+  recoverBeforeReading,
+  recoverBeforeWriting,
+  type Context,
+} from "../../engine/index.js";
+import type { BuildExecution, BuildOptions, BuildRecord, ResumeOptions } from "../../model/build.js";
 import { describeProblem, MfcError, refuseIfAny } from "../../model/errors/errors.js";
 import type { Page } from "../../model/options.js";
 import { loadBuild, unknownTask } from "./load.js";

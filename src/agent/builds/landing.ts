@@ -1,8 +1,16 @@
-import { applySource } from "../../engine/apply.js";
-import type { PlanRequest } from "../../engine/input/request.js";
-import { changesBetween, storedChange, targetAt, tipOf } from "../../engine/repo/commits.js";
-import { uncommittedAmong } from "../../engine/repo/local-files.js";
-import { pathValidator } from "../../engine/repo/paths.js";
+import {
+  applySource,
+  changesBetween,
+  landPlan,
+  pathValidator,
+  storedChange,
+  targetAt,
+  tipOf,
+  uncommittedAmong,
+  type Base,
+  type LandPlan,
+  type PlanRequest,
+} from "../../engine/index.js";
 import type { BuildRecord } from "../../model/build.js";
 import { isRegular } from "../../model/entry.js";
 import { MfcError } from "../../model/errors/errors.js";
@@ -54,10 +62,15 @@ export async function landBuild(session: BuildSession): Promise<ExecutionResult>
 }
 
 /** The plan's id is saved first, so that after a kill its record says whether the build has landed. */
-async function land(session: BuildSession, request: PlanRequest, plan: PlanInput): Promise<ExecutionResult> {
+async function land(
+  session: BuildSession,
+  request: PlanRequest,
+  plan: PlanInput,
+  how?: LandPlan,
+): Promise<ExecutionResult> {
   const planId = (session.record.planId = newId());
   await session.save();
-  return applySource({ ...request, planId }, plan);
+  return applySource(request, plan, { planId, land: how });
 }
 
 async function landSeries(session: BuildSession, options: ApplyOptions): Promise<ExecutionResult> {
@@ -75,8 +88,14 @@ async function landSeries(session: BuildSession, options: ApplyOptions): Promise
     if (failure) return failure;
     // The last commit is made once more, this time checked, and takes the others with it.
     const { plan = { files: [] }, parent = from } = steps.findLast((step) => step.commit !== step.parent) ?? {};
-    const onto = parent === null ? undefined : { commit: parent, from };
-    const result = await session.step(record.target, options, (request) => land(session, { ...request, onto }, plan));
+    const onSeries = (base: Base): Base => {
+      if (base.commit === from) return { ...base, commit: parent };
+      throw new MfcError("BRANCH_MOVED", `${base.target.name} has moved since the commits were made.`, {
+        hint: "Try again.",
+      });
+    };
+    const how: LandPlan = (execution, ordered) => landPlan(execution, ordered, onSeries);
+    const result = await session.step(record.target, options, (request) => land(session, request, plan, how));
     if (result.error?.code !== "BRANCH_MOVED" || round === MOST_SERIES) return result;
   }
 }

@@ -1,15 +1,19 @@
 import fs from "node:fs";
 import path from "node:path";
-import { tipOf } from "../../engine/repo/commits.js";
-import { uncommittedAmong } from "../../engine/repo/local-files.js";
-import { argumentPath, pathValidator, repositoryPath } from "../../engine/repo/paths.js";
-import type { PlanRequest } from "../../engine/input/request.js";
-import type { BuildRecord, BuildSettings } from "../../model/build.js";
 import { listSome, unique } from "../../base/collections.js";
+import {
+  argumentPath,
+  pathValidator,
+  repositoryPath,
+  tipOf,
+  uncommittedAmong,
+  type PlanRequest,
+} from "../../engine/index.js";
+import type { BuildRecord, BuildSettings } from "../../model/build.js";
 import { messageOf, MfcError, refusal, systemCode, type Problem } from "../../model/errors/errors.js";
+import { nearestWord } from "../../model/errors/validate.js";
 import { LIMITS, planTooLarge } from "../../model/limits.js";
 import { changesNoFile, mismatchOf, type Task } from "../../model/task.js";
-import { nearestWord } from "../../model/errors/validate.js";
 import { orderTasks } from "../../plan/order/task-order.js";
 import { newId } from "../../store/ids.js";
 import { chooseGenerator } from "../choose-generator.js";

@@ -1,15 +1,15 @@
 // Making a build's checkpoints again, on another commit.
-import { applySource } from "../../engine/apply.js";
-import type { PlanRequest } from "../../engine/input/request.js";
 import {
+  applySource,
   changesBetween,
   commitsBetween,
   forkPoint,
   moveBranch,
   setRef,
   tipOf,
+  type PlanRequest,
   type Target,
-} from "../../engine/repo/commits.js";
+} from "../../engine/index.js";
 import type { BuildRecord } from "../../model/build.js";
 import { MfcError } from "../../model/errors/errors.js";
 import type { FileChange, PlanInput } from "../../model/plan.js";

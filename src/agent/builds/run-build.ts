@@ -1,5 +1,4 @@
-import { moveBranch, setRef, tipOf } from "../../engine/repo/commits.js";
-import { withContext, type ConfiguredContext, type Context } from "../../engine/repo/context.js";
+import { moveBranch, setRef, tipOf, withContext, type ConfiguredContext, type Context } from "../../engine/index.js";
 import type { Ask, BuildExecution, BuildRecord } from "../../model/build.js";
 import { MfcError, toMfcError } from "../../model/errors/errors.js";
 import type { BuildStore } from "../../store/build-store.js";

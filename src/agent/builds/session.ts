@@ -1,7 +1,13 @@
 import pLimit from "p-limit";
-import type { Target } from "../../engine/repo/commits.js";
-import { withContext, type ConfiguredContext, type Context, type OpenedRepository } from "../../engine/repo/context.js";
-import { makeRequestFor, type PlanRequest } from "../../engine/input/request.js";
+import {
+  makeRequestFor,
+  withContext,
+  type ConfiguredContext,
+  type Context,
+  type OpenedRepository,
+  type PlanRequest,
+  type Target,
+} from "../../engine/index.js";
 import type { BuildRecord } from "../../model/build.js";
 import type { Config } from "../../model/config.js";
 import type { Generator } from "../../model/generation.js";
@@ -22,8 +28,8 @@ export class BuildSession {
     readonly record: BuildRecord,
     readonly signal: AbortSignal,
   ) {
-    const { repository, cwd, emit } = context;
-    this.opened = { repository, cwd, emit };
+    const { repository, cwd, env, emit } = context;
+    this.opened = { repository, cwd, env, emit };
     this.config = context.config;
     this.generator = chooseGenerator(context);
   }

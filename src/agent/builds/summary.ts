@@ -1,4 +1,4 @@
-import type { Target } from "../../engine/repo/commits.js";
+import type { Target } from "../../engine/index.js";
 import type { BuildExecution, BuildRecord, TaskExecution, TaskSummary } from "../../model/build.js";
 import { addUsage, type Usage } from "../../model/generation.js";
 import type { Task } from "../../model/task.js";

@@ -1,12 +1,14 @@
+import { changesBetween, tipOf } from "../../engine/index.js";
 import type { Ask, TaskExecution } from "../../model/build.js";
 import { MfcError, toMfcError } from "../../model/errors/errors.js";
+import type { FileChange } from "../../model/plan.js";
 import { newTask, type Task } from "../../model/task.js";
-import { backOff, concurrencyOf, isRetryable, isCheckFailure, retriesOf } from "../retry.js";
-import { applyAttempt, endAttempt, eventFacts, generateAttempt, hasLostRace, takeResult } from "./attempts.js";
+import { attemptUntilDone, concurrencyOf, isCheckFailure, isRetryable, retriesOf } from "../retry.js";
+import { applyAttempt, endAttempt, eventFacts, generateAttempt, takeResult } from "./attempts.js";
 import { landBuild } from "./landing.js";
 import { catchUp } from "./replay.js";
 import type { BuildSession } from "./session.js";
-import { hasOpenQuestion, isFinished, lastAttempt, toExecution } from "./summary.js";
+import { branchOf, hasOpenQuestion, isFinished, lastAttempt, toExecution } from "./summary.js";
 import { needsCode } from "./templates.js";
 
 /** The last step is a task too, so that a failure of the project's checks goes back for repair by the same rule. */
@@ -69,29 +71,28 @@ export class TaskLoop {
   /** Gives the question that blocks the task, or `undefined` once it is finished. */
   private async tryUntilBlocked(task: Task): Promise<string | undefined> {
     const { session } = this;
-    const { record, config, opened } = session;
+    const { record, config, opened, signal } = session;
     const early = await this.inHand(task);
     const isAnswered = lastAttempt(record, task.id)?.question !== undefined;
-    let attempt = early ?? (await this.generate(task, needsCode(task) || isAnswered));
-    for (let failures = 0; ; attempt = await this.generate(task, true)) {
-      if (attempt.question !== undefined) return attempt.question;
+    let question: string | undefined;
+    const failure = await attemptUntilDone({ config, signal, retries: this.retriesFor(task) }, async (isFirst) => {
+      const attempt = isFirst && early ? early : await this.generate(task, !isFirst || needsCode(task) || isAnswered);
+      if ((question = attempt.question) !== undefined) return {};
       if (attempt.status === "pending") await this.apply(task, attempt);
-      const { error } = attempt;
+      const { error, base = null } = attempt;
       const facts = eventFacts(task, attempt);
-      if (!error) {
-        if (task !== FINAL) opened.emit({ type: "task:completed", ...facts });
-        return undefined;
-      }
-      opened.emit({ type: "task:failed", ...facts, error });
-      if (!session.generator || !isRetryable(error)) throw new MfcError(error.code, error.message, error);
-      if (attempt === early && (await hasLostRace(session, attempt))) continue;
-      if ((failures += 1) > this.retriesFor(task)) {
-        record.error = error;
-        const times = failures === 1 ? "once" : `${failures} times`;
-        return `${task.id} has failed ${times}. ${error.message} What should be done differently?`;
-      }
-      await backOff(config, failures, session.signal);
-    }
+      if (error) opened.emit({ type: "task:failed", ...facts, error });
+      else if (task !== FINAL) opened.emit({ type: "task:completed", ...facts });
+      if (error && !session.generator) throw new MfcError(error.code, error.message, error);
+      const changedSince = (): Promise<FileChange[]> =>
+        session.look(async (context) => changesBetween(context, base, await tipOf(context, branchOf(record))));
+      return { error, changedSince: attempt === early ? changedSince : undefined };
+    });
+    if (!failure) return question;
+    record.error = failure;
+    const failures = this.retriesFor(task) + 1;
+    const times = failures === 1 ? "once" : `${failures} times`;
+    return `${task.id} has failed ${times}. ${failure.message} What should be done differently?`;
   }
 
   /** An attempt from before the task's turn, or from an earlier run, that is still to be dealt with. */

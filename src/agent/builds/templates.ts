@@ -1,10 +1,9 @@
 // What a task comes to without a generator.
-import { readCommitted } from "../../engine/repo/commits.js";
-import type { Context } from "../../engine/repo/context.js";
+import { toLf } from "../../base/text.js";
+import { readCommitted, type Context } from "../../engine/index.js";
 import { refusal, type Problem } from "../../model/errors/errors.js";
 import type { FileChange } from "../../model/plan.js";
 import { changesNoFile, type Task } from "../../model/task.js";
-import { toLf } from "../../base/text.js";
 import { GENERATOR_HINT } from "../choose-generator.js";
 
 /** A deletion or a verification needs a generator only after a failure. */

@@ -14,7 +14,7 @@ const DEFAULT_TIMEOUT_SECONDS = 1800;
 const DEFAULT_IDLE_SECONDS = 180;
 
 /** Generates through the Claude API. Share one between the tasks of a build, so that they share the cached prompt. */
-export function claudeGenerator(config: GeneratorConfig): Generator {
+export function claudeGenerator(config: GeneratorConfig, env: NodeJS.ProcessEnv): Generator {
   const {
     model = DEFAULT_MODEL,
     maxTokens = DEFAULT_MAX_TOKENS,
@@ -24,7 +24,7 @@ export function claudeGenerator(config: GeneratorConfig): Generator {
   const throughGate = cacheGate();
 
   return async (request, { signal, onUsage }) => {
-    const connection = await connect(readAccess(), idleSeconds);
+    const connection = await connect(readAccess(env), idleSeconds);
     const text = await throughGate(signal, (onBegun) =>
       streamReply(
         connection,

@@ -1,6 +1,5 @@
 import type * as Sdk from "@anthropic-ai/sdk";
-import { messageOf } from "../../model/errors/errors.js";
-import { unavailable } from "./failures.js";
+import { messageOf, MfcError } from "../../model/errors/errors.js";
 
 interface Access {
   apiKey: string;
@@ -17,9 +16,9 @@ export interface Connection {
 }
 
 /** Refuses values that fetch would refuse, since fetch quotes them in its errors. */
-export function readAccess(): Access {
-  const apiKey = process.env["ANTHROPIC_API_KEY"]?.trim();
-  const baseURL = process.env["ANTHROPIC_BASE_URL"]?.trim() || null;
+export function readAccess(env: NodeJS.ProcessEnv): Access {
+  const apiKey = env["ANTHROPIC_API_KEY"]?.trim();
+  const baseURL = env["ANTHROPIC_BASE_URL"]?.trim() || null;
   if (!apiKey) {
     throw unavailable(
       "The Claude API needs a key, and ANTHROPIC_API_KEY is not set.",
@@ -69,4 +68,8 @@ export async function connect({ apiKey, baseURL }: Access, idleSeconds: number):
 function withoutCustomHeaders(): Record<string, undefined> {
   const lines = process.env["ANTHROPIC_CUSTOM_HEADERS"]?.split("\n") ?? [];
   return Object.fromEntries(lines.map((line) => [line.split(":")[0]?.trim() ?? "", undefined]));
+}
+
+export function unavailable(message: string, hint: string): MfcError {
+  return new MfcError("GENERATOR_UNAVAILABLE", message, { hint });
 }

@@ -1,8 +1,8 @@
 // Tells what another attempt may mend from what it cannot. The next attempt's model reads the message; the user, the hint.
 // No error keeps its cause, which may quote the key.
 import type { Anthropic, APIError } from "@anthropic-ai/sdk";
-import { MfcError, messageOf } from "../../model/errors/errors.js";
-import type { Connection } from "./client.js";
+import { messageOf, MfcError } from "../../model/errors/errors.js";
+import { unavailable, type Connection } from "./client.js";
 
 const MOST_QUOTED = 500;
 const NETWORK_HINT = "Check the network, and ANTHROPIC_BASE_URL if it is set.";
@@ -23,10 +23,6 @@ const STATUS_OF_TYPE: Record<string, number> = {
 
 function failed(message: string, hint: string): MfcError {
   return new MfcError("GENERATOR_FAILED", message, { hint });
-}
-
-export function unavailable(message: string, hint: string): MfcError {
-  return new MfcError("GENERATOR_UNAVAILABLE", message, { hint });
 }
 
 /** One short line: a proxy may answer with a whole page. */

@@ -5,17 +5,18 @@ import type { FileStat } from "../../model/results.js";
 
 /** What the checks judge: a tree, and how it differs from the commit `before`. */
 export interface CheckTarget {
-  site: TargetState;
+  /** The target branch, whose checkout has the dependencies. */
+  at: TargetState;
   before: Snapshot;
   tree: string;
   stats: FileStat[];
-  /** It comes from the user's index, not from a plan. */
-  isStaged?: boolean;
+  /** Renames that are known, whether or not git would detect them. */
+  moves?: { path: string; from?: string }[];
 }
 
 export type FullCheck = Exclude<Check, string> & { name: string };
 
-/** What a subject must pass. */
+/** What a tree must pass. */
 export interface SelectedChecks {
   types: boolean;
   commands: FullCheck[];

@@ -19,8 +19,8 @@ function freshPasses(context: ConfiguredContext): Pass[] {
   return (cacheOf(context).read() ?? []).filter(([, at]) => at <= now && now - at < FRESH_MS);
 }
 
-function keysOf({ config }: ConfiguredContext, { site, before, tree }: CheckTarget, due: SelectedChecks): string[] {
-  const setting = [tree, site.target.name, site.checkout?.root, config.worktree];
+function keysOf({ config }: ConfiguredContext, { at, before, tree }: CheckTarget, due: SelectedChecks): string[] {
+  const setting = [tree, at.target.name, at.checkout?.root, config.worktree];
   const checks = [
     ...(due.types ? [{ typesSince: before.commit }] : []),
     ...due.commands.map(({ run, expected, timeoutSeconds }) => ({ run, expected, timeoutSeconds })),

@@ -2,43 +2,36 @@ import { globMatcher } from "../../base/globs.js";
 import type { Worktree } from "../../git/worktree/worktree.js";
 import type { Check } from "../../model/plan.js";
 import { shellCommand } from "../../system/command.js";
-import type { Run } from "../execution/execution.js";
-import type { Candidate } from "../prepare.js";
-import type { RepoState } from "../repo/state.js";
+import type { Base } from "../repo/base.js";
 import { treeOf } from "../tree/write-tree.js";
 import { touchedBy, type CheckTarget, type FullCheck, type SelectedChecks } from "./check-target.js";
 import { notePassed } from "./pass-cache.js";
+import type { CheckHost } from "./plan-worktree.js";
 import { noticeRewrites, runInWorktree } from "./run-in-worktree.js";
 import { needsTypeCheck, typeCheck } from "./type-check.js";
 
-declare const checked: unique symbol;
-
-/** A candidate that has passed. Only `check` makes one, and landing takes nothing else. */
-export type Checked = Candidate & { readonly [checked]: true };
+export interface WantedChecks {
+  /** The type check and the checks of .mfcrc. */
+  project: boolean;
+  own: Check[];
+}
 
 export function describeChecks(checks: Check[]): FullCheck[] {
   const full = checks.map((one) => (typeof one === "string" ? { run: one } : one));
   return full.map((one) => ({ name: one.run, ...one }));
 }
 
-/** Runs the type check, then the checks of .mfcrc, the plan and the options, in that order, and stops at the first that fails. */
-export async function check(run: Run, candidate: Candidate): Promise<Checked> {
-  const { written, commit, tree, stats } = candidate;
-  const subject = { site: written.state.site, before: written.state.before, tree, stats };
-  const due = await selectChecks(run, subject);
-  if (isAnyDue(due)) await runDue(run, subject, due, commit);
-  return candidate as Checked;
-}
-
-export function isAnyDue({ types, commands }: SelectedChecks): boolean {
+export function hasChecks({ types, commands }: SelectedChecks): boolean {
   return types || commands.length > 0;
 }
 
 /** The checks that this change calls for. The others are reported as skipped. */
-export async function selectChecks(run: Run, subject: CheckTarget): Promise<SelectedChecks> {
-  const { context, plan, options, report } = run;
-  if (options.skipChecks) return { types: false, commands: [] };
-  const all = [context.config.checks, plan.checks, options.checks].flatMap((list) => list ?? []);
+export async function selectChecks(
+  { context, report }: CheckHost,
+  subject: CheckTarget,
+  wanted: WantedChecks,
+): Promise<SelectedChecks> {
+  const all = [...(wanted.project ? (context.config.checks ?? []) : []), ...wanted.own];
   const touched = touchedBy(subject);
   const commands: FullCheck[] = [];
   for (const one of describeChecks(all)) {
@@ -55,35 +48,33 @@ export async function selectChecks(run: Run, subject: CheckTarget): Promise<Sele
       commands.push(one);
     }
   }
-  return { types: await needsTypeCheck(context, subject), commands };
+  return { types: wanted.project && (await needsTypeCheck(context, subject)), commands };
 }
 
-/** Throws unless all of `due` passes on `commit`, which has the subject's tree. */
-export async function runDue(run: Run, subject: CheckTarget, due: SelectedChecks, commit: string): Promise<void> {
-  const copiesDependencies = due.commands.length > 0;
-  const staged = subject.isStaged ? touchedBy(subject) : undefined;
-  await run.pin(commit);
-  const worktree = await run.workplace.show(
-    subject.site,
-    { head: commit, tree: subject.tree, copiesDependencies },
-    staged,
-  );
-  if (due.types) await typeCheck(run, subject, worktree);
-  await runChecks(run, worktree, due.commands);
-  notePassed(run.context, subject, due);
+/** Runs the type check, then each command, on `commit`, which has the tree to judge. Throws at the first that fails. */
+export async function runChecks(
+  host: CheckHost,
+  subject: CheckTarget,
+  selected: SelectedChecks,
+  commit: string,
+): Promise<void> {
+  const copiesDependencies = selected.commands.length > 0;
+  await host.worktree.pin(commit);
+  const worktree = await host.worktree.show(subject.at, { head: commit, tree: subject.tree, copiesDependencies });
+  if (selected.types) await typeCheck(host, subject, worktree);
+  await runCommands(host, worktree, selected.commands);
+  notePassed(host.context, subject, selected);
 }
 
-/** For a plan that changes nothing, but whose own checks are the point of it. */
-export async function checkUnchanged(run: Run, { site, base }: RepoState): Promise<void> {
-  const due = describeChecks(run.options.checks ?? []);
-  if (due.length === 0) return;
-  const worktree = await run.workplace.show(site, { head: base.commit, tree: await treeOf(run.context, base) });
-  await runChecks(run, worktree, due);
+/** Runs `checks` on the base as it is, for a step that changes nothing but must still pass them. */
+export async function checkBase(host: CheckHost, base: Base, checks: Check[]): Promise<void> {
+  const tree = await treeOf(host.context, host.context.session.objects.at(base.commit));
+  await runCommands(host, await host.worktree.show(base, { head: base.commit, tree }), describeChecks(checks));
 }
 
-async function runChecks(run: Run, worktree: Worktree, checks: FullCheck[]): Promise<void> {
+async function runCommands(host: CheckHost, worktree: Worktree, checks: FullCheck[]): Promise<void> {
   for (const [at, { name, run: command, timeoutSeconds, expected }] of checks.entries()) {
-    await runInWorktree(run, worktree, {
+    await runInWorktree(host, worktree, {
       kind: "check",
       name,
       command,
@@ -91,6 +82,6 @@ async function runChecks(run: Run, worktree: Worktree, checks: FullCheck[]): Pro
       timeoutSeconds,
       expected,
     });
-    await noticeRewrites(run, worktree, "A check", at < checks.length - 1);
+    await noticeRewrites(host, worktree, "A check", at < checks.length - 1);
   }
 }

@@ -2,12 +2,22 @@ import path from "node:path";
 import { listSome } from "../../base/collections.js";
 import { judgeOutput } from "../../formats/tasks/expected-output.js";
 import { commandEnvironment } from "../../git/exec/environment.js";
+import type { Target } from "../../git/refs/target.js";
 import type { Worktree } from "../../git/worktree/worktree.js";
 import { refusal, type ErrorCode } from "../../model/errors/errors.js";
 import { LIMITS } from "../../model/limits.js";
 import type { CheckResult } from "../../model/results.js";
 import { describeEnd, runCommand, succeeded, type CommandOptions } from "../../system/command.js";
-import type { Run } from "../execution/execution.js";
+import type { ConfiguredContext } from "../repo/context.js";
+import type { CheckLog } from "./check-log.js";
+
+/** Whom a command runs for, and where its result goes. */
+export interface CommandOwner {
+  readonly context: ConfiguredContext;
+  readonly planId: string;
+  readonly target: Target;
+  readonly report: CheckLog;
+}
 
 export interface WorktreeCommand {
   kind: keyof typeof KINDS;
@@ -52,19 +62,19 @@ const DETAIL_LINES = 40;
 const DETAIL_LENGTH = 8000;
 
 /** What a check or a hook learns of the plan that it runs for. */
-export function planEnvironment(run: Run): NodeJS.ProcessEnv {
-  return { ...commandEnvironment(), MFC_PLAN_ID: run.plan.id, MFC_BRANCH: run.bound.target.name };
+export function planEnvironment({ context, planId, target }: CommandOwner): NodeJS.ProcessEnv {
+  return { ...commandEnvironment(context.env), MFC_PLAN_ID: planId, MFC_BRANCH: target.name };
 }
 
 /** Runs a check, a hook, the set-up or the user's command, logs its result, and throws unless it succeeded in time. */
-export async function runInWorktree(run: Run, worktree: Worktree, spec: WorktreeCommand): Promise<void> {
-  const { emit, signal } = run.context;
+export async function runInWorktree(owner: CommandOwner, worktree: Worktree, spec: WorktreeCommand): Promise<void> {
+  const { emit, signal } = owner.context;
   const { name, command } = spec;
-  const planId = run.plan.id;
+  const { planId } = owner;
   emit({ type: "check:started", planId, name, command });
   const result = await runCommand(spec.argv, {
     cwd: path.resolve(worktree.root, spec.folder ?? ""),
-    env: { ...planEnvironment(run), ...spec.env },
+    env: { ...planEnvironment(owner), ...spec.env },
     timeoutSeconds: spec.timeoutSeconds ?? (spec.kind === "command" ? undefined : LIMITS.checkSeconds),
     stdio: spec.stdio,
     input: spec.input,
@@ -79,12 +89,12 @@ export async function runInWorktree(run: Run, worktree: Worktree, spec: Worktree
       ? undefined
       : judgeOutput(spec.expected, { exitCode, stdout: result.stdout.toString() });
   if (verdict?.isUnderstood === false)
-    run.report.warn(`Only the exit status of "${name}" was checked, not "${spec.expected}".`);
+    owner.report.warn(`Only the exit status of "${name}" was checked, not "${spec.expected}".`);
   const status = timedOut ? "timed_out" : (verdict?.passed ?? succeeded(result)) ? "passed" : "failed";
   const end = succeeded(result)
     ? `did not give what was expected (${verdict?.reason ?? spec.expected})`
     : describeEnd(result);
-  run.report.addCheck({ name, command, status, exitCode, durationMs, output } satisfies CheckResult);
+  owner.report.addCheck({ name, command, status, exitCode, durationMs, output } satisfies CheckResult);
   worktree.assertIntact(spec.kind === "command" ? "COMMAND_FAILED" : undefined);
   if (status === "passed") return;
 
@@ -101,9 +111,14 @@ export async function runInWorktree(run: Run, worktree: Worktree, spec: Worktree
 }
 
 /** Warns of tracked files that the last command changed. With `restores`, the next one sees the commit's own again. */
-export async function noticeRewrites(run: Run, worktree: Worktree, who: string, restores: boolean): Promise<void> {
+export async function noticeRewrites(
+  owner: CommandOwner,
+  worktree: Worktree,
+  who: string,
+  restores: boolean,
+): Promise<void> {
   const rewritten = await worktree.rewrittenFiles();
   if (rewritten.length > 0)
-    run.report.warn(`${who} rewrote ${listSome(rewritten)}. The commit does not have that change.`);
+    owner.report.warn(`${who} rewrote ${listSome(rewritten)}. The commit does not have that change.`);
   if (restores) await worktree.restoreTracked();
 }

@@ -10,10 +10,10 @@ import { isRegular, MODE } from "../../model/entry.js";
 import { MfcError, refuseIfAny, type Problem } from "../../model/errors/errors.js";
 import { LIMITS } from "../../model/limits.js";
 import type { CheckResult } from "../../model/results.js";
-import type { Run } from "../execution/execution.js";
 import { isReadByCompiler, viewOfWorktree } from "../repo/compiler-view.js";
 import type { ConfiguredContext } from "../repo/context.js";
 import { touchedBy, type CheckTarget } from "./check-target.js";
+import type { CheckHost } from "./plan-worktree.js";
 
 const NAME = "typecheck";
 const CONFIG = "tsconfig.json";
@@ -49,10 +49,10 @@ export async function needsTypeCheck(context: ConfiguredContext, subject: CheckT
   return (await changesLink(context, subject)) && (await subject.before.filesNamed(CONFIG)).length > 0;
 }
 
-async function requestFor(run: Run, subject: CheckTarget, worktree: Worktree): Promise<TypeCheckRequest> {
-  const { repository, session } = run.context;
-  const { site, before: base, stats } = subject;
-  const view = await viewOfWorktree(worktree, site.checkout ?? repository.checkout);
+async function requestFor(host: CheckHost, subject: CheckTarget, worktree: Worktree): Promise<TypeCheckRequest> {
+  const { repository, session } = host.context;
+  const { at, before: base, stats, moves = [] } = subject;
+  const view = await viewOfWorktree(worktree, at.checkout ?? repository.checkout);
   const old = new Map<string, string | null>();
   const links = new Map<string, string>();
   for (const file of touchedBy(subject)) {
@@ -61,12 +61,12 @@ async function requestFor(run: Run, subject: CheckTarget, worktree: Worktree): P
     const bytes = entry && isReadByCompiler(file) ? await session.objects.reader.readIfSmall(entry.id) : undefined;
     if (!entry || isRegular(entry.mode)) old.set(file, entry && decodeText(bytes ?? Buffer.of()).text);
   }
-  const moved = [...stats, ...run.bound.steps.map((step) => step.change)];
+  const moved = [...stats, ...moves];
   // After a set-up, the worktree has the plan's dependencies, and the checkout still has the old ones.
-  const borrowed = view.borrowed.filter((file) => !run.workplace.hasInstalled || !/(?:^|\/)node_modules$/.test(file));
+  const borrowed = view.borrowed.filter((file) => !host.worktree.hasInstalled || !/(?:^|\/)node_modules$/.test(file));
   return {
     before: { ...view, overrides: old, links },
-    checksEverything: await changesLink(run.context, subject),
+    checksEverything: await changesLink(host.context, subject),
     after: { ...view, borrowed },
     renames: new Map(moved.flatMap(({ path, from }) => (from === undefined ? [] : [[path, from] as const]))),
   };
@@ -96,8 +96,8 @@ function outputOf({ errors, projects, filesChecked, compilerVersion }: TypeCheck
 }
 
 /** Refuses a commit that has type errors which its parent does not. `worktree` holds the commit's files. */
-export async function typeCheck(run: Run, subject: CheckTarget, worktree: Worktree): Promise<void> {
-  const { context, plan, report } = run;
+export async function typeCheck(host: CheckHost, subject: CheckTarget, worktree: Worktree): Promise<void> {
+  const { context, planId, report } = host;
   const started = performance.now();
   const finish = (status: CheckResult["status"], output: string): void => {
     const exitCode = status === "passed" ? 0 : status === "failed" ? 1 : null;
@@ -110,10 +110,10 @@ export async function typeCheck(run: Run, subject: CheckTarget, worktree: Worktr
       output,
     });
   };
-  context.emit({ type: "check:started", planId: plan.id, name: NAME, command: NAME });
+  context.emit({ type: "check:started", planId, name: NAME, command: NAME });
   const timeout = AbortSignal.timeout(LIMITS.checkSeconds * 1000);
   const signal = AbortSignal.any([timeout, ...(context.signal ? [context.signal] : [])]);
-  const found = await analyse("checkTypes", await requestFor(run, subject, worktree), signal).catch(
+  const found = await analyse("checkTypes", await requestFor(host, subject, worktree), signal).catch(
     (error: unknown) => {
       finish(timeout.aborted ? "timed_out" : "failed", "");
       const hint = 'Set "typecheck" to false in .mfcrc, and run tsc as a check with a timeoutSeconds of its own.';

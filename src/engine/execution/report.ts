@@ -13,63 +13,66 @@ import type {
   RollbackAction,
 } from "../../model/results.js";
 import { StaleWriteError } from "../../model/stale.js";
+import { CheckLog } from "../checks/check-log.js";
 import { touchedBy } from "../checks/check-target.js";
+import type { OrderedPlan } from "../input/order.js";
+import type { Base } from "../repo/base.js";
 import type { Context } from "../repo/context.js";
 import type { Step } from "../tree/bound-plan.js";
+import { newRecord } from "./new-record.js";
 
-export function newRecord(
-  plan: ChangePlan,
-  imported: ImportsByFile | undefined,
-  facts: Pick<PlanLog, "undoes" | "requestedBranch">,
-): PlanLog {
-  const files = plan.phases.flatMap((phase, index) =>
-    phase.files.map(({ path, from, operation, dependencies = [], reason = "" }) => {
-      const imports = imported?.get(path);
-      return { path, from, operation, phase: index, dependencies, imports, reason, executed: false, rolledBack: false };
-    }),
-  );
-  const { id: planId, featureId, createdAt } = plan;
-  const { undoes, requestedBranch } = facts;
-  return { planId, featureId, createdAt, status: "planned", undoes, requestedBranch, files, planContent: plan };
+interface Facts extends Pick<PlanLog, "undoes" | "requestedBranch"> {
+  branch: string;
+  dryRun: boolean;
+  /** A dry run of a plan that has failed leaves the record of that failure as it is. */
+  keepsRecord: boolean;
+}
+
+/** The furthest that a round got. It has a commit once the hooks have passed. */
+export interface Proposed {
+  base: Base;
+  tree: string;
+  message: string;
+  commit?: string;
+  stats?: FileStat[];
 }
 
 /** Gathers what happens to one plan, for its result and its record. */
-export class Report {
-  imports: ImportsByFile | undefined;
-  private readonly warnings = new Set<string>();
+export class Report extends CheckLog {
+  proposed: Proposed | undefined;
+  private imports: ImportsByFile | undefined;
   private startedAt: string | undefined;
-  private checks: CheckResult[] = [];
-  /** What ran to produce the plan, and so belongs to every round. */
-  private prelude: CheckResult[] | undefined;
+  private prelude: CheckResult[] = [];
   private original: ChangePlan | undefined;
   private usage: Usage | undefined;
-  private staged: { step: Step; at: string }[] = [];
+  private resolved: { step: Step; at: string }[] = [];
   private failedStep: Step | undefined;
   private baseCommit: string | null = null;
-  private candidate: { commit: string; stats: FileStat[] } | undefined;
 
   constructor(
-    private readonly context: Context,
+    context: Context,
     /** The plan as the log is to hold it. */
     public plan: ChangePlan,
-    private readonly facts: { branch: string; dryRun: boolean; undoes?: string; requestedBranch?: string },
-  ) {}
-
-  get undoes(): string | undefined {
-    return this.facts.undoes;
+    private readonly facts: Facts,
+  ) {
+    super(context, plan.id);
   }
 
   get hasBegun(): boolean {
     return this.startedAt !== undefined;
   }
 
-  warn(message: string): void {
-    this.warnings.add(message);
+  /** Logs these files from now on. Gives the plan under the id that it was first logged with. */
+  adopt({ plan, imports = this.imports, notes = [] }: OrderedPlan): ChangePlan {
+    this.plan = { ...plan, id: this.plan.id, createdAt: this.plan.createdAt };
+    this.imports = imports;
+    for (const note of notes) this.warn(note);
+    return this.plan;
   }
 
-  adopt(plan: ChangePlan): void {
-    this.plan = plan;
-    this.prelude ??= [...this.checks];
+  /** The commands that have run so far produced the plan, and so belong to every round. */
+  keepChecks(): void {
+    this.prelude = [...this.checks];
   }
 
   /** If the plan that is adopted later fails its checks, the log keeps this one, to be generated afresh. */
@@ -85,13 +88,14 @@ export class Report {
   beginRound(baseCommit: string | null): void {
     this.startedAt ??= new Date().toISOString();
     this.baseCommit = baseCommit;
-    this.checks = [...(this.prelude ?? [])];
-    this.staged = [];
-    this.failedStep = this.candidate = undefined;
+    this.checks = [...this.prelude];
+    this.resolved = [];
+    this.failedStep = undefined;
+    this.proposed &&= { ...this.proposed, commit: undefined, stats: undefined };
   }
 
-  stage(step: Step): void {
-    this.staged.push({ step, at: new Date().toISOString() });
+  resolve(step: Step): void {
+    this.resolved.push({ step, at: new Date().toISOString() });
     this.context.emit({ type: "file:applied", planId: this.plan.id, path: step.change.path, phase: step.phase });
   }
 
@@ -99,25 +103,20 @@ export class Report {
     this.failedStep = step;
   }
 
-  built(commit: string, stats: FileStat[]): void {
-    this.candidate = { commit, stats };
-  }
-
-  addCheck(check: CheckResult): void {
-    this.checks.push(check);
-    this.context.emit({ type: "check:finished", planId: this.plan.id, check });
+  propose(proposed: Proposed): void {
+    this.proposed = proposed;
   }
 
   /** `changed` is false for a plan that turned out to change nothing. */
   success(changed: boolean): ExecutionResult {
-    const stats = changed ? (this.candidate?.stats ?? []) : [];
+    const stats = changed ? (this.proposed?.stats ?? []) : [];
     const touched = new Set(touchedBy({ stats }));
     return {
       planId: this.plan.id,
       status: "completed",
       phasesCompleted: this.plan.phases.length,
-      filesChanged: unique([...this.stagedPaths().filter((path) => touched.has(path)), ...touched]),
-      ...(changed && !this.facts.dryRun && { commit: this.candidate?.commit }),
+      filesChanged: unique([...this.resolvedPaths().filter((path) => touched.has(path)), ...touched]),
+      ...(changed && !this.facts.dryRun && { commit: this.proposed?.commit }),
       ...this.common(),
       diffstat: stats,
     };
@@ -130,16 +129,20 @@ export class Report {
     return {
       planId,
       status: "rolled_back",
-      phasesCompleted: this.failedStep?.phase ?? (this.staged.length > 0 ? this.plan.phases.length : 0),
-      filesChanged: this.stagedPaths(),
+      phasesCompleted: this.failedStep?.phase ?? (this.resolved.length > 0 ? this.plan.phases.length : 0),
+      filesChanged: this.resolvedPaths(),
       failedAt: this.failedAt(error),
       rollbackLog: this.rollbackLog(),
       ...common,
     };
   }
 
-  /** The record while the plan waits or runs, or once it has `result`. A dry run stays planned. */
-  record(result?: ExecutionResult, error?: MfcError): PlanLog {
+  /** Writes the record: while the plan waits or runs, or once it has `result`. A dry run stays planned. */
+  async save(result?: ExecutionResult, error?: MfcError): Promise<void> {
+    if (!this.facts.keepsRecord) await this.context.plans.save(this.plan.id, this.record(result, error));
+  }
+
+  private record(result?: ExecutionResult, error?: MfcError): PlanLog {
     const record = newRecord(this.plan, this.imports, this.facts);
     const { dryRun, branch } = this.facts;
     if (!result) {
@@ -151,12 +154,12 @@ export class Report {
       ...(outcome satisfies Outcome),
       failureReason: error?.message,
       staleFiles: error instanceof StaleWriteError ? error.files : undefined,
-      candidate: this.candidate?.commit,
+      candidate: this.proposed?.commit,
       ...(this.original && error?.exitCode === 1 && { planContent: this.original }),
     };
     if (dryRun && this.plan.validationResult.valid) return { ...record, ...ending };
     const files = record.files.map((row, index) => {
-      const at = this.staged[index]?.at;
+      const at = this.resolved[index]?.at;
       return at ? { ...row, executed: true, executedAt: at, rolledBack: status === "rolled_back" } : row;
     });
     const times = { executionStartedAt: this.startedAt, executionCompletedAt: new Date().toISOString() };
@@ -174,13 +177,13 @@ export class Report {
     };
   }
 
-  private stagedPaths(): string[] {
-    return unique(this.staged.flatMap(({ step }) => touchedPathsOf(step.change)));
+  private resolvedPaths(): string[] {
+    return unique(this.resolved.flatMap(({ step }) => touchedPathsOf(step.change)));
   }
 
   private failedAt(error: MfcError): ExecutionResult["failedAt"] {
     const [problem] = error.problems;
-    const steps = this.staged.map(({ step }) => step);
+    const steps = this.resolved.map(({ step }) => step);
     const paths = steps.map(({ change }) => change.path);
     const stale = error instanceof StaleWriteError ? error.file_path : "";
     const blamed =
@@ -193,9 +196,9 @@ export class Report {
   }
 
   private rollbackLog(): RollbackAction[] {
-    const existed = new Set(this.staged.flatMap(({ step }) => sourcePathOf(step.change) ?? []));
+    const existed = new Set(this.resolved.flatMap(({ step }) => sourcePathOf(step.change) ?? []));
     const common = { gitRef: this.baseCommit ?? "HEAD", success: true, timestamp: new Date().toISOString() };
-    return this.stagedPaths()
+    return this.resolvedPaths()
       .toReversed()
       .map((file) => ({ file, action: existed.has(file) ? "restore_from_git" : "delete_file", ...common }));
   }

@@ -30,7 +30,7 @@ export async function orderInput(
       head,
       paths.filter((file) => !pathFault(file)),
     );
-  const needsWriting = (options.generate ?? request.write) !== undefined && (input.files ?? []).some(lacksContent);
+  const needsWriting = (input.files ?? []).some(lacksContent);
   return order(context, withExpectedHashes(context.root, input, options.expectedHashes), head, {
     ...ordering,
     byImports: ordering.byImports || needsWriting || (await loadsCompiler()),

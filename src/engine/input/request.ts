@@ -3,26 +3,18 @@ import { chooseTarget, isDetached, type Target } from "../../git/refs/target.js"
 import { refuseUnknownRemote } from "../../git/remote.js";
 import { MfcError } from "../../model/errors/errors.js";
 import type { ApplyOptions } from "../../model/options.js";
-import type { Run } from "../execution/execution.js";
 import { recoverBeforeWriting } from "../recovery/recover.js";
 import { findCommandFiles } from "../repo/command-config-files.js";
 import { configure, type ConfiguredContext, type Context } from "../repo/context.js";
 import { refuseInsideLanding } from "../repo/lock.js";
-import type { Variation } from "../tree/bound-plan.js";
-import type { OrderedPlan } from "./order.js";
 
-/** Works out the plan that a run is to apply: at first, and again after a failure, unless it gives `undefined`. */
-export type Producer = (run: Run, failure?: MfcError) => Promise<OrderedPlan | undefined>;
-
-/** A repository that is ready for a plan. */
-export interface PlanRequest extends Variation {
-  context: ConfiguredContext;
-  target: Target;
-  options: ApplyOptions;
-  /** The id to give the plan, for a caller that must note it beforehand. */
-  planId?: string;
-  /** For a plan with files that have no content. */
-  write?: Producer;
+/** Where a plan is to land, and how. */
+export interface PlanRequest {
+  readonly context: ConfiguredContext;
+  readonly target: Target;
+  readonly options: ApplyOptions;
+  /** Leaves out the type check and the checks of .mfcrc, for a step that is not expected to pass them yet. */
+  readonly skipsProjectChecks?: boolean;
 }
 
 /** What every writing command does first: settle an interrupted landing, read .mfcrc and choose the target. */
@@ -50,6 +42,5 @@ async function recoverAndConfigure(bare: Context, options: ApplyOptions): Promis
   refuseInsideLanding(bare);
   await recoverBeforeWriting(bare);
   const context = await configure(bare);
-  if (options.refuseCommands) context.namesCommands = await findCommandFiles(context);
-  return context;
+  return options.refuseCommands ? { ...context, namesCommands: await findCommandFiles(context) } : context;
 }

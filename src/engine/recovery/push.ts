@@ -1,17 +1,16 @@
-import { compareTrees } from "../../git/objects/diff.js";
 import type { LockTimeout } from "../../git/landing/index-lock.js";
 import { discardJournal, restartJournal, type Journal } from "../../git/landing/journal.js";
-import { land } from "../../git/landing/land.js";
-import { remoteHas } from "../../git/remote.js";
+import { landCommit } from "../../git/landing/land.js";
+import { compareTrees } from "../../git/objects/diff.js";
 import { branchTarget, readIdleTarget } from "../../git/refs/target.js";
+import { remoteHas } from "../../git/remote.js";
 import { messageOf, MfcError } from "../../model/errors/errors.js";
 import type { RecoveryReport } from "../../model/results.js";
 import type { FileLock } from "../../system/lock.js";
+import { baseAt } from "../repo/base.js";
 import type { Context } from "../repo/context.js";
-import { readRepoState } from "../repo/state.js";
-import { leftBehind } from "../publish.js";
-import { recordRecovery } from "./record.js";
 import { checkoutUpdates } from "../tree/checkout-updates.js";
+import { recordRecovery } from "./record.js";
 
 interface Recovery {
   lock: FileLock;
@@ -43,20 +42,24 @@ export async function recoverPush(context: Context, journal: Journal, recovery: 
 async function follow(context: Context, journal: Journal, { lock, timeout, report }: Recovery): Promise<boolean> {
   const { session, repository } = context;
   const { planId, newCommit: commit, remote = "" } = journal;
-  const site = await readIdleTarget(repository, session.settings, branchTarget(journal.ref));
-  if (site.head !== journal.oldCommit) return false;
-  const state = await readRepoState(context, site, []);
-  const { changes } = await compareTrees(repository, site.head, commit);
-  const updates = await checkoutUpdates(context, { state, resolved: new Map(), entries: new Map() }, changes);
+  const from = await readIdleTarget(repository, session.settings, branchTarget(journal.ref));
+  if (from.head !== journal.oldCommit) return false;
+  const { changes } = await compareTrees(repository, from.head, commit);
+  const unplanned = { base: baseAt(from), statuses: new Map(), resolved: new Map(), entries: new Map() };
+  const updates = await checkoutUpdates(context, unplanned, changes);
   // Pushing again changes nothing, and keeps the remote in the journal in case this is killed too.
   const push = { remote, expected: commit };
   lock.label(planId);
-  const outcome = await land(
+  const outcome = await landCommit(
     session,
-    { planId, site, commit, reason: `mfc: recover ${planId}`, objects: [], ...updates, seen: state.seen, push },
+    { planId, from, commit, reason: `mfc: recover ${planId}`, objects: [], ...updates, push },
     { lock: lock.fd, timeout, warn: (message) => void report.warnings.push(message) },
   );
   if (outcome.status === "outdated") return false;
   discardJournal(repository, outcome.journal);
   return !outcome.remoteOnly;
+}
+
+export function leftBehind(remote: string | undefined, branch: string): string {
+  return `${remote} has the commit, but your ${branch} could not follow it. Run \`git pull\` when you are ready.`;
 }

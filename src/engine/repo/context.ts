@@ -16,6 +16,7 @@ export interface OpenedRepository {
   repository: GitRepository;
   /** The folder that it was opened from, for paths given as arguments. */
   cwd: string;
+  env: NodeJS.ProcessEnv;
   emit: Emit;
 }
 
@@ -25,14 +26,12 @@ export interface Context extends OpenedRepository {
   session: GitSession;
   plans: PlanStore;
   signal: AbortSignal | undefined;
-  /** Where temporary files go, once a plan has claimed a place for them. */
-  scratchRoot?: string;
 }
 
 export interface ConfiguredContext extends Context {
-  config: Config;
+  readonly config: Config;
   /** Present where a plan may not choose commands: tells the files that do. */
-  namesCommands?: (file: string) => boolean;
+  readonly namesCommands?: (file: string) => boolean;
 }
 
 /** Runs one operation. Whatever it throws leaves as an MfcError. */
@@ -43,8 +42,7 @@ export async function withContext<T>(
 ): Promise<T> {
   let temporary: string | undefined;
   let context: Context | undefined;
-  const scratchRoot = (): string =>
-    context?.scratchRoot ?? (temporary ??= fs.mkdtempSync(path.join(os.tmpdir(), "mfc-")));
+  const scratchRoot = (): string => (temporary ??= fs.mkdtempSync(path.join(os.tmpdir(), "mfc-")));
   try {
     signal?.throwIfAborted();
     const session = await openSession(opened.repository, scratchRoot);
@@ -62,9 +60,9 @@ export async function withContext<T>(
 /** Adds `.mfcrc` as the user's checkout has it, or as HEAD has it in a bare repository. Never the plan's version. */
 export async function configure(context: Context): Promise<ConfiguredContext> {
   const { checkout, git } = context.repository;
-  if (checkout) return Object.assign(context, { config: readConfig(checkout.root) });
+  if (checkout) return { ...context, config: readConfig(checkout.root) };
   const { status, stdout } = await git.attempt(["cat-file", "blob", `HEAD:${CONFIG_FILE}`]);
-  return Object.assign(context, { config: status === 0 ? parseConfig(stdout) : {} });
+  return { ...context, config: status === 0 ? parseConfig(stdout) : {} };
 }
 
 export function readConfig(root: string): Config {

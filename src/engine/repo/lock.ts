@@ -20,21 +20,21 @@ export function tryRepositoryLock(context: Context): FileLock | undefined {
 }
 
 /** A hook that the lock's holder waits for would wait for ever in its turn. */
-function refuseInsideHolder(holder: string | undefined): void {
-  if (!holder || holder !== process.env["MFC_PLAN_ID"]) return;
+function refuseInsideHolder({ env }: Context, holder: string | undefined): void {
+  if (!holder || holder !== env["MFC_PLAN_ID"]) return;
   const message = `This command runs inside a check or a hook of plan ${holder}, which holds the repository.`;
   throw new MfcError("LOCKED", message, { hint: "Do not land plans from a check or a hook." });
 }
 
 /** Refuses at once to change refs from inside a landing, whose locks would only be waited for in vain. */
 export function refuseInsideLanding(context: Context): void {
-  if (lstat(landingFolder(context.repository))) refuseInsideHolder(readText(lockFile(context)));
+  if (lstat(landingFolder(context.repository))) refuseInsideHolder(context, readText(lockFile(context)));
 }
 
 /** Waits for the right to land. `planId` is empty for a command that only recovers. */
 export async function waitForRepositoryLock(context: Context, planId: string): Promise<FileLock> {
   const onWait = (holder: string): void => {
-    refuseInsideHolder(holder);
+    refuseInsideHolder(context, holder);
     const message = `Waiting for ${holder === "" ? "another mfc process" : `plan ${holder}`} to finish`;
     context.emit({ type: "plan:waiting", planId, message });
   };

@@ -1,40 +1,38 @@
-import { Converter } from "../../git/objects/filters.js";
-import { isDiskFile } from "../../git/checkout/disk.js";
-import type { Snapshot } from "../../git/objects/snapshot.js";
-import { readPathStatuses, type PathStatuses } from "../../git/checkout/path-status.js";
-import type { TargetState } from "../../git/refs/target.js";
 import { required } from "../../base/collections.js";
+import { isDiskFile } from "../../git/checkout/disk.js";
+import { readPathStatuses, type PathStatuses } from "../../git/checkout/path-status.js";
+import { Converter } from "../../git/objects/filters.js";
+import type { Snapshot } from "../../git/objects/snapshot.js";
+import type { TargetState } from "../../git/refs/target.js";
+import type { Checkout } from "../../git/repository.js";
 import type { Context } from "./context.js";
 
-/** The repository as one round of a plan finds it. */
+/** The commits that a plan works with, and what the target's checkout holds at the plan's paths. */
 export interface RepoState {
-  site: TargetState;
+  checkout: Checkout | null;
   /** The target's own commit. */
   head: Snapshot;
-  /** The commit to build on: `head`, or one that is ahead of it, such as a remote's tip. */
+  /** The commit to build on: `head`, or one that is ahead of it. */
   base: Snapshot;
-  /** What the checks compare the result with: `base`, unless the commits up to that are still unchecked. */
-  before: Snapshot;
-  /** The remote branch's commit, when pushing. */
-  remoteTip: string | null;
   /** Empty when no checkout has the target. */
   statuses: PathStatuses;
   converter: Converter;
 }
 
-export async function readRepoState(
-  { session }: Context,
-  site: TargetState,
-  paths: string[],
-  { remoteTip = null, onto }: { remoteTip?: string | null; onto?: string } = {},
-): Promise<RepoState> {
-  const head = session.objects.at(site.head);
-  const base = session.objects.at(onto ?? remoteTip ?? site.head);
-  const statuses: PathStatuses = site.checkout
-    ? await readPathStatuses(session, site.checkout, head, paths)
-    : new Map();
-  const converter = new Converter(session, { checkout: site.checkout, snapshot: base });
-  return { site, head, base, before: onto === undefined ? base : head, remoteTip, statuses, converter };
+/** `commit` is the commit to build on; by default, the target's own. */
+type Position = TargetState & { commit?: string | null };
+
+export function repoStateOf({ session }: Context, at: Position, statuses: PathStatuses): RepoState {
+  const { checkout, head, commit = head } = at;
+  const base = session.objects.at(commit);
+  const converter = new Converter(session, { checkout, snapshot: base });
+  return { checkout, head: session.objects.at(head), base, statuses, converter };
+}
+
+export async function readRepoState(context: Context, at: Position, paths: string[]): Promise<RepoState> {
+  const { session } = context;
+  const statuses = at.checkout && (await readPathStatuses(session, at.checkout, session.objects.at(at.head), paths));
+  return repoStateOf(context, at, statuses ?? new Map());
 }
 
 /** For each path, the hash of what a checkout of `snapshot` would write there; `null` if nothing. */

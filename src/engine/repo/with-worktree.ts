@@ -38,7 +38,12 @@ export function runOnCommit(
     context,
     { head: commit, source: context.repository.checkout, copiesDependencies: true },
     async (worktree) => {
-      const place = { cwd: worktree.root, env: commandEnvironment(), lock: worktree.lock, signal: context.signal };
+      const place = {
+        cwd: worktree.root,
+        env: commandEnvironment(context.env),
+        lock: worktree.lock,
+        signal: context.signal,
+      };
       const result = await runCommand(shellCommand(command), { ...options, ...place, keepsStdout: true });
       const isWanted = captures && result.exitCode === 0;
       return { ...result, changes: isWanted ? await changesBetween(context, commit, await worktree.capture()) : [] };

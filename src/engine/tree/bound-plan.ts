@@ -1,9 +1,10 @@
-import type { Target } from "../../git/refs/target.js";
+import { resolveCommit } from "../../git/refs/refs.js";
 import type { DirtyMode } from "../../model/config.js";
-import type { Problem } from "../../model/errors/errors.js";
-import type { ApplyOptions } from "../../model/options.js";
+import { MfcError, type Problem } from "../../model/errors/errors.js";
 import type { ChangePlan, FileChange } from "../../model/plan.js";
-import type { ConfiguredContext } from "../repo/context.js";
+import { hashesByPath } from "../input/expected-hashes.js";
+import type { PlanRequest } from "../input/request.js";
+import type { ConfiguredContext, Context } from "../repo/context.js";
 import { pathValidator, withRepositoryPaths } from "../repo/paths.js";
 
 export interface Step {
@@ -13,33 +14,36 @@ export interface Step {
   problems: Problem[];
 }
 
-/** What only a caller that puts several plans together needs. */
-export interface Variation {
-  /** Build on `commit`, which is ahead of the target's commit `from`, and land the commits in between too. */
-  onto?: { commit: string; from: string | null };
-  /** Run the checks given as options even if the plan changes nothing. */
-  checksUnchanged?: boolean;
-}
-
-/** A plan bound to a target: all that inspecting and resolving need. Neither changes anything. */
-export interface BoundPlan extends Variation {
+/** A plan with all that is needed to make its tree on any base. */
+export interface BoundPlan {
   context: ConfiguredContext;
   plan: ChangePlan;
   steps: Step[];
-  target: Target;
   dirty: DirtyMode;
   allowPlaceholders: boolean;
-  /** The remote to build on. */
-  remote?: string;
   /** The target's commit when the plan first looked at it. */
-  origin?: string | null;
-  /** Hashes that must hold as well as those that mfc recorded in the plan. */
-  alsoExpected?: Map<string, string>;
+  origin: string | null;
+  /** What the caller last saw of each file. These must hold as well as the hashes that mfc recorded in the plan. */
+  expectedHashes: Map<string, string>;
 }
 
-export function jobFor(context: ConfiguredContext, plan: ChangePlan, target: Target, options: ApplyOptions): BoundPlan {
-  const { dirty = context.config.dirty ?? "refuse", allowPlaceholders = false, push: remote } = options;
-  return { context, plan, steps: stepsOf(context, plan), target, dirty, allowPlaceholders, remote };
+export async function bindPlan(
+  { context, options }: PlanRequest,
+  given: ChangePlan,
+  origin: string | null,
+): Promise<BoundPlan> {
+  const { dirty = context.config.dirty ?? "refuse", allowPlaceholders = false } = options;
+  // A name such as HEAD must keep its meaning if the plan is prepared again, or applied later.
+  const plan = given.base === undefined ? given : { ...given, base: await commitNamed(context, given.base) };
+  const expectedHashes = hashesByPath(context.root, options.expectedHashes);
+  return { context, plan, steps: stepsOf(context, plan), dirty, allowPlaceholders, origin, expectedHashes };
+}
+
+async function commitNamed({ repository }: Context, name: string): Promise<string> {
+  const commit = await resolveCommit(repository.git, name);
+  if (commit !== null) return commit;
+  const hint = "Fetch that commit, or correct or remove the plan's base.";
+  throw new MfcError("UNKNOWN_COMMIT", `The plan's base ${name} is not a commit here.`, { hint });
 }
 
 function stepsOf(context: ConfiguredContext, plan: ChangePlan): Step[] {

@@ -1,39 +1,59 @@
 import { createCommit } from "../../git/objects/commit.js";
 import { refusal, refuseIfAny } from "../../model/errors/errors.js";
-import type { FileChange } from "../../model/plan.js";
+import type { FileChange, PlanInput } from "../../model/plan.js";
 import { missingContent } from "../input/order.js";
 import { orderInput } from "../input/read-input.js";
 import type { PlanRequest } from "../input/request.js";
+import { baseAt, type Base } from "../repo/base.js";
 import { targetAt } from "../repo/commits.js";
-import { jobFor } from "./bound-plan.js";
-import { observe } from "./preflight.js";
-import { resolve } from "./resolve.js";
-import { write } from "./write-tree.js";
+import { bindPlan, type BoundPlan } from "./bound-plan.js";
+import { assertCanStart, inspectPaths, type Preflight } from "./preflight.js";
+import { resolveFiles, type ResolveObserver } from "./resolve.js";
+import type { ResolvedFiles } from "./resolved-files.js";
+import { writeTree, type PlannedTree } from "./write-tree.js";
 
-/** The engine's first steps alone: gives a scratch commit with `files` applied to `commit`. No ref or record is made. */
-export async function advance(
-  request: PlanRequest,
+export interface TreeObserver extends ResolveObserver {
+  /** Called once nothing is stale or in the way, before any file is read. */
+  started?(preflight: Preflight): Promise<void>;
+}
+
+/** What each planned path will hold. Throws every reason why the plan does not fit. Writes nothing. */
+export async function resolvePlan(
+  bound: BoundPlan,
+  preflight: Preflight,
+  observer: TreeObserver,
+): Promise<ResolvedFiles> {
+  await assertCanStart(bound, preflight);
+  await observer.started?.(preflight);
+  return resolveFiles(bound, preflight, observer);
+}
+
+/** Gives `undefined` for a plan that changes nothing. */
+export async function buildPlannedTree(
+  bound: BoundPlan,
+  base: Base,
+  observer: TreeObserver,
+): Promise<PlannedTree | undefined> {
+  const preflight = await inspectPaths(bound, base);
+  const resolved = await resolvePlan(bound, preflight, observer);
+  const written = await writeTree(bound.context, preflight, resolved);
+  return written && { ...written, base, statuses: preflight.statuses, resolved };
+}
+
+/** Applies `input` to `commit`, and gives the result as a commit that has no ref, no record and no checks. */
+export async function scratchCommit(
+  { context, target: { name }, options: { allowPlaceholders } }: PlanRequest,
   commit: string | null,
-  files: FileChange[],
+  input: Pick<PlanInput, "base"> & { files: FileChange[] },
   warn: (message: string) => void,
 ): Promise<string | null> {
-  const { context } = request;
-  const target = targetAt(commit, request.target.name);
-  const options = { skipChecks: true, allowPlaceholders: request.options.allowPlaceholders };
-  const { plan, problems } = await orderInput(
-    { context, target, options },
-    { files: files.map((file) => ({ ...file, dependencies: undefined })) },
-  );
+  const request = { context, target: targetAt(commit, name), options: { skipChecks: true, allowPlaceholders } };
+  const files = input.files.map((file) => ({ ...file, dependencies: undefined }));
+  const { plan, problems } = await orderInput(request, { ...input, files });
   refuseIfAny(problems);
-  const bound = jobFor(context, plan, target, options);
-  const preflight = await observe(bound, { target, head: commit, checkout: null });
   const fill = (change: FileChange): Promise<string> => Promise.reject(refusal([missingContent(change)]));
-  const written = await write(
-    context,
-    preflight,
-    await resolve(bound, preflight, { fill, staged() {}, failed() {}, warn }),
-  );
-  return written
-    ? createCommit(context.repository.git, { tree: written.tree, parent: commit, message: "scratch", sign: false })
-    : commit;
+  const base = baseAt({ target: request.target, head: commit, checkout: null });
+  const planned = await buildPlannedTree(await bindPlan(request, plan, commit), base, { fill, warn });
+  if (!planned) return commit;
+  return createCommit(context.repository.git, { tree: planned.tree, parent: commit, message: "scratch", sign: false });
 }

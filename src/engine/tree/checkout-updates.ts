@@ -1,39 +1,43 @@
+import { isDirty, type PathStatuses } from "../../git/checkout/path-status.js";
 import type { PathUpdate } from "../../git/landing/swap-files.js";
 import { CONFLICT, mergeEntries } from "../../git/objects/merge.js";
-import { isDirty, readPathStatuses } from "../../git/checkout/path-status.js";
 import { isRegular, MODE, sameEntry, type Entry, type EntryChange } from "../../model/entry.js";
 import type { Version } from "../../plan/edit/transform.js";
 import type { Context } from "../repo/context.js";
+import { readRepoState, type RepoState } from "../repo/state.js";
 import { dirtyConflict, mergeVersions } from "./dirty.js";
-import { isVersion, type ResolvedFile } from "./resolved-files.js";
-import type { RepoState } from "../repo/state.js";
 import { assertNoLocalWork, type Need } from "./local-work.js";
+import { isVersion, type ResolvedFile } from "./resolved-files.js";
 import { versionOf } from "./source-files.js";
-import type { Written } from "./write-tree.js";
+import type { PlannedTree } from "./write-tree.js";
 
 /** How a checkout follows a commit. */
 export interface CheckoutUpdates {
   updates: PathUpdate[];
   overwritten: Set<string>;
+  /** What the checkout must still hold for these updates to be right. */
+  statuses: PathStatuses;
 }
 
 /**
  * Works out each path's new file and index entry. `changes` lead from the target's commit to the new one. Those that
- * the plan did not name came from a hook or a remote: they join the survey, and must meet no work of the user's.
+ * the plan did not name came from a hook or a remote: they must meet no work of the user's.
  */
 export async function checkoutUpdates(
   context: Context,
-  written: Pick<Written, "ground" | "draft" | "entries">,
+  planned: Omit<PlannedTree, "tree">,
   changes: EntryChange[],
 ): Promise<CheckoutUpdates> {
-  const { state, resolved, entries } = written;
-  const result: CheckoutUpdates = { updates: [], overwritten: new Set() };
-  const { checkout } = state.site;
-  if (!checkout) return result;
+  const { base, resolved, entries } = planned;
+  if (!base.checkout) return { updates: [], overwritten: new Set(), statuses: new Map() };
   const unplanned = changes.filter((change) => !resolved.has(change.path));
-  const paths = unplanned.map((change) => change.path);
-  for (const [path, status] of await readPathStatuses(context.session, checkout, state.head, paths))
-    state.statuses.set(path, status);
+  const further = await readRepoState(
+    context,
+    base,
+    unplanned.map((change) => change.path),
+  );
+  const state = { ...further, statuses: new Map([...planned.statuses, ...further.statuses]) };
+  const result: CheckoutUpdates = { updates: [], overwritten: new Set(), statuses: state.statuses };
   const vacated = new Set(changes.filter((change) => !change.after).map((change) => change.path));
   await assertNoLocalWork(context, state, unplanned.map(needOf), vacated);
 

@@ -26,7 +26,7 @@ export async function assertNoLocalWork(
   needs: Need[],
   vacated: Set<string>,
 ): Promise<void> {
-  const { checkout } = state.site;
+  const { checkout } = state;
   if (!checkout) return;
   const view = new DiskView(checkout.root, context.repository.objectFormat);
   const statusOf = (need: Need): PathStatus => required(state.statuses.get(need.path));
@@ -48,10 +48,10 @@ export async function assertNoLocalWork(
 }
 
 /** Whether `file` is a submodule whose folder has anything in it. A landing never touches those files. */
-export function holdsSubmoduleFiles({ site, statuses }: RepoState, file: string): boolean {
+export function holdsSubmoduleFiles({ checkout, statuses }: RepoState, file: string): boolean {
   const status = statuses.get(file);
-  if (!site.checkout || status?.head?.mode !== MODE.submodule || status.disk.kind !== "folder") return false;
-  return listFolder(path.join(site.checkout.root, file)).length > 0;
+  if (!checkout || status?.head?.mode !== MODE.submodule || status.disk.kind !== "folder") return false;
+  return listFolder(path.join(checkout.root, file)).length > 0;
 }
 
 function blockedBy(file: string, what: string): Problem {

@@ -1,33 +1,24 @@
-import { fetchTip, hasUnpushed } from "../../git/remote.js";
-import type { TargetState } from "../../git/refs/target.js";
 import { unique } from "../../base/collections.js";
 import { MODE } from "../../model/entry.js";
-import { MfcError, refuseIfAny, type Problem } from "../../model/errors/errors.js";
+import { refuseIfAny, type Problem } from "../../model/errors/errors.js";
 import { replacesContent, sourcePathOf, type FileChange } from "../../model/plan.js";
+import type { Base } from "../repo/base.js";
 import { readRepoState, type RepoState } from "../repo/state.js";
 import type { BoundPlan, Step } from "./bound-plan.js";
-import { holdsSubmoduleFiles, assertNoLocalWork, type Need } from "./local-work.js";
+import { assertNoLocalWork, holdsSubmoduleFiles, type Need } from "./local-work.js";
 import { PathConflicts } from "./path-conflicts.js";
 import { assertNotStale } from "./stale.js";
 
 export interface Preflight extends RepoState {
-  /** The job's steps, with the problems that this commit adds to theirs. */
+  /** The plan's steps, with the problems that this commit adds to theirs. */
   steps: Step[];
   conflicts: PathConflicts;
   warnings: string[];
 }
 
 /** Looks at every planned path. */
-export async function observe(bound: BoundPlan, site: TargetState): Promise<Preflight> {
-  const { objects } = bound.context.session;
-  const remoteTip = bound.remote === undefined ? null : await fetchBase(bound, site, bound.remote);
-  if (bound.onto && bound.onto.from !== site.head) {
-    throw new MfcError("BRANCH_MOVED", `${site.target.name} has moved since the commits were made.`, {
-      hint: "Try again.",
-    });
-  }
-  const onto = bound.onto?.commit;
-  const conflicts = new PathConflicts(objects.at(onto ?? remoteTip ?? site.head), soundChanges(bound.steps));
+export async function inspectPaths(bound: BoundPlan, base: Base): Promise<Preflight> {
+  const conflicts = new PathConflicts(bound.context.session.objects.at(base.commit), soundChanges(bound.steps));
   const warnings: string[] = [];
   const steps = await Promise.all(
     bound.steps.map(async (step) => {
@@ -38,7 +29,7 @@ export async function observe(bound: BoundPlan, site: TargetState): Promise<Pref
     }),
   );
   const paths = unique(soundChanges(steps).flatMap((change) => [change.path, change.from ?? change.path]));
-  const state = await readRepoState(bound.context, site, paths, { remoteTip, onto });
+  const state = await readRepoState(bound.context, base, paths);
   for (const { operation, path: file } of soundChanges(steps)) {
     if (operation === "delete" && holdsSubmoduleFiles(state, file)) {
       warnings.push(`The files of the submodule ${file} stay on your disk, untracked.`);
@@ -48,7 +39,7 @@ export async function observe(bound: BoundPlan, site: TargetState): Promise<Pref
 }
 
 /** Refuses a plan that is stale, or that the user's own work blocks. Staleness is judged first. */
-export async function judge(bound: BoundPlan, preflight: Preflight): Promise<void> {
+export async function assertCanStart(bound: BoundPlan, preflight: Preflight): Promise<void> {
   const changes = soundChanges(preflight.steps);
   await assertNotStale(bound, preflight, changes);
   refuseIfAny(changes.flatMap((change) => strandedSubmodule(preflight, change) ?? []));
@@ -103,12 +94,4 @@ async function collision(
   }
   warnings.push(`${pair} will collide on a disk that ignores case, as most Macs do.`);
   return undefined;
-}
-
-async function fetchBase(bound: BoundPlan, site: TargetState, remote: string): Promise<string | null> {
-  const git = bound.context.repository.git.with({ signal: bound.context.signal });
-  const tip = await fetchTip(git, { remote, ref: site.target.ref });
-  if (!(await hasUnpushed(git, remote, site.head, tip))) return tip;
-  const message = `${site.target.name} has commits that ${remote} lacks, and --push would publish them too.`;
-  throw new MfcError("UNPUSHED_COMMITS", message, { hint: "Push them yourself first, or land without --push." });
 }

@@ -18,8 +18,8 @@ export interface ResolveObserver {
   /** Supplies the text of a change that has none. */
   fill(change: FileChange): Promise<string>;
   /** Called for each step in order, until one fails. */
-  staged(step: Step): void;
-  failed(step: Step): void;
+  resolved?(step: Step): void;
+  failed?(step: Step): void;
   warn(message: string): void;
 }
 
@@ -31,7 +31,11 @@ interface Resolver {
 }
 
 /** Works out what each planned path will hold. Goes on after a misfit, to report them all at once. */
-export async function resolve(bound: BoundPlan, state: Preflight, observer: ResolveObserver): Promise<ResolvedFiles> {
+export async function resolveFiles(
+  bound: BoundPlan,
+  state: Preflight,
+  observer: ResolveObserver,
+): Promise<ResolvedFiles> {
   const sources = new SourceFiles(bound.context, state);
   const reading = state.steps.filter(
     ({ change, problems }) => problems.length === 0 && (change.operation !== "delete" || change.patch),
@@ -51,9 +55,9 @@ export async function resolve(bound: BoundPlan, state: Preflight, observer: Reso
       const vacated = vacatedPathOf(step.change);
       if (vacated !== undefined && !resolved.has(vacated)) resolved.set(vacated, { result: null, previous: null });
       resolved.set(step.change.path, step.change.operation === "rename" ? { ...file, movedFrom: vacated } : file);
-      if (problems.length === 0) observer.staged(step);
+      if (problems.length === 0) observer.resolved?.(step);
     } catch (error) {
-      if (problems.length === 0) observer.failed(step);
+      if (problems.length === 0) observer.failed?.(step);
       if (!(error instanceof MfcError) || error.problems.length === 0) throw error;
       problems.push(error.problems);
     }

@@ -52,7 +52,7 @@ export class SourceFiles {
     if (!isDiskFile(disk)) return undefined;
     if (disk.size > LIMITS.fileBytes) throw refusal([fileTooLarge(path)]);
     const { session } = this.context;
-    const view = new DiskView(required(this.state.site.checkout ?? undefined).root, session.repository.objectFormat);
+    const view = new DiskView(required(this.state.checkout ?? undefined).root, session.repository.objectFormat);
     const bytes = ifPresent(() => view.bytes(path, disk));
     if (bytes && sha256(bytes) === disk.hash) return { bytes, mode: modeOnDisk(session, disk, head) };
     const hint = "Wait until whatever writes it has finished, then try again.";

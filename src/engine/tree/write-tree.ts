@@ -1,21 +1,25 @@
-import { Converter, isAttributesFile } from "../../git/objects/filters.js";
-import { emptyTree } from "../../git/objects/diff.js";
-import { buildTree } from "../../git/objects/build-tree.js";
-import type { Snapshot } from "../../git/objects/snapshot.js";
 import { required } from "../../base/collections.js";
+import { isDiskFile } from "../../git/checkout/disk.js";
+import type { PathStatuses } from "../../git/checkout/path-status.js";
+import { buildTree } from "../../git/objects/build-tree.js";
+import { emptyTree } from "../../git/objects/diff.js";
+import { Converter, isAttributesFile } from "../../git/objects/filters.js";
+import type { Snapshot } from "../../git/objects/snapshot.js";
 import { MODE, sameEntry, type Entry } from "../../model/entry.js";
 import { refusal } from "../../model/errors/errors.js";
 import type { FileChange } from "../../model/plan.js";
 import { sha256 } from "../../system/files.js";
-import { isDiskFile } from "../../git/checkout/disk.js";
+import type { Base } from "../repo/base.js";
 import type { Context } from "../repo/context.js";
-import { isVersion, type ResolvedFiles } from "./resolved-files.js";
 import type { RepoState } from "../repo/state.js";
 import type { Preflight } from "./preflight.js";
+import { isVersion, type ResolvedFiles } from "./resolved-files.js";
 
-/** The plan's result as git objects. */
-export interface Written {
-  state: RepoState;
+/** A plan's result as git objects, with what it was made from. */
+export interface PlannedTree {
+  base: Base;
+  /** What the checkout held at the plan's paths. */
+  statuses: PathStatuses;
   resolved: ResolvedFiles;
   entries: Map<string, Entry | null>;
   tree: string;
@@ -25,15 +29,19 @@ export async function treeOf(context: Context, commit: Snapshot): Promise<string
   return (await commit.treeId("")) ?? emptyTree(context.repository);
 }
 
-/** Stores the draft's files and trees. Gives `undefined` if the plan changes nothing. */
-export async function write(context: Context, state: Preflight, resolved: ResolvedFiles): Promise<Written | undefined> {
+/** Stores the files and their trees. Gives `undefined` if the plan changes nothing. */
+export async function writeTree(
+  context: Context,
+  state: Preflight,
+  resolved: ResolvedFiles,
+): Promise<Pick<PlannedTree, "entries" | "tree"> | undefined> {
   const { session } = context;
   const planned = new Map<string, Buffer | null>();
   for (const [path, { result }] of resolved) {
     if (!isAttributesFile(path)) continue;
     planned.set(path, isVersion(result) ? result.bytes : result && (await session.objects.reader.read(result.id)));
   }
-  const converter = new Converter(session, { planned, checkout: state.site.checkout, snapshot: state.base });
+  const converter = new Converter(session, { planned, checkout: state.checkout, snapshot: state.base });
   const texts = new Map(state.steps.map(({ change }) => [change.path, textsOf(change)]));
   const files = [...resolved].flatMap(([path, { result, previous, isStored = false }]) => {
     if (!isVersion(result)) return [];
@@ -51,7 +59,7 @@ export async function write(context: Context, state: Preflight, resolved: Resolv
     if (!sameEntry(entry, await state.base.entry(path))) changed.push([path, entry]);
   }
   if (changed.length === 0) return refuseUncommittable(state, resolved);
-  return { state, resolved, entries, tree: await buildTree(await session.objects.writer(), state.base, changed) };
+  return { entries, tree: await buildTree(await session.objects.writer(), state.base, changed) };
 }
 
 function textsOf({ content, edits = [], patch = [] }: FileChange): string[] {

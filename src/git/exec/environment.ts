@@ -18,18 +18,18 @@ const LOCATION_VARIABLES = [
 const SETTING_VARIABLES = ["GIT_CONFIG_PARAMETERS", "GIT_CONFIG_COUNT"];
 const PATHSPEC_VARIABLES = ["LITERAL", "GLOB", "NOGLOB", "ICASE"].map((kind) => `GIT_${kind}_PATHSPECS`);
 
-function without(names: string[]): NodeJS.ProcessEnv {
-  const env = { ...process.env };
+function without(all: NodeJS.ProcessEnv, names: string[]): NodeJS.ProcessEnv {
+  const env = { ...all };
   for (const name of names) delete env[name];
   return env;
 }
 
 /** For mfc's own git calls, which honour `git -c name=value mfc`. */
-export function gitEnvironment(): NodeJS.ProcessEnv {
-  return { ...without([...LOCATION_VARIABLES, ...PATHSPEC_VARIABLES, "GIT_DIFF_OPTS"]), GIT_OPTIONAL_LOCKS: "0" };
+export function gitEnvironment(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  return { ...without(env, [...LOCATION_VARIABLES, ...PATHSPEC_VARIABLES, "GIT_DIFF_OPTS"]), GIT_OPTIONAL_LOCKS: "0" };
 }
 
 /** For checks and hooks, whose git calls must find the repository of the folder they run in. */
-export function commandEnvironment(): NodeJS.ProcessEnv {
-  return without([...LOCATION_VARIABLES, ...SETTING_VARIABLES]);
+export function commandEnvironment(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  return without(env, [...LOCATION_VARIABLES, ...SETTING_VARIABLES]);
 }

@@ -36,10 +36,19 @@ const NO_HOOKS = [
 
 /** The git program, bound to one place. Arguments are always a list. */
 export class Git {
-  constructor(private readonly place: GitPlace) {}
+  constructor(
+    /** The environment of whoever opened the repository. */
+    readonly env: NodeJS.ProcessEnv,
+    private readonly place: GitPlace,
+  ) {}
+
+  /** The same program in another place, with none of this one's settings or locks. */
+  at(place: GitPlace): Git {
+    return new Git(this.env, place);
+  }
 
   with(changes: Partial<GitPlace>): Git {
-    return new Git({ ...this.place, ...changes });
+    return new Git(this.env, { ...this.place, ...changes });
   }
 
   /** Adds to the settings that it already has. */
@@ -99,7 +108,7 @@ export class Git {
   private options(extra?: Record<string, string>): ProcessOptions {
     const { cwd, gitDir, workTree, index, locks, detached, signal } = this.place;
     const location = { GIT_DIR: gitDir, GIT_WORK_TREE: workTree, GIT_INDEX_FILE: index };
-    const env = { ...gitEnvironment(), ...location, ...this.place.env, ...extra };
+    const env = { ...gitEnvironment(this.env), ...location, ...this.place.env, ...extra };
     return { cwd, env, locks, detached, signal };
   }
 }

@@ -21,7 +21,8 @@ import { lastVersion, oldFilesAreIntact, pruneFolders, swapIn, syncFolders } fro
 
 export interface Landing {
   planId: string;
-  site: TargetState;
+  /** The target as it must still stand. */
+  from: TargetState;
   commit: string;
   /** The reflog's message. */
   reason: string;
@@ -49,7 +50,11 @@ export type LandingOutcome =
   | { status: "outdated" };
 
 /** Moves the branch, the index and the files together. On any failure, all three are as they were. */
-export async function land(session: GitSession, landing: Landing, options: LandingOptions): Promise<LandingOutcome> {
+export async function landCommit(
+  session: GitSession,
+  landing: Landing,
+  options: LandingOptions,
+): Promise<LandingOutcome> {
   const { repository } = session;
   const journal = intentOf(repository, landing);
   const progress: Progress = { pushed: false };
@@ -104,7 +109,7 @@ function startIndex(
   journal: Journal,
   lock: number,
 ): PrivateIndex | undefined {
-  const { checkout } = landing.site;
+  const { checkout } = landing.from;
   if (!checkout) return undefined;
   const git = gitFor(repository, journal, lock);
   const index = new PrivateIndex({ ...checkout, git }, landingFolder(repository), repository.objectFormat);
@@ -122,7 +127,7 @@ async function attempt(
   const { repository, settings, objects } = session;
   const git = gitFor(repository, journal, lock);
   const folder = landingFolder(repository);
-  const checkout: Checkout | null = landing.site.checkout && { ...landing.site.checkout, git };
+  const checkout: Checkout | null = landing.from.checkout && { ...landing.from.checkout, git };
 
   // The index first and the ref second, as `git commit` takes them.
   for (;;) {
@@ -174,7 +179,7 @@ async function attempt(
   const uninterrupted = { ms: timeout.ms };
   await waitForRivals(repository, checkout?.root, uninterrupted);
   if (!(await hasObjects(session, journal, objectsOf(landing)))) return false;
-  if (!checkout && (await readTarget(repository, settings, landing.site.target)).checkout) return false;
+  if (!checkout && (await readTarget(repository, settings, landing.from.target)).checkout) return false;
   await progress.update.commit();
   if (checkout) await waitForRivals(repository, checkout.root, uninterrupted).catch(() => {});
   if (journal.checkout && journal.staged) pruneFolders(swapAreaOf(repository, journal.checkout), journal.staged);
@@ -182,7 +187,7 @@ async function attempt(
   return true;
 }
 
-function intentOf(repository: GitRepository, { planId, site, commit, push: pushing }: Landing): Journal {
+function intentOf(repository: GitRepository, { planId, from, commit, push: pushing }: Landing): Journal {
   const relative = (absolute: string): string => path.relative(repository.commonDir, absolute);
   const stagingFor = (root: string): string =>
     fs.statSync(root).dev === fs.statSync(repository.stateDir).dev
@@ -190,13 +195,13 @@ function intentOf(repository: GitRepository, { planId, site, commit, push: pushi
       : path.join(root, `.mfc-landing-${planId}`);
   return {
     planId,
-    ref: site.target.ref,
-    oldCommit: site.head,
+    ref: from.target.ref,
+    oldCommit: from.head,
     newCommit: commit,
-    gitDir: relative((site.checkout ?? repository).gitDir),
-    checkout: site.checkout && {
-      root: relative(site.checkout.root),
-      staging: relative(stagingFor(site.checkout.root)),
+    gitDir: relative((from.checkout ?? repository).gitDir),
+    checkout: from.checkout && {
+      root: relative(from.checkout.root),
+      staging: relative(stagingFor(from.checkout.root)),
     },
     remote: pushing?.remote,
   };

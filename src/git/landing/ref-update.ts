@@ -149,5 +149,11 @@ export function removeOwnRefLocks(repository: GitRepository, journal: Transactio
 export function gitFor(repository: GitRepository, journal: Journal, lock: number): Git {
   const gitDir = path.resolve(repository.commonDir, journal.gitDir);
   const root = journal.checkout ? path.resolve(repository.commonDir, journal.checkout.root) : undefined;
-  return new Git({ cwd: root ?? gitDir, gitDir, workTree: root, locks: [lock], env: { MFC_PLAN_ID: journal.planId } });
+  return repository.git.at({
+    cwd: root ?? gitDir,
+    gitDir,
+    workTree: root,
+    locks: [lock],
+    env: { MFC_PLAN_ID: journal.planId },
+  });
 }

@@ -97,7 +97,7 @@ export async function freeLocksWithoutJournal(repository: GitRepository): Promis
   for (const gitDir of [commonDir, ...linked]) {
     const planId = indexLockOwner(gitDir);
     if (planId === undefined) continue;
-    const git = new Git({ cwd: gitDir, gitDir });
+    const git = repository.git.at({ cwd: gitDir, gitDir });
     const ref = (await currentBranch(repository, gitDir)) ?? "HEAD";
     // A ref's lock holds the commit that it was to get, and that commit names its plan.
     const held = readText(path.join(ref === "HEAD" ? gitDir : commonDir, `${ref}.lock`))?.trim();

@@ -147,7 +147,13 @@ export class Converter {
     fs.mkdirSync(root);
     const gitDir = (this.sources.checkout ?? repository).gitDir;
     const index = path.join(scratch, "index");
-    const git = new Git({ cwd: root, gitDir, workTree: root, index, settings: [...PLAIN_INDEX, "core.bare=false"] });
+    const git = repository.git.at({
+      cwd: root,
+      gitDir,
+      workTree: root,
+      index,
+      settings: [...PLAIN_INDEX, "core.bare=false"],
+    });
 
     const paths = files.map((file) => file.path);
     const folders = ["", ...unique(paths.flatMap(ancestorsOf))];

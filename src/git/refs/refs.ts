@@ -26,11 +26,9 @@ export async function resolveRef({ commonDir, git }: GitRepository, ref: string)
 }
 
 /** The full name of the branch that a git folder's HEAD is on; `null` when it is detached. */
-export async function currentBranch({ commonDir }: GitRepository, gitDir: string): Promise<string | null> {
+export async function currentBranch({ commonDir, git }: GitRepository, gitDir: string): Promise<string | null> {
   const branch = looseHead(commonDir, gitDir);
-  return branch === undefined
-    ? new Git({ cwd: commonDir, gitDir }).lookup(["symbolic-ref", "--quiet", "HEAD"])
-    : branch;
+  return branch === undefined ? git.at({ cwd: commonDir, gitDir }).lookup(["symbolic-ref", "--quiet", "HEAD"]) : branch;
 }
 
 /** False, too, when either commit is unknown. */

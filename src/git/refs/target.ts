@@ -113,7 +113,7 @@ function checkoutOf(repository: GitRepository, settings: GitSettings, gitDir: st
   const own = gitDir === repository.commonDir ? readText(path.join(gitDir, "config.worktree")) : undefined;
   if (/^\s*bare\s*=\s*true/m.test(own ?? "")) return null;
   const root = recordedRoot(repository, settings, gitDir);
-  if (belongsTo(root, gitDir)) return checkoutAt(fs.realpathSync(root), gitDir);
+  if (belongsTo(root, gitDir)) return checkoutAt(repository.git, fs.realpathSync(root), gitDir);
   throw new MfcError("CHECKOUT_UNAVAILABLE", `${target.name} is checked out in a worktree that is not at ${root}.`, {
     hint: "Run mfc from that worktree. If it was moved, run `git worktree repair`; if deleted, `git worktree prune`.",
   });

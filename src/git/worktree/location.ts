@@ -23,7 +23,7 @@ export function worktreeHomes(repository: GitRepository, configured: string | un
   const isInside = (folder: string): boolean =>
     [rootOf(repository), repository.commonDir].some((root) => isWithin(folder, root));
   if (configured === undefined) {
-    const parents = [userCache() ?? [], path.join(os.tmpdir(), `mfc-${process.getuid?.()}`)].flat();
+    const parents = [userCache(repository.git.env) ?? [], path.join(os.tmpdir(), `mfc-${process.getuid?.()}`)].flat();
     return parents.map((parent) => path.join(realPath(parent), own)).filter((home) => !isInside(home));
   }
   const expanded = configured.replace(/^~(?=\/|$)/, (tilde) => homeFolder() ?? tilde);

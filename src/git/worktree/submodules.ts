@@ -35,7 +35,7 @@ export async function fillSubmodules(filling: Filling): Promise<string[]> {
 
     fs.mkdirSync(filling.indexes, { recursive: true });
     const place = { cwd: root, gitDir: path.join(source, ".git"), workTree: root, index, locks: [filling.lock] };
-    const git = new Git({ ...place, settings: PLAIN_INDEX });
+    const git = filling.git.at({ ...place, settings: PLAIN_INDEX });
     if ((await git.attempt(["read-tree", "--reset", "-u", "--no-recurse-submodules", entry.id])).status === 0) {
       if (filling.cleans) await git.text(["clean", "-ffdxq"]);
       warnings.push(...(await fillSubmodules({ ...filling, git, root, source })));

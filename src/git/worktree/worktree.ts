@@ -66,7 +66,7 @@ export class Worktree {
     this.root = rootFor(repository, this.home, this.slot);
     this.gitDir = path.join(this.slot.folder, "git");
     const place = { cwd: this.root, gitDir: this.gitDir, workTree: this.root };
-    this.git = new Git({ ...place, settings: SETTINGS, locks: [this.lock], signal });
+    this.git = session.repository.git.at({ ...place, settings: SETTINGS, locks: [this.lock], signal });
     this.conversions = JSON.stringify([
       settings.matching(/^(filter\.|core\.(autocrlf|eol|symlinks|attributesfile)$)/),
       readText(path.join(repository.commonDir, "info/attributes")),
@@ -176,7 +176,7 @@ export class Worktree {
     for (const name of listFolder(this.root)) {
       if (name !== ".git") fs.renameSync(path.join(this.root, name), path.join(root, name));
     }
-    await new Git({ cwd: root }).text(["reset", "--quiet"]);
+    await this.git.at({ cwd: root }).text(["reset", "--quiet"]);
     return root;
   }
 

@@ -1,15 +1,17 @@
 import { isWithin } from "../../base/paths.js";
+import { CheckLog } from "../../engine/checks/check-log.js";
 import { hasJustPassed } from "../../engine/checks/pass-cache.js";
-import { isAnyDue, runDue, selectChecks } from "../../engine/checks/run-checks.js";
-import { claimPlan, Run } from "../../engine/execution/execution.js";
-import { makePlan } from "../../engine/input/order.js";
+import { checkHostFor, type CheckHost } from "../../engine/checks/plan-worktree.js";
+import { hasChecks, runChecks, selectChecks } from "../../engine/checks/run-checks.js";
+import { claimPlan } from "../../engine/execution/execution.js";
 import { configure, type Context } from "../../engine/repo/context.js";
 import { stagedTree } from "../../git/checkout/staged-tree.js";
 import { createCommit } from "../../git/objects/commit.js";
 import { diffstat } from "../../git/objects/diff.js";
-import { resolveCommit, unpinCommit } from "../../git/refs/refs.js";
+import { resolveCommit } from "../../git/refs/refs.js";
 import { chooseTarget } from "../../git/refs/target.js";
 import type { Checkout } from "../../git/repository.js";
+import { withScratch } from "../../git/session.js";
 import { MfcError, type ErrorReport } from "../../model/errors/errors.js";
 import { STAGED_PREFIX, type StagedResult } from "../../model/hooks.js";
 import { Claim } from "../../store/claims.js";
@@ -28,7 +30,7 @@ export function isInOwnWorktree({ repository }: Context): boolean {
 
 /** Whether mfc, or a command that it waits for, is the one committing. Checking that could go on for ever. */
 function isNested(context: Context): boolean {
-  const id = process.env["MFC_PLAN_ID"] ?? "";
+  const id = context.env["MFC_PLAN_ID"] ?? "";
   return (
     isInOwnWorktree(context) ||
     id.startsWith(STAGED_PREFIX) ||
@@ -45,36 +47,42 @@ export async function checkStaged(bare: Context, indexFile: string | undefined):
   if (isNested(bare)) return { status: "skipped", checks: [], warnings: [] };
   const context = await configure(bare);
   const target = await chooseTarget(context.repository, undefined);
-  const plan = { ...makePlan(context, { featureId: "staged", phases: [] }, []).plan, id: STAGED_PREFIX + newId() };
-  const run = new Run(context, { plan, target, options: {}, claim: await claimPlan(context, plan.id) });
+  const planId = STAGED_PREFIX + newId();
+  const claim = await claimPlan(context, planId);
+  const report = new CheckLog(context, planId);
+  const session = withScratch(context.session, claim.scratch);
+  const host = checkHostFor({ context: { ...context, session }, planId, target, report }, claim);
   let ending: Pick<StagedResult, "status" | "error">;
   try {
-    ending = { status: await checkIndex(run, checkout, indexFile) };
+    ending = { status: await checkIndex(host, checkout, indexFile) };
   } catch (error) {
     if (!(error instanceof MfcError) || error.exitCode !== 1 || context.signal?.aborted) throw error;
     ending = { status: "failed", error: forCommitter(error) };
   } finally {
-    run.workplace.release();
-    if (run.isPinned) await unpinCommit(context.repository, plan.id);
-    run.claim.finish();
+    host.worktree.release();
+    await host.worktree.unpin();
+    claim.finish();
   }
-  const { checks = [], warnings = [] } = run.report.success(false);
-  return { ...ending, checks, warnings };
+  return { ...ending, checks: report.checks, warnings: [...report.warnings] };
 }
 
-async function checkIndex(run: Run, checkout: Checkout, indexFile: string | undefined): Promise<"passed" | "skipped"> {
-  const { repository, session } = run.context;
+async function checkIndex(
+  host: CheckHost,
+  checkout: Checkout,
+  indexFile: string | undefined,
+): Promise<"passed" | "skipped"> {
+  const { repository, session } = host.context;
   const [head, tree] = await Promise.all([
     resolveCommit(checkout.git, "HEAD"),
     stagedTree(session, checkout, indexFile),
   ]);
-  const site = { target: run.job.target, head, checkout };
+  const at = { target: host.target, head, checkout };
   const stats = await diffstat(repository, head, tree);
-  const subject = { site, before: session.objects.at(head), tree, stats, isStaged: true };
-  const due = await selectChecks(run, subject);
-  if (!isAnyDue(due) || hasJustPassed(run.context, subject, due)) return "skipped";
+  const subject = { at, before: session.objects.at(head), tree, stats };
+  const due = await selectChecks(host, subject, { project: true, own: [] });
+  if (!hasChecks(due) || hasJustPassed(host.context, subject, due)) return "skipped";
   const commit = await createCommit(checkout.git, { tree, parent: head, message: "Staged changes\n", sign: false });
-  await runDue(run, subject, due, commit);
+  await runChecks(host, subject, due, commit);
   return "passed";
 }
 

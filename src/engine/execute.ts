@@ -1,0 +1,64 @@
+import { withScratch } from "../git/session.js";
+import { MfcError } from "../model/errors/errors.js";
+import type { ExecutionResult } from "../model/results.js";
+import { checkHostFor } from "./checks/plan-worktree.js";
+import { claimPlan, LandingLock } from "./execution/execution.js";
+import { finish } from "./execution/finish.js";
+import { Report } from "./execution/report.js";
+import type { OrderedPlan } from "./input/order.js";
+import type { PlanRequest } from "./input/request.js";
+import { landPlan, type LandPlan } from "./pipeline.js";
+
+export interface ExecutionExtras {
+  /** The id to give the plan, for a caller that must note it beforehand. */
+  planId?: string;
+  undoes?: string;
+  /** Default: `landPlan`. */
+  land?: LandPlan;
+}
+
+/** Claims and logs a plan, lands it, and records how that ended. */
+export async function execute(
+  request: PlanRequest,
+  given: OrderedPlan,
+  { planId = given.plan.id, undoes, land = landPlan }: ExecutionExtras = {},
+): Promise<ExecutionResult> {
+  const claim = await claimPlan(request.context, planId);
+  const context = { ...request.context, session: withScratch(request.context.session, claim.scratch) };
+  const ordered = { ...given, plan: { ...given.plan, id: planId } };
+  const report = await openReport({ ...request, context }, ordered, undoes).catch((error: unknown) => {
+    claim.finish();
+    throw error;
+  });
+  const owner = { ...request, context, planId, report };
+  const execution = { ...checkHostFor(owner, claim), claim, lock: new LandingLock(owner), undoes };
+  return finish(execution, await land(execution, ordered).catch((error: unknown) => ({ error })));
+}
+
+async function openReport(
+  { context, target, options }: PlanRequest,
+  ordered: OrderedPlan,
+  undoes: string | undefined,
+): Promise<Report> {
+  const { plan } = ordered;
+  const earlier = await context.plans.loadIfSound(plan.id);
+  if (earlier?.status === "completed") {
+    const hint = "To make the same change again, apply it from its file.";
+    throw new MfcError("ALREADY_APPLIED", `Plan ${plan.id} has already been applied.`, { hint });
+  }
+  const dryRun = options.dryRun ?? false;
+  const keepsRecord = dryRun && earlier !== undefined && earlier.status !== "planned";
+  const report = new Report(context, plan, {
+    branch: target.name,
+    dryRun,
+    keepsRecord,
+    undoes,
+    requestedBranch: options.branch,
+  });
+  report.adopt({ imports: new Map(earlier?.files.map((row) => [row.path, row.imports])), ...ordered });
+  if (!earlier) {
+    await report.save();
+    context.emit({ type: "plan:created", planId: plan.id, plan });
+  }
+  return report;
+}

@@ -1,0 +1,38 @@
+// All that the agent may use of the engine.
+
+export { applySource } from "./apply.js";
+export { checkBase } from "./checks/run-checks.js";
+export { type Execution } from "./execution/execution.js";
+export { rankNear } from "./impact/rank.js";
+export { importsOfFiles } from "./input/import-order.js";
+export { type OrderedPlan } from "./input/order.js";
+export { orderInput, readSource } from "./input/read-input.js";
+export { makeRequest, makeRequestFor, type PlanRequest } from "./input/request.js";
+export { landPlan, startPlan, type LandPlan, type PlanOutcome } from "./pipeline.js";
+export { recoverBeforeReading, recoverBeforeWriting } from "./recovery/recover.js";
+export { readBase, type Base } from "./repo/base.js";
+export {
+  changesBetween,
+  commitsBetween,
+  forkPoint,
+  moveBranch,
+  readCommitted,
+  setRef,
+  storedChange,
+  targetAt,
+  tipOf,
+  type Target,
+} from "./repo/commits.js";
+export {
+  buildStoreOf,
+  configure,
+  withContext,
+  type ConfiguredContext,
+  type Context,
+  type OpenedRepository,
+} from "./repo/context.js";
+export { matchingIgnoreRules, uncommittedAmong } from "./repo/local-files.js";
+export { argumentPath, pathValidator, repositoryPath, withRepositoryPaths } from "./repo/paths.js";
+export { runOnCommit } from "./repo/with-worktree.js";
+export { scratchCommit } from "./tree/build-tree.js";
+export { overwritesWholeFile } from "./tree/stale.js";
