@@ -27,7 +27,7 @@ export function commandGenerator(home: OpenedRepository, command: string, config
       const result = await runOnCommit(await configure(context), commit, how);
       if (!succeeded(result)) {
         const code = NOT_RUNNABLE.includes(result.exitCode ?? 0) ? "GENERATOR_UNAVAILABLE" : "GENERATOR_FAILED";
-        const hint = "Mend generator.command in .mfcrc. It runs in a worktree, which has only committed files.";
+        const hint = "Fix generator.command in .mfcrc. It runs in a worktree, which has only committed files.";
         throw refusal([
           { code, message: `The generator ${describeEnd(result)}.`, detail: result.output.trim().slice(-4000), hint },
         ]);

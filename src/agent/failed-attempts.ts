@@ -15,7 +15,7 @@ export interface FailedAttempt {
   change?: string;
 }
 
-/** A busy service says nothing about the code, and an edit that misses must not hide the check that it was to mend. */
+/** A busy service says nothing about the code, and an edit that misses must not hide the check that it was to fix. */
 export function worthTelling(failedAttempts: FailedAttempt[]): FailedAttempt[] {
   const verdict = failedAttempts.findLast(({ error }) => isCheckFailure(error));
   const aboutCode = failedAttempts.findLast((failed) => failed === verdict || failed.change !== undefined);
@@ -42,7 +42,7 @@ export function failureOf([main, ...others]: FailedAttempt[]): Failure | undefin
   return { attempt: main.attempt, error: main.error.message, output, change: main.change };
 }
 
-/** Every problem with its detail, for the generator to mend. */
+/** Every problem with its detail, for the generator to fix. */
 function detailsOf({ problems = [], message }: ErrorReport): string {
   const lines = problems.flatMap((problem) => [describeProblem(problem), ...(problem.detail ? [problem.detail] : [])]);
   return (lines.length > 0 ? lines.join("\n") : message).slice(0, LONGEST_OUTPUT);

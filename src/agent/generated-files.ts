@@ -34,7 +34,7 @@ export async function generatedFiles(
   const snapshot = context.session.objects.at(await tipOf(context, target));
   if (action === "CREATE" && !(await snapshot.exists(path)))
     throw new MfcError("GENERATOR_FAILED", `The generator did not create ${path}.`, { hint });
-  // A reply that only mends the file's callers still means the deletion.
+  // A reply that only fixes the file's callers still means the deletion.
   if (action === "DELETE" && (await snapshot.entry(path))) files.push({ path, operation: "delete" });
   if (action === "UPDATE") warnings.push(`The generator left ${path} as it was.`);
   return { files, warnings };

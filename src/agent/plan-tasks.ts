@@ -22,7 +22,7 @@ export function repairTask(plan: ChangePlan): Task {
   return newTask({
     id: "repair",
     title: "Make the checks pass",
-    description: `The files of "${plan.featureId}" are written, but fail the project's checks. Mend the cause.`,
+    description: `The files of "${plan.featureId}" are written, but fail the project's checks. Fix the cause.`,
     requirements: filesOf(plan).flatMap((file) => (file.reason ? `${file.path}: ${file.reason}` : [])),
   });
 }

@@ -74,7 +74,7 @@ export async function push(
   if (tip !== null && (await isAncestor(asker, commit, tip))) return true;
   if (tip !== expected) return false;
   if (status === null || /hung up|unexpected disconnect|remote failure/.test(stderr)) undecided();
-  const hint = "Mend what it reports, or land without --push.";
+  const hint = "Fix what it reports, or land without --push.";
   throw new MfcError("PUSH_REJECTED", `The push to ${remote} was rejected: ${stderr.trim()}`, { hint });
 }
 

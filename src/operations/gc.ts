@@ -1,11 +1,11 @@
+import { knownHomes, recoverBeforeWriting } from "../engine/recovery/recover.js";
+import { buildStoreOf, type Context } from "../engine/repo/context.js";
 import { pinnedPlans, unpinCommit } from "../git/refs/refs.js";
 import { sweepSlots } from "../git/worktree/pool.js";
 import { dropCaches } from "../store/cache.js";
 import { Claim } from "../store/claims.js";
 import { isIdLike } from "../store/ids.js";
-import { sweepSightings } from "../store/read-records.js";
-import { buildStoreOf, type Context } from "../engine/repo/context.js";
-import { knownHomes, recoverBeforeWriting } from "../engine/recovery/recover.js";
+import { sweepReadRecords } from "../store/read-records.js";
 
 export interface GcResult {
   worktreesRemoved: number;
@@ -24,7 +24,7 @@ export async function collectGarbage(context: Context, keepDays: number): Promis
     await unpinCommit(repository, id);
 
   dropCaches(repository.stateDir);
-  sweepSightings(repository.stateDir, keepDays);
+  sweepReadRecords(repository.stateDir, keepDays);
 
   const cutOff = Date.now() - keepDays * 86_400_000;
   let plansRemoved = 0;

@@ -13,8 +13,12 @@ export async function hashFiles(context: Context, given: string[], branch?: stri
   refuseIfAny(paths.flatMap((path) => (pathFault(path) ? invalidPath(path, required(pathFault(path))) : [])));
   await recoverBeforeReading(context);
   const { repository, session, config } = await configure(context);
-  const site = await readTarget(repository, session.settings, await chooseTarget(repository, branch ?? config.branch));
-  const hashes = await currentHashes(await readRepoState(context, site, unique(paths)), unique(paths));
+  const current = await readTarget(
+    repository,
+    session.settings,
+    await chooseTarget(repository, branch ?? config.branch),
+  );
+  const hashes = await currentHashes(await readRepoState(context, current, unique(paths)), unique(paths));
   const missing = (file: string): Problem => {
     const hint = "Check the path. A file that is still to be created needs no hash.";
     return { code: "FILE_MISSING", file, message: `There is no file ${file}.`, hint };

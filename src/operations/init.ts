@@ -57,7 +57,7 @@ function nodeProject(root: string): Config | undefined {
       .object({ scripts: z.record(z.string(), z.string()).default({}) })
       .parse(JSON.parse(withoutBom(text))).scripts;
   } catch {
-    throw new MfcError("INVALID_CONFIG", "package.json cannot be read.", { hint: "Mend it, then run init again." });
+    throw new MfcError("INVALID_CONFIG", "package.json cannot be read.", { hint: "Fix it, then run init again." });
   }
   const manager = PACKAGE_MANAGERS.find(([lockfile]) => lstat(path.join(root, lockfile)));
   const [, program = "npm", setup = "npm install"] = manager ?? [];

@@ -30,26 +30,26 @@ export async function readFiles(context: Context, given: string[], options: Read
   await recoverBeforeReading(context);
   const { repository, session, config } = await configure(context);
   const target = await chooseTarget(repository, options.branch ?? config.branch);
-  const site = await readTarget(repository, session.settings, target);
-  const placement = new PathConflicts(session.objects.at(site.head), []);
+  const current = await readTarget(repository, session.settings, target);
+  const conflicts = new PathConflicts(session.objects.at(current.head), []);
   const problems = new Map<string, Problem | undefined>();
   for (const file of paths) {
     problems.set(
       file,
-      pathProblem(context, file) ?? (await placement.routeProblem({ path: file, operation: "modify" })),
+      pathProblem(context, file) ?? (await conflicts.routeProblem({ path: file, operation: "modify" })),
     );
   }
   const sound = (): string[] => unique(paths).filter((file) => !problems.get(file));
-  const ground = await readRepoState(context, site, sound());
-  for (const file of sound()) problems.set(file, await absence(context, ground, file));
-  const untracked = sound().filter((file) => isUntracked(ground, file));
-  const ignored = site.checkout ? await ignoredAmong(site.checkout, untracked) : new Set<string>();
+  const state = await readRepoState(context, current, sound());
+  for (const file of sound()) problems.set(file, await absence(context, state, file));
+  const untracked = sound().filter((file) => isUntracked(state, file));
+  const ignored = current.checkout ? await ignoredAmong(current.checkout, untracked) : new Set<string>();
   for (const file of untracked) if (ignored.has(file)) problems.set(file, ignoredFile(file));
 
   const readings = new Map<string, Promise<FileReading>>();
   const read = async (file: string): Promise<FileReading> => {
     const problem = problems.get(file);
-    return problem ? refused(file, problem) : readOne(context, ground, file, options.maxBytes ?? LIMITS.fileBytes);
+    return problem ? refused(file, problem) : readOne(context, state, file, options.maxBytes ?? LIMITS.fileBytes);
   };
   return Promise.all(paths.map((file) => getOrCreate(readings, file, () => read(file))));
 }
@@ -69,39 +69,39 @@ function ignoredFile(file: string): Problem {
 }
 
 /** Why the path holds no file of this repository, if it does not. */
-async function absence({ session }: Context, ground: RepoState, file: string): Promise<Problem | undefined> {
+async function absence({ session }: Context, state: RepoState, file: string): Promise<Problem | undefined> {
   const missing: Problem = { code: "FILE_MISSING", file, message: `There is no file ${file}.` };
   const other: Problem = { code: "NOT_A_FILE", file, message: `${file} is a folder, or otherwise not a file.` };
-  const state = ground.statuses.get(file);
-  if (!state || state.sparse) {
-    const entry = await ground.head.entry(file);
-    if (!entry) return (await ground.head.treeId(file)) === null ? missing : other;
+  const status = state.statuses.get(file);
+  if (!status || status.sparse) {
+    const entry = await state.head.entry(file);
+    if (!entry) return (await state.head.treeId(file)) === null ? missing : other;
     return entry.mode === MODE.submodule ? other : undefined;
   }
-  const { disk, separateRepository } = state;
+  const { disk, separateRepository } = status;
   if (disk.kind === "blocked" && disk.isLink) {
     return throughLinkProblem(file, disk.by);
   }
   if (separateRepository !== undefined) return invalidPath(file, `is inside the repository ${separateRepository}`);
   if (!isDiskFile(disk)) return disk.kind === "absent" || disk.kind === "blocked" ? missing : other;
   // A hash that is kept under another spelling than git's would guard nothing.
-  const view = new DiskView(required(ground.checkout?.root), session.repository.objectFormat);
-  const isAlias = session.settings.isOn("core.ignorecase") && isUntracked(ground, file) && !view.isSpelledExactly(file);
+  const view = new DiskView(required(state.checkout?.root), session.repository.objectFormat);
+  const isAlias = session.settings.isOn("core.ignorecase") && isUntracked(state, file) && !view.isSpelledExactly(file);
   return isAlias ? missing : undefined;
 }
 
-async function readOne(context: Context, ground: RepoState, file: string, maxBytes: number): Promise<FileReading> {
+async function readOne(context: Context, state: RepoState, file: string, maxBytes: number): Promise<FileReading> {
   const large = async (): Promise<FileReading> => {
-    return { path: file, kind: "large", hash: required((await currentHashes(ground, [file])).get(file) ?? undefined) };
+    return { path: file, kind: "large", hash: required((await currentHashes(state, [file])).get(file) ?? undefined) };
   };
-  const sources = new SourceFiles(context, ground);
-  const disk = ground.statuses.get(file)?.disk;
+  const sources = new SourceFiles(context, state);
+  const disk = state.statuses.get(file)?.disk;
   const isOnDisk = disk !== undefined && isDiskFile(disk);
   if (!isOnDisk) await sources.prepare([file]);
   if (sources.isTooLarge(file) || (isOnDisk && disk.kind === "file" && disk.size > maxBytes)) return large();
   const { bytes, mode } = isOnDisk
     ? required(sources.onDisk(file))
-    : sources.committed(file, required((await ground.head.entry(file)) ?? undefined));
+    : sources.committed(file, required((await state.head.entry(file)) ?? undefined));
 
   const hash = sha256(bytes);
   if (mode === MODE.link) {

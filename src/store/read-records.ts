@@ -15,11 +15,11 @@ export interface Agent {
 }
 
 /** What an agent last saw of a file. A hash of `null` stands for no file. */
-export interface Sighting {
+export interface ReadRecord {
   hash: string | null;
 }
 
-const schema: Schema<Sighting> = {
+const schema: Schema<ReadRecord> = {
   safeParse(value) {
     const { hash } = membersOf(value);
     const isSound = hash === null || (typeof hash === "string" && /^[0-9a-f]{64}$/.test(hash));
@@ -27,7 +27,7 @@ const schema: Schema<Sighting> = {
   },
 };
 
-/** One agent's sightings. Each is a file of its own, replaced in one step, so parallel tool calls need no lock. */
+/** What one agent has read. Each record is a file of its own, replaced in one step, so parallel tool calls need no lock. */
 export class ReadRecords {
   private readonly folder: string;
 
@@ -38,8 +38,8 @@ export class ReadRecords {
     this.folder = path.join(guardFolder(stateDir), nameFor(JSON.stringify([agent.session, agent.subagent])));
   }
 
-  /** The sighting under the first of a file's names that has one. */
-  find(names: string[]): Sighting | undefined {
+  /** The record under the first of a file's names that has one. */
+  find(names: string[]): ReadRecord | undefined {
     for (const file of names.map((name) => this.recordOf(name))) {
       try {
         const text = isOlder(file, KEEP_DAYS) ? undefined : readText(file);
@@ -89,8 +89,8 @@ export class ReadRecords {
   }
 }
 
-/** Removes the sightings that have expired, or are older than `keepDays`. */
-export function sweepSightings(stateDir: string, keepDays: number): void {
+/** Removes the records that have expired, or are older than `keepDays`. */
+export function sweepReadRecords(stateDir: string, keepDays: number): void {
   for (const folder of entriesOf(guardFolder(stateDir))) sweep(folder, Math.min(keepDays, KEEP_DAYS));
 }
 

@@ -129,7 +129,7 @@ test("whole content never replaces what the generator has not seen, unless it ha
   assert.equal(repo.read("a.txt"), `new\n${long}`);
 });
 
-test("a deletion stands when the generator mends its caller, and a missed edit does not hide the failure", async () => {
+test("a deletion stands when the generator fixes its caller, and a missed edit does not hide the failure", async () => {
   const body = `say({ files: [{ path: "a.txt", operation: "modify", edits: [{ search: attempt === 2 ? "miss" : "alpha", replace: "good" }] }] })`;
   const repo = buildRepo(UPDATE.replace('"UPDATE"', '"DELETE"').replace('"a.txt"', '"b.txt"'), body);
   await repo.build();

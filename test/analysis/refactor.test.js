@@ -173,7 +173,7 @@ testCases({
     renaming("a.ts", "Foo", "Bar"),
   ),
   "an asset moves too": moves({ "a.svg": "<svg/>", "a.ts": 'import "./«|img/»a.svg?raw";\n' }, "a.svg", "img/a.svg"),
-  "an import that the moved file would capture is mended": moves(
+  "an import that the moved file would capture is fixed": moves(
     { "x.ts": "", "d/index.ts": "", "a.ts": 'import "./«d|d/index»";\n' },
     "x.ts",
     "d.ts",

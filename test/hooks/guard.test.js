@@ -199,7 +199,7 @@ test("a bad event denies, and says what is wrong with it", () => {
   }
 });
 
-test("an unreadable file or record denies, and reading again mends the record", () => {
+test("an unreadable file or record denies, and reading again fixes the record", () => {
   const repo = makeRepo();
   saw(repo, "a.txt");
   const [record] = records(repo);

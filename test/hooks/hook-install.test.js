@@ -132,7 +132,7 @@ test("with husky, the hooks go in its scripts and not in the folder that it rege
   assert.deepEqual(repo.noted("ran"), ["husky", "mfc pre-commit"]);
 });
 
-test("a hook that cannot find mfc says how to mend that, and stops only a commit", async () => {
+test("a hook that cannot find mfc says how to fix that, and stops only a commit", async () => {
   const repo = await hooked(START);
   fs.mkdirSync(repo.beside("bin"));
   fs.symlinkSync(program("git"), path.join(repo.beside("bin"), "git"));

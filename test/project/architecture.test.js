@@ -93,6 +93,11 @@ test("no imports form a cycle, not even imports of types", () => {
   assert.deepEqual(findCycles(new Map(sources.map((source) => [moduleOf(source.file), targetsOf(source)]))), []);
 });
 
+test("the agent reaches the engine through its one entry", () => {
+  const isWrong = ({ file, part }, name) => part === "agent" && /^engine\/(?!index$)/.test(resolve(file, name));
+  assert.deepEqual(offences(isWrong), []);
+});
+
 test("no folder is too full to scan, or named build, which many tools skip", () => {
   const faultsIn = (folder) => {
     const entries = fs.readdirSync(inProject(folder), { withFileTypes: true });

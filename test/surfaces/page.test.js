@@ -178,7 +178,7 @@ browserTest("markup, terminal codes and hidden characters stay text, in a narrow
 });
 
 browserTest("a build is started, retried and cancelled from the page", async () => {
-  const validation = [{ command: 'echo "no luck"; test -e "$BOX/mended"' }];
+  const validation = [{ command: 'echo "no luck"; test -e "$BOX/fixed"' }];
   const repo = buildRepo(
     templated("T1", "one.txt", { validation }) + task("T2", "VERIFY", undefined, { validation: ["false"] }),
   );
@@ -198,7 +198,7 @@ browserTest("a build is started, retried and cancelled from the page", async () 
   assert.equal(await page.locator(".title-row button").count(), 0);
   await page.locator(".facts a").click();
 
-  repo.write({ "../mended": "" });
+  repo.write({ "../fixed": "" });
   await button(page, "Retry T1").click();
   await button(page, "Retry T2").waitFor();
   await sees(page, ".part-head", "1 of 2 completed");

@@ -35,7 +35,7 @@ function checkRefs(refs, before, user) {
 }
 
 function checkUncommitted(repo, user, firstStash) {
-  // Without its optional lock, `status` cannot mend the index before the commit has read it.
+  // Without its optional lock, `status` cannot fix the index before the commit has read it.
   const status = repo.git("--no-optional-locks", "status", "--porcelain", "--ignored", "-uall").split("\n");
   if (user.mayHaveStashed) followStashes(repo, user, status, firstStash);
   const pieces = Object.entries(user.uncommitted);

@@ -38,7 +38,7 @@ interface Replaying {
 
 /**
  * Applies each checkpoint on top of `onto`, unchecked, as far as the first that fails. One that a hook refuses joins
- * the next, since a repair comes last and could never mend it otherwise.
+ * the next, since a repair comes last and could never fix it otherwise.
  */
 export async function replay(
   session: BuildSession,

@@ -135,7 +135,7 @@ export class TaskLoop {
     await session.save();
   }
 
-  /** Throws what no repair could mend, such as a conflict with the user's branch. */
+  /** Throws what no repair could fix, such as a conflict with the user's branch. */
   private async land(attempt: TaskExecution): Promise<void> {
     const { session } = this;
     const { record } = session;

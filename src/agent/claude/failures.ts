@@ -1,4 +1,4 @@
-// Tells what another attempt may mend from what it cannot. The next attempt's model reads the message; the user, the hint.
+// Tells what another attempt may fix from what it cannot. The next attempt's model reads the message; the user, the hint.
 // No error keeps its cause, which may quote the key.
 import type { Anthropic, APIError } from "@anthropic-ai/sdk";
 import { messageOf, MfcError } from "../../model/errors/errors.js";

@@ -16,7 +16,7 @@ Files are shown as they are now, with the work of earlier tasks in them. A file 
 - CREATE makes a new file. Its template, if any, is a starting point: keep its intent and names, finish whatever it leaves open, and correct it where it disagrees with the requirements or the real code.
 - UPDATE changes an existing file. Its template, if any, is only a fragment or a sketch of the change, never the whole file. Work it into the file and keep everything else.
 - DELETE removes a file. Remove the references to it as well.
-- VERIFY, EXECUTE and READ expect no change, except to mend what makes their validation fail.
+- VERIFY, EXECUTE and READ expect no change, except to fix what makes their validation fail.
 - Where the action or the file is not given, decide it from the task.
 
 Meet every requirement and heed every gotcha. Write complete, working code in the style of the files around it, and use only names and packages that you have reason to believe exist. Change files beyond the task's own when the task needs it, for example a caller that your change would break, but leave unrelated code and the work of other tasks alone. Make the validation pass by doing the work, never by weakening a test, a check or its configuration. Do not edit the task list or .mfcrc.

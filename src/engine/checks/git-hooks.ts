@@ -53,7 +53,7 @@ export async function runCommitHooks(host: CheckHost, base: Base, proposal: Prop
   }
   const message = fs.readFileSync(file, "utf8");
   if (tidyMessage(message) === "") {
-    throw new MfcError("HOOK_FAILED", "A hook emptied the commit message.", { hint: "Mend it, or use --no-verify." });
+    throw new MfcError("HOOK_FAILED", "A hook emptied the commit message.", { hint: "Fix it, or use --no-verify." });
   }
   return { ...proposal, tree: await worktree.stagedTree(), message };
 }

@@ -19,22 +19,22 @@ function freshPasses(context: ConfiguredContext): Pass[] {
   return (cacheOf(context).read() ?? []).filter(([, at]) => at <= now && now - at < FRESH_MS);
 }
 
-function keysOf({ config }: ConfiguredContext, { at, before, tree }: CheckTarget, due: SelectedChecks): string[] {
+function keysOf({ config }: ConfiguredContext, { at, before, tree }: CheckTarget, selected: SelectedChecks): string[] {
   const setting = [tree, at.target.name, at.checkout?.root, config.worktree];
   const checks = [
-    ...(due.types ? [{ typesSince: before.commit }] : []),
-    ...due.commands.map(({ run, expected, timeoutSeconds }) => ({ run, expected, timeoutSeconds })),
+    ...(selected.types ? [{ typesSince: before.commit }] : []),
+    ...selected.commands.map(({ run, expected, timeoutSeconds }) => ({ run, expected, timeoutSeconds })),
   ];
   return checks.map((check) => sha256(JSON.stringify([setting, check])));
 }
 
-export function notePassed(context: ConfiguredContext, subject: CheckTarget, due: SelectedChecks): void {
-  const added = keysOf(context, subject, due).map((key): Pass => [key, Date.now()]);
+export function notePassed(context: ConfiguredContext, subject: CheckTarget, selected: SelectedChecks): void {
+  const added = keysOf(context, subject, selected).map((key): Pass => [key, Date.now()]);
   cacheOf(context).write([...freshPasses(context), ...added].slice(-MOST_PASSES));
 }
 
 /** All or nothing, since one check may build what the next one tests. */
-export function hasJustPassed(context: ConfiguredContext, subject: CheckTarget, due: SelectedChecks): boolean {
+export function hasJustPassed(context: ConfiguredContext, subject: CheckTarget, selected: SelectedChecks): boolean {
   const passed = new Map(freshPasses(context));
-  return keysOf(context, subject, due).every((key) => passed.has(key));
+  return keysOf(context, subject, selected).every((key) => passed.has(key));
 }

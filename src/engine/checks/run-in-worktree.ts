@@ -39,22 +39,22 @@ const KINDS = {
   check: {
     code: "CHECK_FAILED",
     title: (name: string): string => `The check "${name}"`,
-    hint: "Mend the plan and apply it again. With --keep, the failed result stays for you to look at.",
+    hint: "Fix the plan and apply it again. With --keep, the failed result stays for you to look at.",
   },
   hook: {
     code: "HOOK_FAILED",
     title: (name: string): string => `The ${name} hook`,
-    hint: "Mend what it reports, or skip the hooks with --no-verify.",
+    hint: "Fix what it reports, or skip the hooks with --no-verify.",
   },
   command: {
     code: "COMMAND_FAILED",
     title: (name: string): string => `The command "${name}"`,
-    hint: "Mend it and run it again. It gets no shell: for a pipe or a &&, use sh -c '…'.",
+    hint: "Fix it and run it again. It gets no shell: for a pipe or a &&, use sh -c '…'.",
   },
   setup: {
     code: "SETUP_FAILED",
     title: (): string => "The worktree's set-up command",
-    hint: "Mend the plan's manifests, or worktree.setup in .mfcrc.",
+    hint: "Fix the plan's manifests, or worktree.setup in .mfcrc.",
   },
 } satisfies Record<string, { code: ErrorCode; title: (name: string) => string; hint: string }>;
 

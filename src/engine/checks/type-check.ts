@@ -79,7 +79,7 @@ function describeFinding({ file, line, column, code, message }: Finding): string
 function toProblem(finding: Finding): Problem {
   const [message = "", ...more] = describeFinding(finding).split("\n");
   const hint =
-    'Mend these errors in the plan; only those that it introduces count. "typecheck" in .mfcrc turns this off.';
+    'Fix these errors in the plan; only those that it introduces count. "typecheck" in .mfcrc turns this off.';
   return {
     code: "TYPE_ERROR",
     file: finding.file,

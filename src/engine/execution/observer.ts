@@ -44,7 +44,7 @@ async function generateText({ generate }: ApplyOptions, change: FileChange): Pro
     throw new Error("it returned no text");
   } catch (error) {
     const message = `The generator failed for ${change.path}: ${messageOf(error)}`;
-    const hint = "Mend the generator, or give the file's content in the plan.";
+    const hint = "Fix the generator, or give the file's content in the plan.";
     throw refusal([{ code: "GENERATOR_FAILED", file: change.path, message, hint }], error);
   }
 }

@@ -30,9 +30,9 @@ export async function expandRefactors(
     atOldPath(withRepositoryPaths(root, file), refactors),
   );
   for (const file of planned) [file.path, file.from ?? file.path].forEach((name) => checkedPath(root, name));
-  const site = await readTarget(repository, session.settings, target);
-  const source = site.checkout ?? repository.checkout;
-  return withWorktree(context, { head: site.head, source, copiesDependencies: false }, async (worktree) => {
+  const current = await readTarget(repository, session.settings, target);
+  const source = current.checkout ?? repository.checkout;
+  return withWorktree(context, { head: current.head, source, copiesDependencies: false }, async (worktree) => {
     const disk = new DiskView(worktree.root, repository.objectFormat);
     const read = (file: string): Version | undefined => {
       const place = path.join(worktree.root, file);
@@ -54,7 +54,7 @@ export async function expandRefactors(
     const untouched = planned.filter((file) => changes.has(file.path));
     // The new texts were worked out from this commit, so a file that changes after it is stale.
     return {
-      input: { ...input, base: input.base ?? site.head ?? undefined, files: [...untouched, ...merged] },
+      input: { ...input, base: input.base ?? current.head ?? undefined, files: [...untouched, ...merged] },
       warnings,
     };
   });

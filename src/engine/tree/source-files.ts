@@ -46,7 +46,7 @@ export class SourceFiles {
     return { bytes: this.checkedOut.get(path) ?? required(this.onDisk(path)).bytes, mode: entry.mode };
   }
 
-  /** The file as it was surveyed; `undefined` if there was none. */
+  /** The file as it was when its status was read; `undefined` if there was none. */
   onDisk(path: string): Version | undefined {
     const { disk, head } = required(this.state.statuses.get(path));
     if (!isDiskFile(disk)) return undefined;

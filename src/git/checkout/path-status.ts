@@ -71,7 +71,7 @@ export async function readPathStatuses(
   );
 }
 
-/** Whether the index and the disk still hold exactly what an earlier survey saw. */
+/** Whether the index and the disk still hold exactly what they held when these statuses were read. */
 export async function isUnchanged(
   session: GitSession,
   checkout: Checkout,
@@ -130,12 +130,12 @@ async function stagedNeighbours(
   head: Snapshot,
   paths: string[],
 ): Promise<Map<string, string>> {
-  const surveyed = new Set(paths);
+  const asked = new Set(paths);
   const pairs = paths.flatMap((file) =>
     ancestorsOf(file).flatMap((above) => (index.has(above) ? [[file, above]] : [])),
   );
   for (const staged of index.keys()) {
-    for (const above of ancestorsOf(staged)) if (surveyed.has(above)) pairs.push([above, staged]);
+    for (const above of ancestorsOf(staged)) if (asked.has(above)) pairs.push([above, staged]);
   }
   const found = new Map<string, string>();
   for (const [file = "", staged = ""] of pairs) if (!(await head.entry(staged))) found.set(file, staged);

@@ -136,7 +136,7 @@ const CAUSES: [RegExp, ErrorCode, string][] = [
     "IO_ERROR",
     "The disk is full. Free some space, then try again.",
   ],
-  [/\bfilter\b|would be replaced by|failed to encode|BOM is/, "FILTER_FAILED", "Mend the filter or the attribute."],
+  [/\bfilter\b|would be replaced by|failed to encode|BOM is/, "FILTER_FAILED", "Fix the filter or the attribute."],
   [/Permission denied|insufficient permission|Read-only/i, "IO_ERROR", "Make that path writable, then try again."],
 ];
 
@@ -144,6 +144,6 @@ export function gitFailure(args: string[], end: ProcessEnd): MfcError {
   const said = end.stderr.trim() || (end.status === null ? "it was killed" : `exit status ${end.status}`);
   const [, code, hint] = CAUSES.find(([pattern]) => pattern.test(said)) ?? [];
   return new MfcError(code ?? "GIT_FAILED", `git ${args[0]} failed: ${said}`, {
-    hint: hint ?? "Mend what git reports, then try again. `git fsck` checks the repository.",
+    hint: hint ?? "Fix what git reports, then try again. `git fsck` checks the repository.",
   });
 }

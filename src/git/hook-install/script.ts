@@ -30,7 +30,7 @@ export class HookScript {
     this.block = blockPattern(name).exec(this.shim)?.[0] ?? "";
   }
 
-  /** The shim, followed by the lines that run a hook which was moved to the twin folder. */
+  /** The shim, followed by the lines that run a hook which was moved to the folder of displaced hooks. */
   get chainingShim(): string {
     const chain = shipped("earlier-hook.sh").replace("HOOK_NAME", this.name);
     return (

@@ -3,7 +3,7 @@ import path from "node:path";
 import * as z from "zod";
 import { entrySchema } from "../../model/entry.js";
 import { parseStored } from "../../model/errors/stored.js";
-import { readText, removeTree, syncToDisk, writeDurably } from "../../system/files.js";
+import { lstat, readText, removeTree, syncToDisk, writeDurably } from "../../system/files.js";
 import type { GitRepository } from "../repository.js";
 
 const FORMAT = 1;
@@ -57,8 +57,9 @@ function journalFile(repository: GitRepository): string {
 }
 
 export async function writeJournal(repository: GitRepository, journal: Journal): Promise<void> {
+  const isNew = !lstat(landingFolder(repository));
   await writeDurably(journalFile(repository), JSON.stringify({ format: FORMAT, ...journal }));
-  await syncToDisk([repository.stateDir]);
+  if (isNew) await syncToDisk([repository.stateDir]);
 }
 
 export function readJournal(repository: GitRepository): Journal | undefined {

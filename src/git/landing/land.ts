@@ -74,7 +74,7 @@ export async function landCommit(
   const timeout = { ms: options.timeout.ms };
   const { landed, warnings } = await settleLanding(session, journal, { ...options, timeout }).catch((error) => {
     const cause = toMfcError(failure ?? error);
-    const hint = `Part of the plan may be in the checkout. Mend the cause, then run \`git mfc recover\`.`;
+    const hint = `Part of the plan may be in the checkout. Fix the cause, then run \`git mfc recover\`.`;
     const message = `${cause.message}; the landing could not be put back either: ${messageOf(error)}`;
     throw new MfcError("RECOVERY_NEEDED", message, { hint, cause });
   });

@@ -120,7 +120,7 @@ function explain(error: unknown, repository: GitRepository, journal: Journal): u
   const [held] = foreignRefLocks(repository, journal);
   if (held !== undefined) return lockedBy(held);
   if (!/\bhook\b/i.test(error.message)) return error;
-  const hint = "Mend what the hook reports, then try again.";
+  const hint = "Fix what the hook reports, then try again.";
   return new MfcError("HOOK_FAILED", `The reference-transaction hook refused the update. ${error.message}`, { hint });
 }
 

@@ -14,14 +14,14 @@ const RACED = ["ENOENT", "ENOTDIR", "EISDIR", "EEXIST", "ENOTEMPTY"];
  * Puts the staged files in place. Gives false as soon as it meets something other than what the journal expects;
  * the caller then puts back what was done. It never yields, which keeps the half-done state as short as can be.
  */
-export function swapIn(area: SwapArea, staged: PreparedSwap): boolean {
-  const files = [...staged.paths.entries()];
+export function swapIn(area: SwapArea, swap: PreparedSwap): boolean {
+  const files = [...swap.paths.entries()];
   const done = tolerate(RACED, () => {
     for (const [position, file] of files) {
       if (file.oldDisk !== null && file.newDisk === null && !takeOut(area, file, position)) return false;
     }
-    for (const folder of staged.removedFolders.toReversed()) fs.rmdirSync(area.live(folder.path));
-    for (const folder of staged.madeFolders) fs.mkdirSync(area.live(folder));
+    for (const folder of swap.removedFolders.toReversed()) fs.rmdirSync(area.live(folder.path));
+    for (const folder of swap.madeFolders) fs.mkdirSync(area.live(folder));
     for (const [position, file] of files) {
       if (file.newDisk === null) continue;
       if (file.oldDisk === null) place(area, file);
@@ -62,22 +62,22 @@ export function lastVersion(area: SwapArea, file: JournalPath, position: number)
 }
 
 /** False if a program that had an old file open wrote to it after it left the checkout. */
-export function oldFilesAreIntact(area: SwapArea, staged: PreparedSwap): boolean {
-  return staged.paths.every((file, position) => {
+export function oldFilesAreIntact(area: SwapArea, swap: PreparedSwap): boolean {
+  return swap.paths.every((file, position) => {
     const last = file.oldDisk === null ? undefined : lastVersion(area, file, position);
     return last === undefined || area.fingerprintOf(last) === file.oldDisk;
   });
 }
 
-export function syncFolders(area: SwapArea, staged: PreparedSwap): Promise<void> {
-  const changed = [...staged.paths.map((file) => file.path), ...staged.madeFolders];
+export function syncFolders(area: SwapArea, swap: PreparedSwap): Promise<void> {
+  const changed = [...swap.paths.map((file) => file.path), ...swap.madeFolders];
   return syncToDisk(changed.map((file) => path.dirname(area.live(file))));
 }
 
 /** Removes folders that the landing emptied, as git does. Like git, it spares the one the user stands in. */
-export function pruneFolders(area: SwapArea, staged: PreparedSwap): void {
+export function pruneFolders(area: SwapArea, swap: PreparedSwap): void {
   const view = area.view();
-  const gone = staged.paths.filter((file) => file.newIndex === null);
+  const gone = swap.paths.filter((file) => file.newIndex === null);
   const submodules = gone.filter((file) => file.head?.mode === MODE.submodule).map((file) => file.path);
   const folders = unique([...gone.flatMap((file) => ancestorsOf(file.path)), ...submodules]);
   const cwd = ifPresent(() => process.cwd());

@@ -68,9 +68,9 @@ export async function readIdleTarget(
   target: Target,
 ): Promise<TargetState> {
   for (const folder of gitFolders(repository, settings)) refuseBorrowedBranch(folder, target);
-  const site = await readTarget(repository, settings, target);
-  if (site.checkout) await refuseOperationInProgress(site.checkout, settings);
-  return site;
+  const current = await readTarget(repository, settings, target);
+  if (current.checkout) await refuseOperationInProgress(current.checkout, settings);
+  return current;
 }
 
 /** The git folder of every checkout. */

@@ -9,7 +9,7 @@ import { treeOf } from "../../engine/tree/write-tree.js";
 
 /** What the latest merge did to the checkout. */
 export interface Merge {
-  site: TargetState;
+  current: TargetState;
   /** The commit that the checkout had before. */
   from: string | null;
   tree: string;
@@ -29,5 +29,5 @@ export async function lastMerge(context: Context): Promise<Merge> {
   const tree = await (from === head ? stagedTree(session, checkout) : treeOf(context, session.objects.at(head)));
   const { changes } = await compareTrees(repository, from, tree);
   const edited = changes.filter(({ before, after }) => before?.id !== after?.id);
-  return { site: { target, head, checkout }, from, tree, changes: new Map(edited.map((one) => [one.path, one])) };
+  return { current: { target, head, checkout }, from, tree, changes: new Map(edited.map((one) => [one.path, one])) };
 }

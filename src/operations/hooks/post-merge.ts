@@ -22,7 +22,7 @@ export async function staleAfterMerge(context: Context): Promise<StaleWork> {
 
   const merge = await lastMerge(context);
   stale.plans = await plansMadeStale(context, merge, waiting);
-  for (const record of paused.filter(({ target }) => target.ref === merge.site.target.ref)) {
+  for (const record of paused.filter(({ target }) => target.ref === merge.current.target.ref)) {
     const files = await mergedFilesOf(context, record, merge);
     if (files.length > 0) stale.builds.push({ buildId: record.id, specPath: record.specPath, files });
   }

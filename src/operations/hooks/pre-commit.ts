@@ -79,16 +79,16 @@ async function checkIndex(
   const at = { target: host.target, head, checkout };
   const stats = await diffstat(repository, head, tree);
   const subject = { at, before: session.objects.at(head), tree, stats };
-  const due = await selectChecks(host, subject, { project: true, own: [] });
-  if (!hasChecks(due) || hasJustPassed(host.context, subject, due)) return "skipped";
+  const selected = await selectChecks(host, subject, { project: true, own: [] });
+  if (!hasChecks(selected) || hasJustPassed(host.context, subject, selected)) return "skipped";
   const commit = await createCommit(checkout.git, { tree, parent: head, message: "Staged changes\n", sign: false });
-  await runChecks(host, subject, due, commit);
+  await runChecks(host, subject, selected, commit);
   return "passed";
 }
 
-/** The engine's advice is about mending a plan, and here there is none. */
+/** The engine's advice is about fixing a plan, and here there is none. */
 function forCommitter(error: MfcError): ErrorReport {
   if (!["CHECK_FAILED", "TYPE_ERROR", "SETUP_FAILED"].includes(error.code)) return error.report();
-  const hint = "Only what is staged was checked. Mend it and `git add` it, or use `git commit --no-verify`.";
+  const hint = "Only what is staged was checked. Fix it and `git add` it, or use `git commit --no-verify`.";
   return { ...error.report(), hint, problems: error.problems.map((problem) => ({ ...problem, hint })) };
 }

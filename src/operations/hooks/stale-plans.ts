@@ -36,9 +36,9 @@ export async function plansMadeStale(context: Context, merge: Merge, waiting: Pl
 async function hashesBefore(context: Context, merge: Merge, paths: string[]): Promise<Map<string, string | null>> {
   const merged = paths.filter((file) => merge.changes.has(file));
   const others = paths.filter((file) => !merge.changes.has(file));
-  const ground = await readRepoState(context, merge.site, others);
-  const old = await committedHashes(ground, context.session.objects.at(merge.from), merged);
-  return new Map([...old, ...(await currentHashes(ground, others))]);
+  const state = await readRepoState(context, merge.current, others);
+  const old = await committedHashes(state, context.session.objects.at(merge.from), merged);
+  return new Map([...old, ...(await currentHashes(state, others))]);
 }
 
 /** A dry run stays planned, but it is no news that its own change has now arrived. */
