@@ -29,11 +29,12 @@ export const generateAndLand: LandPlan = async (execution, ordered) => {
   const generator = needsText ? chooseGenerator(execution.context) : undefined;
   if (!generator) return landPlan(execution, ordered);
   refuseIfAny(ordered.problems);
-  return new PlanWriter(execution, ordered.plan, generator).writeAndLand();
+  return new PlanWriter(execution, ordered, generator).writeAndLand();
 };
 
 /** Writes the files phase by phase on scratch commits, and gives their sum as the plan to check and land. */
 class PlanWriter {
+  private readonly plan: ChangePlan;
   private readonly written: GenerationContext["earlierTasks"];
   private readonly oneAtATime = pLimit(1);
   private base: string | null = null;
@@ -41,9 +42,10 @@ class PlanWriter {
 
   constructor(
     private readonly execution: Execution,
-    private readonly plan: ChangePlan,
+    private readonly ordered: OrderedPlan,
     private readonly generator: Generator,
   ) {
+    this.plan = ordered.plan;
     this.written = filesOf(this.plan)
       .filter((file) => !lacksContent(file) && file.operation !== "delete")
       .map(({ path, reason }) => ({ id: path, title: reason ?? `Write ${path}`, files: [path] }));
@@ -99,7 +101,7 @@ class PlanWriter {
 
   /** Puts what is written on the target's present commit, which is what the checks see. */
   private async catchUp(): Promise<void> {
-    const commit = await startPlan(this.execution, this.plan);
+    const commit = await startPlan(this.execution, this.ordered);
     if (commit === this.base) return;
     const changes = await changesBetween(this.execution.context, this.base, this.tip);
     this.base = this.tip = commit;

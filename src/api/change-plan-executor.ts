@@ -1,6 +1,6 @@
 import { generateAndLand } from "../agent/plan-writer.js";
 import { applyPhases } from "../engine/apply.js";
-import { makeRequest } from "../engine/input/request.js";
+import { makeRequest } from "../engine/input/make-request.js";
 import { withContext } from "../engine/repo/context.js";
 import { applyOptionsSchema, type ApplyOptions } from "../model/options.js";
 import type { ChangePlan } from "../model/plan.js";

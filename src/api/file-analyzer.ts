@@ -1,11 +1,11 @@
 import path from "node:path";
+import { makeRequest } from "../engine/input/make-request.js";
 import { withContext } from "../engine/repo/context.js";
-import { identifyInFolder, planRequirement } from "../operations/plan-requirement.js";
-import { makeRequest } from "../engine/input/request.js";
 import { toMfcError } from "../model/errors/errors.js";
 import { planOptionsSchema, type PlanOptions } from "../model/options.js";
 import type { ChangePlan, FileChange } from "../model/plan.js";
 import { checkRequirement, type FeatureRequirement } from "../model/requirement.js";
+import { identifyInFolder, planRequirement } from "../operations/plan-requirement.js";
 import { checkOptions } from "./options.js";
 import { openForOperations } from "./repository.js";
 

@@ -11,7 +11,7 @@ import {
 import { generateAndLand } from "../agent/plan-writer.js";
 import { applyLogged, applySource } from "../engine/apply.js";
 import { rankImpact } from "../engine/impact/rank.js";
-import { makeRequest } from "../engine/input/request.js";
+import { makeRequest } from "../engine/input/make-request.js";
 import { recover } from "../engine/recovery/recover.js";
 import { withContext, type Context, type OpenedRepository } from "../engine/repo/context.js";
 import type { PlanSource } from "../formats/read-plan.js";

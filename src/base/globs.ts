@@ -20,7 +20,8 @@ function readingsOf(glob: string): string[] {
   return [glob, ...expand(withChoices)].flatMap((one) => {
     const bare = one.replace(/\/+$/, "");
     const rooted = bare.includes("/") ? `/${bare.replace(/^\.?\//, "")}` : `**/${bare}`;
-    const pattern = rooted.replace(/(?<=.)\/\*\*$/, "");
+    // `vendor/**` covers a submodule or a link named vendor too.
+    const pattern = rooted.replace(/(?<=\/[^*?/]+)\/\*\*$/, "");
     // In `app/[id]`, the brackets are part of the folder's name.
     return [pattern, pattern.replace(/(?<!\\)\[/g, "[[]")];
   });

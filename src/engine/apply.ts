@@ -5,10 +5,11 @@ import type { ExecutionResult, PlanLog } from "../model/results.js";
 import { buildGraph, graphProblems, numberPhases } from "../plan/order/graph.js";
 import { isIdLike } from "../store/ids.js";
 import { execute, type ExecutionExtras } from "./execute.js";
-import { withExpectedHashes } from "./input/expected-hashes.js";
+import { hashesByPath, withExpectedHashes } from "./input/expected-hashes.js";
+import { withTarget } from "./input/make-request.js";
 import { limitProblems, makePlan, type OrderedPlan } from "./input/order.js";
 import { orderInput, readSource } from "./input/read-input.js";
-import { withTarget, type PlanRequest } from "./input/request.js";
+import type { PlanRequest } from "./input/request.js";
 import type { LandPlan } from "./pipeline.js";
 import { refuseOwnChecks } from "./repo/command-config-files.js";
 import type { ConfiguredContext } from "./repo/context.js";
@@ -64,7 +65,8 @@ export async function applyLogged(request: PlanRequest, prefix: string, land: La
   }
   const branch = options.branch ?? requestedBranch;
   const retargeted = branch === options.branch ? request : await withTarget(context, { ...options, branch });
-  return execute(retargeted, { plan, problems: [] }, { undoes, land });
+  const expectedHashes = hashesByPath(context.root, options.expectedHashes);
+  return execute(retargeted, { plan, problems: [], expectedHashes }, { undoes, land });
 }
 
 /** The plan of a `run` is empty until its command has succeeded. Applying that would report a success. */

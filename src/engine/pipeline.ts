@@ -1,6 +1,6 @@
 import type { ErrorCode } from "../model/errors/codes.js";
 import { MfcError, refuseIfAny } from "../model/errors/errors.js";
-import { filesOf, lacksContent, type ChangePlan } from "../model/plan.js";
+import { filesOf, lacksContent } from "../model/plan.js";
 import { runPrePush } from "./checks/git-hooks.js";
 import type { Execution } from "./execution/execution.js";
 import { observerFor } from "./execution/observer.js";
@@ -44,7 +44,7 @@ export async function landPlan(
   const observe = observerFor(execution);
   const prepareOnTip = async (): Promise<Checked | undefined> => {
     const base = adjustBase(await readBase(execution));
-    bound ??= await bindPlan(execution, plan, base.head);
+    bound ??= await bindPlan(execution, { ...ordered, plan }, base.head);
     return prepare(execution, bound, base, observe(bound));
   };
   for (let round = 0; round < MOST_ROUNDS; round += 1) {
@@ -65,9 +65,9 @@ export async function landPlan(
 }
 
 /** For a caller with costly work to do first: refuses a plan that is stale or blocked, and gives the commit to build on. */
-export async function startPlan(execution: Execution, plan: ChangePlan): Promise<string | null> {
+export async function startPlan(execution: Execution, ordered: OrderedPlan): Promise<string | null> {
   const base = await readBase(execution);
-  const bound = await bindPlan(execution, plan, base.head);
+  const bound = await bindPlan(execution, ordered, base.head);
   const preflight = await inspectPaths(bound, base);
   await assertCanStart(bound, preflight);
   if (!execution.report.hasBegun) await observerFor(execution)(bound).started?.(preflight);

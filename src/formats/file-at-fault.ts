@@ -14,7 +14,8 @@ export function fileAtFault(output: string, paths: string[]): string | undefined
   const mentions = lines.flatMap((line) =>
     paths.flatMap((path) => {
       const rest = textAfter(line, path);
-      return rest === undefined ? [] : { path, rest, said: line.replace(path, "FILE") };
+      const endsInIt = (other: string): boolean => other.endsWith(`/${path}`) && line.includes(other);
+      return rest === undefined || paths.some(endsInIt) ? [] : { path, rest, said: line.replace(path, "FILE") };
     }),
   );
   const passed = new Set(mentions.filter(({ said }) => SUCCESS.test(said)).map(({ path }) => path));

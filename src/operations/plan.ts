@@ -31,7 +31,7 @@ export async function planOnly(request: PlanRequest, source: PlanSource, earlier
   const error = problems.length > 0 ? refusal(problems).report() : undefined;
   if (!error) {
     const base = baseAt(await readTarget(context.repository, context.session.settings, target));
-    const bound = await bindPlan(request, plan, base.head);
+    const bound = await bindPlan(request, { plan }, base.head);
     const preflight = await inspectPaths(bound, base);
     const unwritten = chooseGenerator(context) ? [] : filesOf(plan).filter(lacksContent);
     const warnings = [

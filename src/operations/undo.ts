@@ -24,7 +24,7 @@ export async function undo(request: PlanRequest, prefix: string | undefined): Pr
     message: `Revert "${found.subject}"\n\nThis reverts commit ${found.commit}.`,
     files: (await reversalOf(request.context, found)).map(storedChange),
   });
-  return execute(unpinned, ordered, { undoes: found.planId });
+  return execute(request, ordered, { undoes: found.planId });
 }
 
 async function reversalOf(context: Context, found: PlanCommit): Promise<EntryChange[]> {

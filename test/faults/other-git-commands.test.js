@@ -41,6 +41,8 @@ test("a landing waits for a git switch that holds no lock, and nothing leaks ont
 test.given(has("git-lfs"), "git-lfs")("a git switch is waited for while its long-running filter is alive", async () => {
   const repo = makeRepo({ ...START, ".gitattributes": "b.txt filter=lfs\n" });
   repo.git("lfs", "install", "--local", "--skip-repo");
+  repo.git("add", "--renormalize", ".");
+  repo.git("commit", "-qm", "Store b.txt with LFS");
   await switchesDuringLanding(repo);
 });
 
@@ -114,7 +116,10 @@ test("a reference-transaction hook may read, but its own plan is refused at once
   const script = calls.map((call) => `git mfc ${call} 2> /dev/null; echo $? >> "$BOX/statuses"`).join("\n");
   repo.script(".git/hooks/reference-transaction", whenPrepared(`exec > /dev/null\n${script}`));
   await repo.lands(SIMPLE);
-  assert.deepEqual([repo.noted("statuses"), JSON.parse(repo.read("../result")).error.code], [["0", "0", "5"], "LOCKED"]);
+  assert.deepEqual(
+    [repo.noted("statuses"), JSON.parse(repo.read("../result")).error.code],
+    [["0", "0", "5"], "LOCKED"],
+  );
   assert.deepEqual([repo.read("inner"), repo.status()], [null, ""]);
 });
 

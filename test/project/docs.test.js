@@ -4,7 +4,7 @@ import { pages, read } from "../support/examples.js";
 import { test } from "../support/suite.js";
 
 test("every error code is documented with its exit status", () => {
-  const codes = [...read("src/model/errors/errors.ts").matchAll(/^ {2}([A-Z_]+): (\d+),$/gm)];
+  const codes = [...read("src/model/errors/codes.ts").matchAll(/^ {2}([A-Z_]+): (\d+),$/gm)];
   assert.ok(codes.length > 50);
   const missing = codes.filter(
     ([, code, status]) => !new RegExp(`^\\| ${status}\\b.*\`${code}\``, "m").test(read("docs/results.md")),

@@ -81,8 +81,12 @@ test("installed hooks still check a commit, are not doubled, and come out cleanl
   assert.match(gitFails(repo, ["commit", "-am", "draft"]), /^earlier\n[^]*DRAFT/);
 
   const again = restore("records");
-  for (const args of [["install", "--claude"], ["uninstall"]]) assert.equal(again.mfc(["hooks", ...args]).status, 0);
-  assert.equal(repo.mfc(["hooks", "uninstall"]).status, 0);
+  for (const args of [
+    ["install", "--claude"],
+    ["uninstall", "--claude"],
+  ])
+    assert.equal(again.mfc(["hooks", ...args]).status, 0);
+  assert.equal(repo.mfc(["hooks", "uninstall", "--claude"]).status, 0);
   for (const one of [repo, again]) {
     assert.deepEqual(fs.readdirSync(one.path(".git/hooks")), ["pre-commit"]);
     assert.equal(one.read(".git/hooks/pre-commit"), "#!/bin/sh\necho earlier >&2\n");

@@ -6,7 +6,8 @@ import path from "node:path";
 
 const PLACE = "{{BOX}}";
 /** Objects are stored apart. The rest is not part of any format: caches, reflogs and what the test tools leave. */
-const LEFT_OUT = /^(steps|calls)$|\/\.git\/(objects|mfc\/(cache|worktrees|events))$|\/\.git\/(.*\/)?(logs|COMMIT_EDITMSG)$/;
+const LEFT_OUT =
+  /^(steps|calls)$|\/\.git\/(objects|mfc\/(cache|worktrees|events))$|\/\.git\/(.*\/)?(logs|COMMIT_EDITMSG)$/;
 const INDEX = /\/\.git\/(.*\/)?index$/;
 
 const gitIn = (box, args, { input, index } = {}) =>
@@ -65,7 +66,11 @@ export function restoreScene(text, box) {
   }
   for (const [name, { index, sameAs }] of Object.entries(files)) {
     const file = path.join(box, name);
-    if (index) gitIn(box, ["update-index", "--index-info"], { input: index, index: file });
+    if (index) {
+      // Under another name, since a scene may hold the index's lock.
+      gitIn(box, ["update-index", "--index-info"], { input: index, index: `${file}.new` });
+      fs.renameSync(`${file}.new`, file);
+    }
     if (sameAs) fs.linkSync(path.join(box, sameAs), file);
   }
 }

@@ -18,6 +18,8 @@ export interface OrderedPlan {
   /** What reading and ordering it brought up. */
   notes?: string[];
   imports?: ImportsByFile;
+  /** For a plan from the log, whose files have hashes already: those that must hold too. */
+  expectedHashes?: Map<string, string>;
 }
 
 export interface Ordering {

@@ -2,7 +2,7 @@ import { resolveCommit } from "../../git/refs/refs.js";
 import type { DirtyMode } from "../../model/config.js";
 import { MfcError, type Problem } from "../../model/errors/errors.js";
 import type { ChangePlan, FileChange } from "../../model/plan.js";
-import { hashesByPath } from "../input/expected-hashes.js";
+import type { OrderedPlan } from "../input/order.js";
 import type { PlanRequest } from "../input/request.js";
 import type { ConfiguredContext, Context } from "../repo/context.js";
 import { pathValidator, withRepositoryPaths } from "../repo/paths.js";
@@ -29,13 +29,12 @@ export interface BoundPlan {
 
 export async function bindPlan(
   { context, options }: PlanRequest,
-  given: ChangePlan,
+  { plan: given, expectedHashes = new Map() }: Pick<OrderedPlan, "plan" | "expectedHashes">,
   origin: string | null,
 ): Promise<BoundPlan> {
   const { dirty = context.config.dirty ?? "refuse", allowPlaceholders = false } = options;
   // A name such as HEAD must keep its meaning if the plan is prepared again, or applied later.
   const plan = given.base === undefined ? given : { ...given, base: await commitNamed(context, given.base) };
-  const expectedHashes = hashesByPath(context.root, options.expectedHashes);
   return { context, plan, steps: stepsOf(context, plan), dirty, allowPlaceholders, origin, expectedHashes };
 }
 

@@ -53,7 +53,7 @@ export async function scratchCommit(
   refuseIfAny(problems);
   const fill = (change: FileChange): Promise<string> => Promise.reject(refusal([missingContent(change)]));
   const base = baseAt({ target: request.target, head: commit, checkout: null });
-  const planned = await buildPlannedTree(await bindPlan(request, plan, commit), base, { fill, warn });
+  const planned = await buildPlannedTree(await bindPlan(request, { plan }, commit), base, { fill, warn });
   if (!planned) return commit;
   return createCommit(context.repository.git, { tree: planned.tree, parent: commit, message: "scratch", sign: false });
 }

@@ -22,13 +22,13 @@ type Numbered = [position: number, file: JournalPath];
  */
 export async function putBack(
   area: SwapArea,
-  staged: PreparedSwap,
+  swap: PreparedSwap,
   now: { head: Snapshot; index: PrivateIndex; rescueFolder: string },
 ): Promise<string[]> {
-  const heads = await Promise.all(staged.paths.map((file) => now.head.entry(file.path)));
-  const ours = [...staged.paths.entries()].filter(([position, file]) => sameEntry(heads[position] ?? null, file.head));
-  const restored = restoreFiles(area, staged, ours);
-  await syncFolders(area, staged);
+  const heads = await Promise.all(swap.paths.map((file) => now.head.entry(file.path)));
+  const ours = [...swap.paths.entries()].filter(([position, file]) => sameEntry(heads[position] ?? null, file.head));
+  const restored = restoreFiles(area, swap, ours);
+  await syncFolders(area, swap);
 
   const reset = await entriesToReset(
     now.index,
@@ -37,7 +37,7 @@ export async function putBack(
   await now.index.update(reset.map((file) => indexChange(file, file.oldIndex)));
   await now.index.refresh(restored.filter((file) => file.oldIndex && !file.skipWorktree).map((file) => file.path));
   await now.index.install();
-  return [...staged.paths.entries()].flatMap((numbered) => reportLeft(area, numbered, now.rescueFolder) ?? []);
+  return [...swap.paths.entries()].flatMap((numbered) => reportLeft(area, numbered, now.rescueFolder) ?? []);
 }
 
 async function entriesToReset({ git }: PrivateIndex, files: JournalPath[]): Promise<JournalPath[]> {
@@ -52,17 +52,17 @@ async function entriesToReset({ git }: PrivateIndex, files: JournalPath[]): Prom
   return due.filter((file) => file.oldIndex === null || !isTaken(file.path));
 }
 
-function restoreFiles(area: SwapArea, staged: PreparedSwap, files: Numbered[]): JournalPath[] {
+function restoreFiles(area: SwapArea, swap: PreparedSwap, files: Numbered[]): JournalPath[] {
   const holds = (file: JournalPath): string => fingerprint(area.view().state(file.path));
   const positions = new Set(files.map(([position]) => position));
-  const committed = staged.paths.filter((_, position) => !positions.has(position));
+  const committed = swap.paths.filter((_, position) => !positions.has(position));
   const theirs = new Set(committed.flatMap((file) => [file.path, ...ancestorsOf(file.path)]));
   const isOurs = (folder: string): boolean => !theirs.has(folder) && !area.view().approach(folder);
   for (const [, file] of files) {
     if (file.oldDisk === null && holds(file) === file.newDisk) fs.unlinkSync(area.live(file.path));
   }
-  for (const folder of staged.madeFolders.toReversed()) if (isOurs(folder)) removeIfEmpty(area.live(folder));
-  for (const { path: folder, mode } of staged.removedFolders) {
+  for (const folder of swap.madeFolders.toReversed()) if (isOurs(folder)) removeIfEmpty(area.live(folder));
+  for (const { path: folder, mode } of swap.removedFolders) {
     if (!isOurs(folder) || lstat(area.live(folder))) continue;
     fs.mkdirSync(area.live(folder));
     fs.chmodSync(area.live(folder), mode);
@@ -73,7 +73,7 @@ function restoreFiles(area: SwapArea, staged: PreparedSwap, files: Numbered[]): 
     const old = file.oldDisk === null ? undefined : lastVersion(area, file, position);
     if (old === undefined || holds(file) !== (file.newDisk ?? "absent")) continue;
     // A file that is gone though the landing never took it out was deleted by the user.
-    if (file.newDisk === null && !lstat(area.displaced(position)) && !wasRenamedByCase(file, staged)) continue;
+    if (file.newDisk === null && !lstat(area.displaced(position)) && !wasRenamedByCase(file, swap)) continue;
     const spare = path.join(area.folder, "spare");
     removeTree(spare);
     linkOrCopy(old, spare);
@@ -85,8 +85,8 @@ function restoreFiles(area: SwapArea, staged: PreparedSwap, files: Numbered[]): 
 }
 
 /** On a case-folding disk, removing the new name above may have removed the old file itself. */
-function wasRenamedByCase(file: JournalPath, staged: PreparedSwap): boolean {
-  return staged.paths.some((other) => other !== file && foldCase(other.path) === foldCase(file.path));
+function wasRenamedByCase(file: JournalPath, swap: PreparedSwap): boolean {
+  return swap.paths.some((other) => other !== file && foldCase(other.path) === foldCase(file.path));
 }
 
 function reportLeft(area: SwapArea, [position, file]: Numbered, rescueFolder: string): string | undefined {
@@ -94,7 +94,10 @@ function reportLeft(area: SwapArea, [position, file]: Numbered, rescueFolder: st
   const old = file.oldDisk === null ? undefined : lastVersion(area, file, position);
   const held = area.view().state(file.path);
   // Where a new file was, the old tree may have a folder, or a file above it.
-  const isBack = old === undefined ? !isDiskFile(held) : fingerprint(held) === area.fingerprintOf(old);
+  const isBack =
+    old === undefined
+      ? !isDiskFile(held) || fingerprint(held) === file.oldDisk
+      : fingerprint(held) === area.fingerprintOf(old);
   const wasSwapped =
     old === undefined ? isPlaced(area, file) : old !== area.kept(position) || !lstat(area.fresh(file.path));
   if (!wasSwapped || isBack) return undefined;
@@ -104,8 +107,8 @@ function reportLeft(area: SwapArea, [position, file]: Numbered, rescueFolder: st
 }
 
 /** For files that are not put back: saves each that holds work which no commit has, and says where. */
-export function rescueUncommitted(area: SwapArea, staged: PreparedSwap, folder: string): string[] {
-  return staged.paths.flatMap((file, position) => {
+export function rescueUncommitted(area: SwapArea, swap: PreparedSwap, folder: string): string[] {
+  return swap.paths.flatMap((file, position) => {
     const old = file.oldDisk === null ? undefined : lastVersion(area, file, position);
     if (old === undefined || (!file.uncommitted && area.fingerprintOf(old) === file.oldDisk)) return [];
     return `A copy of your uncommitted ${file.path}, from before the landing, is in ${rescue(old, folder, file.path)}.`;
