@@ -17,7 +17,15 @@ export type { Ask, BuildExecution, BuildOptions, ResumeOptions, TaskExecution, T
 export type { GenerationRequest, Usage } from "./model/generation.js";
 export type { Config, DirtyMode } from "./model/config.js";
 export type { EventType, MfcEvent } from "./model/events.js";
-export type { HooksOptions, HooksResult, StagedOptions, StagedResult, StaleWork } from "./model/hooks.js";
+export type {
+  HooksOptions,
+  HooksResult,
+  StagedOptions,
+  StagedResult,
+  StaleWork,
+  TurnOptions,
+  TurnResult,
+} from "./model/hooks.js";
 export type { ImpactedFile, ImpactResult } from "./model/impact.js";
 export type { LoggedEvent } from "./model/logged-event.js";
 export type {
@@ -29,12 +37,14 @@ export type {
   InputFormat,
   ImpactOptions,
   LandOptions,
+  LandWorkOptions,
   LogFilter,
   Page,
   PlanOptions,
   ReadOptions,
   RunOptions,
   ShowOptions,
+  StartOptions,
 } from "./model/options.js";
 export type {
   ChangePhase,
@@ -57,4 +67,5 @@ export type {
   RecoveryReport,
   RollbackAction,
 } from "./model/results.js";
+export type { QueuedPlan, StartResult, StatusResult, WorktreeStatus } from "./model/worktrees.js";
 export type { DependencyGraph } from "./plan/order/graph.js";

@@ -1,10 +1,10 @@
 // What a generator is told about its failed attempts.
 import { unique } from "../base/collections.js";
 import type { ConfiguredContext } from "../engine/index.js";
+import { isCheckFailure } from "../model/errors/codes.js";
 import { describeProblem, type ErrorReport, type Problem } from "../model/errors/errors.js";
 import type { Failure } from "../model/generation.js";
 import { hiddenAmong } from "./hidden-files.js";
-import { isCheckFailure } from "./retry.js";
 
 const LONGEST_OUTPUT = 16_000;
 

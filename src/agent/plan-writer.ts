@@ -1,4 +1,5 @@
 import pLimit from "p-limit";
+import { required } from "../base/collections.js";
 import {
   changesBetween,
   landPlan,
@@ -12,6 +13,7 @@ import {
   type OrderedPlan,
   type PlanOutcome,
 } from "../engine/index.js";
+import { isCheckFailure } from "../model/errors/codes.js";
 import { MfcError, refuseIfAny, toMfcError } from "../model/errors/errors.js";
 import type { Generation, GenerationContext, Generator, Usage } from "../model/generation.js";
 import { filesOf, lacksContent, touchedPathsOf, type ChangePlan, type FileChange } from "../model/plan.js";
@@ -21,7 +23,7 @@ import type { FailedAttempt } from "./failed-attempts.js";
 import { generate } from "./generate.js";
 import { generatedFiles } from "./generated-files.js";
 import { repairTask, writingTask } from "./plan-tasks.js";
-import { attemptUntilDone, concurrencyOf, isCheckFailure, retriesOf, type Attempted } from "./retry.js";
+import { attemptUntilDone, concurrencyOf, retriesOf, type Attempted } from "./retry.js";
 
 /** Lands a plan, after the configured generator, if there is one, has written its files that have no content. */
 export const generateAndLand: LandPlan = async (execution, ordered) => {
@@ -56,7 +58,7 @@ class PlanWriter {
     await this.write();
     const { context, lock } = this.execution;
     const failedAttempts: FailedAttempt[] = [];
-    let outcome: PlanOutcome = {};
+    let outcome: PlanOutcome | undefined;
     await this.untilDone(context.signal, async (isFirst) => {
       if (!isFirst) {
         await this.catchUp();
@@ -73,7 +75,7 @@ class PlanWriter {
         return { error: error.report() };
       }
     });
-    return outcome;
+    return required(outcome);
   }
 
   private async untilDone(

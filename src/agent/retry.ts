@@ -22,11 +22,6 @@ export function isRetryable({ code }: Pick<ErrorReport, "code">): boolean {
   return EXIT_CODES[code] <= 4 && !HOPELESS.includes(code);
 }
 
-/** Whether the change applied, and what then ran on it said no. */
-export function isCheckFailure({ code }: Pick<ErrorReport, "code">): boolean {
-  return ["CHECK_FAILED", "CHECK_TIMED_OUT", "TYPE_ERROR", "HOOK_FAILED", "SETUP_FAILED"].includes(code);
-}
-
 export function retriesOf(config: Config, given?: number): number {
   return given ?? config.maxRetries ?? DEFAULT_RETRIES;
 }

@@ -12,6 +12,7 @@ import { generateAndLand } from "../agent/plan-writer.js";
 import { applyLogged, applySource } from "../engine/apply.js";
 import { rankImpact } from "../engine/impact/rank.js";
 import { makeRequest } from "../engine/input/make-request.js";
+import { landWork } from "../engine/land/land-work.js";
 import { recover } from "../engine/recovery/recover.js";
 import { withContext, type Context, type OpenedRepository } from "../engine/repo/context.js";
 import type { PlanSource } from "../formats/read-plan.js";
@@ -28,11 +29,14 @@ import type { EventType, MfcEvent } from "../model/events.js";
 import {
   hooksOptionsSchema,
   stagedOptionsSchema,
+  turnOptionsSchema,
   type HooksOptions,
   type HooksResult,
   type StagedOptions,
   type StagedResult,
   type StaleWork,
+  type TurnOptions,
+  type TurnResult,
 } from "../model/hooks.js";
 import type { ImpactResult } from "../model/impact.js";
 import { toLogged, type LoggedEvent } from "../model/logged-event.js";
@@ -50,17 +54,21 @@ import type {
 import { filledLabel, type ChangePlan } from "../model/plan.js";
 import type { FeatureRequirement } from "../model/requirement.js";
 import type { ExecutionResult, PlanLog, RecoveryReport } from "../model/results.js";
+import type { StartResult, StatusResult } from "../model/worktrees.js";
 import { doctor, type DoctorReport } from "../operations/doctor.js";
 import { collectGarbage, DEFAULT_KEEP_DAYS, type GcResult } from "../operations/gc.js";
 import { hashFiles } from "../operations/hash.js";
 import { installHooks, uninstallHooks } from "../operations/hooks/install.js";
 import { staleAfterMerge } from "../operations/hooks/post-merge.js";
 import { checkStaged } from "../operations/hooks/pre-commit.js";
+import { endTurn } from "../operations/hooks/turn.js";
 import { init, type InitResult } from "../operations/init.js";
 import { listPlans, showPlan, type ShownPlan } from "../operations/log.js";
 import { planSource } from "../operations/plan-requirement.js";
 import { readFiles, type FileReading } from "../operations/read.js";
 import { runAndLand } from "../operations/run.js";
+import { startWorktree } from "../operations/start.js";
+import { readStatus } from "../operations/status.js";
 import { undo } from "../operations/undo.js";
 import { followEvents, lastSeq } from "../store/event-reader.js";
 import { EventWriter } from "../store/event-writer.js";
@@ -72,7 +80,7 @@ interface Abortable {
 }
 
 /**
- * The methods mirror the commands. `apply`, `applyById`, `run` and `undo` resolve with a result even when the plan does not
+ * The methods mirror the commands. `land`, `apply`, `applyById`, `run` and `undo` resolve with a result even when the plan does not
  * land; they reject with a `StaleWriteError` for a stale file. Every other failure rejects with an `MfcError`.
  */
 export interface Repository {
@@ -88,6 +96,14 @@ export interface Repository {
   apply(source: PlanSource, options?: ApplyOptions): Promise<ExecutionResult>;
   /** Applies a logged plan. A unique prefix of its id will do. */
   applyById(planId: string, options?: ApplyOptions): Promise<ExecutionResult>;
+  /** Lands the work of a branch, a worktree's folder or a commit. Default: the worktree that was opened. */
+  land(source?: string, options?: schemas.LandWorkOptions): Promise<ExecutionResult>;
+  /** Makes the branch `name` and a worktree for it, ready to work in. */
+  start(name: string, options?: schemas.StartOptions): Promise<StartResult>;
+  /** The plans that are under way, and what each worktree would land. */
+  status(options?: BranchOptions): Promise<StatusResult>;
+  /** The work of an agent's hook at the end of its turn. */
+  turn(options: TurnOptions): Promise<TurnResult>;
   /** A plan that can be read but not run resolves too, with `validationResult.valid` false. */
   plan(source: PlanSource | FeatureRequirement, options?: PlanOptions): Promise<ChangePlan>;
   /** Runs a program, given with its arguments, in the worktree, and lands what it changed. */
@@ -164,12 +180,22 @@ export async function openRepository(folder: string = process.cwd()): Promise<Re
     lastEventSeq: () => lastSeq(stateDir),
     apply: (source, given) =>
       call(applyOptionsSchema, given, async (context, options) =>
-        applySource(await makeRequest(context, options), source, { land: generateAndLand }),
+        applySource(await makeRequest(context, options), source, { land: generateAndLand, suggestsFix: true }),
       ),
     applyById: (id, given) =>
       call(applyOptionsSchema, given, async (context, options) =>
         applyLogged(await makeRequest(context, options), id, generateAndLand),
       ),
+    land: (source, given) =>
+      call(schemas.landWorkOptionsSchema, given, (context, options) =>
+        landWork(context, source === undefined ? source : checkOptions(filledLabel, source), options),
+      ),
+    start: (name, given) =>
+      call(schemas.startOptionsSchema, given, (context, options) =>
+        startWorktree(context, checkOptions(filledLabel, name), options),
+      ),
+    status: (given) => call(schemas.branchOptionsSchema, given, (context, { branch }) => readStatus(context, branch)),
+    turn: (given) => call(turnOptionsSchema, given, endTurn),
     plan: (source, given) =>
       call(planOptionsSchema, given, async (context, options) =>
         planSource(await makeRequest(context, options), source, options.touch),

@@ -2,7 +2,6 @@ import type { Argv } from "yargs";
 import { MfcError } from "../model/errors/errors.js";
 import { VERSION } from "../model/version.js";
 import type { Command, ParsedCommand } from "./command.js";
-import { commonOptions } from "./options.js";
 import { buildCommand } from "./commands/building.js";
 import { applyCommand, planCommand, runCommand, undoCommand } from "./commands/changing.js";
 import { completionCommand } from "./commands/completion.js";
@@ -12,11 +11,17 @@ import { impactCommand } from "./commands/impact.js";
 import { mcpCommand } from "./commands/mcp.js";
 import { hashCommand, logCommand, showCommand } from "./commands/reading.js";
 import { serveCommand } from "./commands/serve.js";
+import { turnCommand } from "./commands/turn.js";
 import { doctorCommand, gcCommand, initCommand, recoverCommand, schemaCommand } from "./commands/upkeep.js";
+import { landCommand, startCommand, statusCommand } from "./commands/worktrees.js";
+import { commonOptions } from "./options.js";
 import { PARSER_CONFIGURATION, parseSimpleArguments } from "./simple-arguments.js";
 import type { Terminal } from "./terminal.js";
 
 export const COMMANDS: Command[] = [
+  startCommand,
+  landCommand,
+  statusCommand,
   applyCommand,
   planCommand,
   runCommand,
@@ -30,6 +35,7 @@ export const COMMANDS: Command[] = [
   serveCommand,
   initCommand,
   guardCommand,
+  turnCommand,
   hooksCommand,
   doctorCommand,
   recoverCommand,

@@ -1,6 +1,10 @@
 import fs from "node:fs";
-import { parseEvent } from "../guard/event.js";
+import { membersOf } from "../base/json-object.js";
+import { parseHookEvent, type HookEvent } from "../guard/event-fields.js";
+import { toolUsesOf } from "../guard/event.js";
 import { checkWrite, recordRead } from "../guard/guard.js";
+import { noteEdits, parseTurnEvent } from "../guard/turn-event.js";
+import type { AgentName } from "../model/agent-clients.js";
 import { systemCode, toMfcError } from "../model/errors/errors.js";
 
 /** Claude Code blocks a tool only on this exit status. On any other failure, the tool runs. */
@@ -10,13 +14,43 @@ const PAUSE_MS = 2;
 /** Handles one hook event and returns the exit status. It never prints "allow", which would skip the user's prompt. */
 export function runGuard(folder: string): number {
   try {
-    const use = parseEvent(readStandardInput(), folder);
-    if (use?.moment === "after") recordRead(use);
-    const stale = use?.moment === "before" ? checkWrite(use) : undefined;
-    return stale ? deny(JSON.stringify(stale)) : 0;
+    const event = parseHookEvent(readStandardInput());
+    for (const use of toolUsesOf(event, folder)) {
+      if (use.moment === "after") recordRead(use);
+      const stale = use.moment === "before" ? checkWrite(use) : undefined;
+      if (stale) return wantsDecision(event) ? denyByDecision(JSON.stringify(stale)) : deny(JSON.stringify(stale));
+    }
+    return 0;
   } catch (cause) {
     const { message, hint } = toMfcError(cause);
     return deny(`mfc guard: ${message}${hint === undefined ? "" : `\nhint: ${hint}`}`);
+  }
+}
+
+/** With status 2, Claude Code shows the model the hook's whole command before the reason. Other clients read its settings too. */
+function wantsDecision(event: HookEvent): boolean {
+  const input = event["tool_input"];
+  const isClaude = typeof input === "object" && !("path" in membersOf(input)) && !("cursor_version" in event);
+  return process.env["MFC_GUARD_ANSWER"] === "json" && isClaude;
+}
+
+function denyByDecision(reason: string): number {
+  const decision = { hookEventName: "PreToolUse", permissionDecision: "deny", permissionDecisionReason: reason };
+  fs.writeFileSync(1, `${JSON.stringify({ hookSpecificOutput: decision })}\n`);
+  return 0;
+}
+
+/**
+ * The quick half of `turn`, for the event after each edit. Gives the event back if it is of another kind, or faulty,
+ * for the whole program to deal with.
+ */
+export function noteEditQuickly(agent: AgentName): string | undefined {
+  const input = readStandardInput();
+  try {
+    const event = parseTurnEvent(agent, input, ".");
+    return event.kind === "edit" ? void noteEdits(event) : input;
+  } catch {
+    return input;
   }
 }
 
@@ -30,7 +64,7 @@ function deny(reason: string): number {
 }
 
 /** Avoids `process.stdin`, because Node's streams take longer to load than the whole guard. */
-function readStandardInput(): string {
+export function readStandardInput(): string {
   // Do not wait on a terminal: nobody types an event by hand.
   if (fs.fstatSync(0).isCharacterDevice()) return "";
   const chunks: Buffer[] = [];

@@ -5,6 +5,7 @@ import type { ExecutionResult, PlanLog } from "../model/results.js";
 import { buildGraph, graphProblems, numberPhases } from "../plan/order/graph.js";
 import { isIdLike } from "../store/ids.js";
 import { execute, type ExecutionExtras } from "./execute.js";
+import { applyFix, findFixable } from "./fix.js";
 import { hashesByPath, withExpectedHashes } from "./input/expected-hashes.js";
 import { withTarget } from "./input/make-request.js";
 import { limitProblems, makePlan, type OrderedPlan } from "./input/order.js";
@@ -21,6 +22,9 @@ export async function applySource(
   source: PlanSource,
   extras?: ExecutionExtras,
 ): Promise<ExecutionResult> {
+  const { fix } = request.options;
+  if (fix !== undefined)
+    return applyFix(request, await findFixable(request.context, fix), (on) => readSource(on, source));
   const ordered = await readOrRefuse(request, source, ({ input, warnings }) =>
     orderInput(request, input, { warnings }),
   );
@@ -29,7 +33,8 @@ export async function applySource(
 
 /** Applies phases just as they are given: a bad path is met only when its turn comes. */
 export async function applyPhases(request: PlanRequest, given: ChangePlan, land: LandPlan): Promise<ExecutionResult> {
-  const { context } = request;
+  const { context, options } = request;
+  if (options.fix !== undefined) return applySource(request, given);
   const ordered = await readOrRefuse(request, given, async (read) => {
     const input = withExpectedHashes(context.root, read.input, request.options.expectedHashes);
     const phases = numberPhases(input.phases?.map((phase) => phase.files) ?? [input.files ?? []]);
@@ -51,8 +56,8 @@ export async function applyLogged(request: PlanRequest, prefix: string, land: La
     throw new MfcError("INVALID_PLAN", `Plan ${plan.id} is not valid: ${errors[0]}`, { hint });
   }
   if (isUnfinishedCommand(record)) {
-    const message = `Plan ${plan.id} has no files, because its command did not finish with a result.`;
-    throw new MfcError("INVALID_PLAN", message, { hint: "Run the command again with `git mfc run`." });
+    const message = `Plan ${plan.id} has no files, because it did not get as far as a result.`;
+    throw new MfcError("INVALID_PLAN", message, { hint: "Repeat the `git mfc run` or `git mfc land` that made it." });
   }
   if (options.refuseCommands) {
     // Refused before it starts, the plan stays in the log as it was, for someone who may apply it.
@@ -65,13 +70,19 @@ export async function applyLogged(request: PlanRequest, prefix: string, land: La
   }
   const branch = options.branch ?? requestedBranch;
   const retargeted = branch === options.branch ? request : await withTarget(context, { ...options, branch });
+  const fix = options.fix ?? record.onTopOf;
+  if (fix !== undefined) {
+    if (record.onTopOf !== undefined && options.fix !== undefined)
+      throw new MfcError("USAGE", `Plan ${plan.id} is a fix already.`, { hint: "Leave out --fix." });
+    return applyFix(request, await findFixable(context, fix), async () => ({ input: plan, warnings: [] }));
+  }
   const expectedHashes = hashesByPath(context.root, options.expectedHashes);
-  return execute(retargeted, { plan, problems: [], expectedHashes }, { undoes, land });
+  return execute(retargeted, { plan, problems: [], expectedHashes }, { undoes, land, suggestsFix: true });
 }
 
-/** The plan of a `run` is empty until its command has succeeded. Applying that would report a success. */
+/** The plan of a `run` or a `land` is empty until its files are known. Applying that would report a success. */
 function isUnfinishedCommand({ files, status, error, checks, featureId }: PlanLog): boolean {
-  const hasNotEnded = checks === undefined && featureId.startsWith("run ");
+  const hasNotEnded = checks === undefined && /^(run|land) /.test(featureId);
   return files.length === 0 && status !== "completed" && (error !== undefined || hasNotEnded);
 }
 

@@ -13,6 +13,8 @@ export interface ExecutionExtras {
   /** The id to give the plan, for a caller that must note it beforehand. */
   planId?: string;
   undoes?: string;
+  /** After a failure that a correction could cure, the hint says how to send one. */
+  suggestsFix?: boolean;
   /** Default: `landPlan`. */
   land?: LandPlan;
 }
@@ -21,24 +23,24 @@ export interface ExecutionExtras {
 export async function execute(
   request: PlanRequest,
   given: OrderedPlan,
-  { planId = given.plan.id, undoes, land = landPlan }: ExecutionExtras = {},
+  { planId = given.plan.id, land = landPlan, ...facts }: ExecutionExtras = {},
 ): Promise<ExecutionResult> {
   const claim = await claimPlan(request.context, planId);
   const context = { ...request.context, session: withScratch(request.context.session, claim.scratch) };
   const ordered = { ...given, plan: { ...given.plan, id: planId } };
-  const report = await openReport({ ...request, context }, ordered, undoes).catch((error: unknown) => {
+  const report = await openReport({ ...request, context }, ordered, facts).catch((error: unknown) => {
     claim.finish();
     throw error;
   });
   const owner = { ...request, context, planId, report };
-  const execution = { ...checkHostFor(owner, claim), claim, lock: new LandingLock(owner), undoes };
+  const execution = { ...checkHostFor(owner, claim), claim, lock: new LandingLock(owner), undoes: facts.undoes };
   return finish(execution, await land(execution, ordered).catch((error: unknown) => ({ error })));
 }
 
 async function openReport(
   { context, target, options }: PlanRequest,
   ordered: OrderedPlan,
-  undoes: string | undefined,
+  facts: Pick<ExecutionExtras, "undoes" | "suggestsFix">,
 ): Promise<Report> {
   const { plan } = ordered;
   const earlier = await context.plans.loadIfSound(plan.id);
@@ -52,8 +54,12 @@ async function openReport(
     branch: target.name,
     dryRun,
     keepsRecord,
-    undoes,
     requestedBranch: options.branch,
+    options:
+      options.message !== undefined || options.checks?.length
+        ? { message: options.message, checks: options.checks }
+        : undefined,
+    ...facts,
   });
   report.adopt({ imports: new Map(earlier?.files.map((row) => [row.path, row.imports])), ...ordered });
   if (!earlier) {

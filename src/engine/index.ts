@@ -11,7 +11,6 @@ export { makeRequest, makeRequestFor } from "./input/make-request.js";
 export type { PlanRequest } from "./input/request.js";
 export { landPlan, startPlan, type LandPlan, type PlanOutcome } from "./pipeline.js";
 export { recoverBeforeReading, recoverBeforeWriting } from "./recovery/recover.js";
-export { readBase, type Base } from "./repo/base.js";
 export {
   changesBetween,
   commitsBetween,

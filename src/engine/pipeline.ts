@@ -19,6 +19,8 @@ const UNCONFIRMED: ErrorCode[] = ["STALE_FILE", "UNCOMMITTED_CHANGES", "DIRTY_CO
 
 /** How a plan ended, if it did not fail. */
 export interface PlanOutcome {
+  /** What it was prepared on in the end. */
+  base: Base;
   /** Absent if there was nothing to change. */
   checked?: Checked;
   /** Absent for a dry run too. */
@@ -28,40 +30,45 @@ export interface PlanOutcome {
 /** What a caller does with a plan once it is logged. `landPlan` is the plain way. */
 export type LandPlan = (execution: Execution, ordered: OrderedPlan) => Promise<PlanOutcome>;
 
-/** Prepares the plan on the target and publishes it, again if the target moves in between. */
-export async function landPlan(
-  execution: Execution,
-  ordered: OrderedPlan,
-  /** For a plan that goes on top of commits that are to land with it. */
-  adjustBase: (base: Base) => Base = (base) => base,
-): Promise<PlanOutcome> {
-  const { options, target, report, lock } = execution;
-  const plan = report.adopt(ordered);
-  const unwritten = options.generate ? [] : filesOf(plan).filter(lacksContent);
-  refuseIfAny([...ordered.problems, ...unwritten.map((file) => missingContent(file))]);
+/** For a plan whose files depend on the commit that it is built on. It may add to what the base says. */
+export type PlanForBase = (base: Base) => Promise<{ ordered: OrderedPlan; base: Base }>;
 
-  let bound: BoundPlan | undefined;
+/** Prepares the plan on the target and publishes it, again if the target moves in between. */
+export async function landPlan(execution: Execution, source: OrderedPlan | PlanForBase): Promise<PlanOutcome> {
+  const { options, target, lock } = execution;
   const observe = observerFor(execution);
-  const prepareOnTip = async (): Promise<Checked | undefined> => {
-    const base = adjustBase(await readBase(execution));
-    bound ??= await bindPlan(execution, { ...ordered, plan }, base.head);
-    return prepare(execution, bound, base, observe(bound));
+  let fixed: BoundPlan | undefined;
+  if (typeof source !== "function") admit(execution, source);
+  const prepareOnTip = async (): Promise<PlanOutcome> => {
+    const tip = await readBase(execution);
+    const { ordered, base } = typeof source === "function" ? await source(tip) : { ordered: source, base: tip };
+    const bound = fixed ?? (await bindPlan(execution, admit(execution, ordered), base.head));
+    if (ordered === source) fixed = bound;
+    return { base, checked: await prepare(execution, bound, base, observe(bound)) };
   };
   for (let round = 0; round < MOST_ROUNDS; round += 1) {
-    const checked = await prepareOnTip().catch(async (error: unknown) => {
+    const { base, checked } = await prepareOnTip().catch(async (error: unknown) => {
       if (lock.isHeld || !(error instanceof MfcError) || !UNCONFIRMED.includes(error.code)) throw error;
       await lock.take();
       return prepareOnTip();
     });
-    if (!checked || options.dryRun) return { checked };
+    if (!checked || options.dryRun) return { base, checked };
     if (options.push !== undefined && !options.noVerify)
-      await runPrePush(execution, { ...checked, base: checked.planned.base }, options.push);
+      await runPrePush(execution, { ...checked, base }, options.push);
     const published = await publish(execution, checked);
-    if (published) return { checked, published };
+    if (published) return { base, checked, published };
   }
   const message = `${target.name} or the planned files changed ${MOST_ROUNDS} times while the plan was being checked.`;
   const code = options.push === undefined ? "BRANCH_MOVED" : "PUSH_REJECTED";
   throw new MfcError(code, message, { hint: "Try again when it is quieter." });
+}
+
+/** Logs the plan's files, and refuses it if it cannot run. */
+function admit({ options, report }: Execution, ordered: OrderedPlan): OrderedPlan {
+  const plan = report.adopt(ordered);
+  const unwritten = options.generate ? [] : filesOf(plan).filter(lacksContent);
+  refuseIfAny([...ordered.problems, ...unwritten.map((file) => missingContent(file))]);
+  return { ...ordered, plan };
 }
 
 /** For a caller with costly work to do first: refuses a plan that is stale or blocked, and gives the commit to build on. */

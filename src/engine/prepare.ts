@@ -1,11 +1,12 @@
 import { createCommit } from "../git/objects/commit.js";
 import { compareTrees, diffstat, type TreeDifference } from "../git/objects/diff.js";
-import { UNDO_TRAILER } from "../git/refs/history.js";
+import { COUNT_TRAILER, UNDO_TRAILER } from "../git/refs/history.js";
 import { GitSettings } from "../git/settings.js";
 import type { ChangePlan } from "../model/plan.js";
 import type { FileStat } from "../model/results.js";
 import { runCommitHooks } from "./checks/git-hooks.js";
-import { hasChecks, runChecks, selectChecks } from "./checks/run-checks.js";
+import { hasJustPassed } from "./checks/pass-cache.js";
+import { hasChecks, reportAsPassedEarlier, runChecks, selectChecks } from "./checks/run-checks.js";
 import type { Execution } from "./execution/execution.js";
 import { defaultMessage, withTrailers } from "./input/commit-message.js";
 import type { Base } from "./repo/base.js";
@@ -43,7 +44,7 @@ export async function prepare(
   const candidate = planned && (await commitTree(execution, bound.plan, planned));
   if (!candidate) return undefined;
   // `publish` decides this. It is asked now too, so that nobody waits for checks whose result cannot land.
-  await checkoutUpdates(execution.context, candidate.planned, candidate.difference.changes);
+  await checkoutUpdates(execution.context, candidate.planned, candidate.commit, candidate.difference.changes);
   await check(execution, bound, candidate);
   return candidate as Checked;
 }
@@ -59,7 +60,10 @@ async function commitTree(
   const { base } = planned;
   const { git } = base.checkout ?? repository;
   const { author } = plan;
-  const trailers = undoes === undefined ? [] : [`${UNDO_TRAILER}: ${undoes}`];
+  const trailers = [
+    ...(base.commitsBefore ? [`${COUNT_TRAILER}: ${base.commitsBefore + 1}`] : []),
+    ...(undoes === undefined ? [] : [`${UNDO_TRAILER}: ${undoes}`]),
+  ];
   const complete = (text: string): string => withTrailers(text, plan.id, trailers);
 
   const proposal = {
@@ -76,9 +80,9 @@ async function commitTree(
   const sign = (isElsewhere ? await GitSettings.read(git) : settings).isOn("commit.gpgsign");
   const message = complete(edited);
   const [commit, difference, stats] = await Promise.all([
-    createCommit(git, { tree, parent: base.commit, message, author, sign }),
+    createCommit(git, { tree, parent: base.parent, message, author, sign }),
     compareTrees(repository, base.head, tree),
-    diffstat(repository, base.lastChecked, tree),
+    diffstat(repository, base.commit, tree),
   ]);
   report.propose({ base, tree, message, commit, stats });
   return { planned, commit, tree, subject: message.split("\n")[0] ?? "", difference, stats };
@@ -94,8 +98,16 @@ async function check(execution: Execution, { plan, steps }: BoundPlan, candidate
     stats,
   } = candidate;
   const moves = steps.map((step) => step.change);
-  const subject = { at: base, before: context.session.objects.at(base.lastChecked), tree, stats, moves };
+  const subject = {
+    at: base.dependenciesFrom ? { ...base.dependenciesFrom, target: base.target } : base,
+    before: context.session.objects.at(base.commit),
+    tree,
+    stats,
+    moves,
+  };
   const own = [...(plan.checks ?? []), ...(options.checks ?? [])];
   const selected = await selectChecks(execution, subject, { project: !skipsProjectChecks, own });
-  if (hasChecks(selected)) await runChecks(execution, subject, selected, commit);
+  if (!hasChecks(selected)) return;
+  if (execution.reusesPasses && hasJustPassed(context, subject, selected)) reportAsPassedEarlier(execution, selected);
+  else await runChecks(execution, subject, selected, commit);
 }

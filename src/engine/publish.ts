@@ -1,6 +1,5 @@
-import type { PathStatuses } from "../git/checkout/path-status.js";
 import type { Journal } from "../git/landing/journal.js";
-import { landCommit } from "../git/landing/land.js";
+import { landCommit, type CheckoutUpdates } from "../git/landing/land.js";
 import { readIdleTarget } from "../git/refs/target.js";
 import { refreshTracking } from "../git/remote.js";
 import type { Execution } from "./execution/execution.js";
@@ -10,10 +9,8 @@ import { lockTimeoutOf } from "./repo/lock.js";
 import { checkoutUpdates } from "./tree/checkout-updates.js";
 
 /** A landing that is done. Its journal stays until the plan's record says so. */
-export interface Published {
+export interface Published extends CheckoutUpdates {
   journal: Journal;
-  /** What the checkout held before. */
-  statuses: PathStatuses;
   /** The remote has the commit, but the local branch could not follow. */
   remoteOnly: boolean;
 }
@@ -32,7 +29,7 @@ export async function publish(execution: Execution, checked: Checked): Promise<P
   if (from.head !== base.head || from.checkout?.root !== base.checkout?.root) return undefined;
 
   context.emit({ type: "plan:progress", planId, message: `Landing on ${target.name}` });
-  const updates = await checkoutUpdates(context, planned, difference.changes);
+  const updates = await checkoutUpdates(context, planned, commit, difference.changes);
   const objects = [commit, tree, ...difference.objects];
   const push = options.push === undefined ? undefined : { remote: options.push, expected: base.remoteTip };
   const outcome = await landCommit(
@@ -44,5 +41,5 @@ export async function publish(execution: Execution, checked: Checked): Promise<P
   // A reftable has one lock for all refs, and the landing held it while the push tried to note its result.
   if (push && settings.usesReftable) await refreshTracking(repository.git, { remote: push.remote, ref: target.ref });
   if (outcome.remoteOnly) report.warn(leftBehind(options.push, target.name));
-  return { journal: outcome.journal, statuses: updates.statuses, remoteOnly: outcome.remoteOnly };
+  return { ...updates, journal: outcome.journal, remoteOnly: outcome.remoteOnly };
 }

@@ -26,6 +26,11 @@ export function checkoutAt(git: Git, root: string, gitDir: string): Checkout {
   return { root, gitDir, git: git.at({ cwd: root, gitDir, workTree: root }) };
 }
 
+/** The same repository, as seen from another of its checkouts. */
+export function seenFrom(repository: GitRepository, checkout: Checkout | null): GitRepository {
+  return checkout ? { ...repository, checkout, gitDir: checkout.gitDir, git: checkout.git } : repository;
+}
+
 /** The folder that a repository's paths are relative to. */
 export function rootOf(repository: GitRepository): string {
   return repository.checkout?.root ?? repository.commonDir;

@@ -1,9 +1,10 @@
 import path from "node:path";
-import { GUARDED_TOOLS } from "../model/claude-tools.js";
-import { messageOf, MfcError } from "../model/errors/errors.js";
 import { membersOf } from "../base/json-object.js";
-import { withoutBom } from "../base/text.js";
+import { findCheckout } from "../git/find-checkout.js";
+import { GUARDED_MCP_TOOLS, GUARDED_TOOLS } from "../model/claude-tools.js";
 import type { Agent } from "../store/read-records.js";
+import { realPath } from "../system/files.js";
+import { absolutePath, filesOfPatch, filesOfTool, optionalTextOf, textOf, type HookEvent } from "./event-fields.js";
 
 /** One call of a tool on one file. Paths are absolute, and spelled as the agent spelled them. */
 export interface ToolUse {
@@ -14,48 +15,42 @@ export interface ToolUse {
   cwd: string;
 }
 
-/** Returns `undefined` for an event or a tool that the guard ignores. `folder` is used if the event has no `cwd`. */
-export function parseEvent(input: string, folder: string): ToolUse | undefined {
-  const event = membersOf(parse(input));
-  const name = text(event, "hook_event_name");
-  if (name !== "PreToolUse" && name !== "PostToolUse") return undefined;
-  const tool = text(event, "tool_name");
-  if (!GUARDED_TOOLS[name].includes(tool)) return undefined;
+/** Gives nothing for an event or a tool that the guard ignores. `folder` is used if the event has no `cwd`. */
+export function toolUsesOf(event: HookEvent, folder: string): ToolUse[] {
+  const name = textOf(event, "hook_event_name");
+  if (name !== "PreToolUse" && name !== "PostToolUse") return [];
+  const tool = textOf(event, "tool_name");
+  const isOwnTool = GUARDED_MCP_TOOLS[name].includes(tool);
+  if (!isOwnTool && !GUARDED_TOOLS[name].includes(tool)) return [];
 
-  const toolInput = membersOf(event["tool_input"]);
-  const file = text(toolInput, tool === "NotebookEdit" && "notebook_path" in toolInput ? "notebook_path" : "file_path");
-  const cwd = path.resolve(folder, optionalText(event, "cwd") ?? "");
-  const home = process.env["HOME"];
-  return {
-    moment: name === "PreToolUse" ? "before" : "after",
-    tool,
-    agent: { session: text(event, "session_id"), subagent: optionalText(event, "agent_id") },
-    file: path.resolve(cwd, home && file.startsWith("~/") ? home + file.slice(1) : file),
-    cwd,
-  };
+  const cwd = path.resolve(folder, optionalTextOf(event, "cwd") ?? "");
+  const moment = name === "PreToolUse" ? "before" : "after";
+  const files = isOwnTool
+    ? filesOfOwnTool(membersOf(event["tool_input"]), moment).map((file) =>
+        path.resolve(findCheckout(realPath(cwd))?.root ?? cwd, file),
+      )
+    : filesOfTool(event["tool_input"]).map((file) => absolutePath(cwd, file));
+  const agent = { session: textOf(event, "session_id"), subagent: optionalTextOf(event, "agent_id") };
+  return files.map((file) => ({ moment, tool, agent, file, cwd }));
 }
 
-function parse(input: string): unknown {
-  if (input.trim() === "") throw badEvent("There is no event on standard input.");
-  try {
-    return JSON.parse(withoutBom(input));
-  } catch (error) {
-    throw badEvent(`The event is not valid JSON: ${messageOf(error)}`);
-  }
-}
+/** The lines that name a file in a diff, above a SEARCH block, and in a plan that is sent as text. */
+const NAMING_LINES = [
+  /^--- (?:a\/)?([^\t\n]+).*\n\+\+\+ /gm,
+  /^(\S+)\n(?:```.*\n)?<{5,} SEARCH/gm,
+  /(?<!\\)"(?:path|from)": *"([^"]+)"/g,
+  /^ *- path: *(\S+)$/gm,
+];
 
-function text(members: Record<string, unknown>, key: string): string {
-  const value = members[key];
-  if (typeof value !== "string" || value === "" || value.includes("\0"))
-    throw badEvent(`The event has no valid ${key}.`);
-  return value;
-}
-
-function optionalText(members: Record<string, unknown>, key: string): string | undefined {
-  return (members[key] ?? "") === "" ? undefined : text(members, key);
-}
-
-function badEvent(message: string): MfcError {
-  const hint = "This command is a Claude Code hook. `git mfc hooks install --claude` sets it up.";
-  return new MfcError("INPUT_UNREADABLE", message, { hint });
+/** The files that a call of mfc's own MCP tools reads or changes, from the repository's root. */
+function filesOfOwnTool({ changes, paths, planId, dryRun }: HookEvent, moment: ToolUse["moment"]): string[] {
+  // Neither a dry run nor a failed plan's files show the agent what is on the disk.
+  if (moment === "after" && (dryRun === true || planId !== undefined)) return [];
+  const isText = (value: unknown): value is string => typeof value === "string";
+  if (Array.isArray(paths)) return paths.filter(isText);
+  const text = isText(changes) ? changes : (JSON.stringify(changes) ?? "");
+  return [
+    ...filesOfPatch(text),
+    ...NAMING_LINES.flatMap((line) => Array.from(text.matchAll(line), (match) => match[1])),
+  ].filter(isText);
 }

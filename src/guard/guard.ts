@@ -19,14 +19,14 @@ interface Target {
 
 /** Records the hash of a file that the agent has just read or written. */
 export function recordRead(use: ToolUse): void {
-  const target = readIdleTarget(use);
+  const target = recordsFor(use);
   if (!target || isSpecial(target.real)) return;
   target.reads.save(target.names, hashOf(target.real));
 }
 
 /** If the file has changed since the agent last saw it, logs the conflict in the ledger and returns it. */
 export function checkWrite(use: ToolUse): StaleFile | undefined {
-  const target = readIdleTarget(use);
+  const target = recordsFor(use);
   const seen = target?.reads.find(target.names);
   if (!target || !seen) return undefined;
   const actual = hashOf(target.real);
@@ -39,7 +39,7 @@ export function checkWrite(use: ToolUse): StaleFile | undefined {
 }
 
 /** Prefers the repository that holds the file, so that the record does not depend on the agent's current folder. */
-function readIdleTarget({ file, cwd, agent }: ToolUse): Target | undefined {
+function recordsFor({ file, cwd, agent }: ToolUse): Target | undefined {
   const real = realPath(file);
   const checkout = findCheckout(path.dirname(real)) ?? findCheckout(realPath(cwd));
   if (!checkout) return undefined;

@@ -2,6 +2,9 @@
 
 export { clip, clipStart } from "../base/text.js";
 
+/** Real clients cut a longer answer, or show the model only its start. */
+export const MOST_CHARACTERS = 38_000;
+
 /** The first items, and a note of how many follow. An empty list gives `undefined`, which JSON leaves out. */
 export function firstFew<Item, Shown>(
   items: Item[] | undefined,

@@ -1,7 +1,8 @@
 import type { CallToolResult, ToolAnnotations } from "@modelcontextprotocol/server";
 import * as z from "zod";
 import { MfcError, type ExecutionResult, type LandOptions, type PlanSource } from "../index.js";
-import { inputFormatSchema } from "../model/options.js";
+import { dirtyModeSchema } from "../model/config.js";
+import { inputFormatSchema, type LandWorkOptions } from "../model/options.js";
 import { checkSchema, filledLabel, planInputSchema } from "../model/plan.js";
 import { summarisePlan, summariseResult } from "./summaries.js";
 import { defineTool, reply, type Call, type Tool } from "./tool.js";
@@ -71,6 +72,12 @@ export function changeTools(allowCommands: boolean): Tool[] {
     planId: filledLabel
       .optional()
       .describe("In place of changes: the id from plan_changes or from a dry run. Give the message again."),
+    fix: filledLabel
+      .optional()
+      .describe('The planId of a change that failed. "changes" is then only the correction, on top of its files.'),
+    dirty: dirtyModeSchema
+      .optional()
+      .describe('For a file with uncommitted edits: "include" commits them too, "merge" leaves them uncommitted.'),
     ...landing,
     ...reading,
   };
@@ -127,5 +134,26 @@ and nothing changes if it conflicts. Give the planId that apply_changes returned
     run: async ({ planId, ...options }, call) =>
       replyWithResult(await call.repository.undo(planId, withSafetyOptions(options, call)), call),
   });
-  return [apply, plan, undo];
+  const landingWork = {
+    source: filledLabel
+      .optional()
+      .describe("A branch, a worktree's folder or a commit. Default: the worktree that you work in."),
+    only: z.array(filledLabel).optional().describe("Of the uncommitted work, only these files and folders."),
+    ...landing,
+  };
+  const land = defineTool({
+    name: "land_changes",
+    title: "Land your edits as one commit",
+    description: `Commit what you have changed with your own tools, committed or not, to the project's branch. It is merged \
+with that branch and checked first; after a conflict or a failed check nothing has changed, so fix your files and call \
+this again. Where the user or another agent edits the same folder, name your files in "only".`,
+    annotations: COMMITS,
+    input: z.strictObject({ ...landingWork, ...commands }),
+    listedInput: z.strictObject({ ...landingWork, ...listedCommands }),
+    async run({ source, ...given }, call) {
+      const { expectedHashes: _hashes, ...options }: LandWorkOptions & LandOptions = withSafetyOptions(given, call);
+      return replyWithResult(await call.repository.land(source, options), call);
+    },
+  });
+  return [apply, land, plan, undo];
 }

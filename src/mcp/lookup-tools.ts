@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { logFilterSchema } from "../model/options.js";
 import { filledLabel } from "../model/plan.js";
-import { clip } from "./bounds.js";
+import { clip, firstFew } from "./bounds.js";
 import { summariseRecord, summariseRow } from "./summaries.js";
 import { defineTool, READ_ONLY, reply, type Tool } from "./tool.js";
 
@@ -59,4 +59,27 @@ const showPlan = defineTool({
     reply(summariseRecord(await repository.show(planId, { diff, signal }))),
 });
 
-export const lookupTools: Tool[] = [findImpact, listPlans, showPlan];
+const showStatus = defineTool({
+  name: "status",
+  title: "Show the work under way",
+  description: `Show the changes that are being checked or wait their turn, and for each worktree its commits, its \
+uncommitted files and those that would conflict if it landed now.`,
+  annotations: READ_ONLY,
+  input: z.strictObject({}),
+  async run(_args, { repository, signal }) {
+    const { target, queue, worktrees } = await repository.status({ signal });
+    const few = (paths: string[]): string[] => firstFew(paths, 10, (name) => name) ?? [];
+    return reply({
+      target,
+      queue: firstFew(queue, 30, (plan) => plan) ?? [],
+      worktrees:
+        firstFew(worktrees, 20, (one) => ({
+          ...one,
+          uncommitted: few(one.uncommitted),
+          conflicts: few(one.conflicts),
+        })) ?? [],
+    });
+  },
+});
+
+export const lookupTools: Tool[] = [showStatus, findImpact, listPlans, showPlan];

@@ -24,9 +24,9 @@ interface ServeOptions {
 function instructionsFor(root: string): string {
   return [
     `These tools change files in the git repository at ${root}. All paths are relative to that folder.`,
-    "Read the files with read_files, then send the whole change, however many files it has, in one apply_changes call.",
+    "If you edit with your own tools, call land_changes when you are done. Otherwise read the files with read_files, then send the whole change, however many files it has, in one apply_changes call.",
     "It is checked in a separate copy, and then either becomes one commit and appears in the files, or nothing changes.",
-    "After a failure there is nothing to clean up: correct the change and send all of it again.",
+    'After a failure there is nothing to clean up: send only the correction, with "fix".',
     "A STALE_FILE error means that someone changed a file after you read it: read it again, and rework your change.",
   ].join(" ");
 }

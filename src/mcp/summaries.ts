@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from "node:util";
 import type { ChangePlan, ExecutionResult, FileStat, PlanLog, ShownPlan } from "../index.js";
 import { filesOf } from "../model/plan.js";
 import { clip, clipStart, firstFew } from "./bounds.js";
@@ -24,10 +25,12 @@ function firstMessages(notes: string[] | undefined): string[] | undefined {
   return firstFew(notes, 10, (note) => clip(note, 500));
 }
 
-function outcomeOf({ error, commit, diffstat }: ExecutionResult): string {
+function outcomeOf({ error, commit, diffstat, source }: ExecutionResult): string {
   if (error) return error.code === "RECOVERY_NEEDED" ? "Stop, and tell the user." : "Nothing was changed.";
   if (commit) return "Committed, and the files are updated.";
   if (!diffstat?.length) return "The files already hold this, so no commit was made.";
+  if (source)
+    return "This would be committed, but nothing was changed. To commit it, call land_changes without dryRun.";
   return "This would be committed, but nothing was changed. To commit it, call apply_changes with this planId.";
 }
 
@@ -90,7 +93,11 @@ export function summariseRecord(record: ShownPlan): object {
       name: clip(check.name, 200),
       status: check.status,
       exitCode: check.exitCode,
-      output: clipStart(check.output, check === lastFailure ? OUTPUT_LENGTH.failed : OUTPUT_LENGTH.passed) || undefined,
+      output:
+        clipStart(
+          stripVTControlCharacters(check.output),
+          check === lastFailure ? OUTPUT_LENGTH.failed : OUTPUT_LENGTH.passed,
+        ) || undefined,
     })),
     warnings: firstMessages(record.warnings),
     staleFiles: firstFew(staleFiles, MOST_FILES, (file) => file.file_path),

@@ -1,7 +1,9 @@
 import type { CallToolResult, StandardSchemaWithJSON, ToolAnnotations } from "@modelcontextprotocol/server";
 import * as z from "zod";
+import { clip, clipStart } from "../base/text.js";
 import type { Repository } from "../index.js";
 import { validate } from "../model/errors/validate.js";
+import { MOST_CHARACTERS } from "./bounds.js";
 
 export interface Call {
   /** Opened at its root. */
@@ -59,6 +61,16 @@ export function defineTool<Arguments>(definition: {
 
 /** Text alone: a structured copy would double what the model has to read. */
 export function reply(answer: string | object, isError = false): CallToolResult {
-  const text = typeof answer === "string" ? answer : JSON.stringify(answer);
+  const text = typeof answer === "string" ? answer : withinLimit(answer);
   return { content: [{ type: "text", text }], ...(isError && { isError }) };
+}
+
+/** Shortens the longest texts until the JSON fits. */
+function withinLimit(answer: object): string {
+  for (let most = MOST_CHARACTERS; ; most = Math.floor(most * 0.8)) {
+    const cut = (key: string, value: string): string =>
+      (["output", "detail"].includes(key) ? clipStart : clip)(value, most);
+    const text = JSON.stringify(answer, (key, value: unknown) => (typeof value === "string" ? cut(key, value) : value));
+    if (text.length <= MOST_CHARACTERS || most < 50) return text;
+  }
 }

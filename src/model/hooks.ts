@@ -1,8 +1,9 @@
 import * as z from "zod";
+import { AGENT_NAMES, type AgentName } from "./agent-clients.js";
 import type { ErrorReport } from "./errors/errors.js";
 import { abortableSchema } from "./options.js";
 import { filledLabel } from "./plan.js";
-import type { CheckResult } from "./results.js";
+import type { CheckResult, ExecutionResult } from "./results.js";
 
 /** The prefix of MFC_PLAN_ID for checks that the pre-commit hook runs. No plan with such an id is logged. */
 export const STAGED_PREFIX = "staged-";
@@ -22,12 +23,18 @@ export interface HooksResult {
   hooks: HookChange[];
   /** With the option `claude`. */
   claudeSettings?: { path: string; changed: boolean };
+  /** With the option `agent`, and whichever a plain uninstall has changed. */
+  agentSettings?: { agent: AgentName; path: string; changed: boolean }[];
   warnings: string[];
 }
 
 export const hooksOptionsSchema = abortableSchema.extend({
   /** Add or remove the Claude Code guard too. */
   claude: z.boolean().optional(),
+  /** In place of the git hooks, add or remove this agent's hooks for `turn`. */
+  agent: z.enum(AGENT_NAMES).optional(),
+  /** With `agent`: land the work at the end of each turn. */
+  land: z.boolean().optional(),
 });
 export type HooksOptions = z.infer<typeof hooksOptionsSchema>;
 
@@ -49,4 +56,24 @@ export interface StagedResult {
 export interface StaleWork {
   plans: { planId: string; featureId: string; files: string[] }[];
   builds: { buildId: string; specPath: string; files: string[] }[];
+}
+
+export const turnOptionsSchema = abortableSchema.extend({
+  /** The agent's session, under which its edits were noted. */
+  session: filledLabel,
+  subagent: filledLabel.optional(),
+  /** Land the work. By default it is only checked. */
+  land: z.boolean().optional(),
+  /** Commands of the agent's are still running, so its files may be half written. */
+  isUnfinished: z.boolean().optional(),
+});
+export type TurnOptions = z.infer<typeof turnOptionsSchema>;
+
+export interface TurnResult {
+  /** `idle`: there was no work, or none that has not been checked already. */
+  status: "idle" | "passed" | "landed" | "failed";
+  /** What the agent should be sent back to work with. */
+  forAgent?: string;
+  forUser?: string;
+  result?: ExecutionResult;
 }

@@ -38,6 +38,8 @@ const guardOptions = {
 export const readOptionsSchema = branchOptionsSchema.extend({
   /** A larger file gives its hash and no text. Default: the limit for one file. */
   maxBytes: z.number().int().min(0).optional(),
+  /** Read the files as this failed plan leaves them, which is what a fix for it applies to. */
+  planId: filledLabel.optional(),
 });
 export type ReadOptions = z.infer<typeof readOptionsSchema>;
 
@@ -66,7 +68,27 @@ export const landOptionsSchema = branchOptionsSchema.extend({
 });
 export type LandOptions = z.infer<typeof landOptionsSchema>;
 
+export const landWorkOptionsSchema = landOptionsSchema.omit({ expectedHashes: true }).extend({
+  /** Of the uncommitted work, only these files and folders. */
+  only: z.array(filledLabel).optional(),
+  /** None of the uncommitted work. */
+  committed: z.boolean().optional(),
+  /** Replay the source's commits one by one. Only the last is checked. */
+  keepCommits: z.boolean().optional(),
+  /** Then remove the source's worktree and branch, unless they hold work that has not landed. */
+  remove: z.boolean().optional(),
+});
+export type LandWorkOptions = z.infer<typeof landWorkOptionsSchema>;
+
+export const startOptionsSchema = branchOptionsSchema.extend({
+  /** Where the worktree goes. Default: `NAME` in a folder beside the main worktree. */
+  path: filledLabel.optional(),
+});
+export type StartOptions = z.infer<typeof startOptionsSchema>;
+
 export const applyOptionsSchema = landOptionsSchema.extend({
+  /** The id of a failed plan. The input is applied on top of its files, and both land as one commit. */
+  fix: filledLabel.optional(),
   ...inputOptions,
   generate: z.custom<Generate>((value) => typeof value === "function", "must be a function").optional(),
 });

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { errorReportSchema } from "./errors/error-report.js";
 import { usageSchema } from "./generation.js";
-import type { ChangePlan } from "./plan.js";
+import { checkSchema, type ChangePlan } from "./plan.js";
 import { staleFileSchema } from "./stale.js";
 
 export const planStatusSchema = z.enum(["planned", "executing", "completed", "failed", "rolled_back"]);
@@ -53,6 +53,20 @@ const outcomeSchema = z.object({
 /** What a result and a log record both say about how a plan ended. */
 export type Outcome = z.infer<typeof outcomeSchema>;
 
+const sourceSummarySchema = z.object({
+  branch: z.string().optional(),
+  path: z.string().optional(),
+  /** The source's commit before the landing. */
+  commit: z.string().optional(),
+  /** A commit of all that was taken, uncommitted work included, and its tree. Git keeps it for a while. */
+  snapshot: z.string().optional(),
+  tree: z.string().optional(),
+  /** The source now stands on the landed commit. */
+  moved: z.boolean(),
+  removed: z.boolean(),
+});
+export type SourceSummary = z.infer<typeof sourceSummarySchema>;
+
 export const executionResultSchema = z.object({
   planId: z.string(),
   status: z.enum(["completed", "failed", "rolled_back"]),
@@ -63,6 +77,8 @@ export const executionResultSchema = z.object({
   diff: z.string().optional(),
   /** After a landing with `expectedHashes`: the entries that bring those up to date, `null` for a file that is gone. */
   hashes: z.record(z.string(), z.string().nullable()).optional(),
+  /** For `land`: where the work came from, and what became of that. */
+  source: sourceSummarySchema.optional(),
 });
 export type ExecutionResult = z.infer<typeof executionResultSchema>;
 
@@ -97,6 +113,10 @@ export const planLogSchema = z.object({
   staleFiles: z.array(staleFileSchema).optional(),
   /** The branch that the plan's author named, if any. */
   requestedBranch: z.string().optional(),
+  /** The message and the checks that were given beside the plan. A fix takes them over. */
+  options: z.object({ message: z.string().optional(), checks: z.array(checkSchema).optional() }).optional(),
+  /** For a fix that did not fit: the failed plan whose files its own apply to. */
+  onTopOf: z.string().optional(),
   /** The plan that this one reverses. */
   undoes: z.string().optional(),
   /** The commit that the plan was last built as, landed or not. Git may prune one that did not land. */

@@ -1,5 +1,6 @@
 import { knownHomes, recoverBeforeWriting } from "../engine/recovery/recover.js";
 import { buildStoreOf, type Context } from "../engine/repo/context.js";
+import { forgetSource, sourceExists, sourceNotes } from "../engine/repo/source-notes.js";
 import { pinnedPlans, unpinCommit } from "../git/refs/refs.js";
 import { sweepSlots } from "../git/worktree/pool.js";
 import { dropCaches } from "../store/cache.js";
@@ -23,6 +24,9 @@ export async function collectGarbage(context: Context, keepDays: number): Promis
   for (const id of (await pinnedPlans(repository.git)).filter(isIdLike).filter(isIdle))
     await unpinCommit(repository, id);
 
+  for (const { planId, source } of sourceNotes(repository)) {
+    if (isIdle(planId) && !(await sourceExists(repository, source))) await forgetSource(repository, planId);
+  }
   dropCaches(repository.stateDir);
   sweepReadRecords(repository.stateDir, keepDays);
 

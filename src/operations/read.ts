@@ -1,20 +1,22 @@
 import path from "node:path";
+import { getOrCreate, required, unique } from "../base/collections.js";
+import { decodeText } from "../base/text.js";
+import { findFixable, partialResultOf } from "../engine/fix.js";
+import { withTarget } from "../engine/input/make-request.js";
+import { recoverBeforeReading } from "../engine/recovery/recover.js";
+import { configure, type ConfiguredContext, type Context } from "../engine/repo/context.js";
+import { argumentPath, invalidPath, pathProblem, repositoryPath, throughLinkProblem } from "../engine/repo/paths.js";
+import { currentHashes, readRepoState, type RepoState } from "../engine/repo/state.js";
+import { PathConflicts } from "../engine/tree/path-conflicts.js";
+import { SourceFiles } from "../engine/tree/source-files.js";
 import { DiskView, isDiskFile } from "../git/checkout/disk.js";
 import { ignoredAmong } from "../git/checkout/path-status.js";
-import { chooseTarget, readTarget } from "../git/refs/target.js";
-import { getOrCreate, required, unique } from "../base/collections.js";
+import { readTarget, type TargetState } from "../git/refs/target.js";
 import { MODE } from "../model/entry.js";
 import { refusal, type ErrorReport, type Problem } from "../model/errors/errors.js";
 import { LIMITS } from "../model/limits.js";
 import type { ReadOptions } from "../model/options.js";
-import { decodeText } from "../base/text.js";
 import { sha256 } from "../system/files.js";
-import { configure, type Context } from "../engine/repo/context.js";
-import { currentHashes, readRepoState, type RepoState } from "../engine/repo/state.js";
-import { argumentPath, invalidPath, pathProblem, repositoryPath, throughLinkProblem } from "../engine/repo/paths.js";
-import { PathConflicts } from "../engine/tree/path-conflicts.js";
-import { recoverBeforeReading } from "../engine/recovery/recover.js";
-import { SourceFiles } from "../engine/tree/source-files.js";
 
 /** `path` is relative to the repository's root, and `hash` is of the very bytes that `text` or `target` came from. */
 export type FileReading = { path: string } & (
@@ -24,14 +26,19 @@ export type FileReading = { path: string } & (
   | { kind: "refused"; error: ErrorReport }
 );
 
+async function versionToRead(context: ConfiguredContext, { branch, planId }: ReadOptions): Promise<TargetState> {
+  const failed = planId === undefined ? undefined : await findFixable(context, planId);
+  const request = await withTarget(context, { branch: branch ?? failed?.requestedBranch, allowPlaceholders: true });
+  if (!failed) return readTarget(context.repository, context.session.settings, request.target);
+  return { target: request.target, head: (await partialResultOf(request, failed)).commit, checkout: null };
+}
+
 /** Reads files as a plan would find them. No link is followed, and an ignored file is refused unless it is tracked. */
 export async function readFiles(context: Context, given: string[], options: ReadOptions): Promise<FileReading[]> {
   const paths = given.map((name) => argumentPath(context, name));
   await recoverBeforeReading(context);
-  const { repository, session, config } = await configure(context);
-  const target = await chooseTarget(repository, options.branch ?? config.branch);
-  const current = await readTarget(repository, session.settings, target);
-  const conflicts = new PathConflicts(session.objects.at(current.head), []);
+  const current = await versionToRead(await configure(context), options);
+  const conflicts = new PathConflicts(context.session.objects.at(current.head), []);
   const problems = new Map<string, Problem | undefined>();
   for (const file of paths) {
     problems.set(

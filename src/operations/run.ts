@@ -9,13 +9,13 @@ import { orderInput } from "../engine/input/read-input.js";
 import type { PlanRequest } from "../engine/input/request.js";
 import { landPlan, type LandPlan } from "../engine/pipeline.js";
 import { baseAt } from "../engine/repo/base.js";
-import { storedChange } from "../engine/repo/commits.js";
+import { storedChange, strayRepositories } from "../engine/repo/commits.js";
 import { argumentPath } from "../engine/repo/paths.js";
 import { treeOf } from "../engine/tree/write-tree.js";
 import { compareTrees } from "../git/objects/diff.js";
 import { readIdleTarget } from "../git/refs/target.js";
-import { MODE, type EntryChange } from "../model/entry.js";
-import { MfcError, type Problem } from "../model/errors/errors.js";
+import type { EntryChange } from "../model/entry.js";
+import { MfcError } from "../model/errors/errors.js";
 import type { RunOptions } from "../model/options.js";
 import type { ExecutionResult } from "../model/results.js";
 
@@ -62,18 +62,4 @@ async function changesOf(execution: Execution, argv: string[], stdio: RunOptions
   report.propose({ base, tree: result, message: report.plan.featureId });
   if (failure !== undefined) throw failure;
   return (await compareTrees(repository, tree, result)).changes;
-}
-
-/** Git would record only a pointer to such a repository, whose files are about to be discarded. */
-function strayRepositories(changes: EntryChange[]): Problem[] {
-  if (changes.some((change) => change.path === ".gitmodules")) return [];
-  const added = changes.filter(
-    ({ before, after }) => after?.mode === MODE.submodule && before?.mode !== MODE.submodule,
-  );
-  return added.map(({ path: file }) => ({
-    code: "NOT_A_FILE",
-    file,
-    message: `The command made ${file} a git repository of its own.`,
-    hint: `Have the command remove ${file}/.git, or ignore that folder.`,
-  }));
 }

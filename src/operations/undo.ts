@@ -2,13 +2,14 @@ import { isDeepStrictEqual } from "node:util";
 import { execute } from "../engine/execute.js";
 import { orderInput } from "../engine/input/read-input.js";
 import type { PlanRequest } from "../engine/input/request.js";
+import { baseAt } from "../engine/repo/base.js";
 import { storedChange, tipOf } from "../engine/repo/commits.js";
 import type { Context } from "../engine/repo/context.js";
+import { mergeChanges } from "../engine/tree/merge-steps.js";
 import { compareTrees, diffstat, emptyTree } from "../git/objects/diff.js";
-import { CONFLICT, mergeEntries } from "../git/objects/merge.js";
 import { parentOf, planCommits, type PlanCommit } from "../git/refs/history.js";
 import { resolveCommit } from "../git/refs/refs.js";
-import { sameEntry, type EntryChange } from "../model/entry.js";
+import type { EntryChange } from "../model/entry.js";
 import { MfcError } from "../model/errors/errors.js";
 import type { ExecutionResult } from "../model/results.js";
 import { isIdLike } from "../store/ids.js";
@@ -30,16 +31,24 @@ export async function undo(request: PlanRequest, prefix: string | undefined): Pr
 async function reversalOf(context: Context, found: PlanCommit): Promise<EntryChange[]> {
   const { repository } = context;
   const commit = await ownCommit(context, found);
-  return (await compareTrees(repository, commit, (await parentOf(repository.git, commit)) ?? emptyTree(repository)))
+  return (await compareTrees(repository, commit, (await commitBefore(context, commit, found)) ?? emptyTree(repository)))
     .changes;
 }
 
+/** The commit that the plan was built on. A plan that kept its source's commits is all of them. */
+async function commitBefore({ repository }: Context, commit: string, { count }: PlanCommit): Promise<string | null> {
+  let before: string | null = commit;
+  for (let left = count; left > 0 && before !== null; left -= 1) before = await parentOf(repository.git, before);
+  return before;
+}
+
 /** A commit that holds the plan's change and no other. After a squash or an amend, that is the one it first made. */
-async function ownCommit({ repository, plans }: Context, found: PlanCommit): Promise<string> {
+async function ownCommit(context: Context, found: PlanCommit): Promise<string> {
+  const { repository, plans } = context;
   const { commit, planId, isShared } = found;
   const record = await plans.loadIfSound(planId);
   if (record?.commit === commit) return commit;
-  const stats = await diffstat(repository, await parentOf(repository.git, commit), commit);
+  const stats = await diffstat(repository, await commitBefore(context, commit, found), commit);
   if (!isShared && isDeepStrictEqual(stats, record?.diffstat ?? stats)) return commit;
   const original = record?.commit === undefined ? null : await resolveCommit(repository.git, record.commit);
   if (original !== null) return original;
@@ -50,25 +59,25 @@ async function ownCommit({ repository, plans }: Context, found: PlanCommit): Pro
 }
 
 /** Whether `git revert`, or an edit by hand, has already taken the plan's change back. */
-async function isTakenBack(context: Context, head: string | null, found: PlanCommit): Promise<boolean> {
-  const { session } = context;
-  for (const { path, before, after } of await reversalOf(context, found)) {
-    const ours = await session.objects.at(head).entry(path);
-    const merged = await mergeEntries(session, { base: before, ours, theirs: after });
-    if (merged === CONFLICT || !sameEntry(merged, ours)) return false;
-  }
-  return true;
+async function isTakenBack({ context, target }: PlanRequest, head: string | null, found: PlanCommit): Promise<boolean> {
+  const merged = await mergeChanges(
+    context,
+    baseAt({ target, head, checkout: null }),
+    await reversalOf(context, found),
+  );
+  return merged !== undefined && !merged.conflicts && merged.changes.length === 0;
 }
 
 /** The latest plan of this repository's log that is neither undone nor an undo. */
-async function latestStanding({ context, target }: PlanRequest, head: string | null): Promise<PlanCommit> {
+async function latestStanding(request: PlanRequest, head: string | null): Promise<PlanCommit> {
+  const { context, target } = request;
   const logged = new Set(context.plans.ids());
   const undone = new Set<string>();
   for await (const found of planCommits(context.repository.git, head)) {
     // An undo that was itself undone no longer counts against its plan.
     if (undone.has(found.planId)) continue;
     if (found.undoes !== undefined) undone.add(found.undoes);
-    else if (logged.has(found.planId) && !(await isTakenBack(context, head, found))) return found;
+    else if (logged.has(found.planId) && !(await isTakenBack(request, head, found))) return found;
   }
   const hint = "`git mfc log` lists the plans; name one to undo it.";
   throw new MfcError("NOTHING_TO_UNDO", `${target.name} has no plan left to undo.`, { hint });

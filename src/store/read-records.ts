@@ -102,16 +102,16 @@ function sweep(folder: string, days: number): void {
   if (isIdle || old.length > 0) removeIfEmpty(folder);
 }
 
-function guardFolder(stateDir: string): string {
+export function guardFolder(stateDir: string): string {
   return path.join(stateDir, "guard");
 }
 
-function entriesOf(folder: string): string[] {
+export function entriesOf(folder: string): string[] {
   return listFolder(folder).map((name) => path.join(folder, name));
 }
 
 /** Ids and paths come from outside, and may hold anything. */
-function nameFor(key: string): string {
+export function nameFor(key: string): string {
   return sha256(key).slice(0, 32);
 }
 

@@ -7,7 +7,6 @@ import {
   targetAt,
   tipOf,
   uncommittedAmong,
-  type Base,
   type LandPlan,
   type PlanRequest,
 } from "../../engine/index.js";
@@ -87,15 +86,17 @@ async function landSeries(session: BuildSession, options: ApplyOptions): Promise
     });
     if (failure) return failure;
     // The last commit is made once more, this time checked, and takes the others with it.
-    const { plan = { files: [] }, parent = from } = steps.findLast((step) => step.commit !== step.parent) ?? {};
-    const onSeries = (base: Base): Base => {
-      if (base.commit === from) return { ...base, commit: parent };
-      throw new MfcError("BRANCH_MOVED", `${base.target.name} has moved since the commits were made.`, {
-        hint: "Try again.",
+    const { plan: last, parent = from, commit = from } = steps.findLast((step) => step.commit !== step.parent) ?? {};
+    const how: LandPlan = (execution, ordered) =>
+      landPlan(execution, async (base) => {
+        if (base.commit === from) return { ordered, base: { ...base, parent } };
+        throw new MfcError("BRANCH_MOVED", `${base.target.name} has moved since the commits were made.`, {
+          hint: "Try again.",
+        });
       });
-    };
-    const how: LandPlan = (execution, ordered) => landPlan(execution, ordered, onSeries);
-    const result = await session.step(record.target, options, (request) => land(session, request, plan, how));
+    const result = await session.step(record.target, options, async (request) =>
+      land(session, request, { ...last, files: await changesBetween(request.context, from, commit) }, how),
+    );
     if (result.error?.code !== "BRANCH_MOVED" || round === MOST_SERIES) return result;
   }
 }

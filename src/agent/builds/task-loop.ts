@@ -1,9 +1,10 @@
 import { changesBetween, tipOf } from "../../engine/index.js";
 import type { Ask, TaskExecution } from "../../model/build.js";
+import { isCheckFailure } from "../../model/errors/codes.js";
 import { MfcError, toMfcError } from "../../model/errors/errors.js";
 import type { FileChange } from "../../model/plan.js";
 import { newTask, type Task } from "../../model/task.js";
-import { attemptUntilDone, concurrencyOf, isCheckFailure, isRetryable, retriesOf } from "../retry.js";
+import { attemptUntilDone, concurrencyOf, isRetryable, retriesOf } from "../retry.js";
 import { applyAttempt, endAttempt, eventFacts, generateAttempt, takeResult } from "./attempts.js";
 import { landBuild } from "./landing.js";
 import { catchUp } from "./replay.js";

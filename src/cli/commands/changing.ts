@@ -28,7 +28,7 @@ const inputFlags = {
   "allow-placeholders": flag('Accept comments that look like "... rest unchanged ..."'),
 } as const;
 
-function landOptions(args: InferredOptionTypes<typeof landFlags>, { signal }: Invocation): LandOptions {
+export function landOptions(args: InferredOptionTypes<typeof landFlags>, { signal }: Invocation): LandOptions {
   const { keep, branch, dirty, push } = args;
   return {
     signal,
@@ -44,7 +44,7 @@ function landOptions(args: InferredOptionTypes<typeof landFlags>, { signal }: In
   };
 }
 
-async function landAndReport(
+export async function landAndReport(
   invocation: Invocation,
   landing: (repository: Repository) => Promise<ExecutionResult>,
 ): Promise<number> {
@@ -60,11 +60,15 @@ export const applyCommand = defineCommand({
   name: "apply",
   describe: "Land a plan, a diff or a chat reply as one checked commit, or change nothing",
   operands: { input: { ...requiredOperand("A file, - for standard input, or the id of a logged plan"), nargs: 1 } },
-  options: { ...landFlags, ...inputFlags },
+  options: {
+    ...landFlags,
+    ...inputFlags,
+    fix: valueOption("Apply the input on top of this failed plan, and land both"),
+  },
   run: (args, invocation) =>
     landAndReport(invocation, async (repository) => {
-      const { input, format, allowPlaceholders } = args;
-      const options = { ...landOptions(args, invocation), format, allowPlaceholders };
+      const { input, format, allowPlaceholders, fix } = args;
+      const options = { ...landOptions(args, invocation), format, allowPlaceholders, fix };
       const isId = /^\w[\w-]*$/.test(input) && findFile(input, invocation) === undefined;
       if (!isId) return repository.apply(await readInput(input, invocation), options);
       return repository.applyById(input, options).catch((error: unknown) => {

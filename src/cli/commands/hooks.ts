@@ -1,7 +1,8 @@
+import { AGENT_NAMES } from "../../model/agent-clients.js";
 import { EXIT_CODES, MfcError, toMfcError } from "../../model/errors/errors.js";
 import { OWN_HOOKS, type OwnHook } from "../../model/hooks.js";
 import { defineCommand, type Invocation } from "../command.js";
-import { flag, listOperand } from "../options.js";
+import { choiceOption, flag, listOperand } from "../options.js";
 import { renderHooks, renderStaged, renderStaleWork } from "../render/hooks.js";
 
 const RUNNERS: Record<OwnHook, (invocation: Invocation) => Promise<number>> = {
@@ -36,15 +37,21 @@ export const hooksCommand = defineCommand({
     hook: { describe: "The hook to run", choices: OWN_HOOKS },
     ignored: listOperand("Whatever git or a hook manager passes on"),
   },
-  options: { claude: flag("Add or remove the Claude Code guard too") },
-  async run({ action, hook, claude }, invocation) {
+  options: {
+    claude: flag("Add or remove the Claude Code guard too"),
+    agent: choiceOption(AGENT_NAMES, "In place of the git hooks: have this agent's work checked when its turn ends"),
+    land: flag("With --agent: land the work too"),
+  },
+  async run({ action, hook, claude, agent, land }, invocation) {
     if ((action === "run") !== (hook !== undefined)) {
       const usage = `Usage: git mfc hooks install | uninstall | run ${OWN_HOOKS.join(" | run ")}`;
       throw new MfcError("USAGE", usage, { hint: "Only `run` takes the name of a hook." });
     }
     if (hook !== undefined) return RUNNERS[hook](invocation);
     const { open, terminal, signal } = invocation;
-    const result = await (await open())[action === "install" ? "installHooks" : "uninstallHooks"]({ claude, signal });
+    const result = await (
+      await open()
+    )[action === "install" ? "installHooks" : "uninstallHooks"]({ claude, agent, land, signal });
     terminal.print(result, (style) => renderHooks(result, style));
     return 0;
   },

@@ -15,9 +15,14 @@ const ACTIONS: Record<HooksResult["hooks"][number]["action"], string> = {
   restored: "back as it was without mfc",
 };
 
-export function renderHooks({ hooks, claudeSettings, warnings }: HooksResult, style: Style): string {
+export function renderHooks(
+  { hooks, claudeSettings, agentSettings = [], warnings }: HooksResult,
+  style: Style,
+): string {
   const lines = hooks.map(({ path, action }) => `${inline(path)}: ${ACTIONS[action]}`);
-  if (claudeSettings) lines.push(`${inline(claudeSettings.path)}: ${claudeSettings.changed ? "updated" : "unchanged"}`);
+  for (const { path, changed } of [claudeSettings ?? [], agentSettings].flat()) {
+    lines.push(`${inline(path)}: ${changed ? "updated" : "unchanged"}`);
+  }
   return paragraphs(lines.length > 0 ? lines : ["mfc has no git hooks here."], renderWarnings(warnings, style));
 }
 

@@ -19,7 +19,8 @@ const WIDEST_BAR = 30;
 
 export function renderCheck(check: CheckResult, { paint }: Style): string {
   const name = inline(check.name);
-  if (check.status === "skipped") return paint("dim", `  - ${name}  skipped: none of its paths changed`);
+  if (check.status === "skipped")
+    return paint("dim", `  - ${name}  skipped: ${inline(check.output.trim()) || "none of its paths changed"}`);
   const mark = check.status === "passed" ? paint("green", "✓") : paint("red", "✗");
   return `  ${mark} ${name}  ${paint("dim", duration(check.durationMs))}`;
 }
@@ -64,6 +65,12 @@ export function renderKept(kept: ExecutionResult["kept"]): string[] {
   return [`Kept as branch ${kept.branch} in ${inline(kept.worktree)}`, `To remove both: ${inline(cleanUp)}`];
 }
 
+function renderSource({ source }: ExecutionResult): string[] {
+  const names = inline([source?.branch, source?.path].filter(Boolean).join(" in "));
+  if (source?.removed) return [`Removed ${names}`];
+  return source?.moved ? [`${names} now stands on it.`] : [];
+}
+
 function renderOutcome(result: ExecutionResult, style: Style): string[] {
   const { error, commit, diffstat = [], planId, failedAt } = result;
   const branch = inline(result.branch ?? "");
@@ -80,17 +87,17 @@ function renderOutcome(result: ExecutionResult, style: Style): string[] {
       `${style.paint("green", "Landed")} ${shortCommit(commit)} on ${branch}`,
       ...renderDiffstat(diffstat, style),
     ];
-  const next = `Nothing changed. To land it: git mfc apply ${planId}`;
+  const next = `Nothing changed. To land it${result.source ? ", leave out --dry-run." : `: git mfc apply ${planId}`}`;
   return [`Dry run: this would land on ${branch}`, ...renderDiffstat(diffstat, style), next];
 }
 
 /** `plan` is `undefined` if it was refused before it started to run. */
 export function renderResult(result: ExecutionResult, plan: ChangePlan | undefined, style: Style): string {
   return paragraphs(
-    plan ? renderPhases(plan, style, MOST_FILES) : [],
+    plan && !result.source ? renderPhases(plan, style, MOST_FILES) : [],
     (result.checks ?? []).map((check) => renderCheck(check, style)),
     renderDiff(result.diff, style),
     renderWarnings(result.warnings, style),
-    [...(result.usage ? [describeUsage(result.usage)] : []), ...renderOutcome(result, style)],
+    [...(result.usage ? [describeUsage(result.usage)] : []), ...renderOutcome(result, style), ...renderSource(result)],
   );
 }

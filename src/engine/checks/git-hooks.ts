@@ -3,8 +3,9 @@ import path from "node:path";
 import { COMMIT_HOOKS, Hooks } from "../../git/hooks.js";
 import { authorForHooks, createCommit } from "../../git/objects/commit.js";
 import { setOrigHead } from "../../git/refs/refs.js";
-import type { TargetState } from "../../git/refs/target.js";
+import { isDetached, type TargetState } from "../../git/refs/target.js";
 import { pushUrl } from "../../git/remote.js";
+import { checkOutPrivately } from "../../git/worktree/private-refs.js";
 import { MfcError } from "../../model/errors/errors.js";
 import type { ChangePlan } from "../../model/plan.js";
 import { runProcess } from "../../system/process.js";
@@ -35,8 +36,10 @@ export async function runCommitHooks(host: CheckHost, base: Base, proposal: Prop
 
   const { git } = base.checkout ?? host.context.repository;
   const { tree, message: proposed } = proposal;
-  await host.worktree.pin(await createCommit(git, { tree, message: proposed, parent: base.commit, sign: false }));
-  const worktree = await host.worktree.show(base, { head: base.commit, tree });
+  await host.worktree.pin(await createCommit(git, { tree, message: proposed, parent: base.parent, sign: false }));
+  const worktree = await host.worktree.show(base, { head: base.parent, tree });
+  const branch = base.committedOn ?? base.target;
+  if (!isDetached(branch)) await checkOutPrivately(host.context.session, worktree.gitDir, branch.ref, base.parent);
   const file = path.join(worktree.gitDir, "COMMIT_EDITMSG");
   fs.writeFileSync(file, proposed);
   const args = { "pre-commit": [], "prepare-commit-msg": [file, "message"], "commit-msg": [file] };

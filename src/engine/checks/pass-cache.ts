@@ -1,4 +1,4 @@
-// Which checks have just passed on which tree. Only the pre-commit hook asks: a plan always runs its checks.
+// Which checks have just passed on which tree. The pre-commit hook and `land` ask; any other plan runs its checks.
 import { Cache } from "../../store/cache.js";
 import { sha256 } from "../../system/files.js";
 import type { ConfiguredContext } from "../repo/context.js";

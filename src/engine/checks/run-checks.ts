@@ -1,6 +1,7 @@
 import { globMatcher } from "../../base/globs.js";
 import type { Worktree } from "../../git/worktree/worktree.js";
 import type { Check } from "../../model/plan.js";
+import type { CheckResult } from "../../model/results.js";
 import { shellCommand } from "../../system/command.js";
 import type { Base } from "../repo/base.js";
 import { treeOf } from "../tree/write-tree.js";
@@ -36,14 +37,7 @@ export async function selectChecks(
   const commands: FullCheck[] = [];
   for (const one of describeChecks(all)) {
     if (one.paths && !touched.some(globMatcher(one.paths))) {
-      report.addCheck({
-        name: one.name,
-        command: one.run,
-        status: "skipped",
-        exitCode: null,
-        durationMs: 0,
-        output: "",
-      });
+      report.addCheck(skipped(one.name, one.run, ""));
     } else if (!commands.some((earlier) => earlier.run === one.run && earlier.expected === one.expected)) {
       commands.push(one);
     }
@@ -84,4 +78,14 @@ async function runCommands(host: CheckHost, worktree: Worktree, checks: FullChec
     });
     await noticeRewrites(host, worktree, "A check", at < checks.length - 1);
   }
+}
+
+export function reportAsPassedEarlier({ report }: CheckHost, { types, commands }: SelectedChecks): void {
+  for (const { name, run } of [...(types ? describeChecks(["typecheck"]) : []), ...commands]) {
+    report.addCheck(skipped(name, run, "it has just passed on this tree"));
+  }
+}
+
+function skipped(name: string, command: string, output: string): CheckResult {
+  return { name, command, status: "skipped", exitCode: null, durationMs: 0, output };
 }

@@ -39,7 +39,7 @@ const KINDS = {
   check: {
     code: "CHECK_FAILED",
     title: (name: string): string => `The check "${name}"`,
-    hint: "Fix the plan and apply it again. With --keep, the failed result stays for you to look at.",
+    hint: "Fix what it reports, and try again. With --keep, the failed result stays for you to look at.",
   },
   hook: {
     code: "HOOK_FAILED",

@@ -78,8 +78,7 @@ function describeFinding({ file, line, column, code, message }: Finding): string
 
 function toProblem(finding: Finding): Problem {
   const [message = "", ...more] = describeFinding(finding).split("\n");
-  const hint =
-    'Fix these errors in the plan; only those that it introduces count. "typecheck" in .mfcrc turns this off.';
+  const hint = 'Fix these errors; only those that the change introduces count. "typecheck" in .mfcrc turns this off.';
   return {
     code: "TYPE_ERROR",
     file: finding.file,

@@ -26,7 +26,7 @@ export async function finish(execution: Execution, ending: PlanOutcome | { error
   };
 
   const error = "error" in ending ? explain(ending.error, context.signal) : undefined;
-  const { checked, published }: PlanOutcome = "error" in ending ? {} : ending;
+  const { checked, published }: Partial<PlanOutcome> = "error" in ending ? {} : ending;
   const extras: Partial<ExecutionResult> = {};
   const result = (): ExecutionResult => ({ ...(error ? report.failure(error) : report.success(!!checked)), ...extras });
   if (error instanceof StaleWriteError) await carefully("write to the ledger", () => logConflicts(execution, error));
@@ -77,7 +77,7 @@ async function keep(
   const { base, tree, message } = report.proposed;
   const { git } = context.repository;
   const commit =
-    report.proposed.commit ?? (await createCommit(git, { tree, parent: base.commit, message, sign: false }));
+    report.proposed.commit ?? (await createCommit(git, { tree, parent: base.parent, message, sign: false }));
   const filled = worktree.current ?? (await worktree.fill(base, { head: commit, tree }));
   // The same plan can fail, and be kept, more than once.
   const branch = await freeBranchName(git, `mfc/${planId}`);

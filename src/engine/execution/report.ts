@@ -1,5 +1,7 @@
 import { unique } from "../../base/collections.js";
 import { fileAtFault } from "../../formats/file-at-fault.js";
+import { EXIT_CODES, isCheckFailure } from "../../model/errors/codes.js";
+import type { ErrorReport } from "../../model/errors/error-report.js";
 import type { MfcError } from "../../model/errors/errors.js";
 import { addUsage, type Usage } from "../../model/generation.js";
 import { sourcePathOf, touchedPathsOf, type ChangePlan } from "../../model/plan.js";
@@ -21,11 +23,12 @@ import type { Context } from "../repo/context.js";
 import type { Step } from "../tree/bound-plan.js";
 import { newRecord } from "./new-record.js";
 
-interface Facts extends Pick<PlanLog, "undoes" | "requestedBranch"> {
+interface Facts extends Pick<PlanLog, "undoes" | "requestedBranch" | "options"> {
   branch: string;
   dryRun: boolean;
   /** A dry run of a plan that has failed leaves the record of that failure as it is. */
   keepsRecord: boolean;
+  suggestsFix?: boolean;
 }
 
 /** The furthest that a round got. It has a commit once the hooks have passed. */
@@ -41,6 +44,7 @@ export interface Proposed {
 export class Report extends CheckLog {
   proposed: Proposed | undefined;
   private imports: ImportsByFile | undefined;
+  private onTopOf: string | undefined;
   private startedAt: string | undefined;
   private prelude: CheckResult[] = [];
   private original: ChangePlan | undefined;
@@ -63,9 +67,10 @@ export class Report extends CheckLog {
   }
 
   /** Logs these files from now on. Gives the plan under the id that it was first logged with. */
-  adopt({ plan, imports = this.imports, notes = [] }: OrderedPlan): ChangePlan {
+  adopt({ plan, imports = this.imports, notes = [], onTopOf }: OrderedPlan): ChangePlan {
     this.plan = { ...plan, id: this.plan.id, createdAt: this.plan.createdAt };
     this.imports = imports;
+    this.onTopOf = onTopOf;
     for (const note of notes) this.warn(note);
     return this.plan;
   }
@@ -124,7 +129,7 @@ export class Report extends CheckLog {
 
   failure(error: MfcError): ExecutionResult {
     const planId = this.plan.id;
-    const common = { ...this.common(), error: error.report() };
+    const common = { ...this.common(), error: this.withFixHint(error) };
     if (!this.hasBegun) return { planId, status: "failed", phasesCompleted: 0, filesChanged: [], ...common };
     return {
       planId,
@@ -143,7 +148,11 @@ export class Report extends CheckLog {
   }
 
   private record(result?: ExecutionResult, error?: MfcError): PlanLog {
-    const record = newRecord(this.plan, this.imports, this.facts);
+    const record = {
+      ...newRecord(this.plan, this.imports, this.facts),
+      options: this.facts.options,
+      onTopOf: this.onTopOf,
+    };
     const { dryRun, branch } = this.facts;
     if (!result) {
       const running = this.hasBegun && !dryRun;
@@ -164,6 +173,19 @@ export class Report extends CheckLog {
     });
     const times = { executionStartedAt: this.startedAt, executionCompletedAt: new Date().toISOString() };
     return { ...record, status, ...times, ...ending, files };
+  }
+
+  private withFixHint(error: MfcError): ErrorReport {
+    const report = error.report();
+    const isCurable = isCheckFailure(error) || error.exitCode === EXIT_CODES.NO_MATCH;
+    if (!this.facts.suggestsFix || !isCurable || this.original) return report;
+    const hint =
+      `${error.hint ?? ""} To send only the correction, use \`git mfc apply FILE --fix ${this.plan.id}\`.`.trim();
+    return {
+      ...report,
+      hint,
+      problems: report.problems?.map((one) => (one.hint === error.hint ? { ...one, hint } : one)),
+    };
   }
 
   private common(): Outcome {

@@ -41,9 +41,13 @@ export function tidyMessage(message: string): string {
     .trimEnd();
 }
 
-/** Ends the message with `trailers` and then the plan's own, each once, in the message's trailer block if it has one. */
+/** Ends the message with `trailers` and then the plan's own. */
 export function withTrailers(message: string, planId: string, trailers: string[] = []): string {
-  const own = [...trailers, `${PLAN_TRAILER}: ${planId}`];
+  return appendTrailers(message, [...trailers, `${PLAN_TRAILER}: ${planId}`]);
+}
+
+/** Each goes in once, and joins the message's trailer block if it has one. */
+export function appendTrailers(message: string, own: string[]): string {
   const lines = tidyMessage(message).split("\n");
   const body = tidyMessage(lines.filter((line) => !own.includes(line)).join("\n"));
   const paragraphs = body.split("\n\n");

@@ -1,6 +1,7 @@
 import { refuseOldGit } from "../../git/exec/version.js";
 import { chooseTarget, isDetached, type Target } from "../../git/refs/target.js";
 import { refuseUnknownRemote } from "../../git/remote.js";
+import type { Config } from "../../model/config.js";
 import { MfcError } from "../../model/errors/errors.js";
 import type { ApplyOptions } from "../../model/options.js";
 import { recoverBeforeWriting } from "../recovery/recover.js";
@@ -16,6 +17,10 @@ export async function makeRequest(bare: Context, options: ApplyOptions): Promise
 
 export async function withTarget(context: ConfiguredContext, options: ApplyOptions): Promise<PlanRequest> {
   const target = await chooseTarget(context.repository, options.branch ?? context.config.branch);
+  return checkedRequest(context, target, options);
+}
+
+function checkedRequest(context: ConfiguredContext, target: Target, options: ApplyOptions): PlanRequest {
   if (options.push !== undefined) {
     refuseUnknownRemote(context.session.settings, options.push);
     const hint = "Name one with --branch, or switch to one.";
@@ -24,15 +29,20 @@ export async function withTarget(context: ConfiguredContext, options: ApplyOptio
   return { context, target, options };
 }
 
-/** The same for a target that is already known. */
-export async function makeRequestFor(bare: Context, target: Target, options: ApplyOptions): Promise<PlanRequest> {
-  return { context: await recoverAndConfigure(bare, options), target, options };
+/** The same for a target that is already known. `config` stands in for the checkout's .mfcrc. */
+export async function makeRequestFor(
+  bare: Context,
+  target: Target,
+  options: ApplyOptions,
+  config?: Config,
+): Promise<PlanRequest> {
+  return checkedRequest(await recoverAndConfigure(bare, options, config), target, options);
 }
 
-async function recoverAndConfigure(bare: Context, options: ApplyOptions): Promise<ConfiguredContext> {
+async function recoverAndConfigure(bare: Context, options: ApplyOptions, config?: Config): Promise<ConfiguredContext> {
   refuseOldGit(await bare.session.version());
   refuseInsideLanding(bare);
   await recoverBeforeWriting(bare);
-  const context = await configure(bare);
+  const context = config ? { ...bare, config } : await configure(bare);
   return options.refuseCommands ? { ...context, namesCommands: await findCommandFiles(context) } : context;
 }

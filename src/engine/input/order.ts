@@ -18,6 +18,8 @@ export interface OrderedPlan {
   /** What reading and ordering it brought up. */
   notes?: string[];
   imports?: ImportsByFile;
+  /** The failed plan whose files these apply to. */
+  onTopOf?: string;
   /** For a plan from the log, whose files have hashes already: those that must hold too. */
   expectedHashes?: Map<string, string>;
 }

@@ -9,4 +9,6 @@ export interface PlanRequest {
   readonly options: ApplyOptions;
   /** Leaves out the type check and the checks of .mfcrc, for a step that is not expected to pass them yet. */
   readonly skipsProjectChecks?: boolean;
+  /** Does not repeat checks that have just passed on the same tree. */
+  readonly reusesPasses?: boolean;
 }

@@ -46,7 +46,7 @@ async function follow(context: Context, journal: Journal, { lock, timeout, repor
   if (from.head !== journal.oldCommit) return false;
   const { changes } = await compareTrees(repository, from.head, commit);
   const unplanned = { base: baseAt(from), statuses: new Map(), resolved: new Map(), entries: new Map() };
-  const updates = await checkoutUpdates(context, unplanned, changes);
+  const updates = await checkoutUpdates(context, unplanned, commit, changes);
   // Pushing again changes nothing, and keeps the remote in the journal in case this is killed too.
   const push = { remote, expected: commit };
   lock.label(planId);

@@ -14,9 +14,10 @@ import { setAside } from "../../store/record-store.js";
 import { lstat } from "../../system/files.js";
 import type { FileLock } from "../../system/lock.js";
 import { configure, type Context } from "../repo/context.js";
-import { recordRecovery } from "./record.js";
-import { recoverPush } from "./push.js";
 import { lockTimeoutOf, tryRepositoryLock, waitForRepositoryLock } from "../repo/lock.js";
+import { forgetSource } from "../repo/source-notes.js";
+import { recoverPush } from "./push.js";
+import { recordRecovery } from "./record.js";
 
 /** Settles what killed processes have left. Waits only for the last children of such a process. */
 export async function recover(context: Context): Promise<RecoveryReport> {
@@ -90,7 +91,7 @@ async function settleJournal(
       report.warnings.push(`${file} is not provably mfc's, so it stays. If no git process is running, remove it.`);
     }
     if (!landed && journal.remote !== undefined) await recoverPush(context, journal, { lock, timeout, report });
-    else await recordRecovery(context, journal.planId, commit, report);
+    else if (!journal.movesSource) await recordRecovery(context, journal.planId, commit, report);
   }
   discardJournal(repository, journal);
 }
@@ -123,6 +124,7 @@ async function closeDeadPlans(context: Context, report: RecoveryReport): Promise
       if (record?.status === "executing") {
         await recordRecovery(context, planId, await landedCommit(context, planId, record.branch), report);
       }
+      if ((await plans.loadIfSound(planId))?.status !== "completed") await forgetSource(repository, planId);
       plans.removePartial(planId);
       await unpinCommit(repository, planId);
       sweepSlots(repository, await knownHomes(context), "crashed");

@@ -1,21 +1,37 @@
-import { readIdleTarget, type TargetState } from "../../git/refs/target.js";
+import { readIdleTarget, type Target, type TargetState } from "../../git/refs/target.js";
 import { fetchTip, hasUnpushed } from "../../git/remote.js";
 import { MfcError } from "../../model/errors/errors.js";
 import type { PlanRequest } from "../input/request.js";
 
-/** What a plan is prepared on: the target at one moment, and the commit that is to be the parent. */
+/** What a plan is prepared on: the target at one moment, and the commit to build on. */
 export interface Base extends TargetState {
   /** The target's own commit, or one that is ahead of it, such as a remote's tip. */
   commit: string | null;
-  /** What the checks compare the result with: `commit`, unless the commits up to that have not been checked. */
-  lastChecked: string | null;
+  /** The new commit's parent: `commit`, or the last of some commits on top of it that land too. */
+  parent: string | null;
   /** The remote branch's commit, when pushing. */
   remoteTip: string | null;
+  /** How many of the commits up to `parent` belong to this plan, so that `undo` takes them back too. */
+  commitsBefore?: number;
+  /** The branch that commit hooks are to see. Default: the target. */
+  committedOn?: Target;
+  /** The checkout whose dependencies suit the plan. Default: the target's. */
+  dependenciesFrom?: TargetState;
+  /** Present where the plan is made of the checkout's own uncommitted work. */
+  ownWork?: TakenWork;
+}
+
+/** Uncommitted work that was taken from a checkout. */
+export interface TakenWork {
+  /** A commit that holds it. */
+  snapshot: string;
+  /** The paths at which that differs from the checkout's commit. */
+  paths: string[];
 }
 
 export function baseAt(current: TargetState, remoteTip: string | null = null): Base {
   const commit = remoteTip ?? current.head;
-  return { ...current, commit, lastChecked: commit, remoteTip };
+  return { ...current, commit, parent: commit, remoteTip };
 }
 
 /** The target's tip, or with `--push` the remote's. Refuses a target that git is in the middle of working on. */

@@ -1,9 +1,10 @@
 // Commits and refs, for callers that put several plans together.
 import { compareTrees, emptyTree } from "../../git/objects/diff.js";
 import { descendants, type CommitMessage } from "../../git/refs/history.js";
-import { isAncestor, resolveRef, mergeBase, writeRef } from "../../git/refs/refs.js";
+import { isAncestor, mergeBase, resolveRef, writeRef } from "../../git/refs/refs.js";
 import { readTarget, type Target } from "../../git/refs/target.js";
-import { isRegular, type EntryChange } from "../../model/entry.js";
+import { isRegular, MODE, type EntryChange } from "../../model/entry.js";
+import type { Problem } from "../../model/errors/error-report.js";
 import type { FileChange } from "../../model/plan.js";
 import type { Context } from "./context.js";
 
@@ -71,4 +72,18 @@ export async function readCommitted(
 ): Promise<Buffer | undefined> {
   const entry = await session.objects.at(commit).entry(file);
   return (entry && isRegular(entry.mode) && (await session.objects.reader.readIfSmall(entry.id))) || undefined;
+}
+
+/** Git would record only a pointer to a repository inside the files, and none of what it holds. */
+export function strayRepositories(changes: EntryChange[]): Problem[] {
+  if (changes.some((change) => change.path === ".gitmodules")) return [];
+  const added = changes.filter(
+    ({ before, after }) => after?.mode === MODE.submodule && before?.mode !== MODE.submodule,
+  );
+  return added.map(({ path: file }) => ({
+    code: "NOT_A_FILE",
+    file,
+    message: `${file} is a git repository of its own, so its files would not land.`,
+    hint: `Remove ${file}/.git, ignore that folder, or add it as a submodule.`,
+  }));
 }

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { CONFIG_FILE, parseConfig } from "../../formats/settings/config.js";
-import { rootOf, type GitRepository } from "../../git/repository.js";
+import { rootOf, seenFrom, type Checkout, type GitRepository } from "../../git/repository.js";
 import { openSession, type GitSession } from "../../git/session.js";
 import type { Config } from "../../model/config.js";
 import { messageOf, MfcError, systemCode, toMfcError } from "../../model/errors/errors.js";
@@ -59,10 +59,26 @@ export async function withContext<T>(
 
 /** Adds `.mfcrc` as the user's checkout has it, or as HEAD has it in a bare repository. Never the plan's version. */
 export async function configure(context: Context): Promise<ConfiguredContext> {
-  const { checkout, git } = context.repository;
-  if (checkout) return { ...context, config: readConfig(checkout.root) };
-  const { status, stdout } = await git.attempt(["cat-file", "blob", `HEAD:${CONFIG_FILE}`]);
-  return { ...context, config: status === 0 ? parseConfig(stdout) : {} };
+  const { checkout } = context.repository;
+  return {
+    ...context,
+    config: checkout ? readConfig(checkout.root) : ((await committedConfig(context, "HEAD")) ?? {}),
+  };
+}
+
+export async function committedConfig({ repository }: Context, revision: string): Promise<Config | undefined> {
+  const { status, stdout } = await repository.git.attempt(["cat-file", "blob", `${revision}:${CONFIG_FILE}`]);
+  return status === 0 ? parseConfig(stdout) : undefined;
+}
+
+/** Runs an operation as if the repository had been opened from `checkout`. */
+export function withCheckout<T>(
+  context: Context,
+  checkout: Checkout | null,
+  operation: (context: Context) => Promise<T>,
+): Promise<T> {
+  if (!checkout || checkout.gitDir === context.repository.gitDir) return operation(context);
+  return withContext({ ...context, repository: seenFrom(context.repository, checkout) }, context.signal, operation);
 }
 
 export function readConfig(root: string): Config {

@@ -1,4 +1,5 @@
-import { isDirty, type PathStatuses } from "../../git/checkout/path-status.js";
+import { isDirty } from "../../git/checkout/path-status.js";
+import type { CheckoutUpdates } from "../../git/landing/land.js";
 import type { PathUpdate } from "../../git/landing/swap-files.js";
 import { CONFLICT, mergeEntries } from "../../git/objects/merge.js";
 import { isRegular, MODE, sameEntry, type Entry, type EntryChange } from "../../model/entry.js";
@@ -6,30 +7,26 @@ import type { Version } from "../../plan/edit/transform.js";
 import type { Context } from "../repo/context.js";
 import { readRepoState, type RepoState } from "../repo/state.js";
 import { dirtyConflict, mergeVersions } from "./dirty.js";
-import { assertNoLocalWork, type Need } from "./local-work.js";
+import { updatesKeepingEdits } from "./keep-edits.js";
+import { assertNoLocalWork, needOf } from "./local-work.js";
 import { isVersion, type ResolvedFile } from "./resolved-files.js";
 import { versionOf } from "./source-files.js";
 import type { PlannedTree } from "./write-tree.js";
 
-/** How a checkout follows a commit. */
-export interface CheckoutUpdates {
-  updates: PathUpdate[];
-  overwritten: Set<string>;
-  /** What the checkout must still hold for these updates to be right. */
-  statuses: PathStatuses;
-}
-
 /**
- * Works out each path's new file and index entry. `changes` lead from the target's commit to the new one. Those that
+ * Works out each path's new file and index entry. `changes` lead from the target's commit to `commit`. Those that
  * the plan did not name came from a hook or a remote: they must meet no work of the user's.
  */
 export async function checkoutUpdates(
   context: Context,
   planned: Omit<PlannedTree, "tree">,
+  commit: string,
   changes: EntryChange[],
 ): Promise<CheckoutUpdates> {
   const { base, resolved, entries } = planned;
   if (!base.checkout) return { updates: [], overwritten: new Set(), statuses: new Map() };
+  if (base.ownWork)
+    return updatesKeepingEdits(context, base, { ...base.ownWork, before: base.commit, landed: commit }, changes);
   const unplanned = changes.filter((change) => !resolved.has(change.path));
   const further = await readRepoState(
     context,
@@ -65,11 +62,6 @@ export async function checkoutUpdates(
     if (state.statuses.get(path)?.edited && !isAsPlanned) result.overwritten.add(path);
   }
   return result;
-}
-
-function needOf({ path, after }: EntryChange): Need {
-  const becomes = after === null ? undefined : after.mode === MODE.submodule ? "submodule" : "file";
-  return { path, becomes, isSource: false, accepts: "nothing" };
 }
 
 function asDisk(version: Version | undefined): PathUpdate["disk"] {

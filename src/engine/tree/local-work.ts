@@ -1,13 +1,13 @@
 import path from "node:path";
+import { required } from "../../base/collections.js";
 import { DiskView } from "../../git/checkout/disk.js";
 import { ignoredAmong, isDirty, isStaged, type PathStatus } from "../../git/checkout/path-status.js";
-import { required } from "../../base/collections.js";
-import { MODE } from "../../model/entry.js";
+import { MODE, type EntryChange } from "../../model/entry.js";
 import { refuseIfAny, type Problem } from "../../model/errors/errors.js";
 import { listFolder } from "../../system/files.js";
 import type { Context } from "../repo/context.js";
-import type { RepoState } from "../repo/state.js";
 import { throughLinkProblem } from "../repo/paths.js";
+import type { RepoState } from "../repo/state.js";
 
 /** What a change needs of one path in the checkout. */
 export interface Need {
@@ -114,4 +114,10 @@ async function inTheWay(
   const tracked = await Promise.all(staying.map((inner) => state.head.entry(inner)));
   if (staying.length === 0 || tracked.some(Boolean)) return undefined;
   return blockedBy(file, `The folder ${file}, which holds the untracked or ignored ${staying[0]},`);
+}
+
+/** What a change that no plan names needs. */
+export function needOf({ path, after }: Pick<EntryChange, "path" | "after">): Need {
+  const becomes = after === null ? undefined : after.mode === MODE.submodule ? "submodule" : "file";
+  return { path, becomes, isSource: false, accepts: "nothing" };
 }

@@ -6,6 +6,7 @@ import type { Base } from "../repo/base.js";
 import { readRepoState, type RepoState } from "../repo/state.js";
 import type { BoundPlan, Step } from "./bound-plan.js";
 import { assertNoLocalWork, holdsSubmoduleFiles, type Need } from "./local-work.js";
+import { mergeSteps } from "./merge-steps.js";
 import { PathConflicts } from "./path-conflicts.js";
 import { assertNotStale } from "./stale.js";
 
@@ -17,7 +18,8 @@ export interface Preflight extends RepoState {
 }
 
 /** Looks at every planned path. */
-export async function inspectPaths(bound: BoundPlan, base: Base): Promise<Preflight> {
+export async function inspectPaths(given: BoundPlan, base: Base): Promise<Preflight> {
+  const bound = await mergeSteps(given, base);
   const conflicts = new PathConflicts(bound.context.session.objects.at(base.commit), soundChanges(bound.steps));
   const warnings: string[] = [];
   const steps = await Promise.all(
@@ -29,7 +31,7 @@ export async function inspectPaths(bound: BoundPlan, base: Base): Promise<Prefli
     }),
   );
   const paths = unique(soundChanges(steps).flatMap((change) => [change.path, change.from ?? change.path]));
-  const state = await readRepoState(bound.context, base, paths);
+  const state = await readRepoState(bound.context, base.ownWork ? { ...base, checkout: null } : base, paths);
   for (const { operation, path: file } of soundChanges(steps)) {
     if (operation === "delete" && holdsSubmoduleFiles(state, file)) {
       warnings.push(`The files of the submodule ${file} stay on your disk, untracked.`);

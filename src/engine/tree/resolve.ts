@@ -1,17 +1,16 @@
+import { splitPath } from "../../base/paths.js";
 import { readPatches } from "../../formats/read-patches.js";
 import { isDiskFile } from "../../git/checkout/disk.js";
-import { CONFLICT, mergeEntries } from "../../git/objects/merge.js";
 import { isDirty } from "../../git/checkout/path-status.js";
-import { MODE, sameEntry, type Entry } from "../../model/entry.js";
+import { MODE, sameEntry } from "../../model/entry.js";
 import { MfcError, refusal, refuseIfAny, type Problem } from "../../model/errors/errors.js";
-import { splitPath } from "../../base/paths.js";
 import { lacksContent, replacesContent, sourcePathOf, vacatedPathOf, type FileChange } from "../../model/plan.js";
 import { modeAfter, transform, type Means, type Version } from "../../plan/edit/transform.js";
-import { dirtyConflict, refuseDirtyDeletion, resolveDirty } from "./dirty.js";
-import type { ResolvedFiles, ResolvedFile } from "./resolved-files.js";
-import type { Preflight } from "./preflight.js";
-import type { BoundPlan, Step } from "./bound-plan.js";
 import { blobIdIn, patchStored } from "../repo/blob-patch.js";
+import type { BoundPlan, Step } from "./bound-plan.js";
+import { dirtyConflict, refuseDirtyDeletion, resolveDirty } from "./dirty.js";
+import type { Preflight } from "./preflight.js";
+import type { ResolvedFile, ResolvedFiles } from "./resolved-files.js";
 import { SourceFiles, versionOf } from "./source-files.js";
 
 export interface ResolveObserver {
@@ -79,7 +78,7 @@ async function resolveChange(resolver: Resolver, given: FileChange): Promise<Res
   if (source !== undefined && !previous && !dirty && !given.stored) throw await missingFile(resolver, source);
   if (dirty && !sameEntry(dirty.head, previous)) throw dirtyConflict(dirty.path, "meet a change on the remote");
 
-  const stored = given.stored && (await mergeStored(bound, given.path, given.stored, previous));
+  const stored = given.stored?.after;
   const change = lacksContent(given) ? { ...given, content: await observer.fill(given) } : given;
   const patches = readPatches(change);
   const means = { patches, blobId: blobIdIn(bound.context), allowPlaceholders: bound.allowPlaceholders };
@@ -133,24 +132,6 @@ function asSeen(change: FileChange, onDisk: Version, means: Means): Version | un
     if (error instanceof MfcError) return undefined;
     throw error;
   }
-}
-
-async function mergeStored(
-  bound: BoundPlan,
-  file: string,
-  stored: NonNullable<FileChange["stored"]>,
-  current: Entry | null,
-): Promise<Entry | null> {
-  const merged = await mergeEntries(bound.context.session, {
-    base: stored.before,
-    ours: current,
-    theirs: stored.after,
-  });
-  if (merged !== CONFLICT) return merged;
-  const since = current === null ? "deleted or moved" : stored.before === null ? "created" : "changed";
-  const message = `${file} has been ${since} since, in a way that conflicts with this change.`;
-  const hint = "Undo the later change first, or make this one by hand; `git log` on that file shows what happened.";
-  throw refusal([{ code: "MERGE_CONFLICT", file, message, hint }]);
 }
 
 async function missingFile({ state }: Resolver, file: string): Promise<MfcError> {

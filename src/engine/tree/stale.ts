@@ -90,10 +90,13 @@ export async function withRecordedHashes(
   state: RepoState & { steps: Step[] },
   chosen: (change: FileChange) => boolean,
 ): Promise<ChangePlan> {
-  const wanted = state.steps.map(({ change, problems }) =>
-    problems.length === 0 && change.expectedHash === undefined && chosen(change) ? sourcePathOf(change) : undefined,
-  );
-  const hashes = await currentHashes(state, [...new Set(wanted.filter((file) => file !== undefined))]);
+  const wanted = state.steps.map(({ problems }, at) => {
+    const change = bound.steps[at]?.change;
+    return change && problems.length === 0 && change.expectedHash === undefined && chosen(change)
+      ? sourcePathOf(change)
+      : undefined;
+  });
+  const hashes = await currentHashes(state, unique(wanted.filter((file) => file !== undefined)));
   let position = 0;
   const record = (file: FileChange): FileChange => {
     const hash = hashes.get(wanted[position++] ?? "");

@@ -13,7 +13,7 @@ export function appendToList(text: string, place: string[], value: unknown): str
   return list ? append(text, list, value) : addMember(text, place, [value]);
 }
 
-function addMember(text: string, place: string[], value: unknown): string {
+export function addMember(text: string, place: string[], value: unknown): string {
   const [outer, key] = [place.slice(0, -1), required(place.at(-1))];
   const parent = nodeAt(text, outer);
   return parent ? append(text, parent, value, key) : addMember(text, outer, { [key]: value });

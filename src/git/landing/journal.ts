@@ -42,7 +42,9 @@ const journalSchema = z.object({
   checkout: z.object({ root: z.string(), staging: z.string(), isLost: z.boolean().optional() }).nullable(),
   /** The remote that gets the commit first. */
   remote: z.string().optional(),
-  /** Present once every new file is staged and every old one kept. Until then nothing of the user's is touched. */
+  /** The plan has landed, and this moves its source after it. */
+  movesSource: z.boolean().optional(),
+  /** Present once every new file is written and every old one kept. Until then nothing of the user's is touched. */
   staged: stagedSchema.optional(),
 });
 export type Journal = z.infer<typeof journalSchema>;

@@ -19,7 +19,16 @@ import { rescueFolder, settleLanding, swapAreaOf } from "./settle.js";
 import { indexChanges, prepareSwap, type PathUpdate } from "./swap-files.js";
 import { lastVersion, oldFilesAreIntact, pruneFolders, swapIn, syncFolders } from "./swap.js";
 
-export interface Landing {
+/** How a checkout follows a commit. */
+export interface CheckoutUpdates {
+  updates: PathUpdate[];
+  /** Every path that the commit relies on, as it was seen. If one has changed, nothing lands. */
+  statuses: PathStatuses;
+  /** Paths whose uncommitted content the plan overwrites, and of which a copy is therefore saved. */
+  overwritten: Set<string>;
+}
+
+export interface Landing extends CheckoutUpdates {
   planId: string;
   /** The target as it must still stand. */
   from: TargetState;
@@ -28,11 +37,8 @@ export interface Landing {
   reason: string;
   /** New objects, which must be on the disk before a ref depends on them. */
   objects: string[];
-  updates: PathUpdate[];
-  /** Every path that the commit relies on, as it was seen. If one has changed, nothing lands. */
-  statuses: PathStatuses;
-  /** Paths whose uncommitted content the plan overwrites, and of which a copy is therefore saved. */
-  overwritten: Set<string>;
+  /** It moves the source of a plan that has landed, and so says nothing about how that plan ended. */
+  movesSource?: boolean;
   push?: { remote: string; expected: string | null };
 }
 
@@ -153,7 +159,9 @@ async function attempt(
     await writeJournal(repository, journal);
     swap = async (): Promise<boolean> => {
       if (!swapIn(area, staged)) return false;
-      const written = staged.paths.filter((file) => file.newDisk !== null && !file.skipWorktree);
+      const written = staged.paths.filter(
+        (file) => file.newIndex && file.newIndex.mode !== MODE.submodule && !file.skipWorktree,
+      );
       await Promise.all([index.refresh(written.map((file) => file.path)), syncFolders(area, staged)]);
       await index.install();
       for (const [position, file] of staged.paths.entries()) {
@@ -187,7 +195,7 @@ async function attempt(
   return true;
 }
 
-function intentOf(repository: GitRepository, { planId, from, commit, push: pushing }: Landing): Journal {
+function intentOf(repository: GitRepository, { planId, from, commit, push: pushing, movesSource }: Landing): Journal {
   const relative = (absolute: string): string => path.relative(repository.commonDir, absolute);
   const stagingFor = (root: string): string =>
     fs.statSync(root).dev === fs.statSync(repository.stateDir).dev
@@ -204,5 +212,6 @@ function intentOf(repository: GitRepository, { planId, from, commit, push: pushi
       staging: relative(stagingFor(from.checkout.root)),
     },
     remote: pushing?.remote,
+    movesSource,
   };
 }

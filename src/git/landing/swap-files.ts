@@ -20,6 +20,8 @@ export interface PathUpdate {
   disk?: { bytes: Buffer; executable: boolean };
   /** The path that a rename brings it from, whose permissions it keeps. */
   movedFrom?: string;
+  /** Only the index changes. */
+  keepsDisk?: boolean;
 }
 
 /** A folder on the checkout's file system, from which files can be renamed into place. */
@@ -78,7 +80,9 @@ export async function prepareSwap(
   const statusOf = (update: PathUpdate): PathStatus => required(statuses.get(update.path));
   const paths = updates.map((update) => journalPath(update, statusOf(update)));
 
-  const present = updates.filter((update) => update.index && !staysOffDisk(update, statusOf(update)));
+  const present = updates.filter(
+    (update) => update.index && !update.keepsDisk && !staysOffDisk(update, statusOf(update)),
+  );
   const written = present.filter((update) => update.index?.mode !== MODE.submodule);
   const checkedOut = written.filter((update) => !update.disk).map((update) => update.path);
   fs.mkdirSync(path.dirname(area.kept(0)), { recursive: true });
@@ -123,9 +127,9 @@ function journalPath(update: PathUpdate, status: PathStatus): JournalPath {
     head,
     oldIndex: index && { mode: index.mode, id: index.id },
     newIndex: update.index,
-    skipWorktree: status.sparse ? staysOffDisk(update, status) : (index?.skipWorktree ?? false),
+    skipWorktree: status.sparse && !update.keepsDisk ? staysOffDisk(update, status) : (index?.skipWorktree ?? false),
     assumeUnchanged: index?.assumeUnchanged ?? false,
-    oldDisk: isDiskFile(disk) ? fingerprint(disk) : null,
+    oldDisk: isDiskFile(disk) && !update.keepsDisk ? fingerprint(disk) : null,
     newDisk: null,
     uncommitted: isDirty(status),
   };

@@ -56,3 +56,15 @@ export async function identity(git: Git, role: "AUTHOR" | "COMMITTER" = "COMMITT
   const { status, stdout } = await git.attempt(["var", `GIT_${role}_IDENT`]);
   return status === 0 ? stdout.toString().replace(/ \d+ \S+\n$/, "") : null;
 }
+
+/** A commit that only serves a merge, and so needs neither the user's identity nor a signature. */
+export function throwawayCommit(git: Git, treeOrCommit: string, parent: string | null): Promise<string> {
+  const env = {
+    GIT_AUTHOR_NAME: "mfc",
+    GIT_AUTHOR_EMAIL: "mfc",
+    GIT_COMMITTER_NAME: "mfc",
+    GIT_COMMITTER_EMAIL: "mfc",
+  };
+  const args = ["commit-tree", `${treeOrCommit}^{tree}`, ...(parent === null ? [] : ["-p", parent])];
+  return git.text([...args, "-m", "Snapshot"], { env });
+}

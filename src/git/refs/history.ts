@@ -1,9 +1,12 @@
 import { MfcError } from "../../model/errors/errors.js";
-import type { Git } from "../exec/git.js";
+import type { Author } from "../../model/plan.js";
+import { pathspecs, type Git } from "../exec/git.js";
 import { resolveCommit } from "./refs.js";
 
 export const PLAN_TRAILER = "Change-Plan";
 export const UNDO_TRAILER = "Undoes-Plan";
+/** On the last of several commits that one plan landed: how many they are. */
+export const COUNT_TRAILER = "Plan-Commits";
 
 export interface PlanCommit {
   commit: string;
@@ -12,10 +15,15 @@ export interface PlanCommit {
   undoes: string | undefined;
   /** The commit names other plans too, as a squash does. */
   isShared: boolean;
+  /** How many commits the plan landed, of which this is the last. */
+  count: number;
 }
 
 const PAGE = 50;
-const TRAILERS = new RegExp(`^(?:${UNDO_TRAILER}: (\\S+)\n)?${PLAN_TRAILER}: (\\S+)$`, "gm");
+const TRAILERS = new RegExp(
+  `^(?:${COUNT_TRAILER}: (\\d+)\n)?(?:${UNDO_TRAILER}: (\\S+)\n)?${PLAN_TRAILER}: (\\S+)$`,
+  "gm",
+);
 
 /** The commits up to `head` that plans made, newest first. Trailers find them, so a rebase hides none. */
 export async function* planCommits(git: Git, head: string | null, planId = ""): AsyncGenerator<PlanCommit> {
@@ -27,8 +35,8 @@ export async function* planCommits(git: Git, head: string | null, planId = ""): 
     for (const record of records) {
       const [commit = "", subject = ""] = record.split("\n", 2);
       const plans = [...record.matchAll(TRAILERS)].toReversed();
-      for (const [, undoes, id = ""] of plans)
-        yield { commit, subject, planId: id, undoes, isShared: plans.length > 1 };
+      for (const [, commits = "1", undoes, id = ""] of plans)
+        yield { commit, subject, planId: id, undoes, isShared: plans.length > 1, count: Number(commits) };
     }
     if (records.length < count) return;
   }
@@ -62,4 +70,53 @@ export async function descendants(git: Git, from: string | null, to: string): Pr
     commit: record.slice(0, record.indexOf("\n")),
     message: record.slice(record.indexOf("\n") + 1),
   }));
+}
+
+export interface PastCommit extends CommitMessage {
+  parent: string | null;
+  tree: string;
+  author: Required<Author>;
+}
+
+/** The commits of `tip` that none of `known` has, oldest first and without merges. */
+export async function commitsLacking(git: Git, known: (string | null)[], tip: string): Promise<PastCommit[]> {
+  const format = [
+    "-z",
+    "--no-show-signature",
+    "--no-notes",
+    "--encoding=UTF-8",
+    "--format=%H%n%P%n%T%n%an%n%ae%n%aI%n%B",
+  ];
+  const excluded = known.flatMap((commit) => (commit === null ? [] : `^${commit}`));
+  const records = await git.fields([
+    "log",
+    "--no-merges",
+    "--topo-order",
+    "--reverse",
+    ...format,
+    tip,
+    ...excluded,
+    "--",
+  ]);
+  return records.map((record) => {
+    const [commit = "", parent, tree = "", name = "", email = "", date = "", ...lines] = record.split("\n");
+    return { commit, parent: parent || null, tree, author: { name, email, date }, message: lines.join("\n") };
+  });
+}
+
+/** The parent of the oldest commit that removed one of `paths`: the latest that still had them all. */
+export async function commitBeforeRemoval(git: Git, tip: string, paths: string[]): Promise<string | null> {
+  const limit = pathspecs(paths);
+  if (!limit) return null;
+  const selection = ["--first-parent", "-m", "--diff-filter=D", "--no-renames", `-n${paths.length}`];
+  const found = await git.text([
+    "log",
+    ...selection,
+    "--no-show-signature",
+    "--no-patch",
+    "--format=%P",
+    tip,
+    ...limit,
+  ]);
+  return found.split("\n").at(-1)?.split(" ")[0] || null;
 }

@@ -169,3 +169,12 @@ export async function refuseOperationInProgress(checkout: Checkout, settings: Gi
     if (present) throw inProgress(operation, `in ${checkout.root}`);
   }
 }
+
+/** Every checkout that is where git believes it to be. The main one comes first. */
+export function allCheckouts(repository: GitRepository, settings: GitSettings): Checkout[] {
+  return gitFolders(repository, settings).flatMap((gitDir) => {
+    if (gitDir === repository.gitDir) return repository.checkout ?? [];
+    const root = recordedRoot(repository, settings, gitDir);
+    return belongsTo(root, gitDir) ? checkoutAt(repository.git, fs.realpathSync(root), gitDir) : [];
+  });
+}

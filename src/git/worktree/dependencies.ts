@@ -13,6 +13,15 @@ export function isManifest(file: string): boolean {
   return MANIFESTS.test(path.posix.basename(file));
 }
 
+function fromTop(glob: string): string {
+  return glob.replace(/^\.?\//, "").replace(/\/+$/, "");
+}
+
+/** What `findDependencies` finds, as lines of a .gitignore. */
+export function dependencyPatterns(globs: string[]): string[] {
+  return [...DEPENDENCY_FOLDERS, ...globs.map((glob) => `/${fromTop(glob)}`)];
+}
+
 /** The untracked paths that a worktree needs from the checkout: every node_modules, and whatever `globs` match. */
 export async function findDependencies(checkout: Checkout, globs: string[]): Promise<string[]> {
   const untracked = async (specs: string[]): Promise<string[]> => {
@@ -20,7 +29,7 @@ export async function findDependencies(checkout: Checkout, globs: string[]): Pro
     return listed.map((file) => file.replace(/\/$/, ""));
   };
   const specs = globs.flatMap((glob) => {
-    const pattern = glob.replace(/^\.?\//, "").replace(/\/+$/, "");
+    const pattern = fromTop(glob);
     return [`:(glob)${pattern}`, `:(glob)${pattern}/`];
   });
   const [all, wanted] = await Promise.all([untracked([]), specs.length > 0 ? untracked(specs) : []]);

@@ -46,3 +46,18 @@ export async function fillSubmodules(filling: Filling): Promise<string[]> {
   }
   return warnings;
 }
+
+/** Checks out, in an ordinary worktree, the submodules that `source` has checked out. Each is cloned from there, with no network. */
+export async function cloneSubmodules(git: Git, root: string, source: string): Promise<void> {
+  if (!lstat(path.join(root, ".gitmodules"))) return;
+  for (const [name, { mode, id }] of await readIndex(git)) {
+    const [from, to] = [path.join(source, name), path.join(root, name)];
+    if (mode !== MODE.submodule || !lstat(path.join(from, ".git"))) continue;
+    await git.text(["clone", "--quiet", "--no-checkout", "--", from, to]);
+    const inner = git.at({ cwd: to });
+    await inner.text(["checkout", "--quiet", "--detach", id]);
+    const url = await git.at({ cwd: from }).lookup(["config", "remote.origin.url"]);
+    if (url !== null) await inner.text(["config", "remote.origin.url", url]);
+    await cloneSubmodules(inner, to, from);
+  }
+}

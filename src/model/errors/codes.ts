@@ -29,6 +29,9 @@ export const EXIT_CODES = {
   NO_IDENTITY: 2,
   UNKNOWN_BRANCH: 2,
   UNKNOWN_COMMIT: 2,
+  UNKNOWN_SOURCE: 2,
+  UNRELATED_HISTORY: 2,
+  BRANCH_EXISTS: 2,
   UNKNOWN_REMOTE: 2,
   UNKNOWN_PLAN: 2,
   AMBIGUOUS_PLAN_ID: 2,
@@ -70,3 +73,8 @@ export const EXIT_CODES = {
 } as const;
 
 export type ErrorCode = keyof typeof EXIT_CODES;
+
+/** Whether the change applied, and what then ran on it said no. */
+export function isCheckFailure({ code }: { code: ErrorCode }): boolean {
+  return ["CHECK_FAILED", "CHECK_TIMED_OUT", "TYPE_ERROR", "HOOK_FAILED", "SETUP_FAILED"].includes(code);
+}

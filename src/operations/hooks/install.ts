@@ -1,16 +1,18 @@
 import fs from "node:fs";
 import path from "node:path";
+import { unique } from "../../base/collections.js";
+import { shellWords } from "../../base/text.js";
+import type { Context } from "../../engine/repo/context.js";
+import { guardHooks, turnHooks } from "../../formats/settings/agent-hooks.js";
+import { DisplacedHooks } from "../../git/hook-install/displaced-hooks.js";
 import { findHookFolder, isSwitchedOff, type HookFolder } from "../../git/hook-install/folder.js";
 import { addShim, removeShim } from "../../git/hook-install/hook-file.js";
-import { DisplacedHooks } from "../../git/hook-install/displaced-hooks.js";
-import { unique } from "../../base/collections.js";
+import { AGENT_NAMES } from "../../model/agent-clients.js";
 import { MfcError } from "../../model/errors/errors.js";
 import { OWN_HOOKS, type HooksOptions, type HooksResult } from "../../model/hooks.js";
-import { shellWords } from "../../base/text.js";
 import { lstat, realPath } from "../../system/files.js";
+import { addHooks, removeHooks } from "./agent-settings.js";
 import { requireCheckout } from "./pre-commit.js";
-import { installClaudeGuard, uninstallClaudeGuard } from "./claude-settings.js";
-import type { Context } from "../../engine/repo/context.js";
 
 function ownFolder({ repository }: Context): string {
   return path.join(repository.commonDir, "hooks");
@@ -28,11 +30,19 @@ function unfitness(context: Context, folder: HookFolder): MfcError | undefined {
   return new MfcError("INVALID_CONFIG", message, { hint });
 }
 
-export async function installHooks(context: Context, { claude }: HooksOptions): Promise<HooksResult> {
+export async function installHooks(context: Context, { claude, agent, land }: HooksOptions): Promise<HooksResult> {
+  if (land && !agent)
+    throw new MfcError("USAGE", "--land needs --agent.", { hint: "Name the agent whose work is to land." });
+  if (!agent) return installGitHooks(context, claude);
+  const agentSettings = [{ agent, ...addHooks(context, turnHooks(agent, land ?? false)) }];
+  return { ...(claude ? await installGitHooks(context, claude) : { hooks: [], warnings: [] }), agentSettings };
+}
+
+async function installGitHooks(context: Context, claude: boolean | undefined): Promise<HooksResult> {
   const folder = await findHookFolder(context.session, requireCheckout(context));
   const unfit = unfitness(context, folder);
   if (unfit && !claude) throw unfit;
-  const claudeSettings = claude ? installClaudeGuard(context) : undefined;
+  const claudeSettings = claude ? addHooks(context, guardHooks()) : undefined;
   // The guard needs no git hook.
   if (unfit) return { hooks: [], claudeSettings, warnings: [`${unfit.message} ${unfit.hint}`] };
   const warnings: string[] = [];
@@ -47,13 +57,21 @@ export async function installHooks(context: Context, { claude }: HooksOptions): 
   return { hooks, claudeSettings, warnings };
 }
 
+export async function uninstallHooks(context: Context, { claude, agent: named }: HooksOptions): Promise<HooksResult> {
+  const result = named && !claude ? { hooks: [], warnings: [] } : await uninstallGitHooks(context, claude);
+  const agents = named ? [named] : AGENT_NAMES;
+  const changes = agents.map((agent) => ({ agent, ...removeHooks(context, turnHooks(agent, false)) }));
+  const agentSettings = changes.filter(({ changed }) => changed || named);
+  return agentSettings.length > 0 ? { ...result, agentSettings } : result;
+}
+
 /** Looks in git's own folder too, since core.hooksPath may have been set after the hooks were installed. */
-export async function uninstallHooks(context: Context, { claude }: HooksOptions): Promise<HooksResult> {
+async function uninstallGitHooks(context: Context, claude: boolean | undefined): Promise<HooksResult> {
   const configured = await findHookFolder(context.session, requireCheckout(context));
   const folders = configured.reach === "global" ? [] : [configured.path, configured.entry];
   const result: HooksResult = {
     hooks: [],
-    claudeSettings: claude ? uninstallClaudeGuard(context) : undefined,
+    claudeSettings: claude ? removeHooks(context, guardHooks()) : undefined,
     warnings: [],
   };
   for (const folder of unique([...folders, realPath(ownFolder(context))])) {

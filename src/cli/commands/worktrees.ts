@@ -1,0 +1,47 @@
+import { defineCommand } from "../command.js";
+import { flag, listOption, optionalOperand, requiredOperand, valueOption } from "../options.js";
+import { renderStatus } from "../render/status.js";
+import { landAndReport, landFlags, landOptions } from "./changing.js";
+
+export const startCommand = defineCommand({
+  name: "start",
+  describe: "Make a branch and a worktree that is ready to work in, and print its path",
+  operands: { name: requiredOperand("The new branch") },
+  options: {
+    branch: valueOption("The branch to start from (default: the main worktree's)"),
+    path: valueOption("Where the worktree goes (default: beside the main worktree)"),
+  },
+  async run({ name, branch, path: place }, { open, terminal, signal }) {
+    const result = await (await open()).start(name, { branch, path: place, signal });
+    terminal.print(result, () => result.path);
+  },
+});
+
+export const landCommand = defineCommand({
+  name: "land",
+  describe: "Land a worktree's or a branch's work as one checked commit, or change nothing",
+  operands: { source: optionalOperand("A branch, a worktree's folder or a commit (default: this worktree)") },
+  options: {
+    only: listOption("Of the uncommitted work, only this file or folder; repeatable"),
+    committed: flag("None of the uncommitted work"),
+    "keep-commits": flag("Keep the commits apart; only the last is checked"),
+    remove: flag("Then remove the worktree and its branch"),
+    ...landFlags,
+    branch: valueOption("The branch to land on (default: the main worktree's; with a source, the one checked out)"),
+  },
+  run: (args, invocation) =>
+    landAndReport(invocation, (repository) => {
+      const { source, only, committed, keepCommits, remove } = args;
+      return repository.land(source, { ...landOptions(args, invocation), only, committed, keepCommits, remove });
+    }),
+});
+
+export const statusCommand = defineCommand({
+  name: "status",
+  describe: "Show the plans that are under way, and what each worktree would land",
+  options: { branch: valueOption("The branch to compare with (default: the main worktree's)") },
+  async run({ branch }, { open, terminal, signal }) {
+    const status = await (await open()).status({ branch, signal });
+    terminal.print(status, (style) => renderStatus(status, style));
+  },
+});

@@ -1,0 +1,112 @@
+import { listSome } from "../../base/collections.js";
+import { shellWords } from "../../base/text.js";
+import { compareTrees } from "../../git/objects/diff.js";
+import { replayCommits } from "../../git/objects/replay-commits.js";
+import type { PastCommit } from "../../git/refs/history.js";
+import { findDependencies, isManifest } from "../../git/worktree/dependencies.js";
+import type { EntryChange } from "../../model/entry.js";
+import type { Problem } from "../../model/errors/error-report.js";
+import { MfcError, refuseIfAny } from "../../model/errors/errors.js";
+import type { Execution } from "../execution/execution.js";
+import { titleOf } from "../input/commit-message.js";
+import { orderInput } from "../input/read-input.js";
+import type { PlanForBase } from "../pipeline.js";
+import { changesBetween, storedChange } from "../repo/commits.js";
+import type { ConfiguredContext } from "../repo/context.js";
+import { pathValidator } from "../repo/paths.js";
+import type { Source } from "./source.js";
+import { squash } from "./squash.js";
+import { commitsOf, mergeWork, type Work } from "./work.js";
+
+export interface WorkToLand {
+  source: Source;
+  work: Work;
+  message: string | undefined;
+  keepCommits: boolean;
+}
+
+/** The work as a plan, merged afresh with each base. */
+export function planFromWork(execution: Execution, { source, work, message, keepCommits }: WorkToLand): PlanForBase {
+  const { context } = execution;
+  return async (base) => {
+    const place = { session: context.session, git: (base.checkout ?? context.repository).git };
+    const [{ tree, conflicts }, commits] = await Promise.all([
+      mergeWork(place, source, work, base.commit),
+      commitsOf(place.git, work, base.commit),
+    ]);
+    if (conflicts) throw conflict(execution, source, work, conflicts, "merge");
+    const { changes } = await compareTrees(context.repository, base.commit, tree);
+
+    const series =
+      keepCommits && changes.length > 0 ? await replayCommits(place, commits, base.commit) : { commits: [] };
+    if (series.conflicts) throw conflict(execution, source, work, series.conflicts, "rebase");
+    // The commit that ends in the merged tree is made once more, as the plan's own.
+    const end = series.commits.findIndex((one) => one.tree === tree);
+    const earlier = end === -1 ? series.commits : series.commits.slice(0, end);
+    await assertAllowed(context, earlier);
+    const described = squash(keepCommits ? series.commits.slice(earlier.length, earlier.length + 1) : commits, message);
+
+    const isOwn = source.checkout !== null && source.checkout.gitDir === base.checkout?.gitDir;
+    const featureId = isOwn ? titleOf(described) : source.name;
+    const ordered = await orderInput(execution, {
+      featureId,
+      ...described,
+      phases: [{ files: changes.map(storedChange) }],
+    });
+    return {
+      ordered,
+      base: {
+        ...base,
+        parent: earlier.at(-1)?.commit ?? base.parent,
+        commitsBefore: earlier.length,
+        committedOn: source.key === undefined ? undefined : source.target,
+        dependenciesFrom: (await hasOwnDependencies(context, source, changes)) ? source : undefined,
+        ownWork: isOwn ? work : undefined,
+      },
+    };
+  };
+}
+
+/** A commit that is kept may not touch a protected file either, even if a later one takes that back. */
+async function assertAllowed(context: ConfiguredContext, commits: PastCommit[]): Promise<void> {
+  if (!context.config.protect?.length && !context.namesCommands) return;
+  for (const { parent, commit } of commits)
+    refuseIfAny((await changesBetween(context, parent, commit)).flatMap(pathValidator(context)));
+}
+
+/** Whoever changes a manifest installs in their own worktree. A set-up command, where there is one, is surer. */
+async function hasOwnDependencies(
+  { config }: ConfiguredContext,
+  { checkout }: Source,
+  changes: EntryChange[],
+): Promise<boolean> {
+  if (!checkout || config.worktree?.setup !== undefined || !changes.some(({ path }) => isManifest(path))) return false;
+  return (await findDependencies(checkout, [])).length > 0;
+}
+
+function conflict(
+  { target, options }: Execution,
+  source: Source,
+  work: Work,
+  files: string[],
+  how: "merge" | "rebase",
+): MfcError {
+  const upstream = options.push === undefined ? target.name : `${options.push}/${target.name}`;
+  const steps = [
+    source.checkout
+      ? ["cd", source.checkout.root]
+      : ["git", "switch", ...(source.key ? [] : ["--detach"]), source.name],
+    ...(work.paths.length > 0
+      ? [
+          ["git", "add", "-A"],
+          ["git", "commit", "-m", `Work on ${source.name}`],
+        ]
+      : []),
+    ["git", how, upstream],
+  ];
+  const ending = how === "merge" ? "`git commit --no-edit`" : "`git rebase --continue`";
+  const hint = `Run \`${steps.map(shellWords).join(" && ")}\`. Then fix the marked lines, \`git add\` the files, and run ${ending}.`;
+  const message = (file: string): string => `${source.name} conflicts with ${target.name} in ${file}.`;
+  const problems = files.map((file): Problem => ({ code: "MERGE_CONFLICT", file, message: message(file), hint }));
+  return new MfcError("MERGE_CONFLICT", message(listSome(files) || "a folder that was renamed"), { hint, problems });
+}
