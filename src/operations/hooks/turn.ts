@@ -2,7 +2,7 @@ import path from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { unique } from "../../base/collections.js";
 import { clip, clipStart } from "../../base/text.js";
-import { withTargetRules } from "../../engine/land/land-work.js";
+import { landWork, withTargetRules } from "../../engine/land/land-work.js";
 import { sourceIn, usualTarget } from "../../engine/land/source.js";
 import { commitsOf, takeWork } from "../../engine/land/work.js";
 import { recoverBeforeWriting } from "../../engine/recovery/recover.js";
@@ -14,7 +14,7 @@ import type { Target } from "../../git/refs/target.js";
 import type { Checkout } from "../../git/repository.js";
 import { EXIT_CODES, isCheckFailure } from "../../model/errors/codes.js";
 import type { ErrorReport, Problem } from "../../model/errors/error-report.js";
-import { describeProblem } from "../../model/errors/errors.js";
+import { describeProblem, toMfcError } from "../../model/errors/errors.js";
 import type { TurnOptions, TurnResult } from "../../model/hooks.js";
 import type { ExecutionResult } from "../../model/results.js";
 import { pathFault } from "../../plan/path-rules.js";
@@ -52,7 +52,32 @@ export async function endTurn(context: Context, options: TurnOptions): Promise<T
   const fail = (error: ErrorReport, work: string, isAgents: boolean, result?: ExecutionResult): TurnResult => {
     const times = Date.now() - (last.toldAt ?? Infinity) > NEW_ROUND_MS ? 0 : last.timesSentBack;
     const isSent = isAgents && last.sentBack !== work && times < MOST_TIMES_SENT_BACK;
-    records.saveTurn(place, isSent ? { sentBack: work, timesSentBack: times + 1 } : { ...last, passed: undefined, toldAt: Date.now() });
+    records.saveTurn(
+      place,
+      isSent ? { sentBack: work, timesSentBack: times + 1 } : { ...last, passed: undefined, toldAt: Date.now() },
+    );
+    const forUser = `mfc: the work ${options.land ? "has not landed" : "cannot land yet"}. ${error.message}${result ? ` See \`git mfc show ${result.planId}\`.` : ""}${isAgents ? "" : ` ${error.hint ?? ""}`}`;
+    return {
+      status: "failed",
+      result,
+      ...(isSent ? { forAgent: reasonFor(error, target) } : { forUser: plain(forUser) }),
+    };
+  };
+  let work: WorkSummary | undefined;
+  try {
+    work = await summariseWork(context, checkout, target, only);
+  } catch (thrown) {
+    const error = toMfcError(thrown, context.signal);
+    const isAgents = !isShared && ["OPERATION_IN_PROGRESS", "UNCOMMITTED_CHANGES", "NOT_A_FILE"].includes(error.code);
+    return fail(error.report(), error.message, isAgents);
+  }
+  if (!work) records.forgetEdits(own);
+  if (!work || (!options.land && last.passed === work.onTarget)) return { status: "idle" };
+  if (options.isUnfinished)
+    return { status: "idle", forUser: "mfc: the agent has commands running, so its work is left until they end." };
+  const result = await landWork(context, undefined, { only, dryRun: !options.land, signal: context.signal });
+  if (result.error) return fail(result.error, work.tree, isAgentsToFix(result.error), result);
+  records.saveTurn(place, { passed: work.onTarget, timesSentBack: 0 });
   if (options.land) records.forgetEdits(own);
   const landed = result.commit === undefined ? [] : [`landed ${result.commit.slice(0, 7)} on ${target.name}.`];
   const notes = [...landed, ...(result.warnings ?? [])];
