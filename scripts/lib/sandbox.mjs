@@ -123,7 +123,7 @@ export class Sandbox {
   leftovers() {
     const isPlain = fs.existsSync(this.path(".git/objects"));
     const common = isPlain ? this.path(".git") : this.git("rev-parse", "--path-format=absolute", "--git-common-dir");
-    const pattern = /\.(lock|partial)$|^mfc\/(landing|running\/.)|^refs\/mfc\/./;
+    const pattern = /\.(lock|partial)$|^mfc\/(landing|running\/.)|^refs\/mfc\/(?!sources$)./;
     return fs.readdirSync(common, { recursive: true }).filter((name) => pattern.test(name));
   }
 

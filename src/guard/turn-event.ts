@@ -3,7 +3,7 @@ import { findCheckout } from "../git/find-checkout.js";
 import { AGENT_CLIENTS, WORKTREE_EVENT, type AgentName } from "../model/agent-clients.js";
 import type { TurnOptions } from "../model/hooks.js";
 import { TurnRecords } from "../store/turn-records.js";
-import { realPath } from "../system/files.js";
+import { realPath } from "../system/plain-files.js";
 import { absolutePath, filesOfTool, optionalTextOf, parseHookEvent, textOf } from "./event-fields.js";
 
 export type TurnEvent =

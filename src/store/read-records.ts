@@ -1,9 +1,9 @@
 import path from "node:path";
-import { messageOf, MfcError, systemCode } from "../model/errors/errors.js";
 import { membersOf } from "../base/json-object.js";
+import { messageOf, MfcError, systemCode } from "../model/errors/errors.js";
 import { parseStored, type Schema } from "../model/errors/stored.js";
 import { listFolder, lstat, readText, removeIfEmpty, removeTree, replaceFile, sha256 } from "../system/plain-files.js";
-import { makeSharedFolder } from "../system/shared-files.js";
+import { makeSharedFolder, share } from "../system/shared-files.js";
 
 const FORMAT = 1;
 const KEEP_DAYS = 7;
@@ -71,6 +71,7 @@ export class ReadRecords {
       replaceFile(this.recordOf(name), content);
       this.removeIdleAgents();
     }
+    share(this.recordOf(name));
   }
 
   /** Runs once for each new agent, which keeps the store bounded at no cost to other calls. */

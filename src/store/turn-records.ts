@@ -1,8 +1,8 @@
 import fs from "node:fs";
 import path from "node:path";
 import { membersOf } from "../base/json-object.js";
-import { readText, replaceFile } from "../system/files.js";
-import { makeSharedFolder } from "../system/shared-files.js";
+import { readText, replaceFile } from "../system/plain-files.js";
+import { makeSharedFolder, share } from "../system/shared-files.js";
 import { entriesOf, guardFolder, nameFor } from "./read-records.js";
 
 const FORMAT = 1;
@@ -73,6 +73,7 @@ export class TurnRecords {
   private write(file: string, data: object): void {
     makeSharedFolder(this.folder);
     replaceFile(file, JSON.stringify({ format: FORMAT, ...data }));
+    share(file);
   }
 }
 

@@ -9,7 +9,7 @@ for (const [file, folder] of [
   ["pre-commit", ".git/hooks"],
   ["settings.json", ".claude"],
 ]) {
-  for (const next of [INSTALL, ["hooks", "uninstall"]]) {
+  for (const next of [INSTALL, ["hooks", "uninstall", "--claude"]]) {
     test(`${next[1]} removes the unfinished ${file} of a killed install, and no file of the user's`, async () => {
       const repo = makeRepo();
       const mine = `${file}.mine.partial`;

@@ -1,13 +1,14 @@
 import fs from "node:fs";
 import path from "node:path";
 import { required, unique } from "../../base/collections.js";
-import { MODE, type Entry } from "../../model/entry.js";
 import { ancestorsOf } from "../../base/paths.js";
+import { MODE, type Entry } from "../../model/entry.js";
 import { linkOrCopy, lstat, syncToDisk, tolerate, writeNew } from "../../system/files.js";
+import { makeSharedFolder, share } from "../../system/shared-files.js";
 import { DiskView, examine, fingerprint, isDiskFile } from "../checkout/disk.js";
-import { nulTerminated } from "../exec/git.js";
 import type { IndexChange } from "../checkout/index-file.js";
 import { isDirty, type PathStatus, type PathStatuses } from "../checkout/path-status.js";
+import { nulTerminated } from "../exec/git.js";
 import type { GitVersion } from "../exec/version.js";
 import type { JournalPath, PreparedSwap } from "./journal.js";
 import type { PrivateIndex } from "./private-index.js";
@@ -85,7 +86,7 @@ export async function prepareSwap(
   );
   const written = present.filter((update) => update.index?.mode !== MODE.submodule);
   const checkedOut = written.filter((update) => !update.disk).map((update) => update.path);
-  fs.mkdirSync(path.dirname(area.kept(0)), { recursive: true });
+  makeSharedFolder(path.dirname(area.kept(0)));
   if (checkedOut.length > 0) {
     await index.update(indexChanges(updates, statuses));
     const git = index.git.with({ settings: ["core.sparseCheckout=false"] });
@@ -99,6 +100,10 @@ export async function prepareSwap(
     if (disk) writeNew(area.fresh(file), disk.bytes);
     setPermissions(area.fresh(file), view.approach(old) ? undefined : lstat(area.live(old)), disk?.executable);
   }
+
+  // Another member of a shared repository's group may have to recover this landing.
+  for (const folder of unique(["", ...written.flatMap((update) => ancestorsOf(update.path))]))
+    share(area.fresh(folder));
 
   const isWritten = new Set(written.map((update) => update.path));
   const toSync = [path.dirname(area.kept(0)), area.folder];
