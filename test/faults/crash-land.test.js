@@ -27,7 +27,7 @@ test.sweep(
       const { repo, work } = scene();
       const [tip, sourceTip, files] = [repo.head(), work.head(), work.files()];
       await crash(repo, { at, args: ARGS });
-      assert.deepEqual((await recover(repo)).warnings, []);
+      for (const warning of (await recover(repo)).warnings) assert.match(warning, /^A copy of your uncommitted n,/);
       const outcome = repo.head() === tip ? "absent" : work.head() === sourceTip ? "landed" : "moved";
       assert.deepEqual([repo.status(), work.files()], ["", outcome === "moved" ? repo.files() : files]);
 

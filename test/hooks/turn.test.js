@@ -53,14 +53,14 @@ for (const [agent, { file, edit, end }] of Object.entries(CLIENTS)) {
 
   test(`${agent}: its hooks are installed once, beside the user's settings, and taken out again`, async () => {
     const repo = makeRepo();
-    const { hooks } = await repo.open();
+    const repository = await repo.open();
     const mine = '{\n  // mine\n  "theme": "dark"\n}\n';
     repo.write({ [file]: mine });
-    await hooks.install({ agent });
-    await hooks.install({ agent, land: true });
+    await repository.installHooks({ agent });
+    await repository.installHooks({ agent, land: true });
     const commands = repo.read(file).match(/turn --agent \w+( --land)?/g);
     assert.deepEqual(new Set(commands), new Set([`turn --agent ${agent} --land`]));
-    await hooks.uninstall({ agent });
+    await repository.uninstallHooks({ agent });
     assert.match(repo.read(file), /\/\/ mine[^]*"theme": "dark"/);
     assert.doesNotMatch(repo.read(file), /mfc/);
   });
