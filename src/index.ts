@@ -69,3 +69,4 @@ export type {
 } from "./model/results.js";
 export type { QueuedPlan, StartResult, StatusResult, WorktreeStatus } from "./model/worktrees.js";
 export type { DependencyGraph } from "./plan/order/graph.js";
+export type { CancelResult, QueueSummary } from "./model/queue.js";

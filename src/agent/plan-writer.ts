@@ -56,7 +56,7 @@ class PlanWriter {
   /** A result that fails its checks goes back to the generator for repair. */
   async writeAndLand(): Promise<PlanOutcome> {
     await this.write();
-    const { context, lock } = this.execution;
+    const { context } = this.execution;
     const failedAttempts: FailedAttempt[] = [];
     let outcome: PlanOutcome | undefined;
     await this.untilDone(context.signal, async (isFirst) => {
@@ -70,7 +70,6 @@ class PlanWriter {
         return {};
       } catch (error) {
         if (!(error instanceof MfcError) || !isCheckFailure(error)) throw error;
-        lock.release();
         failedAttempts.push({ attempt: failedAttempts.length + 1, error: error.report() });
         return { error: error.report() };
       }

@@ -52,6 +52,7 @@ import type {
   ShowOptions,
 } from "../model/options.js";
 import { filledLabel, type ChangePlan } from "../model/plan.js";
+import type { CancelResult } from "../model/queue.js";
 import type { FeatureRequirement } from "../model/requirement.js";
 import type { ExecutionResult, PlanLog, RecoveryReport } from "../model/results.js";
 import type { StartResult, StatusResult } from "../model/worktrees.js";
@@ -65,6 +66,7 @@ import { endTurn } from "../operations/hooks/turn.js";
 import { init, type InitResult } from "../operations/init.js";
 import { listPlans, showPlan, type ShownPlan } from "../operations/log.js";
 import { planSource } from "../operations/plan-requirement.js";
+import { cancelPlan } from "../operations/queue.js";
 import { readFiles, type FileReading } from "../operations/read.js";
 import { runAndLand } from "../operations/run.js";
 import { startWorktree } from "../operations/start.js";
@@ -102,6 +104,8 @@ export interface Repository {
   start(name: string, options?: schemas.StartOptions): Promise<StartResult>;
   /** The plans that are under way, and what each worktree would land. */
   status(options?: BranchOptions): Promise<StatusResult>;
+  /** Stops a waiting or running plan, in whichever process it runs. */
+  cancel(planId: string, options?: Abortable): Promise<CancelResult>;
   /** The work of an agent's hook at the end of its turn. */
   turn(options: TurnOptions): Promise<TurnResult>;
   /** A plan that can be read but not run resolves too, with `validationResult.valid` false. */
@@ -195,6 +199,8 @@ export async function openRepository(folder: string = process.cwd()): Promise<Re
         startWorktree(context, checkOptions(filledLabel, name), options),
       ),
     status: (given) => call(schemas.branchOptionsSchema, given, (context, { branch }) => readStatus(context, branch)),
+    cancel: (id, given) =>
+      call(abortableSchema, given, (context) => cancelPlan(context, checkOptions(filledLabel, id))),
     turn: (given) => call(turnOptionsSchema, given, endTurn),
     plan: (source, given) =>
       call(planOptionsSchema, given, async (context, options) =>

@@ -13,7 +13,7 @@ import { hashCommand, logCommand, showCommand } from "./commands/reading.js";
 import { serveCommand } from "./commands/serve.js";
 import { turnCommand } from "./commands/turn.js";
 import { doctorCommand, gcCommand, initCommand, recoverCommand, schemaCommand } from "./commands/upkeep.js";
-import { landCommand, startCommand, statusCommand } from "./commands/worktrees.js";
+import { cancelCommand, landCommand, startCommand, statusCommand } from "./commands/worktrees.js";
 import { commonOptions } from "./options.js";
 import { PARSER_CONFIGURATION, parseSimpleArguments } from "./simple-arguments.js";
 import type { Terminal } from "./terminal.js";
@@ -22,6 +22,7 @@ export const COMMANDS: Command[] = [
   startCommand,
   landCommand,
   statusCommand,
+  cancelCommand,
   applyCommand,
   planCommand,
   runCommand,

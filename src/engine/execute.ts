@@ -9,6 +9,8 @@ import type { OrderedPlan } from "./input/order.js";
 import type { PlanRequest } from "./input/request.js";
 import { landPlan, type LandPlan } from "./pipeline.js";
 
+const CANCEL_POLL_MS = 100;
+
 export interface ExecutionExtras {
   /** The id to give the plan, for a caller that must note it beforehand. */
   planId?: string;
@@ -26,15 +28,29 @@ export async function execute(
   { planId = given.plan.id, land = landPlan, ...facts }: ExecutionExtras = {},
 ): Promise<ExecutionResult> {
   const claim = await claimPlan(request.context, planId);
-  const context = { ...request.context, session: withScratch(request.context.session, claim.scratch) };
+  const cancelled = new AbortController();
+  const signal = AbortSignal.any([cancelled.signal, ...(request.context.signal ? [request.context.signal] : [])]);
+  const noticeCancel = (): void => {
+    if (claim.isCancelled) cancelled.abort(new MfcError("INTERRUPTED", "Cancelled with `git mfc cancel`."));
+  };
+  const context = { ...request.context, signal, session: withScratch(request.context.session, claim.scratch) };
   const ordered = { ...given, plan: { ...given.plan, id: planId } };
   const report = await openReport({ ...request, context }, ordered, facts).catch((error: unknown) => {
     claim.finish();
     throw error;
   });
   const owner = { ...request, context, planId, report };
-  const execution = { ...checkHostFor(owner, claim), claim, lock: new LandingLock(owner), undoes: facts.undoes };
-  return finish(execution, await land(execution, ordered).catch((error: unknown) => ({ error })));
+  const execution = {
+    ...checkHostFor(owner, claim),
+    claim,
+    lock: new LandingLock(owner),
+    undoes: facts.undoes,
+    noticeCancel,
+  };
+  const timer = setInterval(noticeCancel, CANCEL_POLL_MS).unref();
+  const ending = await land(execution, ordered).catch((error: unknown) => ({ error }));
+  clearInterval(timer);
+  return finish(execution, ending);
 }
 
 async function openReport(

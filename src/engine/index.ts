@@ -9,7 +9,8 @@ export { type OrderedPlan } from "./input/order.js";
 export { orderInput, readSource } from "./input/read-input.js";
 export { makeRequest, makeRequestFor } from "./input/make-request.js";
 export type { PlanRequest } from "./input/request.js";
-export { landPlan, startPlan, type LandPlan, type PlanOutcome } from "./pipeline.js";
+export { landPlan, startPlan, type LandPlan } from "./pipeline.js";
+export type { PlanOutcome } from "./publish.js";
 export { recoverBeforeReading, recoverBeforeWriting } from "./recovery/recover.js";
 export {
   changesBetween,

@@ -2,16 +2,18 @@ import { createCommit } from "../git/objects/commit.js";
 import { compareTrees, diffstat, type TreeDifference } from "../git/objects/diff.js";
 import { COUNT_TRAILER, UNDO_TRAILER } from "../git/refs/history.js";
 import { GitSettings } from "../git/settings.js";
-import type { ChangePlan } from "../model/plan.js";
 import type { FileStat } from "../model/results.js";
-import { runCommitHooks } from "./checks/git-hooks.js";
+import { sha256 } from "../system/plain-files.js";
+import type { CheckTarget } from "./checks/check-target.js";
+import { commitHooksOf, runCommitHooks } from "./checks/git-hooks.js";
 import { hasJustPassed } from "./checks/pass-cache.js";
-import { hasChecks, reportAsPassedEarlier, runChecks, selectChecks } from "./checks/run-checks.js";
+import { hasChecks, reportAsPassedEarlier, runChecks, selectChecks, type WantedChecks } from "./checks/run-checks.js";
+import { confirmingRefusals, type Draft } from "./draft.js";
 import type { Execution } from "./execution/execution.js";
 import { defaultMessage, withTrailers } from "./input/commit-message.js";
 import type { Base } from "./repo/base.js";
+import type { Context } from "./repo/context.js";
 import type { BoundPlan } from "./tree/bound-plan.js";
-import { buildPlannedTree, type TreeObserver } from "./tree/build-tree.js";
 import { checkoutUpdates } from "./tree/checkout-updates.js";
 import { treeOf, type PlannedTree } from "./tree/write-tree.js";
 
@@ -30,31 +32,15 @@ export interface Candidate {
   stats: FileStat[];
 }
 
-/** A candidate that has passed. Only `prepare` makes one, and `publish` takes nothing else. */
+/** A candidate that has passed. Only `check` makes one, and `publish` takes nothing else. */
 export type Checked = Candidate & { readonly [passed]: true };
 
-/** Makes the plan's commit on `base`, and checks it. Changes nothing of the user's. `undefined` means no change. */
-export async function prepare(
+/** Makes the commit as `git commit` would. Gives `undefined` if there is no change, or a hook has taken it all back. */
+export async function commitDraft(
   execution: Execution,
-  bound: BoundPlan,
-  base: Base,
-  observer: TreeObserver,
-): Promise<Checked | undefined> {
-  const planned = await buildPlannedTree(bound, base, observer);
-  const candidate = planned && (await commitTree(execution, bound.plan, planned));
-  if (!candidate) return undefined;
-  // `publish` decides this. It is asked now too, so that nobody waits for checks whose result cannot land.
-  await checkoutUpdates(execution.context, candidate.planned, candidate.commit, candidate.difference.changes);
-  await check(execution, bound, candidate);
-  return candidate as Checked;
-}
-
-/** Makes the commit as `git commit` would. Gives `undefined` if a hook has taken every change back. */
-async function commitTree(
-  execution: Execution,
-  plan: ChangePlan,
-  planned: PlannedTree,
+  { bound: { plan }, planned }: Draft,
 ): Promise<Candidate | undefined> {
+  if (!planned) return undefined;
   const { context, options, report, undoes } = execution;
   const { repository, settings, objects } = context.session;
   const { base } = planned;
@@ -88,26 +74,74 @@ async function commitTree(
   return { planned, commit, tree, subject: message.split("\n")[0] ?? "", difference, stats };
 }
 
-async function check(execution: Execution, { plan, steps }: BoundPlan, candidate: Candidate): Promise<void> {
-  const { context, options, skipsProjectChecks } = execution;
-  if (options.skipChecks) return;
-  const {
-    planned: { base },
-    commit,
-    tree,
-    stats,
-  } = candidate;
-  const moves = steps.map((step) => step.change);
-  const subject = {
-    at: base.dependenciesFrom ? { ...base.dependenciesFrom, target: base.target } : base,
-    before: context.session.objects.at(base.commit),
-    tree,
-    stats,
-    moves,
-  };
-  const own = [...(plan.checks ?? []), ...(options.checks ?? [])];
-  const selected = await selectChecks(execution, subject, { project: !skipsProjectChecks, own });
-  if (!hasChecks(selected)) return;
-  if (execution.reusesPasses && hasJustPassed(context, subject, selected)) reportAsPassedEarlier(execution, selected);
-  else await runChecks(execution, subject, selected, commit);
+/** The same commit, passed or not, for a later draft of the same tree on the same commit. That has seen the checkout anew. */
+export async function withDraft<Made extends Candidate>(
+  context: Context,
+  made: Made,
+  planned: PlannedTree,
+): Promise<Made> {
+  const { head } = planned.base;
+  const difference =
+    head === made.planned.base.head ? made.difference : await compareTrees(context.repository, head, made.tree);
+  return { ...made, planned, difference };
+}
+
+/** `publish` decides this. It is asked early too, so that nobody waits for checks whose result cannot land. */
+export async function assertCheckoutCanFollow(
+  execution: Execution,
+  { planned, commit, difference }: Candidate,
+): Promise<void> {
+  await confirmingRefusals(execution, () => checkoutUpdates(execution.context, planned, commit, difference.changes));
+}
+
+function wantedChecks({ options, skipsProjectChecks }: Execution, { plan }: BoundPlan): WantedChecks {
+  if (options.skipChecks) return { project: false, own: [] };
+  return { project: !skipsProjectChecks, own: [...(plan.checks ?? []), ...(options.checks ?? [])] };
+}
+
+function checkTarget(
+  { context }: Execution,
+  { steps }: BoundPlan,
+  base: Base,
+  change: Pick<CheckTarget, "tree" | "stats">,
+  since = base.commit,
+): CheckTarget {
+  const at = base.dependenciesFrom ? { ...base.dependenciesFrom, target: base.target } : base;
+  return { at, before: context.session.objects.at(since), ...change, moves: steps.map((step) => step.change) };
+}
+
+/** Whether no hook and no check will run for the draft. */
+export async function isQuick(execution: Execution, { base, bound, planned }: Draft): Promise<boolean> {
+  const { context, options } = execution;
+  if (!planned) return true;
+  if (!options.noVerify && (await commitHooksOf(context, base)).length > 0) return false;
+  const stats = [...planned.resolved.keys()].map((path) => ({ path, added: null, removed: null }));
+  const subject = checkTarget(execution, bound, base, { tree: planned.tree, stats });
+  return !hasChecks(await selectChecks({ context }, subject, wantedChecks(execution, bound)));
+}
+
+/** The same for plans whose checks are chosen and run in the same way. */
+export function checksKey(execution: Execution, { base, bound }: Draft): string {
+  const { checks, typecheck, worktree } = execution.context.config;
+  const lender = (base.dependenciesFrom ?? base).checkout ?? execution.context.repository.checkout;
+  return sha256(JSON.stringify([wantedChecks(execution, bound), checks, typecheck, worktree, lender?.root]));
+}
+
+/** Runs the checks that the change calls for. For a batch, that is all that has changed `since` an earlier commit. */
+export async function check(
+  execution: Execution,
+  bound: BoundPlan,
+  candidate: Candidate,
+  since?: string | null,
+): Promise<Checked> {
+  const { context } = execution;
+  const { planned, commit, tree } = candidate;
+  const stats = since === undefined ? candidate.stats : await diffstat(context.repository, since, tree);
+  const subject = checkTarget(execution, bound, planned.base, { tree, stats }, since);
+  const selected = await selectChecks(execution, subject, wantedChecks(execution, bound));
+  if (hasChecks(selected)) {
+    if (execution.reusesPasses && hasJustPassed(context, subject, selected)) reportAsPassedEarlier(execution, selected);
+    else await runChecks(execution, subject, selected, commit);
+  }
+  return candidate as Checked;
 }

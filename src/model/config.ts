@@ -29,6 +29,7 @@ export const configSchema = z.strictObject({
   maxRetries: z.number().int().min(0).optional(),
   protect: globs.optional(),
   worktree: worktreeSchema.optional(),
+  queue: z.strictObject({ concurrency: z.number().int().min(1).optional(), batch: z.boolean().optional() }).optional(),
   layers: layersSchema.optional(),
   generator: z
     .strictObject({

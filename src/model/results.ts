@@ -2,6 +2,7 @@ import * as z from "zod";
 import { errorReportSchema } from "./errors/error-report.js";
 import { usageSchema } from "./generation.js";
 import { checkSchema, type ChangePlan } from "./plan.js";
+import { queueSummarySchema } from "./queue.js";
 import { staleFileSchema } from "./stale.js";
 
 export const planStatusSchema = z.enum(["planned", "executing", "completed", "failed", "rolled_back"]);
@@ -49,6 +50,8 @@ const outcomeSchema = z.object({
   rollbackLog: z.array(rollbackActionSchema).optional(),
   kept: z.object({ branch: z.string(), worktree: z.string() }).optional(),
   error: errorReportSchema.optional(),
+  /** Present if the plan waited, was checked again, or was part of a batch. */
+  queue: queueSummarySchema.optional(),
 });
 /** What a result and a log record both say about how a plan ended. */
 export type Outcome = z.infer<typeof outcomeSchema>;

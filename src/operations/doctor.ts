@@ -1,16 +1,20 @@
-import { identity } from "../git/objects/commit.js";
+import { describeChecks } from "../engine/checks/run-checks.js";
+import { recoverBeforeReading } from "../engine/recovery/recover.js";
+import { configure, type Context } from "../engine/repo/context.js";
+import { refuseOldGit } from "../git/exec/version.js";
 import { COMMIT_HOOKS, Hooks } from "../git/hooks.js";
+import { identity } from "../git/objects/commit.js";
 import type { WriterName } from "../git/objects/writer.js";
 import { chooseTarget, readIdleTarget } from "../git/refs/target.js";
-import { refuseOldGit } from "../git/exec/version.js";
 import { worktreeHomes } from "../git/worktree/location.js";
 import type { Config } from "../model/config.js";
 import { MfcError } from "../model/errors/errors.js";
 import { VERSION } from "../model/version.js";
+import type { QueuedPlan } from "../model/worktrees.js";
 import { ledgerPath } from "../store/ledger.js";
-import { describeChecks } from "../engine/checks/run-checks.js";
-import { configure, type Context } from "../engine/repo/context.js";
-import { recoverBeforeReading } from "../engine/recovery/recover.js";
+import { listQueued } from "./queue.js";
+
+const LONG_CHECK_MINUTES = 10;
 
 export interface DoctorReport {
   version: string;
@@ -26,6 +30,8 @@ export interface DoctorReport {
   hooks: string[];
   worktreeDirectory: string | null;
   ledger: string;
+  /** The plans that are under way. */
+  queue: QueuedPlan[];
   /** What would stop a plan now, each with its remedy. */
   problems: string[];
 }
@@ -51,6 +57,17 @@ export async function doctor(context: Context): Promise<DoctorReport> {
   const hooks = await Hooks.find(repository.git, repository.commonDir, session.settings);
   const user = await identity(repository.git);
   if (user === null) problems.push("Git does not know who you are. Set user.name and user.email.");
+  const queue = listQueued(context);
+  for (const { planId, branch, state, since, pid } of queue) {
+    const minutes = Math.floor((Date.now() - Date.parse(since)) / 60_000);
+    const ending = `\`git mfc cancel ${planId}\` ends it.`;
+    if (state === "suspended")
+      problems.push(`Plan ${planId} is suspended, in process ${pid}. Resume it, or end that process.`);
+    else if (state === "checking" && minutes >= LONG_CHECK_MINUTES)
+      problems.push(
+        `Plan ${planId} has been under way for ${minutes} minutes, and plans for ${branch} wait for its checks. ${ending}`,
+      );
+  }
   return {
     version: VERSION,
     node: process.versions.node,
@@ -64,6 +81,7 @@ export async function doctor(context: Context): Promise<DoctorReport> {
     hooks: [...COMMIT_HOOKS, "post-merge" as const].filter((name) => hooks.command(name)),
     worktreeDirectory: (await noting(() => worktreeHomes(repository, config.worktree?.directory)))?.[0] ?? null,
     ledger: ledgerPath({ root, stateDir: repository.stateDir, configured: config.ledger }),
+    queue,
     problems,
   };
 }

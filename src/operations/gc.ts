@@ -2,11 +2,12 @@ import { knownHomes, recoverBeforeWriting } from "../engine/recovery/recover.js"
 import { buildStoreOf, type Context } from "../engine/repo/context.js";
 import { forgetSource, sourceExists, sourceNotes } from "../engine/repo/source-notes.js";
 import { pinnedPlans, unpinCommit } from "../git/refs/refs.js";
-import { sweepSlots } from "../git/worktree/pool.js";
+import { evictOrphans, sweepSlots } from "../git/worktree/pool.js";
 import { dropCaches } from "../store/cache.js";
 import { Claim } from "../store/claims.js";
 import { isIdLike } from "../store/ids.js";
 import { sweepReadRecords } from "../store/read-records.js";
+import { allQueueFolders, liveTickets, ticketFiles } from "../store/tickets.js";
 
 export interface GcResult {
   worktreesRemoved: number;
@@ -47,5 +48,8 @@ export async function collectGarbage(context: Context, keepDays: number): Promis
     builds.remove(id);
     buildsRemoved += 1;
   }
-  return { worktreesRemoved: sweepSlots(repository, await knownHomes(context), "idle"), plansRemoved, buildsRemoved };
+  for (const folder of allQueueFolders(repository.stateDir)) liveTickets(ticketFiles(folder));
+  const homes = await knownHomes(context);
+  const orphans = homes.reduce((sum, home) => sum + evictOrphans(home), 0);
+  return { worktreesRemoved: sweepSlots(repository, homes, "idle") + orphans, plansRemoved, buildsRemoved };
 }

@@ -11,6 +11,7 @@ import { allCheckouts, branchTarget } from "../git/refs/target.js";
 import type { Checkout } from "../git/repository.js";
 import { MfcError } from "../model/errors/errors.js";
 import type { StatusResult, WorktreeStatus } from "../model/worktrees.js";
+import { listQueued } from "./queue.js";
 
 /** The plans that are under way, and what each worktree would land. Takes no lock, and writes nothing to the repository. */
 export async function readStatus(bare: Context, branch: string | undefined): Promise<StatusResult> {
@@ -27,7 +28,7 @@ export async function readStatus(bare: Context, branch: string | undefined): Pro
       const ref = await currentBranch(repository, checkout.gitDir);
       return ref === target.ref ? [] : statusOf(context, { ...checkout, git: checkout.git.with({ env }) }, ref, tip);
     });
-    return { target: target.name, queue: [], worktrees: found.flat() };
+    return { target: target.name, queue: listQueued(bare), worktrees: found.flat() };
   });
 }
 

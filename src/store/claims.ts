@@ -1,10 +1,14 @@
+import fs from "node:fs";
 import path from "node:path";
 import { listFolder, lstat, readText, removeTree, tolerate } from "../system/files.js";
 import { FileLock } from "../system/lock.js";
+import { appendIfPresent } from "../system/plain-files.js";
 import { isIdLike } from "./ids.js";
 
 /** The label of a claim that is held in order to apply the plan. Recovery holds claims too, with no label. */
 const APPLYING = "applying";
+/** Any process may add this to the label, to ask the plan to stop. */
+const CANCELLED = " cancelled";
 
 /** The kernel lock that a running plan holds. A claim file that nobody holds marks a plan that was killed. */
 export class Claim {
@@ -26,7 +30,11 @@ export class Claim {
 
   /** For a claim that is held: whether its holder is applying the plan, and not just tidying up after it. */
   static isApplying(stateDir: string, id: string): boolean {
-    return readText(path.join(stateDir, "running", id)) === APPLYING;
+    return readText(path.join(stateDir, "running", id))?.startsWith(APPLYING) ?? false;
+  }
+
+  static askToStop(stateDir: string, id: string): void {
+    appendIfPresent(path.join(stateDir, "running", id), CANCELLED);
   }
 
   static isHeld(stateDir: string, id: string): boolean {
@@ -39,6 +47,10 @@ export class Claim {
   /** A child that inherits this keeps recovery away from the plan for as long as it runs. */
   get fd(): number {
     return this.lock.fd;
+  }
+
+  get isCancelled(): boolean {
+    return fs.fstatSync(this.fd).size > APPLYING.length;
   }
 
   markApplying(): void {

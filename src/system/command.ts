@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { StringDecoder } from "node:string_decoder";
 import { LIMITS } from "../model/limits.js";
 import { tolerate } from "./files.js";
+import { afterRunningFor } from "./timers.js";
 
 export interface CommandOptions {
   cwd: string;
@@ -95,7 +96,10 @@ export async function runCommand(argv: string[], options: CommandOptions): Promi
     timers.push(setTimeout(signalGroup, STOP_GRACE_MS, "SIGKILL"));
   };
   let timedOut = false;
-  if (timeoutSeconds !== undefined) timers.push(setTimeout(() => ((timedOut = true), stop()), timeoutSeconds * 1000));
+  const clearLimit =
+    timeoutSeconds === undefined
+      ? undefined
+      : afterRunningFor(timeoutSeconds * 1000, () => ((timedOut = true), stop()));
   signal?.addEventListener("abort", stop);
   // In a session of its own, the command does not hear from the terminal that its size has changed.
   const resize = (): void => signalGroup("SIGWINCH");
@@ -103,6 +107,7 @@ export async function runCommand(argv: string[], options: CommandOptions): Promi
   try {
     await once(child, "exit");
   } finally {
+    clearLimit?.();
     timers.forEach(clearTimeout);
     signal?.removeEventListener("abort", stop);
     process.off("SIGWINCH", resize);

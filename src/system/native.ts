@@ -1,6 +1,7 @@
-// Kernel locks and the exchange of two files, which Node lacks.
 import { createRequire } from "node:module";
 import { systemCode } from "../model/errors/errors.js";
+
+// Kernel locks and the exchange of two files, which Node lacks.
 
 interface Binding {
   tryLock(fd: number, offset: number, length: number, isExclusive: boolean): void;
@@ -12,9 +13,10 @@ interface Binding {
 const prebuilt = `fs-native-extensions/prebuilds/${process.platform}-${process.arch}/fs-native-extensions.node`;
 const binding = createRequire(import.meta.url)(prebuilt) as Binding;
 
-export function tryLock(fd: number): boolean {
+/** A shared lock needs only the right to read, and excludes no other shared one. */
+export function tryLock(fd: number, { isShared = false } = {}): boolean {
   try {
-    binding.tryLock(fd, 0, 0, true);
+    binding.tryLock(fd, 0, 0, !isShared);
     return true;
   } catch (error) {
     if (systemCode(error) === "EAGAIN") return false;

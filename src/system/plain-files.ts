@@ -1,8 +1,9 @@
-// File operations that need only Node, so that the guard can load them.
 import { createHash, randomUUID } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import { systemCode } from "../model/errors/errors.js";
+
+// File operations that need only Node, so that the guard can load them.
 
 /** Runs `action`, and gives `undefined` if it fails with one of the system's error `codes`. */
 export function tolerate<T>(codes: string[], action: () => T): T | undefined {
@@ -136,4 +137,15 @@ export function realPath(file: string, linksLeft = MOST_LINKS): string {
   // Not normalised: a `..` in the target may come after another link.
   const target = fs.readlinkSync(entry);
   return realPath(path.isAbsolute(target) ? target : `${folder}/${target}`, linksLeft - 1);
+}
+
+/** Adds to the end of a file that exists, and never makes one. */
+export function appendIfPresent(file: string, text: string): void {
+  const fd = ifPresent(() => fs.openSync(file, fs.constants.O_WRONLY | fs.constants.O_APPEND));
+  if (fd === undefined) return;
+  try {
+    fs.writeFileSync(fd, text);
+  } finally {
+    fs.closeSync(fd);
+  }
 }

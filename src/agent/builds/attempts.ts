@@ -150,7 +150,7 @@ export async function applyAttempt(session: BuildSession, task: Task, attempt: T
     const message = `${title}\n\n${TASK_TRAILER}: ${task.id}`;
     const land: LandPlan = async (execution, ordered) => {
       const outcome = await landPlan(execution, ordered);
-      if (!outcome.checked && checks.length > 0) await checkBase(execution, outcome.base, checks);
+      if (!outcome.checked && !outcome.carried && checks.length > 0) await checkBase(execution, outcome.base, checks);
       return outcome;
     };
     const plan = { featureId: `${record.specId} ${task.id}`, message, base, phases: [{ files }] };

@@ -1,5 +1,5 @@
-import { openRepository, type Repository } from "../../api/repository.js";
 import { noteEdits, parseTurnEvent, type TurnEvent } from "../../guard/turn-event.js";
+import { openRepository, type Repository } from "../../index.js";
 import { AGENT_NAMES, type AgentName } from "../../model/agent-clients.js";
 import { toMfcError } from "../../model/errors/errors.js";
 import type { TurnResult } from "../../model/hooks.js";

@@ -45,3 +45,19 @@ export const statusCommand = defineCommand({
     terminal.print(status, (style) => renderStatus(status, style));
   },
 });
+
+const CANCEL_ENDINGS = {
+  cancelled: "is cancelled. Nothing changed.",
+  stopping: "has not answered yet. It will stop before it lands; if its process is suspended, when that resumes.",
+  completed: "had already begun to land, and has landed.",
+};
+
+export const cancelCommand = defineCommand({
+  name: "cancel",
+  describe: "Stop a plan that is waiting or being checked, in whichever process",
+  operands: { id: requiredOperand("The plan") },
+  async run({ id }, { open, terminal, signal }) {
+    const result = await (await open()).cancel(id, { signal });
+    terminal.print(result, () => `Plan ${result.planId} ${CANCEL_ENDINGS[result.status]}`);
+  },
+});

@@ -1,5 +1,6 @@
-import type { ChangePlan, CheckResult, ExecutionResult, FileStat } from "../../index.js";
+import { listSome } from "../../base/collections.js";
 import { shellWords } from "../../base/text.js";
+import type { ChangePlan, CheckResult, ExecutionResult, FileStat } from "../../index.js";
 import { renderError, renderWarnings } from "./error.js";
 import { movedName, renderPhases } from "./plan.js";
 import {
@@ -71,6 +72,16 @@ function renderSource({ source }: ExecutionResult): string[] {
   return source?.moved ? [`${names} now stands on it.`] : [];
 }
 
+function renderQueue({ queue, planId }: ExecutionResult, { paint }: Style): string[] {
+  if (!queue) return [];
+  const others = queue.batch?.filter((id) => id !== planId) ?? [];
+  return [
+    ...(queue.waitedMs >= 1000 ? [`Waited ${duration(queue.waitedMs)} for other plans.`] : []),
+    ...queue.checkedAgain.map((reason) => `Checked again, because ${inline(reason)}.`),
+    ...(others.length > 0 ? [`Checked and landed together with ${listSome(others)}.`] : []),
+  ].map((line) => paint("dim", `  ${line}`));
+}
+
 function renderOutcome(result: ExecutionResult, style: Style): string[] {
   const { error, commit, diffstat = [], planId, failedAt } = result;
   const branch = inline(result.branch ?? "");
@@ -95,7 +106,7 @@ function renderOutcome(result: ExecutionResult, style: Style): string[] {
 export function renderResult(result: ExecutionResult, plan: ChangePlan | undefined, style: Style): string {
   return paragraphs(
     plan && !result.source ? renderPhases(plan, style, MOST_FILES) : [],
-    (result.checks ?? []).map((check) => renderCheck(check, style)),
+    [...(result.checks ?? []).map((check) => renderCheck(check, style)), ...renderQueue(result, style)],
     renderDiff(result.diff, style),
     renderWarnings(result.warnings, style),
     [...(result.usage ? [describeUsage(result.usage)] : []), ...renderOutcome(result, style), ...renderSource(result)],

@@ -20,6 +20,7 @@ export function renderDoctor(report: DoctorReport, { paint }: Style): string {
     "Git hooks": report.hooks.join(", ") || "none",
     Worktrees: report.worktreeDirectory ?? "none",
     Ledger: report.ledger,
+    Queue: report.queue.map(({ planId, state }) => `${planId} (${state})`).join(", ") || "empty",
   };
   const problems = report.problems.map((problem) => `${paint("red", "problem:")} ${inline(problem)}`);
   return paragraphs(

@@ -25,13 +25,21 @@ function hooksOf({ repository, session }: Context, { checkout }: TargetState): P
   return Hooks.find((checkout ?? repository).git, repository.commonDir, session.settings);
 }
 
-/** Runs the hooks of `git commit` in the worktree, with the plan staged. They may change the tree and the message. */
-export async function runCommitHooks(host: CheckHost, base: Base, proposal: Proposal): Promise<Proposal> {
-  const hooks = await hooksOf(host.context, base);
-  const present = COMMIT_HOOKS.flatMap((name) => {
+/** Those hooks of `git commit` that the repository has. */
+export async function commitHooksOf(
+  context: Context,
+  at: TargetState,
+): Promise<{ name: (typeof COMMIT_HOOKS)[number]; command: string[] }[]> {
+  const hooks = await hooksOf(context, at);
+  return COMMIT_HOOKS.flatMap((name) => {
     const command = hooks.command(name);
     return command ? { name, command } : [];
   });
+}
+
+/** Runs the hooks of `git commit` in the worktree, with the plan staged. They may change the tree and the message. */
+export async function runCommitHooks(host: CheckHost, base: Base, proposal: Proposal): Promise<Proposal> {
+  const present = await commitHooksOf(host.context, base);
   if (present.length === 0) return proposal;
 
   const { git } = base.checkout ?? host.context.repository;

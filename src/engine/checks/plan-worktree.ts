@@ -9,6 +9,7 @@ import { Worktree, type WorktreeContent } from "../../git/worktree/worktree.js";
 import type { EntryChange } from "../../model/entry.js";
 import type { Claim } from "../../store/claims.js";
 import { shellCommand } from "../../system/command.js";
+import { concurrencyOfQueue } from "../repo/context.js";
 import { readRepoState } from "../repo/state.js";
 import { noticeRewrites, runInWorktree, type CommandOwner } from "./run-in-worktree.js";
 
@@ -19,8 +20,7 @@ export class PlanWorktree {
   /** The set-up command has run for what the worktree now holds. */
   hasInstalled = false;
   private worktree: Worktree | undefined;
-
-  private isPinned = false;
+  private pinned: string | undefined;
 
   constructor(
     private readonly owner: CommandOwner,
@@ -48,7 +48,11 @@ export class PlanWorktree {
   async fill(at: TargetState, content: Content): Promise<Worktree> {
     const { context, planId, report } = this.owner;
     context.emit({ type: "plan:progress", planId, message: "Preparing the worktree" });
-    const worktree = (this.worktree ??= new Worktree(context.session, context.config.worktree ?? {}, context.signal));
+    const worktree = (this.worktree ??= new Worktree(
+      context.session,
+      { ...context.config.worktree, concurrency: concurrencyOfQueue(context.config) },
+      context.signal,
+    ));
     const source = at.checkout ?? context.repository.checkout;
     for (const warning of await worktree.show({ ...content, source })) report.warn(warning);
     return worktree;
@@ -56,7 +60,8 @@ export class PlanWorktree {
 
   /** Keeps `git gc` from pruning `commit` while something slow runs on it. */
   async pin(commit: string): Promise<void> {
-    this.isPinned = true;
+    if (commit === this.pinned) return;
+    this.pinned = commit;
     const {
       context: { repository },
       planId,
@@ -66,7 +71,7 @@ export class PlanWorktree {
   }
 
   async unpin(): Promise<void> {
-    if (this.isPinned) await unpinCommit(this.owner.context.repository, this.owner.planId);
+    if (this.pinned !== undefined) await unpinCommit(this.owner.context.repository, this.owner.planId);
   }
 
   release(): void {

@@ -4,7 +4,9 @@ import type { Check } from "../../model/plan.js";
 import type { CheckResult } from "../../model/results.js";
 import { shellCommand } from "../../system/command.js";
 import type { Base } from "../repo/base.js";
+import type { ConfiguredContext } from "../repo/context.js";
 import { treeOf } from "../tree/write-tree.js";
+import { CheckLog } from "./check-log.js";
 import { touchedBy, type CheckTarget, type FullCheck, type SelectedChecks } from "./check-target.js";
 import { notePassed } from "./pass-cache.js";
 import type { CheckHost } from "./plan-worktree.js";
@@ -26,9 +28,9 @@ export function hasChecks({ types, commands }: SelectedChecks): boolean {
   return types || commands.length > 0;
 }
 
-/** The checks that this change calls for. The others are reported as skipped. */
+/** The checks that this change calls for. With a `report`, the others are logged as skipped. */
 export async function selectChecks(
-  { context, report }: CheckHost,
+  { context, report }: { context: ConfiguredContext; report?: CheckLog },
   subject: CheckTarget,
   wanted: WantedChecks,
 ): Promise<SelectedChecks> {
@@ -37,7 +39,7 @@ export async function selectChecks(
   const commands: FullCheck[] = [];
   for (const one of describeChecks(all)) {
     if (one.paths && !touched.some(globMatcher(one.paths))) {
-      report.addCheck(skipped(one.name, one.run, ""));
+      report?.addCheck(skipped(one.name, one.run, ""));
     } else if (!commands.some((earlier) => earlier.run === one.run && earlier.expected === one.expected)) {
       commands.push(one);
     }

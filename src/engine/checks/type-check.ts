@@ -10,6 +10,7 @@ import { isRegular, MODE } from "../../model/entry.js";
 import { MfcError, refuseIfAny, type Problem } from "../../model/errors/errors.js";
 import { LIMITS } from "../../model/limits.js";
 import type { CheckResult } from "../../model/results.js";
+import { afterRunningFor } from "../../system/timers.js";
 import { isReadByCompiler, viewOfWorktree } from "../repo/compiler-view.js";
 import type { ConfiguredContext } from "../repo/context.js";
 import { touchedBy, type CheckTarget } from "./check-target.js";
@@ -110,17 +111,19 @@ export async function typeCheck(host: CheckHost, subject: CheckTarget, worktree:
     });
   };
   context.emit({ type: "check:started", planId, name: NAME, command: NAME });
-  const timeout = AbortSignal.timeout(LIMITS.checkSeconds * 1000);
+  const limit = new AbortController();
+  const timeout = limit.signal;
+  const clearLimit = afterRunningFor(LIMITS.checkSeconds * 1000, () => limit.abort());
   const signal = AbortSignal.any([timeout, ...(context.signal ? [context.signal] : [])]);
-  const found = await analyse("checkTypes", await requestFor(host, subject, worktree), signal).catch(
-    (error: unknown) => {
+  const found = await analyse("checkTypes", await requestFor(host, subject, worktree), signal)
+    .catch((error: unknown) => {
       finish(timeout.aborted ? "timed_out" : "failed", "");
       const hint = 'Set "typecheck" to false in .mfcrc, and run tsc as a check with a timeoutSeconds of its own.';
       throw timeout.aborted
         ? new MfcError("CHECK_TIMED_OUT", `The type check timed out after ${LIMITS.checkSeconds} s.`, { hint })
         : error;
-    },
-  );
+    })
+    .finally(clearLimit);
   worktree.assertIntact();
   for (const warning of found.warnings) report.warn(warning);
   if (found.projects.length === 0) finish("skipped", "");

@@ -34,6 +34,8 @@ export interface Execution extends PlanRequest, CheckHost {
   readonly report: Report;
   readonly claim: Claim;
   readonly lock: LandingLock;
+  /** Fires the signal now if `cancel` has asked for that. */
+  noticeCancel: () => void;
   /** The plan that this one takes back. */
   readonly undoes?: string;
 }
@@ -44,13 +46,11 @@ export class LandingLock {
 
   constructor(private readonly owner: CommandOwner) {}
 
-  get isHeld(): boolean {
-    return this.held !== undefined;
-  }
-
-  async take(): Promise<FileLock> {
+  /** With `despiteInterruption`, it waits even if the plan has been told to stop. */
+  async take({ despiteInterruption = false } = {}): Promise<FileLock> {
     if (this.held) return this.held;
-    const { context, planId, report } = this.owner;
+    const { planId, report } = this.owner;
+    const context = despiteInterruption ? { ...this.owner.context, signal: undefined } : this.owner.context;
     this.held = await waitForRepositoryLock(context, planId);
     // Its last holder may have been killed while this plan waited.
     for (const warning of (await recoverUnderLock(context, this.held)).warnings) report.warn(warning);

@@ -7,7 +7,7 @@ import type { ExecutionResult } from "../../model/results.js";
 import { StaleWriteError } from "../../model/stale.js";
 import { appendToLedger, ledgerPath } from "../../store/ledger.js";
 import { runPostMerge } from "../checks/git-hooks.js";
-import type { PlanOutcome } from "../pipeline.js";
+import type { PlanOutcome } from "../publish.js";
 import type { Execution } from "./execution.js";
 import { landedHashes } from "./landed-hashes.js";
 
@@ -26,9 +26,12 @@ export async function finish(execution: Execution, ending: PlanOutcome | { error
   };
 
   const error = "error" in ending ? explain(ending.error, context.signal) : undefined;
-  const { checked, published }: Partial<PlanOutcome> = "error" in ending ? {} : ending;
+  const { checked, published, carried }: Partial<PlanOutcome> = "error" in ending ? {} : ending;
   const extras: Partial<ExecutionResult> = {};
-  const result = (): ExecutionResult => ({ ...(error ? report.failure(error) : report.success(!!checked)), ...extras });
+  const result = (): ExecutionResult => ({
+    ...(error ? report.failure(error) : report.success(!!(checked ?? carried))),
+    ...extras,
+  });
   if (error instanceof StaleWriteError) await carefully("write to the ledger", () => logConflicts(execution, error));
   if (error && options.keep) extras.kept = await carefully("keep the worktree", () => keep(execution, error));
   if (checked && options.dryRun) {
@@ -41,8 +44,9 @@ export async function finish(execution: Execution, ending: PlanOutcome | { error
     if (published) discardJournal(context.repository, published.journal);
   });
   execution.lock.release();
-  if (checked && published && options.expectedHashes) {
-    extras.hashes = await carefully("hash the new files", () => landedHashes(execution, checked, published));
+  const landed = published ? checked : carried;
+  if (landed && options.expectedHashes) {
+    extras.hashes = await carefully("hash the new files", () => landedHashes(execution, landed, published));
   }
   await carefully("release the worktree", () => worktree.release());
   await carefully("remove the plan's ref", () => worktree.unpin());

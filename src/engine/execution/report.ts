@@ -5,6 +5,7 @@ import type { ErrorReport } from "../../model/errors/error-report.js";
 import type { MfcError } from "../../model/errors/errors.js";
 import { addUsage, type Usage } from "../../model/generation.js";
 import { sourcePathOf, touchedPathsOf, type ChangePlan } from "../../model/plan.js";
+import type { QueueSummary } from "../../model/queue.js";
 import type {
   CheckResult,
   ExecutionResult,
@@ -43,6 +44,7 @@ export interface Proposed {
 /** Gathers what happens to one plan, for its result and its record. */
 export class Report extends CheckLog {
   proposed: Proposed | undefined;
+  readonly queue: QueueSummary = { waitedMs: 0, checkedAgain: [] };
   private imports: ImportsByFile | undefined;
   private onTopOf: string | undefined;
   private startedAt: string | undefined;
@@ -190,10 +192,12 @@ export class Report extends CheckLog {
 
   private common(): Outcome {
     const { branch, dryRun } = this.facts;
+    const { waitedMs, checkedAgain, batch } = this.queue;
     return {
       branch,
       ...(dryRun && { dryRun }),
       ...(this.usage && { usage: this.usage }),
+      ...((waitedMs > 0 || checkedAgain.length > 0 || batch) && { queue: this.queue }),
       checks: this.checks,
       warnings: [...this.warnings],
     };

@@ -122,7 +122,7 @@ async function landFrom(
       });
     try {
       const outcome = await landPlan(execution, planFromWork(execution, { source, work, ...how }));
-      const { base, checked, published } = outcome;
+      const { base, carried, checked = carried, published } = outcome;
       const landed = checked?.commit ?? base.commit ?? undefined;
       taken = { ...work, landed, before: work.landedEarlier && !checked ? undefined : base.commit };
       if (isOwn && published) for (const warning of stagedOnly(published)) execution.report.warn(warning);

@@ -7,10 +7,10 @@ import { findDependencies, isManifest } from "../../git/worktree/dependencies.js
 import type { EntryChange } from "../../model/entry.js";
 import type { Problem } from "../../model/errors/error-report.js";
 import { MfcError, refuseIfAny } from "../../model/errors/errors.js";
+import type { PlanForBase } from "../draft.js";
 import type { Execution } from "../execution/execution.js";
 import { titleOf } from "../input/commit-message.js";
 import { orderInput } from "../input/read-input.js";
-import type { PlanForBase } from "../pipeline.js";
 import { changesBetween, storedChange } from "../repo/commits.js";
 import type { ConfiguredContext } from "../repo/context.js";
 import { pathValidator } from "../repo/paths.js";

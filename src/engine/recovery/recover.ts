@@ -68,6 +68,12 @@ function peekJournal(context: Context): Journal | undefined {
   }
 }
 
+/** Whether a landing that is under way, or was killed, decides how the plan ends. */
+export function isInJournal(context: Context, planId: string): boolean {
+  const journal = peekJournal(context);
+  return journal?.planId === planId || (journal?.carries?.includes(planId) ?? false);
+}
+
 async function settleJournal(
   context: Context,
   lock: FileLock,
@@ -119,7 +125,7 @@ async function closeDeadPlans(context: Context, report: RecoveryReport): Promise
     // A plan with a journal is decided by that, under the repository's lock.
     let isClosed = false;
     try {
-      if (peekJournal(context)?.planId === planId) continue;
+      if (isInJournal(context, planId)) continue;
       const record = await plans.loadIfSound(planId);
       if (record?.status === "executing") {
         await recordRecovery(context, planId, await landedCommit(context, planId, record.branch), report);

@@ -34,9 +34,16 @@ export function baseAt(current: TargetState, remoteTip: string | null = null): B
   return { ...current, commit, parent: commit, remoteTip };
 }
 
-/** The target's tip, or with `--push` the remote's. Refuses a target that git is in the middle of working on. */
-export async function readBase({ context, target, options: { push: remote } }: PlanRequest): Promise<Base> {
+/**
+ * The target's tip, or with `--push` the remote's, unless another commit is `expected` to be that by the time the plan
+ * lands. Refuses a target that git is in the middle of working on.
+ */
+export async function readBase(
+  { context, target, options: { push: remote } }: PlanRequest,
+  expected?: string,
+): Promise<Base> {
   const current = await readIdleTarget(context.repository, context.session.settings, target);
+  if (expected !== undefined) return baseAt(current, expected);
   if (remote === undefined) return baseAt(current);
   const git = context.repository.git.with({ signal: context.signal });
   const tip = await fetchTip(git, { remote, ref: target.ref });

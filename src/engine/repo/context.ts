@@ -96,3 +96,8 @@ export function readConfig(root: string): Config {
 export function buildStoreOf({ repository, emit }: Context): BuildStore {
   return new BuildStore(repository.stateDir, (message) => emit({ type: "warning", message }));
 }
+
+/** How many plans of one branch are checked at once. */
+export function concurrencyOfQueue({ queue }: Config): number {
+  return queue?.concurrency ?? Math.max(Math.floor(os.availableParallelism() / 2), 2);
+}

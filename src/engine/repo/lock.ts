@@ -1,7 +1,10 @@
 import path from "node:path";
 import type { LockTimeout } from "../../git/landing/index-lock.js";
 import { landingFolder } from "../../git/landing/journal.js";
+import type { Checkout } from "../../git/repository.js";
 import { MfcError } from "../../model/errors/errors.js";
+import { STAGED_PREFIX } from "../../model/hooks.js";
+import { Claim } from "../../store/claims.js";
 import { lstat, readText } from "../../system/files.js";
 import { FileLock } from "../../system/lock.js";
 import type { Context } from "./context.js";
@@ -19,11 +22,14 @@ export function tryRepositoryLock(context: Context): FileLock | undefined {
   return lock;
 }
 
-/** A hook that the lock's holder waits for would wait for ever in its turn. */
+/** A check or a hook would wait for ever for the plan that waits for it. */
+export function insidePlan(planId: string): MfcError {
+  const message = `This command runs inside a check or a hook of plan ${planId}, which it would have to wait for.`;
+  return new MfcError("LOCKED", message, { hint: "Do not land plans from a check or a hook." });
+}
+
 function refuseInsideHolder({ env }: Context, holder: string | undefined): void {
-  if (!holder || holder !== env["MFC_PLAN_ID"]) return;
-  const message = `This command runs inside a check or a hook of plan ${holder}, which holds the repository.`;
-  throw new MfcError("LOCKED", message, { hint: "Do not land plans from a check or a hook." });
+  if (holder && holder === env["MFC_PLAN_ID"]) throw insidePlan(holder);
 }
 
 /** Refuses at once to change refs from inside a landing, whose locks would only be waited for in vain. */
@@ -46,4 +52,11 @@ export async function waitForRepositoryLock(context: Context, planId: string): P
 export function lockTimeoutOf(context: Context, planId: string): LockTimeout {
   const onWait = (what: string): void => context.emit({ type: "plan:waiting", planId, message: `Waiting for ${what}` });
   return { ms: GIT_LOCK_WAIT_MS, signal: context.signal, onWait };
+}
+
+/** Whether a `git commit` holds the checkout's index while mfc's pre-commit hook checks it. That may take minutes. */
+export function isCommitBeingChecked({ repository: { stateDir }, env }: Context, checkout: Checkout | null): boolean {
+  if (!checkout || !lstat(path.join(checkout.gitDir, "index.lock"))) return false;
+  const hooks = Claim.all(stateDir).filter((id) => id.startsWith(STAGED_PREFIX) && id !== env["MFC_PLAN_ID"]);
+  return hooks.some((id) => Claim.isApplying(stateDir, id) && Claim.isHeld(stateDir, id));
 }

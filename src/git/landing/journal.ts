@@ -44,6 +44,8 @@ const journalSchema = z.object({
   remote: z.string().optional(),
   /** The plan has landed, and this moves its source after it. */
   movesSource: z.boolean().optional(),
+  /** The other plans of a batch, which land with this one or not at all. */
+  carries: z.array(z.string()).optional(),
   /** Present once every new file is written and every old one kept. Until then nothing of the user's is touched. */
   staged: stagedSchema.optional(),
 });

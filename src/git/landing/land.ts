@@ -3,11 +3,11 @@ import path from "node:path";
 import { MODE } from "../../model/entry.js";
 import { messageOf, MfcError, toMfcError } from "../../model/errors/errors.js";
 import { writeNew } from "../../system/files.js";
+import { isUnchanged, type PathStatuses } from "../checkout/path-status.js";
+import { readTarget, refuseOperationInProgress, type TargetState } from "../refs/target.js";
 import { push } from "../remote.js";
 import type { Checkout, GitRepository } from "../repository.js";
 import type { GitSession } from "../session.js";
-import { isUnchanged, type PathStatuses } from "../checkout/path-status.js";
-import { readTarget, refuseOperationInProgress, type TargetState } from "../refs/target.js";
 import { releaseIndexLock, takeIndexLock, type LockTimeout } from "./index-lock.js";
 import { discardJournal, landingFolder, restartJournal, writeJournal, type Journal } from "./journal.js";
 import { hasObjects, saveStagedBlobs, syncObjects } from "./objects.js";
@@ -39,6 +39,8 @@ export interface Landing extends CheckoutUpdates {
   objects: string[];
   /** It moves the source of a plan that has landed, and so says nothing about how that plan ended. */
   movesSource?: boolean;
+  /** The other plans whose commits it lands, and whether they still want that. */
+  carries?: { planIds: string[]; areWilling: () => boolean };
   push?: { remote: string; expected: string | null };
 }
 
@@ -175,6 +177,8 @@ async function attempt(
 
   // Past this point an interruption no longer stops the landing: finishing is as quick as putting back.
   timeout.signal?.throwIfAborted();
+  // Asked once the journal names them: a plan that leaves or dies after this finds the journal, and waits for its end.
+  if (landing.carries && !landing.carries.areWilling()) return false;
   if (landing.push) {
     const branch = { remote: landing.push.remote, ref: journal.ref };
     const pusher = git.with({ signal: timeout.signal });
@@ -195,7 +199,10 @@ async function attempt(
   return true;
 }
 
-function intentOf(repository: GitRepository, { planId, from, commit, push: pushing, movesSource }: Landing): Journal {
+function intentOf(
+  repository: GitRepository,
+  { planId, from, commit, push: pushing, movesSource, carries }: Landing,
+): Journal {
   const relative = (absolute: string): string => path.relative(repository.commonDir, absolute);
   const stagingFor = (root: string): string =>
     fs.statSync(root).dev === fs.statSync(repository.stateDir).dev
@@ -213,5 +220,6 @@ function intentOf(repository: GitRepository, { planId, from, commit, push: pushi
     },
     remote: pushing?.remote,
     movesSource,
+    carries: carries?.planIds,
   };
 }

@@ -120,3 +120,9 @@ export async function commitBeforeRemoval(git: Git, tip: string, paths: string[]
   ]);
   return found.split("\n").at(-1)?.split(" ")[0] || null;
 }
+
+/** Every object that `commit` reaches and `from` does not. */
+export async function objectsSince(git: Git, from: string | null, commit: string): Promise<string[]> {
+  const listed = await git.text(["rev-list", "--objects", "--no-object-names", commit, ...(from ? [`^${from}`] : [])]);
+  return listed.split("\n").filter(Boolean);
+}

@@ -1,19 +1,16 @@
 import path from "node:path";
 import { listFolder, lstat, removeTree } from "../../system/files.js";
 import { FileLock } from "../../system/lock.js";
+import { bestEffort, readText, removeIfEmpty } from "../../system/plain-files.js";
 import type { GitRepository } from "../repository.js";
 import { projectName } from "./location.js";
 import { readState } from "./state.js";
-
-/** More worktrees than this exist only while that many plans run at once. */
-const WARM_SLOTS = 4;
 
 /** The right to one worktree. Its git folder and its state are under `folder`. */
 export interface Slot {
   folder: string;
   lock: FileLock;
-  /** Whether its files are worth keeping for the next plan. */
-  staysWarm: boolean;
+  number: number;
 }
 
 function poolFolder(repository: GitRepository): string {
@@ -26,7 +23,7 @@ function trySlot(repository: GitRepository, number: number): Slot | undefined {
   const [owner, user] = [lstat(folder)?.uid, process.getuid?.()];
   if (owner !== undefined && owner !== user && user !== 0) return undefined;
   const lock = FileLock.tryAcquire(`${folder}.held`);
-  return lock && { folder, lock, staysWarm: number < WARM_SLOTS };
+  return lock && { folder, lock, number };
 }
 
 /** The first slot that no plan holds, and no process that outlived one. */
@@ -63,4 +60,25 @@ export function sweepSlots(repository: GitRepository, homes: string[], which: "i
     }
   }
   return swept;
+}
+
+/** Removes the worktrees beside `home` whose repositories are gone. Those that `--keep` kept are the user's, and stay. */
+export function evictOrphans(home: string): number {
+  const parent = path.dirname(home);
+  const entries = (folder: string): string[] =>
+    (bestEffort(() => listFolder(folder)) ?? []).map((name) => path.join(folder, name));
+  const isOrphan = (root: string): boolean => {
+    const commonDir = /^gitdir: (.+)\/mfc\/worktrees\/\d+\/git\n$/s.exec(
+      bestEffort(() => readText(path.join(root, ".git"))) ?? "",
+    )?.[1];
+    return commonDir !== undefined && bestEffort(() => lstat(path.join(commonDir, "mfc")) ?? "gone") === "gone";
+  };
+  let evicted = 0;
+  for (const other of entries(parent).filter((folder) => folder !== home && /-[\da-f]{12}$/.test(folder))) {
+    const orphans = entries(other).filter((slot) => /\/\d+$/.test(slot) && entries(slot).some(isOrphan));
+    for (const slot of orphans) bestEffort(() => removeTree(slot));
+    if (orphans.length > 0) bestEffort(() => removeIfEmpty(other));
+    evicted += orphans.length;
+  }
+  return evicted;
 }

@@ -2,19 +2,19 @@ import fs from "node:fs";
 import path from "node:path";
 import type { WorktreeConfig } from "../../model/config.js";
 import { MfcError, type ErrorCode } from "../../model/errors/errors.js";
-import { ifPresent, listFolder, lstat, readText, removeTree, writeNew, linkOrCopy } from "../../system/files.js";
+import { ifPresent, linkOrCopy, listFolder, lstat, readText, removeTree, writeNew } from "../../system/files.js";
 import { intactParts, mirror, type MirrorState } from "../../system/mirror.js";
-import { isAttributesFile } from "../objects/filters.js";
 import { DiskView } from "../checkout/disk.js";
-import { Git } from "../exec/git.js";
 import { PLAIN_INDEX } from "../checkout/index-file.js";
+import { Git } from "../exec/git.js";
+import { isAttributesFile } from "../objects/filters.js";
 import { Snapshot } from "../objects/snapshot.js";
 import type { Checkout } from "../repository.js";
 import type { GitSession } from "../session.js";
 import { captureTree } from "./capture.js";
 import { findDependencies } from "./dependencies.js";
 import { prepareHome, worktreeHomes } from "./location.js";
-import { emptySlot, rootFor, takeSlot, type Slot } from "./pool.js";
+import { emptySlot, evictOrphans, rootFor, takeSlot, type Slot } from "./pool.js";
 import { Seal } from "./seal.js";
 import { readState, writeState } from "./state.js";
 import { fillSubmodules } from "./submodules.js";
@@ -22,6 +22,9 @@ import { sweep, type Swept } from "./sweep.js";
 
 // Whatever the user's settings, git must notice every file that a check changed.
 const SETTINGS = [...PLAIN_INDEX, "core.bare=false", "core.trustctime=true", "core.checkStat=default"];
+
+/** More worktrees than this, or than the queue checks at once, exist only while they are in use. */
+const WARM_SLOTS = 4;
 
 export interface WorktreeContent {
   /** What HEAD points at; `null` before the first commit. */
@@ -57,11 +60,12 @@ export class Worktree {
 
   constructor(
     private readonly session: GitSession,
-    private readonly config: WorktreeConfig,
+    private readonly config: WorktreeConfig & { concurrency?: number },
     signal: AbortSignal | undefined,
   ) {
     const { repository, settings } = session;
     this.home = prepareHome(repository, config.directory);
+    evictOrphans(this.home);
     this.slot = takeSlot(repository);
     this.root = rootFor(repository, this.home, this.slot);
     this.gitDir = path.join(this.slot.folder, "git");
@@ -183,7 +187,11 @@ export class Worktree {
   release(): void {
     const { tree, conversions, copies, spared, swept } = this;
     try {
-      if (tree !== undefined && this.slot.staysWarm && this.config.reuse !== false) {
+      if (
+        tree !== undefined &&
+        this.slot.number < Math.max(WARM_SLOTS, this.config.concurrency ?? 0) &&
+        this.config.reuse !== false
+      ) {
         writeState(this.slot.folder, { root: this.root, warm: { tree, conversions, copies, spared, swept } });
       } else {
         emptySlot(this.slot, worktreeHomes(this.session.repository, this.config.directory));

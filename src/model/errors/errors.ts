@@ -1,6 +1,7 @@
-// The guard loads this file, so the schemas, which need zod, are elsewhere.
 import { EXIT_CODES, type ErrorCode } from "./codes.js";
 import type { ErrorReport, Problem } from "./error-report.js";
+
+// The guard loads this file, so the schemas, which need zod, are elsewhere.
 
 export { EXIT_CODES, type ErrorCode, type ErrorReport, type Problem };
 
@@ -71,6 +72,7 @@ const IO_HINTS: Record<string, string> = {
 
 /** Gives any thrown value a code. Whatever fails after `signal` has fired counts as the interruption. */
 export function toMfcError(error: unknown, signal?: AbortSignal): MfcError {
+  if (signal?.aborted && signal.reason instanceof MfcError) return signal.reason;
   if (signal?.aborted) return new MfcError("INTERRUPTED", "Interrupted.", { cause: error });
   if (error instanceof MfcError) return error;
   const code = systemCode(error);

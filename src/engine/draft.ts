@@ -1,0 +1,64 @@
+import type { ErrorCode } from "../model/errors/codes.js";
+import { MfcError, refuseIfAny } from "../model/errors/errors.js";
+import { filesOf, lacksContent } from "../model/plan.js";
+import type { Execution } from "./execution/execution.js";
+import { observerFor } from "./execution/observer.js";
+import { missingContent, type OrderedPlan } from "./input/order.js";
+import { readBase, type Base } from "./repo/base.js";
+import { bindPlan, type BoundPlan } from "./tree/bound-plan.js";
+import { buildPlannedTree } from "./tree/build-tree.js";
+import type { PlannedTree } from "./tree/write-tree.js";
+
+/** Without the lock, these may only be another plan's landing seen half way. */
+const UNCONFIRMED: ErrorCode[] = ["STALE_FILE", "UNCOMMITTED_CHANGES", "DIRTY_CONFLICT", "FILE_IN_THE_WAY"];
+
+/** For a plan whose files depend on the commit that it is built on. It may add to what the base says. */
+export type PlanForBase = (base: Base) => Promise<{ ordered: OrderedPlan; base: Base }>;
+
+/** A plan's tree on one base, before any hook or check has run. */
+export interface Draft {
+  base: Base;
+  bound: BoundPlan;
+  /** Absent if there is nothing to change. */
+  planned: PlannedTree | undefined;
+}
+
+/** Drafts the plan on the target's tip, or on a commit that is expected to become the tip. */
+export type DraftOn = (expected?: string) => Promise<Draft>;
+
+export function drafterFor(execution: Execution, source: OrderedPlan | PlanForBase): DraftOn {
+  const observe = observerFor(execution);
+  let fixed: BoundPlan | undefined;
+  if (typeof source !== "function") admit(execution, source);
+  return (expected) =>
+    confirmingRefusals(execution, async () => {
+      const start = await readBase(execution, expected);
+      const { ordered, base } = typeof source === "function" ? await source(start) : { ordered: source, base: start };
+      const bound = fixed ?? (await bindPlan(execution, admit(execution, ordered), base.head));
+      if (ordered === source) fixed = bound;
+      return { base, bound, planned: await buildPlannedTree(bound, base, observe(bound)) };
+    });
+}
+
+/** Runs `look` once more, while no landing is under way, if it refuses for what it saw in the checkout. */
+export async function confirmingRefusals<T>({ lock }: Execution, look: () => Promise<T>): Promise<T> {
+  try {
+    return await look();
+  } catch (error) {
+    if (!(error instanceof MfcError) || !UNCONFIRMED.includes(error.code)) throw error;
+  }
+  try {
+    await lock.take();
+    return await look();
+  } finally {
+    lock.release();
+  }
+}
+
+/** Logs the plan's files, and refuses it if it cannot run. */
+function admit({ options, report }: Execution, ordered: OrderedPlan): OrderedPlan {
+  const plan = report.adopt(ordered);
+  const unwritten = options.generate ? [] : filesOf(plan).filter(lacksContent);
+  refuseIfAny([...ordered.problems, ...unwritten.map((file) => missingContent(file))]);
+  return { ...ordered, plan };
+}

@@ -1,0 +1,114 @@
+import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { isDetached } from "../../git/refs/target.js";
+import type { Ticket, TicketState } from "../../model/queue.js";
+import { liveTickets, OwnTicket, queueFolder, ticketFiles, withQueueLock } from "../../store/tickets.js";
+import type { Execution } from "../execution/execution.js";
+import { tipOf } from "../repo/commits.js";
+import { concurrencyOfQueue } from "../repo/context.js";
+import { nextStep, type QueueStep, type QueueView } from "./rules.js";
+
+/** The pause between two looks at the queue. It grows with the tickets to read, so that a long queue stays cheap. */
+const PAUSE_MS = { least: 20, forEachTicket: 10 };
+/** How soon the first plan notices a commit that was made without mfc. */
+const TIP_REFRESH_MS = 1000;
+
+/** A plan's place in the queue of its branch. It applies the rules to the tickets on the disk. */
+export class Place {
+  private readonly folder: string;
+  private ticket: OwnTicket;
+  private pauseMs = PAUSE_MS.least;
+  private tip: { commit: string | null; readAt: number; ticketsThen: string } | undefined;
+  private current: TicketState;
+
+  constructor(
+    private readonly execution: Execution,
+    facts: Pick<TicketState, "isQuick" | "batchKey">,
+  ) {
+    const { context, planId, target } = execution;
+    const { stateDir, gitDir } = context.repository;
+    this.folder = queueFolder(stateDir, isDetached(target) ? path.basename(gitDir) : target.ref);
+    this.current = {
+      planId,
+      branch: target.name,
+      pid: process.pid,
+      since: new Date().toISOString(),
+      stage: "new",
+      ...facts,
+    };
+    this.ticket = OwnTicket.take(this.folder, this.current);
+  }
+
+  get state(): TicketState {
+    return this.current;
+  }
+
+  update(change: Partial<TicketState>): void {
+    this.current = { ...this.current, waitingFor: undefined, ...change };
+    this.ticket.write(this.current);
+    this.tip = undefined;
+  }
+
+  /** For a plan that is about to fill a worktree. */
+  expectLongWork(): void {
+    this.ticket.beatOnThread();
+  }
+
+  /** If the step is to start the checks, the ticket says so already. */
+  async nextStep(): Promise<QueueStep> {
+    if (this.ticket.isLost) {
+      const lost = this.ticket;
+      this.ticket = OwnTicket.take(this.folder, this.current);
+      lost.leave();
+    }
+    // Those behind matter only to a plan that is about to start its checks.
+    const isReady = this.current.stage === "ready";
+    const seen = this.look(isReady);
+    const tip = await this.readTip(seen.ahead);
+    const concurrency = concurrencyOfQueue(this.execution.context.config);
+    const step = nextStep({ ...seen, tip, concurrency });
+    if (step.action !== "check") return step;
+    return withQueueLock(this.folder, () => {
+      const certain = nextStep({ ...this.look(true), tip, concurrency });
+      if (certain.action === "check")
+        this.update({ stage: "checking", carries: certain.carries.flatMap(({ commit }) => commit ?? []) });
+      // Any other step may rest on a tip that is older than the tickets.
+      return certain.action === "check"
+        ? certain
+        : { action: "wait", on: certain.action === "wait" ? certain.on : seen.own };
+    });
+  }
+
+  pause(signal: AbortSignal | undefined): Promise<void> {
+    return sleep(this.pauseMs, undefined, { signal });
+  }
+
+  /** Whether each of these plans is still there, and still offers the same commit. */
+  stillOffer(members: Ticket[]): boolean {
+    const now = liveTickets(members.map(({ file }) => file));
+    return members.every(({ commit }, at) => now[at]?.commit === commit);
+  }
+
+  leave(): void {
+    this.ticket.leave();
+  }
+
+  private look(readsBehind: boolean): Pick<QueueView, "ahead" | "own" | "behind"> {
+    const { file } = this.ticket;
+    const files = ticketFiles(this.folder);
+    const ahead = liveTickets(files.filter((other) => other < file));
+    const behind = readsBehind ? liveTickets(files.filter((other) => other > file)) : [];
+    this.pauseMs = PAUSE_MS.least + PAUSE_MS.forEachTicket * (ahead.length + behind.length);
+    return { ahead, own: { ...this.current, file, timesOvertaken: 0, isSuspended: false }, behind };
+  }
+
+  /** Read after the tickets, so that it is no older than they are. It may take a git process, so it is kept a while. */
+  private async readTip(ahead: Ticket[]): Promise<string | null> {
+    const ticketsThen = JSON.stringify(ahead.map(({ planId, stage, base, commit }) => [planId, stage, base, commit]));
+    const readAt = performance.now();
+    if (this.tip?.ticketsThen !== ticketsThen || readAt - this.tip.readAt > TIP_REFRESH_MS * (ahead.length + 1)) {
+      this.tip = { commit: await tipOf(this.execution.context, this.execution.target), readAt, ticketsThen };
+    }
+    return this.tip.commit;
+  }
+}

@@ -1,0 +1,151 @@
+import fs from "node:fs";
+import path from "node:path";
+import { Worker } from "node:worker_threads";
+import { ticketStateSchema, type Ticket, type TicketState } from "../model/queue.js";
+import { FileLock } from "../system/lock.js";
+import { tryLock } from "../system/native.js";
+import { appendIfPresent, bestEffort, listFolder, lstat, sha256, tolerate } from "../system/plain-files.js";
+
+// The queue of a branch is a folder of tickets. Each is a file that its plan holds a kernel lock on, and adds a line to
+// whenever its state changes. Tickets are not records: they decide who goes first, and never what may land.
+
+/** A plan whose ticket has not been touched for this long has lost its place. */
+const SUSPENDED_MS = 10_000;
+const HEARTBEAT_MS = 500;
+/** The queue's lock is held for an instant. If its holder is suspended just then, the others go on without it. */
+const LOCK_WAIT_MS = 500;
+const OVERTAKEN = "overtaken";
+
+// On a thread of its own, since copying dependencies can keep the main one busy for longer than SUSPENDED_MS.
+const HEARTBEAT = `const fs = require("node:fs"), { workerData: file } = require("node:worker_threads");
+setInterval(() => {
+  if (Date.now() - fs.statSync(file).mtimeMs < ${SUSPENDED_MS}) fs.utimesSync(file, new Date(), new Date());
+}, ${HEARTBEAT_MS});`;
+
+function queuesFolder(stateDir: string): string {
+  return path.join(stateDir, "queue");
+}
+
+/** `key` names the branch. */
+export function queueFolder(stateDir: string, key: string): string {
+  return path.join(queuesFolder(stateDir), sha256(key).slice(0, 16));
+}
+
+export function allQueueFolders(stateDir: string): string[] {
+  return listFolder(queuesFolder(stateDir)).map((name) => path.join(queuesFolder(stateDir), name));
+}
+
+/** The files of the tickets, in their order. */
+export function ticketFiles(folder: string): string[] {
+  const names = listFolder(folder).filter((name) => /^\d+-/.test(name));
+  return names.toSorted().map((name) => path.join(folder, name));
+}
+
+function isStale(stat: fs.Stats | undefined): boolean {
+  return !stat || Date.now() - stat.mtimeMs >= SUSPENDED_MS;
+}
+
+/** Gives `undefined` for a ticket that is gone or not yet written, and "dead" for one whose plan was killed. */
+export function readTicket(file: string): Ticket | "dead" | undefined {
+  const fd = tolerate(["ENOENT", "EACCES"], () => fs.openSync(file, "r"));
+  if (fd === undefined) return undefined;
+  try {
+    if (tryLock(fd, { isShared: true })) return "dead";
+    // What follows the last line end is still being written.
+    const lines = fs.readFileSync(fd, "utf8").split("\n").slice(0, -1);
+    const states = lines.filter((line) => line !== OVERTAKEN);
+    const { data } = ticketStateSchema.safeParse(JSON.parse(states.at(-1) ?? "null"));
+    return (
+      data && { ...data, file, timesOvertaken: lines.length - states.length, isSuspended: isStale(fs.fstatSync(fd)) }
+    );
+  } catch (error) {
+    if (error instanceof SyntaxError) return undefined;
+    throw error;
+  } finally {
+    fs.closeSync(fd);
+  }
+}
+
+/** Those of the tickets that hold a place. The files of killed plans are removed. */
+export function liveTickets(files: string[]): Ticket[] {
+  return files.flatMap((file) => {
+    const ticket = readTicket(file);
+    if (ticket === "dead") bestEffort(() => fs.unlinkSync(file));
+    return typeof ticket === "object" && !ticket.isSuspended ? ticket : [];
+  });
+}
+
+function addLine(file: string, line: string): void {
+  // Writing would give a suspended plan its place back.
+  if (!isStale(lstat(file))) appendIfPresent(file, `${line}\n`);
+}
+
+export function markOvertaken({ file }: Ticket): void {
+  addLine(file, OVERTAKEN);
+}
+
+/** Runs `action` while no other plan joins the queue or starts its checks. */
+export function withQueueLock<T>(folder: string, action: () => T): T {
+  const lock = FileLock.acquireBlocking(path.join(folder, "mutex"), LOCK_WAIT_MS);
+  try {
+    return action();
+  } finally {
+    lock?.release();
+  }
+}
+
+/** The ticket of a plan of this process. */
+export class OwnTicket {
+  private readonly timer: NodeJS.Timeout;
+  private thread: Worker | undefined;
+
+  private constructor(
+    readonly file: string,
+    private readonly lock: FileLock,
+  ) {
+    const beat = (): void => void (this.isLost || bestEffort(() => fs.utimesSync(file, new Date(), new Date())));
+    this.timer = setInterval(beat, HEARTBEAT_MS).unref();
+  }
+
+  /** Takes the last place. */
+  static take(folder: string, state: TicketState): OwnTicket {
+    return withQueueLock(folder, () => {
+      for (;;) {
+        const last = Number.parseInt(path.basename(ticketFiles(folder).at(-1) ?? "0"), 10);
+        const file = path.join(folder, `${String(last + 1).padStart(12, "0")}-${state.planId}`);
+        const lock = FileLock.tryAcquire(file);
+        if (!lock) continue;
+        const ticket = new OwnTicket(file, lock);
+        try {
+          ticket.write(state);
+        } catch (error) {
+          ticket.leave();
+          throw error;
+        }
+        return ticket;
+      }
+    });
+  }
+
+  /** The others no longer count it. */
+  get isLost(): boolean {
+    return isStale(lstat(this.file));
+  }
+
+  write(state: TicketState): void {
+    addLine(this.file, JSON.stringify(state));
+  }
+
+  /** Keeps the place while the main thread is busy. */
+  beatOnThread(): void {
+    if (this.thread) return;
+    this.thread = new Worker(HEARTBEAT, { eval: true, workerData: this.file, execArgv: [], env: {} });
+    this.thread.on("error", () => {}).unref();
+  }
+
+  leave(): void {
+    clearInterval(this.timer);
+    void this.thread?.terminate();
+    this.lock.removeAndRelease();
+  }
+}

@@ -1,0 +1,13 @@
+const TICK_MS = 250;
+
+/** Like `setTimeout`, but time in which this process was suspended does not count. Gives the function that clears it. */
+export function afterRunningFor(ms: number, action: () => void): () => void {
+  let timer: NodeJS.Timeout;
+  const wait = (left: number): void => {
+    const since = performance.now();
+    const tick = (): void => wait(left - Math.min(performance.now() - since, 2 * TICK_MS));
+    timer = left > 0 ? setTimeout(tick, Math.min(left, TICK_MS)) : setTimeout(action);
+  };
+  wait(ms);
+  return () => clearTimeout(timer);
+}
