@@ -7,7 +7,7 @@ export const ticketStateSchema = z.object({
   since: z.string(),
   /** No check and no hook runs for it. */
   isQuick: z.boolean(),
-  /** Plans with the same key have the same checks, and may be checked together. */
+  /** Plans with the same key have the same checks, and may be checked together. A quick plan has none. */
   batchKey: z.string().optional(),
   /** `new` has no result yet. `refused` has one, but no commit: it failed there, or had nothing to change. */
   stage: z.enum(["new", "ready", "checking", "passed", "refused"]),

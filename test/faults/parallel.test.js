@@ -23,13 +23,14 @@ import { afterTest } from "../support/suite.js";
 const numbers = (count) => Array.from({ length: count }, (_, number) => number);
 const OTHER = plan(create("other.txt", "other\n"));
 
-/** One process for each plan. No first check ends before all have begun, so that all race from the same commit. */
+/** One process for each plan. No check ends before all are in the queue. */
 async function race(repo, plans) {
   const note = 'echo "$MFC_PLAN_ID $(git add -A && git write-tree)" >> "$BOX/checked"';
-  const args = ["apply", "-", "--json", "--check", `${note}; while [ ! -e "$BOX/go" ]; do sleep 1; done`];
+  const args = ["apply", "-", "--json", "--check", `${note}; ${WAIT_FOR_GO}`];
   let hasEnded = false;
   const runs = plans.map((input) => repo.start(args, { input }).ended.finally(() => (hasEnded = true)));
-  while (repo.noted("checked").length < plans.length && !hasEnded) await sleep(50);
+  const repository = await repo.open();
+  await until(async () => hasEnded || (await sleep(200), (await repository.status()).queue.length === plans.length));
   repo.write({ "../go": "" });
   return Promise.all(runs);
 }
@@ -44,7 +45,7 @@ async function holdLanding(repo) {
   return { planId: JSON.parse(repo.read(".git/mfc/landing/journal.json")).planId, finish };
 }
 
-test("32 processes all land in a straight line, each on a tree that it checked, with two check runs at most", async () => {
+test.slow("32 processes all land in a straight line, each on a tree that it checked once", async () => {
   const repo = makeRepo();
   repo.write({ "b.txt": "mine\n" });
   const runs = await race(
@@ -57,7 +58,7 @@ test("32 processes all land in a straight line, each on a tree that it checked, 
   const history = repo.git("log", "--format=%H %T").split("\n");
   for (const [number, { json }] of runs.entries()) {
     const checked = repo.noted("checked").filter((line) => line.startsWith(`${json.planId} `));
-    assert.ok(checked.length <= 2, `${checked.length} check runs`);
+    assert.equal(checked.length, 1);
     assert.ok(history.includes(`${json.commit} ${checked.at(-1).split(" ")[1]}`), "the tree that landed was checked");
     assert.equal(repo.read(`new/${number}.txt`), `${number}\n`);
   }

@@ -23,8 +23,8 @@ test("installing twice gives two hooks, and uninstalling leaves nothing", () => 
   assert.deepEqual(
     Object.entries(settingsOf(repo).hooks).map(([event, groups]) => [event, ...groups.map((group) => group.matcher)]),
     [
-      ["PreToolUse", "Edit|MultiEdit|Write|NotebookEdit"],
-      ["PostToolUse", "Read|Edit|MultiEdit|Write|NotebookEdit"],
+      ["PreToolUse", "Edit|MultiEdit|Write|NotebookEdit|mcp__mfc__apply_changes"],
+      ["PostToolUse", "Read|Edit|MultiEdit|Write|NotebookEdit|mcp__mfc__apply_changes|mcp__mfc__read_files"],
     ],
   );
   for (const local of [repo.root, path.dirname(cliPath), process.execPath]) assert.ok(!text.includes(local));
@@ -104,7 +104,11 @@ test("the installed command guards, finds the project's own mfc, and denies when
   fs.mkdirSync(repo.path("node_modules/.bin"), { recursive: true });
   fs.symlinkSync(cliPath, repo.path("node_modules/.bin/git-mfc"));
   const stale = run("PreToolUse", "Edit", { PATH });
-  assert.deepEqual([stale.status, JSON.parse(stale.stderr).error_type], [2, "STALE_FILE"]);
+  const { permissionDecision, permissionDecisionReason } = JSON.parse(stale.stdout).hookSpecificOutput;
+  assert.deepEqual(
+    [stale.status, permissionDecision, JSON.parse(permissionDecisionReason).error_type],
+    [0, "deny", "STALE_FILE"],
+  );
 });
 
 test.run();

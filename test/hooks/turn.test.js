@@ -54,15 +54,15 @@ for (const [agent, { file, edit, end }] of Object.entries(CLIENTS)) {
   test(`${agent}: its hooks are installed once, beside the user's settings, and taken out again`, async () => {
     const repo = makeRepo();
     const repository = await repo.open();
-    const mine = '{\n  // mine\n  "theme": "dark"\n}\n';
+    const mine = '{\n\t"version": 1,\n\t"theme": "dark"\n}\n';
     repo.write({ [file]: mine });
     await repository.installHooks({ agent });
+    const count = repo.read(file).match(/turn --agent/g).length;
     await repository.installHooks({ agent, land: true });
     const commands = repo.read(file).match(/turn --agent \w+( --land)?/g);
-    assert.deepEqual(new Set(commands), new Set([`turn --agent ${agent} --land`]));
+    assert.deepEqual([commands.length, commands.some((command) => command.endsWith("--land"))], [count, true]);
     await repository.uninstallHooks({ agent });
-    assert.match(repo.read(file), /\/\/ mine[^]*"theme": "dark"/);
-    assert.doesNotMatch(repo.read(file), /mfc/);
+    assert.equal(repo.read(file), mine);
   });
 }
 

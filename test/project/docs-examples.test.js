@@ -179,7 +179,7 @@ testExamples("docs/guard.md", ["hooks install --claude"], (install) => {
   };
   fire("PostToolUse", "Read");
   repo.write({ "a.txt": "changed\n" });
-  assert.throws(() => fire("PreToolUse", "Edit"), { status: 2, stderr: /STALE_FILE/ });
+  assert.match(fire("PreToolUse", "Edit"), /"permissionDecision":"deny".*STALE_FILE/);
 });
 
 testExamples("docs/impact.md", ["expiry date", "failed webhooks", '"score"'], (byText, byTouch, answer) => {

@@ -8,3 +8,4 @@ export { sourcePathOf, vacatedPathOf } from "../../src/model/plan.js";
 export { tidyPath } from "../../src/plan/path-rules.js";
 export { orderTasks } from "../../src/plan/order/task-order.js";
 export { transform } from "../../src/plan/edit/transform.js";
+export { nextStep } from "../../src/engine/queue/rules.js";

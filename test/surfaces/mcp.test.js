@@ -16,6 +16,8 @@ test("an agent plans, tries, applies, looks up and undoes a change", async () =>
   assert.deepEqual(Object.fromEntries(tools.map(({ name, annotations }) => [name, annotations.readOnlyHint])), {
     read_files: true,
     apply_changes: false,
+    land_changes: false,
+    status: true,
     plan_changes: false,
     undo_plan: false,
     find_impact: true,

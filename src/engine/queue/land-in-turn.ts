@@ -12,7 +12,6 @@ import { assertCheckoutCanFollow, check, isQuick } from "../prepare.js";
 import { publish, type PlanOutcome } from "../publish.js";
 import type { Base } from "../repo/base.js";
 import { tipOf } from "../repo/commits.js";
-import { insidePlan } from "../repo/lock.js";
 import { batchKeyOf, wasCarried } from "./batch.js";
 import { Place } from "./place.js";
 import { asRefusal, roundOf, type Round } from "./round.js";
@@ -25,11 +24,8 @@ export async function landInTurn(execution: Execution, draftOn: DraftOn): Promis
   // Drafted before it has a place, so that the others know at once whether it is quick, and wait for no generator.
   const first = await draftOn().catch((thrown: unknown) => asRefusal(execution, thrown));
   const draft = first instanceof MfcError ? undefined : first;
-  const facts = {
-    isQuick: draft !== undefined && (await isQuick(execution, draft)),
-    batchKey: batchKeyOf(execution, draft),
-  };
-  const place = new Place(execution, facts);
+  const quick = draft !== undefined && (await isQuick(execution, draft));
+  const place = new Place(execution, { isQuick: quick, batchKey: quick ? undefined : batchKeyOf(execution, draft) });
   const queued = new QueuedLanding(execution, draftOn, place, draft);
   try {
     return await queued.land();
@@ -90,7 +86,6 @@ class QueuedLanding {
 
   private async wait(on: Ticket): Promise<void> {
     const { context, planId, options, report, worktree } = this.execution;
-    if (on.planId === context.env["MFC_PLAN_ID"]) throw insidePlan(on.planId);
     this.fresh = undefined;
     if (!options.keep || !this.round?.refusal) worktree.release();
     const waitingFor = `plan ${on.planId}`;
@@ -134,14 +129,13 @@ class QueuedLanding {
       after: after?.planId,
     };
     const { candidate } = round;
-    if (candidate && (after || !place.state.isQuick || context.config.queue?.batch))
-      await execution.worktree.pin(candidate.commit);
+    if (candidate && (after || !place.state.isQuick)) await execution.worktree.pin(candidate.commit);
     if (candidate && !after && !round.checked && !round.refusal) {
       await assertCheckoutCanFollow(execution, candidate).catch(
         (thrown: unknown) => (round.refusal = asRefusal(execution, thrown)),
       );
     }
-    this.offer(round, { batchKey: batchKeyOf(execution, draft) });
+    this.offer(round, { batchKey: place.state.isQuick ? undefined : batchKeyOf(execution, draft) });
   }
 
   private offer(round: Round, more: Partial<TicketState> = {}): void {

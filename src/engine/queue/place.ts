@@ -6,6 +6,7 @@ import { liveTickets, OwnTicket, queueFolder, ticketFiles, withQueueLock } from 
 import type { Execution } from "../execution/execution.js";
 import { tipOf } from "../repo/commits.js";
 import { concurrencyOfQueue } from "../repo/context.js";
+import { insidePlan } from "../repo/lock.js";
 import { nextStep, type QueueStep, type QueueView } from "./rules.js";
 
 /** The pause between two looks at the queue. It grows with the tickets to read, so that a long queue stays cheap. */
@@ -67,6 +68,8 @@ export class Place {
     const tip = await this.readTip(seen.ahead);
     const concurrency = concurrencyOfQueue(this.execution.context.config);
     const step = nextStep({ ...seen, tip, concurrency });
+    const outer = seen.ahead.find(({ planId }) => planId === this.execution.context.env["MFC_PLAN_ID"]);
+    if (step.action === "wait" && outer) throw insidePlan(outer.planId);
     if (step.action !== "check") return step;
     return withQueueLock(this.folder, () => {
       const certain = nextStep({ ...this.look(true), tip, concurrency });

@@ -39,7 +39,10 @@ export function nextStep({ tip, own, behind, concurrency, ...view }: QueueView):
   for (const ticket of ahead) {
     const isCurrent = ticket.base === (after?.commit ?? tip);
     // It will prepare again, perhaps with the same result, so no check is stopped yet.
-    if (!isCurrent) return own.stage === "checking" ? { action: "keep checking" } : { action: "wait", on: ticket };
+    if (!isCurrent)
+      return own.stage === "checking"
+        ? { action: "keep checking" }
+        : { action: "wait", on: ticket.waitingFor === undefined ? ticket : required(ahead[0]) };
     if (ticket.commit !== undefined) after = ticket;
   }
   if (own.stage !== "new" && own.base !== (after?.commit ?? tip)) return { action: "discard" };
@@ -81,8 +84,8 @@ function leaderOf(run: Ticket[]): Ticket {
 
 /** Whether its checks are running or still to run. */
 function isUnfinished(run: Ticket[]): boolean {
-  const { stage } = leaderOf(run);
-  return stage !== "passed" && stage !== "refused" && run.some(({ isQuick }) => !isQuick);
+  const { stage, isQuick } = leaderOf(run);
+  return stage !== "passed" && stage !== "refused" && !isQuick;
 }
 
 /** Splits the queue into runs of the checks. Each is one plan, or a batch whose last plan checks for all. */
@@ -104,7 +107,9 @@ function lengthOfRun(tickets: Ticket[]): number {
     leaderFor(ticket) === -1;
   const end = tickets.slice(0, LARGEST_BATCH).findIndex((ticket) => !mayJoin(ticket));
   const batch = tickets.slice(0, end === -1 ? LARGEST_BATCH : end);
+  const outdated = batch.findIndex(({ base }, at) => at > 0 && base !== batch[at - 1]?.commit);
+  const current = outdated === -1 ? batch : batch.slice(0, outdated);
   // The fault is somewhere up to the end of a batch that failed, so the first half of that is tried.
-  const suspects = batch.findIndex(({ failedAsBatch }) => failedAsBatch) + 1;
+  const suspects = current.findIndex(({ failedAsBatch }) => failedAsBatch) + 1;
   return Math.max(suspects > 0 ? Math.ceil(suspects / 2) : batch.length, 1);
 }

@@ -1,0 +1,135 @@
+import assert from "node:assert/strict";
+import { sample, startUntil, sweep } from "../support/crash.js";
+import {
+  adding,
+  applying,
+  endsOf,
+  join,
+  joinAll,
+  joinAsProcess,
+  queueOf,
+  queueRepo,
+  release,
+  tipsOf,
+  untilRuns,
+} from "../support/queue.js";
+import { edit, plan, sha256, test, until } from "../support/repo.js";
+
+/** A repository whose first plan is being checked, so that the next ones wait together. */
+async function behindOne() {
+  const repo = queueRepo({ concurrency: 1, batch: true });
+  const first = await join(repo, adding("a"));
+  await untilRuns(repo, 1);
+  return { repo, first };
+}
+
+const untilAllWait = (repo) =>
+  until(async () => (await queueOf(repo)).slice(1).every(({ state }) => state === "waiting"));
+
+test("plans that wait together are checked once, keep their commits, and move the branch once", async () => {
+  const { repo } = await behindOne();
+  const joined = [await join(repo, adding("b"), { expectedHashes: {} }), ...(await joinAll(repo, ["c", "d"]))];
+  release(repo);
+  const results = await endsOf(joined);
+  assert.deepEqual(
+    [repo.noted("runs"), tipsOf(repo), repo.status(), repo.leftovers()],
+    [["a", "a b c d"], ["a", "a b c d"], "", []],
+  );
+  assert.deepEqual(results.map(({ commit }) => commit).toReversed(), repo.git("rev-list", "-3", "HEAD").split("\n"));
+  for (const { queue, checks } of results) {
+    assert.deepEqual(
+      [queue.batch, checks.map(({ status }) => status)],
+      [joined.map(({ planId }) => planId), ["passed"]],
+    );
+  }
+  assert.deepEqual(results[0].hashes, { "new/b": sha256("b") });
+});
+
+test("a failure is narrowed down to the plan at fault, and every tip has passed", async () => {
+  const { repo } = await behindOne();
+  const joined = await joinAll(repo, ["b", "bad", "c", "d"]);
+  release(repo);
+  assert.deepEqual(
+    (await endsOf(joined)).map(({ error }) => error?.code),
+    [undefined, "CHECK_FAILED", undefined, undefined],
+  );
+  assert.equal(tipsOf(repo).at(-1), "a b c d");
+  for (const tip of tipsOf(repo)) assert.ok(repo.noted("runs").includes(tip), `${tip} was checked`);
+});
+
+test("a plan with a check of its own shares no batch", async () => {
+  const { repo } = await behindOne();
+  const joined = [await join(repo, adding("b"), { checks: ["false"] }), await join(repo, adding("c"))];
+  release(repo);
+  assert.deepEqual(
+    (await endsOf(joined)).map(({ error }) => error?.code),
+    ["CHECK_FAILED", undefined],
+  );
+});
+
+test("the user's edit to one member's file fails that member alone, and stays", async () => {
+  const { repo } = await behindOne();
+  const joined = [await join(repo, plan(edit("a.txt", "alpha", "A"))), await join(repo, adding("c"))];
+  await untilAllWait(repo);
+  repo.write({ "a.txt": "alpha\nmine\n" });
+  release(repo);
+  assert.deepEqual(
+    (await endsOf(joined)).map(({ error }) => error?.code),
+    ["UNCOMMITTED_CHANGES", undefined],
+  );
+  assert.deepEqual(
+    [repo.read("a.txt"), repo.blob("HEAD:a.txt"), tipsOf(repo)],
+    ["alpha\nmine\n", "alpha\n", ["a", "a c"]],
+  );
+});
+
+for (const [moment, at, tip, status] of [
+  ["before the point of no return", "^link .*token", "a c", "rolled_back"],
+  ["after it", "^tell git to commit", "a b c", "completed"],
+]) {
+  for (const signal of ["SIGKILL", "SIGINT"]) {
+    test(`a member that gets ${signal} ${moment} ends with a true record`, async () => {
+      const { repo } = await behindOne();
+      const member = await joinAsProcess(repo, applying(repo, "b"));
+      const leader = await joinAsProcess(repo, () => startUntil(repo, { at, how: "pause", input: adding("c") }));
+      release(repo);
+      await until(() => new RegExp(at, "m").test(repo.read("../steps") ?? ""));
+      process.kill(member.pid, signal);
+      const repository = await repo.open();
+      if (signal === "SIGKILL") await member.ended.then(() => repository.log());
+      else await until(async () => (await queueOf(repo))[0].state !== "waiting");
+      repo.write({ "../resume": "" });
+      await Promise.all([member.ended, leader.ended]);
+      assert.deepEqual(
+        [tipsOf(repo).at(-1), (await repository.show(member.planId)).status, repo.leftovers()],
+        [tip, status, []],
+      );
+    });
+  }
+}
+
+test.sweep("if the plan that publishes a batch is killed, the others land once, on a checked tip", async () => {
+  const names = ["git prepare", "git checkout-index", "tell git to commit", "unlink .git/index.lock"];
+  const steps = sample(
+    names.map((name, at) => ({ name, at })),
+    3,
+    ({ name }) => name.startsWith("tell"),
+  );
+  const tips = await sweep(steps, async ({ name }) => {
+    const { repo } = await behindOne();
+    const member = await join(repo, adding("b"));
+    const leader = await joinAsProcess(repo, () => startUntil(repo, { at: `^${name}$`, input: adding("c") }));
+    release(repo);
+    assert.deepEqual([(await leader.ended).signal, (await member.ended).status], ["SIGKILL", "completed"]);
+    const tip = tipsOf(repo).at(-1);
+    const { status } = await (await repo.open()).show(leader.planId);
+    assert.deepEqual(
+      [status === "completed", repo.noted("runs").includes(tip), repo.status(), repo.leftovers()],
+      [tip === "a b c", true, "", []],
+    );
+    return tip;
+  });
+  assert.deepEqual(tips, ["a b", "a b c"]);
+});
+
+test.run();
