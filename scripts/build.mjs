@@ -96,6 +96,7 @@ if (!fs.existsSync(stampFile) || fs.readFileSync(stampFile, "utf8") !== hash) {
     bundle({ index: "src/index.ts", "serve-worker": "src/server/worker.ts" }, { splitting: true }),
     bundle({ program: "src/cli/main.ts" }, PROGRAM),
     bundle({ "analysis-worker": "src/analysis/worker.ts" }),
+    bundle({ "warm-compiler": "src/analysis/warm/main.ts" }),
     bundle({ "page/main": "src/server/page/main.tsx" }, PAGE),
     bundle({ guard: "src/cli/guard.ts" }, COMMON_JS),
     bundle({ cli: "src/cli/bin.cts" }, { ...COMMON_JS, external: ["./guard.cjs"] }),

@@ -1,32 +1,23 @@
-import { once } from "node:events";
-import { Worker } from "node:worker_threads";
-import { messageOf, MfcError, refusal } from "../model/errors/errors.js";
-import type { Reply, Tasks } from "./worker.js";
+import type { Config } from "../model/config.js";
+import { MfcError, refusal } from "../model/errors/errors.js";
+import { askThread } from "./thread.js";
+import { askWarmCompiler } from "./warm/client.js";
+import type { Tasks } from "./worker.js";
 
-/** A thread that is kept between tasks with the compiler loaded. It does not keep the process alive. */
-let idle: Worker | undefined;
+const DEFAULT_IDLE_SECONDS = 600;
 
-function takeWorker(): Worker {
-  const options = { execArgv: [], resourceLimits: { maxOldGenerationSizeMb: 8192, stackSizeMb: 16 } };
-  const worker = idle ?? new Worker(new URL("./analysis-worker.js", import.meta.url), options);
-  idle = undefined;
-  worker.ref();
-  return worker;
-}
-
-/** Runs the compiler on another thread, where it can be stopped, blocks nothing and cannot crash mfc. */
+/** Asks the warm compiler if there may be one, and otherwise a thread of this process. Both give the same answer. */
 export async function analyse<Task extends keyof Tasks>(
   task: Task,
   input: Parameters<Tasks[Task]>[0],
-  signal: AbortSignal | undefined,
+  { signal, env, config }: { signal: AbortSignal | undefined; env: NodeJS.ProcessEnv; config?: Config },
 ): Promise<ReturnType<Tasks[Task]>> {
-  const worker = takeWorker();
-  worker.postMessage({ task, input });
-  const [reply] = (await once(worker, "message", { signal }).catch((error: unknown) => [
-    { crash: messageOf(error) },
-  ])) as [Reply];
-  if (idle || "crash" in reply) void worker.terminate();
-  else (idle = worker).unref();
+  // A job that runs once has no use for a process that outlives it.
+  const idleSeconds = config && (config.compiler?.idleSeconds ?? (env["CI"] ? 0 : DEFAULT_IDLE_SECONDS));
+  const request = { task, input };
+  const warm = idleSeconds ? await askWarmCompiler({ request, idleSeconds }, env, signal) : undefined;
+  signal?.throwIfAborted();
+  const reply = warm ?? (await askThread(request, signal));
 
   signal?.throwIfAborted();
   if ("result" in reply) return reply.result as ReturnType<Tasks[Task]>;

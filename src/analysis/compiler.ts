@@ -1,3 +1,4 @@
+import fs from "node:fs";
 import { createRequire } from "node:module";
 import path from "node:path";
 import type * as TsMorph from "ts-morph";
@@ -14,13 +15,23 @@ export interface Compiler {
   libs?: Map<string, string>;
   /** Options that a tsconfig leaves out, where this compiler's defaults are not the project's. */
   defaults?: TsMorph.ts.CompilerOptions;
+  /** The project's own `tsc`, where that is too new to have an API. `ts` then only finds what it is to check. */
+  tsc?: { script: string; version: string };
 }
 
 const require = createRequire(import.meta.url);
 let libs: Map<string, string> | undefined;
 
+/** For each compiler that is loaded, its file's times. A process that stays warm must notice an upgrade. */
+const stamps = new Map<string, string>();
+
 function loadCompiler(folder: string): TypeScript {
-  return requireCompiled(`${folder}/typescript.js`, "typescript") as TypeScript;
+  const file = fs.realpathSync(`${folder}/typescript.js`);
+  const { size, mtimeMs, ctimeMs } = fs.statSync(file);
+  const stamp = [size, mtimeMs, ctimeMs].join();
+  if ((stamps.get(file) ?? stamp) !== stamp) delete require.cache[file];
+  stamps.set(file, stamp);
+  return requireCompiled(file, "typescript") as TypeScript;
 }
 
 /** The part of ts-morph that holds its compiler. */
@@ -49,17 +60,16 @@ const BEFORE_SIX = { strict: false, types: ["*"], noUncheckedSideEffectImports: 
 export function compilerFor(view: FileView, folder: string): Compiler {
   for (let at = folder; at.length >= view.root.length; at = path.dirname(at)) {
     const manifest = path.join(at, "node_modules/typescript/package.json");
-    const major = Number(/"version":\s*"(\d+)/.exec(view.readFile(manifest) ?? "")?.[1]);
+    const version = /"version":\s*"([^"]+)/.exec(view.readFile(manifest) ?? "")?.[1] ?? "";
+    const major = Number.parseInt(version, 10);
+    const script = view.realpath(path.join(manifest, "../bin/tsc"));
     const libFolder = view.realpath(path.join(manifest, "../lib"));
     // Never run a compiler that the plan itself could have written.
-    if (
-      (major === 5 || major === 6) &&
-      view.isBorrowed(manifest) &&
-      !view.isOwn(libFolder) &&
-      view.fileExists(`${libFolder}/typescript.js`)
-    ) {
+    const isInstalled = (file: string): boolean =>
+      view.isBorrowed(manifest) && !view.isOwn(file) && view.fileExists(file);
+    if ((major === 5 || major === 6) && isInstalled(`${libFolder}/typescript.js`))
       return { ts: loadCompiler(libFolder), libFolder };
-    }
+    if (major >= 7 && isInstalled(script)) return { ...bundledCompiler(), tsc: { script, version } };
     if (major >= 6) return bundledCompiler();
     if (major > 0 || at === "/") break;
   }

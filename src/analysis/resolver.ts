@@ -12,6 +12,8 @@ const SOURCE_ENDINGS = [".ts", ".tsx", ".mts", ".cts", "/index.ts", "/index.tsx"
  * output in the user's checkout shows the code as it was before the plan, and may not exist at all.
  */
 export class Resolver {
+  /** The sources that have been given in place of build output. */
+  readonly standIns = new Set<string>();
   private readonly caches = new Map<Ts.CompilerOptions, Ts.ModuleResolutionCache>();
   private readonly lenientOptions = new Map<Project | undefined, Ts.CompilerOptions>();
   private readonly outputs = new Map<string, [output: string, source: string][]>();
@@ -53,6 +55,7 @@ export class Resolver {
     );
     const source = result.resolvedModule && this.sourceOf(result.resolvedModule.resolvedFileName);
     if (source === undefined) return result;
+    this.standIns.add(source);
     return {
       resolvedModule: { resolvedFileName: source, extension: path.extname(source), isExternalLibraryImport: false },
     };

@@ -1,4 +1,3 @@
-// The entry point of the thread that holds the compiler.
 import { parentPort } from "node:worker_threads";
 import { messageOf, MfcError, type Problem } from "../model/errors/errors.js";
 import { saveCompiledCode } from "../system/compiled-code.js";
@@ -6,14 +5,20 @@ import { importedBy, importsAmongOverrides } from "./import-graph.js";
 import { refactor } from "./refactor/refactor.js";
 import { checkTypes } from "./typecheck/check-types.js";
 
+// The entry point of the thread that holds the compiler.
+
 const TASKS = { imports: importsAmongOverrides, imported: importedBy, refactor, checkTypes };
 
 export type Tasks = typeof TASKS;
+export interface Request {
+  task: keyof Tasks;
+  input: unknown;
+}
 export type Reply = { result: unknown } | { problems: Problem[] } | { crash: string };
 
-function answer({ task, input }: { task: keyof Tasks; input: never }): Reply {
+function answer({ task, input }: Request): Reply {
   try {
-    const result = TASKS[task](input);
+    const result = TASKS[task](input as never);
     // No other task runs enough of the compiler for its bytecode to be worth keeping.
     if (task === "checkTypes") saveCompiledCode();
     return { result };
@@ -22,4 +27,4 @@ function answer({ task, input }: { task: keyof Tasks; input: never }): Reply {
   }
 }
 
-parentPort?.on("message", (request: unknown) => parentPort?.postMessage(answer(request as never)));
+parentPort?.on("message", (request: Request) => parentPort?.postMessage(answer(request)));

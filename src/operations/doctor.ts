@@ -1,3 +1,5 @@
+import { tellWarmCompiler } from "../analysis/warm/client.js";
+import type { CompilerStatus } from "../analysis/warm/protocol.js";
 import { describeChecks } from "../engine/checks/run-checks.js";
 import { recoverBeforeReading } from "../engine/recovery/recover.js";
 import { configure, type Context } from "../engine/repo/context.js";
@@ -30,6 +32,8 @@ export interface DoctorReport {
   hooks: string[];
   worktreeDirectory: string | null;
   ledger: string;
+  /** The warm compiler, if one is running. */
+  compiler: CompilerStatus | null;
   /** The plans that are under way. */
   queue: QueuedPlan[];
   /** What would stop a plan now, each with its remedy. */
@@ -81,6 +85,7 @@ export async function doctor(context: Context): Promise<DoctorReport> {
     hooks: [...COMMIT_HOOKS, "post-merge" as const].filter((name) => hooks.command(name)),
     worktreeDirectory: (await noting(() => worktreeHomes(repository, config.worktree?.directory)))?.[0] ?? null,
     ledger: ledgerPath({ root, stateDir: repository.stateDir, configured: config.ledger }),
+    compiler: await tellWarmCompiler("status", context.env),
     queue,
     problems,
   };

@@ -1,3 +1,4 @@
+import { tellWarmCompiler } from "../analysis/warm/client.js";
 import { knownHomes, recoverBeforeWriting } from "../engine/recovery/recover.js";
 import { buildStoreOf, type Context } from "../engine/repo/context.js";
 import { forgetSource, sourceExists, sourceNotes } from "../engine/repo/source-notes.js";
@@ -17,7 +18,7 @@ export interface GcResult {
 
 export const DEFAULT_KEEP_DAYS = 90;
 
-/** Drops caches, idle worktrees and old records. The ledger, kept worktrees and rescued files are the user's, and stay. */
+/** Stops the warm compiler, and drops caches, idle worktrees and old records. The ledger, kept worktrees and rescued files are the user's, and stay. */
 export async function collectGarbage(context: Context, keepDays: number): Promise<GcResult> {
   const { repository, plans } = context;
   await recoverBeforeWriting(context);
@@ -28,6 +29,7 @@ export async function collectGarbage(context: Context, keepDays: number): Promis
   for (const { planId, source } of sourceNotes(repository)) {
     if (isIdle(planId) && !(await sourceExists(repository, source))) await forgetSource(repository, planId);
   }
+  await tellWarmCompiler("stop", context.env);
   dropCaches(repository.stateDir);
   sweepReadRecords(repository.stateDir, keepDays);
 

@@ -1,5 +1,3 @@
-// Loads a large CommonJS file with the bytecode of earlier runs, which spares V8 most of its parsing.
-// A cache that is missing, damaged or read-only costs time and nothing else.
 import { isAscii } from "node:buffer";
 import fs from "node:fs";
 import Module, { createRequire } from "node:module";
@@ -7,7 +5,10 @@ import path from "node:path";
 import vm from "node:vm";
 import { crc32 } from "node:zlib";
 import { bestEffort, replaceFile } from "./plain-files.js";
-import { userCache } from "./user-cache.js";
+import { isPrivateFolder, makePrivateFolder, userCache } from "./user-cache.js";
+
+// Loads a large CommonJS file with the bytecode of earlier runs, which spares V8 most of its parsing.
+// A cache that is missing, damaged or read-only costs time and nothing else.
 
 /** V8 compiles a function when it first runs, so the first few runs each add what they used. */
 const MOST_SAVES = 3;
@@ -56,21 +57,8 @@ export function saveCompiledCode(): void {
   for (const save of unsaved.splice(0)) bestEffort(save);
 }
 
-/** The bytecode will run, so nobody else may be able to have written it. */
-function isPrivate(folder: string): boolean {
-  const stat = fs.lstatSync(folder);
-  return stat.isDirectory() && stat.uid === process.getuid?.() && (stat.mode & 0o022) === 0;
-}
-
-/** Not inside a checkout, which mfc must not change, and not in another user's home, as under sudo. */
-function mayUse(folder: string): boolean {
-  const chain = folder.split("/").map((_, at, parts) => parts.slice(0, at + 1).join("/") || "/");
-  const nearest = chain.findLast((one) => fs.existsSync(one)) ?? "/";
-  return fs.statSync(nearest).uid === process.getuid?.() && !chain.some((one) => fs.existsSync(`${one}/.git`));
-}
-
 function read(cache: string, identity: string): { code: Buffer; saves: number } | undefined {
-  if (!isPrivate(path.dirname(cache))) return undefined;
+  if (!isPrivateFolder(path.dirname(cache))) return undefined;
   const bytes = fs.readFileSync(cache);
   const end = bytes.lastIndexOf("\n");
   const [code, header] = [bytes.subarray(0, end), JSON.parse(bytes.toString("utf8", end)) as Header];
@@ -79,9 +67,7 @@ function read(cache: string, identity: string): { code: Buffer; saves: number } 
 
 function write(cache: string, header: Omit<Header, "checksum">, script: vm.Script): void {
   const folder = path.dirname(cache);
-  if (!mayUse(folder)) return;
-  fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
-  if (!isPrivate(folder)) return;
+  if (!makePrivateFolder(folder)) return;
   for (const other of fs.readdirSync(folder).map((name) => path.join(folder, name))) {
     bestEffort(() => Date.now() - fs.lstatSync(other).mtimeMs > KEPT_MS && fs.unlinkSync(other));
   }

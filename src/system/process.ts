@@ -91,3 +91,15 @@ export function forkNode(script: string, cwd: string, env: NodeJS.ProcessEnv): F
   const stdio: childProcess.StdioOptions = ["ignore", "ignore", "inherit", "ipc"];
   return childProcess.fork(script, { cwd, env, stdio, detached: true, execArgv: [], serialization: "advanced" });
 }
+
+/** Starts a program that may outlive this one, and gives its standard output. */
+export function startDetached(program: string, args: string[], env: NodeJS.ProcessEnv): Readable {
+  const child = childProcess.spawn(program, args, {
+    cwd: "/",
+    env,
+    detached: true,
+    stdio: ["ignore", "pipe", "ignore"],
+  });
+  child.on("error", () => {}).unref();
+  return child.stdout;
+}

@@ -1,3 +1,4 @@
+import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { bestEffort } from "./plain-files.js";
@@ -13,4 +14,20 @@ export function userCache({ XDG_CACHE_HOME: xdg }: NodeJS.ProcessEnv): string | 
   if (xdg && path.isAbsolute(xdg)) return path.join(xdg, "mfc");
   const home = homeFolder();
   return home && path.join(home, process.platform === "darwin" ? "Library/Caches" : ".cache", "mfc");
+}
+
+/** What mfc runs or believes must come from a folder that nobody else can write to. */
+export function isPrivateFolder(folder: string): boolean {
+  const stat = fs.lstatSync(folder);
+  return stat.isDirectory() && stat.uid === process.getuid?.() && (stat.mode & 0o022) === 0;
+}
+
+/** Gives false inside a checkout, which mfc must not change, and in another user's home, as under sudo. */
+export function makePrivateFolder(folder: string): boolean {
+  const chain = folder.split("/").map((_, at, parts) => parts.slice(0, at + 1).join("/") || "/");
+  const nearest = chain.findLast((one) => fs.existsSync(one)) ?? "/";
+  if (fs.statSync(nearest).uid !== process.getuid?.() || chain.some((one) => fs.existsSync(`${one}/.git`)))
+    return false;
+  fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
+  return isPrivateFolder(folder);
 }

@@ -45,7 +45,7 @@ for (const { signal, expected, send } of SIGNALS) {
     await until(() => repo.read("../waiting"));
     const input = { files: [{ path: "other.txt", operation: "create", content: "" }] };
     const waiter = startUntil(repo, { args: ["apply", "-", "--json"], input });
-    await until(() => stepsTaken(repo).includes("git diff-tree"));
+    await until(() => stepsTaken(repo).some((step) => /^open .*queue.*0002-/.test(step)));
     send(waiter.pid);
     await assertInterrupted(waiter, expected);
     repo.write({ "../go": "" });

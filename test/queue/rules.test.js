@@ -160,6 +160,7 @@ test("in any order of events, the tip passes, every plan ends rightly, and none 
   fc.assert(property, {
     seed: Number(outerEnvironment.MFC_TEST_SEED ?? 1),
     numRuns: Number(outerEnvironment.MFC_TEST_CASES ?? 2000),
+    includeErrorInReport: true,
   });
 });
 

@@ -2,6 +2,7 @@
 import childProcess from "node:child_process";
 import fs from "node:fs";
 import { createRequire } from "node:module";
+import { sha256 } from "../../scripts/lib/sandbox.mjs";
 
 const require = createRequire(import.meta.url);
 const native = require("fs-native-extensions/binding.js");
@@ -34,6 +35,13 @@ const WRITES = {
   writeSync: (fd) => fd > 2,
 };
 
+/** The event log, the bytecode, heartbeats and other repositories' worktrees decide nothing, and differ from run to run. */
+function isIncidental([call, file = ""], root) {
+  const home = /\.cache\/mfc\/[^/]+-([\da-f]{12})/.exec(file)?.[1];
+  if (home) return !sha256(`${root}/.git`).startsWith(home);
+  return /mfc\/(events|compiled)/.test(file) || (call === "utimes" && file.includes("mfc/queue/"));
+}
+
 /**
  * Calls `onStep` with a name such as "link .git/mfc/landing/token .git/index.lock" before each write, which fails if
  * that throws. It also calls it just after a child has been started ("git update-ref"), and on both sides of
@@ -62,8 +70,7 @@ export function watchSteps(root, onStep, writer) {
     wrap(owner, name, (args, proceed) => {
       const paths = args.slice(0, /rename|link|copy|swap/.test(name) ? 2 : 1).filter((arg) => typeof arg === "string");
       const words = [name.replace(/Sync$/, ""), ...paths.map((file) => file.replace(`${root}/`, ""))];
-      // The event log and the bytecode decide nothing, and are not written alike in every run.
-      if (changes(...args) && !/mfc\/(events|compiled)/.test(words[1])) onStep(words.join(" "));
+      if (changes(...args) && !isIncidental(words, root)) onStep(words.join(" "));
       return proceed();
     });
 

@@ -30,6 +30,16 @@ export interface TypeCheckReport {
   projects: string[];
   filesChecked: number;
   compilerVersion: string;
+  /** What is left to the project's own `tsc`. */
+  forTsc?: TscWork;
+}
+
+export interface TscWork {
+  script: string;
+  /** `builds` is set for one that has references, whose output `tsc` needs. */
+  projects: { config: string; builds: boolean }[];
+  /** Ignored files that those projects read, such as generated code. */
+  generated: string[];
 }
 
 /** The type errors that a change introduces, in every project that it can reach. */
@@ -60,7 +70,13 @@ class TypeCheck {
       this.changed.every((file) => old.fileExists(file) && next.fileExists(file) && !file.endsWith(".json"));
     const resolver = new Resolver(this.after);
     this.resolvers = { before: resolvesAlike ? resolver : new Resolver(this.before), after: resolver };
-    this.report = { errors: [], warnings: [], projects: [], filesChecked: 0, compilerVersion: compiler.ts.version };
+    this.report = {
+      errors: [],
+      warnings: [],
+      projects: [],
+      filesChecked: 0,
+      compilerVersion: compiler.tsc?.version ?? compiler.ts.version,
+    };
   }
 
   run(): TypeCheckReport {
@@ -121,6 +137,8 @@ class TypeCheck {
     const { view } = this.after;
     const name = view.relative(project.config) ?? project.config;
     const oldProject = this.before.project(project.config) ?? this.before.project(view.absolute(this.oldName(name)));
+    const after = buildProgram(this.after, project, this.resolvers.after);
+    if (this.leaveToTsc(after, name)) return;
     const [fault] = toFindings(this.before, project.config, oldProject?.errors ?? []);
     if (fault && project.errors.length > 0) {
       this.report.warnings.push(
@@ -128,7 +146,6 @@ class TypeCheck {
       );
     }
 
-    const after = buildProgram(this.after, project, this.resolvers.after);
     const before = oldProject && buildProgram(this.before, oldProject, this.resolvers.before);
     const isComparable = before && !this.isReconfigured(project);
     const reach = isComparable ? reachOf(before, after) : { files: after.program.getSourceFiles(), contained: [] };
@@ -141,6 +158,27 @@ class TypeCheck {
     this.report.projects.push(name);
     this.report.filesChecked += files.length;
     for (const file of reach.contained) this.contained.add(file);
+  }
+
+  private leaveToTsc({ program, project }: ProjectProgram, name: string): boolean {
+    const { view, compiler } = this.after;
+    if (!compiler.tsc) return false;
+    const files = program.getSourceFiles().map(({ fileName }) => fileName);
+    const builds = project.references.length > 0;
+    // Without references, `tsc` would look for another package's build output, which the worktree does not have.
+    if (!builds && files.some((file) => this.resolvers.after.standIns.has(file) && !project.roots.has(file))) {
+      this.report.warnings.push(
+        `${name} imports another project's build output, so TypeScript ${compiler.ts.version} checked it in place of ${compiler.tsc.version}. Add "references" to it.`,
+      );
+      return false;
+    }
+    const work = (this.report.forTsc ??= { script: compiler.tsc.script, projects: [], generated: [] });
+    work.projects.push({ config: name, builds });
+    const inside = files.flatMap((file) => (view.isOwn(file) ? [] : (view.relative(file) ?? [])));
+    work.generated.push(...inside.filter((file) => !file.split("/").includes("node_modules")));
+    this.report.projects.push(name);
+    this.report.filesChecked += project.roots.size;
+    return true;
   }
 
   /** The errors before the change, in the files that have errors now. A file may have been in another project then. */

@@ -21,7 +21,7 @@ export interface ProjectProgram {
 const MOST_CACHED = 40_000_000;
 
 /** Parsed files are shared by the programs before and after, and by later plans in the same process. */
-const parsed = { files: new Map<string, Ts.SourceFile>(), size: 0 };
+const parsed = { files: new Map<string, { by: TypeScript; source: Ts.SourceFile }>(), size: 0 };
 
 function parse(
   ts: TypeScript,
@@ -32,10 +32,11 @@ function parse(
 ): Ts.SourceFile {
   const fullKey = `${key}|${typeof how === "object" ? how.impliedNodeFormat : ""}|${file}`;
   const known = parsed.files.get(fullKey);
-  if (known?.text === text) return known;
-  if ((parsed.size += text.length) > MOST_CACHED) Object.assign(parsed, { files: new Map(), size: 0 });
+  if (known?.by === ts && known.source.text === text) return known.source;
+  if ((parsed.size += text.length - (known?.source.text.length ?? 0)) > MOST_CACHED)
+    Object.assign(parsed, { files: new Map(), size: 0 });
   const source = ts.createSourceFile(file, text, how);
-  parsed.files.set(fullKey, source);
+  parsed.files.set(fullKey, { by: ts, source });
   return source;
 }
 

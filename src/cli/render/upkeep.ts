@@ -20,6 +20,9 @@ export function renderDoctor(report: DoctorReport, { paint }: Style): string {
     "Git hooks": report.hooks.join(", ") || "none",
     Worktrees: report.worktreeDirectory ?? "none",
     Ledger: report.ledger,
+    Compiler: report.compiler
+      ? `warm, in process ${report.compiler.pid}, ${Math.round(report.compiler.memoryBytes / 2 ** 20)} MB`
+      : "not running",
     Queue: report.queue.map(({ planId, state }) => `${planId} (${state})`).join(", ") || "empty",
   };
   const problems = report.problems.map((problem) => `${paint("red", "problem:")} ${inline(problem)}`);

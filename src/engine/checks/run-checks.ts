@@ -56,8 +56,10 @@ export async function runChecks(
 ): Promise<void> {
   const copiesDependencies = selected.commands.length > 0;
   await host.worktree.pin(commit);
-  const worktree = await host.worktree.show(subject.at, { head: commit, tree: subject.tree, copiesDependencies });
-  if (selected.types) await typeCheck(host, subject, worktree);
+  const content = { head: commit, tree: subject.tree, copiesDependencies };
+  const worktree = await host.worktree.show(subject.at, content);
+  const isUntouched = !selected.types || (await typeCheck(host, subject, commit, worktree));
+  if (!isUntouched && selected.commands.length > 0) await host.worktree.show(subject.at, content);
   await runCommands(host, worktree, selected.commands);
   notePassed(host.context, subject, selected);
 }

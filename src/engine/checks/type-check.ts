@@ -14,6 +14,7 @@ import { afterRunningFor } from "../../system/timers.js";
 import { isReadByCompiler, viewOfWorktree } from "../repo/compiler-view.js";
 import type { ConfiguredContext } from "../repo/context.js";
 import { touchedBy, type CheckTarget } from "./check-target.js";
+import { errorsFromTsc } from "./own-tsc.js";
 import type { CheckHost } from "./plan-worktree.js";
 
 const NAME = "typecheck";
@@ -95,8 +96,16 @@ function outputOf({ errors, projects, filesChecked, compilerVersion }: TypeCheck
   return `${[...errors.map(describeFinding), summary].join("\n")}\n`.slice(-LIMITS.checkOutputBytes);
 }
 
-/** Refuses a commit that has type errors which its parent does not. `worktree` holds the commit's files. */
-export async function typeCheck(host: CheckHost, subject: CheckTarget, worktree: Worktree): Promise<void> {
+/**
+ * Refuses a commit that has type errors which its parent does not. `worktree` holds the commit's files.
+ * Gives whether it still holds just those.
+ */
+export async function typeCheck(
+  host: CheckHost,
+  subject: CheckTarget,
+  commit: string,
+  worktree: Worktree,
+): Promise<boolean> {
   const { context, planId, report } = host;
   const started = performance.now();
   const finish = (status: CheckResult["status"], output: string): void => {
@@ -115,7 +124,15 @@ export async function typeCheck(host: CheckHost, subject: CheckTarget, worktree:
   const timeout = limit.signal;
   const clearLimit = afterRunningFor(LIMITS.checkSeconds * 1000, () => limit.abort());
   const signal = AbortSignal.any([timeout, ...(context.signal ? [context.signal] : [])]);
-  const found = await analyse("checkTypes", await requestFor(host, subject, worktree), signal)
+  const limited = { ...context, signal };
+  const findErrors = async (): Promise<TypeCheckReport> => {
+    const request = await requestFor(host, subject, worktree);
+    const found = await analyse("checkTypes", request, limited);
+    if (!found.forTsc) return found;
+    const errors = await errorsFromTsc({ ...host, context: limited }, subject, commit, found.forTsc, request);
+    return { ...found, errors: [...found.errors, ...errors] };
+  };
+  const found = await findErrors()
     .catch((error: unknown) => {
       finish(timeout.aborted ? "timed_out" : "failed", "");
       const hint = 'Set "typecheck" to false in .mfcrc, and run tsc as a check with a timeoutSeconds of its own.';
@@ -129,4 +146,5 @@ export async function typeCheck(host: CheckHost, subject: CheckTarget, worktree:
   if (found.projects.length === 0) finish("skipped", "");
   else finish(found.errors.length > 0 ? "failed" : "passed", outputOf(found));
   refuseIfAny(found.errors.slice(0, MOST_PROBLEMS).map(toProblem));
+  return found.forTsc === undefined;
 }

@@ -2,21 +2,21 @@ import fs from "node:fs";
 import path from "node:path";
 import { analyse } from "../../analysis/analyse.js";
 import type { RefactoredFile } from "../../analysis/refactor/refactor.js";
+import { decodeText, encodeText, toLf } from "../../base/text.js";
 import { DiskView } from "../../git/checkout/disk.js";
 import { readTarget, type Target } from "../../git/refs/target.js";
 import { MODE } from "../../model/entry.js";
 import { refusal, refuseIfAny } from "../../model/errors/errors.js";
 import { filesOf, lacksContent, type FileChange, type PlanInput, type Refactor } from "../../model/plan.js";
-import { decodeText, encodeText, toLf } from "../../base/text.js";
 import { lineEndingsOf } from "../../plan/edit/line-endings.js";
-import { pathFault } from "../../plan/path-rules.js";
 import type { Version } from "../../plan/edit/transform.js";
+import { pathFault } from "../../plan/path-rules.js";
 import { lstat } from "../../system/files.js";
-import { withWorktree } from "../repo/with-worktree.js";
-import type { ConfiguredContext } from "../repo/context.js";
 import { blobIdIn } from "../repo/blob-patch.js";
-import { invalidPath, repositoryPath, withRepositoryPaths } from "../repo/paths.js";
 import { preview, viewOfWorktree } from "../repo/compiler-view.js";
+import type { ConfiguredContext } from "../repo/context.js";
+import { invalidPath, repositoryPath, withRepositoryPaths } from "../repo/paths.js";
+import { withWorktree } from "../repo/with-worktree.js";
 
 /** Turns a plan's refactors into ordinary changes. They see the target's commit with the plan's own files applied. */
 export async function expandRefactors(
@@ -43,7 +43,7 @@ export async function expandRefactors(
     const { texts, misfits } = preview(planned, read, blobIdIn(context));
     refuseIfAny(misfits.flatMap((misfit) => misfit.problems));
     const spec = { ...(await viewOfWorktree(worktree, source)), overrides: texts };
-    const { files, warnings } = await analyse("refactor", { spec, refactors }, signal);
+    const { files, warnings } = await analyse("refactor", { spec, refactors }, context);
 
     const changes = new Map(planned.map((file) => [file.path, file]));
     const merged = files.map((file) => {

@@ -8,14 +8,14 @@ import type { Snapshot } from "../../git/objects/snapshot.js";
 import { isRegular, MODE } from "../../model/entry.js";
 import { MfcError } from "../../model/errors/errors.js";
 import { sourcePathOf, type FileChange } from "../../model/plan.js";
+import type { Version } from "../../plan/edit/transform.js";
 import { addImports, type DependencyGraph } from "../../plan/order/graph.js";
 import { pathFault } from "../../plan/path-rules.js";
-import type { Version } from "../../plan/edit/transform.js";
 import { lstat } from "../../system/files.js";
-import { readCommitted } from "../repo/commits.js";
-import type { Context } from "../repo/context.js";
 import { blobIdIn } from "../repo/blob-patch.js";
+import { readCommitted } from "../repo/commits.js";
 import { isReadByCompiler, preview } from "../repo/compiler-view.js";
+import type { Context } from "../repo/context.js";
 
 /** Loading the compiler costs half a second, which files that import nothing should not pay. */
 const MAY_IMPORT = /\b(?:import|from|require|reference)\b/;
@@ -48,7 +48,7 @@ export async function inferImports(context: Context, head: Snapshot, graph: Depe
   );
   const { texts } = preview(files, (file) => versions.get(file), blobIdIn(context));
   try {
-    addImports(graph, await analyse("imports", viewOf(context.root, texts), context.signal));
+    addImports(graph, await analyse("imports", viewOf(context.root, texts), context));
   } catch (error) {
     if (!(error instanceof MfcError)) throw error;
     graph.warnings.push(`Imports play no part in the order. ${error.message}`);
@@ -70,9 +70,7 @@ export async function importsOfFiles(
     texts.set(file, text);
     importers.push(file);
   }
-  return importers.length === 0
-    ? []
-    : analyse("imported", { spec: viewOf(context.root, texts), importers }, context.signal);
+  return importers.length === 0 ? [] : analyse("imported", { spec: viewOf(context.root, texts), importers }, context);
 }
 
 /** As `inferImports`, but on this thread, and from the files on disk. */

@@ -46,6 +46,9 @@ export function nextStep({ tip, own, behind, concurrency, ...view }: QueueView):
     if (ticket.commit !== undefined) after = ticket;
   }
   if (own.stage !== "new" && own.base !== (after?.commit ?? tip)) return { action: "discard" };
+  // A batch holds only while its plans stand directly ahead of the one that checks for them.
+  if (own.carries?.toReversed().some((commit, at) => ahead.at(-1 - at)?.commit !== commit))
+    return { action: "discard" };
   if (own.stage === "checking") return { action: "keep checking" };
   if (own.stage === "passed" || own.stage === "refused") {
     const first = ahead.find(({ commit = "" }) => !own.carries?.includes(commit));
