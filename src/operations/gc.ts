@@ -52,6 +52,6 @@ export async function collectGarbage(context: Context, keepDays: number): Promis
   }
   for (const folder of allQueueFolders(repository.stateDir)) liveTickets(ticketFiles(folder));
   const homes = await knownHomes(context);
-  const orphans = homes.reduce((sum, home) => sum + evictOrphans(home), 0);
-  return { worktreesRemoved: sweepSlots(repository, homes, "idle") + orphans, plansRemoved, buildsRemoved };
+  homes.forEach(evictOrphans);
+  return { worktreesRemoved: sweepSlots(repository, homes, "idle"), plansRemoved, buildsRemoved };
 }

@@ -24,7 +24,7 @@ export async function expandRefactors(
   target: Target,
   { refactors: given = [], phases, ...input }: PlanInput,
 ): Promise<{ input: PlanInput; warnings: string[] }> {
-  const { repository, session, signal, root } = context;
+  const { repository, session, root } = context;
   const refactors = given.map((step) => withCheckedPaths(root, step));
   const planned = (input.files ?? filesOf({ phases: phases ?? [] })).map((file) =>
     atOldPath(withRepositoryPaths(root, file), refactors),

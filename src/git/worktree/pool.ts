@@ -63,7 +63,7 @@ export function sweepSlots(repository: GitRepository, homes: string[], which: "i
 }
 
 /** Removes the worktrees beside `home` whose repositories are gone. Those that `--keep` kept are the user's, and stay. */
-export function evictOrphans(home: string): number {
+export function evictOrphans(home: string): void {
   const parent = path.dirname(home);
   const entries = (folder: string): string[] =>
     (bestEffort(() => listFolder(folder)) ?? []).map((name) => path.join(folder, name));
@@ -73,12 +73,9 @@ export function evictOrphans(home: string): number {
     )?.[1];
     return commonDir !== undefined && bestEffort(() => lstat(path.join(commonDir, "mfc")) ?? "gone") === "gone";
   };
-  let evicted = 0;
   for (const other of entries(parent).filter((folder) => folder !== home && /-[\da-f]{12}$/.test(folder))) {
     const orphans = entries(other).filter((slot) => /\/\d+$/.test(slot) && entries(slot).some(isOrphan));
     for (const slot of orphans) bestEffort(() => removeTree(slot));
     if (orphans.length > 0) bestEffort(() => removeIfEmpty(other));
-    evicted += orphans.length;
   }
-  return evicted;
 }
