@@ -17,7 +17,8 @@ function diffOf(file, before, after) {
 /** `edit(text, serial)` gives a file's new text. The diff is also in the file `patch`, outside the repository. */
 export function changeOf(repo, files, edit) {
   serial += 1;
-  const [base, refs] = [repo.head(), repo.git("for-each-ref", "--format=%(refname)")];
+  const worktreeCount = () => repo.git("worktree", "list").split("\n").length;
+  const [base, refs, worktrees] = [repo.head(), repo.git("for-each-ref", "--format=%(refname)"), worktreeCount()];
   const edits = files.map((file) => ({ file, before: repo.read(file), after: edit(repo.read(file), serial) }));
   const diff = edits.map(({ file, before, after }) => diffOf(file, before, after)).join("");
   const patch = path.join(process.env.HOME, "change.diff");
@@ -32,7 +33,7 @@ export function changeOf(repo, files, edit) {
     // Without the option, this would refresh the index for the next run.
     assert.equal(repo.git("--no-optional-locks", "status", "--porcelain"), "");
     assert.equal(repo.git("for-each-ref", "--format=%(refname)"), refs);
-    assert.equal(repo.git("worktree", "list").split("\n").length, 1);
+    assert.equal(worktreeCount(), worktrees);
   };
   return {
     diff,

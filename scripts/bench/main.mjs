@@ -5,12 +5,14 @@ import { checked, library, mcp, rollback, unchecked } from "./apply.mjs";
 import { dependencies } from "./dependencies.mjs";
 import { events } from "./events.mjs";
 import { hook } from "./hook.mjs";
+import { land } from "./land.mjs";
 import { large } from "./large.mjs";
 import { log } from "./log.mjs";
+import { queue } from "./queue.mjs";
 import { describeMachine, judge, toMarkdown } from "./report.mjs";
 import { generated, given } from "./repositories.mjs";
 import { race } from "./timing.mjs";
-import { typecheck } from "./typecheck.mjs";
+import { typecheck, warm } from "./typecheck.mjs";
 import { isolateEnvironment } from "../lib/sandbox.mjs";
 
 /**
@@ -20,12 +22,15 @@ import { isolateEnvironment } from "../lib/sandbox.mjs";
 const SCENARIOS = {
   checked: { run: checked },
   unchecked: { run: unchecked },
+  land: { run: land },
+  queue: { run: queue, once: true },
   library: { run: library },
   mcp: { run: mcp },
   dependencies: { run: dependencies },
   log: { run: log },
   large: { run: large, once: true },
   typecheck: { run: typecheck, once: true },
+  warm: { run: warm, once: true },
   hook: { run: hook },
   rollback: { run: rollback },
   events: { run: events, once: true },
@@ -36,6 +41,8 @@ const USAGE = `Usage: npm run bench -- [REPOSITORY] [OPTIONS]
   --sizes N,…    Files in each generated repository (500,5000,50000)
   --runs N       Timed runs of each side (7)
   --cache DIR    Keep the generated repositories there, for one benchmark at a time
+  --check CMD    For queue: a real check of REPOSITORY, whose node_modules is used
+  --project FILE For warm: a tsconfig of REPOSITORY, whose node_modules is used
   --smoke        Tiny fixtures and no verdicts, to see that it works
   --json`;
 
@@ -46,7 +53,17 @@ function refuse(reason) {
 
 function readArguments() {
   const [text, flag] = [{ type: "string" }, { type: "boolean" }];
-  const options = { only: text, sizes: text, runs: text, cache: text, smoke: flag, json: flag, help: flag };
+  const options = {
+    only: text,
+    sizes: text,
+    runs: text,
+    cache: text,
+    check: text,
+    project: text,
+    smoke: flag,
+    json: flag,
+    help: flag,
+  };
   try {
     return parseArgs({ allowPositionals: true, options });
   } catch (error) {
@@ -65,6 +82,7 @@ const sizes = (values.sizes ?? "500,5000,50000").split(",").map(count);
 const runs = count(values.runs ?? "7");
 for (const name of names) if (!Object.hasOwn(SCENARIOS, name)) refuse(`There is no scenario ${name}.`);
 if (positionals.length > (values.sizes ? 0 : 1)) refuse("Give either one repository or --sizes.");
+if ((values.check ?? values.project) && !positionals[0]) refuse("--check and --project need a repository.");
 
 // npm starts a script in the package's folder, and says where the user was.
 const from = process.env.npm_lifecycle_event === "bench" ? process.env.INIT_CWD : ".";
@@ -77,6 +95,9 @@ const sources = positionals[0]
 
 const tools = {
   home,
+  check: values.check,
+  project: values.project,
+  isSmoke: values.smoke,
   race: (...sides) => race(sides, { runs, settles: !values.smoke }),
   scaled: (size) => (values.smoke ? Math.ceil(size / 100) : size),
 };

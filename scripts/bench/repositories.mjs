@@ -79,5 +79,18 @@ export function given(original, folder) {
     repo.git("add", "-f", ...Object.keys(SETTINGS));
     repo.git("commit", "-q", "--allow-empty", "-m", "Set up the benchmark");
   };
-  return listing && { size: listing.toString().split("\n").length - 1, open: opener(path.join(folder, "given"), make) };
+  const openClean = opener(path.join(folder, "given"), make);
+  const open = ({ withDependencies } = {}) => {
+    const repo = openClean();
+    // The benchmark's own settings turn the type check off.
+    if (withDependencies) repo.commit({ ".mfcrc": `{} // ${Date.now()}\n` });
+    if (withDependencies && !fs.existsSync(repo.path("node_modules"))) {
+      fs.cpSync(path.join(original, "node_modules"), repo.path("node_modules"), {
+        recursive: true,
+        verbatimSymlinks: true,
+      });
+    }
+    return repo;
+  };
+  return listing && { size: listing.toString().split("\n").length - 1, open };
 }

@@ -69,3 +69,46 @@ export async function typecheck({ home, race, scaled }) {
   };
   return [row("body", "one function's body", body), row("signature", "one exported type", signature)];
 }
+
+/** A statement at the start of the first exported function. */
+const addStatement = (text, number) =>
+  text.replace(/^export (?:const \w+ = .*=>|function .*) \{\n/m, `$&  void ${number};\n`);
+
+/** A one-line change with the warm compiler, against the project's own incremental `tsc` after the same change. */
+export async function warm({ source, home, race, scaled, project }) {
+  const repo = project
+    ? source.open({ withDependencies: true })
+    : makeProject(path.join(home, "warm-project"), scaled(1000)).repo;
+  const files = repo
+    .git("ls-files", "src/*.ts")
+    .split("\n")
+    .filter((file) => !/\.(test|spec|d)\.ts$/.test(file) && addStatement(repo.read(file), 0) !== repo.read(file));
+  const changes = () => {
+    let turn = 0;
+    return { repo, next: () => changeOf(repo, [files[(turn += 37) % files.length]], addStatement) };
+  };
+  const tsc = `node node_modules/typescript/lib/tsc.js -p "$PROJECT" --noEmit --incremental --tsBuildInfoFile "$HOME/build-info"`;
+  const env = { PROJECT: project ?? "tsconfig.json" };
+  const [forMfc, forTsc] = [changes(), changes()];
+  const incremental = () => {
+    // It first catches up with what mfc has landed, so that each side is timed for one change.
+    assertExit(shell(repo, tsc, env));
+    repo.git("apply", forTsc.next().patch);
+    repo.commit();
+    return { run: () => shell(repo, tsc, env), verify: assertExit };
+  };
+  const [mfc, other] = await race(mfcApply(forMfc, "", { checks: { typecheck: "passed" } }), incremental);
+  const megabytes = grouped(repo.mfc(["doctor", "--json"]).json.compiler.memoryBytes / 2 ** 20);
+  const size = project ? source.size : scaled(1000);
+  return [
+    {
+      title: "`apply` of one line, type check included",
+      note: `the compiler holds ${megabytes} MB`,
+      files: size,
+      mfc,
+      against: "Incremental `tsc`",
+      other,
+      target: atMost(0.4),
+    },
+  ];
+}

@@ -6,7 +6,8 @@ import fs from "node:fs";
 import path from "node:path";
 import { parseArgs } from "node:util";
 import { openRepository } from "git-mfc";
-import { asDiff, borrow, lastCommits } from "./history.mjs";
+import { BREAKAGES, sourceCommits } from "./broken-commits.mjs";
+import { asDiff, borrow } from "./history.mjs";
 import { isolateEnvironment } from "../lib/sandbox.mjs";
 
 const { values, positionals } = parseArgs({
@@ -24,16 +25,6 @@ fs.symlinkSync(path.join(source, "node_modules"), repo.path("node_modules"));
 repo.write({ ".git/info/exclude": "node_modules\n" });
 const repository = await openRepository(repo.root);
 const reset = (commit) => repo.git("reset", "-q", "--hard", commit);
-
-/** Each breaks a file, or gives it back unchanged if it finds nothing to break. `null` deletes it. */
-const BREAKAGES = {
-  "a renamed export": (text) => text.replace(/^(export (?:const|function|class|type|interface) \w+)/m, "$1Renamed"),
-  "a new parameter": (text) =>
-    text.replace(/^(export (?:const \w+ = (?:async )?|(?:async )?function \w+)\()/m, "$1extra: symbol, "),
-  "another type": (text) => text.replace(/: string\b/, ": number"),
-  "a dropped export": (text) => text.replace(/^export (?=const|function|class|type \w|interface)/m, ""),
-  "a deleted file": () => null,
-};
 
 const known = new Map();
 function errorsAt(commit) {
@@ -64,18 +55,11 @@ async function compare(kind, step) {
   return wanted !== undefined;
 }
 
-const sourcesOf = ({ parent, commit }) =>
-  repo
-    .git("diff", "--name-only", "--diff-filter=M", parent, commit)
-    .split("\n")
-    .filter((file) => /(?<!\.(?:test|spec|d))\.tsx?$/.test(file));
-const steps = lastCommits(repo, values.commits * 4)
-  .filter((step) => sourcesOf(step).length > 0)
-  .slice(-values.commits);
+const steps = sourceCommits(repo, Number(values.commits));
 const breakages = Object.entries(BREAKAGES);
 for (const [index, step] of steps.entries()) {
   await compare("real commits", step);
-  const [file] = sourcesOf(step);
+  const [file] = step.sources;
   // A breakage may happen to be harmless, and then the next is tried too.
   for (const [name, spoil] of [
     ...breakages.slice(index % breakages.length),

@@ -27,7 +27,7 @@ function launch(operation, { main, repo }, note) {
   const watchers = [
     fs.watch(main.path(".git/mfc"), (_, name) => {
       // By either of these, mfc has chosen its branch.
-      if (name === "worktrees" || name === "landing") times.built ??= performance.now();
+      if (name === "queue" || name === "landing") times.built ??= performance.now();
       if (name === "landing") begin("landing");
     }),
     // The user's files are all in a folder, so a change at the top is mfc's.
@@ -68,13 +68,14 @@ async function kill({ moment, takesTree }, running, spans, note) {
   note(takesTree ? "killed mfc with its descendants" : "killed mfc alone");
 }
 
-async function settle({ scene, main, repo, user }, { status, signal }, times) {
+async function settle({ scene, main, repo, user, operation }, { status, signal }, times) {
   assert.equal(times.hung, undefined, "mfc hung.");
   assert.notEqual(status, STATUS_OF_A_BUG, "mfc reported a bug of its own.");
   const { warnings } = await (await openRepository(repo.root)).recover();
-  assert.deepEqual(warnings, [], `Recovery warns: ${warnings.join(" ")}`);
+  const unexpected = warnings.filter((text) => !operation.afterwards || !text.startsWith("A copy of your uncommitted"));
+  assert.deepEqual(unexpected, [], `Recovery warns: ${warnings.join(" ")}`);
   const ownBranches = user.firstSwitch < (times.built ?? Infinity) ? ["main", "other"] : ["main"];
-  const verdict = await judge({ scene, main, repo, user, ownBranches });
+  const verdict = await judge({ scene, main, repo, user, ownBranches, operation });
   if (!signal)
     assert.equal(verdict, status === 0 ? "landed" : "absent", `The plan is ${verdict} after status ${status}.`);
   return verdict;
@@ -105,7 +106,7 @@ export async function runCase(scene, operation, choices, spans) {
   try {
     result.hadSwapped = result.inLanding && !isDeepStrictEqual(filesOf(repo), scene.endings.absent.files);
     note("recover");
-    result[await settle({ scene, main, repo, user }, ending, times)] = true;
+    result[await settle({ scene, main, repo, user, operation }, ending, times)] = true;
     fs.rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
   } catch (error) {
     fs.writeFileSync(path.join(folder, "log.txt"), [...log, "", error.stack, ""].join("\n"));

@@ -54,6 +54,7 @@ export class SoakScene {
 /** Each ref's commit, and as `HEAD` the branch that is checked out. */
 export function readRefs(repo) {
   const rows = repo.git("for-each-ref", "--format=%(refname:short) %(objectname) %(HEAD)").split("\n");
-  const refs = rows.map((row) => row.split(" "));
+  // A source that has landed and not yet moved keeps its ref until the next `land`.
+  const refs = rows.filter((row) => !row.startsWith("mfc/sources/")).map((row) => row.split(" "));
   return { ...Object.fromEntries(refs), HEAD: refs.find((ref) => ref[2] === "*")?.[0] };
 }

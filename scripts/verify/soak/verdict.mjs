@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { readRecords } from "../../lib/crash-scene.mjs";
 import { blobId, readHistory } from "./history.mjs";
+import { SOURCE } from "./operations.mjs";
 import { readRefs, viewOf } from "./scene.mjs";
 import { ACTIVITIES } from "./user.mjs";
 import { fileOf, textOf } from "./work.mjs";
@@ -9,8 +10,12 @@ import { fileOf, textOf } from "./work.mjs";
 const BRANCHES = ["main", "other"];
 
 /** "landed" or "absent"; throws for anything else. `ownBranches` are those that mfc may have found checked out. */
-export async function judge({ scene, main, repo, user, ownBranches }) {
-  assert.deepEqual(main.leftovers(), [], "Something is left behind.");
+export async function judge({ scene, main, repo, user, ownBranches, operation }) {
+  assert.deepEqual(
+    main.leftovers().filter((name) => !name.includes("mfc/sources/")),
+    [],
+    "Something is left behind.",
+  );
   assert.ok(await user.finish(), "The user cannot finish the command that broke off.");
   const view = viewOf(repo);
   const refs = readRefs(repo);
@@ -26,11 +31,18 @@ export async function judge({ scene, main, repo, user, ownBranches }) {
   assert.ok(!landed || ownBranches.includes(landed.branch), `The plan is on ${landed?.branch}, not on its own branch.`);
   assert.deepEqual(view, scene.endings[landed?.branch === user.branch ? "landed" : "absent"]);
   checkRecords(readRecords(main.path(".git")), landed, repo, user);
+  const plansOn = (branch) => readHistory(repo, branch).filter(({ planId }) => planId);
+  operation.afterwards?.(repo, { branch: landed?.branch ?? user.branch, change: scene.change, plansOn });
   return landed ? "landed" : "absent";
 }
 
 function checkRefs(refs, before, user) {
-  const moving = { main: refs.main, other: refs.other, ...(user.mayHaveStashed && { stash: refs.stash }) };
+  const moving = {
+    main: refs.main,
+    other: refs.other,
+    ...(SOURCE in refs && { [SOURCE]: refs[SOURCE] }),
+    ...(user.mayHaveStashed && { stash: refs.stash }),
+  };
   assert.deepEqual(refs, { ...before, ...moving, HEAD: user.branch });
 }
 
