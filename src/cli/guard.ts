@@ -48,7 +48,9 @@ export function noteEditQuickly(agent: AgentName): string | undefined {
   const input = readStandardInput();
   try {
     const event = parseTurnEvent(agent, input, ".");
-    return event.kind === "edit" ? void noteEdits(event) : input;
+    if (event.kind !== "edit") return input;
+    noteEdits(event);
+    return undefined;
   } catch {
     return input;
   }

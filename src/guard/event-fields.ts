@@ -33,7 +33,12 @@ export function filesOfTool(input: unknown): string[] {
   const key = ["notebook_path", "file_path", "path"].find((name) => name in members);
   const { command } = members;
   if (key !== undefined || command === undefined) return [textOf(members, key ?? "file_path")];
-  return filesOfPatch([command].flat().join("\n"));
+  return filesOfPatch(
+    [command]
+      .flat()
+      .filter((word) => typeof word === "string")
+      .join("\n"),
+  );
 }
 
 export function filesOfPatch(text: string): string[] {

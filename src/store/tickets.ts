@@ -103,7 +103,9 @@ export class OwnTicket {
     readonly file: string,
     private readonly lock: FileLock,
   ) {
-    const beat = (): void => void (this.isLost || bestEffort(() => fs.utimesSync(file, new Date(), new Date())));
+    const beat = (): void => {
+      if (!this.isLost) bestEffort(() => fs.utimesSync(file, new Date(), new Date()));
+    };
     this.timer = setInterval(beat, HEARTBEAT_MS).unref();
   }
 

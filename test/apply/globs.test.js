@@ -4,10 +4,10 @@ import { mfcrc } from "../support/hooks.js";
 import { create, makeRepo, plan, test } from "../support/repo.js";
 
 const PATHS = [
-  ...["app/(admin)/page.tsx", "app/admin/page.tsx", "app/[id]/page.tsx", "app/[...all]/page.tsx", "x/app/(admin)/a"],
-  ...["c++/a.cc", "c/a.cc", "a|b", "$x^", "#note", "!bang", "two words.md", "é.md", ".env", "deep/.env.local"],
-  ...["top.md", "docs/a.md", "docs/in/b.md", "src/docs/c.md", "src/a.ts", "src/a.tsx", "src/in/b.js", "v1", "vx"],
-];
+  ["app/(admin)/page.tsx", "app/admin/page.tsx", "app/[id]/page.tsx", "app/[...all]/page.tsx", "x/app/(admin)/a"],
+  ["c++/a.cc", "c/a.cc", "a|b", "$x^", "#note", "!bang", "two words.md", "é.md", ".env", "deep/.env.local"],
+  ["top.md", "docs/a.md", "docs/in/b.md", "src/docs/c.md", "src/a.ts", "src/a.tsx", "src/in/b.js", "v1", "vx"],
+].flat();
 
 const repo = () => makeRepo({ README: "" });
 
@@ -20,10 +20,10 @@ async function protectedBy(one, protect) {
 test("protect covers what git ignores by the same line", async () => {
   const one = repo();
   const globs = [
-    ...["app/(admin)/**", "(admin)", "**/(admin)/*", "app/\\[id\\]/**", "c++", "a|b", "$x^", "\\#note", "\\!bang"],
-    ...["*.md", "/*.md", "docs", "docs/", "/docs", "docs/*.md", "docs/**/b.md", "**/in/**", ".env*", "?.md", "v[0-9]"],
-    ...["v[!0-9]", "two words.md", "src/*", "*/**", "**"],
-  ];
+    ["app/(admin)/**", "(admin)", "**/(admin)/*", "app/\\[id\\]/**", "c++", "a|b", "$x^", "\\#note", "\\!bang"],
+    ["*.md", "/*.md", "docs", "docs/", "/docs", "docs/*.md", "docs/**/b.md", "**/in/**", ".env*", "?.md", "v[0-9]"],
+    ["v[!0-9]", "two words.md", "src/*", "*/**", "**"],
+  ].flat();
   for (const glob of globs) {
     one.write({ ".git/info/exclude": `${glob}\n` });
     const options = { cwd: one.root, input: PATHS.join("\0"), encoding: "utf8" };
@@ -42,10 +42,19 @@ test("braces, choices, names in brackets and exclusions inside a folder go beyon
     [["src/**/*.{ts,js}"], ["src/a.ts", "src/in/b.js"]],
     [["{c,c++}/*.cc"], ["c++/a.cc", "c/a.cc"]],
     [["*.@(ts|js)"], ["src/a.ts", "src/in/b.js"]],
-    [["app/[id]/**", "./app/[...all]"], ["app/[...all]/page.tsx", "app/[id]/page.tsx"]],
+    [
+      ["app/[id]/**", "./app/[...all]"],
+      ["app/[...all]/page.tsx", "app/[id]/page.tsx"],
+    ],
     [["/docs", "!docs/in/b.md"], ["docs/a.md"]],
-    [["!docs/a.md", "/docs"], ["docs/a.md", "docs/in/b.md"]],
-    [["*.md", "!*/**"], ["top.md", "two words.md", "é.md"]],
+    [
+      ["!docs/a.md", "/docs"],
+      ["docs/a.md", "docs/in/b.md"],
+    ],
+    [
+      ["*.md", "!*/**"],
+      ["top.md", "two words.md", "é.md"],
+    ],
   ]) {
     assert.deepEqual(await protectedBy(one, globs), expected, globs.join(" "));
   }

@@ -31,7 +31,7 @@ test("status says what each worktree would land, and writes nothing", async () =
   const two = await startIn(repo, "two");
   two.commit({ c: "" });
   repo.commit({ "a.txt": "theirs\n" });
-  const listing = () => fs.readdirSync(repo.path(".git"), { recursive: true }).toSorted();
+  const listing = () => new Set(fs.readdirSync(repo.path(".git"), { recursive: true }));
   const before = listing();
   const { queue, worktrees } = repo.mfc(["status", "--json"]).json;
   assert.deepEqual([queue, listing()], [[], before]);

@@ -127,8 +127,9 @@ test("the pure parts do no I/O", () => {
 
 test("the library never prints, exits or changes the environment", () => {
   const forbidden = /process\.(stdout|stderr|exit|chdir)|process\.env\S* = |console\./;
+  const isProgram = ({ part, file }) => part === "cli" || file === "analysis/warm/main.ts";
   assert.deepEqual(
-    sources.filter(({ part, text }) => part !== "cli" && forbidden.test(text)).map(({ file }) => file),
+    sources.filter((source) => !isProgram(source) && forbidden.test(source.text)).map(({ file }) => file),
     [],
   );
 });

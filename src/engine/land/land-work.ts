@@ -171,7 +171,7 @@ async function landFrom(
     const isSpent =
       note.planId === planId
         ? summary.moved || !result.commit
-        : summary.moved && !Claim.isHeld(repository.stateDir, note.planId);
+        : (summary.moved || isUntouched) && !Claim.isHeld(repository.stateDir, note.planId);
     if (isSpent) await forgetSource(repository, note.planId);
   }
   if (remove && (summary.moved || isUntouched))

@@ -205,7 +205,10 @@ class QueuedLanding {
     const round = required(this.round);
     if (place.state.carries?.length) return this.publishBatch(round);
     // The checkout and the remote were not asked about a base that was only expected.
-    if (round.after !== undefined) return void (await this.prepare(undefined));
+    if (round.after !== undefined) {
+      await this.prepare(undefined);
+      return undefined;
+    }
     if (round.refusal) throw round.refusal;
     const { checked } = round;
     if (!checked) return { base: required(round.draft).base };
@@ -235,7 +238,8 @@ class QueuedLanding {
     } catch (thrown) {
       asRefusal(execution, thrown);
       execution.lock.release();
-      return void this.splitBatch(round);
+      this.splitBatch(round);
+      return undefined;
     }
   }
 
