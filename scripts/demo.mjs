@@ -1,65 +1,60 @@
-// Applies a good plan and then a failing one to a scratch repository.
+// Works in two worktrees of a scratch repository. One lands; the other fails its test, is fixed, and lands too.
 import { spawnSync } from "node:child_process";
 import path from "node:path";
 import { isolateEnvironment, Sandbox } from "./lib/sandbox.mjs";
 
-const repo = Sandbox.create(path.join(isolateEnvironment(), "shop"), {
-  ".mfcrc": '{ "checks": [{ "name": "tests", "run": "node test.mjs" }] }\n',
-  "cart.mjs": "export function total(prices) {\n  return prices.reduce((sum, price) => sum + price, 0);\n}\n",
-  "test.mjs": [
+const cart = (sum) => `export const total = (prices) => ${sum};\n`;
+const testFor = (wanted) =>
+  [
     'import { total } from "./cart.mjs";',
-    "const [found, wanted] = [total([40, 60]), 100];",
+    `const [found, wanted] = [total([40, 60]), ${wanted}];`,
     "if (found !== wanted) console.log(`cart.mjs: the total is ${found}, not ${wanted}`);",
     "process.exitCode = found === wanted ? 0 : 1;\n",
-  ].join("\n"),
+  ].join("\n");
+
+const shop = Sandbox.create(path.join(isolateEnvironment(), "shop"), {
+  ".mfcrc": '{ "checks": [{ "name": "tests", "run": "node test.mjs" }] }\n',
+  "sum.mjs": "export const sum = (numbers) => numbers.reduce((a, b) => a + b);\n",
+  "cart.mjs": `import { sum } from "./sum.mjs";\n${cart("sum(prices)")}`,
+  "test.mjs": testFor(100),
   "notes.txt": "Ideas\n",
 });
-repo.write({ "notes.txt": "Ideas\n- an edit that is not committed\n" });
+shop.write({ "notes.txt": "Ideas\n- an edit that is not committed\n" });
 
-function show(...args) {
-  console.log(`\n$ git ${args.join(" ")}`);
-  return spawnSync("git", ["--no-pager", ...args], { cwd: repo.root, stdio: ["ignore", 1, 1] }).status;
+function show(place, ...args) {
+  const quoted = args.map((word) => (word.includes(" ") ? `"${word}"` : word));
+  console.log(`\n${path.basename(place.root)}$ git ${quoted.join(" ")}`);
+  return spawnSync("git", ["--no-pager", ...args], { cwd: place.root, stdio: ["ignore", 1, 1] }).status;
 }
 
-function apply(name, plan) {
-  repo.write({ [`../${name}`]: JSON.stringify(plan) });
-  return show("mfc", "apply", `../${name}`);
+function start(name) {
+  console.log(`shop$ git mfc start ${name}`);
+  const { stdout } = shop.mfc(["start", name]);
+  console.log(stdout);
+  return new Sandbox(stdout.trim());
 }
 
-const change = (file, search, replace, more) => ({
-  path: file,
-  operation: "modify",
-  edits: [{ search, replace }],
-  ...more,
+const [tax, empty] = [start("tax"), start("empty-cart")];
+tax.write({
+  "tax.mjs": "export const TAX = 0.2;\n",
+  "cart.mjs": `import { sum } from "./sum.mjs";\nimport { TAX } from "./tax.mjs";\n${cart("sum(prices) * (1 + TAX)")}`,
+  "test.mjs": testFor(120),
 });
+empty.write({ "sum.mjs": "export const sum = (numbers) => numbers.reduce((a, b) => a + b, 1);\n" });
+console.log("Both worktrees are edited, with any tool. Nothing is committed.");
+show(shop, "mfc", "status");
+const statuses = [show(tax, "mfc", "land", "-m", "Add tax")];
 
-console.log("A plan that adds tax, in three files:");
-const good = apply("tax.json", {
-  featureId: "add tax",
-  files: [
-    change("test.mjs", "100]", "120]", { dependencies: ["cart.mjs"] }),
-    change(
-      "cart.mjs",
-      "export function total(prices) {\n  return ",
-      'import { TAX } from "./tax.mjs";\n\nexport function total(prices) {\n  return (1 + TAX) * ',
-      { dependencies: ["tax.mjs"] },
-    ),
-    { path: "tax.mjs", operation: "create", content: "export const TAX = 0.2;\n" },
-  ],
-});
+console.log("\nThe other work is merged with that, and has a mistake:");
+const before = JSON.stringify(shop.snapshot());
+statuses.push(show(empty, "mfc", "land", "-m", "Allow an empty cart"));
+const isUnchanged = JSON.stringify(shop.snapshot()) === before;
 
-console.log("\nA plan that breaks the test:");
-const before = JSON.stringify(repo.snapshot());
-const bad = apply("discount.json", {
-  featureId: "add a discount",
-  files: [
-    { path: "discount.mjs", operation: "create", content: "export const DISCOUNT = 0.1;\n" },
-    change("cart.mjs", "sum + price", "sum - price"),
-  ],
-});
+console.log("\nOnce that is corrected:");
+empty.write({ "sum.mjs": "export const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);\n" });
+statuses.push(show(empty, "mfc", "land", "-m", "Allow an empty cart"));
 
-console.log("\nOne new commit, no trace of the second plan, and the uncommitted edit is still there:");
-show("log", "--oneline");
-show("status", "--short");
-show("mfc", "log");
-process.exitCode = good === 0 && bad === 1 && JSON.stringify(repo.snapshot()) === before ? 0 : 1;
+console.log("\nTwo new commits, and the edit in the main checkout is still there:");
+show(shop, "log", "--oneline");
+show(shop, "status", "--short");
+process.exitCode = statuses.join() === "0,1,0" && isUnchanged ? 0 : 1;

@@ -8,7 +8,7 @@ import { parse as parseYaml } from "yaml";
 import { inProject, projectRoot } from "../../scripts/lib/project.mjs";
 import { templated } from "../support/builds.js";
 import { examples, read } from "../support/examples.js";
-import { makeRepo, plan, rewrite, sha256, SIMPLE, START, test } from "../support/repo.js";
+import { makeRepo, plan, rewrite, scratchFolder, sha256, SIMPLE, START, test } from "../support/repo.js";
 import { serve } from "../support/server.js";
 import { afterTest } from "../support/suite.js";
 import { PROJECT } from "../support/typescript.js";
@@ -54,12 +54,50 @@ const withTest = (command) => ({
   ".gitignore": "node_modules\n",
 });
 
-testExamples("README.md", ["$ pbpaste", "npm run demo"], (transcript) => {
+testExamples("README.md", ["mfc start tax", "npm run demo"], (transcript) => {
   assert.match(JSON.parse(read("package.json")).scripts.demo, /node scripts\/demo\.mjs$/);
   const steady = (text) => text.replace(/(?<=^(Plan|Landed) )\w+|[\d.]+ m?s$/gm, "_");
   const output = execFileSync(process.execPath, [inProject("scripts/demo.mjs")], { encoding: "utf8" });
-  assert.ok(steady(output).includes(steady(transcript.replace(/^\$.*\n/, ""))), output);
+  assert.ok(steady(output).includes(steady(transcript.replace(/^\$.*\n/gm, ""))), output);
 });
+
+testExamples("README.md", ["message: Add tax"], async (change) => {
+  const repo = makeRepo({ "cart.mjs": "total = sum(prices);\n" });
+  await repo.lands(change);
+  assert.deepEqual(
+    [repo.read("cart.mjs"), repo.git("log", "-1", "--format=%s")],
+    ["total = sum(prices) * 1.2;\n", "Add tax"],
+  );
+});
+
+const tutorial = holding("docs/tutorial.md", "");
+for (const example of tutorial) claimed.add(example);
+
+test("docs/tutorial.md: every command, in one shell", () => {
+  const root = scratchFolder();
+  const script = tutorial.map(({ text }) => `${text} || echo "Exit $?"`).join("\n");
+  assert.deepEqual(sh({ root }, script).match(/^Exit \d+$/gm), ["Exit 1"]);
+  const subjects = sh({ root }, "git -C shop log --format=%s").split("\n");
+  assert.match(subjects[0], /Round the total/);
+  assert.deepEqual(subjects.slice(1), ["Round the total", "Add the tax rate", "Add a cart", ""]);
+  assert.equal(sh({ root }, "git -C shop branch"), "* main\n");
+});
+
+for (const page of ["README.md", "docs/agents.md"]) {
+  testExamples(page, ["hooks install --agent"], (install) => {
+    const repo = makeRepo();
+    sh(repo, install);
+    const root = repo.mfc(["start", "tax"]).stdout.trim();
+    fs.writeFileSync(`${root}/a.txt`, "by the agent\n");
+    const { hooks } = JSON.parse(fs.readFileSync(`${root}/.claude/settings.local.json`));
+    sh(
+      { root },
+      hooks.Stop[0].hooks[0].command,
+      JSON.stringify({ session_id: "s", cwd: root, hook_event_name: "Stop" }),
+    );
+    assert.equal(repo.blob("HEAD:a.txt"), "by the agent\n");
+  });
+}
 
 testExamples("docs/server.md", ["api() {", "id=$(api", "/execute", "specPath"], async (...lines) => {
   const repo = makeRepo({ ...START, ...withTest("grep ALPHA a.txt"), "tasks.md": templated("T-1", "x") });
@@ -80,13 +118,14 @@ testExamples("README.md", ["mfc serve"], async (command) => {
 
 testExamples(
   "README.md",
-  ["mfc init", "mfc run", "mfc undo", "mfc build", "mfc hooks install", "mfc mcp"],
-  (init, run, undo, build, hooks, mcp) => {
+  ["mfc init", "mfc run", "mfc undo", "mfc build", "mfc hooks install --claude", "mfc mcp", "mfc status"],
+  (init, run, undo, build, hooks, mcp, status) => {
     const repo = makeRepo({ ...withTest("test -f a.js"), "a.js": "go( 1 )\n", "tasks.md": templated("T-1", "b.txt") });
     link(repo, ".bin/prettier", fs.realpathSync(inProject("node_modules/.bin/prettier")));
     sh(repo, init);
     assert.match(repo.read(".mfcrc"), /npm (run )?test/);
     repo.write({ ".mfcrc": null });
+    assert.match(sh(repo, status), /No plan is under way/);
     sh(repo, run);
     assert.equal(repo.blob("HEAD:a.js"), "go(1);\n");
     sh(repo, undo);
@@ -103,10 +142,10 @@ testExamples(
 
 testExamples("docs/agents.md", ["mcpServers", "Change files through"], async (settings, advice) => {
   const repo = makeRepo();
-  const { command, args } = JSON.parse(settings.replace("/path/to/repository", repo.root)).mcpServers.mfc;
+  const { command, args } = JSON.parse(settings).mcpServers.mfc;
   const client = new Client({ name: "test", version: "1" });
   afterTest(() => client.close());
-  await client.connect(new StdioClientTransport({ command, args, env: { ...process.env }, cwd: process.env.HOME }));
+  await client.connect(new StdioClientTransport({ command, args, env: { ...process.env }, cwd: repo.root }));
   const [reading, applying, code] = advice.match(/(?<=`)\w+(?=`)/g);
   const call = async (name, input) => (await client.callTool({ name, arguments: input })).content[0].text;
   await call(reading, { paths: ["a.txt"] });
