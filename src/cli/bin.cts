@@ -17,7 +17,9 @@ if (process.argv.length === 3 && process.argv[2] === "guard") {
   process.exitCode = 70;
   const { requireCompiled, saveCompiledCode } = require("../system/compiled-code.js") as typeof CompiledCode;
   // Each of these commands has its own bytecode cache. The rest share one.
-  const use = process.argv.slice(2).find((word) => /^(apply|land|turn|run|undo|plan|build|log|hooks|mcp|serve)$/.test(word));
+  const use = process.argv
+    .slice(2)
+    .find((word) => /^(apply|land|turn|run|undo|plan|build|log|hooks|mcp|serve)$/.test(word));
   process.on("exit", saveCompiledCode);
   requireCompiled(`${__dirname}/program.cjs`, use ?? "other");
 }

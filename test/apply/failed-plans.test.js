@@ -8,7 +8,8 @@ test("the id of a run whose command failed is refused, and its record stays", as
   const repository = await repo.open();
   const { planId } = await repository.run(["sh", "-c", "echo x > a.txt; false"]);
   const record = await repository.show(planId);
-  for (const dryRun of [false, true]) await repo.staysPut("INVALID_PLAN", () => repository.applyById(planId, { dryRun }));
+  for (const dryRun of [false, true])
+    await repo.staysPut("INVALID_PLAN", () => repository.applyById(planId, { dryRun }));
   assert.deepEqual(await repository.show(planId), record);
 });
 
@@ -35,7 +36,10 @@ test("a dry run, passing or not, leaves the record of a failed plan as it is", a
   const repository = await repo.open();
   const { planId } = await repo.refuses("CHECK_FAILED", SIMPLE, { checks: ["echo first; false"] });
   const record = await repository.show(planId);
-  for (const [check, code] of [["true", undefined], ["false", "CHECK_FAILED"]]) {
+  for (const [check, code] of [
+    ["true", undefined],
+    ["false", "CHECK_FAILED"],
+  ]) {
     assert.equal((await repository.applyById(planId, { dryRun: true, checks: [check] })).error?.code, code);
     assert.deepEqual(await repository.show(planId), record);
   }

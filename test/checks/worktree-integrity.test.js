@@ -32,7 +32,10 @@ test("a commit hook, a set-up command and the check of a user's commit are not t
   const withSetup = cachedRepo({ worktree: { setup: CLEARINGS.removed } });
   await withSetup.refuses("IO_ERROR", plan(create("package.json", "{}")), { checks: ["true"] });
 
-  const repo = await hooked({ ...START, ...mfcrc({ checks: [CLEARINGS.removed], worktree: { directory: "../cache" } }) });
+  const repo = await hooked({
+    ...START,
+    ...mfcrc({ checks: [CLEARINGS.removed], worktree: { directory: "../cache" } }),
+  });
   repo.write({ "a.txt": "mine\n" });
   assert.match(gitFails(repo, ["commit", "-am", "mine"]), /was removed while it was in use/);
 });

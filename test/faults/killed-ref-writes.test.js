@@ -49,7 +49,7 @@ for (const [moment, pattern] of Object.entries({ makes: PIN, drops: UNPIN })) {
 reftableTest("a kill while the branch's transaction is being prepared leaves no table lock", async () => {
   const repo = makeReftable();
   const before = repo.snapshot();
-  await killHolding(repo, '*update-ref*--stdin', TABLE_LOCK);
+  await killHolding(repo, "*update-ref*--stdin", TABLE_LOCK);
   dateLock(repo, TABLE_LOCK, 10);
   await recover(repo);
   assert.deepEqual([repo.snapshot(), repo.leftovers()], [before, []]);

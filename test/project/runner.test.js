@@ -51,7 +51,13 @@ const EACH_KIND = `
   test.run();`;
 
 for (const [title, args, ...expected] of [
-  ["slow tests are left out and counted, and sweeps take a sample", [], 0, "2 slow, left out; --all runs them too", "2 passed, 0 failed"],
+  [
+    "slow tests are left out and counted, and sweeps take a sample",
+    [],
+    0,
+    "2 slow, left out; --all runs them too",
+    "2 passed, 0 failed",
+  ],
   ["--all runs every test, and sweeps in full", ["--all"], 1, "1 skipped", "1 passed, 2 failed"],
   ["--slow leaves out the quick tests", ["--slow"], 1, "1 skipped", "0 passed, 2 failed"],
 ]) {

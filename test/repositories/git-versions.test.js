@@ -23,7 +23,10 @@ test("a git whose ref transactions would hang is refused before anything changes
 test("2.33.1 is accepted, as is a version with a vendor's suffix", () => {
   const repo = makeRepo();
   for (const version of ["2.33.1", "2.34.1 (Apple Git-130)"]) {
-    const { status, stderr } = repo.mfc(["apply", "-"], { input: plan(create(version, "")), env: claiming(repo, version) });
+    const { status, stderr } = repo.mfc(["apply", "-"], {
+      input: plan(create(version, "")),
+      env: claiming(repo, version),
+    });
     assert.equal(status, 0, stderr);
   }
 });

@@ -78,7 +78,10 @@ rootTest("a second member of the group recovers the first one's killed landing",
   await crash(repo, { at: AT.indexInstalled, input: plan(edit("a.txt", "alpha", "ALPHA")) });
   const { json } = mfcUnprivileged(repo, ["recover"], { env: homeIn(repo) });
   assert.deepEqual([json.error, repo.snapshot()], [undefined, before]);
-  assert.deepEqual(repo.leftovers().filter((name) => !/^mfc\/running\/\w+\.tmp/.test(name)), []);
+  assert.deepEqual(
+    repo.leftovers().filter((name) => !/^mfc\/running\/\w+\.tmp/.test(name)),
+    [],
+  );
 });
 
 test("dependencies that cannot be read are left out of the worktree", () => {
@@ -98,7 +101,10 @@ test("a user with no home gets a worktree in the temporary folder", () => {
   for (const key of ["user.name", "user.email"]) repo.git("config", key, "test@example.com");
   // What Node does without HOME for a user whom the system does not list.
   repo.write({ "../homeless.cjs": 'require("node:os").homedir = () => { throw new Error("ENOENT"); };' });
-  const options = { env: { HOME: undefined, TMPDIR: repo.path("..") }, node: ["--require", repo.beside("homeless.cjs")] };
+  const options = {
+    env: { HOME: undefined, TMPDIR: repo.path("..") },
+    node: ["--require", repo.beside("homeless.cjs")],
+  };
   const { status, stderr } = repo.mfc(["apply", "-", "--check", 'pwd > "$BOX/place"'], { ...options, input: SIMPLE });
   assert.equal(status, 0, stderr);
   assert.ok(repo.read("../place").startsWith(repo.beside(`mfc-${process.getuid()}/`)));
