@@ -1,5 +1,6 @@
 // Runs each uvu test file in a process of its own: node scripts/test.mjs [--all | --slow] [--dir FOLDER] [NAME...]
-// --all adds the slow tests and runs the sweeps in full. --slow runs only those two kinds.
+// With no NAME, the slow files are left out. --all adds them and the slow tests, and runs the sweeps in full.
+// --slow runs only those three kinds.
 // uvu exits 0 for tests that never ran, so a file passes only if every test that it declares is accounted for.
 import { spawn } from "node:child_process";
 import fs from "node:fs";
@@ -13,6 +14,19 @@ import { makeTemporaryFolder } from "./lib/sandbox.mjs";
 const FILE_TIME_LIMIT_MS = 15 * 60_000;
 /** These start first, so that none of them is left to run alone at the end. */
 const LONGEST = ["faults/", "surfaces/", "project/", "agent/", "checks/"];
+/** Each takes many seconds for few tests, or tries more cases of what a quicker file covers. */
+const SLOW_FILES = {
+  agent: ["build-resume", "claude", "generator", "sample-app"],
+  apply: ["limits", "property"],
+  checks: ["commit-hooks", "typecheck-reach", "warm-compiler", "worktree"],
+  faults: ["crash", "crash-land", "interrupt", "killed-ref-writes", "other-git-commands", "parallel", "write-errors"],
+  formats: ["property"],
+  project: ["bench", "docs-examples", "install", "man-page", "runner", "start-up"],
+  queue: ["batch"],
+  repositories: ["conversions", "object-stores", "permissions", "push", "reftable"],
+  surfaces: ["cli", "completion", "events", "mcp-guards", "page", "server"],
+};
+const isSlow = (name) => SLOW_FILES[path.dirname(name)]?.includes(path.basename(name, ".test.js")) ?? false;
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
@@ -21,17 +35,18 @@ const { values, positionals } = parseArgs({
 const selection = values.all ? "all" : values.slow ? "slow" : "quick";
 const folder = values.dir ?? inProject("test");
 const turnOf = (name) => [...LONGEST, ""].findIndex((start) => name.startsWith(start));
-const files = fs
+const matching = fs
   .readdirSync(folder, { recursive: true })
   .filter(
     (name) =>
       name.endsWith(".test.js") && (positionals.length === 0 || positionals.some((part) => name.includes(part))),
   )
   .toSorted((a, b) => turnOf(a) - turnOf(b) || a.localeCompare(b));
+const files = matching.filter((name) => selection !== "quick" || positionals.length > 0 || !isSlow(name));
 
 const shared = makeTemporaryFolder();
 process.on("exit", () => fs.rmSync(shared, { recursive: true, force: true }));
-const env = { ...process.env, MFC_TEST_SHARED: shared, MFC_TEST_SELECTION: selection };
+const env = { ...process.env, MFC_TEST_SHARED: shared };
 if (selection !== "quick") env.SWEEP ??= "all";
 // No test uses TLS, and Node would read the certificates at each start.
 delete env.NODE_EXTRA_CA_CERTS;
@@ -39,7 +54,7 @@ delete env.NODE_EXTRA_CA_CERTS;
 async function runFile(name) {
   const started = Date.now();
   const child = spawn(process.execPath, [path.join(folder, name)], {
-    env,
+    env: { ...env, MFC_TEST_SELECTION: selection === "slow" && isSlow(name) ? "all" : selection },
     stdio: ["ignore", "pipe", "pipe", "ipc"],
     timeout: FILE_TIME_LIMIT_MS,
     killSignal: "SIGKILL",
@@ -76,6 +91,7 @@ const tallies = await pLimit(os.availableParallelism() + 1).map(files, runFile);
 const total = (key) => tallies.reduce((sum, tally) => sum + tally[key], 0);
 if (files.length === 0) console.log("FAIL no test file matches");
 const failed = total("failed") + Number(files.length === 0);
+if (files.length < matching.length) console.log(`${matching.length - files.length} slow files, left out`);
 if (selection === "quick" && total("left") > 0) console.log(`${total("left")} slow, left out; --all runs them too`);
 if (total("skipped") > 0) console.log(`${total("skipped")} skipped`);
 console.log(`${total("passed")} passed, ${failed} failed`);

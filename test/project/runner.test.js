@@ -6,16 +6,21 @@ import { inProject } from "../../scripts/lib/project.mjs";
 import { scratchFolder, test } from "../support/repo.js";
 
 /** Gives the runner's status and the lines of its output. */
-function runSuite(body, ...args) {
+function runFiles(files, ...args) {
   const folder = scratchFolder();
   fs.writeFileSync(path.join(folder, "package.json"), '{"type": "module"}');
   const header = `import { isFullRun, test } from ${JSON.stringify(inProject("test/support/suite.js"))};\n`;
-  if (body !== undefined) fs.writeFileSync(path.join(folder, "sample.test.js"), header + body);
+  for (const [name, body] of Object.entries(files)) {
+    fs.mkdirSync(path.dirname(path.join(folder, name)), { recursive: true });
+    fs.writeFileSync(path.join(folder, name), header + body);
+  }
   const { status, stdout } = spawnSync(process.execPath, [inProject("scripts/test.mjs"), "--dir", folder, ...args], {
     encoding: "utf8",
   });
   return { status, lines: stdout.trimEnd().split("\n") };
 }
+
+const runSuite = (body, ...args) => runFiles(body === undefined ? {} : { "sample.test.js": body }, ...args);
 
 const cases = {
   "a sound file passes": ['test("a", () => {}); test.run();', 0, "1 passed, 0 failed"],
@@ -66,5 +71,23 @@ for (const [title, args, ...expected] of [
     assert.deepEqual([status, ...lines.slice(-2)], expected);
   });
 }
+
+test("a slow file runs whole with --slow, --all or its name, and is otherwise left out and counted", () => {
+  const body = 'test("a", () => {}); test.run();';
+  const files = { "faults/crash.test.js": body, "faults/other.test.js": body };
+  assert.deepEqual(runFiles(files).lines.slice(-2), ["1 slow files, left out", "1 passed, 0 failed"]);
+  for (const [argument, count] of [
+    ["--slow", 1],
+    ["--all", 2],
+    ["crash", 1],
+  ]) {
+    const { lines } = runFiles(files, argument);
+    assert.ok(
+      lines.some((line) => line.startsWith("ok   faults/crash.test.js")),
+      argument,
+    );
+    assert.equal(lines.at(-1), `${count} passed, 0 failed`);
+  }
+});
 
 test.run();
