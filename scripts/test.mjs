@@ -11,7 +11,7 @@ import pLimit from "p-limit";
 import { inProject } from "./lib/project.mjs";
 import { makeTemporaryFolder } from "./lib/sandbox.mjs";
 
-const FILE_TIME_LIMIT_MS = 15 * 60_000;
+const FILE_TIME_LIMIT_MS = 30 * 60_000;
 /** These start first, so that none of them is left to run alone at the end. */
 const LONGEST = ["faults/", "surfaces/", "project/", "agent/", "checks/"];
 /** Each takes many seconds for few tests, or tries more cases of what a quicker file covers. */

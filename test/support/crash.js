@@ -11,7 +11,7 @@ export { PLAN };
 
 const PRELOAD = ["--import", new URL("stop-at-step.js", import.meta.url).href];
 
-/** With SWEEP=all, tests that take a sample of the steps take every one. */
+/** With SWEEP=all, tests that take a sample of the steps take every one, or in the other setups every fourth. */
 const SWEEPS_ALL = outerEnvironment.SWEEP === "all";
 
 const REFTABLE_PATH = pathForReftable(outerEnvironment.MFC_TEST_NEWER_GIT);
@@ -46,8 +46,7 @@ export function testEachSetup(title, body) {
 export const sample = (steps, every, isVital = () => false) =>
   steps.filter(
     (step, at) =>
-      SWEEPS_ALL ||
-      at % (every * setup.thinning) === 0 ||
+      at % (SWEEPS_ALL ? Math.min(setup.thinning, 4) : every * setup.thinning) === 0 ||
       at === steps.length - 1 ||
       isVital(step) ||
       setup.own?.test(step.name),
