@@ -65,12 +65,14 @@ export class Place {
     // Those behind matter only to a plan that is about to start its checks.
     const isReady = this.current.stage === "ready";
     const seen = this.look(isReady);
-    const tip = await this.readTip(seen.ahead);
     const concurrency = concurrencyOfQueue(this.execution.context.config);
-    const step = nextStep({ ...seen, tip, concurrency });
+    const step = nextStep({ ...seen, tip: await this.readTip(seen.ahead), concurrency });
     const outer = seen.ahead.find(({ planId }) => planId === this.execution.context.env["MFC_PLAN_ID"]);
     if (step.action === "wait" && outer) throw insidePlan(outer.planId);
     if (step.action !== "check") return step;
+    // A plan behind may have just landed this one in its batch and left, which no ticket ahead shows.
+    this.tip = undefined;
+    const tip = await this.readTip(seen.ahead);
     return withQueueLock(this.folder, () => {
       const certain = nextStep({ ...this.look(true), tip, concurrency });
       if (certain.action === "check")
