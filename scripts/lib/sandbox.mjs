@@ -87,6 +87,11 @@ export class Sandbox {
     return execFileSync("git", ["cat-file", "blob", name], { cwd: this.root, encoding, stdio: "pipe" });
   }
 
+  /** Whether a sparse index has one entry for the whole folder. `git ls-files --sparse` would need git 2.35. */
+  isCollapsed(folder) {
+    return fs.readFileSync(this.path(".git/index")).includes(`${folder}/\0`);
+  }
+
   head() {
     return this.git("rev-parse", "HEAD");
   }

@@ -3,7 +3,7 @@
 import { fork } from "node:child_process";
 import { once } from "node:events";
 import { parseArgs } from "node:util";
-import { pathForReftable } from "../lib/reftable-git.mjs";
+import { pathForReftable } from "../lib/git-version.mjs";
 import { choose } from "./soak/choices.mjs";
 import { KINDS } from "./soak/kinds.mjs";
 import { ACTIVITIES } from "./soak/user.mjs";

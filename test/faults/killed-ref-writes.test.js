@@ -1,8 +1,8 @@
 // A git that is killed while it writes one of mfc's refs leaves locks that name no owner.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
+import { isGitAtLeast } from "../../scripts/lib/git-version.mjs";
 import { killTree } from "../../scripts/lib/kill-tree.mjs";
 import { crash, recover } from "../support/crash.js";
 import { pathWithGit, startGit } from "../support/rendezvous.js";
@@ -10,8 +10,7 @@ import { makeRepo, outerEnvironment, SIMPLE, START, test, until, WAIT_FOR_GO } f
 
 const newerGit = outerEnvironment.MFC_TEST_NEWER_GIT;
 if (newerGit) process.env.PATH = [path.dirname(newerGit), process.env.PATH].join(path.delimiter);
-const [major, minor] = execFileSync("git", ["--version"], { encoding: "utf8" }).match(/\d+/g).map(Number);
-const reftableTest = test.given(major > 2 || minor >= 47, "git 2.47");
+const reftableTest = test.given(isGitAtLeast(2, 47), "git 2.47");
 
 const TABLE_LOCK = ".git/reftable/tables.list.lock";
 const makeReftable = () => makeRepo(START, ["--ref-format=reftable"]);

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
+import { isGitAtLeast } from "../../scripts/lib/git-version.mjs";
 import { create, edit, makeRepo, move, plan, remove, sha256, START, test } from "../support/repo.js";
 
 const FILES = { ...START, "d/gone": "gone\n", "d/old": "old\n", "far/f": "far\n", ".gitattributes": "*.crlf text\n" };
@@ -66,7 +67,9 @@ test("a partial clone fetches only what the plan needs", async () => {
   const repo = cloned("--filter=blob:none", "--sparse");
   const stored = { before: null, after: { mode: "100644", id: repo.git("rev-parse", "HEAD:d/gone") } };
   await repo.lands(plan(edit("d/old", "old", "new")));
-  assert.deepEqual([repo.blob("HEAD:d/old"), missing(repo), repo.status()], ["new\n", 2, ""]);
+  // An older `git mktree` fetches the other files of a folder that changes.
+  const unfetched = isGitAtLeast(2, 38) ? 2 : 1;
+  assert.deepEqual([repo.blob("HEAD:d/old"), missing(repo), repo.status()], ["new\n", unfetched, ""]);
   await repo.lands(plan({ path: "copy", operation: "create", stored }), { checks: ["grep far far/f"] });
   assert.equal(repo.read("copy"), "gone\n");
   repo.git("fsck", "--strict", "--no-dangling");

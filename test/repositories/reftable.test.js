@@ -1,15 +1,14 @@
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { isGitAtLeast } from "../../scripts/lib/git-version.mjs";
 import { create, makeRepo, outerEnvironment, plan, Repo, SIMPLE, START, test } from "../support/repo.js";
 import { until, WAIT_FOR_GO } from "../support/repo.js";
 
 const newerGit = outerEnvironment.MFC_TEST_NEWER_GIT;
 if (newerGit) process.env.PATH = [path.dirname(newerGit), process.env.PATH].join(path.delimiter);
-const [major, minor] = execFileSync("git", ["--version"], { encoding: "utf8" }).match(/\d+/g).map(Number);
 // Reftable came with 2.45, but a landing can wait for its lock only since 2.47.
-const reftableTest = test.given(major > 2 || minor >= 47, "git 2.47");
+const reftableTest = test.given(isGitAtLeast(2, 47), "git 2.47");
 
 const makeReftable = (files = START) => makeRepo(files, ["--ref-format=reftable"]);
 const CHECKED = { checks: ["git diff --exit-code HEAD"] };
@@ -77,7 +76,7 @@ reftableTest("a cherry-pick in progress is seen, though no file marks it", async
   await repo.refuses("OPERATION_IN_PROGRESS", SIMPLE);
 });
 
-test.given(major > 2 || minor >= 56, "git 2.56")("configured hooks do not run for the worktree's upkeep", async () => {
+test.given(isGitAtLeast(2, 56), "git 2.56")("configured hooks do not run for the worktree's upkeep", async () => {
   const repo = makeRepo();
   for (const event of ["post-checkout", "post-index-change"]) repo.git("config", "--add", "hook.x.event", event);
   repo.git("config", "hook.x.command", 'echo ran >> "$BOX/ran" #');

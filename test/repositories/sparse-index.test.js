@@ -7,7 +7,7 @@ function sparseRepo() {
   const repo = makeRepo({ "in/f": "near\n", "out/f": "far\n", "out/g": "stays\n" });
   repo.git("sparse-checkout", "init", "--cone", "--sparse-index");
   repo.git("sparse-checkout", "set", "in");
-  assert.equal(repo.git("ls-files", "--sparse"), "in/f\nout/");
+  assert.ok(repo.isCollapsed("out"));
   return repo;
 }
 

@@ -10,20 +10,21 @@ const FILES = {
   "rest/f": "",
 };
 const KINDS = {
-  "a cone": ["--cone", "--no-sparse-index", "in"],
-  "a sparse index": ["--cone", "--sparse-index", "in"],
-  "a list of patterns": ["--no-cone", "/top", "/in/"],
+  "a cone": { options: ["--cone", "--no-sparse-index"], patterns: ["in"] },
+  "a sparse index": { options: ["--cone", "--sparse-index"], patterns: ["in"] },
+  "a list of patterns": { options: ["--no-cone"], patterns: ["/top", "/in/"] },
 };
 
-function sparseRepo(options) {
+function sparseRepo({ options, patterns }) {
   const repo = makeRepo(FILES);
-  repo.git("sparse-checkout", "set", ...options);
+  repo.git("sparse-checkout", "init", ...options);
+  repo.git("sparse-checkout", "set", ...patterns);
   return repo;
 }
 
-for (const [kind, options] of Object.entries(KINDS)) {
+for (const [kind, sparseness] of Object.entries(KINDS)) {
   test(`${kind}: checks see the whole tree, and the checkout ends as after a git merge`, async () => {
-    const repo = sparseRepo(options);
+    const repo = sparseRepo(sparseness);
     const source = plan(
       edit("in/f", "1", "one"),
       create("in/deep/n", "n\n"),
@@ -32,7 +33,7 @@ for (const [kind, options] of Object.entries(KINDS)) {
       move("out/old", "out/moved"),
       create("new/n", "n\n"),
     );
-    const state = () => [repo.snapshot(), repo.git("ls-files", "--sparse", "rest"), repo.status()];
+    const state = () => [repo.snapshot(), repo.isCollapsed("rest"), repo.status()];
     await repo.refuses("CHECK_FAILED", source, { checks: ["false"] });
     const { commit } = await repo.lands(source, { checks: ["grep FAR out/f && test -e rest/f -a -e new/n"] });
     const landed = state();

@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { openRepository } from "git-mfc";
 import { PLAN, Scene } from "../../scripts/lib/crash-scene.mjs";
-import { pathForReftable } from "../../scripts/lib/reftable-git.mjs";
+import { pathForReftable } from "../../scripts/lib/git-version.mjs";
 import { home, outerEnvironment, scratchFolder, test } from "./repo.js";
 import { afterTest } from "./suite.js";
 

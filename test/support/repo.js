@@ -78,7 +78,7 @@ export class Repo extends Sandbox {
   }
 
   clone(name, ...options) {
-    this.git("clone", "-q", "--template=", ...options, `file://${this.root}`, this.beside(name));
+    this.git("clone", "-q", ...options, `file://${this.root}`, this.beside(name));
     return new Repo(this.beside(name));
   }
 }

@@ -11,7 +11,7 @@ export const KINDS = {
       repo.git("sparse-checkout", "init", "--cone", "--sparse-index");
       repo.write({ ".git/info/sparse-checkout": CONE });
       repo.git("sparse-checkout", "reapply");
-      if (!repo.git("ls-files", "--sparse").endsWith("/")) throw new Error("The index does not end with a folder.");
+      if (!repo.isCollapsed("zone")) throw new Error("The index does not end with a folder.");
       return repo;
     },
   },

@@ -1,7 +1,7 @@
 // Runs the cases that it is sent, one at a time. It is a process of its own, so that no other case delays its timers.
 import fs from "node:fs";
 import path from "node:path";
-import { pathForReftable } from "../../lib/reftable-git.mjs";
+import { pathForReftable } from "../../lib/git-version.mjs";
 import { isolateEnvironment } from "../../lib/sandbox.mjs";
 import { KINDS } from "./kinds.mjs";
 import { OPERATIONS } from "./operations.mjs";
