@@ -87,6 +87,21 @@ for (const [moment, at, prune] of [
   });
 }
 
+for (const [how, setting, options] of [
+  ["an option", "2.weeks.ago", ["--prune=now"]],
+  ["a setting", "now", []],
+]) {
+  test(`a landing waits for a gc that ${how} makes prune at once, before its pruning has begun`, async () => {
+    const repo = makeRepo();
+    repo.git("config", "gc.pruneExpire", setting);
+    repo.write({ ".git/packed-refs.lock": "" });
+    const gc = startGit(repo, "-c", "core.packedRefsTimeout=-1", "gc", "-q", ...options);
+    await applyBeside(repo, "gc", () => repo.write({ ".git/packed-refs.lock": null }));
+    assert.deepEqual([await gc.ended, repo.blob("HEAD:a.txt")], [0, "ALPHA\n"]);
+    assert.equal(repo.git("fsck", "--strict", "--no-dangling"), "");
+  });
+}
+
 test("what was staged comes back though it was pruned between a kill and the recovery", async () => {
   const repo = repoWithStagedEdit();
   const staged = repo.git("rev-parse", ":n.txt");

@@ -53,7 +53,10 @@ function checkUncommitted(repo, user, firstStash) {
   const pieces = Object.entries(user.uncommitted);
   const expected = pieces.map(([name, code]) => `${code} ${fileOf(name)}`);
   assert.deepEqual(status.toSorted(), expected.toSorted());
-  for (const [name] of pieces) assert.equal(repo.read(fileOf(name)), textOf(name));
+  for (const [name, code] of pieces) {
+    // A `stash pop --index` that broke off may have filled the index and not yet the checkout.
+    assert.equal(code === "AD" ? repo.blob(`:${fileOf(name)}`) : repo.read(fileOf(name)), textOf(name));
+  }
 }
 
 /** Brings the user's account up to date with how far a broken-off stash or pop had come. */

@@ -140,9 +140,9 @@ async function attempt(
   // The index first and the ref second, as `git commit` takes them.
   for (;;) {
     if (checkout) await takeIndexLock(checkout.gitDir, journal.planId, folder, timeout);
-    if (!(await findRival(repository, checkout?.root))) break;
+    if (!(await findRival(session, checkout?.root))) break;
     if (checkout) releaseIndexLock(checkout.gitDir, journal.planId);
-    await waitForRivals(repository, checkout?.root, timeout);
+    await waitForRivals(session, checkout?.root, timeout);
   }
   if (!(await hasObjects(session, journal, objectsOf(landing)))) return false;
   progress.update = await RefUpdate.prepare(repository, journal, { git, reason: landing.reason, timeout });
@@ -189,11 +189,11 @@ async function attempt(
 
   // A command that has begun since can no longer take the locks, but may have read the state from before the landing.
   const uninterrupted = { ms: timeout.ms };
-  await waitForRivals(repository, checkout?.root, uninterrupted);
+  await waitForRivals(session, checkout?.root, uninterrupted);
   if (!(await hasObjects(session, journal, objectsOf(landing)))) return false;
   if (!checkout && (await readTarget(repository, settings, landing.from.target)).checkout) return false;
   await progress.update.commit();
-  if (checkout) await waitForRivals(repository, checkout.root, uninterrupted).catch(() => {});
+  if (checkout) await waitForRivals(session, checkout.root, uninterrupted).catch(() => {});
   if (journal.checkout && journal.staged) pruneFolders(swapAreaOf(repository, journal.checkout), journal.staged);
   if (checkout) releaseIndexLock(checkout.gitDir, journal.planId);
   return true;

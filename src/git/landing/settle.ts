@@ -57,7 +57,7 @@ export async function settleLanding(
   if (area && staged) await restoreStagedBlobs(git, landingFolder(repository));
   if (area && staged && exists && !landed) {
     const folder = landingFolder(repository);
-    await waitForRivals(repository, area.root, options.timeout);
+    await waitForRivals(session, area.root, options.timeout);
     await takeIndexLock(gitDir, planId, folder, options.timeout);
     const head = objects.at(await resolveCommit(git, "HEAD"));
     const index = new PrivateIndex({ root: area.root, gitDir, git }, folder, repository.objectFormat);
