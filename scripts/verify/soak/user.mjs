@@ -20,7 +20,7 @@ export const ACTIVITIES = {
     if (!(await user.git("commit", "-q", "-m", name))) return false;
     for (const [staged, code] of Object.entries(user.uncommitted)) {
       // A pop that broke off may have left an edit staged.
-      if (code !== "A " && code !== "M ") continue;
+      if (!["A ", "M ", "AD"].includes(code)) continue;
       delete user.uncommitted[staged];
       user.committed[staged] = user.branch;
     }
@@ -37,7 +37,9 @@ export const ACTIVITIES = {
     user.firstSwitch ??= performance.now();
     if (await user.git("switch", "-q", user.branch)) return true;
     // Git changes the files before it locks HEAD, so it may have stopped between the two branches.
-    user.finish = () => user.git("switch", "-q", user.branch);
+    // If it has changed them all, it cannot always be run again, and only HEAD is left to move.
+    user.finish = async () =>
+      (await user.git("switch", "-q", user.branch)) || user.git("symbolic-ref", "HEAD", `refs/heads/${user.branch}`);
     return false;
   },
 
