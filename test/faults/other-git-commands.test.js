@@ -66,6 +66,28 @@ test("a post-checkout hook can land a plan, though its git switch is still runni
   assert.deepEqual([repo.blob("other:a.txt"), repo.status()], ["ALPHA\n", ""]);
 });
 
+for (const [which, commit] of [
+  ["old", "main^"],
+  ["new", "main"],
+]) {
+  test(`a git switch that begins as the branch moves, and writes its ${which} files, ends with the plan's`, async () => {
+    const repo = makeRepo();
+    repo.git("switch", "-q", "-c", "other");
+    const lateSwitch = `git read-tree -m -u other ${commit} && git symbolic-ref HEAD refs/heads/main`;
+    repo.script(
+      ".git/hooks/reference-transaction",
+      `grep -q heads/main && test "$1" = committed || exit 0
+      rm "$0"; unset GIT_DIR; cd "$BOX/repo" && ${lateSwitch}`,
+    );
+    const { status } = await repo.apply(SIMPLE, { branch: "main" });
+    assert.deepEqual(
+      [status, repo.git("branch", "--show-current"), repo.git("rev-list", "--count", "other..main")],
+      ["completed", "main", "1"],
+    );
+    assert.deepEqual([repo.read("a.txt"), repo.status(), repo.leftovers()], ["ALPHA\n", "", []]);
+  });
+}
+
 function repoWithStagedEdit() {
   const repo = makeRepo({ "n.txt": NINE_LINES });
   repo.write({ "n.txt": STAGED });

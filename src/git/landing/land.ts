@@ -10,6 +10,7 @@ import type { Checkout, GitRepository } from "../repository.js";
 import type { GitSession } from "../session.js";
 import { releaseIndexLock, takeIndexLock, type LockTimeout } from "./index-lock.js";
 import { discardJournal, landingFolder, restartJournal, writeJournal, type Journal } from "./journal.js";
+import { yieldToLateSwitch } from "./late-switch.js";
 import { hasObjects, saveStagedBlobs, syncObjects } from "./objects.js";
 import { PrivateIndex } from "./private-index.js";
 import { rescue } from "./put-back.js";
@@ -139,10 +140,11 @@ async function attempt(
 
   // The index first and the ref second, as `git commit` takes them.
   for (;;) {
+    // Before the lock too, since it would break a `git stash` or `rebase` between two of its steps.
+    await waitForRivals(session, checkout?.root, timeout);
     if (checkout) await takeIndexLock(checkout.gitDir, journal.planId, folder, timeout);
     if (!(await findRival(session, checkout?.root))) break;
     if (checkout) releaseIndexLock(checkout.gitDir, journal.planId);
-    await waitForRivals(session, checkout?.root, timeout);
   }
   if (!(await hasObjects(session, journal, objectsOf(landing)))) return false;
   progress.update = await RefUpdate.prepare(repository, journal, { git, reason: landing.reason, timeout });
@@ -193,7 +195,9 @@ async function attempt(
   if (!(await hasObjects(session, journal, objectsOf(landing)))) return false;
   if (!checkout && (await readTarget(repository, settings, landing.from.target)).checkout) return false;
   await progress.update.commit();
-  if (checkout) await waitForRivals(session, checkout.root, uninterrupted).catch(() => {});
+  await waitForRivals(session, checkout?.root, uninterrupted).catch(() => {});
+  const back = { git, reason: "mfc: move back for a git switch", timeout: uninterrupted };
+  if (!checkout && (await yieldToLateSwitch(session, landing.from.target, journal, back))) return false;
   if (journal.checkout && journal.staged) pruneFolders(swapAreaOf(repository, journal.checkout), journal.staged);
   if (checkout) releaseIndexLock(checkout.gitDir, journal.planId);
   return true;

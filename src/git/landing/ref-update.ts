@@ -38,6 +38,13 @@ function tableProof(repository: GitRepository, index: number): string {
   return path.join(landingFolder(repository), `table-lock-${index}`);
 }
 
+export interface RefUpdateOptions {
+  git: Git;
+  /** The reflog's message. */
+  reason: string;
+  timeout: LockTimeout;
+}
+
 /** A ref update that git has locked and checked, and that needs only the word to commit. */
 export class RefUpdate {
   private timer: NodeJS.Timeout | undefined;
@@ -58,7 +65,7 @@ export class RefUpdate {
   static async prepare(
     repository: GitRepository,
     journal: Journal,
-    options: { git: Git; reason: string; timeout: LockTimeout },
+    options: RefUpdateOptions,
   ): Promise<RefUpdate | undefined> {
     const { git, reason, timeout } = options;
     const waitMs = timeout.ms;
