@@ -21,6 +21,10 @@ export async function yieldToLateSwitch(
   const notOld = new Set(await git.fields(["diff-index", "--cached", ...names, oldCommit, "--"]));
   if (planned.every((file) => notOld.has(file))) return false;
   const back = await RefUpdate.prepare(repository, { ...journal, oldCommit: newCommit, newCommit: oldCommit }, options);
-  await back?.commit().finally(() => back.close());
+  try {
+    await back?.commit();
+  } finally {
+    await back?.close();
+  }
   return true;
 }
