@@ -58,7 +58,11 @@ export const ACTIVITIES = {
 async function leaveRebase(user) {
   const { repo, branch } = user;
   const folder = repo.git("rev-parse", "--path-format=absolute", "--git-path", "rebase-merge");
-  if (!fs.existsSync(folder)) return true;
+  if (!fs.existsSync(folder)) {
+    // Like a switch, a rebase writes the files of its new base before it locks HEAD.
+    const hasCheckedOut = repo.git("diff", "--cached", "--name-only", "--", fileOf("on-upstream")) !== "";
+    return !hasCheckedOut || user.git("read-tree", "-m", "-u", "upstream", "HEAD");
+  }
   const found = path.join(folder, "orig-head");
   const isUnmoved = fs.existsSync(found) && fs.readFileSync(found, "utf8").trim() === repo.git("rev-parse", branch);
   if (isUnmoved) return user.git("rebase", "--abort");
