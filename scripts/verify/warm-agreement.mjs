@@ -26,6 +26,8 @@ const compiler = () => repo.mfc(["doctor", "--json"]).json.compiler;
 
 const table = {};
 let mostBytes = 0;
+const processes = new Set();
+let withoutProcess = 0;
 function compare(kind, step) {
   repo.git("reset", "-q", "--hard", step.parent);
   // Where CI is set, mfc keeps no compiler warm.
@@ -67,8 +69,12 @@ for (const [index, step] of sourceCommits(repo, Number(count)).entries()) {
   }
   const running = compiler();
   mostBytes = Math.max(mostBytes, running?.memoryBytes ?? 0);
+  if (running) processes.add(running.pid);
+  else withoutProcess += 1;
+  console.error(`${index + 1}: ${JSON.stringify(table)}`);
   if (running && index % KILLED_EVERY === KILLED_EVERY - 1) process.kill(running.pid, "SIGKILL");
 }
 console.table(table);
 console.log(`Between checks, the warm compiler held at most ${Math.round(mostBytes / 2 ** 20)} MB.`);
+console.log(`${processes.size} processes took turns. After ${withoutProcess} commits, none was running.`);
 process.exitCode = Object.values(table).some((row) => row.differ > 0) ? 1 : 0;
