@@ -31,6 +31,7 @@ export type { LoggedEvent } from "./model/logged-event.js";
 export type {
   ApplyOptions,
   BranchOptions,
+  DoctorOptions,
   EventsOptions,
   GcOptions,
   Generate,

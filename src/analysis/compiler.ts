@@ -15,8 +15,8 @@ export interface Compiler {
   libs?: Map<string, string>;
   /** Options that a tsconfig leaves out, where this compiler's defaults are not the project's. */
   defaults?: TsMorph.ts.CompilerOptions;
-  /** The project's own `tsc`, where that is too new to have an API. `ts` then only finds what it is to check. */
-  tsc?: { script: string; version: string };
+  /** The project's own `tsc`, where its API cannot be used. `ts` then only finds what it is to check. */
+  tsc?: { script: string; version: string; nodeOptions?: string[] };
 }
 
 const require = createRequire(import.meta.url);

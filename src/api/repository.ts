@@ -44,6 +44,7 @@ import * as schemas from "../model/options.js";
 import type {
   ApplyOptions,
   BranchOptions,
+  DoctorOptions,
   GcOptions,
   LandOptions,
   LogFilter,
@@ -141,7 +142,7 @@ export interface Repository {
   recover(options?: Abortable): Promise<RecoveryReport>;
   gc(options?: GcOptions): Promise<GcResult>;
   init(options?: Abortable): Promise<InitResult>;
-  doctor(options?: Abortable): Promise<DoctorReport>;
+  doctor(options?: DoctorOptions): Promise<DoctorReport>;
 }
 
 export async function openForOperations(folder: string, listeners = new Listeners()): Promise<OpenedRepository> {
@@ -243,6 +244,6 @@ export async function openRepository(folder: string = process.cwd()): Promise<Re
         collectGarbage(context, keepDays ?? DEFAULT_KEEP_DAYS),
       ),
     init: (given) => call(abortableSchema, given, init),
-    doctor: (given) => call(abortableSchema, given, doctor),
+    doctor: (given) => call(schemas.doctorOptionsSchema, given, doctor),
   };
 }

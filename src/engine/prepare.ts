@@ -7,11 +7,19 @@ import { sha256 } from "../system/plain-files.js";
 import type { CheckTarget } from "./checks/check-target.js";
 import { commitHooksOf, runCommitHooks } from "./checks/git-hooks.js";
 import { hasJustPassed } from "./checks/pass-cache.js";
-import { hasChecks, reportAsPassedEarlier, runChecks, selectChecks, type WantedChecks } from "./checks/run-checks.js";
+import {
+  checksAmong,
+  hasChecks,
+  reportAsPassedEarlier,
+  runChecks,
+  runFixers,
+  selectChecks,
+  type WantedChecks,
+} from "./checks/run-checks.js";
 import { confirmingRefusals, type Draft } from "./draft.js";
 import type { Execution } from "./execution/execution.js";
 import { defaultMessage, withTrailers } from "./input/commit-message.js";
-import type { Base } from "./repo/base.js";
+import { lenderOf, type Base } from "./repo/base.js";
 import type { Context } from "./repo/context.js";
 import type { BoundPlan } from "./tree/bound-plan.js";
 import { checkoutUpdates } from "./tree/checkout-updates.js";
@@ -23,7 +31,7 @@ declare const passed: unique symbol;
 export interface Candidate {
   planned: PlannedTree;
   commit: string;
-  /** The planned tree, unless a hook has changed it. */
+  /** The planned tree, unless a hook or a check with `fix` has changed it. */
   tree: string;
   subject: string;
   /** What leads from the target's own commit to this one, and the objects that this takes. */
@@ -36,15 +44,13 @@ export interface Candidate {
 export type Checked = Candidate & { readonly [passed]: true };
 
 /** Makes the commit as `git commit` would. Gives `undefined` if there is no change, or a hook has taken it all back. */
-export async function commitDraft(
-  execution: Execution,
-  { bound: { plan }, planned }: Draft,
-): Promise<Candidate | undefined> {
+export async function commitDraft(execution: Execution, { bound, planned }: Draft): Promise<Candidate | undefined> {
   if (!planned) return undefined;
   const { context, options, report, undoes } = execution;
   const { repository, settings, objects } = context.session;
   const { base } = planned;
   const { git } = base.checkout ?? repository;
+  const { plan } = bound;
   const { author } = plan;
   const trailers = [
     ...(base.commitsBefore ? [`${COUNT_TRAILER}: ${base.commitsBefore + 1}`] : []),
@@ -52,11 +58,13 @@ export async function commitDraft(
   ];
   const complete = (text: string): string => withTrailers(text, plan.id, trailers);
 
-  const proposal = {
+  const drafted = {
     tree: planned.tree,
     message: complete(options.message ?? plan.message ?? defaultMessage(plan)),
     author,
   };
+  report.propose({ base, ...drafted });
+  const proposal = { ...drafted, tree: await fixedTree(execution, bound, planned) };
   report.propose({ base, ...proposal });
   const { tree, message: edited } = options.noVerify ? proposal : await runCommitHooks(execution, base, proposal);
   if (tree === (await treeOf(context, objects.at(base.commit)))) return undefined;
@@ -72,6 +80,22 @@ export async function commitDraft(
   ]);
   report.propose({ base, tree, message, commit, stats });
   return { planned, commit, tree, subject: message.split("\n")[0] ?? "", difference, stats };
+}
+
+/** The planned tree with the changes of the checks that have `fix`. */
+async function fixedTree(execution: Execution, bound: BoundPlan, { base, tree }: PlannedTree): Promise<string> {
+  const { context } = execution;
+  const wanted = wantedChecks(execution, bound);
+  if (!checksAmong(context, wanted).some(({ fix }) => fix)) return tree;
+  const subject = checkTarget(execution, bound, base, {
+    tree,
+    stats: await diffstat(context.repository, base.commit, tree),
+  });
+  const selected = await selectChecks(execution, subject, wanted, "fixing");
+  if (!execution.reusesPasses || !hasJustPassed(context, subject, selected))
+    return runFixers(execution, subject, selected, base.parent);
+  reportAsPassedEarlier(execution, selected);
+  return tree;
 }
 
 /** The same commit, passed or not, for a later draft of the same tree on the same commit. That has seen the checkout anew. */
@@ -106,8 +130,12 @@ function checkTarget(
   change: Pick<CheckTarget, "tree" | "stats">,
   since = base.commit,
 ): CheckTarget {
-  const at = base.dependenciesFrom ? { ...base.dependenciesFrom, target: base.target } : base;
-  return { at, before: context.session.objects.at(since), ...change, moves: steps.map((step) => step.change) };
+  return {
+    at: lenderOf(base),
+    before: context.session.objects.at(since),
+    ...change,
+    moves: steps.map((step) => step.change),
+  };
 }
 
 /** Whether no hook and no check will run for the draft. */
@@ -117,7 +145,7 @@ export async function isQuick(execution: Execution, { base, bound, planned }: Dr
   if (!options.noVerify && (await commitHooksOf(context, base)).length > 0) return false;
   const stats = [...planned.resolved.keys()].map((path) => ({ path, added: null, removed: null }));
   const subject = checkTarget(execution, bound, base, { tree: planned.tree, stats });
-  return !hasChecks(await selectChecks({ context }, subject, wantedChecks(execution, bound)));
+  return !hasChecks(await selectChecks({ context }, subject, wantedChecks(execution, bound), "both"));
 }
 
 /** The same for plans whose checks are chosen and run in the same way. */
@@ -138,7 +166,7 @@ export async function check(
   const { planned, commit, tree } = candidate;
   const stats = since === undefined ? candidate.stats : await diffstat(context.repository, since, tree);
   const subject = checkTarget(execution, bound, planned.base, { tree, stats }, since);
-  const selected = await selectChecks(execution, subject, wantedChecks(execution, bound));
+  const selected = await selectChecks(execution, subject, wantedChecks(execution, bound), "judging");
   if (hasChecks(selected)) {
     if (execution.reusesPasses && hasJustPassed(context, subject, selected)) reportAsPassedEarlier(execution, selected);
     else await runChecks(execution, subject, selected, commit);

@@ -1,12 +1,36 @@
 import fs from "node:fs";
 import path from "node:path";
-import { tolerate } from "../system/files.js";
+import { unique } from "../base/collections.js";
+import { lstat, realPath, tolerate } from "../system/files.js";
+import { readIfReadable } from "../system/project-files.js";
 import { gitEnvironment } from "./exec/environment.js";
 import type { Git } from "./exec/git.js";
 import type { GitSettings } from "./settings.js";
 
 export const COMMIT_HOOKS = ["pre-commit", "prepare-commit-msg", "commit-msg"] as const;
 export type HookName = (typeof COMMIT_HOOKS)[number] | "pre-push" | "post-merge";
+
+/** What a hook manager reads from the checkout, wherever the hook that starts it is. */
+export const MANAGER_FILES = [
+  ".husky",
+  ".lefthook",
+  ".lefthook-local",
+  ".pre-commit-config.yaml",
+  "prek.toml",
+  ".overcommit.yml",
+  ".local-overcommit.yml",
+  ...["lefthook", ".lefthook", ".config/lefthook"]
+    .flatMap((name) => [name, `${name}-local`])
+    .flatMap((name) => ["yml", "yaml", "toml", "json", "jsonc"].map((extension) => `${name}.${extension}`)),
+];
+
+const OWN_BLOCK = /^# >>> mfc pre-commit:[^]*?^# <<< mfc$/m;
+
+/** Whether `folder` holds husky's stubs, each of which runs the script of its name in the folder above. */
+export function isHuskyFolder(folder: string): boolean {
+  if (path.basename(folder) !== "_") return false;
+  return lstat(folder) ? lstat(path.join(folder, "h")) !== undefined : folder.endsWith("/.husky/_");
+}
 
 /** The repository's hooks as one checkout sees them, made to run from any folder. */
 export class Hooks {
@@ -24,9 +48,9 @@ export class Hooks {
   }
 
   /** What git adds to the environment of every hook. */
-  static async environment(git: Git): Promise<Record<string, string>> {
+  static async environment(git: Git, { PATH }: NodeJS.ProcessEnv = git.env): Promise<Record<string, string>> {
     const helpers = await git.text(["--exec-path"]);
-    const { PATH, GIT_CONFIG_PARAMETERS, GIT_CONFIG_COUNT } = gitEnvironment(git.env);
+    const { GIT_CONFIG_PARAMETERS, GIT_CONFIG_COUNT } = gitEnvironment(git.env);
     return {
       GIT_EXEC_PATH: helpers,
       GIT_PREFIX: "",
@@ -34,6 +58,34 @@ export class Hooks {
       ...(GIT_CONFIG_PARAMETERS && { GIT_CONFIG_PARAMETERS }),
       ...(GIT_CONFIG_COUNT && { GIT_CONFIG_COUNT }),
     };
+  }
+
+  /** Where the user's own scripts are. */
+  get scriptFolder(): string {
+    const folder = realPath(this.folder);
+    return isHuskyFolder(folder) ? path.dirname(folder) : folder;
+  }
+
+  /** The same hooks, in a copy of their folder. */
+  movedTo(folder: string): Hooks {
+    return new Hooks(folder, this.settings);
+  }
+
+  /** The files that make up a hook, the one that git starts first. */
+  filesOf(name: HookName): string[] {
+    return unique([this.folder, this.scriptFolder].map((folder) => path.join(folder, name))).filter((file) =>
+      fs.existsSync(file),
+    );
+  }
+
+  /** Whether the hook would do anything for one of mfc's commits. mfc's own block does not, nor does a lone husky stub. */
+  hasWork(name: HookName): boolean {
+    const command = this.command(name);
+    if (command?.length !== 1) return command !== undefined;
+    const script = path.join(this.scriptFolder, name);
+    const text = readIfReadable(script);
+    if (text === undefined) return lstat(script) !== undefined;
+    return !OWN_BLOCK.test(text) || /^\s*[^\s#]/m.test(text.replace(OWN_BLOCK, ""));
   }
 
   /** The program and first arguments that run a hook; `undefined` if there is none. */

@@ -10,6 +10,7 @@ export type LayerConfig = z.infer<typeof layersSchema>;
 
 const worktreeSchema = z.strictObject({
   copy: z.array(filledLabel).optional(),
+  keep: z.array(filledLabel).optional(),
   setup: filledLabel.optional(),
   reuse: z.boolean().optional(),
   directory: filledLabel.optional(),

@@ -144,3 +144,9 @@ export const gcOptionsSchema = abortableSchema.extend({
   keepDays: z.number().min(0).optional(),
 });
 export type GcOptions = z.infer<typeof gcOptionsSchema>;
+
+export const doctorOptionsSchema = abortableSchema.extend({
+  /** Run the checks of .mfcrc on the target's tip, in the worktree. */
+  checks: z.boolean().optional(),
+});
+export type DoctorOptions = z.infer<typeof doctorOptionsSchema>;

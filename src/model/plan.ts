@@ -8,13 +8,24 @@ export const filledLabel = label.refine((value) => value.trim() !== "", "is empt
 
 export const checkSchema = z.union([
   filledLabel,
-  z.strictObject({
-    name: filledLabel.optional(),
-    run: filledLabel.describe("A shell command."),
-    timeoutSeconds: z.number().positive().max(2_000_000).optional(),
-    expected: label.optional().describe("What it must print or how it must end, such as OK or exit code 1."),
-    paths: z.array(filledLabel).optional().describe("Globs; the check runs only if the change touches one."),
-  }),
+  z
+    .strictObject({
+      name: filledLabel.optional(),
+      run: filledLabel.describe("A shell command."),
+      timeoutSeconds: z.number().positive().max(2_000_000).optional(),
+      expected: label.optional().describe("What it must print or how it must end, such as OK or exit code 1."),
+      paths: z.array(filledLabel).optional().describe("Globs; the check runs only if the change touches one."),
+      passFiles: z.boolean().optional().describe("Add the changed files that exist and match paths as arguments."),
+      fix: z.boolean().optional().describe("What it changes in the changed files joins the commit. It runs first."),
+    })
+    // After a separator the shell would run the first file, and after a comment the check would get none.
+    .refine(
+      ({ run, passFiles }) => !passFiles || run.includes("$@") || !/([;&|<>]|(^|\s)#[^'"\n]*)$/.test(run.trimEnd()),
+      {
+        path: ["run"],
+        error: 'cannot take files at its end; write "$@" where they belong',
+      },
+    ),
 ]);
 export type Check = z.infer<typeof checkSchema>;
 

@@ -1,19 +1,25 @@
 import { tellWarmCompiler } from "../analysis/warm/client.js";
 import type { CompilerStatus } from "../analysis/warm/protocol.js";
-import { describeChecks } from "../engine/checks/run-checks.js";
+import { checkBase, describeChecks } from "../engine/checks/run-checks.js";
+import { isUsualHint } from "../engine/checks/run-in-worktree.js";
+import { checkUnlogged } from "../engine/execution/unlogged.js";
 import { recoverBeforeReading } from "../engine/recovery/recover.js";
+import { baseAt } from "../engine/repo/base.js";
 import { configure, type Context } from "../engine/repo/context.js";
 import { refuseOldGit } from "../git/exec/version.js";
 import { COMMIT_HOOKS, Hooks } from "../git/hooks.js";
 import { identity } from "../git/objects/commit.js";
 import type { WriterName } from "../git/objects/writer.js";
-import { chooseTarget, readIdleTarget } from "../git/refs/target.js";
+import { chooseTarget, readIdleTarget, readTarget } from "../git/refs/target.js";
 import { worktreeHomes } from "../git/worktree/location.js";
 import type { Config } from "../model/config.js";
-import { MfcError } from "../model/errors/errors.js";
+import { MfcError, type ErrorReport } from "../model/errors/errors.js";
+import type { DoctorOptions } from "../model/options.js";
+import type { CheckResult } from "../model/results.js";
 import { VERSION } from "../model/version.js";
 import type { QueuedPlan } from "../model/worktrees.js";
 import { ledgerPath } from "../store/ledger.js";
+import { missingPrograms } from "./missing-programs.js";
 import { listQueued } from "./queue.js";
 
 const LONG_CHECK_MINUTES = 10;
@@ -38,9 +44,11 @@ export interface DoctorReport {
   queue: QueuedPlan[];
   /** What would stop a plan now, each with its remedy. */
   problems: string[];
+  /** With the option `checks`: how they went on the target's tip. */
+  checkRun?: { passed: boolean; checks: CheckResult[]; warnings: string[]; error?: ErrorReport };
 }
 
-export async function doctor(context: Context): Promise<DoctorReport> {
+export async function doctor(context: Context, options: DoctorOptions = {}): Promise<DoctorReport> {
   const { repository, session, root } = context;
   const problems: string[] = [];
   const noting = async <T>(look: () => T | Promise<T>): Promise<T | undefined> => {
@@ -61,6 +69,18 @@ export async function doctor(context: Context): Promise<DoctorReport> {
   const hooks = await Hooks.find(repository.git, repository.commonDir, session.settings);
   const user = await identity(repository.git);
   if (user === null) problems.push("Git does not know who you are. Set user.name and user.email.");
+  const checks = describeChecks(config.checks ?? []);
+  // A later check may run what an earlier one has built.
+  const commands = checks.map(({ run }) => run).filter((run, at) => at === 0 || !/^\S*\//.test(run));
+  const missing = repository.checkout ? await missingPrograms(context, commands) : [];
+  problems.push(...missing);
+  const checkRun = options.checks
+    ? await tryChecks(
+        context,
+        checks.some(({ passFiles, run }) => passFiles && missing.some((one) => one.includes(run))),
+      )
+    : undefined;
+  if (checkRun?.error) problems.push(`${checkRun.error.message} No change is at fault, so every plan would fail.`);
   const queue = listQueued(context);
   for (const { planId, branch, state, since, pid } of queue) {
     const minutes = Math.floor((Date.now() - Date.parse(since)) / 60_000);
@@ -81,12 +101,32 @@ export async function doctor(context: Context): Promise<DoctorReport> {
     objectWriter: choice?.writer.name ?? "git",
     objectWriterReason: choice?.reason,
     identity: user,
-    checks: describeChecks(config.checks ?? []).map((check) => check.name),
+    checks: checks.map((check) => check.name),
     hooks: [...COMMIT_HOOKS, "post-merge" as const].filter((name) => hooks.command(name)),
     worktreeDirectory: (await noting(() => worktreeHomes(repository, config.worktree?.directory)))?.[0] ?? null,
     ledger: ledgerPath({ root, stateDir: repository.stateDir, configured: config.ledger }),
     compiler: await tellWarmCompiler("status", context.env),
     queue,
     problems,
+    ...(checkRun && { checkRun }),
+  };
+}
+
+/** `cannotStart` is for the checks that are skipped here, for want of changed files. */
+async function tryChecks(bare: Context, cannotStart: boolean): Promise<DoctorReport["checkRun"]> {
+  const context = await configure(bare);
+  const { repository, session, config } = context;
+  const base = baseAt(await readTarget(repository, session.settings, await chooseTarget(repository, config.branch)));
+  const run = await checkUnlogged(context, base.target, (host) => checkBase(host, base, config.checks ?? []));
+  const { error, checks, warnings } = run;
+  const hint = isUsualHint(error?.hint)
+    ? "See whether it passes in your checkout. If so, it needs something that no commit has."
+    : error?.hint;
+  const problems = error?.problems.map((problem) => ({ ...problem, hint }));
+  return {
+    passed: !error && !cannotStart,
+    checks,
+    warnings,
+    ...(error && { error: { ...error.report(), hint, problems } }),
   };
 }

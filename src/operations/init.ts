@@ -1,18 +1,26 @@
 import fs from "node:fs";
 import path from "node:path";
-import * as z from "zod";
 import { CONFIG_FILE } from "../formats/settings/config.js";
 import type { Config } from "../model/config.js";
 import { MfcError } from "../model/errors/errors.js";
-import { withoutBom } from "../base/text.js";
-import { lstat, readText } from "../system/files.js";
+import { listFolder, lstat, readText } from "../system/files.js";
 import { readConfig, type Context } from "../engine/repo/context.js";
+import { isVirtualEnvironment } from "../git/worktree/dependencies.js";
+import { missingPrograms, packageScripts } from "./missing-programs.js";
 
 export interface InitResult {
   path: string;
   /** False if there already was one, which is then left as it is. */
   created: boolean;
   config: Config;
+  /** For each new command that cannot run on this machine. */
+  warnings: string[];
+}
+
+/** What one language's part of the project needs. */
+interface Part {
+  checks: { name: string; run: string }[];
+  setup?: string;
 }
 
 /** Quickest first, so that a plan fails early. */
@@ -29,46 +37,90 @@ const PACKAGE_MANAGERS: [lockfile: string, program: string, install: string][] =
   ["bun.lockb", "bun", "bun install"],
 ];
 
-const OTHER_PROJECTS: [file: string, mark: RegExp, command: string][] = [
-  ["Cargo.toml", /./, "cargo test"],
-  ["go.mod", /./, "go test ./..."],
-  ["pyproject.toml", /pytest/, "python3 -m pytest"],
-  ["Makefile", /^test:/m, "make test"],
-];
-
 /** Writes a .mfcrc with the checks that the project already has. */
-export function init({ repository, root }: Context): InitResult {
+export async function init(context: Context): Promise<InitResult> {
+  const { repository, root } = context;
   if (!repository.checkout) {
     throw new MfcError("USAGE", "A bare repository has no place for .mfcrc.", { hint: "Run init in a checkout." });
   }
   const file = path.join(root, CONFIG_FILE);
-  if (lstat(file)) return { path: file, created: false, config: readConfig(root) };
-  const config = nodeProject(root) ?? otherProject(root);
+  if (lstat(file)) return { path: file, created: false, config: readConfig(root), warnings: [] };
+  const parts = [nodePart, cargoPart, goPart, pythonPart].flatMap((find) => find(root) ?? []);
+  const found = parts.flatMap((part) => part.checks);
+  const checks = (found.length > 0 ? found : makeChecks(root)).map(({ name, run }, at, all) => ({
+    name: all.findIndex((other) => other.name === name) === at ? name : run,
+    run,
+  }));
+  const setups = parts.flatMap((part) => part.setup ?? []);
+  const config: Config = { checks, ...(setups.length > 0 && { worktree: { setup: setups.join(" && ") } }) };
+  const warnings = await missingPrograms(context, [...checks.map(({ run }) => run), ...setups]);
   fs.writeFileSync(file, `${JSON.stringify(config, null, 2)}\n`, { flag: "wx" });
-  return { path: file, created: true, config };
+  return { path: file, created: true, config, warnings };
 }
 
-function nodeProject(root: string): Config | undefined {
-  const text = readText(path.join(root, "package.json"));
-  if (text === undefined) return undefined;
-  let scripts: Record<string, string>;
-  try {
-    scripts = z
-      .object({ scripts: z.record(z.string(), z.string()).default({}) })
-      .parse(JSON.parse(withoutBom(text))).scripts;
-  } catch {
+const textIn = (root: string, name: string): string => readText(path.join(root, name)) ?? "";
+const testBy = (run: string): Part["checks"] => [{ name: "test", run }];
+
+function nodePart(root: string): Part | undefined {
+  if (!lstat(path.join(root, "package.json"))) return undefined;
+  const scripts = packageScripts(root);
+  if (!scripts)
     throw new MfcError("INVALID_CONFIG", "package.json cannot be read.", { hint: "Fix it, then run init again." });
-  }
   const manager = PACKAGE_MANAGERS.find(([lockfile]) => lstat(path.join(root, lockfile)));
   const [, program = "npm", setup = "npm install"] = manager ?? [];
   const checks = SCRIPTS.flatMap(([name, candidates]) => {
     const script = candidates.find((candidate) => scripts[candidate] && !/no test specified/.test(scripts[candidate]));
     return script === undefined ? [] : { name, run: `${program} run ${script}` };
   });
-  return { checks, worktree: { setup } };
+  return { checks, setup };
 }
 
-function otherProject(root: string): Config {
-  const found = OTHER_PROJECTS.find(([file, mark]) => mark.test(readText(path.join(root, file)) ?? ""));
-  return { checks: found ? [{ name: "test", run: found[2] }] : [] };
+function cargoPart(root: string): Part | undefined {
+  const manifest = textIn(root, "Cargo.toml");
+  // By itself, `cargo test` leaves out the members of a workspace whose top is a package too.
+  return manifest
+    ? { checks: testBy(/^\[workspace\]/m.test(manifest) ? "cargo test --workspace" : "cargo test") }
+    : undefined;
+}
+
+function goPart(root: string): Part | undefined {
+  return textIn(root, "go.mod") ? { checks: testBy("go test ./...") } : undefined;
+}
+
+function pythonPart(root: string): Part | undefined {
+  const names = listFolder(root).toSorted();
+  const manifests = names.filter((name) =>
+    /^(pyproject\.toml|setup\.(py|cfg)|(pytest|tox)\.ini|requirements.*\.txt)$/.test(name),
+  );
+  if (manifests.length === 0) return undefined;
+  const venv = names.find((name) => /^[\w.-]+$/.test(name) && isVirtualEnvironment(path.join(root, name)));
+  const has = (program: string): boolean => venv !== undefined && !!lstat(path.join(root, venv, "bin", program));
+  const usesUv = names.includes("uv.lock");
+  const python = usesUv ? "uv run python" : venv === undefined ? "python3" : `${venv}/bin/python`;
+  const tests = names.find((name) => /^tests?$/.test(name));
+  const mentionsPytest = manifests.some((name) => (name + textIn(root, name)).includes("pytest"));
+  const hasUnitTests =
+    tests !== undefined &&
+    listFolder(path.join(root, tests)).some(
+      (name) => /^test.*\.py$/.test(name) && textIn(root, `${tests}/${name}`).includes("unittest"),
+    );
+  const runner = mentionsPytest || has("pytest") || !hasUnitTests ? "pytest" : `unittest discover -s ${tests}`;
+  const hasTests =
+    mentionsPytest ||
+    has("pytest") ||
+    (tests !== undefined && listFolder(path.join(root, tests)).some((name) => name.endsWith(".py")));
+
+  const isPackage = names.includes("setup.py") || /^\[build-system\]/m.test(textIn(root, "pyproject.toml"));
+  const wanted = [
+    ...(names.includes("requirements.txt") ? ["-r requirements.txt"] : []),
+    ...(isPackage ? ["-e ."] : []),
+  ];
+  const withPip = has("pip") && wanted.length > 0 ? `${python} -m pip install ${wanted.join(" ")}` : undefined;
+  return { checks: hasTests ? testBy(`${python} -m ${runner}`) : [], setup: usesUv ? "uv sync --inexact" : withPip };
+}
+
+function makeChecks(root: string): Part["checks"] {
+  const makefile = ["GNUmakefile", "makefile", "Makefile"].map((name) => textIn(root, name)).find(Boolean) ?? "";
+  const goal = ["test", "check"].find((name) => new RegExp(`^${name}\\s*:(?!=)`, "m").test(makefile));
+  return goal === undefined ? [] : testBy(`make ${goal}`);
 }

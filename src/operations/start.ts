@@ -1,5 +1,7 @@
+import fs from "node:fs";
 import path from "node:path";
 import { isWithin } from "../base/paths.js";
+import { changedManifests } from "../engine/checks/setup.js";
 import { withTargetRules } from "../engine/land/land-work.js";
 import { mainCheckout, usualTarget } from "../engine/land/source.js";
 import { copiedFiles } from "../engine/land/work.js";
@@ -7,11 +9,16 @@ import { recoverBeforeWriting } from "../engine/recovery/recover.js";
 import { tipOf } from "../engine/repo/commits.js";
 import type { ConfiguredContext, Context } from "../engine/repo/context.js";
 import { DiskView } from "../git/checkout/disk.js";
-import { commandEnvironment } from "../git/exec/environment.js";
-import { compareTrees } from "../git/objects/diff.js";
+import { ignoredAmong } from "../git/checkout/path-status.js";
+import { MANAGER_FILES } from "../git/hooks.js";
 import { resolveCommit } from "../git/refs/refs.js";
 import { branchTarget } from "../git/refs/target.js";
-import { findDependencies, isManifest } from "../git/worktree/dependencies.js";
+import { copyRules, redirectsInto, sourcesOf } from "../git/worktree/copy-rules.js";
+import { findDependencies, isVirtualEnvironment } from "../git/worktree/dependencies.js";
+import { redirectEnvironment } from "../git/worktree/environment.js";
+import { checkoutRoots } from "../git/worktree/equipment.js";
+import { findNeighbours } from "../git/worktree/neighbours.js";
+import { surveyFiles } from "../git/worktree/survey.js";
 import { cloneSubmodules } from "../git/worktree/submodules.js";
 import { MfcError, refusal } from "../model/errors/errors.js";
 import type { StartOptions } from "../model/options.js";
@@ -19,6 +26,7 @@ import type { StartResult } from "../model/worktrees.js";
 import { describeEnd, runCommand, shellCommand, succeeded } from "../system/command.js";
 import { listFolder, lstat, realPath } from "../system/files.js";
 import { mirror } from "../system/mirror.js";
+import type { Redirects } from "../system/redirects.js";
 
 /** Makes a branch at the target's tip, and a worktree for it that has all that a check's worktree would get. */
 export async function startWorktree(context: Context, name: string, options: StartOptions): Promise<StartResult> {
@@ -43,6 +51,7 @@ export async function startWorktree(context: Context, name: string, options: Sta
     await git.text(["branch", "--no-track", "--", name, tip]);
     try {
       await git.text(["worktree", "add", "--quiet", "--", root, name]);
+      if (options.path === undefined) await linkSiblings(there, root);
       await equip({ ...there, config }, root, tip);
     } catch (error) {
       // Nobody has been told of the worktree yet, so it holds no work.
@@ -78,19 +87,39 @@ function usualPlace(context: Context, name: string): string {
 async function equip(context: ConfiguredContext, root: string, tip: string): Promise<void> {
   const { repository, config, signal } = context;
   const { checkout } = repository;
-  if (checkout) {
-    await cloneSubmodules(repository.git.at({ cwd: root }), root, checkout.root);
-    const wanted = await findDependencies(checkout, copiedFiles(config));
-    const view = new DiskView(root, repository.objectFormat);
-    const free = wanted.filter((file) => view.approach(file)?.kind !== "blocked" && !lstat(path.join(root, file)));
-    mirror({ from: checkout.root, to: root }, free, {}, new Set());
-  }
+  if (checkout) await cloneSubmodules(repository.git.at({ cwd: root }), root, checkout.root);
+  const redirects = await copyDependencies(context, root);
   const command = config.worktree?.setup;
   if (command === undefined) return;
-  const { changes } = await compareTrees(repository, checkout && (await resolveCommit(checkout.git, "HEAD")), tip);
-  if (checkout && !changes.some((change) => isManifest(change.path))) return;
-  const result = await runCommand(shellCommand(command), { cwd: root, env: commandEnvironment(context.env), signal });
+  if (checkout && (await changedManifests(context, await resolveCommit(checkout.git, "HEAD"), tip)).length === 0)
+    return;
+  const { env } = await redirectEnvironment(repository.git, redirects);
+  const result = await runCommand(shellCommand(command), { cwd: root, env, signal });
   if (succeeded(result)) return;
   const message = `The worktree's set-up command ${describeEnd(result)}.`;
   throw refusal([{ code: "SETUP_FAILED", message, detail: result.output, hint: "Fix worktree.setup in .mfcrc." }]);
+}
+
+async function copyDependencies({ repository, session, config }: ConfiguredContext, root: string): Promise<Redirects> {
+  const { checkout, commonDir, objectFormat } = repository;
+  // A hook manager's untracked settings would otherwise land as the agent's work.
+  const settings = checkout ? [...(await ignoredAmong(checkout, MANAGER_FILES))].filter(Boolean) : [];
+  const wanted = checkout ? await findDependencies(checkout, copiedFiles(config), settings) : [];
+  const view = new DiskView(root, objectFormat);
+  const free = wanted.filter((file) => view.approach(file)?.kind !== "blocked" && !lstat(path.join(root, file)));
+  const sources = checkout ? await sourcesOf(checkout, free) : new Map<string, string>();
+  const redirects = redirectsInto(root, { checkouts: checkoutRoots(session), commonDir }, sources);
+  mirror({ root, sources, rules: copyRules(redirects) });
+  for (const folder of free.map((file) => path.join(root, file)).filter(isVirtualEnvironment)) {
+    if (!lstat(path.join(folder, ".gitignore"))) fs.writeFileSync(path.join(folder, ".gitignore"), "*\n");
+  }
+  return redirects;
+}
+
+/** Lets `../store` lead where it does from the checkout. The folder that holds the worktrees is mfc's, but no higher one. */
+async function linkSiblings({ repository, session }: Context, root: string): Promise<void> {
+  const survey = await surveyFiles(repository.git.at({ cwd: root }), root);
+  for (const [place, real] of findNeighbours(root, survey, checkoutRoots(session).slice(0, 1)).links) {
+    if (!place.startsWith("../../") && !lstat(path.join(root, place))) fs.symlinkSync(real, path.join(root, place));
+  }
 }

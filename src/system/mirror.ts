@@ -1,108 +1,102 @@
 import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
-import { isWithin } from "../base/paths.js";
-import { removeTree, tolerate } from "./files.js";
+import { ancestorsOf } from "../base/paths.js";
+import {
+  copyTree,
+  listIfReadable as listFolder,
+  LONG_AGO,
+  lstatIfReadable as lstat,
+  type CopyRules,
+} from "./copy-tree.js";
+import { removeTree } from "./files.js";
 
-/** For each copied part, how the original and the copy looked just after the copying. */
-export type MirrorState = Record<string, string>;
+/** For each copied part: its original, and how that and the copy looked just after the copying. */
+export type MirrorState = Record<string, [source: string, original: string, copy: string]>;
 
-/** What the user cannot read is of no use to their own checks either, so it counts as absent. */
-function ifReadable<T>(action: () => T): T | undefined {
-  return tolerate(["ENOENT", "ENOTDIR", "EACCES", "EPERM", "ELOOP"], action);
-}
-
-const lstat = (file: string): fs.Stats | undefined => ifReadable(() => fs.lstatSync(file, { throwIfNoEntry: false }));
-const listFolder = (folder: string): string[] => ifReadable(() => fs.readdirSync(folder)) ?? [];
-
-interface Roots {
-  from: string;
-  to: string;
+export interface Mirroring {
+  root: string;
+  /** For each path from `root`, what it is to be a copy of; `undefined` if it is to hold only `spared` parts. */
+  sources: Map<string, string | undefined>;
+  rules: CopyRules;
+  /** Those parts of an earlier state that are intact. They are not copied again. */
+  intact?: MirrorState;
+  /** Paths that stay as they are. */
+  spared?: string[];
 }
 
 /** The parts of which neither the original nor the copy has changed. This is nearly all the work of a warm `mirror`. */
-export function intactParts({ from, to }: Roots, previous: MirrorState): Set<string> {
-  const isIntact = (part: string): boolean =>
-    previous[part] === signature(`${from}/${part}`) + signature(`${to}/${part}`);
-  return new Set(Object.keys(previous).filter(isIntact));
+export function intactParts(root: string, previous: MirrorState): MirrorState {
+  return Object.fromEntries(
+    Object.entries(previous).filter(
+      ([part, [source, original, copy]]) => original === signature(source) && copy === signature(`${root}/${part}`),
+    ),
+  );
 }
 
-/**
- * Makes each of `paths` under `roots.to` a copy of the same under `roots.from`. A folder is copied in parts,
- * each again unless it is among the `intact` parts of `previous`.
- */
-export function mirror(roots: Roots, paths: string[], previous: MirrorState, intact: Set<string>): MirrorState {
+/** Makes each path a copy of its source. A folder is copied in parts, such as its packages. */
+export function mirror({ root, sources, rules, intact = {}, spared = [] }: Mirroring): MirrorState {
   const state: MirrorState = {};
-  const folderMode = fs.lstatSync(roots.to).mode;
-  const visit = (relative: string, source: string, split: boolean): void => {
-    const copy = path.join(roots.to, relative);
-    if (split && lstat(source)?.isDirectory()) {
+  const folderMode = fs.lstatSync(root).mode;
+  const isSpared = new Set(spared);
+  const leadsToSpared = new Set(spared.flatMap(ancestorsOf));
+  const visit = (part: string, source: string | undefined, splits: boolean): void => {
+    if (isSpared.has(part)) return;
+    const copy = path.join(root, part);
+    if (leadsToSpared.has(part) || (splits && source !== undefined && lstat(source)?.isDirectory())) {
       if (!lstat(copy)?.isDirectory()) removeTree(copy);
       fs.mkdirSync(copy, { recursive: true });
       if (fs.lstatSync(copy).mode !== folderMode) fs.chmodSync(copy, folderMode);
-      const names = new Set(listFolder(source));
-      for (const name of listFolder(copy)) if (!names.has(name)) removeTree(path.join(copy, name));
-      for (const name of names) visit(`${relative}/${name}`, path.join(source, name), holdsPackages(name));
-      return;
+      const names = new Set(source === undefined ? [] : listFolder(source));
+      for (const name of new Set([...listFolder(copy), ...names])) {
+        visit(`${part}/${name}`, names.has(name) ? `${source}/${name}` : undefined, holdsPackages(name));
+      }
+      if (!rules.keepsTime(copy)) fs.utimesSync(copy, LONG_AGO, LONG_AGO);
+    } else if (source === undefined) {
+      removeTree(copy);
+    } else if (intact[part]?.[0] === source && lstat(copy)) {
+      state[part] = intact[part];
+    } else {
+      const original = signature(source);
+      copyTree(source, copy, rules);
+      state[part] = [source, original, signature(copy)];
     }
-    const known = previous[relative];
-    if (known !== undefined && intact.has(relative) && lstat(copy)) {
-      state[relative] = known;
-      return;
-    }
-    const original = signature(source);
-    removeTree(copy);
-    fs.mkdirSync(path.dirname(copy), { recursive: true });
-    copyTree(source, copy, roots);
-    state[relative] = original + signature(copy);
   };
-  for (const relative of paths) {
-    // Following a link here means that the worktree gets files of its own, not a way into the user's.
-    const source = ifReadable(() => fs.realpathSync(path.join(roots.from, relative)));
-    if (source !== undefined) visit(relative, source, true);
-  }
+  for (const [part, source] of sources) visit(part, source, true);
   return state;
 }
 
-function holdsPackages(name: string): boolean {
-  return name.startsWith("@") || name === ".pnpm";
+/** The parts in which `mirror` would copy these paths from `root`. */
+export function partsOf(root: string, paths: string[]): string[] {
+  const split = (part: string, splits: boolean): string[] =>
+    splits && lstat(path.join(root, part))?.isDirectory()
+      ? listFolder(path.join(root, part)).flatMap((name) => split(`${part}/${name}`, holdsPackages(name)))
+      : [part];
+  return paths.flatMap((part) => split(part, true));
 }
 
-/** Changes whenever anything under `target` does. No program can set a file's change time back. */
-function signature(target: string): string {
+function holdsPackages(name: string): boolean {
+  return /^(@.*|\.pnpm|lib(64)?|(python|pypy)[\d.]+t?|site-packages)$/.test(name);
+}
+
+/**
+ * Changes whenever anything under `target` does: no program can set a file's change time back. Python's bytecode does
+ * not count, since every run may add to it, and Python itself notices a changed source.
+ */
+export function signature(target: string): string {
+  const hash = createHash("sha1");
   const numbers: number[] = [];
   const pending = [target];
-  // A name needs no place in it, since a rename changes its folder's time.
   for (let next = pending.pop(); next !== undefined; next = pending.pop()) {
     const stat = lstat(next);
-    if (stat) numbers.push(stat.ino, stat.size, stat.mtimeMs, stat.ctimeMs);
-    if (stat?.isDirectory()) for (const name of listFolder(next)) pending.push(`${next}/${name}`);
+    if (stat?.isDirectory()) {
+      const names = listFolder(next).filter((name) => name !== "__pycache__");
+      numbers.push(stat.ino, stat.mode);
+      hash.update(`${names.join("/")}\0`);
+      for (const name of names) pending.push(`${next}/${name}`);
+    } else if (stat) {
+      numbers.push(stat.ino, stat.size, stat.mtimeMs, stat.ctimeMs);
+    }
   }
-  return createHash("sha1").update(new Float64Array(numbers)).digest("base64");
-}
-
-function copyTree(source: string, copy: string, roots: Roots): void {
-  const stat = lstat(source);
-  if (stat?.isDirectory()) {
-    fs.mkdirSync(copy);
-    for (const name of listFolder(source)) copyTree(`${source}/${name}`, `${copy}/${name}`, roots);
-  } else if (stat?.isSymbolicLink()) {
-    fs.symlinkSync(linkTarget(source, copy, roots), copy);
-  } else if (stat?.isFile()) {
-    ifReadable(() => {
-      fs.copyFileSync(source, copy, fs.constants.COPYFILE_FICLONE);
-      fs.utimesSync(copy, stat.atime, stat.mtime);
-    });
-  }
-}
-
-/** A link into the original tree leads to the same place in the copy; any other leads where it did. */
-function linkTarget(source: string, copy: string, roots: Roots): string {
-  const written = fs.readlinkSync(source);
-  const target = path.resolve(path.dirname(source), written);
-  const real = isWithin(target, roots.from) ? target : (ifReadable(() => fs.realpathSync(target)) ?? target);
-  if (isWithin(real, roots.from)) {
-    return path.relative(path.dirname(copy), path.join(roots.to, path.relative(roots.from, real))) || ".";
-  }
-  return isWithin(source, roots.from) ? target : written;
+  return hash.update(new Float64Array(numbers)).digest("base64");
 }

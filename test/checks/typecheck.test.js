@@ -156,7 +156,7 @@ test("a dependency that worktree.setup upgrades is checked against the code", as
   };
   const repo = makeRepo({ ...PROJECT, ...files, "src/n.ts": 'import { p } from "p";\np.toFixed();\n' });
   repo.write({ "node_modules/p/index.d.ts": "export const p: number;\n" });
-  assert.deepEqual(await blockedAt(repo, rewrite("package.json", "{ }")), ["src/n.ts:2"]);
+  assert.deepEqual(await blockedAt(repo, rewrite("package.json", '{"dependencies": {"p": "2"}}')), ["src/n.ts:2"]);
 });
 
 test("in a monorepo, the packages that use a change are checked against its source, never a stale build", async () => {

@@ -1,15 +1,9 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
-import { create, edit, makeRepo, plan, remove, rewrite, SIMPLE, START, test, until } from "../support/repo.js";
+import { create, edit, makeRepo, plan, remove, SIMPLE, START, test, until } from "../support/repo.js";
+import { inWorktree } from "../support/worktrees.js";
 
 const IGNORING = { ...START, ".gitignore": "node_modules/\n.env*\n*.tmp\nlocal/\n" };
-
-/** Runs one shell command as the check of a dry run, and gives its output. */
-async function inWorktree(repo, command, source = SIMPLE) {
-  const result = await repo.apply(source, { dryRun: true, checks: [command] });
-  assert.equal(result.status, "completed", JSON.stringify(result.error));
-  return result.checks.at(-1).output.trim();
-}
 
 test("files stay warm between plans", async () => {
   const repo = makeRepo(IGNORING);
@@ -116,20 +110,6 @@ test("other ignored files come only if worktree.copy names them", async () => {
   assert.equal(await inWorktree(repo, list), ".env\n.env.test\nlocal/a/one.json");
   repo.write({ ".mfcrc": '{"worktree": {"copy": ["local/"]}}' });
   assert.equal(await inWorktree(repo, list), "local/a/one.json\nlocal/a/two.txt");
-});
-
-test("a changed manifest runs worktree.setup, or warns that there is none", async () => {
-  const repo = makeRepo({ ...IGNORING, "package.json": "{}" });
-  const manifest = plan(rewrite("package.json", "{ }"));
-  assert.match(
-    (await repo.apply(manifest, { dryRun: true, checks: ["true"] })).warnings.join(),
-    /package\.json.*worktree\.setup/,
-  );
-  repo.write({ ".mfcrc": '{"worktree": {"setup": "mkdir -p node_modules/new"}}' });
-  assert.equal(await inWorktree(repo, "ls node_modules", manifest), "new");
-  assert.equal(await inWorktree(repo, "test -e node_modules || echo none"), "none");
-  repo.write({ ".mfcrc": '{"worktree": {"setup": "false"}}' });
-  await repo.refuses("SETUP_FAILED", manifest, { checks: ["true"] });
 });
 
 test("a change of attributes rewrites the warm files", async () => {

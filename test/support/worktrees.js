@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { Repo } from "./repo.js";
+import { Repo, SIMPLE } from "./repo.js";
 
 /** A worktree from `start`, with `files` written and not committed. */
 export async function startIn(repo, name, files = {}) {
@@ -24,4 +24,11 @@ export async function refusesFrom(repo, worktree, code, options) {
   const result = await worktree.staysPut(code, () => land(worktree, options));
   assert.deepEqual(repo.snapshot(), before);
   return result;
+}
+
+/** Runs one shell command as the check of a dry run, and gives its output. */
+export async function inWorktree(repo, command, source = SIMPLE) {
+  const result = await repo.apply(source, { dryRun: true, checks: [command] });
+  assert.equal(result.status, "completed", JSON.stringify(result.error));
+  return result.checks.at(-1).output.trim();
 }

@@ -2,7 +2,7 @@ import path from "node:path";
 import type { ts as Ts } from "ts-morph";
 import { unique } from "../../base/collections.js";
 import { isWithin } from "../../base/paths.js";
-import { compilerFor, type Compiler } from "../compiler.js";
+import { bundledCompiler, compilerFor, type Compiler } from "../compiler.js";
 import { FileView, type ViewSpec } from "../file-view.js";
 import { ImportGraph } from "../import-graph.js";
 import { Resolver } from "../resolver.js";
@@ -20,6 +20,8 @@ export interface TypeCheckRequest {
   renames: Map<string, string>;
   /** Set if the affected files cannot be worked out from the changed files. */
   checksEverything: boolean;
+  /** The project's own `tsc`, where only the caller can find it. */
+  tsc?: Compiler["tsc"];
 }
 
 export interface TypeCheckReport {
@@ -36,6 +38,7 @@ export interface TypeCheckReport {
 
 export interface TscWork {
   script: string;
+  nodeOptions?: string[];
   /** `builds` is set for one that has references, whose output `tsc` needs. */
   projects: { config: string; builds: boolean }[];
   /** Ignored files that those projects read, such as generated code. */
@@ -58,7 +61,9 @@ class TypeCheck {
   constructor(private readonly request: TypeCheckRequest) {
     const [old, next] = [new FileView(request.before), new FileView(request.after)];
     this.changed = [...request.before.overrides.keys()].map((file) => next.absolute(file));
-    const compiler: Compiler = compilerFor(old, path.dirname(this.changed[0] ?? old.root));
+    const compiler: Compiler = request.tsc
+      ? { ...bundledCompiler(), tsc: request.tsc }
+      : compilerFor(old, path.dirname(this.changed[0] ?? old.root));
     this.before = new Workspace(old, compiler);
     this.after = new Workspace(next, compiler);
     const changesManifest =
@@ -172,7 +177,7 @@ class TypeCheck {
       );
       return false;
     }
-    const work = (this.report.forTsc ??= { script: compiler.tsc.script, projects: [], generated: [] });
+    const work = (this.report.forTsc ??= { ...compiler.tsc, projects: [], generated: [] });
     work.projects.push({ config: name, builds });
     const inside = files.flatMap((file) => (view.isOwn(file) ? [] : (view.relative(file) ?? [])));
     work.generated.push(...inside.filter((file) => !file.split("/").includes("node_modules")));

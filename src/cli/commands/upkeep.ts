@@ -1,6 +1,6 @@
 import { planJsonSchema } from "../../index.js";
 import { defineCommand } from "../command.js";
-import { countOption } from "../options.js";
+import { countOption, flag } from "../options.js";
 import { renderDoctor, renderInit, renderRecovery } from "../render/upkeep.js";
 import { plural } from "../render/text.js";
 
@@ -9,16 +9,18 @@ export const initCommand = defineCommand({
   describe: "Write a .mfcrc with the checks that the project has",
   async run(_args, { open, terminal, signal }) {
     const result = await (await open()).init({ signal });
-    terminal.print(result, () => renderInit(result));
+    terminal.print(result, (style) => renderInit(result, style));
   },
 });
 
 export const doctorCommand = defineCommand({
   name: "doctor",
   describe: "Report the set-up, and what would stop a plan",
-  async run(_args, { open, terminal, signal }) {
-    const report = await (await open()).doctor({ signal });
+  options: { checks: flag("Run the checks on the unchanged tip, in the worktree") },
+  async run({ checks }, { open, terminal, signal }) {
+    const report = await (await open()).doctor({ checks, signal });
     terminal.print(report, (style) => renderDoctor(report, style));
+    return report.checkRun?.passed === false ? 1 : 0;
   },
 });
 

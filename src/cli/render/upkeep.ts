@@ -1,15 +1,17 @@
 import type { DoctorReport, InitResult, RecoveryReport } from "../../index.js";
-import { renderWarnings } from "./error.js";
+import { renderError, renderWarnings } from "./error.js";
+import { renderCheck } from "./result.js";
 import { inline, paragraphs, shortCommit, type Style } from "./text.js";
 
-export function renderInit({ path, created, config }: InitResult): string {
+export function renderInit({ path, created, config, warnings }: InitResult, style: Style): string {
   if (!created) return `${inline(path)} already exists, and was left as it is.`;
   const commands = (config.checks ?? []).map((check) => `  ${inline(typeof check === "string" ? check : check.run)}`);
   if (commands.length === 0) return `Wrote ${inline(path)}. No checks were found: add your commands to "checks".`;
-  return [`Wrote ${inline(path)}. Every plan must now pass:`, ...commands].join("\n");
+  return paragraphs([`Wrote ${inline(path)}. Every plan must now pass:`, ...commands], renderWarnings(warnings, style));
 }
 
-export function renderDoctor(report: DoctorReport, { paint }: Style): string {
+export function renderDoctor(report: DoctorReport, style: Style): string {
+  const { checks = [], warnings = [], error } = report.checkRun ?? {};
   const reason = report.objectWriterReason === undefined ? "" : ` (${report.objectWriterReason})`;
   const facts = {
     Versions: `mfc ${report.version}, Node ${report.node}, git ${report.git}`,
@@ -25,9 +27,12 @@ export function renderDoctor(report: DoctorReport, { paint }: Style): string {
       : "not running",
     Queue: report.queue.map(({ planId, state }) => `${planId} (${state})`).join(", ") || "empty",
   };
-  const problems = report.problems.map((problem) => `${paint("red", "problem:")} ${inline(problem)}`);
+  const problems = report.problems.map((problem) => `${style.paint("red", "problem:")} ${inline(problem)}`);
   return paragraphs(
     Object.entries(facts).map(([name, value]) => `${name.padEnd(14)} ${inline(value)}`),
+    checks.map((check) => renderCheck(check, style)),
+    renderWarnings(warnings, style),
+    error ? renderError(error, style) : [],
     problems.length > 0 ? problems : ["No problems found."],
   );
 }

@@ -14,10 +14,16 @@ export interface CheckTarget {
   moves?: { path: string; from?: string }[];
 }
 
-export type FullCheck = Exclude<Check, string> & { name: string };
+export type FullCheck = Exclude<Check, string> & {
+  name: string;
+  /** With `passFiles`: those that it gets. */
+  files?: string[];
+};
 
 /** What a tree must pass. */
 export interface SelectedChecks {
+  /** The checks with `fix`. They run before the commit is made, and the others on that commit. */
+  fixers: FullCheck[];
   types: boolean;
   commands: FullCheck[];
 }

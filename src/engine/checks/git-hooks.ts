@@ -1,19 +1,23 @@
 import fs from "node:fs";
 import path from "node:path";
-import { COMMIT_HOOKS, Hooks } from "../../git/hooks.js";
+import { required } from "../../base/collections.js";
+import { commandEnvironment } from "../../git/exec/environment.js";
+import { COMMIT_HOOKS, Hooks, type HookName } from "../../git/hooks.js";
 import { authorForHooks, createCommit } from "../../git/objects/commit.js";
 import { setOrigHead } from "../../git/refs/refs.js";
 import { isDetached, type TargetState } from "../../git/refs/target.js";
 import { pushUrl } from "../../git/remote.js";
-import { checkOutPrivately } from "../../git/worktree/private-refs.js";
+import { copyHooks } from "../../git/worktree/hook-copies.js";
+import { withPrivateRepository } from "../../git/worktree/private-repository.js";
+import type { Worktree } from "../../git/worktree/worktree.js";
 import { MfcError } from "../../model/errors/errors.js";
 import type { ChangePlan } from "../../model/plan.js";
 import { runProcess } from "../../system/process.js";
 import { tidyMessage } from "../input/commit-message.js";
-import type { Base } from "../repo/base.js";
+import { lenderOf, type Base } from "../repo/base.js";
 import type { Context } from "../repo/context.js";
 import type { CheckHost } from "./plan-worktree.js";
-import { planEnvironment, runInWorktree, type CommandOwner } from "./run-in-worktree.js";
+import { planEnvironment, runInWorktree, type CommandOwner, type WorktreeCommand } from "./run-in-worktree.js";
 
 export interface Proposal {
   tree: string;
@@ -25,48 +29,67 @@ function hooksOf({ repository, session }: Context, { checkout }: TargetState): P
   return Hooks.find((checkout ?? repository).git, repository.commonDir, session.settings);
 }
 
-/** Those hooks of `git commit` that the repository has. */
-export async function commitHooksOf(
-  context: Context,
-  at: TargetState,
-): Promise<{ name: (typeof COMMIT_HOOKS)[number]; command: string[] }[]> {
+/** Those hooks of `git commit` that would do anything. */
+export async function commitHooksOf(context: Context, at: TargetState): Promise<(typeof COMMIT_HOOKS)[number][]> {
   const hooks = await hooksOf(context, at);
-  return COMMIT_HOOKS.flatMap((name) => {
-    const command = hooks.command(name);
-    return command ? { name, command } : [];
+  return COMMIT_HOOKS.filter((name) => hooks.hasWork(name));
+}
+
+type RunHook = (name: HookName, args: string[], more?: Pick<WorktreeCommand, "env" | "input">) => Promise<void>;
+
+/** Makes the worktree stand in for the checkout, on the branch and at `commit`, while `use` runs the hooks `names`. */
+async function withHooks<T>(
+  host: CheckHost,
+  worktree: Worktree,
+  { base, commit, names }: { base: Base; commit: string | null; names: HookName[] },
+  use: (run: RunHook, gitDir: string) => Promise<T>,
+): Promise<T> {
+  const { session, repository } = host.context;
+  const checkout = base.checkout ?? repository.checkout;
+  const { git } = checkout ?? repository;
+  const branch = (names.includes("pre-push") ? undefined : base.committedOn) ?? base.target;
+  const [own, usual] = await Promise.all([hooksOf(host.context, base), Hooks.environment(git, worktree.equipment.env)]);
+  const head = { ref: isDetached(branch) ? undefined : branch.ref, commit, git };
+  return withPrivateRepository(session, worktree, head, async (gitDir) => {
+    const copies = await copyHooks(session, worktree, { gitDir, checkout }, own, names);
+    const run: RunHook = (name, args, more) =>
+      runInWorktree(host, worktree, {
+        kind: "hook",
+        name,
+        command: required(own.command(name)).join(" "),
+        argv: [...(copies.command(name) ?? [path.join(copies.folder, name)]), ...args],
+        input: more?.input,
+        // With this, mfc's own block in the hook stands aside.
+        env: { ...usual, MFC_IN_HOOK: `${name} ${worktree.root}`, ...more?.env },
+      });
+    return use(run, gitDir);
   });
 }
 
 /** Runs the hooks of `git commit` in the worktree, with the plan staged. They may change the tree and the message. */
 export async function runCommitHooks(host: CheckHost, base: Base, proposal: Proposal): Promise<Proposal> {
-  const present = await commitHooksOf(host.context, base);
-  if (present.length === 0) return proposal;
+  const names = await commitHooksOf(host.context, base);
+  if (names.length === 0) return proposal;
 
   const { git } = base.checkout ?? host.context.repository;
   const { tree, message: proposed } = proposal;
   await host.worktree.pin(await createCommit(git, { tree, message: proposed, parent: base.parent, sign: false }));
-  const worktree = await host.worktree.show(base, { head: base.parent, tree });
-  const branch = base.committedOn ?? base.target;
-  if (!isDetached(branch)) await checkOutPrivately(host.context.session, worktree.gitDir, branch.ref, base.parent);
-  const file = path.join(worktree.gitDir, "COMMIT_EDITMSG");
-  fs.writeFileSync(file, proposed);
-  const args = { "pre-commit": [], "prepare-commit-msg": [file, "message"], "commit-msg": [file] };
-  const [usual, author] = await Promise.all([Hooks.environment(git), authorForHooks(git, proposal.author)]);
-  const env = { ...usual, ...author, GIT_EDITOR: ":", GIT_INDEX_FILE: path.join(worktree.gitDir, "index") };
-  for (const { name, command } of present) {
-    await runInWorktree(host, worktree, {
-      kind: "hook",
-      name,
-      command: command.join(" "),
-      argv: [...command, ...args[name]],
-      env,
-    });
-  }
-  const message = fs.readFileSync(file, "utf8");
+  const worktree = await host.worktree.show(lenderOf(base), { head: base.parent, tree });
+  const author = await authorForHooks(git, proposal.author);
+  const message = await withHooks(host, worktree, { base, commit: base.parent, names }, async (run, gitDir) => {
+    const file = path.join(gitDir, "COMMIT_EDITMSG");
+    fs.writeFileSync(file, proposed);
+    const args = { "pre-commit": [], "prepare-commit-msg": [file, "message"], "commit-msg": [file] };
+    const env = { ...author, GIT_EDITOR: ":", GIT_INDEX_FILE: path.join(gitDir, "index") };
+    for (const name of names) await run(name, args[name], { env });
+    return fs.readFileSync(file, "utf8");
+  });
   if (tidyMessage(message) === "") {
     throw new MfcError("HOOK_FAILED", "A hook emptied the commit message.", { hint: "Fix it, or use --no-verify." });
   }
-  return { ...proposal, tree: await worktree.stagedTree(), message };
+  const staged = await worktree.stagedTree();
+  worktree.equipment.loans.holdFor(staged);
+  return { ...proposal, tree: staged, message };
 }
 
 /** Runs the pre-push hook on the commit's own files, and before any of git's locks is taken. LFS uploads in it. */
@@ -75,18 +98,14 @@ export async function runPrePush(
   { base, commit, tree }: { base: Base; commit: string; tree: string },
   remote: string,
 ): Promise<void> {
-  const command = (await hooksOf(host.context, base)).command("pre-push");
-  if (!command) return;
-  const { git } = host.context.repository;
+  if (!(await hooksOf(host.context, base)).hasWork("pre-push")) return;
   await host.worktree.pin(commit);
-  await runInWorktree(host, await host.worktree.show(base, { head: commit, tree }), {
-    kind: "hook",
-    name: "pre-push",
-    command: command.join(" "),
-    argv: [...command, remote, await pushUrl(git, remote)],
-    env: await Hooks.environment(git),
-    input: `HEAD ${commit} ${base.target.ref} ${base.remoteTip ?? "0".repeat(commit.length)}\n`,
-  });
+  const worktree = await host.worktree.show(lenderOf(base), { head: commit, tree });
+  const url = await pushUrl(host.context.repository.git, remote);
+  const input = `HEAD ${commit} ${base.target.ref} ${base.remoteTip ?? "0".repeat(commit.length)}\n`;
+  await withHooks(host, worktree, { base, commit, names: ["pre-push"] }, (run) =>
+    run("pre-push", [remote, url], { input }),
+  );
 }
 
 /** As after a fast-forward from `before`: in the checkout, with ORIG_HEAD set, and with no say in the result. */
@@ -97,7 +116,11 @@ export async function runPostMerge(owner: CommandOwner, before: TargetState): Pr
   if (!command) return;
   if (head !== null) await setOrigHead(context.repository, checkout, head);
   context.emit({ type: "plan:progress", planId, message: "Running the post-merge hook" });
-  const env = { ...planEnvironment(owner), ...(await Hooks.environment(checkout.git)) };
+  const env = {
+    ...commandEnvironment(context.env),
+    ...planEnvironment(owner),
+    ...(await Hooks.environment(checkout.git)),
+  };
   const place = { cwd: checkout.root, env, signal: context.signal };
   const { status, stderr } = await runProcess("/bin/sh", ["-c", 'exec "$@" >&2', "mfc", ...command, "0"], place);
   const said = stderr.trim() === "" ? "." : `: ${stderr.trim()}`;

@@ -2,9 +2,8 @@ import path from "node:path";
 import type { TscWork, TypeCheckRequest } from "../../analysis/typecheck/check-types.js";
 import type { Finding } from "../../analysis/typecheck/findings.js";
 import { introduced } from "../../analysis/typecheck/introduced.js";
-import { unique } from "../../base/collections.js";
-import { commandEnvironment } from "../../git/exec/environment.js";
-import { Worktree } from "../../git/worktree/worktree.js";
+import { copyRules } from "../../git/worktree/copy-rules.js";
+import type { Worktree } from "../../git/worktree/worktree.js";
 import { refusal } from "../../model/errors/errors.js";
 import { describeEnd, runCommand, succeeded } from "../../system/command.js";
 import { mirror } from "../../system/mirror.js";
@@ -28,7 +27,8 @@ export async function errorsFromTsc(
 ): Promise<Finding[]> {
   const run = async (content: { head: string | null; tree: string }): Promise<[Finding[], Worktree]> => {
     const worktree = await host.worktree.show(subject.at, content);
-    mirror({ from: before.root, to: worktree.root }, unique(work.generated), {}, new Set());
+    const sources = new Map(work.generated.map((file) => [file, path.join(before.root, file)]));
+    mirror({ root: worktree.root, sources, rules: copyRules(worktree.equipment.redirects) });
     return [await runTsc(host, worktree, work), worktree];
   };
   const [found, worktree] = await run({ head: commit, tree: subject.tree });
@@ -42,14 +42,14 @@ export async function errorsFromTsc(
 
 async function runTsc(
   { context }: CheckHost,
-  { root, lock }: Worktree,
-  { script, projects }: TscWork,
+  { root, lock, equipment }: Worktree,
+  { script, nodeOptions = [], projects }: TscWork,
 ): Promise<Finding[]> {
   const findings = new Map<string, Finding>();
   for (const { config, builds } of projects.filter((project) => lstat(path.join(root, project.config)))) {
     const args = builds ? ["--build", `./${config}`] : ["--project", `./${config}`, "--noEmit"];
-    const place = { cwd: root, env: commandEnvironment(context.env), lock, signal: context.signal, keepsStdout: true };
-    const result = await runCommand([process.execPath, script, ...args, "--pretty", "false"], place);
+    const place = { cwd: root, env: equipment.env, lock, signal: context.signal, keepsStdout: true };
+    const result = await runCommand([process.execPath, ...nodeOptions, script, ...args, "--pretty", "false"], place);
     const errors = [...result.stdout.toString().matchAll(ERROR_LINE)];
     if (!succeeded(result) && errors.length === 0) {
       const hint = 'See whether it runs in your checkout. To skip the type check, set "typecheck": false in .mfcrc.';

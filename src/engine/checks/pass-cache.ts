@@ -19,17 +19,29 @@ function freshPasses(context: ConfiguredContext): Pass[] {
   return (cacheOf(context).read() ?? []).filter(([, at]) => at <= now && now - at < FRESH_MS);
 }
 
-function keysOf({ config }: ConfiguredContext, { at, before, tree }: CheckTarget, selected: SelectedChecks): string[] {
-  const setting = [tree, at.target.name, at.checkout?.root, config.worktree];
+function keysOf(
+  { config }: ConfiguredContext,
+  { at, before, tree, stats }: CheckTarget,
+  selected: SelectedChecks,
+): string[] {
+  // A check may look only at what has changed since the base. If nothing has, a pass on any base will do.
+  const setting = [tree, stats.length > 0 && before.commit, at.target.name, at.checkout?.root, config.worktree];
   const checks = [
     ...(selected.types ? [{ typesSince: before.commit }] : []),
-    ...selected.commands.map(({ run, expected, timeoutSeconds }) => ({ run, expected, timeoutSeconds })),
+    ...[...selected.fixers, ...selected.commands].map(({ run, files, expected, timeoutSeconds }) => ({
+      run,
+      files,
+      expected,
+      timeoutSeconds,
+    })),
   ];
   return checks.map((check) => sha256(JSON.stringify([setting, check])));
 }
 
 export function notePassed(context: ConfiguredContext, subject: CheckTarget, selected: SelectedChecks): void {
-  const added = keysOf(context, subject, selected).map((key): Pass => [key, Date.now()]);
+  const added = [subject, { ...subject, stats: [] }]
+    .flatMap((one) => keysOf(context, one, selected))
+    .map((key): Pass => [key, Date.now()]);
   cacheOf(context).write([...freshPasses(context), ...added].slice(-MOST_PASSES));
 }
 

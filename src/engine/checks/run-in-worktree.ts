@@ -1,7 +1,6 @@
 import path from "node:path";
 import { listSome } from "../../base/collections.js";
 import { judgeOutput } from "../../formats/tasks/expected-output.js";
-import { commandEnvironment } from "../../git/exec/environment.js";
 import type { Target } from "../../git/refs/target.js";
 import type { Worktree } from "../../git/worktree/worktree.js";
 import { refusal, type ErrorCode } from "../../model/errors/errors.js";
@@ -10,6 +9,7 @@ import type { CheckResult } from "../../model/results.js";
 import { describeEnd, runCommand, succeeded, type CommandOptions } from "../../system/command.js";
 import type { ConfiguredContext } from "../repo/context.js";
 import type { CheckLog } from "./check-log.js";
+import { causeOfFailure } from "./failure-cause.js";
 
 /** Whom a command runs for, and where its result goes. */
 export interface CommandOwner {
@@ -58,12 +58,17 @@ const KINDS = {
   },
 } satisfies Record<string, { code: ErrorCode; title: (name: string) => string; hint: string }>;
 
+/** False for a hint that names a cause outside the change. */
+export function isUsualHint(hint: string | undefined): boolean {
+  return Object.values(KINDS).some((kind) => kind.hint === hint);
+}
+
 const DETAIL_LINES = 40;
 const DETAIL_LENGTH = 8000;
 
 /** What a check or a hook learns of the plan that it runs for. */
-export function planEnvironment({ context, planId, target }: CommandOwner): NodeJS.ProcessEnv {
-  return { ...commandEnvironment(context.env), MFC_PLAN_ID: planId, MFC_BRANCH: target.name };
+export function planEnvironment({ planId, target }: CommandOwner): NodeJS.ProcessEnv {
+  return { MFC_PLAN_ID: planId, MFC_BRANCH: target.name };
 }
 
 /** Runs a check, a hook, the set-up or the user's command, logs its result, and throws unless it succeeded in time. */
@@ -72,9 +77,10 @@ export async function runInWorktree(owner: CommandOwner, worktree: Worktree, spe
   const { name, command } = spec;
   const { planId } = owner;
   emit({ type: "check:started", planId, name, command });
+  const distrustOutput = worktree.equipment.watchKept();
   const result = await runCommand(spec.argv, {
     cwd: path.resolve(worktree.root, spec.folder ?? ""),
-    env: { ...planEnvironment(owner), ...spec.env },
+    env: { ...worktree.equipment.env, ...planEnvironment(owner), MFC_SLOT: String(worktree.number), ...spec.env },
     timeoutSeconds: spec.timeoutSeconds ?? (spec.kind === "command" ? undefined : LIMITS.checkSeconds),
     stdio: spec.stdio,
     input: spec.input,
@@ -82,6 +88,9 @@ export async function runInWorktree(owner: CommandOwner, worktree: Worktree, spe
     lock: worktree.lock,
     signal,
     onOutput: (text) => emit({ type: "check:output", planId, name, text }),
+  }).catch(async (error: unknown) => {
+    await distrustOutput();
+    throw error;
   });
   const { exitCode, durationMs, output, timedOut } = result;
   const verdict =
@@ -98,27 +107,29 @@ export async function runInWorktree(owner: CommandOwner, worktree: Worktree, spe
   worktree.assertIntact(spec.kind === "command" ? "COMMAND_FAILED" : undefined);
   if (status === "passed") return;
 
+  await distrustOutput();
   const { code, title, hint } = KINDS[spec.kind];
   const overran = timedOut && spec.kind === "check";
+  const cause = timedOut ? undefined : await causeOfFailure(worktree, result);
   throw refusal([
     {
       code: overran ? "CHECK_TIMED_OUT" : code,
       message: `${title(name)} ${end}.`,
       detail: output.trimEnd().slice(-DETAIL_LENGTH).split("\n").slice(-DETAIL_LINES).join("\n"),
-      hint: overran ? "If it only needs longer, raise its timeoutSeconds in .mfcrc." : hint,
+      hint: overran ? "If it only needs longer, raise its timeoutSeconds in .mfcrc." : (cause ?? hint),
     },
   ]);
 }
 
-/** Warns of tracked files that the last command changed. With `restores`, the next one sees the commit's own again. */
+/** Warns of tracked files that the last command changed. */
 export async function noticeRewrites(
   owner: CommandOwner,
   worktree: Worktree,
   who: string,
-  restores: boolean,
+  { except = [] }: { except?: string[] } = {},
 ): Promise<void> {
-  const rewritten = await worktree.rewrittenFiles();
+  const expected = new Set(except);
+  const rewritten = (await worktree.rewrittenFiles()).filter((file) => !expected.has(file));
   if (rewritten.length > 0)
     owner.report.warn(`${who} rewrote ${listSome(rewritten)}. The commit does not have that change.`);
-  if (restores) await worktree.restoreTracked();
 }

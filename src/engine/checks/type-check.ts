@@ -15,6 +15,7 @@ import { isReadByCompiler, viewOfWorktree } from "../repo/compiler-view.js";
 import type { ConfiguredContext } from "../repo/context.js";
 import { touchedBy, type CheckTarget } from "./check-target.js";
 import { errorsFromTsc } from "./own-tsc.js";
+import { findMappedTsc, usesPlugAndPlay, withoutUnreadPackages } from "./plug-and-play.js";
 import type { CheckHost } from "./plan-worktree.js";
 
 const NAME = "typecheck";
@@ -126,11 +127,13 @@ export async function typeCheck(
   const signal = AbortSignal.any([timeout, ...(context.signal ? [context.signal] : [])]);
   const limited = { ...context, signal };
   const findErrors = async (): Promise<TypeCheckReport> => {
-    const request = await requestFor(host, subject, worktree);
+    const limitedHost = { ...host, context: limited };
+    const hasMap = usesPlugAndPlay(worktree);
+    const tsc = hasMap ? await findMappedTsc(limitedHost, subject, commit) : undefined;
+    const request = { ...(await requestFor(host, subject, worktree)), tsc };
     const found = await analyse("checkTypes", request, limited);
-    if (!found.forTsc) return found;
-    const errors = await errorsFromTsc({ ...host, context: limited }, subject, commit, found.forTsc, request);
-    return { ...found, errors: [...found.errors, ...errors] };
+    if (found.forTsc) found.errors.push(...(await errorsFromTsc(limitedHost, subject, commit, found.forTsc, request)));
+    return hasMap ? withoutUnreadPackages(found, worktree.root) : found;
   };
   const found = await findErrors()
     .catch((error: unknown) => {

@@ -29,6 +29,11 @@ export interface TakenWork {
   paths: string[];
 }
 
+/** The target, with the checkout whose dependencies suit the plan. */
+export function lenderOf(base: Base): TargetState {
+  return base.dependenciesFrom ? { ...base.dependenciesFrom, target: base.target } : base;
+}
+
 export function baseAt(current: TargetState, remoteTip: string | null = null): Base {
   const commit = remoteTip ?? current.head;
   return { ...current, commit, parent: commit, remoteTip };

@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { CONFIG_FILE } from "../../formats/settings/config.js";
-import { Hooks } from "../../git/hooks.js";
+import { Hooks, MANAGER_FILES } from "../../git/hooks.js";
 import { MfcError } from "../../model/errors/errors.js";
 import { foldCase, isWithin } from "../../base/paths.js";
 import type { PlanInput } from "../../model/plan.js";
@@ -12,16 +12,6 @@ import type { Context } from "./context.js";
 const UNREACHABLE = ["ENOENT", "ENOTDIR", "EACCES", "EINVAL", "ELOOP", "ENAMETOOLONG"];
 const MOST_LINKS = 40;
 
-/** What a hook manager reads from the checkout, wherever the hook that starts it is. */
-const MANAGER_FILES = [
-  ".husky",
-  ".lefthook",
-  ".lefthook-local",
-  ".pre-commit-config.yaml",
-  ...["lefthook", ".lefthook", ".config/lefthook"]
-    .flatMap((name) => [name, `${name}-local`])
-    .flatMap((name) => ["yml", "yaml", "toml", "json", "jsonc"].map((extension) => `${name}.${extension}`)),
-];
 const HOOK_NAME = /^((pre|post|prepare)-[a-z-]+|(commit|applypatch)-msg|reference-transaction)$/;
 
 export function refuseOwnChecks({ checks }: Pick<PlanInput, "checks">): void {

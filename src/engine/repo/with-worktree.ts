@@ -1,4 +1,3 @@
-import { commandEnvironment } from "../../git/exec/environment.js";
 import type { Checkout } from "../../git/repository.js";
 import { Worktree } from "../../git/worktree/worktree.js";
 import type { FileChange } from "../../model/plan.js";
@@ -40,7 +39,7 @@ export function runOnCommit(
     async (worktree) => {
       const place = {
         cwd: worktree.root,
-        env: commandEnvironment(context.env),
+        env: worktree.equipment.env,
         lock: worktree.lock,
         signal: context.signal,
       };

@@ -1,8 +1,8 @@
 import fs from "node:fs";
 import path from "node:path";
 import { isWithin } from "../../base/paths.js";
-import { ifPresent, lstat, realPath } from "../../system/files.js";
-import { Hooks } from "../hooks.js";
+import { ifPresent, realPath } from "../../system/files.js";
+import { Hooks, isHuskyFolder } from "../hooks.js";
 import type { Checkout } from "../repository.js";
 import type { GitSession } from "../session.js";
 
@@ -19,9 +19,7 @@ export interface HookFolder {
 
 export async function findHookFolder({ repository, settings }: GitSession, checkout: Checkout): Promise<HookFolder> {
   const entry = realPath((await Hooks.find(checkout.git, repository.commonDir, settings)).folder);
-  const isHusky =
-    path.basename(entry) === "_" &&
-    (lstat(entry) ? lstat(path.join(entry, "h")) !== undefined : entry.endsWith("/.husky/_"));
+  const isHusky = isHuskyFolder(entry);
   const query = ["config", "--show-scope", "--get", "core.hooksPath"];
   const [scope = "local", value = ""] = (await checkout.git.with({ hooks: true }).lookup(query))?.split("\t") ?? [];
   const place = isWithin(entry, repository.commonDir) ? "git" : isWithin(entry, checkout.root) ? "checkout" : "outside";

@@ -7,6 +7,9 @@ import { ifPresent, lstat, sha256, tolerate, realPath } from "../../system/files
 import { homeFolder, userCache } from "../../system/user-cache.js";
 import { rootOf, type GitRepository } from "../repository.js";
 
+/** Beside each worktree, for what its commands need and no commit has. */
+export const OWN_FOLDER = ".mfc";
+
 /** The name of the repository's main folder. Some tools take a project's name from its folder. */
 export function projectName(repository: GitRepository): string {
   const { commonDir } = repository;

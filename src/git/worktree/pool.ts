@@ -3,7 +3,7 @@ import { listFolder, lstat, removeTree } from "../../system/files.js";
 import { FileLock } from "../../system/lock.js";
 import { bestEffort, readText, removeIfEmpty } from "../../system/plain-files.js";
 import type { GitRepository } from "../repository.js";
-import { projectName } from "./location.js";
+import { OWN_FOLDER, projectName } from "./location.js";
 import { readState } from "./state.js";
 
 /** The right to one worktree. Its git folder and its state are under `folder`. */
@@ -34,8 +34,10 @@ export function takeSlot(repository: GitRepository): Slot {
   }
 }
 
-export function rootFor(repository: GitRepository, home: string, slot: Slot): string {
-  return path.join(home, path.basename(slot.folder), projectName(repository));
+/** With a `depth` over 1, the worktree lies in folders named like those above `checkout`, with room for its neighbours. */
+export function rootFor(repository: GitRepository, home: string, slot: Slot, checkout: string, depth: number): string {
+  const above = checkout.split("/").slice(-depth, -1);
+  return path.join(home, path.basename(slot.folder), ...above, projectName(repository));
 }
 
 /** Removes a slot's git folder, and its files if they are in one of `homes`. */
@@ -68,6 +70,8 @@ export function evictOrphans(home: string): void {
   const entries = (folder: string): string[] =>
     (bestEffort(() => listFolder(folder)) ?? []).map((name) => path.join(folder, name));
   const isOrphan = (root: string): boolean => {
+    if (!bestEffort(() => lstat(root))?.isDirectory() || root.endsWith(`/${OWN_FOLDER}`)) return false;
+    if (!bestEffort(() => lstat(path.join(root, ".git")))) return entries(root).some(isOrphan);
     const commonDir = /^gitdir: (.+)\/mfc\/worktrees\/\d+\/git\n$/s.exec(
       bestEffort(() => readText(path.join(root, ".git"))) ?? "",
     )?.[1];

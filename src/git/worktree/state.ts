@@ -3,6 +3,7 @@ import path from "node:path";
 import * as z from "zod";
 import { parseStored } from "../../model/errors/stored.js";
 import { readText } from "../../system/files.js";
+import type { EquipmentState } from "./equipment.js";
 import type { Swept } from "./sweep.js";
 
 const FORMAT = 1;
@@ -10,14 +11,15 @@ const FORMAT = 1;
 const stateSchema = z.object({
   /** The folder that holds the files. */
   root: z.string(),
+  /** How many folders lead from the slot to `root`. Default: 1. */
+  depth: z.number().optional(),
   /** Present only while the worktree is idle and sound. Without it, the files cannot be trusted. */
   warm: z
     .object({
       tree: z.string(),
       /** The settings under which the files were written. */
       conversions: z.string(),
-      copies: z.record(z.string(), z.string()),
-      spared: z.array(z.string()).optional(),
+      equipment: z.custom<EquipmentState>((value) => typeof value === "object"),
       swept: z.custom<Swept>(Array.isArray).optional(),
     })
     .optional(),

@@ -1,18 +1,17 @@
 import fs from "node:fs";
 import path from "node:path";
+import { required } from "../../base/collections.js";
 import type { WorktreeConfig } from "../../model/config.js";
 import { MfcError, type ErrorCode } from "../../model/errors/errors.js";
 import { ifPresent, linkOrCopy, listFolder, lstat, readText, removeTree, writeNew } from "../../system/files.js";
-import { intactParts, mirror, type MirrorState } from "../../system/mirror.js";
-import { DiskView } from "../checkout/disk.js";
 import { PLAIN_INDEX } from "../checkout/index-file.js";
-import { Git } from "../exec/git.js";
+import { nulTerminated, type Git } from "../exec/git.js";
 import { isAttributesFile } from "../objects/filters.js";
-import { Snapshot } from "../objects/snapshot.js";
 import type { Checkout } from "../repository.js";
 import type { GitSession } from "../session.js";
 import { captureTree } from "./capture.js";
-import { findDependencies } from "./dependencies.js";
+import { checkoutRoots, Equipment, type EquipmentState } from "./equipment.js";
+import type { WantedSetup } from "./loans.js";
 import { prepareHome, worktreeHomes } from "./location.js";
 import { emptySlot, evictOrphans, rootFor, takeSlot, type Slot } from "./pool.js";
 import { Seal } from "./seal.js";
@@ -42,9 +41,9 @@ export interface WorktreeContent {
  * but only as a cache: `show` makes them exactly the wanted tree, whatever the last plan's commands did.
  */
 export class Worktree {
-  readonly root: string;
   readonly gitDir: string;
-  readonly git: Git;
+  /** All that it has besides the commit's files. */
+  equipment: Equipment;
   private readonly slot: Slot;
   private readonly home: string;
   private readonly conversions: string;
@@ -52,33 +51,27 @@ export class Worktree {
   private tree: string | undefined;
   private shown: WorktreeContent | undefined;
   private seal: Seal | undefined;
-  private copies: MirrorState = {};
-  private lent: string[] = [];
-  /** What the checkout had to lend the last time. */
-  private spared: string[] = [];
   private swept: Swept | undefined;
 
   constructor(
     private readonly session: GitSession,
     private readonly config: WorktreeConfig & { concurrency?: number },
-    signal: AbortSignal | undefined,
+    private readonly signal: AbortSignal | undefined,
   ) {
     const { repository, settings } = session;
     this.home = prepareHome(repository, config.directory);
     evictOrphans(this.home);
     this.slot = takeSlot(repository);
-    this.root = rootFor(repository, this.home, this.slot);
     this.gitDir = path.join(this.slot.folder, "git");
-    const place = { cwd: this.root, gitDir: this.gitDir, workTree: this.root };
-    this.git = session.repository.git.at({ ...place, settings: SETTINGS, locks: [this.lock], signal });
     this.conversions = JSON.stringify([
-      settings.matching(/^(filter\.|core\.(autocrlf|eol|symlinks|attributesfile)$)/),
+      settings.matching(/^(filter\.|lfs\.(fetch|skip)|core\.(autocrlf|eol|symlinks|attributesfile)$)/),
       readText(path.join(repository.commonDir, "info/attributes")),
+      Object.entries(repository.git.env).filter(([name]) => name.startsWith("GIT_LFS_SKIP")),
     ]);
     try {
-      const { root, warm } = readState(this.slot.folder) ?? {};
-      if (root === this.root && warm?.conversions === this.conversions)
-        ({ tree: this.tree, copies: this.copies, spared: this.spared = [], swept: this.swept } = warm);
+      const { root, depth = 1, warm } = readState(this.slot.folder) ?? {};
+      this.equipment = this.equipmentAt(depth, warm?.equipment);
+      if (root === this.root && warm?.conversions === this.conversions) ({ tree: this.tree, swept: this.swept } = warm);
       writeState(this.slot.folder, { root: this.root });
     } catch (error) {
       this.slot.lock.release();
@@ -86,39 +79,69 @@ export class Worktree {
     }
   }
 
+  /** It may change until `equip` has run. */
+  get root(): string {
+    return this.equipment.place.root;
+  }
+
+  get git(): Git {
+    return this.equipment.place.git;
+  }
+
+  /** The checkout that lends its dependencies. */
+  get source(): Checkout | null {
+    return this.shown?.source ?? null;
+  }
+
+  /** No other worktree of the repository that is in use has this number. */
+  get number(): number {
+    return this.slot.number;
+  }
+
   /** Commands inherit this, so that one that outlives its plan keeps the next plan out. */
   get lock(): number {
     return this.slot.lock.fd;
   }
 
-  /** Sets HEAD, the index and the files, and brings the dependencies. Gives warnings. */
+  /** Sets the files, and equips the worktree if commands are to run. Gives warnings. */
   async show(content: WorktreeContent): Promise<string[]> {
-    const { source } = content;
+    const warnings = await this.setFiles(content);
+    return content.copiesDependencies === false ? warnings : [...warnings, ...(await this.equip())];
+  }
+
+  /** Sets HEAD, the index and the files. Gives warnings. */
+  async setFiles(content: WorktreeContent): Promise<string[]> {
     const previous = this.tree;
     this.assertIntact();
     this.tree = undefined;
-    const wanted = source ? findDependencies(source, this.config.copy ?? []) : Promise.resolve([]);
-    wanted.catch(() => {});
-    const roots = source && content.copiesDependencies !== false ? { from: source.root, to: this.root } : undefined;
-    let intact = new Set<string>();
-    const meanwhile = (): void => {
-      if (roots) intact = intactParts(roots, this.copies);
-    };
+    const offered = this.equipment.findOffered(content.source);
+    offered.catch(() => {});
     this.shown = content;
     this.seal ??= Seal.find(this.root);
-    const reused =
-      previous !== undefined && (await this.reuse(previous, content, wanted, meanwhile).catch(() => false));
-    if (!reused) {
+    if (previous === undefined || !(await this.reuse(previous, content, offered).catch(() => false))) {
       this.empty();
       await this.checkOut(content);
     }
-    this.spared = await wanted;
-
+    this.equipment.begin(await offered);
     const warnings = await this.fillSubmodules(content, { cleans: true });
-    if (roots) {
-      this.lent = await this.lendable(await wanted, content.tree);
-      this.copies = mirror(roots, this.lent, this.copies, intact);
+    this.assertIntact();
+    this.tree = content.tree;
+    return warnings;
+  }
+
+  /** Brings what commands need around the files that were just set. Gives warnings. */
+  async equip(setup?: WantedSetup): Promise<string[]> {
+    const content = required(this.shown);
+    const neighbours = await this.equipment.findNeighbours(content.source);
+    if (neighbours.depth > this.equipment.place.depth) {
+      this.assertIntact();
+      this.equipment = this.equipmentAt(neighbours.depth);
+      this.seal?.close();
+      [this.seal, this.tree] = [undefined, undefined];
+      await this.setFiles(content);
     }
+    this.tree = undefined;
+    const warnings = await this.equipment.bring(content, neighbours, setup);
     this.assertIntact();
     this.tree = content.tree;
     return warnings;
@@ -142,6 +165,7 @@ export class Worktree {
     if (!this.shown) return;
     await this.checkOut(this.shown);
     await this.fillSubmodules(this.shown, { cleans: false });
+    await this.equipment.redirectLinks();
   }
 
   /** The tree that the index holds now, after whatever a hook staged. */
@@ -149,25 +173,31 @@ export class Worktree {
     return this.git.text(["write-tree"]);
   }
 
+  /** The tree that was shown, with these of its files as they are now, whatever a command has done to the index. */
+  async treeWith(files: string[]): Promise<string> {
+    const git = this.git.with({ index: this.spareIndex() });
+    const input = nulTerminated(files.filter((file) => !this.equipment.isRedirected(file)));
+    await git.text(["update-index", "--remove", "-z", "--stdin"], { input });
+    return git.text(["write-tree"]).finally(() => this.assertIntact());
+  }
+
   /** The tree that the files make up now. What was lent is not part of it. */
   async capture(): Promise<string> {
     this.assertIntact();
     const { objectFormat } = this.session.repository;
-    return captureTree(this.git, this.root, objectFormat, this.lent).finally(() => this.assertIntact());
+    this.equipment.restoreLinks();
+    return captureTree(this.git, this.root, objectFormat, this.equipment.lent).finally(() => this.assertIntact());
   }
 
   /** Tracked files that differ from what `show` wrote. */
   async rewrittenFiles(): Promise<string[]> {
-    const list = (command: string, index: string): Promise<string[]> => {
+    const list = async (command: string, index: string): Promise<string[]> => {
       const args = [command, "-z", "--name-only", "--no-ext-diff", "--ignore-submodules"];
-      return this.git.with({ index }).fields(args);
+      return (await this.git.with({ index }).fields(args)).filter((file) => !this.equipment.isRedirected(file));
     };
     if ((await list("diff-files", this.pristineIndex)).length === 0) return [];
     // That also lists a file that was only touched. `diff` does not, but it would mark that file as sound in its index.
-    const spare = path.join(this.slot.folder, "spare-index");
-    removeTree(spare);
-    linkOrCopy(this.pristineIndex, spare);
-    return list("diff", spare);
+    return list("diff", this.spareIndex());
   }
 
   /** Turns the files into an ordinary worktree on a new branch at `commit`, and gives its path. */
@@ -177,6 +207,7 @@ export class Worktree {
     const root = fs.mkdtempSync(path.join(this.home, "kept", `${path.posix.basename(branch)}-`));
     await repository.git.text(["worktree", "add", "--quiet", "--no-checkout", "-b", branch, root, commit]);
     this.tree = undefined;
+    this.equipment.restoreLinks();
     for (const name of listFolder(this.root)) {
       if (name !== ".git") fs.renameSync(path.join(this.root, name), path.join(root, name));
     }
@@ -185,14 +216,15 @@ export class Worktree {
   }
 
   release(): void {
-    const { tree, conversions, copies, spared, swept } = this;
+    const { root, tree, conversions, swept, equipment } = this;
     try {
       if (
         tree !== undefined &&
         this.slot.number < Math.max(WARM_SLOTS, this.config.concurrency ?? 0) &&
         this.config.reuse !== false
       ) {
-        writeState(this.slot.folder, { root: this.root, warm: { tree, conversions, copies, spared, swept } });
+        const warm = { tree, conversions, swept, equipment: equipment.save() };
+        writeState(this.slot.folder, { root, depth: equipment.place.depth, warm });
       } else {
         emptySlot(this.slot, worktreeHomes(this.session.repository, this.config.directory));
       }
@@ -206,6 +238,28 @@ export class Worktree {
     return path.join(this.slot.folder, "index");
   }
 
+  private spareIndex(): string {
+    const spare = path.join(this.slot.folder, "spare-index");
+    removeTree(spare);
+    linkOrCopy(this.pristineIndex, spare);
+    return spare;
+  }
+
+  private equipmentAt(depth: number, state?: EquipmentState): Equipment {
+    const { session, gitDir, signal } = this;
+    const checkouts = checkoutRoots(session);
+    const root = rootFor(session.repository, this.home, this.slot, checkouts[0] ?? "", depth);
+    const git = session.repository.git.at({
+      cwd: root,
+      gitDir,
+      workTree: root,
+      settings: SETTINGS,
+      locks: [this.lock],
+      signal,
+    });
+    return new Equipment(session, this.config, { root, git, depth, index: this.pristineIndex, checkouts }, state);
+  }
+
   private async fillSubmodules({ source }: WorktreeContent, { cleans }: { cleans: boolean }): Promise<string[]> {
     const { git, root, lock } = this;
     const indexes = path.join(this.slot.folder, "submodules");
@@ -214,7 +268,7 @@ export class Worktree {
 
   private empty(): void {
     emptySlot(this.slot, [this.home]);
-    this.copies = {};
+    this.equipment = this.equipmentAt(this.equipment.place.depth);
     this.swept = undefined;
     writeState(this.slot.folder, { root: this.root });
     fs.mkdirSync(this.root, { recursive: true });
@@ -223,12 +277,7 @@ export class Worktree {
     old?.close();
   }
 
-  private async reuse(
-    previous: string,
-    content: WorktreeContent,
-    wanted: Promise<string[]>,
-    meanwhile: () => void,
-  ): Promise<boolean> {
+  private async reuse(previous: string, content: WorktreeContent, offered: Promise<string[]>): Promise<boolean> {
     if (!this.seal || !lstat(this.pristineIndex) || fs.realpathSync(this.root) !== this.root) return false;
     const { repository, objects } = this.session;
     const { tree } = content;
@@ -236,14 +285,17 @@ export class Worktree {
     const changed =
       previous === tree ? [] : await repository.git.fields(["diff-tree", "-r", "-z", "--name-only", previous, tree]);
     if (changed.some(isAttributesFile)) return false;
-    const reset = async (spared: string[]): Promise<void> => {
+    const staying = await this.equipment.staying();
+    const reset = async (lent: string[]): Promise<void> => {
+      const spared = [...lent, ...staying];
       this.swept = await sweep({ reader: objects.reader, root: this.root, tree, spared, last: this.swept });
-      await this.checkOut(content, meanwhile);
+      await this.checkOut(content, () => this.equipment.loans.lookAhead(content.copiesDependencies !== false));
     };
     // Finding what there is to lend takes as long as all this, and the answer seldom changes.
-    await reset(this.spared);
-    const spared = await wanted;
-    if (this.spared.some((file) => !spared.includes(file))) await reset(spared);
+    const last = this.equipment.offered;
+    await reset(last);
+    const now = await offered;
+    if (last.some((file) => !now.includes(file))) await reset(now);
     return true;
   }
 
@@ -277,13 +329,5 @@ export class Worktree {
     const { atime, mtime } = fs.statSync(inGitDir("index"));
     fs.copyFileSync(inGitDir("index"), this.pristineIndex);
     fs.utimesSync(this.pristineIndex, atime, mtime);
-  }
-
-  /** Leaves out a path that the tree itself has, or that could be reached only through one of its links. */
-  private async lendable(paths: string[], tree: string): Promise<string[]> {
-    const view = new DiskView(this.root, this.session.repository.objectFormat);
-    const files = Snapshot.ofTree(this.session.objects.reader, tree);
-    const isTracked = await Promise.all(paths.map((file) => files.exists(file)));
-    return paths.filter((file, at) => view.approach(file)?.kind !== "blocked" && !isTracked[at]);
   }
 }

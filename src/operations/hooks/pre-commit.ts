@@ -1,21 +1,23 @@
+import { listSome } from "../../base/collections.js";
 import { isWithin } from "../../base/paths.js";
-import { CheckLog } from "../../engine/checks/check-log.js";
+import type { CheckTarget } from "../../engine/checks/check-target.js";
 import { hasJustPassed } from "../../engine/checks/pass-cache.js";
-import { checkHostFor, type CheckHost } from "../../engine/checks/plan-worktree.js";
-import { hasChecks, runChecks, selectChecks } from "../../engine/checks/run-checks.js";
-import { claimPlan } from "../../engine/execution/execution.js";
+import type { CheckHost } from "../../engine/checks/plan-worktree.js";
+import { isUsualHint } from "../../engine/checks/run-in-worktree.js";
+import { hasChecks, runChecks, runFixers, selectChecks } from "../../engine/checks/run-checks.js";
+import { checkUnlogged } from "../../engine/execution/unlogged.js";
 import { configure, type Context } from "../../engine/repo/context.js";
+import { restage } from "../../git/checkout/restage.js";
 import { stagedTree } from "../../git/checkout/staged-tree.js";
 import { createCommit } from "../../git/objects/commit.js";
-import { diffstat } from "../../git/objects/diff.js";
+import { compareTrees, diffstat } from "../../git/objects/diff.js";
 import { resolveCommit } from "../../git/refs/refs.js";
 import { chooseTarget } from "../../git/refs/target.js";
 import type { Checkout } from "../../git/repository.js";
-import { withScratch } from "../../git/session.js";
 import { MfcError, type ErrorReport } from "../../model/errors/errors.js";
 import { STAGED_PREFIX, type StagedResult } from "../../model/hooks.js";
 import { Claim } from "../../store/claims.js";
-import { isIdLike, newId } from "../../store/ids.js";
+import { isIdLike } from "../../store/ids.js";
 
 export function requireCheckout({ repository }: Context): Checkout {
   if (repository.checkout) return repository.checkout;
@@ -40,30 +42,17 @@ function isNested(context: Context): boolean {
 
 /**
  * The engine's check step alone, on what an index holds. Git may hold its own locks meanwhile, so this takes none that
- * a landing needs, and settles no interrupted one. Its claim lets recovery tidy up if it is killed.
+ * a landing needs, and settles no interrupted one.
  */
 export async function checkStaged(bare: Context, indexFile: string | undefined): Promise<StagedResult> {
   const checkout = requireCheckout(bare);
   if (isNested(bare)) return { status: "skipped", checks: [], warnings: [] };
   const context = await configure(bare);
   const target = await chooseTarget(context.repository, undefined);
-  const planId = STAGED_PREFIX + newId();
-  const claim = await claimPlan(context, planId);
-  const report = new CheckLog(context, planId);
-  const session = withScratch(context.session, claim.scratch);
-  const host = checkHostFor({ context: { ...context, session }, planId, target, report }, claim);
-  let ending: Pick<StagedResult, "status" | "error">;
-  try {
-    ending = { status: await checkIndex(host, checkout, indexFile) };
-  } catch (error) {
-    if (!(error instanceof MfcError) || error.exitCode !== 1 || context.signal?.aborted) throw error;
-    ending = { status: "failed", error: forCommitter(error) };
-  } finally {
-    host.worktree.release();
-    await host.worktree.unpin();
-    claim.finish();
-  }
-  return { ...ending, checks: report.checks, warnings: [...report.warnings] };
+  const { result, error, checks, warnings } = await checkUnlogged(context, target, (host) =>
+    checkIndex(host, checkout, indexFile),
+  );
+  return { status: result ?? "failed", ...(error && { error: forCommitter(error) }), checks, warnings };
 }
 
 async function checkIndex(
@@ -77,18 +66,41 @@ async function checkIndex(
     stagedTree(session, checkout, indexFile),
   ]);
   const at = { target: host.target, head, checkout };
-  const stats = await diffstat(repository, head, tree);
-  const subject = { at, before: session.objects.at(head), tree, stats };
-  const selected = await selectChecks(host, subject, { project: true, own: [] });
-  if (!hasChecks(selected) || hasJustPassed(host.context, subject, selected)) return "skipped";
-  const commit = await createCommit(checkout.git, { tree, parent: head, message: "Staged changes\n", sign: false });
-  await runChecks(host, subject, selected, commit);
+  const subjectFor = async (one: string): Promise<CheckTarget> => {
+    return { at, before: session.objects.at(head), tree: one, stats: await diffstat(repository, head, one) };
+  };
+  const wanted = { project: true, own: [] };
+  const staged = await subjectFor(tree);
+  const all = await selectChecks({ context: host.context }, staged, wanted, "both");
+  if (!hasChecks(all) || hasJustPassed(host.context, staged, all)) {
+    await selectChecks(host, staged, wanted, "both");
+    return "skipped";
+  }
+
+  const fixed = await runFixers(host, staged, await selectChecks(host, staged, wanted, "fixing"), head);
+  const subject = fixed === tree ? staged : await subjectFor(fixed);
+  const selected = await selectChecks(host, subject, wanted, "judging");
+  const commit = await createCommit(checkout.git, {
+    tree: fixed,
+    parent: head,
+    message: "Staged changes\n",
+    sign: false,
+  });
+  if (hasChecks(selected)) await runChecks(host, subject, selected, commit);
+  if (fixed === tree) return "passed";
+
+  const left = await restage(session, checkout, indexFile, (await compareTrees(repository, tree, fixed)).changes);
+  if (left.length > 0)
+    host.report.warn(
+      `The commit has a fix for ${listSome(left)} that would disturb your unstaged edits, so your copy lacks it.`,
+    );
   return "passed";
 }
 
 /** The engine's advice is about fixing a plan, and here there is none. */
 function forCommitter(error: MfcError): ErrorReport {
   if (!["CHECK_FAILED", "TYPE_ERROR", "SETUP_FAILED"].includes(error.code)) return error.report();
-  const hint = "Only what is staged was checked. Fix it and `git add` it, or use `git commit --no-verify`.";
+  const cause = error.code === "TYPE_ERROR" || isUsualHint(error.hint) ? "" : `${error.hint} `;
+  const hint = cause + "Only what is staged was checked. Fix it and `git add` it, or use `git commit --no-verify`.";
   return { ...error.report(), hint, problems: error.problems.map((problem) => ({ ...problem, hint })) };
 }

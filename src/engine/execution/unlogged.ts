@@ -1,0 +1,43 @@
+import type { Target } from "../../git/refs/target.js";
+import { withScratch } from "../../git/session.js";
+import { MfcError } from "../../model/errors/errors.js";
+import { STAGED_PREFIX } from "../../model/hooks.js";
+import type { CheckResult } from "../../model/results.js";
+import { newId } from "../../store/ids.js";
+import { CheckLog } from "../checks/check-log.js";
+import { checkHostFor, type CheckHost } from "../checks/plan-worktree.js";
+import type { ConfiguredContext } from "../repo/context.js";
+import { claimPlan } from "./execution.js";
+
+export interface UnloggedRun<Result> {
+  /** Absent if a check has failed. */
+  result?: Result;
+  error?: MfcError;
+  checks: CheckResult[];
+  warnings: string[];
+}
+
+/** Lends what checks need to work that is no plan. Its claim lets recovery tidy up if it is killed. */
+export async function checkUnlogged<Result>(
+  context: ConfiguredContext,
+  target: Target,
+  use: (host: CheckHost) => Promise<Result>,
+): Promise<UnloggedRun<Result>> {
+  const planId = STAGED_PREFIX + newId();
+  const claim = await claimPlan(context, planId);
+  const report = new CheckLog(context, planId);
+  const session = withScratch(context.session, claim.scratch);
+  const host = checkHostFor({ context: { ...context, session }, planId, target, report }, claim);
+  let ending: Pick<UnloggedRun<Result>, "result" | "error">;
+  try {
+    ending = { result: await use(host) };
+  } catch (error) {
+    if (!(error instanceof MfcError) || error.exitCode !== 1 || context.signal?.aborted) throw error;
+    ending = { error };
+  } finally {
+    host.worktree.release();
+    await host.worktree.unpin();
+    claim.finish();
+  }
+  return { ...ending, checks: report.checks, warnings: [...report.warnings] };
+}

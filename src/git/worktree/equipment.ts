@@ -1,0 +1,260 @@
+import fs from "node:fs";
+import path from "node:path";
+import { unique } from "../../base/collections.js";
+import { isWithin } from "../../base/paths.js";
+import type { WorktreeConfig } from "../../model/config.js";
+import { ifReadable, lstatIfReadable } from "../../system/copy-tree.js";
+import { listFolder, removeTree, sha256, writeNew } from "../../system/files.js";
+import { Redirects } from "../../system/redirects.js";
+import { DiskView } from "../checkout/disk.js";
+import { commandEnvironment } from "../exec/environment.js";
+import { nulTerminated, type Git } from "../exec/git.js";
+import { MANAGER_FILES } from "../hooks.js";
+import { Snapshot } from "../objects/snapshot.js";
+import { allCheckouts } from "../refs/target.js";
+import type { Checkout } from "../repository.js";
+import type { GitSession } from "../session.js";
+import { copyRules, redirectsInto, sourcesOf } from "./copy-rules.js";
+import { findDependencies, listUntracked, untrackedMatching } from "./dependencies.js";
+import { redirectEnvironment, sharesCargoOutput } from "./environment.js";
+import { outdate, outlastSecond, safeOutput } from "./kept-output.js";
+import { Loans, type LoanState, type WantedSetup } from "./loans.js";
+import { OWN_FOLDER } from "./location.js";
+import { findNeighbours, linkNeighbours, type Neighbours } from "./neighbours.js";
+import { activeEnvironments, writePythonStartUp } from "./python.js";
+import { surveyFiles, type Survey } from "./survey.js";
+
+export interface EquipmentState {
+  loans: LoanState;
+  offered: string[];
+  safeOutput: string[];
+  savedAt: number;
+}
+
+export interface Place {
+  root: string;
+  git: Git;
+  /** How many folders above `root` are the slot's own. */
+  depth: number;
+  /** The index as it was checked out, which no command has touched. */
+  index: string;
+  /** The top of each of the repository's checkouts, the main one first. */
+  checkouts: string[];
+}
+
+export function checkoutRoots({ repository, settings }: GitSession): string[] {
+  return allCheckouts(repository, settings).map(({ root }) => root);
+}
+
+/**
+ * All that a worktree needs besides its commit's files, so that a command does there what it does in the checkout, but
+ * on the commit's code: dependencies, neighbours, kept build output, and an environment that does not lead back.
+ */
+export class Equipment {
+  readonly loans: Loans;
+  /** What the checkout had to lend the last time. */
+  offered: string[];
+  /** For commands. */
+  env: NodeJS.ProcessEnv;
+  redirects = new Redirects([]);
+  private safeOutput: string[];
+  private kept: string[] = [];
+  private surveyed: Promise<Survey> | undefined;
+  /** Tracked links that lead into a checkout, each with its real target and the one that it has here. */
+  private readonly links = new Map<string, [committed: string, here: string]>();
+
+  constructor(
+    private readonly session: GitSession,
+    private readonly config: WorktreeConfig,
+    readonly place: Place,
+    private readonly state?: EquipmentState,
+  ) {
+    this.loans = new Loans(place.root, state?.loans);
+    this.offered = state?.offered ?? [];
+    this.safeOutput = state?.safeOutput ?? [];
+    this.env = commandEnvironment(place.git.env);
+  }
+
+  /** The paths in the worktree that are copies, or were installed. */
+  get lent(): string[] {
+    return this.loans.paths.filter((file) => !file.startsWith("../"));
+  }
+
+  /** Writes a file beside the worktree, and gives its path. */
+  writeOwn(name: string, text: string): string {
+    const file = path.join(this.ownFolder, name);
+    removeTree(file);
+    writeNew(file, text);
+    return file;
+  }
+
+  save(): EquipmentState {
+    return { loans: this.loans.state, offered: this.offered, safeOutput: this.safeOutput, savedAt: Date.now() };
+  }
+
+  async findOffered(source: Checkout | null): Promise<string[]> {
+    if (!source) return [];
+    const environments = activeEnvironments(source.git.env).filter((folder) => isWithin(folder, source.root));
+    const named = [...MANAGER_FILES, ...environments.map((folder) => path.relative(source.root, folder))];
+    return findDependencies(source, this.config.copy ?? [], named);
+  }
+
+  /** The untracked paths that the next sweep must leave, besides those on offer. */
+  async staying(): Promise<string[]> {
+    this.kept = await this.findKept();
+    if (this.kept.length > 0 && this.state) await outlastSecond(this.state.savedAt);
+    const own = [...this.kept, ...this.safeOutput];
+    const isPlain = (file: string): boolean => lstatIfReadable(this.path(file))?.isSymbolicLink() === false;
+    return [...own.filter(isPlain), ...this.loans.installedPaths];
+  }
+
+  /** Says that the files have been set anew. */
+  begin(offered: string[]): void {
+    this.offered = offered;
+    this.surveyed = undefined;
+    this.links.clear();
+  }
+
+  survey(): Promise<Survey> {
+    return (this.surveyed ??= surveyFiles(this.place.git, this.place.root));
+  }
+
+  async findNeighbours(source: Checkout | null): Promise<Neighbours> {
+    const checkouts = source ? [source.root, this.place.checkouts[0] ?? source.root] : [];
+    return findNeighbours(this.place.root, await this.survey(), checkouts);
+  }
+
+  /** Gives warnings. */
+  async bring(
+    { tree, source }: { tree: string; source: Checkout | null },
+    neighbours: Neighbours,
+    setup: WantedSetup | undefined,
+  ): Promise<string[]> {
+    const { root, git, depth, checkouts } = this.place;
+    const survey = await this.survey();
+    linkNeighbours(root, depth, neighbours.links);
+    this.safeOutput = safeOutput(root, survey.manifests);
+
+    const free = await this.free([...this.offered, ...this.kept, ...this.loans.installedPaths], tree);
+    const lendable = this.offered.filter((file) => free.has(file));
+    const sources = source ? await sourcesOf(source, lendable) : new Map<string, string>();
+    this.addEnvironments(sources, survey.hasPython ? activeEnvironments(git.env) : []);
+    this.redirects = redirectsInto(root, { checkouts, commonDir: this.session.repository.commonDir }, sources);
+    const kept = this.kept.filter((file) => free.has(file) && lstatIfReadable(this.path(file)));
+    const rules = copyRules(this.redirects);
+    const changed = this.loans.bring({ tree, sources, rules, kept, setup, free });
+    // A copy looks old, so no build tool would notice that it has changed.
+    if (changed.some((part) => !rules.keepsTime(this.path(part)))) outdate(root, kept);
+
+    for (const file of survey.links) {
+      const committed = ifReadable(
+        () => lstatIfReadable(this.path(file))?.isSymbolicLink() && fs.readlinkSync(this.path(file)),
+      );
+      const here = committed && path.isAbsolute(committed) && this.redirects.apply(committed);
+      if (here && here !== committed) this.links.set(file, [committed, here]);
+    }
+    await this.redirectLinks();
+    const { env, warnings } = await redirectEnvironment(git, this.redirects);
+    this.env = { ...env, ...this.languageSettings(env, survey) };
+    return warnings;
+  }
+
+  isRedirected(file: string): boolean {
+    return this.links.has(file);
+  }
+
+  /** Git is told not to look at them, so that no command sees a change, or stages one. */
+  async redirectLinks(): Promise<void> {
+    if (this.links.size === 0) return;
+    for (const [file, [committed, here]] of this.links) this.relink(file, committed, here);
+    const input = nulTerminated([...this.links.keys()]);
+    await this.place.git.text(["update-index", "--assume-unchanged", "-z", "--stdin"], { input });
+  }
+
+  restoreLinks(): void {
+    for (const [file, [committed, here]] of this.links) this.relink(file, here, committed);
+  }
+
+  /** Records what the set-up command has just left, so that the next plan with the same `key` need not run it. */
+  async noteInstallation(key: string, tree: string): Promise<void> {
+    const { root, git, index } = this.place;
+    const here = { root, gitDir: "", git: git.with({ index }) };
+    const [dependencies, untracked, kept] = await Promise.all([
+      findDependencies(here, this.config.copy ?? []),
+      listUntracked(here.git),
+      this.findKept(),
+    ]);
+    const isOwn = (file: string): boolean => ![...kept, ...this.safeOutput].some((other) => isWithin(file, other));
+    this.loans.noteInstallation(key, tree, dependencies.filter(isOwn), untracked.filter(isOwn));
+  }
+
+  /**
+   * Gives a function to call if the next command fails. A failed build step may leave output that is newer than its
+   * sources, and so would pass the next time.
+   */
+  watchKept(): () => Promise<void> {
+    if (!this.config.keep?.length) return async () => {};
+    const since = lstatIfReadable(this.writeOwn("clock", ""))?.ctimeMs;
+    return async () => outdate(this.place.root, await this.findKept(), since);
+  }
+
+  private findKept(): Promise<string[]> {
+    const { git, index } = this.place;
+    // A check may have broken the worktree's own git folder, or stopped the plan.
+    const lister = git.with({ gitDir: this.session.repository.commonDir, index, signal: undefined });
+    return untrackedMatching(lister, this.config.keep ?? []);
+  }
+
+  /** Copies the virtual environments that no other copy covers, so that no install can change the user's own. */
+  private addEnvironments(sources: Map<string, string>, active: string[]): void {
+    const { root, checkouts } = this.place;
+    const twins = (folder: string): string[] =>
+      checkouts.flatMap((top) => (isWithin(folder, top) ? path.relative(top, folder) : []));
+    const isCovered = (folder: string): boolean =>
+      [...sources].some(([file, source]) => isWithin(folder, source) || twins(folder).includes(file));
+    for (const folder of active) {
+      if (isCovered(folder) || [root, ...checkouts].some((top) => isWithin(top, folder))) continue;
+      sources.set(`../${OWN_FOLDER}/env-${sha256(folder).slice(0, 8)}`, folder);
+    }
+    for (const name of listFolder(this.ownFolder)) {
+      if (name.startsWith("env-") && !sources.has(`../${OWN_FOLDER}/${name}`)) removeTree(`${this.ownFolder}/${name}`);
+    }
+  }
+
+  private languageSettings(env: NodeJS.ProcessEnv, { hasPython }: Survey): NodeJS.ProcessEnv {
+    const settings: NodeJS.ProcessEnv = {};
+    if (hasPython) {
+      const folder = path.join(this.ownFolder, "python");
+      writePythonStartUp(folder, path.dirname(this.ownFolder), this.redirects);
+      settings["PYTHONPATH"] = [...(env["PYTHONPATH"] ? [env["PYTHONPATH"]] : []), folder].join(path.delimiter);
+    }
+    if (this.safeOutput.length > 0 && sharesCargoOutput(env, this.place.root))
+      settings["CARGO_TARGET_DIR"] = path.join(this.ownFolder, "cargo-target");
+    return settings;
+  }
+
+  /** Leaves out a path that the tree itself has, or that could be reached only through one of its links. */
+  private async free(given: string[], tree: string): Promise<Set<string>> {
+    const paths = unique(given);
+    const view = new DiskView(this.place.root, this.session.repository.objectFormat);
+    const files = Snapshot.ofTree(this.session.objects.reader, tree);
+    const isTracked = await Promise.all(paths.map((file) => files.exists(file)));
+    return new Set(paths.filter((file, at) => view.approach(file)?.kind !== "blocked" && !isTracked[at]));
+  }
+
+  private relink(file: string, from: string, to: string): void {
+    const link = this.path(file);
+    const isPlain = ifReadable(() => fs.realpathSync(path.dirname(link))) === path.dirname(link);
+    if (!isPlain || !lstatIfReadable(link)?.isSymbolicLink() || fs.readlinkSync(link) !== from) return;
+    fs.unlinkSync(link);
+    fs.symlinkSync(to, link);
+  }
+
+  private get ownFolder(): string {
+    return path.join(this.place.root, "..", OWN_FOLDER);
+  }
+
+  private path(file: string): string {
+    return path.join(this.place.root, file);
+  }
+}

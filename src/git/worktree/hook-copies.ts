@@ -1,0 +1,99 @@
+import fs from "node:fs";
+import path from "node:path";
+import { unique } from "../../base/collections.js";
+import { ancestorsOf, isWithin } from "../../base/paths.js";
+import { copyTree, lstatIfReadable } from "../../system/copy-tree.js";
+import { listFolder, makeParent, readText, realPath, removeTree } from "../../system/files.js";
+import { Redirects } from "../../system/redirects.js";
+import { readIndex } from "../checkout/index-file.js";
+import { nulTerminated } from "../exec/git.js";
+import { MANAGER_FILES, type HookName, type Hooks } from "../hooks.js";
+import type { Checkout } from "../repository.js";
+import type { GitSession } from "../session.js";
+import { copyRules } from "./copy-rules.js";
+import { listUntracked } from "./dependencies.js";
+import type { Worktree } from "./worktree.js";
+
+/**
+ * Puts the user's hooks where they would be if the worktree were the checkout, so that one which finds the project from
+ * its own path finds the plan. The text is the checkout's, so a plan cannot switch off the hook that judges it.
+ * `gitDir` is the worktree's private repository.
+ */
+export async function copyHooks(
+  { repository: { commonDir } }: GitSession,
+  worktree: Worktree,
+  { gitDir, checkout }: { gitDir: string; checkout: Checkout | null },
+  hooks: Hooks,
+  names: HookName[],
+): Promise<Hooks> {
+  const { root, equipment } = worktree;
+  const inGitDir = isWithin(hooks.folder, commonDir) ? path.relative(commonDir, hooks.folder).split("/", 1) : [];
+  const folders = unique([...listFolder(commonDir).filter((name) => name.startsWith("hooks")), ...inGitDir]).filter(
+    Boolean,
+  );
+  const redirects = new Redirects([
+    ...equipment.redirects.pairs,
+    ...folders.map((name): [string, string] => [path.join(commonDir, name), path.join(gitDir, name)]),
+  ]);
+  const files = names.flatMap((name) => hooks.filesOf(name)).flatMap((file) => [file, realPath(file)]);
+  // Some hooks pass in silence if their program is missing, so a path to what the worktree lacks stays as it is.
+  const rules = copyRules(
+    redirects,
+    ({ original, redirected }) =>
+      files.includes(original) ||
+      isWithin(redirected, gitDir) ||
+      !!lstatIfReadable(redirected) ||
+      !lstatIfReadable(original),
+  );
+  for (const name of folders)
+    copyTree(path.join(commonDir, name), path.join(gitDir, name), { ...rules, clones: false });
+
+  const placed: string[] = [];
+  const place = (source: string): void => {
+    const file = path.relative(root, redirects.apply(source));
+    const copy = path.join(root, file);
+    if (file.startsWith("../") || isWithin(copy, gitDir) || isSame(source, copy, redirects)) return;
+    for (const folder of ancestorsOf(file)) {
+      if (lstatIfReadable(path.join(root, folder))?.isDirectory() !== false) continue;
+      removeTree(path.join(root, folder));
+      placed.push(folder);
+    }
+    copyTree(source, copy, rules);
+    placed.push(file);
+  };
+  const home = hooks.scriptFolder;
+  if (checkout && home !== checkout.root && isWithin(home, checkout.root) && !isWithin(home, commonDir)) {
+    const untracked = await listUntracked(checkout.git, [`:(literal)${home}`, `:(literal)${home}.before-mfc`]);
+    const lacking = untracked.filter((file) => !lstatIfReadable(path.join(root, file)));
+    for (const file of lacking) place(path.join(checkout.root, file));
+  }
+  for (const file of unique(files)) if (redirects.apply(file) !== file) place(file);
+  await hide(worktree, gitDir, placed);
+
+  const folder = redirects.apply(hooks.folder);
+  if (folder !== hooks.folder) fs.appendFileSync(`${gitDir}/config`, `[core]\nhooksPath = ${JSON.stringify(folder)}\n`);
+  return hooks.movedTo(folder);
+}
+
+function isSame(source: string, copy: string, redirects: Redirects): boolean {
+  const [from, to] = [lstatIfReadable(source), lstatIfReadable(copy)];
+  if (!from?.isFile() || !to?.isFile() || (from.mode & 0o100) !== (to.mode & 0o100)) return false;
+  return redirects.apply(readText(source) ?? "") === readText(copy);
+}
+
+/** So that a hook's `git add -A` commits neither these files nor a hook manager's untracked settings. */
+async function hide({ git, equipment }: Worktree, gitDir: string, placed: string[]): Promise<void> {
+  const untracked = [...placed, ...equipment.lent.filter((file) => MANAGER_FILES.includes(file))];
+  const exclude = path.join(gitDir, "info/exclude");
+  const earlier = readText(exclude) ?? "";
+  removeTree(exclude);
+  makeParent(exclude);
+  fs.writeFileSync(
+    exclude,
+    [earlier, ...untracked.map((file) => `/${file.replace(/[\\*?[ ]/g, "\\$&")}`), ""].join("\n"),
+  );
+  const there = git.with({ gitDir });
+  const entries = await readIndex(there, placed);
+  const input = nulTerminated(placed.filter((file) => entries.has(file)));
+  if (input !== "") await there.text(["update-index", "--assume-unchanged", "-z", "--stdin"], { input });
+}

@@ -1,0 +1,123 @@
+import path from "node:path";
+import { ancestorsOf, isWithin } from "../../base/paths.js";
+import type { CopyRules } from "../../system/copy-tree.js";
+import { intactParts, mirror, partsOf, signature, type MirrorState } from "../../system/mirror.js";
+import { removeTree } from "../../system/plain-files.js";
+
+/** What one run of the set-up command has added to the copies, or changed in them. */
+export interface Installation {
+  /** Stands for the command, the manifests and the checkout's own dependencies. */
+  key: string;
+  /** The dependencies after the run. */
+  paths: string[];
+  /** Each part of those that is no longer a copy, with its signature. */
+  parts: Record<string, string>;
+  /** Whatever else it left. That may be built from the sources, so it holds only for `trees`. */
+  output: Record<string, string>;
+  trees?: string[];
+}
+
+export interface LoanState {
+  copies: MirrorState;
+  installation?: Installation;
+}
+
+/** The set-up that a tree needs. With `needsOutput`, its dependencies alone are not enough. */
+export interface WantedSetup {
+  key: string;
+  needsOutput: boolean;
+}
+
+interface Lending {
+  tree: string;
+  /** For each path from the worktree's top, what it is a copy of. */
+  sources: Map<string, string>;
+  rules: CopyRules;
+  /** Build output that stays as it is, even among the copies. */
+  kept: string[];
+  setup: WantedSetup | undefined;
+  /** Those of `installedPaths` that the tree leaves room for. */
+  free: Set<string>;
+}
+
+/** What a worktree has besides its commit: copies of the checkout's dependencies, and what a set-up made of them. */
+export class Loans {
+  /** From the worktree's top. */
+  paths: string[] = [];
+  private intact: MirrorState | undefined;
+
+  constructor(
+    private readonly root: string,
+    readonly state: LoanState = { copies: {} },
+  ) {}
+
+  get isInstalled(): boolean {
+    return this.state.installation !== undefined;
+  }
+
+  /** What a sweep must leave until `bring` has judged it. */
+  get installedPaths(): string[] {
+    const { paths = [], output = {} } = this.state.installation ?? {};
+    return [...paths, ...Object.keys(output)].filter((file) => !file.startsWith("../"));
+  }
+
+  /** Does the slow half of the next `bring`, for a caller that has to wait for something else. */
+  lookAhead(isWanted: boolean): void {
+    this.intact = isWanted ? intactParts(this.root, this.state.copies) : undefined;
+  }
+
+  /** Makes the copies. Gives the parts whose originals have changed. */
+  bring(lending: Lending): string[] {
+    const { root, state } = this;
+    const { sources, rules, kept } = lending;
+    const [before, installed] = [state.copies, this.installedPaths];
+    state.installation = this.whatStillHolds(lending);
+    const { paths = [], parts = {}, output = {} } = state.installation ?? {};
+    const all = new Map([...paths.map((file) => [file, undefined] as const), ...sources]);
+    for (const file of installed) {
+      if (lending.free.has(file) && !all.has(file) && !(file in output)) removeTree(path.join(root, file));
+    }
+    const intact = this.intact ?? intactParts(root, before);
+    state.copies = mirror({ root, sources: all, rules, intact, spared: [...kept, ...Object.keys(parts)] });
+    this.intact = undefined;
+    this.paths = [...all.keys()];
+    return Object.keys(state.copies).filter((part) => before[part] && before[part][1] !== state.copies[part]?.[1]);
+  }
+
+  /** Records what the set-up command has just done. `dependencies` and `untracked` are what the worktree has now. */
+  noteInstallation(key: string, tree: string, dependencies: string[], untracked: string[]): void {
+    const { root, state } = this;
+    const known = new Set([...this.paths, ...dependencies]);
+    const paths = [...known].filter((file) => !ancestorsOf(file).some((folder) => known.has(folder)));
+    const signed = (parts: string[]): [string, string][] =>
+      parts.map((part) => [part, signature(path.join(root, part))]);
+    const all = signed([...new Set([...Object.keys(state.copies), ...partsOf(root, paths)])]);
+    const changed = all.filter(([part, now]) => state.copies[part]?.[2] !== now);
+    const output = untracked.filter((file) => !paths.some((other) => isWithin(file, other) || isWithin(other, file)));
+    for (const [part] of changed) delete state.copies[part];
+    state.installation = {
+      key,
+      paths,
+      parts: Object.fromEntries(changed),
+      output: Object.fromEntries(signed(output)),
+      trees: output.length > 0 ? [tree] : undefined,
+    };
+    this.paths = paths;
+  }
+
+  /** Says that `tree` is the present one as a hook or a formatter has tidied it, so that the same set-up serves. */
+  holdFor(tree: string): void {
+    const { trees } = this.state.installation ?? {};
+    if (trees?.length && !trees.includes(tree)) trees.push(tree);
+  }
+
+  private whatStillHolds({ tree, setup, free }: Lending): Installation | undefined {
+    const old = this.state.installation;
+    if (!old || old.key !== setup?.key || !this.installedPaths.every((file) => free.has(file))) return undefined;
+    const isWhole = (parts: Record<string, string>): boolean =>
+      Object.entries(parts).every(([part, known]) => signature(path.join(this.root, part)) === known);
+    if (!isWhole(old.parts)) return undefined;
+    if (old.trees?.includes(tree) !== false && isWhole(old.output)) return old;
+    return setup.needsOutput ? undefined : { ...old, output: {}, trees: [] };
+  }
+}
