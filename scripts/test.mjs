@@ -18,7 +18,16 @@ const LONGEST = ["faults/", "surfaces/", "project/", "agent/", "checks/"];
 const SLOW_FILES = {
   agent: ["build-resume", "claude", "generator", "sample-app"],
   apply: ["limits", "property"],
-  checks: ["commit-hooks", "typecheck-reach", "warm-compiler", "worktree"],
+  checks: [
+    "commit-hooks",
+    "hook-places",
+    "kept-output",
+    "python",
+    "setup",
+    "typecheck-reach",
+    "warm-compiler",
+    "worktree",
+  ],
   faults: ["crash", "crash-land", "interrupt", "killed-ref-writes", "other-git-commands", "parallel", "write-errors"],
   formats: ["property"],
   project: ["bench", "docs-examples", "install", "man-page", "runner", "start-up"],

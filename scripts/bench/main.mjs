@@ -1,10 +1,12 @@
 // Times mfc and its alternatives side by side, on generated repositories or on a clone of the one given.
+import os from "node:os";
 import path from "node:path";
 import { parseArgs } from "node:util";
 import { checked, library, mcp, rollback, unchecked } from "./apply.mjs";
 import { dependencies } from "./dependencies.mjs";
 import { events } from "./events.mjs";
 import { hook } from "./hook.mjs";
+import { incremental } from "./incremental.mjs";
 import { land } from "./land.mjs";
 import { large } from "./large.mjs";
 import { log } from "./log.mjs";
@@ -27,6 +29,7 @@ const SCENARIOS = {
   library: { run: library },
   mcp: { run: mcp },
   dependencies: { run: dependencies },
+  incremental: { run: incremental, once: true },
   log: { run: log },
   large: { run: large, once: true },
   typecheck: { run: typecheck, once: true },
@@ -86,7 +89,10 @@ if ((values.check ?? values.project) && !positionals[0]) refuse("--check and --p
 
 // npm starts a script in the package's folder, and says where the user was.
 const from = process.env.npm_lifecycle_event === "bench" ? process.env.INIT_CWD : ".";
+// Cargo finds its compiler from the home folder, which is about to change.
+const { RUSTUP_HOME = path.join(os.homedir(), ".rustup") } = process.env;
 const home = isolateEnvironment();
+process.env.RUSTUP_HOME = RUSTUP_HOME;
 for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(130));
 const store = values.cache ? path.resolve(from, values.cache) : home;
 const sources = positionals[0]

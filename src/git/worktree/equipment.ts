@@ -15,13 +15,13 @@ import { allCheckouts } from "../refs/target.js";
 import type { Checkout } from "../repository.js";
 import type { GitSession } from "../session.js";
 import { copyRules, redirectsInto, sourcesOf } from "./copy-rules.js";
-import { findDependencies, listUntracked, untrackedMatching } from "./dependencies.js";
+import { findDependencies, isVirtualEnvironment, listUntracked, untrackedMatching } from "./dependencies.js";
 import { redirectEnvironment, sharesCargoOutput } from "./environment.js";
 import { outdate, outlastSecond, safeOutput } from "./kept-output.js";
 import { Loans, type LoanState, type WantedSetup } from "./loans.js";
 import { OWN_FOLDER } from "./location.js";
 import { findNeighbours, linkNeighbours, type Neighbours } from "./neighbours.js";
-import { activeEnvironments, writePythonStartUp } from "./python.js";
+import { activeEnvironments, snapshotWarnings, writePythonStartUp } from "./python.js";
 import { surveyFiles, type Survey } from "./survey.js";
 
 export interface EquipmentState {
@@ -156,7 +156,8 @@ export class Equipment {
     await this.redirectLinks();
     const { env, warnings } = await redirectEnvironment(git, this.redirects);
     this.env = { ...env, ...this.languageSettings(env, survey) };
-    return warnings;
+    const environments = [...sources.keys()].map((file) => this.path(file)).filter(isVirtualEnvironment);
+    return [...warnings, ...environments.flatMap((folder) => snapshotWarnings(folder, root))];
   }
 
   isRedirected(file: string): boolean {
@@ -226,7 +227,7 @@ export class Equipment {
     if (hasPython) {
       const folder = path.join(this.ownFolder, "python");
       writePythonStartUp(folder, path.dirname(this.ownFolder), this.redirects);
-      settings["PYTHONPATH"] = [...(env["PYTHONPATH"] ? [env["PYTHONPATH"]] : []), folder].join(path.delimiter);
+      settings["PYTHONPATH"] = [folder, ...(env["PYTHONPATH"] ? [env["PYTHONPATH"]] : [])].join(path.delimiter);
     }
     if (this.safeOutput.length > 0 && sharesCargoOutput(env, this.place.root))
       settings["CARGO_TARGET_DIR"] = path.join(this.ownFolder, "cargo-target");

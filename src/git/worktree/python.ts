@@ -1,7 +1,9 @@
 import fs from "node:fs";
 import path from "node:path";
 import { unique } from "../../base/collections.js";
+import { listIfReadable } from "../../system/copy-tree.js";
 import { removeTree, writeNew } from "../../system/plain-files.js";
+import { readIfReadable } from "../../system/project-files.js";
 import type { Redirects } from "../../system/redirects.js";
 import { isVirtualEnvironment } from "./dependencies.js";
 
@@ -12,6 +14,24 @@ export function activeEnvironments({ VIRTUAL_ENV, UV_PROJECT_ENVIRONMENT, PATH =
   return unique(
     folders.flatMap((one) => (one && path.isAbsolute(one) && isVirtualEnvironment(one) ? fs.realpathSync(one) : [])),
   );
+}
+
+/**
+ * Warns of each package in a copied environment that was installed from the project's own folder, and not as editable.
+ * It is a snapshot of older code. The copy names `root` where the original names the checkout.
+ */
+export function snapshotWarnings(environment: string, root: string): string[] {
+  const inside = (folder: string): string[] => listIfReadable(folder).map((name) => path.join(folder, name));
+  const records = inside(`${environment}/lib`).flatMap((version) => inside(`${version}/site-packages`));
+  return records.flatMap((record) => {
+    const origin = (record.endsWith(".dist-info") && readIfReadable(`${record}/direct_url.json`)) || "";
+    const isSnapshot =
+      origin.includes(`"file://${root}`) && origin.includes('"dir_info"') && !/"editable": *true/.test(origin);
+    const name = path.basename(record).split("-")[0];
+    return isSnapshot
+      ? `${name} is installed as a copy of your checkout, so checks may import that in place of the change. Install it with \`pip install -e\`.`
+      : [];
+  });
 }
 
 /**
