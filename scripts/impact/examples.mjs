@@ -8,8 +8,8 @@ const mfc = await loadInternals(
   "analysis/impact/corpus",
   "analysis/impact/rank",
   "analysis/impact/scoring",
-  "engine/impact-sources",
-  "git/local-reading",
+  "engine/impact/load",
+  "git/objects/bulk-read",
   "git/repository",
 );
 
@@ -44,9 +44,9 @@ function exampleOf(corpus, question, modified, firstRound) {
   };
 }
 
-/** Two examples for each row: from its text alone, and with its touched file. */
+/** An example for each row from its text alone, and one with its touched file, if it has one. */
 export async function examplesOf(repository, rows, firstRound) {
-  const { git } = await mfc.discoverRepository(repository);
+  const { git } = await mfc.discoverRepository(repository, process.env);
   const [facts, history] = [inMemory(), inMemory()];
   const examples = [];
   for (const row of rows) {
@@ -55,7 +55,8 @@ export async function examplesOf(repository, rows, firstRound) {
     const ranked = mfc.withoutGenerated(files);
     const guests = files.filter((file) => file.path === row.touch && !ranked.includes(file));
     const corpus = mfc.openCorpus(mfc.buildCorpus([...ranked, ...guests], await mfc.loadHistory(git, parent, history)));
-    for (const touch of [[], [row.touch]]) examples.push(exampleOf(corpus, { text, touch }, row.modified, firstRound));
+    for (const touch of row.touch ? [[], [row.touch]] : [[]])
+      examples.push(exampleOf(corpus, { text, touch }, row.modified, firstRound));
   }
   return examples;
 }

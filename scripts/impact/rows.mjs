@@ -1,4 +1,4 @@
-// Real commits as test cases for `impact`. A row is {split, commit, touch, modified}.
+// Real commits as test cases for `impact`. A row is {split, commit, modified}, with `touch` or `isFeature`.
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import fs from "node:fs";
@@ -9,6 +9,8 @@ import { projectRoot } from "../lib/project.mjs";
 import { makeTemporaryFolder } from "../lib/sandbox.mjs";
 
 const SOURCE = /\.([cm]?[jt]sx?|vue|svelte|py|go|rs|java|kt|rb|php|cs|swift|c|h|cc|cpp|sql|prisma)$/;
+
+const FEATURE = /^(feat|add(ed)? |✨)/i;
 
 export function git(repository, ...args) {
   const env = { ...process.env, GIT_NO_LAZY_FETCH: "1" };
@@ -23,10 +25,10 @@ export function readRows(file, split) {
 /** The latest commits that modified a file, each with the paths that it modified. */
 export function modifyingCommits(repository, count) {
   const options = ["-z", "--min-parents=1", "--max-parents=1", "--no-renames", "--name-only", "--diff-filter=M"];
-  const records = git(repository, "log", ...options, `-n${count}`, "--format=%x01%H", "HEAD").split("\x01");
+  const records = git(repository, "log", ...options, `-n${count}`, "--format=%x01%H %s", "HEAD").split("\x01");
   return records.slice(1).map((record) => {
-    const [commit, ...paths] = record.split(/\0\n?/).filter(Boolean);
-    return { commit, paths };
+    const [header, ...paths] = record.split(/\0\n?/).filter(Boolean);
+    return { commit: header.split(" ", 1)[0], subject: header.slice(header.indexOf(" ") + 1), paths };
   });
 }
 
@@ -35,23 +37,29 @@ export function pickOne(paths, commit) {
   return paths[createHash("sha256").update(commit).digest().readUInt32BE() % paths.length];
 }
 
-/** The newest commits that modified 3 to 15 source files: first the `score` rows, then older ones to `tune` on. */
-export function sampleRows(repository, counts) {
-  const wanted = counts.score + counts.tune;
-  return modifyingCommits(repository, wanted * 30)
-    .map(({ commit, paths }) => ({ commit, modified: paths.filter((name) => SOURCE.test(name)) }))
-    .filter(({ modified }) => modified.length >= 3 && modified.length <= 15)
-    .slice(0, wanted)
+/**
+ * The newest commits that modified 3 to 15 source files: first the `score` rows, then older ones to `tune` on. With
+ * `features`, only those whose subject says that they add something.
+ */
+export function sampleRows(repository, { score, tune, features }) {
+  return modifyingCommits(repository, (score + tune) * 30)
+    .map(({ paths, ...rest }) => ({ ...rest, modified: paths.filter((name) => SOURCE.test(name)) }))
+    .filter(
+      ({ modified, subject }) => modified.length >= 3 && modified.length <= 15 && (!features || FEATURE.test(subject)),
+    )
+    .slice(0, score + tune)
     .map(({ commit, modified }, at) => ({
-      split: at < counts.score ? "score" : "tune",
+      split: at < score ? "score" : "tune",
       commit,
-      touch: pickOne(modified, commit),
+      ...(features ? { isFeature: true } : { touch: pickOne(modified, commit) }),
       modified,
     }));
 }
 
+/** A feature is asked for in one line, as a user would. */
 export function questionOf(repository, row) {
-  const [parent, ...message] = git(repository, "log", "-1", "--format=%P%n%B", row.commit).split("\n");
+  const format = `--format=%P%n${row.isFeature ? "%s" : "%B"}`;
+  const [parent, ...message] = git(repository, "log", "-1", format, row.commit).split("\n");
   return { parent, text: message.join("\n") };
 }
 

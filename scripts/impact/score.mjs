@@ -50,7 +50,7 @@ async function score(rows, source, showMisses) {
 /** Takes each of the latest commits that modified 2 to 15 files as a plan: whole, and with one of those left out. */
 async function scoreWarnings(source) {
   const clone = cloneOf(source);
-  const mfc = await loadInternals("api/repository", "engine/context", "engine/impact");
+  const mfc = await loadInternals("api/repository", "engine/repo/context", "engine/impact/rank");
   const opened = await mfc.openForOperations(clone);
   const warn = (commit, paths) =>
     mfc.withContext(opened, undefined, (context) => mfc.forgottenFiles(context, commit, paths));

@@ -25,7 +25,11 @@ export class ImportGraph {
   /** Every module that the file names, whether or not it is in the repository. */
   specifiersOf(file: string): Specifier[] {
     const text = canImport(file) ? this.view.readFile(file) : undefined;
-    if (text === undefined || text.length > LONGEST_SOURCE || !/import|from|require|reference|mock|module/.test(text))
+    if (
+      text === undefined ||
+      text.length > LONGEST_SOURCE ||
+      !/import|from|require|reference|mock|module|rewire|proxyquire|td\.|glob/.test(text)
+    )
       return [];
     return specifiersIn(this.resolver.workspace.compiler.ts, file, text);
   }
@@ -33,7 +37,7 @@ export class ImportGraph {
   importsOf(file: string): Import[] {
     return getOrCreate(this.imports, file, () =>
       this.specifiersOf(file).flatMap((specifier) => {
-        const target = this.targetOf(specifier, file);
+        const target = specifier.isPattern ? undefined : this.targetOf(specifier, file);
         return target === undefined ? [] : { ...specifier, target };
       }),
     );

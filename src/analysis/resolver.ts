@@ -82,7 +82,9 @@ export class Resolver {
     const name = specifier.replace(/\?.*/s, "");
     const found =
       this.resolve(name, importer, options).resolvedModule?.resolvedFileName ??
-      literalPaths(name, importer, options).find(view.fileExists);
+      literalPaths(name, importer, options)
+        .flatMap((file) => [file, `${file}.json`])
+        .find(view.fileExists);
     return found !== undefined && view.isOwn(view.realpath(found)) ? view.realpath(found) : undefined;
   }
 

@@ -8,11 +8,14 @@ export interface Specifier {
   end: number;
   /** A path, not a module's name: `/// <reference path>`. */
   isPath?: boolean;
+  /** A relative glob, template or folder, which stands for several files. `text` is as it is written. */
+  isPattern?: boolean;
 }
 
 const COMPONENT = /\.(?:vue|svelte|astro)$/;
 const LOADERS =
-  /^(?:import|require(?:\.resolve)?|(?:jest|vi)\.(?:mock|doMock|unmock|doUnmock|(?:require|import)(?:Actual|Mock)))$/;
+  /^(?:import(?:\.meta\.resolve)?|require(?:\.resolve)?|(?:jest|vi)\.(?:\w*[mM]ock(?:Module|FromModule)?|(?:require|import)Actual)|(?:\w+\.)?mock\.module|proxyquire|esmock|rewire|td\.replace(?:Esm)?)$/;
+const PATTERN_LOADERS = /^(?:import\.meta\.glob\w*|require\.context|Astro\.glob)$/;
 
 export function isScript(file: string): boolean {
   return /\.(?:[cm]?[jt]s|[jt]sx)$/.test(file);
@@ -53,17 +56,33 @@ export function specifiersIn(ts: TypeScript, file: string, text: string): Specif
     isPath: true,
   }));
   for (const { fileName, pos, end } of source.typeReferenceDirectives) found.push({ text: fileName, start: pos, end });
-  const goesDeep = /\b(?:import|require|jest|vi)\s*[(.]|@import|declare module/.test(code);
+  const goesDeep =
+    /\b(?:import|require|jest|vi|mock|proxyquire|esmock|rewire|td|Astro)\s*[(.]|@import|declare module/.test(code);
   const nodes: Ts.Node[] = [...source.statements, source.endOfFileToken];
   for (const node of nodes) {
     const literal = literalOf(ts, node, source);
     if (literal && ts.isStringLiteralLike(literal))
       found.push({ text: literal.text, start: literal.getStart(source) + 1, end: literal.end - 1 });
+    for (const pattern of [
+      literal && ts.isTemplateExpression(literal) ? literal : [],
+      patternsOf(ts, node, source),
+    ].flat()) {
+      const [start, end] = [pattern.getStart(source) + 1, pattern.end - 1];
+      if (/^!?\.\.?\//.test(code.slice(start, end)))
+        found.push({ text: code.slice(start, end), start, end, isPattern: true });
+    }
     if (!goesDeep) continue;
     for (const comment of (node as { jsDoc?: Ts.Node[] }).jsDoc ?? []) nodes.push(comment);
     ts.forEachChild(node, (child) => void nodes.push(child));
   }
   return found;
+}
+
+function patternsOf(ts: TypeScript, node: Ts.Node, source: Ts.SourceFile): Ts.Node[] {
+  const isLoader = ts.isCallExpression(node) && node.expression.getWidth(source) <= 30;
+  const [first] = isLoader && PATTERN_LOADERS.test(node.expression.getText(source)) ? node.arguments : [];
+  if (!first) return [];
+  return (ts.isArrayLiteralExpression(first) ? [...first.elements] : [first]).filter(ts.isStringLiteralLike);
 }
 
 function literalOf(ts: TypeScript, node: Ts.Node, source: Ts.SourceFile): Ts.Node | undefined {
@@ -76,7 +95,7 @@ function literalOf(ts: TypeScript, node: Ts.Node, source: Ts.SourceFile): Ts.Nod
   if (ts.isModuleDeclaration(node)) return node.name;
   if (ts.isNewExpression(node) && node.arguments?.[1]?.getText(source) === "import.meta.url") {
     const [url] = node.arguments;
-    return url && ts.isStringLiteralLike(url) && /^\.\.?\/.*\.\w+$/.test(url.text) ? url : undefined;
+    return url && /^.\.\.?\/.*\.\w+.$/.test(url.getText(source)) ? url : undefined;
   }
   if (!ts.isCallExpression(node) || node.expression.getWidth(source) > 30) return undefined;
   return LOADERS.test(node.expression.getText(source)) ? node.arguments[0] : undefined;

@@ -69,6 +69,7 @@ import { listPlans, showPlan, type ShownPlan } from "../operations/log.js";
 import { planSource } from "../operations/plan-requirement.js";
 import { cancelPlan } from "../operations/queue.js";
 import { readFiles, type FileReading } from "../operations/read.js";
+import { moveAndLand, renameAndLand } from "../operations/refactor.js";
 import { runAndLand } from "../operations/run.js";
 import { startWorktree } from "../operations/start.js";
 import { readStatus } from "../operations/status.js";
@@ -113,6 +114,10 @@ export interface Repository {
   plan(source: PlanSource | FeatureRequirement, options?: PlanOptions): Promise<ChangePlan>;
   /** Runs a program, given with its arguments, in the worktree, and lands what it changed. */
   run(command: string[], options?: RunOptions): Promise<ExecutionResult>;
+  /** Moves a file or a folder, with what refers to it. Paths are relative to the folder that the repository was opened from. */
+  move(from: string, to: string, options?: LandOptions): Promise<ExecutionResult>;
+  /** Renames a top-level name or an `Outer.member` of `file`, wherever it is used. */
+  rename(file: string, from: string, to: string, options?: LandOptions): Promise<ExecutionResult>;
   undo(planId?: string, options?: LandOptions): Promise<ExecutionResult>;
   log(filter?: LogFilter): Promise<PlanLog[]>;
   show(planId: string, options?: ShowOptions): Promise<ShownPlan>;
@@ -210,6 +215,18 @@ export async function openRepository(folder: string = process.cwd()): Promise<Re
     run: (command, given) =>
       call(schemas.runOptionsSchema, given, async (context, { stdio, ...options }) =>
         runAndLand(await makeRequest(context, options), checkOptions(schemas.commandSchema, command), stdio),
+      ),
+    move: (from, to, given) =>
+      call(landOptionsSchema, given, async (context, options) =>
+        moveAndLand(
+          await makeRequest(context, options),
+          checkOptions(filledLabel, from),
+          checkOptions(filledLabel, to),
+        ),
+      ),
+    rename: (file, from, to, given) =>
+      call(landOptionsSchema, given, async (context, options) =>
+        renameAndLand(await makeRequest(context, options), checkOptions(filledLabel, file), from, to),
       ),
     undo: (id, given) =>
       call(landOptionsSchema, given, async (context, options) => undo(await makeRequest(context, options), id)),

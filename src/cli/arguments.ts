@@ -10,6 +10,7 @@ import { hooksCommand } from "./commands/hooks.js";
 import { impactCommand } from "./commands/impact.js";
 import { mcpCommand } from "./commands/mcp.js";
 import { hashCommand, logCommand, showCommand } from "./commands/reading.js";
+import { moveCommand, renameCommand } from "./commands/refactoring.js";
 import { serveCommand } from "./commands/serve.js";
 import { turnCommand } from "./commands/turn.js";
 import { doctorCommand, gcCommand, initCommand, recoverCommand, schemaCommand } from "./commands/upkeep.js";
@@ -26,6 +27,8 @@ export const COMMANDS: Command[] = [
   applyCommand,
   planCommand,
   runCommand,
+  moveCommand,
+  renameCommand,
   undoCommand,
   impactCommand,
   buildCommand,

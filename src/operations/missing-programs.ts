@@ -44,7 +44,7 @@ async function findMissing(
     (await runProcess("/bin/sh", ["-c", script, ...args], { cwd, env, signal })).status === 0;
   if (!(await works('command -v "$0"', program))) return program;
 
-  const module = /python[\d.]*$/.test(program) ? /^-m (\w+)/.exec(rest)?.[1] : undefined;
+  const module = /^[^=\s]*python[\d.]* /.test(command) ? /^-m (\w+)/.exec(rest)?.[1] : undefined;
   if (module !== undefined)
     return (await works('"$0" -B -c "$1" "$2"', program, HAS_MODULE, module)) ? undefined : module;
   const script = RUNS_SCRIPT.test(program) && packageScripts(cwd)?.[/^(?:run )?(\S+)/.exec(rest)?.[1] ?? ""];

@@ -17,8 +17,9 @@ import { copyRules, redirectsInto, sourcesOf } from "../git/worktree/copy-rules.
 import { findDependencies, isVirtualEnvironment } from "../git/worktree/dependencies.js";
 import { redirectEnvironment } from "../git/worktree/environment.js";
 import { checkoutRoots } from "../git/worktree/equipment.js";
-import { findNeighbours } from "../git/worktree/neighbours.js";
-import { surveyFiles } from "../git/worktree/survey.js";
+import { findNeighbours, linkSiblings } from "../git/worktree/neighbours.js";
+import { pythonSettings } from "../git/worktree/python.js";
+import { surveyFiles, type Survey } from "../git/worktree/survey.js";
 import { cloneSubmodules } from "../git/worktree/submodules.js";
 import { MfcError, refusal } from "../model/errors/errors.js";
 import type { StartOptions } from "../model/options.js";
@@ -51,8 +52,10 @@ export async function startWorktree(context: Context, name: string, options: Sta
     await git.text(["branch", "--no-track", "--", name, tip]);
     try {
       await git.text(["worktree", "add", "--quiet", "--", root, name]);
-      if (options.path === undefined) await linkSiblings(there, root);
-      await equip({ ...there, config }, root, tip);
+      const survey = await surveyFiles(git.at({ cwd: root }), root);
+      if (options.path === undefined)
+        linkSiblings(root, findNeighbours(root, survey, checkoutRoots(there.session).slice(0, 1)));
+      await equip({ ...there, config }, root, tip, survey);
     } catch (error) {
       // Nobody has been told of the worktree yet, so it holds no work.
       await git.with({ detached: true }).attempt(["worktree", "remove", "--force", "--", root]);
@@ -84,7 +87,7 @@ function usualPlace(context: Context, name: string): string {
   return path.join(`${folder.replace(/\.git$/, "")}.worktrees`, name.replaceAll("/", "-"));
 }
 
-async function equip(context: ConfiguredContext, root: string, tip: string): Promise<void> {
+async function equip(context: ConfiguredContext, root: string, tip: string, survey: Survey): Promise<void> {
   const { repository, config, signal } = context;
   const { checkout } = repository;
   if (checkout) await cloneSubmodules(repository.git.at({ cwd: root }), root, checkout.root);
@@ -94,6 +97,8 @@ async function equip(context: ConfiguredContext, root: string, tip: string): Pro
   if (checkout && (await changedManifests(context, await resolveCommit(checkout.git, "HEAD"), tip)).length === 0)
     return;
   const { env } = await redirectEnvironment(repository.git, redirects);
+  const places = { root, folder: context.session.scratch(), own: root };
+  if (survey.hasPython) Object.assign(env, pythonSettings(env, places, redirects));
   const result = await runCommand(shellCommand(command), { cwd: root, env, signal });
   if (succeeded(result)) return;
   const message = `The worktree's set-up command ${describeEnd(result)}.`;
@@ -114,12 +119,4 @@ async function copyDependencies({ repository, session, config }: ConfiguredConte
     if (!lstat(path.join(folder, ".gitignore"))) fs.writeFileSync(path.join(folder, ".gitignore"), "*\n");
   }
   return redirects;
-}
-
-/** Lets `../store` lead where it does from the checkout. The folder that holds the worktrees is mfc's, but no higher one. */
-async function linkSiblings({ repository, session }: Context, root: string): Promise<void> {
-  const survey = await surveyFiles(repository.git.at({ cwd: root }), root);
-  for (const [place, real] of findNeighbours(root, survey, checkoutRoots(session).slice(0, 1)).links) {
-    if (!place.startsWith("../../") && !lstat(path.join(root, place))) fs.symlinkSync(real, path.join(root, place));
-  }
 }

@@ -6,7 +6,7 @@ import { removeTree, tolerate } from "./plain-files.js";
 /** How a copy differs from its original. */
 export interface CopyRules {
   /** Where a link to the absolute path `target` is to lead instead. */
-  redirect(target: string): string;
+  redirect(target: string, copy: string): string;
   /** The copy's content, if it must differ. */
   rewrite(source: string, copy: string, size: number): string | undefined;
   /** Whether the copy keeps its original's time. The others look older than any source. */
@@ -47,7 +47,7 @@ function fill(source: string, copy: string, rules: CopyRules, isCloned: boolean)
   if (stat?.isSymbolicLink()) {
     if (isCloned) fs.rmSync(copy, { force: true });
     const target = path.resolve(path.dirname(source), fs.readlinkSync(source));
-    const redirected = rules.redirect(target);
+    const redirected = rules.redirect(target, copy);
     fs.symlinkSync(redirected === target ? target : path.relative(path.dirname(copy), redirected) || ".", copy);
   } else if (stat?.isDirectory()) {
     fs.mkdirSync(copy, { recursive: true });

@@ -24,6 +24,38 @@ function moves(files, from, to) {
 }
 
 testCases({
+  "a move fixes settings, scripts, links, styles, mocks and a require of JSON": moves(
+    {
+      "data/s.json": "{}\n",
+      "jsr.json": '{"exports": {"./data/s.json": "./«data|conf»/s.json"}}',
+      "package.json": '{"scripts": {"a": "x --config=«data|conf»/s.json data", "b": "cd y && x data/s.json"}}',
+      "a.js": 'require("./«data/s|conf/s.json»");\njest.unstable_mockModule("./«data|conf»/s.json");\n',
+      "docs/a.mdx":
+        'import s from "../«data|conf»/s.json"\n[s](../«data|conf»/s.json#top)\n```\n[s](../data/s.json)\n```\n',
+    },
+    "data/s.json",
+    "conf/s.json",
+  ),
+  "a moved file's templates, globs, sources and styles follow": moves(
+    {
+      "src/C.vue":
+        '<script src="«.|..»/c.js"></script>\n<script>import(`«.|..»/lang/${x}.js`); import.meta.glob(["«.|..»/lang/*.js", "!«.|..»/lang/x*"])</script>\n<style>@import "«.|..»/c.css";</style>\n',
+      "src/c.js": "",
+      "src/c.css": "",
+      "src/lang/en.js": "",
+    },
+    "src/C.vue",
+    "src/ui/C.vue",
+  ),
+  "a # import that turns relative gets the extension that Node needs": moves(
+    {
+      "package.json": '{"type": "module", "imports": {"#util/*": "./util/*.js"}}',
+      "util/sum.js": "export {};\n",
+      "main.js": 'import "«#util/sum|./math/sum.js»";\n',
+    },
+    "util/sum.js",
+    "math/sum.js",
+  ),
   "a rename follows every kind of use, and nothing else": renames(
     {
       "tsconfig.json": PROJECT["tsconfig.json"],
@@ -242,6 +274,71 @@ test("a plan with no name takes its message's subject, or else what its refactor
     ["An option", "In the plan", title],
   );
   assert.equal(repo.git("log", "-1", "--format=%s", "HEAD~2"), `feat: ${title}`);
+});
+
+const places = ({ warnings }) => warnings.flatMap((warning) => warning.match(/[^\s,]+:\d+/g) ?? []).toSorted();
+
+test("each line that may still have the old path is named, and no other", async () => {
+  const repo = makeRepo({
+    "src/util/sum.js": 'read("./table.csv");\nread("./absent");\n',
+    "src/util/table.csv": "",
+    "src/other/sum.js": "",
+    "src/use.js": '// the sum\nimport "@/util/sum";\nimport "./other/sum.js";\nimport.meta.glob("./util/*.js");\n',
+    "src/util/near.js": 'join(__dirname, "sum.js");\n',
+    ".github/ci.yml": "a: b\nrun: node src/util/sum.js\n",
+    "notes.md": "See sum.js, `dist/util/sum.d.ts`,\nsrc/other/sum.js and lib/summary.js.\n",
+  });
+  assert.deepEqual(places(await repo.lands(refactors(moving("src/util/sum.js", "src/math/sum.js")))), [
+    ".github/ci.yml:2",
+    "notes.md:1",
+    "src/math/sum.js:1",
+    "src/use.js:2",
+    "src/use.js:4",
+    "src/util/near.js:1",
+  ]);
+});
+
+test("a folder's move fixes a tsconfig's include, and names other settings that have its name", async () => {
+  const repo = makeRepo({
+    "tsconfig.json": '{"include": ["src", "src/**/*.ts"], "exclude": ["dist"]}',
+    "src/a.ts": 'export const key = "src";\n',
+    Dockerfile: "FROM x\nCOPY src /app\n",
+  });
+  const result = await repo.lands({
+    ...refactors(moving("src", "lib")),
+    files: [edit("Dockerfile", "FROM", "\nFROM")],
+  });
+  assert.deepEqual(
+    [places(result), repo.read("tsconfig.json")],
+    [["Dockerfile:3"], '{"include": ["lib", "lib/**/*.ts"], "exclude": ["dist"]}'],
+  );
+});
+
+test("each line that may still use the old name is named, but not a file's own thing of that name", async () => {
+  const repo = makeRepo({
+    "sum.js": "export const sum = 1;\n",
+    "a.test.js": 'import { sum } from "./sum.js";\nvi.mock("./sum.js", () => ({ sum: 2 }));\n',
+    "other.js": "const sum = 3;\n",
+    "README.md": "A summary.\nCall `sum`.\n",
+  });
+  assert.deepEqual(places(await repo.lands(refactors(renaming("sum.js", "sum", "add")))), [
+    "README.md:2",
+    "a.test.js:2",
+  ]);
+});
+
+test("move and rename take paths from the current folder", () => {
+  const repo = makeRepo(PROJECT);
+  const run = (...args) => repo.mfc([...args, "--json"], { cwd: "src" }).json;
+  assert.equal(run("move", "sum.ts", "math/", "-m", "Move it").status, "completed");
+  assert.equal(run("rename", "math/sum.ts", "sum", "add").status, "completed");
+  assert.equal(run("move", "use.ts", "math").status, "completed");
+  assert.match(repo.read("src/math/use.ts"), /total = add\(/);
+  assert.deepEqual(
+    [run("move", "absent.ts", "x.ts").error.code, run("rename", "math/sum.ts", "nope", "x").error.code],
+    ["FILE_MISSING", "NO_MATCH"],
+  );
+  assert.equal(repo.git("log", "-1", "--format=%s", "HEAD~2"), "Move it");
 });
 
 test.run();

@@ -111,4 +111,13 @@ test("in the pre-commit hook a fix is committed, and leaves the unstaged half of
   assert.equal(repo.read("far.txt"), "BAD  \n");
 });
 
+test("a fix leaves a file alone that has more than git stores of it", async () => {
+  const repo = await hooked({ ".gitattributes": "*.txt filter=strip\n", ...mfcrc({ checks: [TRIM] }) });
+  repo.git("config", "filter.strip.clean", "grep -v ^OUT");
+  repo.write({ "n.txt": "code  \nOUT results\n" });
+  repo.git("add", "n.txt");
+  assert.match(gitPasses(repo, ["commit", "-qm", "mine"]), /fix for n\.txt/);
+  assert.deepEqual([repo.blob("HEAD:n.txt"), repo.read("n.txt")], ["code\n", "code  \nOUT results\n"]);
+});
+
 test.run();

@@ -23,6 +23,16 @@ const PLACES = {
     repo.commit();
     repo.git("config", "core.hooksPath", "tools/hooks");
   },
+  "an ignored script that it names in full": (repo) => {
+    repo.write({ ".git/info/exclude": "local\n", "local/judge.sh": JUDGE });
+    repo.script("local/hook", 'cd "$(dirname "$0")/.." && . "$(dirname "$0")/judge.sh"');
+    repo.script(".git/hooks/pre-commit", `exec ${repo.path("local/hook")}`);
+  },
+  "an ignored script that it may find from its own path": (repo) => {
+    repo.write({ ".git/info/exclude": "tools\n" });
+    repo.script("tools/lint", `cd "$(dirname "$0")/.." && ${JUDGE}`);
+    repo.script(".git/hooks/pre-commit", 'lint="$(dirname "$0")/../../tools/lint"; [ -x "$lint" ] || exit 0; "$lint"');
+  },
   "a neighbour in an untracked folder, named in full": (repo) => {
     repo.script(".hooks/pre-commit", '"$(dirname "$0")/judge"');
     repo.script(".hooks/judge", `cd "$(dirname "$0")/.." && ${JUDGE}`);
@@ -72,14 +82,15 @@ test("hooks see the branch and the checkout's settings, and move no ref of the u
   const repo = origin.clone("clone");
   repo.write({ "../work.conf": "[team]\nname = blue\n" });
   repo.git("config", `includeIf.gitdir:${repo.root}/.path`, repo.beside("work.conf"));
+  repo.git("config", "team.size", "3");
   repo.git("branch", "other");
   const hook =
-    'echo "$(git branch --show-current) $(git config team.name)" >> "$BOX/ran"; git branch -q -D other; git tag stray';
+    'echo "$(git branch --show-current) $(git config team.name) $(git config --local team.size)" >> "$BOX/ran"; git branch -q -D other; git tag stray';
   for (const name of ["pre-commit", "pre-push"]) repo.script(`.git/hooks/${name}`, hook);
   await repo.lands(SIMPLE, { push: "origin" });
   repo.git("switch", "-q", "--detach");
   await repo.lands(plan(remove("b.txt")));
-  assert.deepEqual(repo.noted("ran"), ["main blue", "main blue", " blue"]);
+  assert.deepEqual(repo.noted("ran"), ["main blue 3", "main blue 3", " blue 3"]);
   assert.deepEqual([repo.git("tag"), repo.git("branch", "--list", "other")], ["", "  other"]);
 });
 

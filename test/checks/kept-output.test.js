@@ -38,20 +38,23 @@ withMake("output that is copied from the checkout is built again, and may seed w
   }
 });
 
-withMake("kept output is built again when a copied file has changed", async () => {
+withMake("kept output is built again when a copied file has come or changed", async () => {
   const repo = makeRepo(project({ copy: ["local"], keep: ["build"] }));
+  await inWorktree(repo, "true");
   for (const text of ["1", "2"]) {
     repo.write({ local: text });
     assert.equal(await inWorktree(repo, "cat build/b"), `beta\n${text}`);
   }
 });
 
-test("only Cargo's output is kept unasked, and never a link", async () => {
+test("only Cargo's output is kept unasked, but not a link, not past a new build script, and it never lands", async () => {
   const repo = makeRepo({ ...START, "crate/Cargo.toml": "", "java/pom.xml": "" });
   const list = "git ls-files --others";
   await inWorktree(repo, "mkdir crate/target java/target build; touch crate/target/x java/target/x build/x");
   assert.equal(await inWorktree(repo, list), "crate/target/x");
-  await inWorktree(repo, 'rm -r crate/target; ln -s "$BOX/repo" crate/target');
+  assert.deepEqual((await (await repo.open()).run(["touch", "n"])).filesChanged, ["n"]);
+  assert.equal(await inWorktree(repo, list, plan(create("crate/build.rs", ""))), "");
+  await inWorktree(repo, 'rm -rf crate/target; ln -s "$BOX/repo" crate/target');
   assert.equal(await inWorktree(repo, list), "");
 });
 

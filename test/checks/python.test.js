@@ -104,4 +104,16 @@ withPython("start gives an agent an environment of its own, which never lands", 
   assert.deepEqual((await landsFrom(work)).filesChanged, ["src/shop/__init__.py"]);
 });
 
+withPython("a worktree that --keep kept runs its own code, whatever lands later", async () => {
+  const { repo } = withEnvironment(".venv");
+  const { kept } = await repo.apply(RAISE, { keep: true, checks: ["false"] });
+  await repo.lands(plan(edit("src/shop/__init__.py", "1", "33")), { checks: ["true"] });
+  assert.equal(execFileSync(`${kept.worktree}/.venv/bin/price`).toString(), "2\n");
+});
+
+withPython("a Makefile's default for PYTHONPATH holds", async () => {
+  const repo = makeRepo({ ...SHOP, Makefile: `export PYTHONPATH ?= src\nall:\n\tpython3 ${PRICE}\n` });
+  assert.equal(await inWorktree(repo, "make -s", RAISE), "2");
+});
+
 test.run();

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import { mfcrc } from "../support/hooks.js";
-import { create, edit, makeRepo, plan, remove, SIMPLE, START, test } from "../support/repo.js";
+import { create, edit, makeRepo, plan, remove, Repo, SIMPLE, START, test } from "../support/repo.js";
 import { source } from "../support/source.js";
 import { inWorktree, startIn } from "../support/worktrees.js";
 
@@ -85,11 +85,14 @@ test("copied files and links that name the checkout name the worktree", async ()
     ".gitignore": ".env\nnode_modules\nnow\n",
     ...mfcrc({ worktree: { copy: [".env", "now"] } }),
   });
-  repo.write({ ".env": `FILE=${repo.path("a.txt")}\n` });
+  repo.write({ ".env": `FILE=${repo.path("a.txt")}\nDATA=${repo.path("data/x")}\n`, "data/x": "data\n" });
   repo.script("node_modules/.bin/show", `cat "${repo.path("a.txt")}"`);
   fs.symlinkSync("a.txt", repo.path("now"));
   const before = repo.files();
-  assert.equal(await inWorktree(repo, '. ./.env; cat "$FILE" now; node_modules/.bin/show'), "ALPHA\nALPHA\nALPHA");
+  assert.equal(
+    await inWorktree(repo, '. ./.env; cat "$DATA" "$FILE" now; node_modules/.bin/show'),
+    "data\nALPHA\nALPHA\nALPHA",
+  );
   assert.deepEqual(repo.files(), before);
 });
 
@@ -128,6 +131,21 @@ test("what manifests and links name beside the repository is found, at any depth
   assert.equal((await startIn(repo, "work")).read("../golib/go.mod"), "go\n");
   await (await repo.open()).gc();
   assert.equal(repo.read("../golib/go.mod"), "go\n");
+});
+
+test("a folder that only a script names is not linked, nor one that has the worktree's own name", async () => {
+  const repo = makeRepo({});
+  const scripts = { build: "rm -r ../site/*", postinstall: "touch ../site/x" };
+  repo.write({ "../site/page": "", "../store/node_modules/mine": "", "../app/node_modules/p": "" });
+  repo.git("init", "-q", "--separate-git-dir", repo.beside("store.git"), repo.beside("app"));
+  const app = new Repo(repo.beside("app"));
+  app.commit({
+    ...START,
+    ".gitignore": "node_modules",
+    "package.json": JSON.stringify({ scripts, dependencies: { s: "file:../store" } }),
+  });
+  assert.equal(await inWorktree(app, "ls .. node_modules | xargs"), "..: store store.seal node_modules: p");
+  assert.equal(repo.read("../store/node_modules/mine"), "");
 });
 
 test("Yarn's package map is copied, and still finds the global cache", async () => {

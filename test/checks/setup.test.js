@@ -60,6 +60,32 @@ test("what it builds from the sources serves no other tree", async () => {
   assert.deepEqual([await inWorktree(repo, "cat dist", plan(ADD, ...SIMPLE.files)), runs(repo)], ["ALPHA", 2]);
 });
 
+test("nor does what it may have generated among the dependencies", async () => {
+  const generate = "cp a.txt node_modules/client";
+  const byScript = manifest({ scripts: { postinstall: generate } });
+  for (const [setup, change] of [
+    [generate, ADD],
+    ["npm install --offline --no-package-lock --no-audit", byScript],
+  ]) {
+    const repo = project(setup);
+    assert.equal(await inWorktree(repo, "cat node_modules/client", plan(change)), "alpha");
+    assert.equal(await inWorktree(repo, "cat node_modules/client", plan(change, ...SIMPLE.files)), "ALPHA");
+  }
+});
+
+test("it cannot take over a submodule, or write into a folder of hooks that is named in full", async () => {
+  const library = makeRepo();
+  const repo = project(
+    'git submodule update --init; d=$(git rev-parse --git-path hooks); mkdir -p "$d"; touch "$d/post-commit"',
+  );
+  repo.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", library.root, "lib");
+  repo.commit();
+  repo.git("config", "core.hooksPath", repo.beside("hooks"));
+  const config = repo.read(".git/modules/lib/config");
+  await inWorktree(repo, "true", plan(ADD));
+  assert.deepEqual([repo.read(".git/modules/lib/config"), repo.read("../hooks/post-commit")], [config, null]);
+});
+
 test("it cannot install hooks or settings in the user's repository", async () => {
   const repo = project(
     'git config core.hooksPath x; d=$(git rev-parse --git-common-dir)/hooks; mkdir -p "$d"; touch "$d/pre-commit"',

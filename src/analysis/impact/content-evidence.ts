@@ -1,7 +1,7 @@
 import { getOrCreate, required } from "../../base/collections.js";
 import type { Corpus } from "./corpus.js";
 import { damped, raiseTo, rawAndRelative, type Evidence } from "./evidence.js";
-import { matchesOf, explainMatches, total, weightedByHistory, type Match } from "./matches.js";
+import { coverage, matchesOf, explainMatches, total, weightedByHistory, type Match } from "./matches.js";
 import type { Query, QueryTerm } from "./query.js";
 import type { TermHistory } from "./term-history.js";
 import { findTerm, hasTerm, identifierTerm, isDistinctive, stem, wordsOf, type Term } from "./words.js";
@@ -42,6 +42,7 @@ export function contentEvidence(corpus: Corpus, query: Query, history: TermHisto
         2,
       ),
       ...rawAndRelative("unusualTerms", total(corpus, unusual, bm25), 3),
+      textCovers: coverage(corpus, matches),
       ...rawAndRelative("rareTerms", exclusive, 0.02),
     },
     explain: explainMatches("its text matches", matches),

@@ -1,19 +1,23 @@
-import { getOrCreate } from "../../base/collections.js";
+import { getOrCreate, unique } from "../../base/collections.js";
 import { globMatcher } from "../../base/globs.js";
 import { splitPath } from "../../base/paths.js";
 import type { FileFacts, KnownFile } from "./facts.js";
-import { extensionOf, isSource, isTestPath, subjectOf, syntaxOf } from "./file-kinds.js";
+import { extensionOf, isMigrationPath, isSource, isTestPath, subjectOf, syntaxOf } from "./file-kinds.js";
 import { importGraph, type ImportGraph } from "./import-graph.js";
 import { timelineOf, type PastCommit, type Timeline } from "./past-commits.js";
+import { routesAt } from "./structure.js";
 import { termTotals, TermVectors, type TermTotals } from "./term-vectors.js";
 import { identifierTerm, isDistinctive, stemsIn, type Term, type TermCounts } from "./words.js";
 
-export interface CorpusFile extends TermCounts, Pick<FileFacts, "size" | "symbols" | "symbolTerms"> {
+export interface CorpusFile extends TermCounts, Pick<FileFacts, "size" | "symbols" | "symbolTerms" | "structure"> {
   path: string;
   folder: string;
   extension: string;
   isSource: boolean;
   isTest: boolean;
+  isMigration: boolean;
+  /** The keys of the routes that it serves or calls. */
+  routes: string[];
   /** The stems of what the file is named for, and of its folders. */
   nameStems: string[];
   folderStems: string[];
@@ -31,6 +35,7 @@ export interface StoredCorpus extends ImportGraph, Timeline {
   /** The files that have a stem in their name, and in their folders. */
   byNameStem: Map<string, number[]>;
   byFolderStem: Map<string, number[]>;
+  byRoute: Map<string, number[]>;
 }
 
 export interface Corpus extends StoredCorpus {
@@ -71,33 +76,41 @@ function stemIndex(lists: string[][]): Map<string, number[]> {
 export function buildCorpus(known: KnownFile[], commits: PastCommit[]): StoredCorpus {
   const stems = new Map<string, string[]>();
   const stemsOf = (text: string): string[] => getOrCreate(stems, text, () => stemsIn(text));
-  const files = known.map(({ path, facts: { terms, counts, size, symbols, symbolTerms, imports } }): CorpusFile => {
-    const [folder] = splitPath(path);
-    return {
-      path,
-      folder,
-      extension: extensionOf(path),
-      isSource: isSource(syntaxOf(path)),
-      isTest: isTestPath(path),
-      nameStems: stemsOf(subjectOf(path)),
-      folderStems: stemsOf(folder),
-      importedNames: imports.flatMap(({ names }) => names).join(" "),
-      reexports: imports.filter(({ reexports }) => reexports).length,
-      terms,
-      counts,
-      size,
-      symbols,
-      symbolTerms,
-    };
-  });
+  const files = known.map(
+    ({ path, facts: { terms, counts, size, symbols, symbolTerms, imports, structure } }): CorpusFile => {
+      const [folder] = splitPath(path);
+      return {
+        path,
+        folder,
+        extension: extensionOf(path),
+        isSource: isSource(syntaxOf(path)),
+        isTest: isTestPath(path),
+        isMigration: isMigrationPath(path),
+        routes: unique([...structure.routes, ...routesAt(path, structure)]),
+        structure,
+        nameStems: stemsOf(subjectOf(path)),
+        folderStems: stemsOf(folder),
+        importedNames: imports.flatMap(({ names }) => names).join(" "),
+        reexports: imports.filter(({ reexports }) => reexports).length,
+        terms,
+        counts,
+        size,
+        symbols,
+        symbolTerms,
+      };
+    },
+  );
   const definers = new Map<Term, number[]>();
-  files.forEach(({ symbols }, file) => {
+  const byRoute = new Map<string, number[]>();
+  files.forEach(({ symbols, routes }, file) => {
+    for (const route of routes) getOrCreate(byRoute, route, () => []).push(file);
     for (const name of symbols.filter(isDistinctive)) getOrCreate(definers, identifierTerm(name), () => []).push(file);
   });
   const paths = files.map(({ path }) => path);
   return {
     files,
     definers,
+    byRoute,
     totals: termTotals(files),
     byNameStem: stemIndex(files.map(({ nameStems }) => nameStems)),
     byFolderStem: stemIndex(files.map(({ folderStems }) => folderStems)),

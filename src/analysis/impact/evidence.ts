@@ -8,6 +8,18 @@ export interface Evidence {
   explain?: (file: number) => string | undefined;
 }
 
+/** A file that will probably change. Seeds come strongest first, and their weights add up to at most 1. */
+export interface Seed {
+  file: number;
+  weight: number;
+}
+
+/** One way in which files are tied to the seeds. */
+export interface Link {
+  columns: Record<string, Column>;
+  describe: (file: number, seed: number, seedPath: string) => string | false;
+}
+
 export function addTo(column: Column, file: number, amount: number): void {
   column[file] = (column[file] ?? 0) + amount;
 }

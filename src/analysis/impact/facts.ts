@@ -3,6 +3,7 @@ import * as z from "zod";
 import { unique } from "../../base/collections.js";
 import { isSource, type Syntax } from "./file-kinds.js";
 import { importStatements, type ImportStatement } from "./import-statements.js";
+import { NO_STRUCTURE, readStructure, type Structure } from "./structure.js";
 import type { TermCounter, TermCounts } from "./words.js";
 
 /** What the ranking needs from a file's text. It does not depend on the path, so it can be cached by blob id. */
@@ -15,6 +16,7 @@ export interface FileFacts extends TermCounts {
   symbols: string[];
   symbolTerms: Int32Array;
   imports: ImportStatement[];
+  structure: Structure;
   /** From a package.json. */
   packageName?: string;
   /** From a tsconfig: each pattern with its targets, relative to that file. */
@@ -36,6 +38,7 @@ export const NO_FACTS: FileFacts = {
   symbols: [],
   symbolTerms: new Int32Array(),
   imports: [],
+  structure: NO_STRUCTURE,
 };
 
 /** The start of a document or a data file says what it is about. */
@@ -96,5 +99,6 @@ export function readFacts(bytes: Buffer, syntax: Syntax, counter: TermCounter): 
   const defined = DEFINITIONS.flatMap((pattern) => Array.from(text.matchAll(pattern), (match) => match[1] ?? ""));
   const symbols = unique(defined).slice(0, MOST_SYMBOLS);
   const symbolTerms = counter.count(symbols.join(" ")).terms;
-  return { size, isMachineMade: false, ...counts, symbols, symbolTerms, imports: importStatements(text, syntax) };
+  const [imports, structure] = [importStatements(text, syntax), readStructure(text, counter)];
+  return { size, isMachineMade: false, ...counts, symbols, symbolTerms, imports, structure };
 }

@@ -53,6 +53,11 @@ export function isAuxiliary(extension: string): boolean {
   return AUXILIARY.has(extension);
 }
 
+/** A numbered step of a database's history. It is added once, and seldom changed. */
+export function isMigrationPath(path: string): boolean {
+  return /(^|\/)([\w-]*migrations?|migrate|drizzle|alembic\/versions)\/(.*\/)?[A-Za-z]{0,7}\d\d/i.test(path);
+}
+
 export function isTestPath(path: string): boolean {
   return TEST_FOLDER.test(path) || TEST_AFFIX.test(withoutExtension(splitPath(path)[1]));
 }

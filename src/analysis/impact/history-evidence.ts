@@ -41,7 +41,7 @@ export function messageEvidence(corpus: Corpus, query: Query, likeness: Column):
 }
 
 /** Gives each file about the mean of its group. */
-function byGroup({ files }: Corpus, column: Column, groupOf: (file: CorpusFile) => string): Column {
+export function byGroup({ files }: Corpus, column: Column, groupOf: (file: CorpusFile) => string): Column {
   const groups = new Map<string, { sum: number; count: number }>();
   const memberships = files.map((file, index) => {
     const group = getOrCreate(groups, groupOf(file), () => ({ sum: 0, count: 1 }));

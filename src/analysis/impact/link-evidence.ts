@@ -1,26 +1,24 @@
 import { required, unique } from "../../base/collections.js";
 import type { Corpus, CorpusFile } from "./corpus.js";
-import { addTo, columnOf, damped, rawAndRelative, type Column, type Evidence } from "./evidence.js";
+import {
+  addTo,
+  columnOf,
+  damped,
+  rawAndRelative,
+  type Column,
+  type Evidence,
+  type Link,
+  type Seed,
+} from "./evidence.js";
 import { sharedDepth } from "./module-finder.js";
+import { modelLinks, routeLinks } from "./structure-evidence.js";
 import { focus, freshness, spread } from "./term-history.js";
 import { hasTerm, identifierTerm, isDistinctive, rarity, type Term } from "./words.js";
-
-/** A file that will probably change. Seeds come strongest first, and their weights add up to at most 1. */
-export interface Seed {
-  file: number;
-  weight: number;
-}
 
 /** Past this many definitions, a name does not tell which file is meant. */
 const MOST_DEFINERS = 2;
 
 const MOST_CITED = 6;
-
-/** One way in which files are tied to the seeds. */
-interface Link {
-  columns: Record<string, Column>;
-  describe: (file: number, seed: number, seedPath: string) => string | false;
-}
 
 function coChange(corpus: Corpus, seeds: Seed[], likeness: Column): Link {
   const { agesOf, filesAt } = corpus;
@@ -220,6 +218,8 @@ export function linkEvidence(corpus: Corpus, seeds: Seed[], likeness: Column, pr
     nameLinks(corpus, seeds),
     coChange(corpus, seeds, likeness),
     importLinks(corpus, seeds),
+    routeLinks(corpus, seeds),
+    modelLinks(corpus, seeds),
     symbolLinks(corpus, seeds),
     wordingLinks(corpus, seeds),
     placeLinks(corpus, seeds),

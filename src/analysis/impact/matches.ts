@@ -37,6 +37,13 @@ export function total(
   return column;
 }
 
+/** For each file, the share of the text's words that it has, by `worth`. Squared, since all of them say more than each. */
+export function coverage(corpus: Corpus, matches: Match[]): Column {
+  const words = matches.filter(({ term, files }) => term.kind === "word" && files.length > 0);
+  const whole = words.reduce((sum, { worth }) => sum + worth, 1);
+  return total(corpus, words).map((sum) => (sum / whole) ** 2);
+}
+
 /** The first three words that are not part of an earlier one, in quotes. */
 function quoted(words: string[]): string {
   const letters = (text: string): string => text.toLowerCase().replace(/[ _]/g, "");

@@ -1,7 +1,8 @@
+import { unique } from "../../base/collections.js";
 import type { Corpus } from "./corpus.js";
 import { columnOf, damped, rawAndRelative, type Column, type Evidence } from "./evidence.js";
 import { withoutExtension } from "./file-kinds.js";
-import { matchesOf, explainMatches, total, weightedByHistory } from "./matches.js";
+import { coverage, matchesOf, explainMatches, total, weightedByHistory } from "./matches.js";
 import type { Query } from "./query.js";
 import type { TermHistory } from "./term-history.js";
 import { stemsIn } from "./words.js";
@@ -16,6 +17,9 @@ export function pathEvidence(corpus: Corpus, query: Query, history: TermHistory)
   const terms = query.terms.filter(({ kind }) => kind !== "identifier");
   const inName = matchesOf(corpus, terms, ({ stem }) => names.get(stem) ?? []);
   const inFolder = matchesOf(corpus, terms, ({ stem }) => folders.get(stem) ?? []);
+  const inPath = matchesOf(corpus, terms, ({ stem }) =>
+    unique([names, folders].flatMap((index) => index.get(stem) ?? [])),
+  );
   const singles = [...new Set(files.flatMap(({ nameStems }) => nameStems))];
   const nearName = matchesOf(corpus, terms, ({ stem, kind }) =>
     kind === "word" ? singles.filter((one) => isAbbreviation(one, stem)).flatMap((one) => names.get(one) ?? []) : [],
@@ -28,6 +32,7 @@ export function pathEvidence(corpus: Corpus, query: Query, history: TermHistory)
     columns: {
       ...rawAndRelative("name", total(corpus, inName), 2),
       ...rawAndRelative("folder", total(corpus, inFolder), 2),
+      pathCovers: coverage(corpus, inPath),
       nearName: damped(total(corpus, nearName), 2),
       nameCovered: columnOf(files, ({ nameStems }) => covered(nameStems)),
       provenName: damped(total(corpus, weightedByHistory(inName, history, 0.12)), 1),

@@ -2,13 +2,14 @@ import { required } from "../../base/collections.js";
 import type { ImpactedFile } from "../../model/impact.js";
 import { contentEvidence, symbolEvidence } from "./content-evidence.js";
 import type { Corpus, CorpusFile } from "./corpus.js";
-import { largest, type Column, type Evidence } from "./evidence.js";
+import { largest, type Column, type Evidence, type Seed } from "./evidence.js";
 import { isAuxiliary } from "./file-kinds.js";
 import { activityEvidence, backgroundEvidence, messageEvidence } from "./history-evidence.js";
-import { linkEvidence, type Seed } from "./link-evidence.js";
+import { linkEvidence } from "./link-evidence.js";
 import { mentionEvidence, pathEvidence } from "./path-evidence.js";
 import { parseQuery } from "./query.js";
 import { scoreFiles, type Weights } from "./scoring.js";
+import { structureEvidence } from "./structure-evidence.js";
 import { TermHistory } from "./term-history.js";
 import { FIRST_ROUND, SECOND_ROUND } from "./weights.js";
 
@@ -87,6 +88,7 @@ export function gatherEvidence(corpus: Corpus, { text, touch }: Question, firstR
   const given = touched.map((file): Seed => ({ file, weight: 1 / touched.length }));
   const first = [
     ...fromText,
+    ...structureEvidence(corpus, query, likeness),
     linkEvidence(corpus, given, likeness, "touch"),
     activityEvidence(corpus),
     backgroundEvidence(corpus, query, touched.length > 0),

@@ -1,5 +1,4 @@
 import type { FileView } from "../file-view.js";
-import { canImport } from "../specifiers.js";
 
 /** What one refactor does, by absolute path. */
 export interface Effect {
@@ -12,8 +11,7 @@ export interface Effect {
 
 export function viewAfter(view: FileView, { moves, texts }: Effect): FileView {
   const name = (file: string): string => view.relative(file) ?? file;
-  const textOf = (file: string): string =>
-    texts.get(file) ?? (canImport(file) || file.endsWith(".json") ? view.readFile(file) : "") ?? "";
+  const textOf = (file: string): string => texts.get(file) ?? view.readFile(file) ?? "";
   return view.with([
     ...[...moves.keys()].map((file): [string, null] => [name(file), null]),
     ...[...moves.keys(), ...texts.keys()].map((file): [string, string] => [

@@ -1,18 +1,16 @@
 import path from "node:path";
 import { refusal } from "../../model/errors/errors.js";
 import { isWithin } from "../../base/paths.js";
+import { lineAt } from "../../base/text.js";
 import type { FileView } from "../file-view.js";
 import { ImportGraph, type Import } from "../import-graph.js";
 import { isRelative } from "../resolver.js";
 import { counterpartOf, type Specifier } from "../specifiers.js";
 import { viewAfter, type Effect } from "./effect.js";
+import { leftoverPaths } from "./leftovers.js";
 import { relativeTo, restyled } from "./specifier-style.js";
-import { withChanges } from "./text-changes.js";
-
-const SETTINGS = /\/(?:package|[jt]sconfig(?:\.[\w.-]+)?)\.json$/;
-
-/** Where a path is after the move, whether or not a tracked file is there. */
-type PlaceOf = (file: string) => string;
+import { withChanges, type TextChange } from "./text-changes.js";
+import { pathAfter, writtenPathChanges, type PlaceOf } from "./written-paths.js";
 
 /** Moves a file, or each file of a folder, and rewrites every import that the move would break. */
 export function moveFile(view: FileView, from: string, to: string): Effect {
@@ -39,19 +37,46 @@ export function moveFile(view: FileView, from: string, to: string): Effect {
   }
 
   const placeOf: PlaceOf = (file) => (isWithin(file, source) ? destination + file.slice(source.length) : file);
-  const effect: Effect = { moves, texts: settingsAfter(view, moves, placeOf), warnings: [] };
+  const written = new Map(view.ownFiles().map((file) => [file, writtenPathChanges(view, file, placeOf)]));
+  const effect: Effect = { moves, texts: new Map(), warnings: [] };
+  const change = (file: string, changes: TextChange[]): void => {
+    if (changes.length > 0) effect.texts.set(file, withChanges(view.readFile(file) ?? "", changes));
+  };
+  // The settings come first, since they decide how an import resolves afterwards.
+  for (const [file, changes] of written) change(file, changes);
   const before = new ImportGraph(view);
   const after = new ImportGraph(viewAfter(view, effect));
-  for (const file of view.ownFiles()) {
+  const textFor = (found: Specifier, file: string): string => {
+    if (found.isPattern) return patternAfter(found, file, { view, source, placeOf }, effect);
+    const target = runTargetOf(before, found, file);
+    return target === undefined ? rebased(found, file, placeOf) : rewritten({ ...found, target }, file, after, effect);
+  };
+  for (const [file, others] of written) {
     const changes = before.specifiersOf(file).flatMap((found) => {
-      const target = runTargetOf(before, found, file);
-      const text =
-        target === undefined ? rebased(found, file, placeOf) : rewritten({ ...found, target }, file, after, effect);
+      const text = textFor(found, file);
       return text === found.text ? [] : { start: found.start, end: found.end, text };
     });
-    if (changes.length > 0) effect.texts.set(file, withChanges(view.readFile(file) ?? "", changes));
+    if (changes.length > 0) change(file, [...others, ...changes]);
   }
+  effect.warnings.push(...leftoverPaths(view, new ImportGraph(viewAfter(view, effect)), { from, to, moves }));
   return effect;
+}
+
+/** A glob or a template follows its folder. Whether it still finds a file that has moved inside that is not known. */
+function patternAfter(
+  { text, start }: Specifier,
+  file: string,
+  { view, source, placeOf }: { view: FileView; source: string; placeOf: PlaceOf },
+  { warnings }: Effect,
+): string {
+  const folder = path.resolve(path.dirname(file), text.replace(/^!/, "").replace(/[^/]*[*{$].*/s, ""));
+  const ending = /\.\w+$/.exec(text)?.[0] ?? "";
+  if (source !== file && source.startsWith(`${folder}/`) && (source.endsWith(ending) || view.directoryExists(source))) {
+    const place = `${view.relative(placeOf(file))}:${lineAt(view.readFile(file) ?? "", start)}`;
+    warnings.push(`${place} loads files by a pattern, which may no longer find ${view.relative(source)}.`);
+  }
+  const next = pathAfter(text, file, placeOf);
+  return /["'`\\]/.test(next) ? text : next;
 }
 
 /** A declaration file beside a JavaScript file only describes it, so an import follows the code. */
@@ -94,22 +119,4 @@ function rewritten(found: Import, file: string, after: ImportGraph, { moves, war
   else if (isRelative(text) && !isRelative(name))
     warnings.push(`${place}: no alias leads to "${text}", so that import is now relative.`);
   return text === undefined ? found.text : escaped(text + query);
-}
-
-/** Updates the strings in each package.json and tsconfig that name a moved file or are clearly relative paths. */
-function settingsAfter(view: FileView, moves: Map<string, string>, placeOf: PlaceOf): Map<string, string> {
-  const texts = new Map<string, string>();
-  for (const file of view.ownFiles().filter((one) => SETTINGS.test(one))) {
-    const [oldFolder, folder] = [path.dirname(file), path.dirname(placeOf(file))];
-    const text = view.readFile(file) ?? "";
-    const next = text.replace(/"((?:[^"\\\n]|\\.)*)"(\s*:)?/g, (whole, value: string, colon?: string) => {
-      const named = path.resolve(oldFolder, value);
-      const isPath = !colon && (moves.has(named) || (isRelative(value) && !/\s/.test(value)));
-      if (!isPath || path.resolve(folder, value) === placeOf(named)) return whole;
-      const relative = path.relative(folder, placeOf(named)) || ".";
-      return JSON.stringify((isRelative(value) && !isRelative(relative) ? "./" : "") + relative);
-    });
-    if (next !== text) texts.set(file, next);
-  }
-  return texts;
 }

@@ -1,12 +1,13 @@
 import type { Node, Project, SourceFile } from "ts-morph";
-import { getOrCreate, listSome, unique } from "../../base/collections.js";
+import { getOrCreate } from "../../base/collections.js";
 import { refusal, type ErrorCode, type MfcError } from "../../model/errors/errors.js";
 import { nearestWord } from "../../model/errors/validate.js";
 import { loadTsMorph } from "../compiler.js";
 import type { FileView } from "../file-view.js";
 import { ImportGraph } from "../import-graph.js";
 import { isScript, counterpartOf } from "../specifiers.js";
-import type { Effect } from "./effect.js";
+import { viewAfter, type Effect } from "./effect.js";
+import { leftoverNames } from "./leftovers.js";
 import { refuseScopeClash, refuseSiblingClash } from "./rename-clashes.js";
 import { placesOf } from "./rename-places.js";
 import { withChanges, type TextChange } from "./text-changes.js";
@@ -121,15 +122,8 @@ export function renameSymbol(view: FileView, file: string, from: string, given: 
     if (view.isOwn(name)) getOrCreate(changes, name, () => []).push({ start, end, text: prefix + to + suffix });
   }
   const texts = new Map([...changes].map(([name, list]) => [name, withChanges(view.readFile(name) ?? "", list)]));
-  const unread = [...users].filter(
-    (user) => !isScript(user) && graph.importsOf(user).length > 0 && view.readFile(user)?.includes(word),
-  );
-  const listed = listSome(unique(unread).map((user) => view.relative(user) ?? user));
-  return {
-    moves: new Map(),
-    texts,
-    warnings: unread.length > 0 ? [`${listed} may use ${word} too, and was not changed.`] : [],
-  };
+  const effect: Effect = { moves: new Map(), texts, warnings: [] };
+  return word === to ? effect : { ...effect, warnings: leftoverNames(viewAfter(view, effect), word, to, users) };
 }
 
 function isUsableName(name: string, isMember: boolean): boolean {

@@ -11,6 +11,9 @@ const COMPILED: Record<string, string> = {
   ".jsx": ".jsx",
 };
 
+/** The values of `module` from node16 to nodenext. */
+const NODE_MODULES = [100, 101, 102, 199];
+
 /** The ways to write `target`. Those that treat the extension and /index as `specifier` did for `old` come first. */
 function spellings(specifier: string, old: string, target: string): string[] {
   const extension = path.extname(specifier);
@@ -59,10 +62,14 @@ export function restyled(
   const { old, target, oldImporter, importer } = move;
   const forms = spellings(specifier, old, target);
   const relative = (files: string[]): string[] => files.map((file) => relativeTo(importer, file));
+  // A package's `imports` or `exports` may have supplied the extension, which Node does not add to a relative path.
+  const isNode =
+    specifier.startsWith("#") && (/\.[cm]?js$/.test(target) || NODE_MODULES.includes(options?.module ?? 0));
+  const ending = options?.allowImportingTsExtensions ? path.extname(old) : ".js";
   if (!isRelative(specifier))
     return [
       ...throughAliases([...impliedAliases(specifier, old), ...aliasesOf(options ?? {})], forms),
-      ...relative(forms),
+      ...relative(isNode ? [...spellings(specifier + ending, old, target), ...forms] : forms),
     ];
   // An import that went through a build folder or a symlink should still go through it.
   const named = path.resolve(path.dirname(oldImporter), specifier);

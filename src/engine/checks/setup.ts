@@ -19,6 +19,9 @@ import { readRepoState } from "../repo/state.js";
 import { noticeRewrites, runInWorktree, type CommandOwner } from "./run-in-worktree.js";
 
 const MOST_REMEMBERED = 50;
+/** A command that reads the manifests, and none of the sources. */
+const READS_NO_SOURCE =
+  /^((npm|pnpm|bun|yarn|poetry|pdm|bundle|composer|uv|cargo)( (install|i|ci|sync|fetch))?( -\S+)*|go mod download|.*\bpip3? install( -[er] \S+| -\S+)+|(echo|mkdir|touch) [^$`<|]*(\$\w+[^$`<|]*)*|)$/;
 
 type Setup = WantedSetup & { command: string };
 
@@ -77,7 +80,9 @@ export async function runSetup(
   );
   await noticeRewrites(owner, worktree, "The set-up command");
   await worktree.restoreTracked();
-  await worktree.equipment.noteInstallation(key, tree);
+  const { generates } = await worktree.equipment.survey();
+  const readsSources = generates || !command.split(/&&|;|\n/).every((step) => READS_NO_SOURCE.test(step.trim()));
+  await worktree.equipment.noteInstallation({ key, tree, readsSources });
 }
 
 async function warnOfOldDependencies(

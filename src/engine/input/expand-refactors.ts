@@ -40,7 +40,7 @@ export async function expandRefactors(
         ? { bytes: fs.readFileSync(place), mode: MODE.file }
         : undefined;
     };
-    const { texts, misfits } = preview(planned, read, blobIdIn(context));
+    const { texts, misfits } = preview(planned, read, blobIdIn(context), () => true);
     refuseIfAny(misfits.flatMap((misfit) => misfit.problems));
     const spec = { ...(await viewOfWorktree(worktree, source)), overrides: texts };
     const { files, warnings } = await analyse("refactor", { spec, refactors }, context);

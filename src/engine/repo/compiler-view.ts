@@ -29,16 +29,21 @@ export interface Preview {
 }
 
 /** The text that each planned path will have, near enough to analyse. `read` gives a file as it is now. */
-export function preview(files: FileChange[], read: (file: string) => Version | undefined, blobId: BlobId): Preview {
+export function preview(
+  files: FileChange[],
+  read: (file: string) => Version | undefined,
+  blobId: BlobId,
+  isRead = isReadByCompiler,
+): Preview {
   const found: Preview = {
     texts: new Map(files.flatMap((file) => vacatedPathOf(file) ?? []).map((file) => [file, null])),
     misfits: [],
   };
   for (const change of files.filter((file) => file.operation !== "delete")) {
-    const source = isReadByCompiler(change.path) ? sourcePathOf(change) : undefined;
+    const source = isRead(change.path) ? sourcePathOf(change) : undefined;
     let version = (source === undefined ? undefined : read(source)) ?? null;
     try {
-      const isKnown = isReadByCompiler(change.path) && !lacksContent(change) && !change.stored;
+      const isKnown = isRead(change.path) && !lacksContent(change) && !change.stored;
       if (isKnown)
         version = transform(change, version, { patches: readPatches(change), blobId, allowPlaceholders: true });
     } catch (error) {

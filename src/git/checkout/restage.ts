@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { isRegular, MODE, sameEntry, type EntryChange } from "../../model/entry.js";
-import { lstat, replaceFile, tolerate } from "../../system/files.js";
+import { lstat, replaceFile, sha256, tolerate } from "../../system/files.js";
 import { CONFLICT, mergeEntries } from "../objects/merge.js";
 import type { Checkout } from "../repository.js";
 import type { GitSession } from "../session.js";
@@ -10,8 +10,8 @@ import { readIndex, updateIndex } from "./index-file.js";
 import { storeFiles } from "./uncommitted-tree.js";
 
 /**
- * Puts `fixes` into the index that git is about to commit, and merges each into its file. A file whose unstaged edits
- * meet its fix stays as it is. Gives those files.
+ * Puts `fixes` into the index that git is about to commit, and merges each into its file. A file that would lose
+ * anything stays as it is. Gives those files.
  */
 export async function restage(
   session: GitSession,
@@ -48,8 +48,12 @@ async function mergeIntoFile(session: GitSession, checkout: Checkout, fix: Entry
   const stat = fs.lstatSync(file);
   const id = stat.isFile() && (await storeFiles(session, checkout, [fix.path])).get(fix.path);
   const merged = id && (await mergeEntries(session, { base: before, ours: { ...before, id }, theirs: after }));
-  if (!merged || merged === CONFLICT) return false;
-  const bytes = await checkout.git.bytes(["cat-file", "--filters", `--path=${fix.path}`, merged.id]);
+  if (!id || !merged || merged === CONFLICT) return false;
+  const asFile = (blob: string): Promise<Buffer> =>
+    checkout.git.bytes(["cat-file", "--filters", `--path=${fix.path}`, blob]);
+  // A clean filter or a conversion of line endings may have dropped something that only the file has.
+  if (sha256(await asFile(id)) !== disk.hash) return false;
+  const bytes = await asFile(merged.id);
   const mode =
     before.mode === after.mode ? stat.mode : after.mode === MODE.executable ? stat.mode | 0o111 : stat.mode & ~0o111;
   const beforeRename = (): void => {

@@ -7,16 +7,18 @@ import type { Checkout } from "../repository.js";
 import { isTracked } from "./dependencies.js";
 
 const LARGEST_TEXT = 32 * 2 ** 20;
+/** In a longer text, looking every path up on the disk would be slow, so only a folder's real path is looked for. */
+const LONGEST_SEARCHED = 100_000;
 
 /** A package's own files are too many to read. What installers write about the project lies beside them. */
 const IN_A_PACKAGE = /\/(?:node_modules|site-packages)\/(?!\.bin\/)[^/]+\/(?!direct_url\.json$|.*\.bin\/[^/]+$)/;
 const INSTALLED = /\/(?:node_modules|site-packages)(?:\/|$)/;
 const PLUG_AND_PLAY = /\/\.pnp\.(?:c?js|data\.json)$/;
 
-/** Under these rules, a link or a text that leads into a redirected folder leads into its stand-in. */
+/** Under these rules, a link or a text that leads into a redirected folder leads into its stand-in. `accepts` may keep a path as it is, except in an installed package, which could then load the wrong code. */
 export function copyRules(redirects: Redirects, accepts?: (mention: Mention) => boolean): CopyRules {
   return {
-    redirect: (target) => redirects.apply(target, accepts),
+    redirect: (target, copy) => redirects.apply(target, INSTALLED.test(copy) ? undefined : accepts),
     // Anything else may be build output, made from other sources than the worktree's.
     keepsTime: (copy) => INSTALLED.test(copy),
     rewrite(source, copy, size) {
@@ -24,9 +26,9 @@ export function copyRules(redirects: Redirects, accepts?: (mention: Mention) => 
       const bytes = fs.readFileSync(source);
       if (bytes.includes(0) || !isUtf8(bytes)) return undefined;
       const text = bytes.toString();
-      const changed = PLUG_AND_PLAY.test(source)
-        ? movePackageMap(text, path.dirname(source), path.dirname(copy), redirects)
-        : redirects.apply(text, accepts);
+      if (PLUG_AND_PLAY.test(source)) return movePackageMap(text, path.dirname(source), path.dirname(copy), redirects);
+      if (size > LONGEST_SEARCHED && !redirects.pairs.some(([from]) => text.includes(from))) return undefined;
+      const changed = redirects.apply(text, INSTALLED.test(copy) ? undefined : accepts);
       return changed === text ? undefined : keepRunnable(text, changed);
     },
   };

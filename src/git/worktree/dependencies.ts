@@ -54,9 +54,14 @@ export async function untrackedMatching(git: Git, globs: string[]): Promise<stri
  * The untracked paths that a worktree needs from the checkout: what package managers have installed, whatever `globs`
  * match, and those of the paths `named` that are untracked.
  */
-export async function findDependencies(checkout: Checkout, globs: string[], named: string[] = []): Promise<string[]> {
+export async function findDependencies(
+  checkout: Checkout,
+  globs: string[],
+  named: string[] = [],
+  listing = listUntracked(checkout.git),
+): Promise<string[]> {
   const { root, git } = checkout;
-  const [all, wanted] = await Promise.all([listUntracked(git), untrackedMatching(git, globs)]);
+  const [all, wanted] = await Promise.all([listing, untrackedMatching(git, globs)]);
   const untracked = new Set(all);
   const isUntracked = (file: string): boolean => [file, ...ancestorsOf(file)].some((step) => untracked.has(step));
   const inner = (folder: string): string[] =>

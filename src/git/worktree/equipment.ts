@@ -1,10 +1,10 @@
 import fs from "node:fs";
 import path from "node:path";
 import { unique } from "../../base/collections.js";
-import { isWithin } from "../../base/paths.js";
+import { isWithin, splitPath } from "../../base/paths.js";
 import type { WorktreeConfig } from "../../model/config.js";
-import { ifReadable, lstatIfReadable } from "../../system/copy-tree.js";
-import { listFolder, removeTree, sha256, writeNew } from "../../system/files.js";
+import { copyTree, ifReadable, lstatIfReadable } from "../../system/copy-tree.js";
+import { listFolder, makeParent, removeTree, sha256, writeNew } from "../../system/files.js";
 import { Redirects } from "../../system/redirects.js";
 import { DiskView } from "../checkout/disk.js";
 import { commandEnvironment } from "../exec/environment.js";
@@ -18,11 +18,19 @@ import { copyRules, redirectsInto, sourcesOf } from "./copy-rules.js";
 import { findDependencies, isVirtualEnvironment, listUntracked, untrackedMatching } from "./dependencies.js";
 import { redirectEnvironment, sharesCargoOutput } from "./environment.js";
 import { outdate, outlastSecond, safeOutput } from "./kept-output.js";
-import { Loans, type LoanState, type WantedSetup } from "./loans.js";
+import { Loans, type LoanState, type SetupRun, type WantedSetup } from "./loans.js";
 import { OWN_FOLDER } from "./location.js";
 import { findNeighbours, linkNeighbours, type Neighbours } from "./neighbours.js";
-import { activeEnvironments, snapshotWarnings, writePythonStartUp } from "./python.js";
+import { activeEnvironments, snapshotWarnings, pythonSettings } from "./python.js";
 import { surveyFiles, type Survey } from "./survey.js";
+
+const CARGO_TARGET = `../${OWN_FOLDER}/cargo-target`;
+
+/** A checkout's untracked paths, and those of them that it lends. */
+export interface Offer {
+  untracked: string[];
+  offered: string[];
+}
 
 export interface EquipmentState {
   loans: LoanState;
@@ -57,8 +65,10 @@ export class Equipment {
   /** For commands. */
   env: NodeJS.ProcessEnv;
   redirects = new Redirects([]);
+  /** What earlier commands have built. */
+  keptOutput: string[] = [];
+  private untracked: string[] = [];
   private safeOutput: string[];
-  private kept: string[] = [];
   private surveyed: Promise<Survey> | undefined;
   /** Tracked links that lead into a checkout, each with its real target and the one that it has here. */
   private readonly links = new Map<string, [committed: string, here: string]>();
@@ -92,25 +102,33 @@ export class Equipment {
     return { loans: this.loans.state, offered: this.offered, safeOutput: this.safeOutput, savedAt: Date.now() };
   }
 
-  async findOffered(source: Checkout | null): Promise<string[]> {
-    if (!source) return [];
+  async findOffer(source: Checkout | null): Promise<Offer> {
+    if (!source) return { untracked: [], offered: [] };
     const environments = activeEnvironments(source.git.env).filter((folder) => isWithin(folder, source.root));
     const named = [...MANAGER_FILES, ...environments.map((folder) => path.relative(source.root, folder))];
-    return findDependencies(source, this.config.copy ?? [], named);
+    const listing = listUntracked(source.git);
+    return {
+      offered: await findDependencies(source, this.config.copy ?? [], named, listing),
+      untracked: await listing,
+    };
   }
 
-  /** The untracked paths that the next sweep must leave, besides those on offer. */
-  async staying(): Promise<string[]> {
-    this.kept = await this.findKept();
-    if (this.kept.length > 0 && this.state) await outlastSecond(this.state.savedAt);
-    const own = [...this.kept, ...this.safeOutput];
+  /** The untracked paths that the sweep must leave, besides those on offer, when the files `changed`. */
+  async staying(changed: string[]): Promise<string[]> {
+    const kept = await this.findKept();
+    if (kept.length > 0 && this.state) await outlastSecond(this.state.savedAt);
+    // Cargo does not remove what an older build script wrote.
+    const isOutdated = changed.some((file) => splitPath(file)[1] === "build.rs");
+    if (isOutdated) removeTree(this.path(CARGO_TARGET));
     const isPlain = (file: string): boolean => lstatIfReadable(this.path(file))?.isSymbolicLink() === false;
-    return [...own.filter(isPlain), ...this.loans.installedPaths];
+    this.keptOutput = [...kept, ...(isOutdated ? [] : this.safeOutput)].filter(isPlain);
+    return [...this.keptOutput, ...this.loans.installedPaths];
   }
 
   /** Says that the files have been set anew. */
-  begin(offered: string[]): void {
+  begin({ offered, untracked }: Offer): void {
     this.offered = offered;
+    this.untracked = untracked;
     this.surveyed = undefined;
     this.links.clear();
   }
@@ -135,16 +153,27 @@ export class Equipment {
     linkNeighbours(root, depth, neighbours.links);
     this.safeOutput = safeOutput(root, survey.manifests);
 
-    const free = await this.free([...this.offered, ...this.kept, ...this.loans.installedPaths], tree);
+    const free = await this.free([...this.offered, ...this.keptOutput, ...this.loans.installedPaths], tree);
     const lendable = this.offered.filter((file) => free.has(file));
     const sources = source ? await sourcesOf(source, lendable) : new Map<string, string>();
     this.addEnvironments(sources, survey.hasPython ? activeEnvironments(git.env) : []);
     this.redirects = redirectsInto(root, { checkouts, commonDir: this.session.repository.commonDir }, sources);
-    const kept = this.kept.filter((file) => free.has(file) && lstatIfReadable(this.path(file)));
-    const rules = copyRules(this.redirects);
+    this.keptOutput = this.keptOutput.filter((file) => free.has(file) && lstatIfReadable(this.path(file)));
+    const kept = this.keptOutput;
+    // As in a variable, the path of an untracked place that the worktree lacks stays.
+    const rules = copyRules(this.redirects, ({ redirected }) => {
+      const holdsIt = (folder: string): boolean => isWithin(path.relative(root, redirected), folder);
+      const leadsToLent = lendable.some((file) => isWithin(this.path(file), redirected));
+      return (
+        !this.untracked.some(holdsIt) ||
+        leadsToLent ||
+        [...lendable, ...kept].some(holdsIt) ||
+        !!lstatIfReadable(redirected)
+      );
+    });
     const changed = this.loans.bring({ tree, sources, rules, kept, setup, free });
     // A copy looks old, so no build tool would notice that it has changed.
-    if (changed.some((part) => !rules.keepsTime(this.path(part)))) outdate(root, kept);
+    if (changed.some((part) => !rules.keepsTime(this.path(part)))) outdate(root, [...kept, CARGO_TARGET]);
 
     for (const file of survey.links) {
       const committed = ifReadable(
@@ -177,7 +206,7 @@ export class Equipment {
   }
 
   /** Records what the set-up command has just left, so that the next plan with the same `key` need not run it. */
-  async noteInstallation(key: string, tree: string): Promise<void> {
+  async noteInstallation(run: SetupRun): Promise<void> {
     const { root, git, index } = this.place;
     const here = { root, gitDir: "", git: git.with({ index }) };
     const [dependencies, untracked, kept] = await Promise.all([
@@ -186,7 +215,7 @@ export class Equipment {
       this.findKept(),
     ]);
     const isOwn = (file: string): boolean => ![...kept, ...this.safeOutput].some((other) => isWithin(file, other));
-    this.loans.noteInstallation(key, tree, dependencies.filter(isOwn), untracked.filter(isOwn));
+    this.loans.noteInstallation(run, dependencies.filter(isOwn), untracked.filter(isOwn));
   }
 
   /**
@@ -197,6 +226,18 @@ export class Equipment {
     if (!this.config.keep?.length) return async () => {};
     const since = lstatIfReadable(this.writeOwn("clock", ""))?.ctimeMs;
     return async () => outdate(this.place.root, await this.findKept(), since);
+  }
+
+  /** Makes the copies that have been moved to `root` lead into it, and no longer into this worktree. */
+  handOver(root: string): void {
+    const rules = copyRules(new Redirects([[this.place.root, root]]));
+    for (const part of this.lent.map((file) => (splitPath(file)[1] === "node_modules" ? `${file}/.bin` : file))) {
+      const moved = path.join(root, part);
+      if (ifReadable(() => fs.realpathSync(moved)) !== moved) continue;
+      makeParent(this.path(part));
+      fs.renameSync(moved, this.path(part));
+      copyTree(this.path(part), moved, rules);
+    }
   }
 
   private findKept(): Promise<string[]> {
@@ -223,15 +264,12 @@ export class Equipment {
   }
 
   private languageSettings(env: NodeJS.ProcessEnv, { hasPython }: Survey): NodeJS.ProcessEnv {
-    const settings: NodeJS.ProcessEnv = {};
-    if (hasPython) {
-      const folder = path.join(this.ownFolder, "python");
-      writePythonStartUp(folder, path.dirname(this.ownFolder), this.redirects);
-      settings["PYTHONPATH"] = [folder, ...(env["PYTHONPATH"] ? [env["PYTHONPATH"]] : [])].join(path.delimiter);
-    }
-    if (this.safeOutput.length > 0 && sharesCargoOutput(env, this.place.root))
-      settings["CARGO_TARGET_DIR"] = path.join(this.ownFolder, "cargo-target");
-    return settings;
+    const { root } = this.place;
+    const places = { root, folder: path.join(this.ownFolder, "python"), own: path.dirname(this.ownFolder) };
+    return {
+      ...(hasPython && pythonSettings(env, places, this.redirects)),
+      ...(this.safeOutput.length > 0 && sharesCargoOutput(env, root) && { CARGO_TARGET_DIR: this.path(CARGO_TARGET) }),
+    };
   }
 
   /** Leaves out a path that the tree itself has, or that could be reached only through one of its links. */

@@ -4,6 +4,7 @@ import { unique } from "../../base/collections.js";
 import { ancestorsOf, isWithin } from "../../base/paths.js";
 import { copyTree, lstatIfReadable } from "../../system/copy-tree.js";
 import { listFolder, makeParent, readText, realPath, removeTree } from "../../system/files.js";
+import { readIfReadable } from "../../system/project-files.js";
 import { Redirects } from "../../system/redirects.js";
 import { readIndex } from "../checkout/index-file.js";
 import { nulTerminated } from "../exec/git.js";
@@ -11,8 +12,11 @@ import { MANAGER_FILES, type HookName, type Hooks } from "../hooks.js";
 import type { Checkout } from "../repository.js";
 import type { GitSession } from "../session.js";
 import { copyRules } from "./copy-rules.js";
-import { listUntracked } from "./dependencies.js";
+import { isTracked, listUntracked } from "./dependencies.js";
 import type { Worktree } from "./worktree.js";
+
+const LARGEST_SCRIPT = 200_000;
+const PATH_STEPS = /(?:[\w.@+-]*\/)+[\w.@+-]+/g;
 
 /**
  * Puts the user's hooks where they would be if the worktree were the checkout, so that one which finds the project from
@@ -20,7 +24,7 @@ import type { Worktree } from "./worktree.js";
  * `gitDir` is the worktree's private repository.
  */
 export async function copyHooks(
-  { repository: { commonDir } }: GitSession,
+  { repository: { commonDir }, settings }: GitSession,
   worktree: Worktree,
   { gitDir, checkout }: { gitDir: string; checkout: Checkout | null },
   hooks: Hooks,
@@ -36,13 +40,15 @@ export async function copyHooks(
     ...folders.map((name): [string, string] => [path.join(commonDir, name), path.join(gitDir, name)]),
   ]);
   const files = names.flatMap((name) => hooks.filesOf(name)).flatMap((file) => [file, realPath(file)]);
+  const helpers = checkout ? await helpersOf(checkout, root, files) : [];
   // Some hooks pass in silence if their program is missing, so a path to what the worktree lacks stays as it is.
   const rules = copyRules(
     redirects,
     ({ original, redirected }) =>
       files.includes(original) ||
+      (helpers.includes(original) && isScript(original)) ||
       isWithin(redirected, gitDir) ||
-      !!lstatIfReadable(redirected) ||
+      (!!lstatIfReadable(redirected) && !helpers.includes(original)) ||
       !lstatIfReadable(original),
   );
   for (const name of folders)
@@ -58,7 +64,14 @@ export async function copyHooks(
       removeTree(path.join(root, folder));
       placed.push(folder);
     }
-    copyTree(source, copy, rules);
+    // A program may need its surroundings, and finds the project by the current folder.
+    if (helpers.includes(source) && !isScript(source)) {
+      makeParent(copy);
+      removeTree(copy);
+      fs.symlinkSync(source, copy);
+    } else {
+      copyTree(source, copy, rules);
+    }
     placed.push(file);
   };
   const home = hooks.scriptFolder;
@@ -67,12 +80,40 @@ export async function copyHooks(
     const lacking = untracked.filter((file) => !lstatIfReadable(path.join(root, file)));
     for (const file of lacking) place(path.join(checkout.root, file));
   }
-  for (const file of unique(files)) if (redirects.apply(file) !== file) place(file);
+  for (const file of unique([...files, ...helpers])) if (redirects.apply(file) !== file) place(file);
   await hide(worktree, gitDir, placed);
 
   const folder = redirects.apply(hooks.folder);
-  if (folder !== hooks.folder) fs.appendFileSync(`${gitDir}/config`, `[core]\nhooksPath = ${JSON.stringify(folder)}\n`);
+  if (/^[/~]/.test(settings.get("core.hookspath") ?? ""))
+    fs.appendFileSync(`${gitDir}/config`, `[core]\nhooksPath = ${JSON.stringify(folder)}\n`);
   return hooks.movedTo(folder);
+}
+
+function isScript(file: string): boolean {
+  const stat = lstatIfReadable(file);
+  return !!stat?.isFile() && stat.size <= LARGEST_SCRIPT && readIfReadable(file)?.includes("\0") === false;
+}
+
+/**
+ * The checkout's untracked files that the hooks name, and that those name in turn. A path counts by its last steps,
+ * since it may start from a variable. A script in an untracked folder may also name its neighbours.
+ */
+async function helpersOf(checkout: Checkout, root: string, hooks: string[]): Promise<string[]> {
+  const found = new Set(hooks);
+  for (const file of found) {
+    const ways = (isScript(file) && readIfReadable(file)?.match(PATH_STEPS)) || [];
+    const ends = ways.flatMap((way) => way.split("/").map((_, at, steps) => steps.slice(at).join("/")));
+    const named = unique(ends).flatMap((end) =>
+      [checkout.root, path.dirname(file)].map((start) => path.join(start, end)),
+    );
+    for (const one of named) {
+      const inside = path.relative(checkout.root, one);
+      if (/^\.(\.|git)\//.test(inside) || found.has(one) || lstatIfReadable(one)?.isDirectory() !== false) continue;
+      if (!lstatIfReadable(path.join(root, inside)) && !(await isTracked(checkout.git, checkout.root, one)))
+        found.add(one);
+    }
+  }
+  return [...found].filter((file) => !hooks.includes(file));
 }
 
 function isSame(source: string, copy: string, redirects: Redirects): boolean {
@@ -81,9 +122,13 @@ function isSame(source: string, copy: string, redirects: Redirects): boolean {
   return redirects.apply(readText(source) ?? "") === readText(copy);
 }
 
-/** So that a hook's `git add -A` commits neither these files nor a hook manager's untracked settings. */
+/** So that a hook's `git add -A` commits none of these, nor kept output or a hook manager's untracked settings. */
 async function hide({ git, equipment }: Worktree, gitDir: string, placed: string[]): Promise<void> {
-  const untracked = [...placed, ...equipment.lent.filter((file) => MANAGER_FILES.includes(file))];
+  const untracked = [
+    ...placed,
+    ...equipment.keptOutput,
+    ...equipment.lent.filter((file) => MANAGER_FILES.includes(file)),
+  ];
   const exclude = path.join(gitDir, "info/exclude");
   const earlier = readText(exclude) ?? "";
   removeTree(exclude);

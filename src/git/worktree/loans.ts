@@ -12,8 +12,9 @@ export interface Installation {
   paths: string[];
   /** Each part of those that is no longer a copy, with its signature. */
   parts: Record<string, string>;
-  /** Whatever else it left. That may be built from the sources, so it holds only for `trees`. */
+  /** Whatever else it left. */
   output: Record<string, string>;
+  /** Set if any of it may be built from the sources, and so holds only for these trees. */
   trees?: string[];
 }
 
@@ -26,6 +27,12 @@ export interface LoanState {
 export interface WantedSetup {
   key: string;
   needsOutput: boolean;
+}
+
+export interface SetupRun {
+  key: string;
+  tree: string;
+  readsSources: boolean;
 }
 
 interface Lending {
@@ -66,7 +73,7 @@ export class Loans {
     this.intact = isWanted ? intactParts(this.root, this.state.copies) : undefined;
   }
 
-  /** Makes the copies. Gives the parts whose originals have changed. */
+  /** Makes the copies. Gives the parts whose originals have come, gone or changed. */
   bring(lending: Lending): string[] {
     const { root, state } = this;
     const { sources, rules, kept } = lending;
@@ -81,11 +88,14 @@ export class Loans {
     state.copies = mirror({ root, sources: all, rules, intact, spared: [...kept, ...Object.keys(parts)] });
     this.intact = undefined;
     this.paths = [...all.keys()];
-    return Object.keys(state.copies).filter((part) => before[part] && before[part][1] !== state.copies[part]?.[1]);
+    const copied = Object.keys({ ...before, ...state.copies }).filter(
+      (part) => !kept.some((one) => isWithin(part, one)),
+    );
+    return copied.filter((part) => before[part]?.[1] !== state.copies[part]?.[1]);
   }
 
   /** Records what the set-up command has just done. `dependencies` and `untracked` are what the worktree has now. */
-  noteInstallation(key: string, tree: string, dependencies: string[], untracked: string[]): void {
+  noteInstallation({ key, tree, readsSources }: SetupRun, dependencies: string[], untracked: string[]): void {
     const { root, state } = this;
     const known = new Set([...this.paths, ...dependencies]);
     const paths = [...known].filter((file) => !ancestorsOf(file).some((folder) => known.has(folder)));
@@ -100,7 +110,7 @@ export class Loans {
       paths,
       parts: Object.fromEntries(changed),
       output: Object.fromEntries(signed(output)),
-      trees: output.length > 0 ? [tree] : undefined,
+      trees: readsSources || output.length > 0 ? [tree] : undefined,
     };
     this.paths = paths;
   }

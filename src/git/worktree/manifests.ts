@@ -6,7 +6,8 @@ const INSTALLED_FROM =
   /(?:^|\/)(package(-lock)?\.json|npm-shrinkwrap\.json|yarn\.lock|pnpm-(lock|workspace)\.yaml|bun\.lockb?|requirements[^/]*\.txt|pyproject\.toml|setup\.(py|cfg)|(poetry|pdm|uv|Pipfile|Gemfile|composer)\.lock|Pipfile|Gemfile|composer\.json)$/;
 const FETCHED_FROM = /(?:^|\/)(Cargo\.(toml|lock)|go\.(mod|sum|work))$/;
 
-const INSTALL_KEYS = /dependencies|overrides|resolutions|workspaces|catalog|^(pnpm|packageManager|bin|name)$/i;
+const INSTALL_KEYS =
+  /dependencies|overrides|resolutions|workspaces|catalog|^(pnpm|packageManager|bin|name|engines|devEngines|os|cpu|libc)$/i;
 const INSTALL_SCRIPTS = /^(pre|post)?(install|prepare)$/;
 /** The settings of a tool that installs nothing, such as a linter. */
 const OTHER_TOOL = /^\[+tool\.(?!uv|poetry|pdm|hatch|setuptools|flit|maturin|pixi|rye|scikit|meson)/;
@@ -23,6 +24,11 @@ export function needsNoInstall(manifest: string): boolean {
 
 export function isLockfile(manifest: string): boolean {
   return /(lockb?|lock\.\w+|shrinkwrap\.json|\.sum)$/.test(manifest);
+}
+
+/** Whether the package runs code of its own when it is installed. */
+export function hasInstallScripts(essence: string): boolean {
+  return /\["(pre|post)?(install|prepare)",/.test(essence);
 }
 
 /** What an installer takes from a manifest. Two versions with the same essence need the same dependencies. */

@@ -1,12 +1,15 @@
 // Dependencies by path beside the repository, such as `path = "../store"`. A link beside the worktree leads to each.
 import fs from "node:fs";
 import path from "node:path";
+import { isWithin } from "../../base/paths.js";
 import { ifReadable, listIfReadable, lstatIfReadable } from "../../system/copy-tree.js";
 import { readIfReadable } from "../../system/project-files.js";
-import { isLockfile } from "./manifests.js";
+import { OWN_FOLDER } from "./location.js";
+import { essenceOf, isLockfile } from "./manifests.js";
 import type { Survey } from "./survey.js";
 
 const WAY_UP = /(?<![\w./-])(?:\.\/)?\.\.\/[^\s"'`,;)]+/g;
+const WAY_UP_IN_JSON = /(?<="(?:\w+:)?)\.\.\/[^\s"]+(?=")/g;
 
 export interface Neighbours {
   /** How many folders above the top the furthest way leads. */
@@ -49,7 +52,9 @@ export function findNeighbours(
   const pending = new Set(manifests.filter((file) => !isLockfile(file)));
   for (const manifest of pending) {
     const file = manifest.startsWith("../") ? besideCheckout(manifest) : path.join(root, manifest);
-    for (const [way] of (readIfReadable(file ?? "") ?? "").matchAll(WAY_UP)) {
+    // Not what a script names: a check that writes there would write into the user's folder.
+    const pattern = manifest.endsWith(".json") ? WAY_UP_IN_JSON : WAY_UP;
+    for (const [way] of essenceOf(manifest, readIfReadable(file ?? "") ?? "").matchAll(pattern)) {
       // A neighbour has neighbours of its own.
       for (const folder of reach(manifest, way)) pending.add(`${folder}/${path.basename(manifest)}`);
     }
@@ -66,7 +71,16 @@ export function linkNeighbours(root: string, depth: number, links: Neighbours["l
     }
   }
   for (const [place, real] of links) {
+    if (isWithin(root, path.join(root, place)) || place === `../${OWN_FOLDER}`) continue;
     fs.rmSync(path.join(root, place), { recursive: true, force: true });
     fs.symlinkSync(real, path.join(root, place));
+  }
+}
+
+/** For a worktree whose folder has other worktrees in it. Only that folder is mfc's, so only `../NAME` can be linked. */
+export function linkSiblings(root: string, { links }: Neighbours): void {
+  for (const [place, real] of links) {
+    if (!place.startsWith("../../") && !lstatIfReadable(path.join(root, place)))
+      fs.symlinkSync(real, path.join(root, place));
   }
 }

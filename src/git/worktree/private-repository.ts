@@ -2,14 +2,14 @@ import fs from "node:fs";
 import path from "node:path";
 import { unique } from "../../base/collections.js";
 import { copyTree } from "../../system/copy-tree.js";
-import { ifPresent, listFolder, removeTree, writeNew } from "../../system/files.js";
+import { ifPresent, listFolder, readText, removeTree, writeNew } from "../../system/files.js";
 import type { Git } from "../exec/git.js";
 import type { GitSession } from "../session.js";
 import type { Worktree } from "./worktree.js";
 
 /** What a private git folder does not share with the real one. */
 const PRIVATE =
-  /^(HEAD|index|config(\.worktree)?|refs|packed-refs|reftable|logs|worktrees|hooks.*|info|gc\..*|[A-Z_]+|.*\.lock)$/;
+  /^(HEAD|index|config(\.worktree)?|refs|packed-refs|reftable|logs|worktrees|modules|hooks.*|info|gc\..*|[A-Z_]+|.*\.lock)$/;
 
 export interface PrivateHead {
   /** The branch to be on; `undefined` for a detached HEAD. */
@@ -76,13 +76,20 @@ async function packedRefs({ repository }: GitSession, { ref, commit }: PrivateHe
 async function configFor({ repository, settings }: GitSession, git: Git, root: string): Promise<string> {
   // Each file that the checkout reads, since an `includeIf` for its place would not match this one.
   const origins = await git.fields(["config", "-z", "--list", "--name-only", "--show-origin"]);
-  const files = unique(origins.filter((field, at) => at % 2 === 0 && field.startsWith("file:/")).toReversed());
+  const files = unique(origins.filter((field, at) => at % 2 === 0 && field.startsWith("file:/")).toReversed()).map(
+    (origin) => origin.slice("file:".length),
+  );
+  const own = path.join(repository.commonDir, "config");
+  // As text, since `git config --local` follows no include.
+  const ownText = (readText(own) ?? "").replace(/^\s*\[extensions\][^[]*/gim, "");
   const partialClone = settings.get("extensions.partialclone");
   const lines = [
-    "[include]",
-    ...files.toReversed().map((origin) => `path = ${JSON.stringify(origin.slice("file:".length))}`),
+    ...files.toReversed().map((file) => (file === own ? ownText : `[include]\npath = ${JSON.stringify(file)}`)),
     `[core]\nrepositoryFormatVersion = 1\nbare = false\nworktree = ${JSON.stringify(root)}`,
     "sparseCheckout = false\nsplitIndex = false\nfsmonitor =",
+    ...(/^[/~]/.test(settings.get("core.hookspath") ?? "")
+      ? [`hooksPath = ${JSON.stringify(`${root}/.git/hooks`)}`]
+      : []),
     // These refs do not keep every object alive that the real ones and their logs do, so `git gc` may delete none.
     `[extensions]\nobjectFormat = ${repository.objectFormat}\npreciousObjects = true`,
     ...(partialClone === undefined ? [] : [`partialClone = ${JSON.stringify(partialClone)}`]),

@@ -35,13 +35,20 @@ export function snapshotWarnings(environment: string, root: string): string[] {
 }
 
 /**
- * Writes a module that Python loads at its start if `folder` is on PYTHONPATH. It is for the interpreters that are not
- * copied, such as conda's, whose editable installs name the checkout. `own` holds the worktree and the copies.
+ * Makes Python load a module at its start, which is written to `folder`. It is for the interpreters that are not
+ * copied, such as conda's, whose editable installs name the checkout. `own` holds the environments that may be changed.
  */
-export function writePythonStartUp(folder: string, own: string, { pairs }: Redirects): void {
+export function pythonSettings(
+  { PYTHONPATH }: NodeJS.ProcessEnv,
+  { root, folder, own }: { root: string; folder: string; own: string },
+  { pairs }: Redirects,
+): NodeJS.ProcessEnv {
+  // Such a default would be lost. It puts the worktree's own code first anyway.
+  if (!PYTHONPATH && /\bPYTHONPATH\s*\?=/.test(readIfReadable(path.join(root, "Makefile")) ?? "")) return {};
   removeTree(folder);
   const facts = `PAIRS = ${JSON.stringify(pairs)}\nOWN = ${JSON.stringify(`${own}/`)}`;
   writeNew(path.join(folder, "sitecustomize.py"), `# coding: utf-8\n${facts}\n${START_UP}`);
+  return { PYTHONPATH: [folder, ...(PYTHONPATH ? [PYTHONPATH] : [])].join(path.delimiter) };
 }
 
 const START_UP = `

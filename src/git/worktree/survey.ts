@@ -3,13 +3,15 @@ import { MODE } from "../../model/entry.js";
 import { sha256 } from "../../system/plain-files.js";
 import { readIfReadable } from "../../system/project-files.js";
 import type { Git } from "../exec/git.js";
-import { essenceOf, isLockfile, isManifest } from "./manifests.js";
+import { essenceOf, hasInstallScripts, isLockfile, isManifest } from "./manifests.js";
 
 /** What the tracked files say about the surroundings that their commands need. */
 export interface Survey {
   manifests: string[];
   /** The same for trees that need the same dependencies. */
   manifestsKey: string;
+  /** Whether an install may generate code from the sources, as a postinstall script or Prisma does. */
+  generates: boolean;
   links: string[];
   hasPython: boolean;
 }
@@ -24,5 +26,12 @@ export async function surveyFiles(git: Git, root: string): Promise<Survey> {
       essences.push(file, isLockfile(file) ? id : essenceOf(file, readIfReadable(path.join(root, file)) ?? id));
     }
   }
-  return { manifests, manifestsKey: sha256(essences.join("\0")), links, hasPython: listed.includes(".py\0") };
+  const generates = essences.some(hasInstallScripts) || listed.includes(".prisma\0");
+  return {
+    generates,
+    manifests,
+    manifestsKey: sha256(essences.join("\0")),
+    links,
+    hasPython: listed.includes(".py\0"),
+  };
 }

@@ -10,9 +10,10 @@ import { isAttributesFile } from "../objects/filters.js";
 import type { Checkout } from "../repository.js";
 import type { GitSession } from "../session.js";
 import { captureTree } from "./capture.js";
-import { checkoutRoots, Equipment, type EquipmentState } from "./equipment.js";
+import { checkoutRoots, Equipment, type EquipmentState, type Offer } from "./equipment.js";
 import type { WantedSetup } from "./loans.js";
 import { prepareHome, worktreeHomes } from "./location.js";
+import { linkSiblings } from "./neighbours.js";
 import { emptySlot, evictOrphans, rootFor, takeSlot, type Slot } from "./pool.js";
 import { Seal } from "./seal.js";
 import { readState, writeState } from "./state.js";
@@ -114,15 +115,15 @@ export class Worktree {
     const previous = this.tree;
     this.assertIntact();
     this.tree = undefined;
-    const offered = this.equipment.findOffered(content.source);
-    offered.catch(() => {});
+    const offer = this.equipment.findOffer(content.source);
+    offer.catch(() => {});
     this.shown = content;
     this.seal ??= Seal.find(this.root);
-    if (previous === undefined || !(await this.reuse(previous, content, offered).catch(() => false))) {
+    if (previous === undefined || !(await this.reuse(previous, content, offer).catch(() => false))) {
       this.empty();
       await this.checkOut(content);
     }
-    this.equipment.begin(await offered);
+    this.equipment.begin(await offer);
     const warnings = await this.fillSubmodules(content, { cleans: true });
     this.assertIntact();
     this.tree = content.tree;
@@ -181,12 +182,15 @@ export class Worktree {
     return git.text(["write-tree"]).finally(() => this.assertIntact());
   }
 
-  /** The tree that the files make up now. What was lent is not part of it. */
+  /** The tree that the files make up now. What was lent or kept is not part of it. */
   async capture(): Promise<string> {
     this.assertIntact();
     const { objectFormat } = this.session.repository;
     this.equipment.restoreLinks();
-    return captureTree(this.git, this.root, objectFormat, this.equipment.lent).finally(() => this.assertIntact());
+    return captureTree(this.git, this.root, objectFormat, [
+      ...this.equipment.lent,
+      ...this.equipment.keptOutput,
+    ]).finally(() => this.assertIntact());
   }
 
   /** Tracked files that differ from what `show` wrote. */
@@ -206,11 +210,13 @@ export class Worktree {
     fs.mkdirSync(path.join(this.home, "kept"), { recursive: true });
     const root = fs.mkdtempSync(path.join(this.home, "kept", `${path.posix.basename(branch)}-`));
     await repository.git.text(["worktree", "add", "--quiet", "--no-checkout", "-b", branch, root, commit]);
+    linkSiblings(root, await this.equipment.findNeighbours(this.source));
     this.tree = undefined;
     this.equipment.restoreLinks();
     for (const name of listFolder(this.root)) {
       if (name !== ".git") fs.renameSync(path.join(this.root, name), path.join(root, name));
     }
+    this.equipment.handOver(root);
     await this.git.at({ cwd: root }).text(["reset", "--quiet"]);
     return root;
   }
@@ -277,7 +283,7 @@ export class Worktree {
     old?.close();
   }
 
-  private async reuse(previous: string, content: WorktreeContent, offered: Promise<string[]>): Promise<boolean> {
+  private async reuse(previous: string, content: WorktreeContent, offer: Promise<Offer>): Promise<boolean> {
     if (!this.seal || !lstat(this.pristineIndex) || fs.realpathSync(this.root) !== this.root) return false;
     const { repository, objects } = this.session;
     const { tree } = content;
@@ -285,7 +291,7 @@ export class Worktree {
     const changed =
       previous === tree ? [] : await repository.git.fields(["diff-tree", "-r", "-z", "--name-only", previous, tree]);
     if (changed.some(isAttributesFile)) return false;
-    const staying = await this.equipment.staying();
+    const staying = await this.equipment.staying(changed);
     const reset = async (lent: string[]): Promise<void> => {
       const spared = [...lent, ...staying];
       this.swept = await sweep({ reader: objects.reader, root: this.root, tree, spared, last: this.swept });
@@ -294,7 +300,7 @@ export class Worktree {
     // Finding what there is to lend takes as long as all this, and the answer seldom changes.
     const last = this.equipment.offered;
     await reset(last);
-    const now = await offered;
+    const now = (await offer).offered;
     if (last.some((file) => !now.includes(file))) await reset(now);
     return true;
   }

@@ -92,7 +92,7 @@ async function checkIndex(
   const left = await restage(session, checkout, indexFile, (await compareTrees(repository, tree, fixed)).changes);
   if (left.length > 0)
     host.report.warn(
-      `The commit has a fix for ${listSome(left)} that would disturb your unstaged edits, so your copy lacks it.`,
+      `The commit has a fix for ${listSome(left)} that would disturb what is not staged, so your copy lacks it.`,
     );
   return "passed";
 }

@@ -1,0 +1,126 @@
+// The net under every refactor: whatever still has the old path or name, in any tracked text, is named with its line.
+import path from "node:path";
+import { listSome, unique } from "../../base/collections.js";
+import { ancestorsOf } from "../../base/paths.js";
+import { lineAt } from "../../base/text.js";
+import type { FileView } from "../file-view.js";
+import type { ImportGraph } from "../import-graph.js";
+import { isRelative } from "../resolver.js";
+import { canImport } from "../specifiers.js";
+
+const PATH_LIKE = /[\p{L}\p{N}_@~#$./+[\]-]+/gu;
+/** What stands before a path's own steps: dots, or an alias for the top. */
+const ANCHOR = /^(?:\.\.?\/|[@~#$]\w*\/|\/|[@~#](?=\w))+/;
+const ENDING = /(?<=.)(?:\.d)?\.\w+$/;
+const PROSE = /\.(mdx?|txt|rst|html?|svg|s?css|snap)$|\/[A-Z]+$/;
+const MOST_LINES = 20;
+
+/** One warning for each text file in which `find` gives offsets. */
+function warnings(view: FileView, what: string, find: (text: string, file: string) => number[]): string[] {
+  return view.ownFiles().flatMap((file) => {
+    const text = view.readFile(file) ?? "";
+    const offsets = text.includes("\0") ? [] : find(text, file);
+    const lines = unique(offsets.slice(0, 10 * MOST_LINES).map((offset) => lineAt(text, offset)));
+    const places = lines.map((line) => `${view.relative(file)}:${line}`);
+    return places.length > 0 ? `${listSome(places, MOST_LINES)} ${what}.` : [];
+  });
+}
+
+function stepsOf(file: string): string[] {
+  return file.replace(ENDING, "").split("/").filter(Boolean);
+}
+
+function sharedEnd(a: string[], b: string[]): number {
+  let count = 0;
+  while (count < Math.min(a.length, b.length) && a.at(-1 - count) === b.at(-1 - count)) count += 1;
+  return count;
+}
+
+/** Whether the steps end as `place` does. Its top folder may be missing or another, as in an alias or a build's output. */
+function fits(steps: string[], place: string[]): boolean {
+  return sharedEnd(steps, place) >= Math.max(Math.min(steps.length, place.length - 1), 1);
+}
+
+/** Mentions of the old path `from`, and relative paths in the moved files that no longer lead where they did. */
+export function leftoverPaths(
+  before: FileView,
+  after: ImportGraph,
+  { from, to, moves }: { from: string; to: string; moves: Map<string, string> },
+): string[] {
+  const { view } = after;
+  const isFolder = before.directoryExists(before.absolute(from));
+  const [old, next] = [from, to].map((file) => (isFolder ? file.split("/") : stepsOf(file))) as [string[], string[]];
+  const name = old.at(-1) ?? "";
+  const origins = new Map(Array.from(moves, ([origin, file]) => [file, origin]));
+  // A view still shows a folder that the move has emptied.
+  const filled = new Set(view.ownFiles().flatMap(ancestorsOf));
+  const exists = (within: FileView, file: string): boolean =>
+    within.fileExists(file) ||
+    (within === view && view.isOwn(file) ? filled.has(path.resolve(file)) : within.directoryExists(file));
+  const leadsSomewhere = (token: string, file: string): boolean =>
+    [path.dirname(file), view.root].some((start) => {
+      const named = path.join(start, token);
+      return exists(view, named) && view.isOwn(named);
+    }) || after.targetOf({ text: token }, file) !== undefined;
+
+  const namesOldPlace = (token: string, file: string, isQuoted: boolean): boolean => {
+    const own = token.replace(ANCHOR, "");
+    const all = isFolder ? own.split("/") : stepsOf(own);
+    const steps = all.slice(0, all.lastIndexOf(name) + 1);
+    if ((!isFolder && steps.length < all.length) || !fits(steps, old)) return false;
+    const isAnchored = own !== token;
+    // A lone word is a path only as a folder in a settings file, or as a file's name with its ending.
+    if (
+      !isAnchored &&
+      !own.includes("/") &&
+      (isFolder ? canImport(file) || PROSE.test(file) : own !== path.basename(from))
+    )
+      return false;
+    const isPackage = !isAnchored && all.length > 1 && view.directoryExists(view.absolute(`node_modules/${all[0]}`));
+    if (isPackage || leadsSomewhere(token, file)) return false;
+    const wasBeside = isQuoted && exists(before, path.join(path.dirname(origins.get(file) ?? file), token));
+    return isAnchored || wasBeside || !fits(steps, next) || sharedEnd(steps, old) > sharedEnd(steps, next);
+  };
+  const isStranded = (token: string, file: string): boolean => {
+    const origin = origins.get(file);
+    // A pattern or a template is cut off at its first gap, which may leave the start of a name.
+    const fixed = token.replace(/[^/]*\$$/, "");
+    if (origin === undefined || !isRelative(token) || /^[./]*$/.test(fixed)) return false;
+    return (
+      exists(before, path.join(path.dirname(origin), fixed)) && !exists(view, path.join(path.dirname(file), fixed))
+    );
+  };
+
+  const tokens = (text: string, test: (token: string, isQuoted: boolean) => boolean): number[] =>
+    Array.from(text.matchAll(PATH_LIKE)).flatMap(({ 0: token, index }) =>
+      test(token.replace(/^\[|(?<=\w)[.\]]+$/g, ""), /["'`]/.test(text[index - 1] ?? "")) ? index : [],
+    );
+  return [
+    ...warnings(view, `may still name ${from}, which is now ${to}`, (text, file) =>
+      text.includes(name)
+        ? tokens(text, (token, isQuoted) => token.includes(name) && namesOldPlace(token, file, isQuoted))
+        : [],
+    ),
+    ...warnings(view, "may have a relative path that the move has broken", (text, file) =>
+      origins.has(file) ? tokens(text, (token) => isStranded(token, file)) : [],
+    ),
+  ];
+}
+
+/** Uses of the old name `word`. A script that has a thing of that name of its own, and is not among the `users`, has none. */
+export function leftoverNames(view: FileView, word: string, to: string, users: Set<string>): string[] {
+  const name = word.replaceAll("$", "\\$");
+  // Not as part of a path: the file may keep its name.
+  const use = new RegExp(
+    String.raw`(?<![\p{ID_Continue}$/])${name}(?![\p{ID_Continue}$/]|\.(?:[cm]?[jt]sx?|vue|test)\b)`,
+    "gu",
+  );
+  const ownThing = new RegExp(
+    String.raw`\b(?:const|let|var|function|class|type|interface|enum|import)\s+(?:\{[^}]*?)?\b${name}\b`,
+  );
+  return warnings(view, `may still use ${word}, which is now ${to}`, (text, file) =>
+    !text.includes(word) || (canImport(file) && !users.has(file) && ownThing.test(text))
+      ? []
+      : Array.from(text.matchAll(use), ({ index }) => index),
+  );
+}
