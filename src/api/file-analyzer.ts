@@ -18,7 +18,7 @@ export class FileAnalyzer {
     this.root = path.resolve(root);
   }
 
-  /** Throws an `MfcError` for a requirement that is not valid, or that names no entity. */
+  /** Throws an `MfcError` for a requirement that is not valid, or that names no entity and matches no file. */
   identifyChanges(requirement: FeatureRequirement): FileChange[] {
     try {
       return identifyInFolder(this.root, requirement);
@@ -35,6 +35,6 @@ export async function createChangePlan(
 ): Promise<ChangePlan> {
   const options = checkOptions(planOptionsSchema, given);
   return withContext(await openForOperations(root), options.signal, async (context) =>
-    planRequirement(await makeRequest(context, options), checkRequirement(requirement), options.touch),
+    planRequirement(await makeRequest(context, options), checkRequirement(requirement), options),
   );
 }

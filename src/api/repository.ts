@@ -210,7 +210,7 @@ export async function openRepository(folder: string = process.cwd()): Promise<Re
     turn: (given) => call(turnOptionsSchema, given, endTurn),
     plan: (source, given) =>
       call(planOptionsSchema, given, async (context, options) =>
-        planSource(await makeRequest(context, options), source, options.touch),
+        planSource(await makeRequest(context, options), source, options),
       ),
     run: (command, given) =>
       call(schemas.runOptionsSchema, given, async (context, { stdio, ...options }) =>

@@ -37,3 +37,4 @@ export { argumentPath, pathValidator, repositoryPath, withRepositoryPaths } from
 export { runOnCommit } from "./repo/with-worktree.js";
 export { scratchCommit } from "./tree/build-tree.js";
 export { overwritesWholeFile } from "./tree/stale.js";
+export { previewText } from "./repo/compiler-view.js";

@@ -48,6 +48,8 @@ export const planOptionsSchema = branchOptionsSchema.extend({
   ...guardOptions,
   /** Files that join a requirement's plan, relative to the folder that the repository was opened from. */
   touch: z.array(filledLabel).optional(),
+  /** Let the configured generator choose a requirement's files among the best candidates. */
+  choose: z.boolean().optional(),
 });
 export type PlanOptions = z.infer<typeof planOptionsSchema>;
 

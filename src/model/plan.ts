@@ -162,6 +162,8 @@ export const changePlanSchema = z.strictObject({
   /** A rough guess, in seconds. */
   estimatedDuration: z.number(),
   validationResult: validationSchema,
+  /** For a plan from a requirement: the likeliest files that are not in it. */
+  runnersUp: z.array(z.strictObject({ path: z.string(), score: z.number(), reason: z.string() })).optional(),
 });
 export type ChangePlan = z.infer<typeof changePlanSchema>;
 

@@ -192,6 +192,77 @@ test("what exists is modified, and not registered again", () => {
   assert.equal(brief(files), "~app/types/User.ts ~app/routes/user.ts ~web/components/UserEditForm.tsx");
 });
 
+/** An application that is large enough for the ranker to choose, with two models. */
+function application() {
+  const files = {
+    "prisma/schema.prisma": "model Folder {\n  id String\n  pinnedAt DateTime\n}\nmodel Field {\n  id String\n}\n",
+    "prisma/migrations/01_init/migration.sql": "create table folder (id text);\n",
+    "lib/save.ts": "export const save = (data) => prisma.folder.update({ data });\n",
+    "lib/field/update-field.ts": "export const updateField = (data) => prisma.field.update({ data });\n",
+    "server/routers/folder/router.ts": "export const router = {\n  updateFolder: procedure.mutation(save),\n};\n",
+    "server/routers/folder/schema.ts": "export const input = z.object({ pinnedAt: z.date() });\n",
+    "server/routers/field/router.ts": "export const router = {};\n",
+    "ui/components/folder-settings.tsx": "export const Settings = () => trpc.folder.updateFolder.useMutation();\n",
+    "ui/components/field-form.tsx": "export const FieldForm = () => null;\n",
+    "examples/folder/description.ts": "// folder description\n",
+  };
+  for (let at = 0; at < 120; at += 1) files[`lib/other/part${at}.ts`] = `export const part${at} = ${at};\n`;
+  return files;
+}
+const NEW_FIELD = "Add a description field to folders";
+
+test("a new field runs through its model's slice, and each reason gives its evidence", async () => {
+  const repo = makeRepo(application());
+  const plan = await (await repo.open()).plan({ description: NEW_FIELD });
+  assert.deepEqual(brief(filesOf(plan)).split(" ").toSorted(), [
+    "+prisma/migrations/02_update_folders/migration.sql",
+    "~lib/save.ts",
+    "~prisma/schema.prisma",
+    "~server/routers/folder/router.ts",
+    "~server/routers/folder/schema.ts",
+    "~ui/components/folder-settings.tsx",
+  ]);
+  assert.match(
+    filesOf(plan).find(({ path }) => path === "lib/save.ts").reason,
+    /^Store the new field of folder \(.*"folders"/,
+  );
+  const summary = (files) => files.map(({ path, reason }) => `${path} ${reason}`).toSorted();
+  assert.deepEqual(summary(identify(repo, NEW_FIELD)), summary(filesOf(plan)));
+});
+
+test("in an established repository, only an entity that is asked for outright gets new files", () => {
+  const folder = folderWith(application());
+  const created = (text) => brief(identify(folder, text).filter(({ operation }) => operation === "create"));
+  for (const text of ["Add a colour to folders", "Show breadcrumbs on the folder page", "Rework folders"])
+    assert.equal(created(text), "", text);
+  assert.match(created("Add invoices"), /02_add_invoices.* \+server\/routers\/invoice/);
+  assert.match(created("Let users comment on folders"), /^\S+02_add_comments\S+( \S+[cC]omment\S+)+$/);
+});
+
+test("the runners-up are listed, and a generator may choose among all the candidates", () => {
+  const users = Array.from({ length: 20 }, (_, at) => [`lib/use${at}.ts`, "// lists the folders\n"]);
+  const repo = makeRepo({ ...application(), ...Object.fromEntries(users) });
+  const describe = (...args) => repo.mfc(["plan", "--json", "--describe", NEW_FIELD, ...args]).json;
+  const [{ path: runnerUp, reason }] = describe().runnersUp;
+  assert.ok(reason && !brief(filesOf(describe())).includes(runnerUp));
+  assert.equal(describe("--choose").error.code, "GENERATOR_UNAVAILABLE");
+  const choosing = (names) => {
+    const command = `cat > "$BOX/asked"; printf '%s\\n' ${names} > mfc-chosen-files.txt`;
+    repo.write({ ".mfcrc": JSON.stringify({ generator: { command, output: "worktree" } }) });
+    return describe("--choose");
+  };
+  const chosen = choosing(`lib/save.ts ${runnerUp} invented.ts`);
+  assert.deepEqual(
+    filesOf(chosen)
+      .map(({ path }) => path)
+      .toSorted(),
+    ["lib/save.ts", runnerUp].toSorted(),
+  );
+  assert.equal(chosen.runnersUp[0].path, "prisma/schema.prisma");
+  assert.ok(JSON.parse(repo.read("../asked")).task.description.includes(`${runnerUp}: ${reason}`));
+  assert.equal(choosing("invented.ts").error.code, "GENERATOR_FAILED");
+});
+
 test("entities share a file, and never a migration's version", () => {
   const files = identify(folderWith("prisma/schema.prisma"), "Add teams and members", ["database"]);
   const [schema, first, second] = files;

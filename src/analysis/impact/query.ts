@@ -16,12 +16,16 @@ export interface Query {
   terms: QueryTerm[];
   /** `auth` in "fix(auth): …" or "auth: …". */
   scope: string | undefined;
+  /** The words that name a field which the text adds to something: `due date` in "add a due date field to tasks". */
+  newField: string | undefined;
 }
 
 const TEXT_READ = 8000;
 const MOST_TERMS = 250;
 const BODY_WEIGHT = 0.35;
 const CHANGE_TYPE = /^(feat|fix|chore|refactor|perf|style|build|patch)(?=(\(.*?\))?!?:)/i;
+const NEW_FIELD =
+  /(?<=\b(?:add\w*|new|introduce) (?:an? |the )?(?<name>(?:[\w`'"-]+ ){1,3}?))(?:field|column|attribute|property)s?(?= (?:to|on|for|of|in)\b)/i;
 
 /** Drops what says nothing about the code: trailers and links. */
 export function cleanMessage(message: string): string {
@@ -39,26 +43,31 @@ export function scopeOf(subject: string): string | undefined {
 export function parseQuery(given: string): Query {
   const text = cleanMessage(given);
   const terms = new Map<Term, QueryTerm>();
-  text.split("\n").forEach((line, number) => {
-    const inSubject = number === 0;
-    const add = (kind: QueryTerm["kind"], shown: string, stemmed: string): void => {
-      const term = kind === "identifier" ? identifierTerm(shown) : termOf(stemmed);
-      const known = terms.get(term);
-      if (known) known.weight = Math.min(known.weight + 0.1, known.inSubject ? 1.3 : 0.8);
-      else terms.set(term, { term, stem: stemmed, shown, kind, inSubject, weight: inSubject ? 1 : BODY_WEIGHT });
-    };
-    let previous: string | undefined;
-    identifiersIn(line.replace(/^[*-] /, "").replace(CHANGE_TYPE, "")).forEach((identifier, position) => {
-      const words = wordsOf(identifier);
-      const opensSentence = position === 0 && words.length < 2;
-      if (words.length > 0 && isDistinctive(identifier) && !opensSentence) add("identifier", identifier, "");
-      if (words.length === 0) previous = undefined;
-      for (const word of words) {
-        add("word", word, stem(word));
-        if (previous !== undefined) add("pair", `${previous} ${word}`, stem(previous) + stem(word));
-        previous = word;
-      }
+  // There the word "field" says what is done, and not to what.
+  text
+    .replace(NEW_FIELD, ",")
+    .split("\n")
+    .forEach((line, number) => {
+      const inSubject = number === 0;
+      const add = (kind: QueryTerm["kind"], shown: string, stemmed: string): void => {
+        const term = kind === "identifier" ? identifierTerm(shown) : termOf(stemmed);
+        const known = terms.get(term);
+        if (known) known.weight = Math.min(known.weight + 0.1, known.inSubject ? 1.3 : 0.8);
+        else terms.set(term, { term, stem: stemmed, shown, kind, inSubject, weight: inSubject ? 1 : BODY_WEIGHT });
+      };
+      let previous: string | undefined;
+      identifiersIn(line.replace(/^[*-] /, "").replace(CHANGE_TYPE, "")).forEach((identifier, position) => {
+        const words = wordsOf(identifier);
+        const opensSentence = position === 0 && words.length < 2;
+        if (words.length > 0 && isDistinctive(identifier) && !opensSentence) add("identifier", identifier, "");
+        if (words.length === 0) previous = undefined;
+        for (const word of words) {
+          add("word", word, stem(word));
+          if (previous !== undefined) add("pair", `${previous} ${word}`, stem(previous) + stem(word));
+          previous = word;
+        }
+      });
     });
-  });
-  return { text, terms: [...terms.values()].slice(0, MOST_TERMS), scope: scopeOf(text) };
+  const newField = NEW_FIELD.exec(text)?.groups?.["name"]?.trim();
+  return { text, newField, terms: [...terms.values()].slice(0, MOST_TERMS), scope: scopeOf(text) };
 }

@@ -19,7 +19,7 @@ import { freshness, spread } from "./term-history.js";
 import { stemsIn, type Term } from "./words.js";
 
 const FEATURE = /^\W*(feat|add|allow|support|implement|introduce|let)|^✨/i;
-const NEW_FIELD =
+const STORED_VALUE =
   /\b(fields?|columns?|attributes?|propert(y|ies)|options?|settings?|preferences?|flags?|toggles?|stor(e|ing)|persist|configur(e|able)|custom)\b/i;
 const MOST_MODELS = 4;
 
@@ -80,9 +80,10 @@ function sliceEvidence({ files, vectors }: Corpus, slices: Slice[]): Evidence {
 }
 
 /** The slices of the models that the text names, and what has changed when this repository last grew in that way. */
-export function structureEvidence(corpus: Corpus, query: Query, likeness: Column): Evidence[] {
+export function structureEvidence(corpus: Corpus, query: Query, likeness: Column): [Evidence, Evidence] {
   const { files, commits, filesAt, agesOf } = corpus;
   const said = new Map(query.terms.map(({ stem, weight }) => [stem, Math.min(weight, 1)]));
+  for (const stem of stemsIn(query.newField ?? "")) said.delete(stem);
   const slices = slicesBy(
     corpus,
     (stems) => Math.min(...stems.map((stem) => said.get(stem) ?? 0)) * Math.min(0.7 + stems.length / 7, 1),
@@ -96,12 +97,15 @@ export function structureEvidence(corpus: Corpus, query: Query, likeness: Column
   const shareOf = (some: boolean[]): number =>
     some.reduce((sum, is, age) => sum + (is ? like(age) : 0), 0) / some.reduce((sum, _, age) => sum + like(age), 0.1);
   const subject = query.text.split("\n", 1).join();
-  const [asksForField, isFeature] = [Number(NEW_FIELD.test(subject)), Number(FEATURE.test(subject))];
+  const [asksForField, isFeature] = [Number(STORED_VALUE.test(subject)), Number(FEATURE.test(subject))];
   const roleOf = ({ nameStems, extension }: CorpusFile): string => `${nameStems.at(-1)} ${extension}`;
   const scaled = (column: Column, factor: number): Column => column.map((value) => value * factor);
   const habit = damped(withMigration, 0.2);
   const columns = {
     withMigration: habit,
+    routeNamed: columnOf(files, ({ routes }) =>
+      routes.some((route) => route.includes("/") && said.has(route.replace("/", ""))),
+    ),
     forNewField: scaled(habit, asksForField),
     forLikelyMigration: scaled(habit, Math.sqrt(shareOf(migrates))),
     declaresForField: scaled(required(named.columns["Declares"]), asksForField),

@@ -32,6 +32,15 @@ export class ChangeSet {
     return paths;
   }
 
+  /** Adds a file that belongs to no entity. One that is planned already keeps its own reason. */
+  addIfAbsent(file: PlannedFile): void {
+    getOrCreate(this.entries, existing(this.outline, file.path) ?? file.path, () => ({
+      plannedFiles: [file],
+      purposes: [],
+      after: [],
+    }));
+  }
+
   /** The files for which there was no convention to follow. */
   defaults(): string[] {
     return [...this.entries].flatMap(([path, { plannedFiles }]) => (plannedFiles[0]?.isDefault ? path : []));
@@ -55,7 +64,7 @@ export class ChangeSet {
     const areas = areasIn(criterion);
     const narrow = (entries: Entry[], fits: (purpose: [Area, Name]) => boolean): Entry[] => {
       const fitting = entries.filter(({ purposes }) => purposes.some(fits));
-      return fitting.length > 0 ? fitting : entries;
+      return fitting.length > 0 ? entries.filter((one) => fitting.includes(one) || one.purposes.length === 0) : entries;
     };
     const ofEntity = narrow([...this.entries.values()], ([, entity]) => mentions(criterion, entity));
     return narrow(ofEntity, ([area]) => areas.includes(area));

@@ -1,9 +1,9 @@
 import { isWithin, joinPath, splitPath } from "../../base/paths.js";
-import { best, depthOf, nearness } from "./choose.js";
+import { best, nearness } from "./choose.js";
 import { conventionsOf, pathFor, topicFolders, type Convention } from "./conventions.js";
 import { WHOLE, type Example } from "./examples.js";
-import { configuredFolder, existing, type Layout } from "./layout.js";
-import { mentions, plural, spell, type Name } from "./names.js";
+import { configuredFolder, type Layout } from "./layout.js";
+import { plural, spell, type Name } from "./names.js";
 import type { PlannedFile } from "./planned-file.js";
 import { isTemplate } from "./roles.js";
 import { serverLanguage } from "./server-files.js";
@@ -11,7 +11,7 @@ import { serverLanguage } from "./server-files.js";
 const COMPONENTS_FOLDER = /^(.*\/)?(_?components?|views|templates)\//i;
 const ASKS_FOR_FORM = /\b(forms?|crud|manag\w+|edit\w*|creat\w+|submit\w*)\b/i;
 
-/** The component of an entity: the existing one that the text points at, or else a new one. */
+/** A new component for an entity. */
 export function placeComponent(
   layout: Layout,
   entity: Name,
@@ -24,18 +24,6 @@ export function placeComponent(
   );
   const kind = asked === undefined || ASKS_FOR_FORM.test(text) ? "form" : asked;
   const components = layout.examples.filter(({ role, subject }) => role === "components" && subject !== undefined);
-  const own = best(
-    components.filter((file) => file.subject === entity || nameWithTrait(file, entity)),
-    ({ traits, path }) => {
-      const relevant = traits.filter(
-        (trait) => trait === kind || (!/^(add|new|create)$/.test(trait) && mentions(text, trait)),
-      );
-      const edits = traits.includes("edit") && kind === "form" ? 0.5 : 0;
-      return relevant.length + edits === 0 ? 0 : relevant.length + edits + 0.1 / (traits.length + depthOf(path));
-    },
-  );
-  if (own) return { path: own.path, task: `Update this ${entity} component` };
-
   const convention = best(
     conventionsOf(components.flatMap(inComponentsFolder(layout))),
     (one) => support(one, layout) * (1 + nearness(one.pattern, near) / 2),
@@ -48,15 +36,10 @@ export function placeComponent(
       : usual;
   return {
     path,
-    task: `${existing(layout, path) ? "Update" : "Write"} the ${entity} ${kind} component`,
+    task: `Write the ${entity} ${kind} component`,
     model: convention && best(convention.examples, ({ traits }) => (traits.includes(kind) ? 2 : 1))?.path,
     isDefault: !convention && layout.config.components === undefined,
   };
-}
-
-/** `GiftCardForm` reads as `gift` with two traits, but is about `gift card` too. */
-function nameWithTrait({ subject, traits }: Example, entity: Name): boolean {
-  return traits.some((trait) => `${subject} ${trait}` === entity);
 }
 
 /** Moves an example out of a folder for one topic or page: it shows how to name a component, but not where. */

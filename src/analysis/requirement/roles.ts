@@ -48,6 +48,13 @@ export function isIgnorable(path: string): boolean {
   return IGNORABLE_FOLDER.test(`${folder}/`) || IGNORABLE_FILE.test(name);
 }
 
+/** The same, but a feature may well change tests and settings. */
+export function isAside(path: string): boolean {
+  return isIgnorable(
+    path.replace(/(^|\/)(tests?|__tests__|specs?|e2e|cypress)(?=\/)/gi, "$1src").replace(/[^/]*$/, "x"),
+  );
+}
+
 export function isCode(path: string): boolean {
   return CODE.test(path) || COMPONENT.test(path);
 }

@@ -50,9 +50,7 @@ function locationsFor(layout: Layout, entity: Name, near: string[], app: string 
     const arePaired =
       languageOf(route.path) === languageOf(controller.path) && handled.some((subject) => routed.includes(subject));
     if (arePaired) return [controller, route];
-    const weightOf = (location: Location): number =>
-      subjectsOf(location).length + (existing(layout, location.path) ? 1e6 : 0);
-    return [weightOf(controller) > weightOf(route) ? controller : route];
+    return [handled.length > routed.length ? controller : route];
   }
   return [
     controller ??
@@ -68,10 +66,6 @@ function companion(layout: Layout, { path, convention }: Location, kind: string,
   const beside = (file: string): string => file.replace(/\.controller(?=\.\w+$)/, `.${kind}`);
   if (beside(path) === path || !convention) return [];
   const others = convention.examples.flatMap((example) => existing(layout, beside(example.path)) ?? []);
-  const isNew = !existing(layout, path);
-  const isWanted = isNew
-    ? others.length * 2 >= convention.examples.length
-    : kind === "service" && existing(layout, beside(path));
-  const task = `${isNew ? "Write" : "Update"} the ${kind} for ${plural(entity)}`;
-  return isWanted ? [{ path: beside(path), task, model: others[0] }] : [];
+  const task = `Write the ${kind} for ${plural(entity)}`;
+  return others.length * 2 >= convention.examples.length ? [{ path: beside(path), task, model: others[0] }] : [];
 }

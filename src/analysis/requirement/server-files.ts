@@ -6,7 +6,7 @@ import { configuredFolder, existing, usualCasing, type Layout } from "./layout.j
 import { plural, spell, type Name } from "./names.js";
 import { isRoleFolder, LAYER_OF, languageOf, type Role } from "./roles.js";
 
-/** Where an entity's file of one role is, or would be. */
+/** Where an entity's file of one role would be. */
 export interface Location {
   path: string;
   role: Role;
@@ -14,22 +14,13 @@ export interface Location {
   isDefault?: boolean;
 }
 
-/** The entity's own file in a role if it has one, or else a new one by the fittest convention. */
+/** A new file for the entity, by the fittest convention of its role. */
 export function locationByConvention(layout: Layout, role: Role, entity: Name, near: string[]): Location | undefined {
-  const declaring = layout.declared.get(entity)?.filter((file) => file.role === role) ?? [];
   const conventions = conventionsOf(layout.examples.filter((example) => example.role === role));
-  const score = (convention: Convention): number => fitness(convention, layout, near);
-  const ownOf = ({ examples }: Convention): string | undefined =>
-    examples.find(({ subject }) => subject === entity)?.path;
   const fittest = best(
     conventions.filter((one) => LAYER_OF[role] !== "types" || isForEntities(one, layout)),
-    score,
+    (one) => fitness(one, layout, near),
   );
-  const home = best(conventions.filter(ownOf), score);
-  const isNested = home && fittest && /[[$]/.test(home.pattern) && !/[[$]/.test(fittest.pattern);
-  const own =
-    (home && !isNested ? ownOf(home) : undefined) ?? best(declaring, ({ path }) => closeness(path, near))?.path;
-  if (own !== undefined) return { path: own, role, convention: home };
   if (!fittest) return undefined;
   const path = pathFor(fittest, layout, entity);
   const isAmbient = exemplar(fittest, layout) === undefined;

@@ -1,7 +1,7 @@
 import { joinPath, splitPath } from "../../base/paths.js";
 import { nearness } from "./choose.js";
 import { exemplar } from "./conventions.js";
-import { existing, type Layout } from "./layout.js";
+import type { Layout } from "./layout.js";
 import { spell, type Name } from "./names.js";
 import type { PlannedFile } from "./planned-file.js";
 import { languageOf } from "./roles.js";
@@ -17,8 +17,7 @@ import {
 /** The files that give an entity its shape: its model, its type, or both where the project has both. */
 export function placeTypes(layout: Layout, entity: Name, near: string[], app: string | undefined): PlannedFile[] {
   return locationsFor(layout, entity, near, app).map(({ path, role, convention, isDefault }) => {
-    const isNew = !existing(layout, path) || (!convention && !layout.declared.has(entity));
-    const task = `${isNew ? "Define" : "Update"} the ${spell(entity, "pascal")} ${role === "models" ? "model" : "type"}`;
+    const task = `Define the ${spell(entity, "pascal")} ${role === "models" ? "model" : "type"}`;
     return { path, task, model: exemplar(convention, layout), isDefault };
   });
 }
@@ -30,10 +29,9 @@ function locationsFor(layout: Layout, entity: Name, near: string[], app: string 
     return [{ path: joinPath(app, "models.py"), role: "models" }];
 
   const shared = sharedLocation(layout, "models", entity, near);
-  const model =
-    shared?.path.endsWith(".prisma") && !layout.declared.has(entity)
-      ? shared
-      : (locationByConvention(layout, "models", entity, near) ?? shared);
+  const model = shared?.path.endsWith(".prisma")
+    ? shared
+    : (locationByConvention(layout, "models", entity, near) ?? shared);
   const beside = [...near, ...(model ? [model.path] : [])];
   const type =
     locationByConvention(layout, "types", entity, beside) ??
@@ -46,7 +44,6 @@ function locationsFor(layout: Layout, entity: Name, near: string[], app: string 
 
 /** Beside a model, a type file is wanted only where other entities have one too. */
 function goesWith(layout: Layout, type: Location, model: Location): boolean {
-  if (existing(layout, type.path)) return true;
   if (exemplar(type.convention, layout) === undefined) return false;
   const isUsual = type.convention?.examples.some(
     ({ subject }) => layout.sure.has(subject ?? "") || layout.declared.has(subject ?? ""),

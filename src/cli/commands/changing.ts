@@ -105,6 +105,7 @@ const requirementFlags = {
   area: listOption("database, api or ui; repeatable (default: inferred)"),
   criterion: listOption("What must hold when the feature is done; repeatable"),
   touch: listOption("A file that joins a requirement's plan; repeatable"),
+  choose: flag("Let the generator choose a requirement's files among the best candidates"),
 } as const;
 
 export const planCommand = defineCommand({
@@ -118,7 +119,7 @@ export const planCommand = defineCommand({
     return (input === undefined) !== (describe === undefined) || "Give either an input or --describe.";
   },
   async run(args, invocation) {
-    const { input, describe: description = "", branch, format, allowPlaceholders } = args;
+    const { input, describe: description = "", branch, format, allowPlaceholders, choose } = args;
     const { terminal, signal } = invocation;
     const repository = await invocation.open();
     const source =
@@ -126,7 +127,7 @@ export const planCommand = defineCommand({
         ? { id: args.feature, description, passCriteria: args.criterion, affectedAreas: args.area }
         : await readInput(input, invocation);
     const touch = args.touch?.map((name) => pathArgument(name, repository.root));
-    const plan = await repository.plan(source, { branch, format, allowPlaceholders, touch, signal });
+    const plan = await repository.plan(source, { branch, format, allowPlaceholders, touch, choose, signal });
     const error = plan.validationResult.valid ? undefined : (await repository.show(plan.id)).error;
     terminal.print({ ...plan, error }, (style) => renderPlan(plan, error, style), { isFailure: !!error });
     return error ? EXIT_CODES[error.code] : 0;

@@ -24,7 +24,14 @@ export function renderPhases(plan: ChangePlan, { paint }: Style, most: number): 
 
 export function renderPlan(plan: ChangePlan, error: ErrorReport | undefined, style: Style): string {
   if (error) return paragraphs(renderError(error, style));
-  return paragraphs(renderPhases(plan, style, Infinity), renderWarnings(plan.validationResult.warnings, style), [
-    `Nothing has changed yet. To land it: git mfc apply ${plan.id}`,
-  ]);
+  const others = (plan.runnersUp ?? []).map(
+    ({ path, reason }) => `  ${inline(path)}  ${style.paint("dim", inline(reason))}`,
+  );
+  const runnersUp = others.length > 0 ? ["Runners-up, which --touch adds:", ...others] : [];
+  return paragraphs(
+    renderPhases(plan, style, Infinity),
+    runnersUp,
+    renderWarnings(plan.validationResult.warnings, style),
+    [`Nothing has changed yet. To land it: git mfc apply ${plan.id}`],
+  );
 }

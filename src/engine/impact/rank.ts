@@ -1,6 +1,12 @@
 import path from "node:path";
 import { findCompanions } from "../../analysis/impact/companions.js";
-import { buildCorpus, openCorpus, withoutGenerated, type StoredCorpus } from "../../analysis/impact/corpus.js";
+import {
+  buildCorpus,
+  openCorpus,
+  withoutGenerated,
+  type Corpus,
+  type StoredCorpus,
+} from "../../analysis/impact/corpus.js";
 import { NO_FACTS } from "../../analysis/impact/facts.js";
 import { isSkippedPath } from "../../analysis/impact/file-kinds.js";
 import { timelineOf, type PastCommit } from "../../analysis/impact/past-commits.js";
@@ -110,7 +116,18 @@ export async function rankImpact(context: Context, request: ImpactRequest): Prom
   return { files: rankFiles(openCorpus(corpus), { text, touch }, limit) };
 }
 
-/** The same for the files of a plan or a task: `planned` are repository paths, and may not exist yet. */
+/** What the ranker knows of a commit. Those of `touched` that it has are among its files, whatever their kind. */
+export async function readCorpus(
+  context: Context,
+  commit: string | null,
+  touched: string[],
+): Promise<[Corpus, string[]]> {
+  const entries = await Promise.all(touched.map((file) => context.session.objects.at(commit).entry(file)));
+  const touch = touched.filter((_, index) => entries[index]);
+  return [openCorpus(await corpusOf(context, commit, touch)), touch];
+}
+
+/** As `rankImpact`, for the files of a plan or a task: `planned` are repository paths, and may not exist yet. */
 export async function rankNear(
   context: Context,
   commit: string | null,
@@ -118,9 +135,8 @@ export async function rankNear(
   planned: string[],
   limit: number,
 ): Promise<ImpactResult["files"]> {
-  const entries = await Promise.all(planned.map((file) => context.session.objects.at(commit).entry(file)));
-  const touch = planned.filter((_, index) => entries[index]);
-  return rankFiles(openCorpus(await corpusOf(context, commit, touch)), { text, touch }, limit);
+  const [corpus, touch] = await readCorpus(context, commit, planned);
+  return rankFiles(corpus, { text, touch }, limit);
 }
 
 /** Warnings about files that nearly always change with the planned ones. Reads history only, never a file's text. */

@@ -75,7 +75,7 @@ export function makePlan(
   problems: Problem[],
   warnings: string[] = [],
 ): OrderedPlan {
-  const { message, author, base, checks, phases } = input;
+  const { message, author, base, checks, phases, runnersUp } = input;
   const files = filesOf(input);
   const seconds =
     SECONDS.start +
@@ -94,6 +94,7 @@ export function makePlan(
     totalFiles: files.length,
     estimatedDuration: Math.round(seconds),
     validationResult: { valid: problems.length === 0, errors: problems.map(describeProblem), warnings },
+    ...(runnersUp && { runnersUp }),
   };
   return { plan, problems, notes: warnings };
 }

@@ -9,6 +9,8 @@ import { lacksContent, sourcePathOf, vacatedPathOf, type FileChange } from "../.
 import { decodeText } from "../../base/text.js";
 import type { BlobId } from "../../plan/edit/patches.js";
 import { transform, type Version } from "../../plan/edit/transform.js";
+import { blobIdIn } from "./blob-patch.js";
+import type { Context } from "./context.js";
 
 /** Whether the compiler would look inside such a file. Of any other, it matters only that it exists. */
 export function isReadByCompiler(file: string): boolean {
@@ -53,4 +55,18 @@ export function preview(
     found.texts.set(change.path, version ? decodeText(version.bytes).text : "");
   }
   return found;
+}
+
+/** The text of a file that a change creates. */
+export async function previewText(context: Context, file: FileChange): Promise<string> {
+  const id = file.stored?.after?.id;
+  if (id !== undefined) return decodeText(await context.session.objects.reader.read(id)).text;
+  return (
+    preview(
+      [file],
+      () => undefined,
+      blobIdIn(context),
+      () => true,
+    ).texts.get(file.path) ?? ""
+  );
 }

@@ -1,0 +1,51 @@
+import { previewText, tipOf, type PlanRequest } from "../engine/index.js";
+import { MfcError } from "../model/errors/errors.js";
+import type { ImpactedFile } from "../model/impact.js";
+import type { Requirement } from "../model/requirement.js";
+import { newTask } from "../model/task.js";
+import { chooseGenerator, GENERATOR_HINT } from "./choose-generator.js";
+import { generate } from "./generate.js";
+import { readChange } from "./generated-files.js";
+
+/** Every kind of generator can write a file, so that is how it answers. The file never lands. */
+const ANSWER = "mfc-chosen-files.txt";
+
+/** Those of the `candidates` that the configured generator finds the requirement to need. */
+export async function chooseFiles(
+  request: PlanRequest,
+  { id, description, criteria }: Requirement,
+  candidates: Pick<ImpactedFile, "path" | "reason">[],
+): Promise<string[]> {
+  const { context, target } = request;
+  const generator = chooseGenerator(context);
+  if (!generator)
+    throw new MfcError("GENERATOR_UNAVAILABLE", "There is no generator to choose the files.", { hint: GENERATOR_HINT });
+  const task = newTask({
+    id: "choose",
+    title: id,
+    action: "CREATE",
+    file: ANSWER,
+    description: [
+      `Do not build the feature yet. In ${ANSWER}, list those of these files that it must change or create, one path to a line:`,
+      ...candidates.map(({ path, reason }) => `${path}: ${reason}`),
+    ].join("\n"),
+    requirements: [description, ...criteria],
+  });
+  const assignment = {
+    task,
+    attempt: 1,
+    failedAttempts: [],
+    base: await tipOf(context, target),
+    earlierTasks: [],
+    onUsage: () => {},
+  };
+  const reply = await generate(request, generator, assignment);
+  const answer =
+    "change" in reply ? (await readChange(request, reply.change)).files.find(({ path }) => path === ANSWER) : undefined;
+  const lines = new Set((answer ? await previewText(context, answer) : "").split("\n").map((line) => line.trim()));
+  const chosen = candidates.flatMap(({ path }) => (lines.has(path) ? path : []));
+  if (chosen.length > 0) return chosen;
+  const message =
+    "question" in reply ? `The generator asks: ${reply.question}` : "The generator chose none of the files.";
+  throw new MfcError("GENERATOR_FAILED", message, { hint: "Say more in the requirement, or plan without --choose." });
+}
