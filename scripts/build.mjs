@@ -58,7 +58,7 @@ async function bundle(entryPoints, options) {
     platform: "node",
     target: "node20",
     mainFields: ["module", "main"],
-    external: ["@anthropic-ai/sdk", "@modelcontextprotocol/server", "ts-morph"],
+    external: ["@anthropic-ai/sdk", "@modelcontextprotocol/server", "ts-morph", "undici"],
     banner: {
       js: `import { createRequire as __require_ } from "node:module"; const require = __require_(import.meta.url);`,
     },

@@ -16,7 +16,7 @@ const FILE_TIME_LIMIT_MS = 30 * 60_000;
 const LONGEST = ["faults/", "surfaces/", "project/", "agent/", "checks/"];
 /** Each takes many seconds for few tests, or tries more cases of what a quicker file covers. */
 const SLOW_FILES = {
-  agent: ["build-resume", "claude", "generator", "sample-app"],
+  agent: ["build-follows-list", "build-resume", "claude", "generator", "sample-app"],
   apply: ["limits", "property"],
   checks: [
     "commit-hooks",

@@ -18,14 +18,15 @@ export async function generate(
   assignment: Assignment,
 ): Promise<Generation> {
   const { context, target } = request;
-  const { task, attempt, base, earlierTasks, answers, onUsage } = assignment;
+  const { task, attempt, base, earlierTasks, answers = [], onUsage } = assignment;
   const commit = await tipOf(context, target);
   const failedAttempts = await withoutSecrets(context, worthTelling(assignment.failedAttempts));
   const problems = failedAttempts.flatMap(({ error }) => error.problems ?? []);
   const written = earlierTasks.flatMap(({ files }) => files);
   const shown = await promptContext(context, { task, commit, base, earlierTasks, blamed: blamedBy(problems, written) });
   const generation = { task, attempt, ...shown, previousFailure: failureOf(failedAttempts), answers };
-  const reply = await generator(generation, { commit, signal: context.signal, onUsage });
+  const onWait = (message: string): void => context.emit({ type: "warning", message });
+  const reply = await generator(generation, { commit, signal: context.signal, onUsage, onWait });
   if ("change" in reply) await refuseUnseenLoss(request, generation, reply.change);
   return reply;
 }

@@ -31,7 +31,7 @@ export function concurrencyOf(config: Config): number {
 }
 
 /** Waits before the next attempt, twice as long after each of the `failures`. */
-async function backOff(config: Config, failures: number, signal: AbortSignal | undefined): Promise<void> {
+export async function backOff(config: Config, failures: number, signal: AbortSignal | undefined): Promise<void> {
   const seconds = (config.generator?.backoffSeconds ?? DEFAULT_BACKOFF_SECONDS) * 2 ** Math.min(failures - 1, 7);
   await sleep(seconds * 1000, undefined, { signal });
 }

@@ -27,15 +27,15 @@ export class Terminal {
     return this.json ? this.progress && process.stderr.fd : process.stdout.fd;
   }
 
-  /** Returns a function that asks the user a build's question, or `undefined` if nobody is at a terminal. */
-  questionPrompt(): Ask | undefined {
+  /** Returns a function that asks the user a question, or `undefined` if nobody is at a terminal. */
+  questionPrompt(prompt = "Your answer (none pauses the build): "): Ask | undefined {
     if (!this.progress || !process.stdin.isTTY || this.json) return undefined;
     return async (question, signal) => {
       this.progress?.setSilent(true);
       process.stderr.write(`${printable(question)}\n`);
       // With `terminal: false`, Ctrl-C still sends a signal instead of being read as a key.
       const lines = readline.createInterface({ input: process.stdin, terminal: false, signal });
-      process.stderr.write("Your answer (none pauses the build): ");
+      process.stderr.write(prompt);
       for await (const line of lines) return (lines.close(), this.progress?.setSilent(false), line);
       signal.throwIfAborted();
       return undefined;

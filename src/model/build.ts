@@ -37,6 +37,8 @@ export type ResumeOptions = z.infer<typeof resumeOptionsSchema>;
 export const buildOptionsSchema = resumeOptionsSchema.extend({
   ...settingsSchema.shape,
   dryRun: z.boolean().optional(),
+  /** Start even if another build is running the same tasks. */
+  force: z.boolean().optional(),
 });
 export type BuildOptions = z.infer<typeof buildOptionsSchema>;
 
@@ -54,6 +56,8 @@ export const attemptSchema = z.object({
   errorMessage: z.string().nullable(),
   error: errorReportSchema.optional(),
   question: z.string().optional(),
+  /** The task has changed since, or was retried, so this attempt no longer counts. */
+  isOutdated: z.boolean().optional(),
   usage: usageSchema.optional(),
   /** The commit that the change was written for. */
   base: z.string().nullable().optional(),

@@ -36,6 +36,10 @@ export const configSchema = z.strictObject({
   generator: z
     .strictObject({
       model: filledLabel.optional(),
+      workspaceId: z
+        .string()
+        .regex(/^[\w-]+$/, "must be an id such as wrkspc_01AB")
+        .optional(),
       command: filledLabel.optional(),
       output: z.enum(["stdout", "worktree"]).optional(),
       /** For one reply. */

@@ -44,7 +44,7 @@ export interface GenerationRequest {
   files: TargetFile[];
   context: GenerationContext;
   previousFailure?: Failure;
-  answers?: Answer[];
+  answers: Answer[];
 }
 
 export const usageSchema = z.object({
@@ -64,6 +64,8 @@ export interface GenerationCall {
   signal: AbortSignal | undefined;
   /** Called with the tokens that were used, even if the reply was unusable. */
   onUsage: (usage: Usage) => void;
+  /** Says why the reply will take long. */
+  onWait: (message: string) => void;
 }
 
 /** Rejects with GENERATOR_FAILED where another attempt may help, and with GENERATOR_UNAVAILABLE where none can. */

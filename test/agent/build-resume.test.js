@@ -6,7 +6,7 @@ import { has, isAlive, test, until, WAIT_FOR_GO } from "../support/repo.js";
 
 const chain = (second) => task("T-1", "CREATE", "x") + task("T-2", "CREATE", "y", { depends_on: ["T-1"], ...second });
 const ASKS =
-  'task.id === "T-2" && !request.answers ? say({ question: "Which colour?" }) : put(request.answers?.[0].answer ?? "x")';
+  'task.id === "T-2" && !request.answers[0] ? say({ question: "Which colour?" }) : put(request.answers[0]?.answer ?? "x")';
 const calledFor = (repo) => repo.calls().map((call) => call.task.id);
 
 test("a question pauses the build with exit 6, until it is answered", () => {
@@ -48,7 +48,7 @@ exit(os.waitpid(pid, 0)[1])`;
 test("when the retries run out it asks, with events for each step", async () => {
   const repo = buildRepo(
     task("T-1", "CREATE", "x", { validation: { command: "grep hint x" } }),
-    "put(JSON.stringify(request.answers ?? 0))",
+    "put(JSON.stringify(request.answers))",
   );
   const repository = await repo.open();
   const events = [];

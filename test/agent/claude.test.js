@@ -1,4 +1,8 @@
 import assert from "node:assert/strict";
+import { once } from "node:events";
+import http from "node:http";
+import net from "node:net";
+import { pipeline } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import {
   begin,
@@ -125,12 +129,33 @@ test("one 429 costs no attempt", async () => {
   assert.deepEqual([requests.length, record.attempts.length], [2, 1]);
 });
 
-test("overload in mid-stream is retried, and the tokens of both attempts count", async () => {
-  const { repo, record } = await build([overload(BAD), reply(GOOD)], { maxRetries: 1 });
+test("overload in mid-stream is waited out at no cost in retries, and all tokens count", async () => {
+  const { repo, record } = await build([overload(BAD), overload(BAD), reply(GOOD)]);
   assertStatus(record, "completed");
-  assert.equal(repo.read("a.txt"), "good\n");
-  assert.match(record.attempts[0].errorMessage, /is overloaded/);
-  assert.equal(record.usage.inputTokens, 2 * USAGE.inputTokens);
+  assert.deepEqual([repo.read("a.txt"), record.attempts.length], ["good\n", 1]);
+  assert.equal(record.usage.inputTokens, 3 * USAGE.inputTokens);
+});
+
+test("the workspace's id is sent, and the environment's wins", async () => {
+  const sent = async (env) =>
+    (await build([reply(GOOD)], { generator: { workspaceId: "wrkspc_file" }, env })).requests[0].headers;
+  assert.equal((await sent())["anthropic-workspace-id"], "wrkspc_file");
+  assert.equal((await sent({ ANTHROPIC_WORKSPACE_ID: "wrkspc_env" }))["anthropic-workspace-id"], "wrkspc_env");
+});
+
+test("requests go through the proxy that the environment names", async () => {
+  const gateway = await startClaudeServer(reply(GOOD));
+  const asked = [];
+  const proxy = http.createServer().on("connect", ({ url }, socket) => {
+    asked.push(url);
+    socket.write("HTTP/1.1 200 OK\r\n\r\n");
+    pipeline(socket, net.connect(new URL(gateway.url).port, "127.0.0.1"), socket, () => {});
+  });
+  await once(proxy.listen(0, "127.0.0.1"), "listening");
+  afterTest(() => (proxy.close(), gateway.close()));
+  const env = { ANTHROPIC_BASE_URL: "http://gateway.invalid", http_proxy: `127.0.0.1:${proxy.address().port}` };
+  assertStatus((await build([], { env })).record, "completed");
+  assert.deepEqual(asked, ["gateway.invalid:80"]);
 });
 
 test("a retry is shown the change that failed, and the output", async () => {
@@ -181,6 +206,9 @@ const HOPELESS = {
   "an unknown model": [reject(404, "not_found_error", "model: none"), /generator.model/],
   "a lack of credit": [reject(400, "invalid_request_error", "Your credit balance is too low"), /credit/],
   "a spend limit": [reject(429, "rate_limit_error", "Limit reached", SPEND_LIMIT), /spend limit/],
+  "the user's own spend limit": [reject(400, "invalid_request_error", "You reached your usage limits"), /spend limit/],
+  "a missing workspace": [reject(400, "invalid_request_error", "anthropic-workspace-id is required"), /workspaceId/],
+  "a lasting overload": [overload(BAD), /later/],
   "a prompt that is too long": [reject(400, "invalid_request_error", "prompt is too long"), /contextTokens/],
   "a full context window": [reply(BAD, { stop_reason: "model_context_window_exceeded" }), /contextTokens/],
   "a key of two lines": [reply(BAD), /one line/, { ANTHROPIC_API_KEY: `${DUMMY_KEY}\nmore` }],

@@ -56,6 +56,51 @@ const READ = {
   ],
   "a BOM and CRLF": [`\uFEFF${TWO.replaceAll("\n", "\r\n")}`, TWO_READ],
   "UTF-16": [utf16(TWO), TWO_READ],
+  "an id without its zeros": [
+    task("T-015") + task("T-016", "depends_on: [T-15]"),
+    ["T-015 CREATE T-015.txt", "T-016 CREATE T-016.txt after T-015"],
+    /T-15.*T-015/,
+  ],
+  "boxes that have a section each": [
+    lines("- [x] T1 Shelves", "- [ ] T2 Books", "", "### T1: Shelves", "Of oak.", "", "### T2: Books", "**File**: `b`"),
+    ["T2 b", "T1 done"],
+  ],
+  "boxes with fields, under a phase": [
+    lines(
+      "## Phase 1: Rooms",
+      "- [x] **T1** Hall",
+      "  - **Action**: Paint it",
+      "- [ ] **T2** Attic",
+      "  - **Path**: `a.ts`",
+    ),
+    ["T2 a.ts after T1", "T1 done"],
+  ],
+  "steps that are all ticked, and a list of files": [
+    lines(
+      "### Task 1: Hall",
+      "- [x] **Step 1: Paint**",
+      "### Task 2: Attic",
+      "**Files:**",
+      "- Create: `a`",
+      "- Test: `t`",
+    ),
+    ["2 a", "1 done"],
+  ],
+  "an action that is a sentence, and no dependencies with a remark": [
+    lines("### T1: Hall", "**File**: `h`", "**Action**: Paint the walls", "**Dependencies**: None (see T9)."),
+    ["T1 h"],
+  ],
+  "Task Master's JSON, with a task that is set aside": [
+    JSON.stringify({
+      tasks: [
+        { id: 1, status: "deferred" },
+        { id: 2, dependencies: [3] },
+        { id: 3, title: "Hall" },
+      ],
+    }),
+    ["3", "2 after 3", "1 done"],
+    /deferred/,
+  ],
   "a list in one block, with ids that look like numbers": [
     yaml("- id: 1.10", "  file: a", "  depends_on: [007]", "- id: 007", "  file: b"),
     ["007 b", "1.10 a after 007"],
@@ -155,7 +200,7 @@ test("a command is kept as it was written", async () => {
 const REFUSED = {
   "no task": ["# Notes\n\nSoon.\n", "INVALID_TASKS", [1], /no task/],
   "a duplicate id": [task("A") + task("A"), "INVALID_TASKS", [8], /duplicate id.*line 2/],
-  "an unknown id": [task("T-015") + task("T-016", "depends_on: [T-15]"), "MISSING_DEPENDENCY", [11], /T-015\?/],
+  "an unknown id": [task("T-015") + task("T-016", "depends_on: [T-0155]"), "MISSING_DEPENDENCY", [11], /T-015\?/],
   "a cycle": [task("A", "depends_on: B") + task("B", "depends_on: A"), "CIRCULAR_DEPENDENCY", [2], /A → B → A/],
   "an unclosed fence": [`${task("A")}\`\`\`yaml\nid: B\n`, "INVALID_TASKS", [7], /never closed/],
   "a fence that swallows the next": [

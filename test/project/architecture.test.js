@@ -36,6 +36,7 @@ const SOLE_USER = {
   yaml: "formats",
   "markdown-it": "formats",
   "@anthropic-ai/sdk": "agent",
+  undici: "agent",
   "@modelcontextprotocol/server": "mcp",
   "@modelcontextprotocol/server/stdio": "mcp",
   "ts-morph": "analysis",

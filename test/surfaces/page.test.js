@@ -29,7 +29,7 @@ browserTest("a build started over HTTP asks, is answered by keyboard, and lands 
   const repo = buildRepo(
     templated("T1", "one.txt") + task("T2", "CREATE", "two.txt", { depends_on: ["T1"] }),
     `if (task.id === "T1") put("one\\n");
-     else if (request.answers) put(request.answers[0].answer);
+     else if (request.answers[0]) put(request.answers[0].answer);
      else say({ question: "Which greeting? ${MARKUP}" });`,
   );
   const server = await serve(repo);

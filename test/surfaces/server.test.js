@@ -6,7 +6,7 @@ import { buildRepo, task, templated } from "../support/builds.js";
 import { create, edit, isAlive, makeRepo, plan, sha256, SIMPLE, test, until, WAIT_FOR_GO } from "../support/repo.js";
 import { serve } from "../support/server.js";
 
-const ASKS = 'request.answers ? put(request.answers[0].answer) : say({ question: "Which colour?" })';
+const ASKS = 'request.answers[0] ? put(request.answers[0].answer) : say({ question: "Which colour?" })';
 const WAITS = templated("T-1", "x") + templated("T-2", "y", { validation: { command: WAIT_FOR_GO } });
 
 /** A server whose every answer must also fit its own OpenAPI document. */

@@ -23,8 +23,13 @@ import type { BuildSession } from "./session.js";
 import { branchOf, isFinished, lastAttempt } from "./summary.js";
 import { plainChange } from "./templates.js";
 
-export const TASK_TRAILER = "Build-Task";
+const TASK_TRAILER = "Build-Task";
 const LONGEST_OUTPUT = 64_000;
+
+/** The tasks whose checkpoint has this message. */
+export function tasksOfMessage(message: string): string[] {
+  return message.match(new RegExp(`(?<=^${TASK_TRAILER}: ).+`, "gm")) ?? [];
+}
 
 type TaskFacts = Omit<MfcEvent<"task:started">, "type" | "at">;
 
@@ -51,7 +56,7 @@ export async function generateAttempt(
 ): Promise<TaskExecution> {
   const { record, opened } = session;
   const generator = wantsGenerator ? session.generator : undefined;
-  const previous = lastAttempt(record, task.id);
+  const previous = record.attempts.findLast(({ taskId }) => taskId === task.id);
   const attempt: TaskExecution = {
     id: newId(),
     buildId: record.id,
@@ -100,7 +105,7 @@ async function askGenerator(
     task,
     attempt: attempt.attempt,
     failedAttempts: failedAttemptsOf(record, task.id),
-    answers: record.answers.length > 0 ? record.answers : undefined,
+    answers: record.answers,
     base: record.base,
     earlierTasks: await finishedWork(request.context, record),
     onUsage: (usage) => void (attempt.usage = addUsage(attempt.usage, usage)),
@@ -111,7 +116,7 @@ async function askGenerator(
 
 /** The failures since the task last succeeded. A repair that failed only at landing was not discarded. */
 function failedAttemptsOf({ attempts }: BuildRecord, taskId: string): FailedAttempt[] {
-  const own = attempts.filter((one) => one.taskId === taskId);
+  const own = attempts.filter((one) => one.taskId === taskId && !one.isOutdated);
   return own
     .slice(own.findLastIndex((one) => one.status === "completed") + 1)
     .flatMap(({ attempt, error, commit, generatedCode }) => {

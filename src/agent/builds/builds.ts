@@ -8,12 +8,14 @@ import {
   recoverBeforeWriting,
   type Context,
 } from "../../engine/index.js";
-import type { BuildExecution, BuildOptions, BuildRecord, ResumeOptions } from "../../model/build.js";
+import type { Ask, BuildExecution, BuildOptions, BuildRecord, ResumeOptions } from "../../model/build.js";
 import { describeProblem, MfcError, refuseIfAny } from "../../model/errors/errors.js";
 import type { Page } from "../../model/options.js";
 import { loadBuild, unknownTask } from "./load.js";
-import { reconcile, runBuild, tidyRefs } from "./run-build.js";
-import { lastAttempt, toExecution } from "./summary.js";
+import { outdateTasks, rereadTasks } from "./refresh.js";
+import { findBase } from "./replay.js";
+import { reconcile, restoreBranch, runBuild, tidyRefs } from "./run-build.js";
+import { FINAL_ID, lastAttempt, toExecution } from "./summary.js";
 
 /** Someone who only looks at a build holds it for an instant. */
 const HOLD_TRIES = 20;
@@ -67,7 +69,7 @@ async function changing<T>(
 }
 
 export async function startBuild(bare: Context, specPath: string, options: BuildOptions): Promise<BuildExecution> {
-  const { signal: _signal, ask, dryRun, ...settings } = options;
+  const { signal: _signal, ask, dryRun, force, ...settings } = options;
   const request = await makeRequest(bare, { branch: settings.branch });
   const { record, problems } = await loadBuild(request, specPath, settings);
   if (dryRun) {
@@ -80,7 +82,36 @@ export async function startBuild(bare: Context, specPath: string, options: Build
     return { ...toExecution({ ...record, warnings: unique([...record.warnings, ...lacking, ...others]) }), dryRun };
   }
   refuseIfAny(problems);
-  return holding(bare, record.id, () => runBuild(request.context, buildStoreOf(bare), record, { ask }));
+  if (!force) await refuseTwin(bare, record);
+  return holding(bare, record.id, () => runBuild(request.context, buildStoreOf(bare), record, ask));
+}
+
+/** Two builds of the same tasks would pay for each twice, and then conflict. */
+async function refuseTwin(context: Context, { specPath, target, tasks }: BuildRecord): Promise<void> {
+  const store = buildStoreOf(context);
+  for (const id of store.heldIds()) {
+    const other = await store.loadIfSound(id);
+    const isTwin = other?.status === "running" && other.specPath === specPath && other.target.ref === target.ref;
+    if (!isTwin || !other.tasks.some((task) => tasks.some((one) => one.id === task.id))) continue;
+    throw new MfcError("ALREADY_RUNNING", `Build ${id} is already running ${specPath}.`, {
+      hint: `Follow it with \`git mfc build status ${id}\`, or start a second one with --force.`,
+    });
+  }
+}
+
+/** Goes on with the task list as it is now. `again` is a task to run once more. */
+async function goOn(bare: Context, record: BuildRecord, ask: Ask | undefined, again?: string): Promise<BuildExecution> {
+  const context = await configure(bare);
+  await restoreBranch(context, record);
+  await findBase(context, record);
+  const changed = await rereadTasks(context, record);
+  const isTask = again !== undefined && again !== FINAL_ID;
+  if (isTask && !record.tasks.some(({ id }) => id === again)) throw unknownTask(again, record.tasks);
+  await outdateTasks(context, record, isTask ? [again, ...changed] : changed);
+  // A retry asks the generator anew, and so closes its question.
+  const last = again === FINAL_ID ? lastAttempt(record, again) : undefined;
+  if (last) last.question = undefined;
+  return runBuild(context, buildStoreOf(context), record, ask);
 }
 
 /** The first to see that a build's process has died records that, and says so. */
@@ -160,13 +191,11 @@ export async function resumeBuild(
   const isOpen = ({ status }: BuildRecord): boolean => status !== "completed" && status !== "cancelled";
   return changing(context, prefix ?? (await latestId(context, isOpen, "build to resume")), async (record) => {
     refuseCancelled(record);
-    return record.status === "completed"
-      ? settle(context, record)
-      : runBuild(await configure(context), buildStoreOf(context), record, { ask });
+    return record.status === "completed" ? settle(context, record) : goOn(context, record, ask);
   });
 }
 
-/** Runs one task again, on top of the checkpoints, and then goes on. */
+/** Runs one task again, and what depends on it, and then goes on. */
 export function retryTask(
   context: Context,
   prefix: string,
@@ -175,7 +204,6 @@ export function retryTask(
 ): Promise<BuildExecution> {
   return changing(context, prefix, async (record) => {
     refuseCancelled(record);
-    if (!record.tasks.some((task) => task.id === taskId)) throw unknownTask(taskId, record.tasks);
     if (record.status === "completed" && record.settings.autoCommit !== false) {
       throw wrongState(
         record,
@@ -183,9 +211,7 @@ export function retryTask(
         `Run that task in a new build: git mfc build ${record.specPath} --only ${taskId}`,
       );
     }
-    const last = lastAttempt(record, taskId);
-    if (last) Object.assign(last, { question: undefined, ...(last.status === "pending" && { status: "skipped" }) });
-    return runBuild(await configure(context), buildStoreOf(context), record, { ask, again: taskId });
+    return goOn(context, record, ask, taskId);
   });
 }
 

@@ -1,10 +1,18 @@
+import { isUsualHint } from "../../engine/index.js";
 import type { BuildRecord } from "../../model/build.js";
-import type { ErrorCode, ErrorReport } from "../../model/errors/errors.js";
+import { isCheckFailure } from "../../model/errors/codes.js";
+import type { ErrorReport } from "../../model/errors/errors.js";
 import { branchOf } from "./summary.js";
 
-function wayOut(record: BuildRecord, code: ErrorCode): string | undefined {
+export function ownFix({ target }: BuildRecord): string {
+  return `If you fix it yourself, commit that on ${target.name} and resume: the build sees only commits, and the task list.`;
+}
+
+function wayOut(record: BuildRecord, { code, hint }: ErrorReport): string | undefined {
   const { name } = record.target;
   const isDetached = name === "HEAD";
+  if (isCheckFailure({ code }))
+    return code === "TYPE_ERROR" || isUsualHint(hint) ? ownFix(record) : `${hint} ${ownFix(record)}`;
   if (code === "BRANCH_MOVED" && isDetached) return "Run `git switch --detach`, then resume.";
   if (code === "UNCOMMITTED_CHANGES") return 'Commit or stash them, or set "dirty" in .mfcrc. Then resume.';
   if (code !== "MERGE_CONFLICT") return undefined;
@@ -14,6 +22,6 @@ function wayOut(record: BuildRecord, code: ErrorCode): string | undefined {
 
 /** The engine's hints speak of a plan, and of options that `resume` does not take. */
 export function withBuildHint(record: BuildRecord, error: ErrorReport): ErrorReport {
-  const hint = wayOut(record, error.code);
+  const hint = wayOut(record, error);
   return hint === undefined ? error : { ...error, hint, problems: error.problems?.map((one) => ({ ...one, hint })) };
 }

@@ -18,7 +18,7 @@ import type { FileChange, PlanInput } from "../../model/plan.js";
 import type { ExecutionResult } from "../../model/results.js";
 import { pathFault } from "../../plan/path-rules.js";
 import { newId } from "../../store/ids.js";
-import { TASK_TRAILER } from "./attempts.js";
+import { tasksOfMessage } from "./attempts.js";
 import { destinationOf, replay } from "./replay.js";
 import type { BuildSession } from "./session.js";
 import { branchOf } from "./summary.js";
@@ -80,7 +80,7 @@ async function landSeries(session: BuildSession, options: ApplyOptions): Promise
     const { steps, failure } = await replay(session, from, {
       noVerify: options.noVerify,
       amend(request, files, message) {
-        ticked.push(...(message?.match(new RegExp(`(?<=^${TASK_TRAILER}: ).+`, "gm")) ?? []));
+        ticked.push(...tasksOfMessage(message ?? ""));
         return withTicks(session, request, files, message === undefined ? record.tasks.map((task) => task.id) : ticked);
       },
     });

@@ -7,13 +7,14 @@ import {
   repositoryPath,
   tipOf,
   uncommittedAmong,
+  type Context,
   type PlanRequest,
 } from "../../engine/index.js";
 import type { BuildRecord, BuildSettings } from "../../model/build.js";
 import { messageOf, MfcError, refusal, systemCode, type Problem } from "../../model/errors/errors.js";
 import { nearestWord } from "../../model/errors/validate.js";
 import { LIMITS, planTooLarge } from "../../model/limits.js";
-import { changesNoFile, mismatchOf, type Task } from "../../model/task.js";
+import { changesNoFile, mismatchOf, type Task, type TaskList } from "../../model/task.js";
 import { orderTasks } from "../../plan/order/task-order.js";
 import { newId } from "../../store/ids.js";
 import { chooseGenerator } from "../choose-generator.js";
@@ -33,22 +34,29 @@ function readList(file: string, shown: string): Buffer {
     if (error instanceof MfcError) throw error;
     const cause = systemCode(error) === "ENOENT" ? "there is no such file" : messageOf(error);
     throw new MfcError("INPUT_UNREADABLE", `Cannot read ${shown}: ${cause}.`, {
-      hint: "Name a task list in Markdown.",
+      hint: "Name a task list in Markdown, or Task Master's tasks.json.",
     });
   }
+}
+
+/** The tasks of the list at `file`, which is absolute or a repository path, in the order in which they run. */
+export async function readTasks({ root }: Context, file: string, shown = file): Promise<TaskList> {
+  const { readTaskList } = await import("../../formats/tasks/read-tasks.js");
+  const list = readTaskList(readList(path.resolve(root, file), shown));
+  const tidy = (name: string): string => repositoryPath(root, name);
+  const tasks = orderTasks(list.tasks).map((task) => ({
+    ...task,
+    file: task.file && tidy(task.file),
+    otherFiles: task.otherFiles.map(tidy),
+  }));
+  return { ...list, tasks };
 }
 
 /** Reads a task list, and works out all that can be known before anything runs. */
 export async function loadBuild(request: PlanRequest, given: string, settings: BuildSettings): Promise<LoadedBuild> {
   const { context, target } = request;
   const file = path.resolve(context.cwd, given);
-  const list = (await import("../../formats/tasks/read-tasks.js")).readTaskList(readList(file, given));
-  const tidy = (name: string): string => repositoryPath(context.root, name);
-  const all = orderTasks(list.tasks).map((task) => ({
-    ...task,
-    file: task.file && tidy(task.file),
-    otherFiles: task.otherFiles.map(tidy),
-  }));
+  const { tasks: all, ...list } = await readTasks(context, file, given);
   const { only } = settings;
   if (only !== undefined && !all.some((task) => task.id === only)) throw unknownTask(only, all);
   const isDue = (task: Task): boolean => (only === undefined ? !task.isDone : task.id === only);
@@ -59,7 +67,7 @@ export async function loadBuild(request: PlanRequest, given: string, settings: B
     specId:
       list.id ??
       specPath
-        .replace(/(?:(?:^|\/)tasks)?\.md$/i, "")
+        .replace(/(?:(?:^|\/)tasks)?\.(?:md|json)$/i, "")
         .split("/")
         .at(-1) ??
       "",

@@ -7,6 +7,7 @@ import {
   moveBranch,
   setRef,
   tipOf,
+  type Context,
   type PlanRequest,
   type Target,
 } from "../../engine/index.js";
@@ -32,6 +33,8 @@ interface Replayed {
 
 interface Replaying {
   noVerify?: boolean;
+  /** Checkpoints to leave out. */
+  dropped?: string[];
   /** Gives a commit's files. It gets the checkpoint's message, or `undefined` for the last. */
   amend?: (request: PlanRequest, files: FileChange[], message: string | undefined) => Promise<FileChange[]>;
 }
@@ -43,7 +46,7 @@ interface Replaying {
 export async function replay(
   session: BuildSession,
   onto: string | null,
-  { noVerify, amend }: Replaying,
+  { noVerify, amend, dropped }: Replaying,
 ): Promise<{ steps: Replayed[]; failure?: ExecutionResult }> {
   const { record } = session;
   const series = seriesOf(record);
@@ -56,6 +59,10 @@ export async function replay(
   let refused: string[] = [];
   for (const [index, { commit: checkpoint, message: own }] of checkpoints.entries()) {
     const previous = steps.at(-1) ?? { checkpoint: record.base, commit: onto };
+    if (dropped?.includes(checkpoint)) {
+      steps.push({ checkpoint, plan: {}, parent: previous.commit, commit: previous.commit });
+      continue;
+    }
     const isLast = index === checkpoints.length - 1;
     const message = [...refused, own].join("\n");
     const result = await session.step(series, { skipChecks: true, noVerify }, async (request) => {
@@ -77,6 +84,14 @@ export async function replay(
   return { steps };
 }
 
+/** Notes each attempt's new commit, once the build's branch has moved there. */
+export function adoptReplay({ attempts }: BuildRecord, steps: Replayed[]): void {
+  const remade = new Map(steps.map(({ checkpoint, commit }) => [checkpoint, commit]));
+  for (const attempt of attempts) {
+    attempt.commit = attempt.isOutdated ? undefined : (remade.get(attempt.commit ?? "") ?? attempt.commit);
+  }
+}
+
 /** The commit of the branch that the build is for. Were that gone, landing would make it anew with no history. */
 export async function destinationOf(session: BuildSession): Promise<string | null> {
   const { target, base, settings } = session.record;
@@ -87,19 +102,23 @@ export async function destinationOf(session: BuildSession): Promise<string | nul
   });
 }
 
+/** The user may have rebased the build's branch, or a kill may have come between a move of it and its record. */
+export async function findBase(context: Context, record: BuildRecord): Promise<void> {
+  const [head, tip] = await Promise.all([tipOf(context, record.target), tipOf(context, branchOf(record))]);
+  if (head !== null && tip !== null) record.base = await forkPoint(context, branchOf(record), head, record.base);
+}
+
 /** Moves the checkpoints onto what the user has committed since. On a conflict they stay, and landing reports it. */
 export async function catchUp(session: BuildSession): Promise<void> {
   const { record } = session;
   const branch = branchOf(record);
   const head = await destinationOf(session);
   if (head === null) return;
-  // The user may have rebased the build's branch, or a kill may have come between the move below and its record.
-  record.base = await session.look((context) => forkPoint(context, branch, head, record.base));
+  await session.look((context) => findBase(context, record));
   if (record.base !== head) {
     const { steps, failure } = await replay(session, head, { noVerify: true });
     if (!failure && (await session.look((context) => moveBranch(context, branch, steps.at(-1)?.commit ?? head)))) {
-      const remade = new Map(steps.map(({ checkpoint, commit }) => [checkpoint, commit]));
-      for (const attempt of record.attempts) attempt.commit = remade.get(attempt.commit ?? "") ?? attempt.commit;
+      adoptReplay(record, steps);
       record.base = head;
     }
   }

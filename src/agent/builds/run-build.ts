@@ -4,6 +4,7 @@ import { MfcError, toMfcError } from "../../model/errors/errors.js";
 import type { BuildStore } from "../../store/build-store.js";
 import { endAttempt } from "./attempts.js";
 import { withBuildHint } from "./hints.js";
+import { dropOutdated } from "./refresh.js";
 import { catchUp, seriesOf } from "./replay.js";
 import { BuildSession } from "./session.js";
 import { branchOf, toExecution } from "./summary.js";
@@ -58,7 +59,7 @@ export async function runBuild(
   context: ConfiguredContext,
   store: BuildStore,
   record: BuildRecord,
-  { ask, again }: { ask?: Ask; again?: string },
+  ask: Ask | undefined,
 ): Promise<BuildExecution> {
   const stop = new AbortController();
   const signal = AbortSignal.any([stop.signal, ...(context.signal ? [context.signal] : [])]);
@@ -71,8 +72,9 @@ export async function runBuild(
     await session.save();
     context.emit({ type: "build:started", buildId: record.id, build: toExecution(record) });
     await restoreBranch(context, record);
+    await dropOutdated(session);
     await catchUp(session);
-    await new TaskLoop(session, ask).run(again);
+    await new TaskLoop(session, ask).run();
   } catch (thrown) {
     const error = thrown instanceof Unanswered ? undefined : toMfcError(thrown, signal);
     const status = stop.signal.aborted ? "cancelled" : !error || error.code === "INTERRUPTED" ? "paused" : "failed";
@@ -98,7 +100,7 @@ export async function runBuild(
 }
 
 /** Makes the build's branch, at its last checkpoint if someone has deleted it. */
-async function restoreBranch(context: Context, record: BuildRecord): Promise<void> {
+export async function restoreBranch(context: Context, record: BuildRecord): Promise<void> {
   const branch = branchOf(record);
   if ((await tipOf(context, branch)) !== null) return;
   const checkpoints = record.attempts.filter((attempt) => attempt.commit !== undefined);

@@ -1,7 +1,11 @@
+import { unique } from "../../base/collections.js";
 import type { Target } from "../../engine/index.js";
 import type { BuildExecution, BuildRecord, TaskExecution, TaskSummary } from "../../model/build.js";
 import { addUsage, type Usage } from "../../model/generation.js";
 import type { Task } from "../../model/task.js";
+
+/** Stands for the last step, the checks of the whole result. */
+export const FINAL_ID = "(final checks)";
 
 /** The branch that holds a build's checkpoints. */
 export function branchOf({ id }: Pick<BuildRecord, "id">): Target {
@@ -9,7 +13,7 @@ export function branchOf({ id }: Pick<BuildRecord, "id">): Target {
 }
 
 export function lastAttempt(record: BuildRecord, taskId: string): TaskExecution | undefined {
-  return record.attempts.findLast((attempt) => attempt.taskId === taskId);
+  return record.attempts.findLast((attempt) => attempt.taskId === taskId && !attempt.isOutdated);
 }
 
 export function isFinished(record: BuildRecord, taskId: string): boolean {
@@ -22,6 +26,13 @@ export function hasOpenQuestion(record: BuildRecord, taskId: string): boolean {
   const timesIn = (list: { taskId: string; question?: string }[]): number =>
     list.filter((one) => one.taskId === taskId && one.question === question).length;
   return question !== undefined && timesIn(record.answers) < timesIn(record.attempts);
+}
+
+/** A task that was stopped, or that has asked something, has not failed. */
+function statusAfter(attempt: TaskExecution | undefined): TaskSummary["status"] {
+  return !attempt || attempt.error?.code === "INTERRUPTED" || attempt.question !== undefined
+    ? "pending"
+    : attempt.status;
 }
 
 function summaryOf(
@@ -53,11 +64,11 @@ export function toExecution(record: BuildRecord): BuildExecution {
     isLeftOnBranch: record.settings.autoCommit === false,
     planId: record.planId,
     commit: record.commit,
-    tasks: record.tasks.map((task) => summaryOf(task, lastAttempt(record, task.id)?.status ?? "pending")),
+    tasks: record.tasks.map((task) => summaryOf(task, statusAfter(lastAttempt(record, task.id)))),
     skipped: record.skipped.map((task) => summaryOf(task, "skipped")),
     attempts,
     answers: record.answers,
     usage: attempts.flatMap((attempt) => attempt.usage ?? []).reduce<Usage | undefined>(addUsage, undefined),
-    warnings: record.warnings,
+    warnings: unique(record.warnings),
   });
 }

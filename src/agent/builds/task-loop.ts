@@ -1,3 +1,4 @@
+import { listSome, unique } from "../../base/collections.js";
 import { changesBetween, tipOf } from "../../engine/index.js";
 import type { Ask, TaskExecution } from "../../model/build.js";
 import { isCheckFailure } from "../../model/errors/codes.js";
@@ -6,19 +7,22 @@ import type { FileChange } from "../../model/plan.js";
 import { newTask, type Task } from "../../model/task.js";
 import { attemptUntilDone, concurrencyOf, isRetryable, retriesOf } from "../retry.js";
 import { applyAttempt, endAttempt, eventFacts, generateAttempt, takeResult } from "./attempts.js";
+import { ownFix } from "./hints.js";
 import { landBuild } from "./landing.js";
 import { catchUp } from "./replay.js";
 import type { BuildSession } from "./session.js";
-import { branchOf, hasOpenQuestion, isFinished, lastAttempt, toExecution } from "./summary.js";
+import { branchOf, FINAL_ID, hasOpenQuestion, isFinished, lastAttempt, toExecution } from "./summary.js";
 import { needsCode } from "./templates.js";
 
 /** The last step is a task too, so that a failure of the project's checks goes back for repair by the same rule. */
 const FINAL = newTask({
-  id: "(final checks)",
+  id: FINAL_ID,
   title: "Make the project's checks pass",
   action: "VERIFY",
   description: "Every task is done. The whole result must now pass the project's checks, its type check and its hooks.",
 });
+
+const REPAIRED = "To make the project's checks pass, a repair changed";
 
 /** Thrown once a question is stored and nobody is there to answer it. */
 export class Unanswered extends Error {}
@@ -33,10 +37,9 @@ export class TaskLoop {
     private readonly ask: Ask | undefined,
   ) {}
 
-  /** `again` is a finished task to run once more. */
-  async run(again?: string): Promise<void> {
+  async run(): Promise<void> {
     const { record } = this.session;
-    const due = record.tasks.filter(({ id }) => id === again || !isFinished(record, id));
+    const due = record.tasks.filter(({ id }) => !isFinished(record, id));
     try {
       for (const [index, task] of due.entries()) {
         this.generateAhead(due.slice(index));
@@ -93,7 +96,8 @@ export class TaskLoop {
     record.error = failure;
     const failures = this.retriesFor(task) + 1;
     const times = failures === 1 ? "once" : `${failures} times`;
-    return `${task.id} has failed ${times}. ${failure.message} What should be done differently?`;
+    const what = task === FINAL ? "The final checks have" : `${task.id} has`;
+    return `${what} failed ${times}. ${failure.message} What should be done differently? ${ownFix(record)}`;
   }
 
   /** An attempt from before the task's turn, or from an earlier run, that is still to be dealt with. */
@@ -132,7 +136,7 @@ export class TaskLoop {
         throw error;
       }
     }
-    if (task === FINAL && !attempt.error) await this.land(attempt);
+    if (task === FINAL && !attempt.error) await this.noteRepairs().then(() => this.land(attempt));
     await session.save();
   }
 
@@ -153,6 +157,20 @@ export class TaskLoop {
       endAttempt(attempt, error.report());
       if (!isCheckFailure(error)) throw error;
     }
+  }
+
+  /** No task asked for these changes, so the user should look at them. */
+  private async noteRepairs(): Promise<void> {
+    const { record } = this.session;
+    const repairs = record.attempts.filter(
+      ({ taskId, commit, isOutdated }) => taskId === FINAL_ID && commit && !isOutdated,
+    );
+    const plans = await this.session.look((context) =>
+      Promise.all(repairs.map(({ planId = "" }) => context.plans.loadIfSound(planId))),
+    );
+    const files = unique(plans.flatMap((plan) => plan?.files.map(({ path }) => path) ?? []));
+    record.warnings = record.warnings.filter((warning) => !warning.startsWith(REPAIRED));
+    if (files.length > 0) record.warnings.push(`${REPAIRED} ${listSome(files, 20)}.`);
   }
 
   private async askUser(task: Task, question: string): Promise<void> {

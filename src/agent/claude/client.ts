@@ -5,6 +5,8 @@ interface Access {
   apiKey: string;
   /** `null` for the SDK's default. */
   baseURL: string | null;
+  workspaceId: string | undefined;
+  proxies: { httpProxy: string; httpsProxy: string; noProxy: string };
 }
 
 export interface Connection {
@@ -13,10 +15,11 @@ export interface Connection {
   idleSeconds: number;
   /** For any text from the SDK or the server that is to be shown or stored. */
   withoutKey: (text: string) => string;
+  close: () => Promise<void>;
 }
 
 /** Refuses values that fetch would refuse, since fetch quotes them in its errors. */
-export function readAccess(env: NodeJS.ProcessEnv): Access {
+export function readAccess(env: NodeJS.ProcessEnv, configuredWorkspace: string | undefined): Access {
   const apiKey = env["ANTHROPIC_API_KEY"]?.trim();
   const baseURL = env["ANTHROPIC_BASE_URL"]?.trim() || null;
   if (!apiKey) {
@@ -34,7 +37,27 @@ export function readAccess(env: NodeJS.ProcessEnv): Access {
       "Give an http or https address with no user name or password, or unset it.",
     );
   }
-  return { apiKey, baseURL };
+  const workspaceId = env["ANTHROPIC_WORKSPACE_ID"]?.trim() || configuredWorkspace;
+  if (/[^\w-]/.test(workspaceId ?? "")) {
+    throw unavailable(
+      "ANTHROPIC_WORKSPACE_ID holds a character that no id has.",
+      "Copy the id from the Claude Console.",
+    );
+  }
+  const setting = (name: string): string => (env[name.toLowerCase()] ?? env[name] ?? "").trim();
+  const proxy = (name: string): string => {
+    const address = setting(name).replace(/^(?!\w+:\/\/)(?=.)/, "http://");
+    if (address === "" || (URL.canParse(address) && address.startsWith("http"))) return address;
+    throw unavailable(`${name} is not an http or https address.`, "Correct it, or unset it.");
+  };
+  // No proxy could reach a gateway on this machine.
+  const noProxy = setting("NO_PROXY") === "*" ? "*" : `${setting("NO_PROXY")},localhost,127.0.0.1,[::1]`;
+  return {
+    apiKey,
+    baseURL,
+    workspaceId,
+    proxies: { httpProxy: proxy("HTTP_PROXY"), httpsProxy: proxy("HTTPS_PROXY"), noProxy },
+  };
 }
 
 function isPlainWebAddress(text: string): boolean {
@@ -43,25 +66,37 @@ function isPlainWebAddress(text: string): boolean {
   return /^https?:$/.test(protocol) && username === "" && password === "";
 }
 
-/** A client that takes nothing from the environment or the user's profiles, and neither logs nor traces. */
-export async function connect({ apiKey, baseURL }: Access, idleSeconds: number): Promise<Connection> {
-  const sdk = await import("@anthropic-ai/sdk").catch((error: unknown) => {
+/** A client that takes nothing more from the environment or the user's profiles, and neither logs nor traces. */
+export async function connect(
+  { apiKey, baseURL, workspaceId, proxies }: Access,
+  idleSeconds: number,
+): Promise<Connection> {
+  const [sdk, undici] = await Promise.all([import("@anthropic-ai/sdk"), import("undici")]).catch((error: unknown) => {
     throw unavailable(`The Claude SDK cannot be loaded: ${messageOf(error)}`, "Install git-mfc again.");
   });
   const idleMs = Math.ceil(idleSeconds * 1000);
+  // Node's own fetch uses no proxy, and gives up after 300 s of silence whatever the SDK is told.
+  const dispatcher = new undici.EnvHttpProxyAgent({ ...proxies, headersTimeout: 0, bodyTimeout: 0 });
   const client = new sdk.Anthropic({
     apiKey,
     baseURL,
     authToken: null,
     webhookKey: null,
-    defaultHeaders: withoutCustomHeaders(),
+    fetch: ((url: string, init: object) => undici.fetch(url, { ...init, dispatcher })) as unknown as typeof fetch,
+    defaultHeaders: { ...withoutCustomHeaders(), "anthropic-workspace-id": workspaceId },
     logLevel: "off",
     openTelemetry: false,
     // Of a streamed reply, `timeout` bounds only the wait for the headers.
     timeout: idleMs,
     streamIdleTimeout: idleMs,
   });
-  return { sdk, client, idleSeconds, withoutKey: (text) => text.replaceAll(apiKey, "[key]") };
+  return {
+    sdk,
+    client,
+    idleSeconds,
+    withoutKey: (text) => text.replaceAll(apiKey, "[key]"),
+    close: () => dispatcher.destroy(),
+  };
 }
 
 /** The SDK always reads ANTHROPIC_CUSTOM_HEADERS, which can carry another credential. `undefined` cancels an entry. */

@@ -21,6 +21,15 @@ const STATUS_OF_TYPE: Record<string, number> = {
   overloaded_error: 529,
 };
 
+/** It says nothing about the task, so it is waited out. If it lasts, the work stops, and nobody is asked anything. */
+export class Overloaded extends MfcError {
+  constructor(said: string) {
+    super("GENERATOR_UNAVAILABLE", `The Claude API is overloaded: ${said}`, {
+      hint: "Try again later. Nothing is lost.",
+    });
+  }
+}
+
 function failed(message: string, hint: string): MfcError {
   return new MfcError("GENERATOR_FAILED", message, { hint });
 }
@@ -50,17 +59,28 @@ export function requestFailure(error: unknown, connection: Connection, model: st
 
 function apiFailure(error: Pick<APIError, "status" | "type" | "errorCode">, said: string, model: string): MfcError {
   const status = error.status ?? STATUS_OF_TYPE[error.type ?? ""] ?? 500;
-  // A spend limit comes as a 429, like a rate limit, but does not pass.
-  if (status === 402 || error.errorCode?.includes("spend_limit") || (status === 400 && /credit balance/i.test(said))) {
-    const hint = "Add credit or raise the spend limit in the Claude Console.";
-    return unavailable(`The Claude API account cannot pay for the request: ${said}`, hint);
+  // A spend limit comes as a 429, like a rate limit, or as a 400 if the user has set it.
+  if (error.errorCode?.includes("spend_limit") || (status === 400 && /(usage|spend) limit/i.test(said))) {
+    const hint = "Raise the spend limit in the Claude Console, or wait until it starts anew.";
+    return unavailable(`The Claude API's spend limit is reached: ${said}`, hint);
   }
+  if (status === 402 || (status === 400 && /credit balance/i.test(said))) {
+    return unavailable(
+      `The Claude API account cannot pay for the request: ${said}`,
+      "Add credit in the Claude Console.",
+    );
+  }
+  if (status < 500 && /workspace[ _-]id/i.test(said)) {
+    const hint = "Set generator.workspaceId in .mfcrc, or ANTHROPIC_WORKSPACE_ID.";
+    return unavailable(`The Claude API needs the id of a workspace that the key may use: ${said}`, hint);
+  }
+  if (status === 529) return new Overloaded(said);
   if (status === 429) {
     const hint = "Wait a while, or lower generator.concurrency in .mfcrc.";
     return failed(`The Claude API's rate limit was reached: ${said}`, hint);
   }
   if (status >= 500 || status === 408 || status === 409) {
-    return failed(`The Claude API ${status === 529 ? "is overloaded" : "failed"}: ${said}`, "Try again later.");
+    return failed(`The Claude API failed: ${said}`, "Try again later.");
   }
   if (status === 401) return unavailable(`The Claude API rejected the key: ${said}`, "Check ANTHROPIC_API_KEY.");
   if (status === 403) {

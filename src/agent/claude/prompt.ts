@@ -21,7 +21,7 @@ export function promptFor(request: GenerationRequest): Pick<Anthropic.MessageCre
 }
 
 /** Long material goes first and what is asked last, where a model heeds it best. */
-function taskMessage({ task, files, context, answers = [], previousFailure }: GenerationRequest): string {
+function taskMessage({ task, files, context, answers, previousFailure }: GenerationRequest): string {
   const earlier = context.earlierTasks.map(
     (done) => `${done.id}: ${done.title} (${done.files.join(", ") || "no files"})`,
   );

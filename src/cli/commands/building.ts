@@ -15,6 +15,7 @@ const startFlags = {
   "no-auto-commit": flag("Check the result, and leave it on the build's branch"),
   "commit-per-task": flag("Land one commit for each task"),
   only: valueOption("Run this task alone"),
+  force: flag("Start even if another build is running the same tasks"),
   message: landFlags.message,
   check: landFlags.check,
   "skip-checks": landFlags["skip-checks"],
@@ -56,7 +57,7 @@ export const SUBCOMMANDS = new Map<string, Subcommand>(
     },
     retry: {
       operands: ["ID", "TASK"],
-      describe: "Run one task again, and go on",
+      describe: "Run one task again, with what depends on it, and go on",
       runs: true,
       call: (repository, [id = "", task = ""], options) => repository.retryTask(id, task, options),
     },
@@ -93,7 +94,7 @@ export const buildCommand = defineCommand({
   name: "build",
   describe: "Turn a task list into one checked commit",
   operands: {
-    tasks: requiredOperand(`A task list in Markdown, or one of: ${[...SUBCOMMANDS.keys()].join(", ")}`),
+    tasks: requiredOperand(`A task list, or one of: ${[...SUBCOMMANDS.keys()].join(", ")}`),
     operands: { ...listOperand(), defaultDescription: "none" },
   },
   options: startFlags,
@@ -130,7 +131,17 @@ export const buildCommand = defineCommand({
     const settings = { dryRun, maxRetries, skipValidation, commitPerTask, only, skipChecks, noVerify, branch, dirty };
     const landing = { autoCommit: !args.noAutoCommit, message: args.message?.join("\n\n"), checks: args.check };
     const file = findFile(args.tasks, invocation) ?? args.tasks;
-    const build = await (await invocation.open()).build(file, { ...options, ...settings, ...landing });
+    const repository = await invocation.open();
+    const start = (force?: boolean): Promise<BuildExecution> =>
+      repository.build(file, { ...options, ...settings, ...landing, force });
+    const build = await start(args.force).catch(async (error: unknown) => {
+      const isRunning = error instanceof MfcError && error.code === "ALREADY_RUNNING";
+      const answer =
+        isRunning &&
+        (await invocation.terminal.questionPrompt("Start a second one? [y/N] ")?.(error.message, invocation.signal));
+      if (!answer || !/^y/i.test(answer)) throw error;
+      return start(true);
+    });
     return report(invocation, build, !dryRun);
   },
 });

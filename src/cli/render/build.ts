@@ -21,9 +21,12 @@ function renderAttempt({
   question,
   usage,
   commit,
+  error,
+  isOutdated,
 }: TaskExecution): string {
   const facts = [
-    `attempt ${attempt}: ${status}`,
+    `attempt ${attempt}: ${error?.code === "INTERRUPTED" ? "stopped" : status}`,
+    isOutdated && "outdated",
     completedAt && duration(Date.parse(completedAt) - Date.parse(startedAt)),
     commit && shortCommit(commit),
     usage && describeUsage(usage),
@@ -96,6 +99,7 @@ function renderOutcome(build: BuildExecution, style: Style): string[] {
     `${style.paint("yellow", "question:")} ${printable(question)}`,
     untouched + kept,
     `To go on: git mfc build answer ${id} "…" && ${resume}`,
+    ...(error ? [`To try again without an answer: ${resume}`] : []),
   ];
 }
 

@@ -86,6 +86,18 @@ function detailsOf(item: Item, next: number, { lines, hidden, headings }: Outlin
   return details.map((line) => line.slice(margin));
 }
 
+/** The details under a label such as `Files:`, on its line or nested below it. */
+function labelledFiles(details: string[]): string[] {
+  let indent = Infinity;
+  return details.flatMap((detail) => {
+    const text = plain(detail).replace(/^[-*+] /, "");
+    const isLabel = /^(?:file|path)s?:/i.test(text);
+    if (!isLabel && indentOf(detail) <= indent) indent = Infinity;
+    else if (isLabel) indent = indentOf(detail);
+    return indent < Infinity ? text.replace(/^(?:[A-Za-z ]{2,20}:)?/, "").replace(/[^\s,]+/g, "file: $&") : [];
+  });
+}
+
 function draftOf(item: Item, id: string, text: string, details: string[]): Draft {
   const tags = TAGS.exec(text)?.[0] ?? "";
   const title = text.slice(tags.length);
@@ -99,8 +111,7 @@ function draftOf(item: Item, id: string, text: string, details: string[]): Draft
   task.requirements = details.flatMap((detail) => /^[-*+] (?:\[.\] )?(\S.*)/.exec(detail)?.[1]?.trim() ?? []);
   const wrapped = details.findIndex((detail) => /^\s*(?:[-*+] |```|$)/.test(detail));
   const sentence = [title, ...details.slice(0, wrapped === -1 ? undefined : wrapped)].join(" ");
-  const labelled = task.requirements.map(plain).filter((detail) => /^(?:file|path):/i.test(detail));
-  const files = namedFiles([sentence, ...labelled].join(" "));
+  const files = namedFiles([sentence, ...labelledFiles(details)].join(" "));
   if (files.length === 1) task.file = files[0];
   else task.otherFiles = files;
   for (const part of [sentence, ...task.requirements]) {

@@ -1,7 +1,7 @@
-import { required, unique } from "../../base/collections.js";
+import { getOrCreate, required, unique } from "../../base/collections.js";
 import type { Problem } from "../../model/errors/errors.js";
 import { nearestWord } from "../../model/errors/validate.js";
-import { seriesOf, type Draft, type Group } from "./draft.js";
+import { seriesOf, warn, type Draft, type Group } from "./draft.js";
 import { isNothing } from "./fields.js";
 
 const RANGE_WORD = /^(?:to|through|thru|-)$/i;
@@ -24,7 +24,8 @@ export function resolveDeclared(drafts: Draft[], groups: Group[], problems: Prob
   const ranks = new Map(sorted.map((id, rank) => [id, rank]));
   const places = new Map(ids.map((id, place) => [id, place]));
   const series = new Set(ids.map((id) => looseForm(seriesOf(id))));
-  const byLooseForm = new Map(ids.map((id) => [looseForm(id), id]));
+  const byLooseForm = new Map<string, string[]>();
+  for (const id of ids) getOrCreate(byLooseForm, looseForm(id), () => []).push(id);
 
   /** Within one series a range goes by number, and otherwise by the order of the list. */
   const between = (ends: string[]): string[] => {
@@ -50,13 +51,17 @@ export function resolveDeclared(drafts: Draft[], groups: Group[], problems: Prob
       .filter((word) => word !== "" && (lookUp(word) || !FILLER.test(word)))
       .flatMap(splitRange);
 
-  return drafts.map(({ task, declared }) => {
+  return drafts.map((draft) => {
+    const { task, declared } = draft;
     const found = new Set<string>();
-    for (const { text, line, isSentence } of declared) {
+    for (const { text, line, ...form } of declared) {
+      // After "None" comes a remark, which may still name a task.
+      const isNone = !lookUp(text) && /^[_*]*(none|nothing|n\/a|no dependencies)\b/i.test(text);
+      const isSentence = form.isSentence || isNone;
       const unknown = (word: string): void => {
         const mayGuess = problems.length < MOST_SUGGESTIONS;
         const others = mayGuess ? ids.filter((id) => id !== task.id) : [];
-        const near = byLooseForm.get(looseForm(word)) ?? nearestWord(word, others);
+        const near = byLooseForm.get(looseForm(word))?.[0] ?? nearestWord(word, others);
         const message = `depends on ${word}, which is not in the list${near ? `; did you mean ${near}?` : ""}`;
         const hint = near ? `Write ${near}, or remove the dependency.` : "Name a task's id, or remove the dependency.";
         problems.push({ code: "MISSING_DEPENDENCY", at: task.id, line: line + 1, message, hint });
@@ -78,7 +83,10 @@ export function resolveDeclared(drafts: Draft[], groups: Group[], problems: Prob
         // In a sentence, a number after other words is a count, a version or a requirement.
         const isAside = /^\d/.test(word) && /^\p{L}+$/u.test(before) && !endsRange;
         if (isSentence && isAside) continue;
-        const named = isAside && /^phase$/i.test(before) ? undefined : lookUp(word);
+        const alike = lookUp(word) || isAside ? [] : (byLooseForm.get(looseForm(word)) ?? []);
+        if (alike.length === 1) warn(draft, line, `${word} is taken to mean ${alike.join()}`);
+        const named =
+          isAside && /^phase$/i.test(before) ? undefined : (lookUp(word) ?? (alike.length === 1 ? alike : undefined));
         if (!named && !RANGE_WORD.test(word) && (isStrict || isId(word))) unknown(isAside ? `${before} ${word}` : word);
         if (named && endsRange) {
           for (const id of between([...previous, ...named])) if (id !== task.id) found.add(id);

@@ -1,7 +1,7 @@
 import type { Problem } from "../../model/errors/errors.js";
 import { newTask, type Task } from "../../model/task.js";
 
-export type Dialect = "yaml" | "headings" | "table" | "spec-kit" | "kiro";
+export type Dialect = "yaml" | "headings" | "table" | "spec-kit" | "kiro" | "json";
 
 /** Some text within one line. Lines and columns count from 0. */
 export interface Span {

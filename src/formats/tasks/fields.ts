@@ -40,6 +40,9 @@ export function actionNamed(text: string): TaskAction | undefined {
 }
 
 export function setAction(draft: Draft, text: string, index: number): void {
+  // "Delete the old helper" says what to do in the file, and not to it.
+  const isSentence = /^\W*(?!\p{Lu}+\b)\p{L}+ +(?!(?:new )?file\b|new\W*$)\p{L}+\b(?![./]\w)/u.test(plain(text));
+  if (isSentence && !isNothing(text)) return void draft.task.requirements.push(text);
   draft.task.action = actionNamed(text);
   if (draft.task.action !== undefined || isNothing(text)) return;
   const near = nearestWord(plain(text).toUpperCase(), taskActionSchema.options);
@@ -71,7 +74,11 @@ function codeSpans(text: string): string[] {
   return [...text.matchAll(/(?<!`)(`{1,2})(?!`)(.{1,4000}?)\1(?!`)/g)].map((match) => match[2]?.trim() ?? "");
 }
 
-function pathsIn(text: string): string[] {
+function pathsIn(written: string): string[] {
+  // In a list of files, each may have what is done to it before it, and a range of lines after it.
+  const text = written
+    .replace(/^[*_]*[A-Za-z ]{2,20}[*_]*:[*_]* +/, "")
+    .replace(/(?<=\.\w+):\d+(?:[-,]\d+)*(?=`|\s|$)/g, "");
   if (text.startsWith("`")) return codeSpans(text).filter((span, at) => at === 0 || /^[^\s(]*[./]\w+$/.test(span));
   const bare = /^\[([^\]]+)\]\(/.exec(text)?.[1] ?? text.replace(/^["']|["']$/g, "");
   const parts = plain(bare.replace(/ (?:\(|[-–—] ).*/, "")).split(/[,;] |<br ?\/?>/);

@@ -3,9 +3,10 @@ import { decodeInput } from "../reply/input-text.js";
 import { readCheckboxTasks } from "./checkbox-tasks.js";
 import { seriesOf, type Dialect, type Draft, type Group } from "./draft.js";
 import { hasTaskFields } from "./heading-tasks.js";
+import { readJsonTasks } from "./json-tasks.js";
 import { outlineOf, type Outline } from "./markdown.js";
 import { saysDone } from "./status.js";
-import { readStructuredTasks } from "./structured-tasks.js";
+import { merge, readStructuredTasks } from "./structured-tasks.js";
 
 interface Found {
   dialect: Dialect;
@@ -35,6 +36,12 @@ function choose(outline: Outline): Found {
     const warnings = specKit.map(
       ({ task }) => `${task.id} (line ${task.line}): not read as a task, as this list's tasks are not checkboxes`,
     );
+    // A list may tick its tasks in one place, and describe them in another.
+    const byId = new Map(boxes.drafts.map((draft) => [draft.task.id, draft]));
+    for (const draft of boxes.dialect === "spec-kit" ? structured.drafts : []) {
+      const box = byId.get(draft.task.id);
+      if (box) merge(draft, { ...box, warnings: [] });
+    }
     return { ...structured, groups: [], warnings };
   }
   if (boxes.dialect !== "unnumbered") return { ...boxes, dialect: boxes.dialect, warnings: [] };
@@ -44,8 +51,9 @@ function choose(outline: Outline): Found {
 /** The tasks of a list as they are written, and where. Nothing is refused here. */
 export function findTasks(bytes: Buffer): Found & { source: DecodedText; outline: Outline } {
   const source = decodeInput(bytes);
-  let outline = outlineOf(source.text.split(/\r\n|\r|\n/));
-  let found = choose(outline);
+  const json = readJsonTasks(source.text);
+  let outline = outlineOf(json ? [] : source.text.split(/\r\n|\r|\n/));
+  let found: Found = json ? { ...json, dialect: "json", groups: [] } : choose(outline);
   const [wrapper, ...others] = [...outline.fences.values()];
   if (
     found.drafts.length === 0 &&
@@ -56,6 +64,6 @@ export function findTasks(bytes: Buffer): Found & { source: DecodedText; outline
     outline = outlineOf(outline.lines.map((line, at) => (at > wrapper.line && at < wrapper.end - 1 ? line : "")));
     found = choose(outline);
   }
-  for (const { task, marks } of found.drafts) task.isDone = saysDone(marks[0]?.text ?? "");
+  for (const { task, marks } of found.drafts) task.isDone ||= saysDone(marks[0]?.text ?? "");
   return { ...found, source, outline };
 }

@@ -1,10 +1,12 @@
-import { addDescription, newDraft, seriesOf, type Draft } from "./draft.js";
+import { addDescription, newDraft, seriesOf, type Draft, type Span } from "./draft.js";
 import { plain, type Heading, type Outline } from "./markdown.js";
 import { readSectionFields } from "./section-fields.js";
+import { saysDone } from "./status.js";
 
 const MARK = /^(?:\[[ xX~-]\]|[✅☐☑⬜])/u;
 const NUMBERED =
   /^(?:(?:task|step) #?)?\[?([A-Za-z][\w.-]{0,60}?\d[a-z]?|\d[\d.]{0,20}?[a-z]?)\]?(?:[:.)]? [-–—] |[:.)]? |[:.]?$)/i;
+const STEP = /^(\s*[-*+] )(\[[ xX~-]\]) [*_]{0,2}Step \d/;
 const NAMED = /^(?:task )?([\w.-]{1,60}): /i;
 
 export function splitHeading(text: string): { id: string | undefined; title: string; isNumbered: boolean } {
@@ -27,7 +29,17 @@ function draftOf(outline: Outline, { text, line }: Heading, end: number): Draft 
   const mark = MARK.exec(text)?.[0];
   if (mark) draft.marks.push({ line, column: outline.lines[line]?.indexOf(mark) ?? 0, text: mark });
   readSectionFields(draft, outline, line + 1, end);
+  if (draft.marks.length === 0) draft.marks = stepMarks(outline, line + 1, end);
   return draft;
+}
+
+/** The boxes of a task's numbered steps, an open one first: the task is done when they all are. */
+function stepMarks({ lines, hidden }: Outline, start: number, end: number): Span[] {
+  const marks = lines.slice(start, end).flatMap((source, at) => {
+    const [, lead, text] = (!hidden.has(start + at) && STEP.exec(source)) || [];
+    return lead === undefined || text === undefined ? [] : { line: start + at, column: lead.length, text };
+  });
+  return marks.toSorted((a, b) => Number(saysDone(a.text)) - Number(saysDone(b.text)));
 }
 
 export interface Section {

@@ -4,6 +4,7 @@ import { indentOf, type Outline, type Table } from "./markdown.js";
 
 const BULLET = /^[\s>]*(?:(?:[-*+]|\d{1,9}[.)])\s+(?:\[.\] )?)?/;
 const LABEL = /^(?:(\*\*|__|\*|_)([A-Za-z][\w ()-]{0,30}?)(?::\1|\1 ?:)|([A-Za-z][\w ()-]{0,30}):(?=\s|$))/;
+const TASK_BOX = /^\s*[-*+] \[.?\] [[*`]{0,3}T-?\d/;
 const NEXT_LABEL = /(?<= )(?=\*\*[A-Za-z ]{1,30}(?::\*\*|\*\*:))/;
 /** The fields that may go on in a list or a fence below their label. */
 const MULTILINE_FIELDS: Field[] = ["requirements", "gotchas", "validation", "template", "dependsOn", "file"];
@@ -50,8 +51,12 @@ export function readSectionFields(draft: Draft, outline: Outline, start: number,
   let open: { field: Field; indent: number } | undefined;
   const opened = (field: Field | undefined, indent: number): typeof open =>
     field && MULTILINE_FIELDS.includes(field) ? { field, indent } : undefined;
+  let boxIndent = Infinity;
   for (let line = start; line < end; line += 1) {
     const source = outline.lines[line] ?? "";
+    // What is nested in a checkbox with an id belongs to that.
+    if (indentOf(source) > boxIndent || (source.trim() === "" && boxIndent < Infinity)) continue;
+    boxIndent = TASK_BOX.test(source) && !outline.hidden.has(line) ? indentOf(source) : Infinity;
     const [fence, table] = [outline.fences.get(line), outline.tables.get(line)];
     if (fence && open?.field === "template") draft.task.codeTemplate ??= fence.content;
     if (fence && open?.field === "validation" && /^(?:|sh|bash|shell|zsh)$/.test(fence.language)) {

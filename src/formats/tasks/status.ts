@@ -4,7 +4,7 @@ const BOX = /^\[[\sxX~/-]?\]/;
 const DONE_SIGN = /^(?:\[x\]|[✅✓✔☑☒]|x$)/iu;
 const DONE_WORD = /^(?:done|completed?|finished|implemented|passed|closed|yes|true)$/i;
 const OPEN_WORD =
-  /^(?:|pending|to.?do|open|new|ready|draft|planned|not.*|in.?progress|wip|partial|blocked|failed|no|false|null)$/i;
+  /^(?:|pending|to.?do|open|new|ready|draft|planned|not.*|in.?progress|review|wip|partial|blocked|failed|no|false|null)$/i;
 
 /** The words of a status, without signs and without a remark after them. */
 function wordsOf(status: string): string {

@@ -5,7 +5,7 @@ import { readTableTasks } from "./table-tasks.js";
 import { readYamlTasks } from "./yaml-tasks.js";
 
 /** Merges a second mention of a task into the first. The first wins where they differ. */
-function merge(into: Draft, from: Draft): void {
+export function merge(into: Draft, from: Draft): void {
   const { task } = into;
   task.title ||= from.task.title;
   task.action ??= from.task.action;

@@ -1,0 +1,141 @@
+// A build that goes on follows its task list as that is now, and keeps the checkpoints that still hold.
+import { isDeepStrictEqual } from "node:util";
+import { listSome } from "../../base/collections.js";
+import {
+  changesBetween,
+  commitsBetween,
+  moveBranch,
+  tipOf,
+  uncommittedAmong,
+  type Context,
+} from "../../engine/index.js";
+import type { BuildRecord } from "../../model/build.js";
+import { MfcError } from "../../model/errors/errors.js";
+import { filesOfTask, type Task } from "../../model/task.js";
+import { tasksOfMessage } from "./attempts.js";
+import { readTasks } from "./load.js";
+import { adoptReplay, replay } from "./replay.js";
+import type { BuildSession } from "./session.js";
+import { branchOf, FINAL_ID, isFinished, lastAttempt } from "./summary.js";
+
+interface Checkpoint {
+  commit: string;
+  /** None for a commit of the user's own. */
+  taskIds: string[];
+  files: string[];
+}
+
+async function checkpointsOf(context: Context, record: BuildRecord): Promise<Checkpoint[]> {
+  const tip = await tipOf(context, branchOf(record));
+  const checkpoints: Checkpoint[] = [];
+  for (const { commit, message } of tip === null ? [] : await commitsBetween(context, record.base, tip)) {
+    const changes = await changesBetween(context, checkpoints.at(-1)?.commit ?? record.base, commit);
+    checkpoints.push({ commit, taskIds: tasksOfMessage(message), files: changes.map(({ path }) => path) });
+  }
+  return checkpoints;
+}
+
+/** What a task asks for, whatever its place in the list. */
+function workOf({ line: _line, isDone: _isDone, dependsOn: _dependsOn, phase: _phase, ...work }: Task): unknown {
+  return JSON.parse(JSON.stringify(work));
+}
+
+/** Takes the tasks of the list as it is now into the record. Gives the ids whose earlier attempts no longer count. */
+export async function rereadTasks(context: Context, record: BuildRecord): Promise<string[]> {
+  const list = await readTasks(context, record.specPath).catch((error: unknown) => {
+    if (!(error instanceof MfcError) || error.code !== "INPUT_UNREADABLE") throw error;
+    record.warnings.push(`${error.message} The build goes on with the tasks that it had.`);
+  });
+  if (!list) return [];
+  const { only } = record.settings;
+  const before = new Map(record.tasks.map((task) => [task.id, task]));
+  const checkpoints = await checkpointsOf(context, record);
+  const news: [id: string, what: string][] = [];
+  const due: Task[] = [];
+  for (const task of list.tasks.filter(({ id }) => only === undefined || id === only)) {
+    const old = before.get(task.id);
+    before.delete(task.id);
+    if (!task.isDone || only !== undefined) {
+      if (!old) news.push([task.id, "is new"]);
+      else if (!isDeepStrictEqual(workOf(old), workOf(task))) news.push([task.id, "was edited"]);
+      due.push(task);
+    } else if (old) {
+      // A tick may only note what the build has done. Or it says that the user has done the task, in their own way.
+      const built = checkpoints.filter(({ taskIds }) => taskIds.includes(task.id)).flatMap(({ files }) => files);
+      const isOwnWork = !isFinished(record, task.id) || (await isChangedByUser(context, record, built));
+      if (isOwnWork) news.push([task.id, "is ticked, so it is left to you"]);
+      else due.push(old);
+      const unseen = isOwnWork ? await uncommittedAmong(context, record.target, filesOfTask(task)) : [];
+      if (unseen.length > 0)
+        record.warnings.push(`The build does not see your work in ${listSome(unseen)} until you commit it.`);
+    }
+  }
+  news.push(...Array.from(before.keys(), (id): [string, string] => [id, "is gone"]));
+  record.tasks = due;
+  record.skipped = list.tasks.filter(({ id }) => !due.some((task) => task.id === id));
+  if (news.length > 0)
+    record.warnings.push(
+      `The task list has changed: ${listSome(
+        news.map((one) => one.join(" ")),
+        20,
+      )}.`,
+    );
+  return news.map(([id]) => id);
+}
+
+async function isChangedByUser(context: Context, record: BuildRecord, files: string[]): Promise<boolean> {
+  const committed = await changesBetween(context, record.base, await tipOf(context, record.target));
+  return (
+    committed.some(({ path }) => files.includes(path)) ||
+    (await uncommittedAmong(context, record.target, files)).length > 0
+  );
+}
+
+/**
+ * Makes the tasks `ids` due again, with all that depends on them: the tasks that say so, and those whose checkpoints
+ * have changed the same files. Only the record changes.
+ */
+export async function outdateTasks(context: Context, record: BuildRecord, ids: string[]): Promise<void> {
+  const outdated = new Set(ids);
+  const checkpoints = ids.length > 0 ? await checkpointsOf(context, record) : [];
+  for (const id of outdated) {
+    for (const task of record.tasks) if (task.dependsOn.includes(id)) outdated.add(task.id);
+    for (const [at, { taskIds, files }] of checkpoints.entries()) {
+      const later = taskIds.includes(id) ? checkpoints.slice(at + 1) : [];
+      for (const other of later.filter((one) => one.files.some((file) => files.includes(file))))
+        for (const taskId of other.taskIds) outdated.add(taskId);
+    }
+  }
+  const again = record.tasks.filter(({ id }) => outdated.has(id) && !ids.includes(id) && isFinished(record, id));
+  if (again.length > 0)
+    record.warnings.push(
+      `What was built on that runs again: ${listSome(
+        again.map(({ id }) => id),
+        20,
+      )}.`,
+    );
+  for (const attempt of record.attempts) if (outdated.has(attempt.taskId)) attempt.isOutdated = true;
+}
+
+/** Takes the checkpoints of outdated attempts off the build's branch. The record says which, so a kill does no harm. */
+export async function dropOutdated(session: BuildSession): Promise<void> {
+  const { record } = session;
+  const isOutdated = (id: string): boolean =>
+    record.attempts.some(({ taskId }) => taskId === id) &&
+    (id === FINAL_ID
+      ? !record.attempts.some((one) => one.taskId === id && one.commit && !one.isOutdated)
+      : !lastAttempt(record, id));
+  if (!record.attempts.some((attempt) => attempt.isOutdated)) return;
+  const checkpoints = await session.look((context) => checkpointsOf(context, record));
+  const dropped = checkpoints.filter(({ taskIds }) => taskIds.some(isOutdated)).map(({ commit }) => commit);
+  if (dropped.length === 0) return;
+  const branch = branchOf(record);
+  const { steps, failure } = await replay(session, record.base, { noVerify: true, dropped });
+  const tip = steps.at(-1)?.commit ?? record.base;
+  if (!failure && (await session.look((context) => moveBranch(context, branch, tip))))
+    return adoptReplay(record, steps);
+  const cause = failure ? `a commit of your own on it needs them: ${failure.error?.message}` : "it is checked out.";
+  throw new MfcError("BUILD_STATE", `Cannot take the outdated checkpoints off ${branch.name}, since ${cause}`, {
+    hint: `Switch to ${record.target.name}, and move any commit of your own there. Then resume.`,
+  });
+}
