@@ -33,7 +33,7 @@ const SLOW_FILES = {
   project: ["bench", "docs-examples", "install", "man-page", "runner", "start-up"],
   queue: ["batch"],
   repositories: ["conversions", "object-stores", "permissions", "push", "reftable"],
-  surfaces: ["cli", "completion", "events", "mcp-guards", "page", "server"],
+  surfaces: ["cli", "completion", "events", "mcp-guards", "page", "page-runs", "server"],
 };
 const isSlow = (name) => SLOW_FILES[path.dirname(name)]?.includes(path.basename(name, ".test.js")) ?? false;
 

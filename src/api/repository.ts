@@ -105,7 +105,7 @@ export interface Repository {
   /** Makes the branch `name` and a worktree for it, ready to work in. */
   start(name: string, options?: schemas.StartOptions): Promise<StartResult>;
   /** The plans that are under way, and what each worktree would land. */
-  status(options?: BranchOptions): Promise<StatusResult>;
+  status(options?: schemas.StatusOptions): Promise<StatusResult>;
   /** Stops a waiting or running plan, in whichever process it runs. */
   cancel(planId: string, options?: Abortable): Promise<CancelResult>;
   /** The work of an agent's hook at the end of its turn. */
@@ -204,7 +204,7 @@ export async function openRepository(folder: string = process.cwd()): Promise<Re
       call(schemas.startOptionsSchema, given, (context, options) =>
         startWorktree(context, checkOptions(filledLabel, name), options),
       ),
-    status: (given) => call(schemas.branchOptionsSchema, given, (context, { branch }) => readStatus(context, branch)),
+    status: (given) => call(schemas.statusOptionsSchema, given, readStatus),
     cancel: (id, given) =>
       call(abortableSchema, given, (context) => cancelPlan(context, checkOptions(filledLabel, id))),
     turn: (given) => call(turnOptionsSchema, given, endTurn),

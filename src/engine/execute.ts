@@ -1,7 +1,10 @@
 import { withScratch } from "../git/session.js";
 import { MfcError } from "../model/errors/errors.js";
+import type { Emit } from "../model/events.js";
 import type { ExecutionResult } from "../model/results.js";
+import { LiveOutput } from "../store/live-output.js";
 import { checkHostFor } from "./checks/plan-worktree.js";
+import { droppedOptions, failuresOf, lastingOptions } from "./execution/earlier-runs.js";
 import { claimPlan, LandingLock } from "./execution/execution.js";
 import { finish } from "./execution/finish.js";
 import { Report } from "./execution/report.js";
@@ -33,7 +36,13 @@ export async function execute(
   const noticeCancel = (): void => {
     if (claim.isCancelled) cancelled.abort(new MfcError("INTERRUPTED", "Cancelled with `git mfc cancel`."));
   };
-  const context = { ...request.context, signal, session: withScratch(request.context.session, claim.scratch) };
+  const output = new LiveOutput(request.context.repository.stateDir, planId);
+  const emit: Emit = (event) => {
+    if (event.type === "check:started") output.start(event.name);
+    if (event.type === "check:output") output.add(event.name, event.text);
+    request.context.emit(event);
+  };
+  const context = { ...request.context, emit, signal, session: withScratch(request.context.session, claim.scratch) };
   const ordered = { ...given, plan: { ...given.plan, id: planId } };
   const report = await openReport({ ...request, context }, ordered, facts).catch((error: unknown) => {
     claim.finish();
@@ -50,6 +59,7 @@ export async function execute(
   const timer = setInterval(noticeCancel, CANCEL_POLL_MS).unref();
   const ending = await land(execution, ordered).catch((error: unknown) => ({ error }));
   clearInterval(timer);
+  output.stop();
   return finish(execution, ending);
 }
 
@@ -65,18 +75,16 @@ async function openReport(
     throw new MfcError("ALREADY_APPLIED", `Plan ${plan.id} has already been applied.`, { hint });
   }
   const dryRun = options.dryRun ?? false;
-  const keepsRecord = dryRun && earlier !== undefined && earlier.status !== "planned";
   const report = new Report(context, plan, {
     branch: target.name,
     dryRun,
-    keepsRecord,
+    keptRecord: dryRun && earlier?.status !== "planned" ? earlier : undefined,
     requestedBranch: options.branch,
-    options:
-      options.message !== undefined || options.checks?.length
-        ? { message: options.message, checks: options.checks }
-        : undefined,
+    options: lastingOptions(options),
+    earlierFailures: failuresOf(earlier),
     ...facts,
   });
+  for (const warning of droppedOptions(earlier, options)) report.warn(warning);
   report.adopt({ imports: new Map(earlier?.files.map((row) => [row.path, row.imports])), ...ordered });
   if (!earlier) {
     await report.save();

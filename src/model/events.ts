@@ -17,7 +17,7 @@ interface TaskFields {
 
 interface EventFields {
   "plan:created": { planId: string; plan: ChangePlan };
-  "plan:executing": { planId: string; plan: ChangePlan };
+  "plan:executing": { planId: string; plan: ChangePlan; dryRun?: boolean };
   /** A step that may take a while has begun. */
   "plan:progress": { planId: string; message: string };
   /** The plan is held up by another process. */

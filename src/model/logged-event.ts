@@ -66,8 +66,10 @@ export function toLogged(event: MfcEvent): UnnumberedEvent | undefined {
   if (event.planId.startsWith(STAGED_PREFIX)) return undefined;
   switch (event.type) {
     case "plan:created":
-    case "plan:executing":
-      return { ...common, featureId: short(event.plan.featureId), totalFiles: event.plan.totalFiles };
+    case "plan:executing": {
+      const dryRun = "dryRun" in event ? event.dryRun : undefined;
+      return { ...common, featureId: short(event.plan.featureId), totalFiles: event.plan.totalFiles, dryRun };
+    }
     case "plan:waiting":
       return { ...common, message: event.message };
     case "file:applied":

@@ -18,6 +18,12 @@ export const branchOptionsSchema = abortableSchema.extend({
 });
 export type BranchOptions = z.infer<typeof branchOptionsSchema>;
 
+export const statusOptionsSchema = branchOptionsSchema.extend({
+  /** A worktree's `path`. Only that one is listed, with its `diff`. */
+  diffOf: filledLabel.optional(),
+});
+export type StatusOptions = z.infer<typeof statusOptionsSchema>;
+
 export const inputFormatSchema = z.enum(["plan", "diff", "begin-patch", "search-replace"]);
 export type InputFormat = z.infer<typeof inputFormatSchema>;
 
@@ -127,6 +133,10 @@ export const logFilterSchema = pageSchema.extend({
   since: z.union([z.string(), z.date()]).optional(),
   /** A file or folder that the plan touches. */
   file: z.string().optional(),
+  /** Only those whose last run did not land, whatever their status. */
+  failed: z.boolean().optional(),
+  /** Text in the plan's feature, its message or one of its paths, in any case. */
+  search: z.string().optional(),
 });
 export type LogFilter = z.infer<typeof logFilterSchema>;
 

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { dirtyModeSchema } from "./config.js";
 import { errorReportSchema } from "./errors/error-report.js";
 import { usageSchema } from "./generation.js";
 import { checkSchema, type ChangePlan } from "./plan.js";
@@ -18,6 +19,9 @@ export const checkResultSchema = z.object({
   output: z.string(),
 });
 export type CheckResult = z.infer<typeof checkResultSchema>;
+
+export const runningCheckSchema = checkResultSchema.pick({ name: true, output: true });
+export type RunningCheck = z.infer<typeof runningCheckSchema>;
 
 const rollbackActionSchema = z.object({
   file: z.string(),
@@ -55,6 +59,9 @@ const outcomeSchema = z.object({
 });
 /** What a result and a log record both say about how a plan ended. */
 export type Outcome = z.infer<typeof outcomeSchema>;
+
+const pastRunSchema = outcomeSchema.pick({ branch: true, error: true, checks: true }).extend({ at: z.string() });
+export type PastRun = z.infer<typeof pastRunSchema>;
 
 const sourceSummarySchema = z.object({
   branch: z.string().optional(),
@@ -116,8 +123,21 @@ export const planLogSchema = z.object({
   staleFiles: z.array(staleFileSchema).optional(),
   /** The branch that the plan's author named, if any. */
   requestedBranch: z.string().optional(),
-  /** The message and the checks that were given beside the plan. A fix takes them over. */
-  options: z.object({ message: z.string().optional(), checks: z.array(checkSchema).optional() }).optional(),
+  /** What the last run was given beside the plan. A fix takes over the message and the checks. */
+  options: z
+    .object({
+      message: z.string().optional(),
+      checks: z.array(checkSchema).optional(),
+      push: z.string().optional(),
+      dirty: dirtyModeSchema.optional(),
+    })
+    .optional(),
+  /** The last few runs that failed before this one, oldest first, each with the checks that failed. */
+  earlierFailures: z.array(pastRunSchema).optional(),
+  /** A dry run since the plan failed. The rest of the record is still about that failure. */
+  laterDryRun: pastRunSchema.optional(),
+  /** The plan that has taken this one back. It is read from git's history, and not stored. */
+  undoneBy: z.string().optional(),
   /** For a fix that did not fit: the failed plan whose files its own apply to. */
   onTopOf: z.string().optional(),
   /** The plan that this one reverses. */

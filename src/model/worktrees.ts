@@ -1,35 +1,42 @@
+import * as z from "zod";
+
 export interface StartResult {
   path: string;
   branch: string;
 }
 
-export interface WorktreeStatus {
-  path: string;
+const worktreeStatusSchema = z.object({
+  path: z.string(),
   /** `null` where HEAD is detached. */
-  branch: string | null;
+  branch: z.string().nullable(),
   /** How many of its commits the target lacks. */
-  ahead: number;
-  uncommitted: string[];
+  ahead: z.number(),
+  uncommitted: z.array(z.string()),
   /** The paths that would conflict with the target if it landed now. */
-  conflicts: string[];
+  conflicts: z.array(z.string()),
   /** Why it could not land now, if for another reason. */
-  problem?: string;
-}
+  problem: z.string().optional(),
+  /** If asked for: what it would change on the target. With conflicts, what it has changed since the two parted. */
+  diff: z.string().optional(),
+});
+export type WorktreeStatus = z.infer<typeof worktreeStatusSchema>;
 
-export interface QueuedPlan {
-  planId: string;
-  branch: string;
+const queuedPlanSchema = z.object({
+  planId: z.string(),
+  branch: z.string(),
   /** `suspended`: its process has stood still for so long that the others no longer wait for it. */
-  state: "preparing" | "waiting" | "checking" | "landing" | "suspended";
-  since: string;
-  pid: number;
+  state: z.enum(["preparing", "waiting", "checking", "landing", "suspended"]),
+  since: z.string(),
+  pid: z.number(),
   /** What it waits for, in words. */
-  waitingFor?: string;
-}
+  waitingFor: z.string().optional(),
+});
+export type QueuedPlan = z.infer<typeof queuedPlanSchema>;
 
-export interface StatusResult {
+export const statusResultSchema = z.object({
   /** The branch that the worktrees are compared with. */
-  target: string;
-  queue: QueuedPlan[];
-  worktrees: WorktreeStatus[];
-}
+  target: z.string(),
+  queue: z.array(queuedPlanSchema),
+  worktrees: z.array(worktreeStatusSchema),
+});
+export type StatusResult = z.infer<typeof statusResultSchema>;

@@ -1,9 +1,12 @@
 import { patchOf } from "../git/objects/diff.js";
+import { undonePlans } from "../git/refs/history.js";
 import { resolveCommit } from "../git/refs/refs.js";
 import { MfcError } from "../model/errors/errors.js";
 import type { LogFilter } from "../model/options.js";
 import { isWithin } from "../base/paths.js";
-import type { PlanLog } from "../model/results.js";
+import type { PlanLog, RunningCheck } from "../model/results.js";
+import { Claim } from "../store/claims.js";
+import { readLiveOutput } from "../store/live-output.js";
 import type { Context } from "../engine/repo/context.js";
 import { argumentPath } from "../engine/repo/paths.js";
 import { recoverBeforeReading } from "../engine/recovery/recover.js";
@@ -32,7 +35,7 @@ function parseSince(since: string | Date): number {
 }
 
 export async function listPlans(context: Context, filter: LogFilter): Promise<PlanLog[]> {
-  const { feature, status, limit = Infinity } = filter;
+  const { feature, status, failed, search = "", limit = Infinity } = filter;
   const since = filter.since === undefined ? -Infinity : parseSince(filter.since);
   if (Number.isNaN(since)) {
     const hint = 'Write a date such as 2026-01-31 or 2026-01-31T09:00, or an age such as "2 days ago".';
@@ -42,6 +45,10 @@ export async function listPlans(context: Context, filter: LogFilter): Promise<Pl
   const touches = (record: PlanLog): boolean =>
     place === undefined ||
     record.files.some((row) => [row.path, row.from ?? row.path].some((path) => isWithin(path, place)));
+  const mentions = ({ featureId, planContent, options, files }: PlanLog): boolean =>
+    [featureId, planContent.message, options?.message, ...files.flatMap(({ path, from }) => [path, from])].some(
+      (text) => text?.toLowerCase().includes(search.toLowerCase()),
+    );
 
   await recoverBeforeReading(context);
   const found: PlanLog[] = [];
@@ -49,21 +56,45 @@ export async function listPlans(context: Context, filter: LogFilter): Promise<Pl
     if (found.length >= limit) break;
     context.signal?.throwIfAborted();
     const record = await context.plans.loadIfSound(id);
-    if (!record || Date.parse(record.createdAt) < since || !touches(record)) continue;
+    if (!record || Date.parse(record.createdAt) < since || !touches(record) || !mentions(record)) continue;
+    if (failed !== undefined && failed !== (record.error !== undefined)) continue;
     if ((feature ?? record.featureId) === record.featureId && (status ?? record.status) === record.status)
       found.push(record);
   }
-  return found;
+  return withUndos(context, found);
+}
+
+/** `records` has the newest first. */
+async function withUndos({ repository }: Context, records: PlanLog[]): Promise<PlanLog[]> {
+  const landed = records.filter(({ commit, branch }) => commit !== undefined && !branch?.startsWith("mfc/"));
+  // Each branch's history is read back to its oldest plan. A commit's time is only exact to the second.
+  const oldest = new Map(landed.map(({ branch = "HEAD", createdAt }) => [branch, createdAt.replace(/\.\d+/, "")]));
+  const undone = new Map<string | undefined, Map<string, string>>();
+  for (const [branch, since] of oldest) undone.set(branch, await undonePlans(repository.git, branch, since));
+  return records.map((record) => {
+    const undoneBy = undone.get(record.branch)?.get(record.planId);
+    return undoneBy === undefined ? record : { ...record, undoneBy };
+  });
 }
 
 export interface ShownPlan extends PlanLog {
   /** The plan's change as a patch, when asked for; `null` if it was never built, or git has pruned it. */
   diff?: string | null;
+  /** A process is working on it, if only for a dry run or in the queue. */
+  isRunning?: boolean;
+  /** While it runs: the end of what each check has printed, up to a second ago. */
+  liveOutput?: RunningCheck[];
 }
 
 export async function showPlan(context: Context, prefix: string, withDiff: boolean): Promise<ShownPlan> {
   await recoverBeforeReading(context);
-  const record = await context.plans.find(prefix);
+  const stored = await context.plans.find(prefix);
+  const [logged = stored] = await withUndos(context, [stored]);
+  const { stateDir } = context.repository;
+  // Recovery has just dealt with killed plans, so a claim that is left belongs to one that runs.
+  const record = Claim.isApplying(stateDir, stored.planId)
+    ? { ...logged, isRunning: true, liveOutput: readLiveOutput(stateDir, stored.planId) }
+    : logged;
   if (!withDiff) return record;
   const built = record.commit ?? record.candidate;
   const commit = built === undefined ? null : await resolveCommit(context.repository.git, built);

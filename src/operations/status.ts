@@ -6,15 +6,17 @@ import { commitsOf, mergeWork, takeWork } from "../engine/land/work.js";
 import { tipOf } from "../engine/repo/commits.js";
 import type { ConfiguredContext, Context } from "../engine/repo/context.js";
 import { readIndex } from "../git/checkout/index-file.js";
-import { currentBranch } from "../git/refs/refs.js";
+import { emptyTree, patchOf } from "../git/objects/diff.js";
+import { currentBranch, mergeBase } from "../git/refs/refs.js";
 import { allCheckouts, branchTarget } from "../git/refs/target.js";
 import type { Checkout } from "../git/repository.js";
 import { MfcError } from "../model/errors/errors.js";
+import type { StatusOptions } from "../model/options.js";
 import type { StatusResult, WorktreeStatus } from "../model/worktrees.js";
 import { listQueued } from "./queue.js";
 
 /** The plans that are under way, and what each worktree would land. Takes no lock, and writes nothing to the repository. */
-export async function readStatus(bare: Context, branch: string | undefined): Promise<StatusResult> {
+export async function readStatus(bare: Context, { branch, diffOf }: StatusOptions): Promise<StatusResult> {
   const target = await usualTarget(bare, branch);
   return withTargetRules(bare, target, undefined, undefined, async (there, config) => {
     const { session, repository } = there;
@@ -24,9 +26,11 @@ export async function readStatus(bare: Context, branch: string | undefined): Pro
       GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(path.join(repository.commonDir, "objects")),
     };
     const context = { ...there, config, repository: { ...repository, git: repository.git.with({ env }) } };
-    const found = await pLimit(4).map(allCheckouts(repository, session.settings), async (checkout) => {
+    const checkouts = allCheckouts(repository, session.settings).filter(({ root }) => (diffOf ?? root) === root);
+    const found = await pLimit(4).map(checkouts, async (checkout) => {
       const ref = await currentBranch(repository, checkout.gitDir);
-      return ref === target.ref ? [] : statusOf(context, { ...checkout, git: checkout.git.with({ env }) }, ref, tip);
+      if (ref === target.ref) return [];
+      return statusOf(context, { ...checkout, git: checkout.git.with({ env }) }, ref, tip, diffOf !== undefined);
     });
     return { target: target.name, queue: listQueued(bare), worktrees: found.flat() };
   });
@@ -37,6 +41,7 @@ async function statusOf(
   checkout: Checkout,
   ref: string | null,
   tip: string | null,
+  withDiff: boolean,
 ): Promise<WorktreeStatus> {
   const { repository, session } = context;
   const status: WorktreeStatus = {
@@ -52,10 +57,10 @@ async function statusOf(
     status.uncommitted = work.paths;
     status.ahead = (await commitsOf(repository.git, work, tip)).length;
     if (status.ahead === 0 && work.paths.length === 0) return status;
-    return {
-      ...status,
-      conflicts: (await mergeWork({ session, git: repository.git }, source, work, tip)).conflicts ?? [],
-    };
+    const { tree, conflicts = [] } = await mergeWork({ session, git: repository.git }, source, work, tip);
+    if (!withDiff) return { ...status, conflicts };
+    const from = tree || tip === null ? tip : await mergeBase(repository.git, tip, work.snapshot);
+    return { ...status, conflicts, diff: await patchOf(repository, from ?? emptyTree(repository), tree ?? work.tree) };
   } catch (error) {
     if (!(error instanceof MfcError) || context.signal?.aborted) throw error;
     const unmerged = [...(await readIndex(checkout.git))].filter(([, entry]) => entry.unmerged).map(([file]) => file);

@@ -25,7 +25,11 @@ export class Claim {
   static tryTake(stateDir: string, id: string): Claim | undefined {
     const lock = FileLock.tryAcquire(path.join(stateDir, "running", id));
     lock?.label("");
-    return lock && new Claim(lock, path.join(stateDir, "running", `${id}.tmp`));
+    return lock && new Claim(lock, Claim.scratchOf(stateDir, id));
+  }
+
+  static scratchOf(stateDir: string, id: string): string {
+    return path.join(stateDir, "running", `${id}.tmp`);
   }
 
   /** For a claim that is held: whether its holder is applying the plan, and not just tidying up after it. */

@@ -21,7 +21,7 @@ const MAY_IMPORT = {
   index: ["api", "operations", "engine", "formats", "plan"],
   guard: ["formats", "git", "store", "system"],
   mcp: ["index"],
-  server: ["index", "system"],
+  server: ["git", "index", "system"],
   cli: ["guard", "index", "mcp", "server", "system"],
 };
 const SHARED = ["base", "model"];

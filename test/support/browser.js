@@ -58,6 +58,10 @@ export async function visit(server, route, { token = server.token, mayFail = fal
   return page;
 }
 
+export const button = (page, name) => page.getByRole("button", { name, exact: true });
+export const reaches = (page, state) => page.locator(".title-row > .status", { hasText: state }).waitFor();
+export const sees = (page, selector, hasText) => page.locator(selector, { hasText }).first().waitFor();
+
 export const isFocused = (locator) => locator.evaluate((element) => element === document.activeElement);
 
 /** Reaches an element as a keyboard must. */

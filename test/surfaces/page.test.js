@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { assertAccessible, browserTest, isFocused, tabTo, visit } from "../support/browser.js";
+import { assertAccessible, browserTest, button, isFocused, reaches, sees, tabTo, visit } from "../support/browser.js";
 import { buildRepo, task, templated } from "../support/builds.js";
 import {
   create,
@@ -18,9 +18,6 @@ import { serve } from "../support/server.js";
 
 const MARKUP = "<img src=x onerror=alert(1)><i id=injected>";
 
-const button = (page, name) => page.getByRole("button", { name, exact: true });
-const reaches = (page, state) => page.locator(".title-row > .status", { hasText: state }).waitFor();
-const sees = (page, selector, hasText) => page.locator(selector, { hasText }).first().waitFor();
 const commits = (repo) => Number(repo.git("rev-list", "--count", "main"));
 const nodes = async (page) =>
   (await page.locator(".node title").allTextContents()).map((one) => one.replace("\n", ": "));
@@ -78,8 +75,9 @@ browserTest("a plan that the command line applies appears live, and can be undon
   const repo = makeRepo({ ...START, "old name.txt": "moved\n" });
   const server = await serve(repo);
   const page = await visit(server);
+  assert.equal(new URL(page.url()).hash, "#/worktrees");
+  await page.getByRole("link", { name: "Plans" }).click();
   await sees(page, ".empty", "No plans yet");
-  assert.equal(new URL(page.url()).hash, "#/plans");
 
   const input = plan(
     create("lib/base.txt", "base\n"),
@@ -123,6 +121,10 @@ browserTest("a plan that the command line applies appears live, and can be undon
   await button(page, "Undo").click();
   await sees(page, ".detail h1", "Revert");
   assert.deepEqual([commits(repo), repo.git("diff", "HEAD~2")], [3, ""]);
+  await page.getByRole("link", { name: "T-1 Undone" }).click();
+  await reaches(page, "Undone");
+  assert.match((await nodes(page))[0], /undone$/);
+  assert.equal(await page.locator(".title-row button").count(), 0);
 });
 
 browserTest("a logged plan can be tried and executed, and a refusal says why", async () => {
@@ -135,6 +137,8 @@ browserTest("a logged plan can be tried and executed, and a refusal says why", a
   await sees(page, "summary", /Planned\s*echo brought/);
 
   await button(page, "Dry run").click();
+  await reaches(page, "Dry run passed");
+  await page.reload();
   await sees(page, ".notice", "The dry run passed");
   await sees(page, ".line.note", "@@ -1 +1 @@");
   assert.equal(commits(repo), 1);
@@ -218,11 +222,12 @@ browserTest("the page outlives a restart of the server, and resumes the interrup
   await sees(page, ".task", "Validating");
 
   await first.stop();
-  await sees(page, ".connection", "Offline");
+  await sees(page, ".stale", "This is how things stood at");
   repo.write({ "../go": "" });
-  await serve(repo, { args: ["--port", first.port], env: { MFC_TOKEN: first.token } });
+  assert.equal((await serve(repo, { env: { MFC_TOKEN: first.token } })).port, first.port);
   await sees(page, ".connection", "Live");
   await sees(page, ".notice", "INTERRUPTED");
+  assert.equal(await page.locator(".stale, .task .status.bad").count(), 0);
   await button(page, "Resume").click();
   await reaches(page, "Completed");
   assert.equal(commits(repo), 2);
@@ -263,7 +268,7 @@ browserTest("long lists, large plans and long diffs come a part at a time", asyn
     plan(create("big.txt", `${"x".repeat(5000)}\n${"line\n".repeat(9999)}`), ...many),
   );
   for (let count = 0; count < 50; count += 1) await repository.plan(SIMPLE);
-  const page = await visit(await serve(repo));
+  const page = await visit(await serve(repo), "plans");
   await button(page, "Show older plans").click();
   await page.locator(`a[href$="${planId}"]`).click();
   assert.equal(await button(page, "Show older plans").count(), 0);
@@ -275,6 +280,11 @@ browserTest("long lists, large plans and long diffs come a part at a time", asyn
   await sees(page, ".more", "1,500 of 10,001 lines");
   await button(page, "Show more nodes").click();
   await sees(page, ".more", "36 of 301 nodes");
+  await button(page, "Expand all").click();
+  await page.locator(".line.added", { hasText: /^\D*1\D*248$/ }).scrollIntoViewIfNeeded();
+  assert.ok((await button(page, "Collapse all").boundingBox()).y > 0);
+  await button(page, "Collapse all").click();
+  assert.equal(await page.locator(".line").count(), 0);
   await page.getByLabel("Filter by path").fill("299");
   await page.locator("summary", { hasText: "many/299.txt" }).click();
   await sees(page, ".line.added", "299");

@@ -30,6 +30,36 @@ function workerAbove(pid) {
   return about("args").includes("serve-worker") ? Number(pid) : workerAbove(about("ppid"));
 }
 
+test("a worktree is listed with its diff and landed, and an undo counts only while it stands", async () => {
+  const repo = makeRepo();
+  const { expect } = await documented(repo);
+  repo.git("worktree", "add", "-q", "-b", "one", "../one");
+  repo.write({ "../one/a.txt": "changed\n" });
+  const [{ path }] = (await expect(200, "GET", "/api/worktrees")).worktrees;
+  const { worktrees } = await expect(200, "GET", `/api/worktrees?diffOf=${encodeURIComponent(path)}`);
+  assert.match(worktrees[0].diff, /^-alpha\n\+changed$/m);
+  const { planId } = await expect(200, "POST", "/api/land", { source: path });
+  await expect(400, "POST", `/api/plans/${planId}/cancel`);
+  const undoneBy = async () => (await expect(200, "GET", `/api/plans/${planId}`)).undoneBy;
+  const undo = await expect(200, "POST", `/api/plans/${planId}/undo`);
+  assert.equal(await undoneBy(), undo.planId);
+  await expect(200, "POST", `/api/plans/${undo.planId}/undo`);
+  assert.equal(await undoneBy(), undefined);
+});
+
+test("a second run that lacks the first one's check says so", async () => {
+  const repo = makeRepo();
+  const { planId } = await repo.apply(SIMPLE, { checks: ["false"] });
+  const { expect } = await documented(repo);
+  const { warnings } = await expect(200, "POST", `/api/plans/${planId}/execute`);
+  assert.deepEqual(warnings, [`The plan's last run had --check "false", and this one does not.`]);
+  const { earlierFailures } = await expect(200, "GET", `/api/plans/${planId}`);
+  assert.deepEqual(
+    earlierFailures.map(({ error }) => error.code),
+    ["CHECK_FAILED"],
+  );
+});
+
 test("a plan is logged, tried, executed, shown and undone", async () => {
   const repo = makeRepo();
   const { expect } = await documented(repo);

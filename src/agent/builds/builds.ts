@@ -12,10 +12,10 @@ import type { Ask, BuildExecution, BuildOptions, BuildRecord, ResumeOptions } fr
 import { describeProblem, MfcError, refuseIfAny } from "../../model/errors/errors.js";
 import type { Page } from "../../model/options.js";
 import { loadBuild, unknownTask } from "./load.js";
-import { outdateTasks, rereadTasks } from "./refresh.js";
+import { outdateTasks, rereadTasks, withdrawQuestion } from "./refresh.js";
 import { findBase } from "./replay.js";
 import { reconcile, restoreBranch, runBuild, tidyRefs } from "./run-build.js";
-import { FINAL_ID, lastAttempt, toExecution } from "./summary.js";
+import { FINAL_ID, toExecution } from "./summary.js";
 
 /** Someone who only looks at a build holds it for an instant. */
 const HOLD_TRIES = 20;
@@ -102,15 +102,15 @@ async function refuseTwin(context: Context, { specPath, target, tasks }: BuildRe
 /** Goes on with the task list as it is now. `again` is a task to run once more. */
 async function goOn(bare: Context, record: BuildRecord, ask: Ask | undefined, again?: string): Promise<BuildExecution> {
   const context = await configure(bare);
+  // Whatever still holds is said again.
+  record.warnings = [];
   await restoreBranch(context, record);
   await findBase(context, record);
   const changed = await rereadTasks(context, record);
   const isTask = again !== undefined && again !== FINAL_ID;
   if (isTask && !record.tasks.some(({ id }) => id === again)) throw unknownTask(again, record.tasks);
   await outdateTasks(context, record, isTask ? [again, ...changed] : changed);
-  // A retry asks the generator anew, and so closes its question.
-  const last = again === FINAL_ID ? lastAttempt(record, again) : undefined;
-  if (last) last.question = undefined;
+  if (again === FINAL_ID) withdrawQuestion(record, again);
   return runBuild(context, buildStoreOf(context), record, ask);
 }
 

@@ -16,7 +16,7 @@ import { tasksOfMessage } from "./attempts.js";
 import { readTasks } from "./load.js";
 import { adoptReplay, replay } from "./replay.js";
 import type { BuildSession } from "./session.js";
-import { branchOf, FINAL_ID, isFinished, lastAttempt } from "./summary.js";
+import { branchOf, FINAL_ID, hasOpenQuestion, isFinished, lastAttempt } from "./summary.js";
 
 interface Checkpoint {
   commit: string;
@@ -47,6 +47,7 @@ export async function rereadTasks(context: Context, record: BuildRecord): Promis
     record.warnings.push(`${error.message} The build goes on with the tasks that it had.`);
   });
   if (!list) return [];
+  record.warnings.push(...list.warnings);
   const { only } = record.settings;
   const before = new Map(record.tasks.map((task) => [task.id, task]));
   const checkpoints = await checkpointsOf(context, record);
@@ -114,7 +115,14 @@ export async function outdateTasks(context: Context, record: BuildRecord, ids: s
         20,
       )}.`,
     );
+  for (const id of outdated) withdrawQuestion(record, id);
   for (const attempt of record.attempts) if (outdated.has(attempt.taskId)) attempt.isOutdated = true;
+}
+
+/** The generator is asked anew, so a question that is still open needs no answer. */
+export function withdrawQuestion(record: BuildRecord, taskId: string): void {
+  const last = lastAttempt(record, taskId);
+  if (last && hasOpenQuestion(record, taskId)) last.question = undefined;
 }
 
 /** Takes the checkpoints of outdated attempts off the build's branch. The record says which, so a kill does no harm. */

@@ -7,7 +7,7 @@ export const serveCommand = defineCommand({
   name: "serve",
   describe: "Serve the REST API, live events and a page for plans and builds",
   options: {
-    port: countOption("--port", "The port to listen on (default: a free one)"),
+    port: countOption("--port", "The port to listen on (default: the last one, or a free one)"),
     host: valueOption("The address to listen on (default: 127.0.0.1)"),
     "allow-host": listOption("One more name that clients may know the server by; repeatable"),
   },

@@ -27,7 +27,7 @@ export function observerFor(execution: Execution): (bound: BoundPlan) => TreeObs
         options.dryRun ? (): boolean => true : overwritesWholeFile,
       );
       await report.save();
-      context.emit({ type: "plan:executing", planId, plan: bound.plan });
+      context.emit({ type: "plan:executing", planId, plan: bound.plan, ...(options.dryRun && { dryRun: true }) });
     },
     fill: (change) => getOrCreate(generated, change.path, () => generateText(options, change)),
     resolved: (step) => report.resolve(step),

@@ -24,11 +24,11 @@ import type { Context } from "../repo/context.js";
 import type { Step } from "../tree/bound-plan.js";
 import { newRecord } from "./new-record.js";
 
-interface Facts extends Pick<PlanLog, "undoes" | "requestedBranch" | "options"> {
+interface Facts extends Pick<PlanLog, "undoes" | "requestedBranch" | "options" | "earlierFailures"> {
   branch: string;
   dryRun: boolean;
-  /** A dry run of a plan that has failed leaves the record of that failure as it is. */
-  keepsRecord: boolean;
+  /** For a dry run of a plan that has failed: the record of that failure, to which the dry run is only added. */
+  keptRecord: PlanLog | undefined;
   suggestsFix?: boolean;
 }
 
@@ -146,13 +146,23 @@ export class Report extends CheckLog {
 
   /** Writes the record: while the plan waits or runs, or once it has `result`. A dry run stays planned. */
   async save(result?: ExecutionResult, error?: MfcError): Promise<void> {
-    if (!this.facts.keepsRecord) await this.context.plans.save(this.plan.id, this.record(result, error));
+    const { keptRecord } = this.facts;
+    if (!keptRecord) return this.context.plans.save(this.plan.id, this.record(result, error));
+    if (!result) return undefined;
+    const laterDryRun = {
+      at: new Date().toISOString(),
+      branch: result.branch,
+      error: result.error,
+      checks: result.checks,
+    };
+    return this.context.plans.save(this.plan.id, { ...keptRecord, laterDryRun });
   }
 
   private record(result?: ExecutionResult, error?: MfcError): PlanLog {
     const record = {
       ...newRecord(this.plan, this.imports, this.facts),
       options: this.facts.options,
+      earlierFailures: this.facts.earlierFailures,
       onTopOf: this.onTopOf,
     };
     const { dryRun, branch } = this.facts;

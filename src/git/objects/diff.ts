@@ -60,7 +60,10 @@ export async function diffstat(repository: GitRepository, from: string | null, t
 }
 
 /** What `commit` changes, as a patch. */
-export async function patchOf(repository: GitRepository, commit: string): Promise<string> {
+export async function patchOf(
+  repository: GitRepository,
+  ...sides: [commit: string] | [from: string, to: string]
+): Promise<string> {
   const git = repository.git.with({ settings: ["core.quotePath=false"] });
-  return (await git.bytes([...DIFF_TREE, "-p", "-M", "--root", "--no-commit-id", commit])).toString();
+  return (await git.bytes([...DIFF_TREE, "-p", "-M", "--root", "--no-commit-id", ...sides])).toString();
 }

@@ -42,6 +42,17 @@ export async function* planCommits(git: Git, head: string | null, planId = ""): 
   }
 }
 
+/** For each plan that stands undone on `branch`, the plan that undid it. If that branch is gone, all branches count. */
+export async function undonePlans(git: Git, branch: string, since: string): Promise<Map<string, string>> {
+  const tip = await resolveCommit(git, branch === "HEAD" ? branch : `refs/heads/${branch}`);
+  const selection = ["--fixed-strings", `--grep=${UNDO_TRAILER}: `, `--since=${since}`, tip ?? "--branches"];
+  const messages = await git.fields(["log", "-z", "--no-show-signature", "--format=%b", ...selection, "--"]);
+  const undone = new Map<string, string>();
+  for (const [, , undoes, planId = ""] of messages.flatMap((body) => [...body.matchAll(TRAILERS)].toReversed()))
+    if (undoes !== undefined && !undone.has(planId) && !undone.has(undoes)) undone.set(undoes, planId);
+  return undone;
+}
+
 /** A commit's first parent. `git log` would show none at the edge of a shallow clone, as if it had added every file. */
 export async function parentOf(git: Git, commit: string): Promise<string | null> {
   const parent = /^tree \w+\nparent (\w+)/.exec(await git.text(["cat-file", "commit", commit]))?.[1];

@@ -3,6 +3,7 @@ import { VERSION } from "../../model/version.js";
 import { buildRoutes } from "./builds.js";
 import { planRoutes } from "./plans.js";
 import { NO_QUERY, route, type Route } from "./route.js";
+import { worktreeRoutes } from "./worktrees.js";
 
 const statusRoute = route(
   {
@@ -21,4 +22,4 @@ const statusRoute = route(
 );
 
 /** The one list from which the server, its workers and the OpenAPI document take their routes. */
-export const ROUTES: Route[] = [statusRoute, ...planRoutes, ...buildRoutes];
+export const ROUTES: Route[] = [statusRoute, ...planRoutes, ...worktreeRoutes, ...buildRoutes];

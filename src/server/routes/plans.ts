@@ -3,15 +3,20 @@ import type { ExecutionResult } from "../../index.js";
 import { applyOptionsSchema, inputFormatSchema, landOptionsSchema } from "../../model/options.js";
 import { changePlanSchema, planInputSchema } from "../../model/plan.js";
 import { requirementSchema } from "../../model/requirement.js";
-import { executionResultSchema, planLogSchema, planStatusSchema } from "../../model/results.js";
+import { executionResultSchema, planLogSchema, planStatusSchema, runningCheckSchema } from "../../model/results.js";
 import { statusOf, type Answer } from "../answer.js";
 import { paged, pageQuery } from "./paging.js";
-import { NO_QUERY, queryFlag, route } from "./route.js";
+import { NO_BODY, NO_QUERY, queryFlag, route } from "./route.js";
 
 const changePlan = changePlanSchema.meta({ id: "ChangePlan" });
-const executionResult = executionResultSchema.meta({ id: "ExecutionResult" });
+export const executionResult = executionResultSchema.meta({ id: "ExecutionResult" });
 const planLog = planLogSchema
-  .extend({ planContent: changePlan, diff: z.string().nullable().optional() })
+  .extend({
+    planContent: changePlan,
+    diff: z.string().nullable().optional(),
+    isRunning: z.boolean().optional(),
+    liveOutput: z.array(runningCheckSchema).optional(),
+  })
   .meta({ id: "PlanLog" });
 const briefPlan = planLogSchema
   .pick({
@@ -22,6 +27,7 @@ const briefPlan = planLogSchema
     branch: true,
     commit: true,
     undoes: true,
+    undoneBy: true,
     dryRun: true,
     failureReason: true,
     executionStartedAt: true,
@@ -31,7 +37,7 @@ const briefPlan = planLogSchema
   .meta({ id: "BriefPlan" });
 export type BriefPlan = z.infer<typeof briefPlan>;
 
-function answerWithResult(result: ExecutionResult): Answer {
+export function answerWithResult(result: ExecutionResult): Answer {
   return { status: result.error ? statusOf(result.error) : 200, body: result };
 }
 
@@ -48,6 +54,8 @@ export const planRoutes = [
         status: planStatusSchema.optional(),
         since: z.string().optional().describe('A date, or an age such as "2 days ago".'),
         file: z.string().optional().describe("A file or folder that the plan touches."),
+        failed: queryFlag.describe("Only those whose last run did not land."),
+        search: z.string().optional().describe("Text in the feature, the message or a path."),
       }),
       answers: { 200: z.union([z.array(planLog), z.array(briefPlan)]) },
     },
@@ -58,7 +66,11 @@ export const planRoutes = [
         fetch: (limit) => repository.log({ ...filter, limit, signal }),
         idOf: (record) => record.planId,
         toBrief: (record) =>
-          briefPlan.parse({ ...record, totalFiles: record.files.length, message: record.planContent.message }),
+          briefPlan.parse({
+            ...record,
+            totalFiles: record.files.length,
+            message: record.options?.message ?? record.planContent.message,
+          }),
       });
     },
   ),
@@ -124,5 +136,18 @@ export const planRoutes = [
       answers: { 200: executionResult },
     },
     async ({ repository, signal, id, body }) => answerWithResult(await repository.undo(id, { ...body, signal })),
+  ),
+  route(
+    {
+      name: "cancelPlan",
+      method: "POST",
+      path: "/api/plans/:id/cancel",
+      summary: "Stop a plan that is waiting or running, in whichever process",
+      queue: "edit",
+      query: NO_QUERY,
+      body: NO_BODY,
+      answers: { 200: z.object({ planId: z.string(), status: z.enum(["cancelled", "stopping", "completed"]) }) },
+    },
+    async ({ repository, signal, id }) => ({ status: 200, body: await repository.cancel(id, { signal }) }),
   ),
 ];

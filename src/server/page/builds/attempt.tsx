@@ -10,9 +10,12 @@ import { Status, type State } from "../parts/status.js";
 import { counted, timeBetween, visible } from "../text.js";
 import { generatedLines } from "./generated-lines.js";
 
-/** An attempt that asked a question is recorded as failed, but the page shows it as a question. */
-export const stateOfAttempt = ({ question, status }: TaskExecution): State =>
-  question === undefined ? status : "asked";
+/** An attempt that asked a question, or was stopped, is recorded as failed. The page tells them apart. */
+export function stateOfAttempt({ question, status, error, isOutdated }: TaskExecution): State {
+  if (isOutdated) return "outdated";
+  if (error?.code === "INTERRUPTED") return "stopped";
+  return question === undefined ? status : "asked";
+}
 
 export function tokensOf({ inputTokens, cacheReadTokens, cacheWriteTokens, outputTokens }: Usage): string {
   return counted(inputTokens + cacheReadTokens + cacheWriteTokens + outputTokens, "token");

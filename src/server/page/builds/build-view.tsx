@@ -34,7 +34,7 @@ function Answers({ answers }: { answers: Answer[] }): VNode | null {
 
 function LoadedBuild({ build }: { build: BuildExecution }): VNode {
   const { id, status, question, error, commit, planId, usage, isLeftOnBranch } = build;
-  const action = useAction();
+  const action = useAction(`${status} ${build.attempts.length}`);
   const facts = {
     Build: <code>{id}</code>,
     Branch: <code>{oneLine(isLeftOnBranch ? build.buildBranch : build.branch)}</code>,
@@ -58,14 +58,18 @@ function LoadedBuild({ build }: { build: BuildExecution }): VNode {
             Cancel build
           </ConfirmButton>
         )}
-        {(status === "paused" || status === "failed") && question === undefined && (
-          <ActionButton class="primary" action={action} work={() => post(`builds/${id}/resume`)}>
+        {(status === "paused" || status === "failed") && (question === undefined || error) && (
+          <ActionButton
+            class={question === undefined ? "primary" : undefined}
+            action={action}
+            work={() => post(`builds/${id}/resume`)}
+          >
             Resume
           </ActionButton>
         )}
       </DetailHeader>
       {action.failure && <FailureNotice failure={action.failure} isAlert />}
-      {question !== undefined && <Question build={build} action={action} />}
+      {question !== undefined && <Question key={`${build.currentTaskId} ${question}`} build={build} action={action} />}
       {error && question === undefined && status !== "cancelled" && <FailureNotice failure={error} />}
       <Messages kind="warning" texts={build.warnings} />
       <Tasks build={build} action={action} />

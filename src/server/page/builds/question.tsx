@@ -6,17 +6,18 @@ import type { Action } from "../data/use-action.js";
 import { focusDetail } from "../parts/detail.js";
 import { oneLine, visible } from "../text.js";
 
-/** The unsent answer for each build. It is kept outside the component, so it survives a visit to another view. */
+/** The unsent answer to each question. It is kept outside the component, so it survives a visit to another view. */
 const drafts = new Map<string, string>();
 
 export function Question({ build, action }: { build: BuildExecution; action: Action }): VNode {
   const { id, question = "", currentTaskId } = build;
-  const [answer, setAnswer] = useState(drafts.get(id) ?? "");
+  const key = JSON.stringify([id, currentTaskId, question]);
+  const [answer, setAnswer] = useState(drafts.get(key) ?? "");
   const submit = (event: Event): void => {
     event.preventDefault();
     action.start(async () => {
       await post(`builds/${id}/answer`, { answer, resume: true });
-      drafts.delete(id);
+      drafts.delete(key);
       setAnswer("");
       focusDetail();
     });
@@ -35,7 +36,7 @@ export function Question({ build, action }: { build: BuildExecution; action: Act
         required
         value={answer}
         onInput={({ currentTarget: { value } }) => {
-          drafts.set(id, value);
+          drafts.set(key, value);
           setAnswer(value);
         }}
         onKeyDown={({ key, ctrlKey, metaKey, currentTarget }) => {

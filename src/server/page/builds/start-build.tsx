@@ -1,16 +1,18 @@
 import type { VNode } from "preact";
+import { useState } from "preact/hooks";
 import type { BuildExecution } from "../../../model/build.js";
 import { post } from "../data/api.js";
 import { useAction } from "../data/use-action.js";
 import { FailureNotice } from "../parts/notices.js";
 import { goTo } from "../route.js";
 
-async function start(form: HTMLFormElement): Promise<void> {
+async function start(form: HTMLFormElement, force: boolean): Promise<void> {
   const fields = new FormData(form);
   const retries = fields.get("maxRetries");
   const { id } = await post<BuildExecution>("builds", {
     specPath: (fields.get("specPath") as string).trim(),
     options: {
+      force,
       autoCommit: !fields.has("leave"),
       skipValidation: fields.has("skipValidation"),
       ...(retries && { maxRetries: Number(retries) }),
@@ -21,14 +23,16 @@ async function start(form: HTMLFormElement): Promise<void> {
 }
 
 export function StartBuild(): VNode {
-  const action = useAction();
+  const [edits, setEdits] = useState(0);
+  const action = useAction(`${edits}`);
   return (
     <form
       class="start-build"
+      onInput={() => setEdits(edits + 1)}
       onSubmit={(event) => {
         const form = event.currentTarget;
         event.preventDefault();
-        action.start(() => start(form));
+        action.start(() => start(form, event.submitter?.id === "start-anyway"));
       }}
     >
       <label for="spec-path">Task list, from the repository's root</label>
@@ -49,6 +53,7 @@ export function StartBuild(): VNode {
         </label>
       </details>
       {action.failure && <FailureNotice failure={action.failure} isAlert />}
+      {action.failure?.code === "ALREADY_RUNNING" && <button id="start-anyway">Start a second one</button>}
     </form>
   );
 }

@@ -22,8 +22,13 @@ function Task({ build, action, task, attempts }: Props & { task: Step; attempts:
   const { id, title, file, dependsOn = [], validations = [] } = task;
   const last = attempts.at(-1);
   const isCurrent = id === build.currentTaskId && isOpen(build);
-  const state = isCurrent && build.question !== undefined ? "question" : last ? stateOfAttempt(last) : task.status;
-  const canRetry = last && isOpen(build) && !isRunning(build) && build.tasks.some((one) => one.id === id);
+  const state =
+    isCurrent && build.question !== undefined
+      ? "question"
+      : last && !last.isOutdated
+        ? stateOfAttempt(last)
+        : task.status;
+  const canRetry = last && isOpen(build) && !isRunning(build) && !build.skipped.some((one) => one.id === id);
   const retry = (): Promise<unknown> => post(`builds/${build.id}/retry/${encodeURIComponent(id)}`);
   const summary = (
     <>
@@ -64,7 +69,7 @@ export function Tasks({ build, action }: Props): VNode {
     attempts.set(attempt.taskId, [...(attempts.get(attempt.taskId) ?? []), attempt]);
   // The checks before landing have attempts too, but are not among the build's tasks.
   const listed = new Set(tasks.map(({ id }) => id));
-  const closing = [...attempts.keys()].filter((id) => !listed.has(id));
+  const closing = [...attempts].flatMap(([id, own]) => (listed.has(id) || own.at(-1)?.isOutdated ? [] : id));
   const steps: Step[] = [...tasks, ...closing.map((id): Step => ({ id, title: id, status: "pending" })), ...skipped];
   const note = (
     <>

@@ -13,6 +13,7 @@ export const REFRESH = "page:refresh";
 
 export const server = createStore<ServerStatus | undefined>(undefined);
 export const connection = createStore<"connecting" | "live" | "offline">("connecting");
+export const lastLive = createStore(new Date());
 export const latestEvent = createStore<FeedEvent>({ type: REFRESH });
 
 /** Follows the server's events, and reconnects when needed. Returns a function that stops it. */
@@ -25,6 +26,7 @@ export function followEvents(token: string): () => void {
 
   function retry(): void {
     if (isStopped) return;
+    if (connection.get() === "live") lastLive.set(new Date());
     connection.set("offline");
     timer = window.setTimeout(() => void connect().catch(retry), delay);
     delay = Math.min(delay * 2, LONGEST_DELAY_MS);

@@ -6,7 +6,7 @@ import { createStore } from "./store.js";
 const MOST_RUNS = 50;
 const REDRAW_MS = 80;
 
-export type ShownCheck = CheckResult | { name: string; command: string; status: "planned" | "running" };
+export type ShownCheck = CheckResult | { name: string; command: string; status: "planned" | "running"; since?: string };
 
 /** One execution's progress, gathered from events. The plan's record is saved only at its start and its end. */
 export interface Run {
@@ -14,6 +14,7 @@ export interface Run {
   applied: Set<string>;
   checks: ShownCheck[];
   waiting?: string;
+  isDryRun?: boolean;
   hasEnded: boolean;
   /** All its events are from before the page connected, so its process may no longer be running. */
   isPast: boolean;
@@ -45,10 +46,12 @@ export function recordRunEvent(event: FeedEvent, isPast: boolean): void {
   const known = runs.get(planId);
   const run = !known || known.hasEnded || type === "plan:executing" ? startRun(planId, at) : known;
   run.isPast = isPast;
+  run.isDryRun ??= event.dryRun;
   run.hasEnded = endsPlan(event);
   run.waiting = type === "plan:waiting" ? event.message : undefined;
   if (path !== undefined) run.applied.add(path);
-  const shown: ShownCheck | undefined = type === "check:started" ? { name, command, status: "running" } : check;
+  const shown: ShownCheck | undefined =
+    type === "check:started" ? { name, command, status: "running", since: at } : check;
   if (shown) {
     const index = run.checks.findIndex((one) => one.name === shown.name && one.command === shown.command);
     run.checks[index === -1 ? run.checks.length : index] = shown;
@@ -60,7 +63,8 @@ export function recordRunEvent(event: FeedEvent, isPast: boolean): void {
 export function runOf(plan: Plan): Run | undefined {
   const run = runs.get(plan.planId);
   if (!run || plan.status === "executing") return run;
-  return run.hasEnded || run.isPast || (plan.executionCompletedAt ?? "") >= run.startedAt ? undefined : run;
+  const isKilled = run.isPast && !plan.isRunning;
+  return run.hasEnded || isKilled || (plan.executionCompletedAt ?? "") >= run.startedAt ? undefined : run;
 }
 
 /** Like `runOf`, and redraws on progress. Redraws are throttled, since a plan may have 10,000 files. */

@@ -1,5 +1,5 @@
 import type { ErrorReport } from "../../../model/errors/error-report.js";
-import type { CheckResult, PlanLog } from "../../../model/results.js";
+import type { CheckResult, PlanLog, RunningCheck } from "../../../model/results.js";
 
 export type { BriefBuild } from "../../routes/builds.js";
 export type { BriefPlan } from "../../routes/plans.js";
@@ -12,6 +12,8 @@ export interface ServerStatus {
 
 export interface Plan extends PlanLog {
   diff: string | null;
+  isRunning?: boolean;
+  liveOutput?: RunningCheck[];
 }
 
 /** The server has codes of its own besides the library's. */
@@ -29,4 +31,5 @@ export interface FeedEvent {
   name?: string;
   command?: string;
   check?: CheckResult;
+  dryRun?: boolean;
 }

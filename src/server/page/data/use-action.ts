@@ -1,4 +1,4 @@
-import { useRef, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { failureOf } from "./api.js";
 import { latestEvent, REFRESH } from "./feed.js";
 import type { Failure } from "./shapes.js";
@@ -10,9 +10,11 @@ export interface Action {
   start: (work: () => Promise<unknown>) => void;
 }
 
-export function useAction(): Action {
+/** A failure is shown until `subject` changes, since it may then no longer hold. */
+export function useAction(subject?: string): Action {
   const [state, setState] = useState<Omit<Action, "start">>({ isBusy: false });
   const isBusy = useRef(false);
+  useEffect(() => setState({ isBusy: isBusy.current }), [subject]);
   const end = (failure?: Failure): void => {
     setState({ isBusy: (isBusy.current = false), failure });
     latestEvent.set({ type: REFRESH });

@@ -1,6 +1,6 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { failureOf } from "./api.js";
-import { latestEvent, REFRESH } from "./feed.js";
+import { connection, latestEvent, REFRESH } from "./feed.js";
 import type { Failure, FeedEvent } from "./shapes.js";
 
 const SHORTEST_PAUSE_MS = 250;
@@ -11,6 +11,7 @@ interface Source<Data> {
   isChangedBy: (event: FeedEvent) => boolean;
   /** A killed process sends no event, so what is running is also polled. */
   isRunning: (data: Data) => boolean;
+  pollMs?: number;
 }
 
 export interface Live<Data> {
@@ -44,6 +45,9 @@ export function useLive<Data>(key: string, source: Source<Data>): Live<Data> {
         } catch (error) {
           outcome = { failure: failureOf(error) };
         }
+        // The top bar says when the server is away.
+        if (outcome.failure?.code === "UNREACHABLE" && latest !== undefined && connection.get() === "offline")
+          outcome = {};
         if (!isStopped) setState(({ data }) => ({ data, ...outcome }));
         // The slower the request, the longer the pause.
         const rest = Math.min(Math.max(SHORTEST_PAUSE_MS, performance.now() - started), POLL_MS);
@@ -57,7 +61,7 @@ export function useLive<Data>(key: string, source: Source<Data>): Live<Data> {
     });
     const poll = setInterval(() => {
       if (latest !== undefined && !isBusy && !document.hidden && current.current.isRunning(latest)) void refresh();
-    }, POLL_MS);
+    }, source.pollMs ?? POLL_MS);
     void refresh();
     return () => {
       isStopped = true;

@@ -26,8 +26,10 @@ export function ActionButton(props: Props): VNode {
 }
 
 /** A button that asks for confirmation. The focus starts on the harmless choice. */
-export function ConfirmButton(props: Props & { question: string; consequence: string; keep: string }): VNode {
-  const { action, question, consequence, keep, children } = props;
+export function ConfirmButton(
+  props: Props & { question: string; consequence: string; keep: string; tone?: "primary" | "danger" },
+): VNode {
+  const { action, question, consequence, keep, tone = "danger", children } = props;
   const dialog = useRef<HTMLDialogElement>(null);
   const id = useId();
   const confirm = (): void => {
@@ -44,7 +46,7 @@ export function ConfirmButton(props: Props & { question: string; consequence: st
         <p id={`${id}-consequence`}>{consequence}</p>
         <div class="actions">
           <button onClick={() => dialog.current?.close()}>{keep}</button>
-          <button class="danger" onClick={confirm}>
+          <button class={tone} onClick={confirm}>
             {children}
           </button>
         </div>

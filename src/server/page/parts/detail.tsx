@@ -69,9 +69,14 @@ export function Placeholder({ section, failure }: { section: Section; failure: F
   );
 }
 
-export function Part(props: { title: string; note?: ComponentChildren; children: ComponentChildren }): VNode {
+export function Part(props: {
+  title: string;
+  note?: ComponentChildren;
+  class?: string;
+  children: ComponentChildren;
+}): VNode {
   return (
-    <section class="part" aria-label={props.title}>
+    <section class={`part ${props.class ?? ""}`} aria-label={props.title}>
       <div class="part-head">
         <h2>{props.title}</h2>
         {props.note}

@@ -2,13 +2,20 @@ import type { VNode } from "preact";
 import type { Problem } from "../../../model/errors/error-report.js";
 import type { Failure } from "../data/shapes.js";
 import { oneLine, visible } from "../text.js";
+import { Command } from "./command.js";
 import { Capped } from "./more.js";
 import { Output } from "./output.js";
 
 /** One of mfc's own hints, in which backticks mark a command. */
 function Hint({ text }: { text: string }): VNode {
   const parts = visible(text).split(/`([^`\n]+)`/);
-  return <p class="hint">{parts.map((part, index) => (index % 2 === 1 ? <code>{part}</code> : part))}</p>;
+  return (
+    <p class="hint">
+      {parts.map((part, index) =>
+        index % 2 === 0 ? part : part.startsWith("git ") ? <Command text={part} /> : <code>{part}</code>,
+      )}
+    </p>
+  );
 }
 
 interface FailureProps {

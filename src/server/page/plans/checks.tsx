@@ -1,13 +1,26 @@
 import type { VNode } from "preact";
+import { get } from "../data/api.js";
 import type { Run, ShownCheck } from "../data/runs.js";
 import type { Plan } from "../data/shapes.js";
+import { useLive } from "../data/use-live.js";
 import { Part } from "../parts/detail.js";
 import { Fold } from "../parts/fold.js";
 import { Output } from "../parts/output.js";
 import { Status } from "../parts/status.js";
+import { Stopwatch } from "../parts/time.js";
 import { elapsed, oneLine } from "../text.js";
 
-function Check({ check }: { check: ShownCheck }): VNode {
+function LiveOutput({ planId, name }: { planId: string; name: string }): VNode {
+  const { data } = useLive(planId, {
+    load: () => get<Plan>(`plans/${planId}`),
+    isChangedBy: () => false,
+    isRunning: () => true,
+    pollMs: 1000,
+  });
+  return <Output text={data?.liveOutput?.find((check) => check.name === name)?.output ?? ""} />;
+}
+
+function Check({ check, planId }: { check: ShownCheck; planId: string }): VNode {
   const { name, command, status } = check;
   const ended = "output" in check && status !== "skipped" ? check : undefined;
   const summary = (
@@ -18,11 +31,16 @@ function Check({ check }: { check: ShownCheck }): VNode {
       </span>
       {ended?.exitCode ? <span class="muted">exit {ended.exitCode}</span> : null}
       {ended && <span class="muted">{elapsed(ended.durationMs)}</span>}
+      {"since" in check && check.since && <Stopwatch since={check.since} />}
     </>
   );
   return (
-    <Fold summary={summary} isOpen={status === "failed" || status === "timed_out"}>
-      <Output text={"output" in check ? check.output : "The output appears when the check has finished."} />
+    <Fold summary={summary} isOpen={status === "failed" || status === "timed_out" || status === "running"}>
+      {status === "running" ? (
+        <LiveOutput planId={planId} name={name} />
+      ) : (
+        <Output text={"output" in check ? check.output : ""} />
+      )}
     </Fold>
   );
 }
@@ -44,7 +62,7 @@ export function Checks({ plan, run }: { plan: Plan; run: Run | undefined }): VNo
     <Part title="Checks">
       <div class="card">
         {checks.map((check) => (
-          <Check check={check} />
+          <Check check={check} planId={plan.planId} />
         ))}
       </div>
     </Part>

@@ -26,6 +26,26 @@ function lineCount({ diff, change }: Pick<FileEntry, "diff" | "change">): number
   return LINES_AROUND + text.split("\n", FIRST_LINES).length;
 }
 
+function withOpening(entries: Omit<FileEntry, "startsOpen">[]): FileEntry[] {
+  let lines = 0;
+  return entries.map((entry) => {
+    const startsOpen = lines < OPEN_LINES;
+    if (startsOpen) lines += lineCount(entry);
+    return { ...entry, startsOpen };
+  });
+}
+
+export function entriesOfDiff(patch: string): FileEntry[] {
+  const count = ({ hunks }: FileDiff, sign: string): number => hunks.split(`\n${sign}`).length - 1;
+  return withOpening(
+    [...splitDiff(patch)].map(([path, diff]) => ({
+      path,
+      diff,
+      stat: { path, added: count(diff, "+"), removed: count(diff, "-") },
+    })),
+  );
+}
+
 /** All that is known of each file, in the plan's order. */
 export function fileEntries(plan: Plan): FileEntry[] {
   const diffs = splitDiff(plan.diff ?? "");
@@ -38,11 +58,10 @@ export function fileEntries(plan: Plan): FileEntry[] {
     ...plan.files.map((row, index) => ({ path: row.path, row, change: changes[index] })),
     ...[...diffs.keys()].filter((path) => !planned.has(path)).map((path) => ({ path })),
   ];
-  let lines = 0;
-  return known.map(({ path, row, change }) => {
-    const diff = diffs.get(path);
-    const startsOpen = lines < OPEN_LINES;
-    if (startsOpen) lines += lineCount({ diff, change });
-    return { path, row, change, diff, stat: stats.get(path), movedTo: moves.get(path), startsOpen };
-  });
+  return withOpening(
+    known.map((entry) => {
+      const { path } = entry;
+      return { ...entry, diff: diffs.get(path), stat: stats.get(path), movedTo: moves.get(path) };
+    }),
+  );
 }

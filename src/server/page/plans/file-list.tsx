@@ -1,18 +1,18 @@
-import type { VNode } from "preact";
+import type { ComponentChildren, VNode } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { FileStat } from "../../../model/results.js";
-import type { Plan } from "../data/shapes.js";
 import { CodeLines, hunkLines, linesOf } from "../parts/code-lines.js";
 import { Part } from "../parts/detail.js";
 import { Fold } from "../parts/fold.js";
 import { More } from "../parts/more.js";
 import { Status, type State } from "../parts/status.js";
 import { counted, number, oneLine, visible } from "../text.js";
-import { fileEntries, type FileEntry } from "./file-entries.js";
+import type { FileEntry } from "./file-entries.js";
 import type { StateOf } from "./file-state.js";
 import { plannedLines } from "./planned-lines.js";
 
 const FIRST_FILES = 50;
+const MOST_EXPANDED = 250;
 const FILES_WORTH_A_FILTER = 10;
 const NAMED_DEPENDENCIES = 20;
 
@@ -56,8 +56,17 @@ function FileBody({ entry: { row, diff, change, movedTo } }: { entry: FileEntry 
   );
 }
 
-function FileItem({ entry, state, pick }: { entry: FileEntry; state?: State; pick?: object }): VNode {
-  const { path, row, stat, diff, startsOpen } = entry;
+interface ItemProps {
+  entry: FileEntry;
+  isOpen: boolean;
+  /** The list is a plan's. */
+  isOfPlan: boolean;
+  state?: State;
+  pick?: object;
+}
+
+function FileItem({ entry, isOpen, isOfPlan, state, pick }: ItemProps): VNode {
+  const { path, row, stat, diff } = entry;
   const from = row?.from ?? diff?.from;
   const item = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
@@ -74,13 +83,13 @@ function FileItem({ entry, state, pick }: { entry: FileEntry; state?: State; pic
         {oneLine(path)}
       </span>
       {stat && <Counts stats={[stat]} />}
-      <span class="muted">{row ? `${row.operation} · phase ${row.phase}` : "not in the plan"}</span>
+      {isOfPlan && <span class="muted">{row ? `${row.operation} · phase ${row.phase}` : "not in the plan"}</span>}
       {state && <Status state={state} />}
     </>
   );
   return (
     <div class="card file" ref={item}>
-      <Fold summary={summary} isOpen={startsOpen}>
+      <Fold summary={summary} isOpen={isOpen}>
         <FileBody entry={entry} />
       </Fold>
     </div>
@@ -88,16 +97,18 @@ function FileItem({ entry, state, pick }: { entry: FileEntry; state?: State; pic
 }
 
 interface Props {
-  plan: Plan;
-  stateOf: StateOf;
+  title?: string;
+  entries: FileEntry[];
+  stateOf?: StateOf;
   /** A file to scroll to. Pass a new object to scroll to the same file again. */
-  picked: { path: string } | undefined;
+  picked?: { path: string };
+  children?: ComponentChildren;
 }
 
-export function FileList({ plan, stateOf, picked }: Props): VNode | null {
+export function FileList({ title = "Changes", entries, stateOf, picked, children }: Props): VNode | null {
   const [limit, setLimit] = useState(FIRST_FILES);
   const [filter, setFilter] = useState("");
-  const entries = useMemo(() => fileEntries(plan), [plan]);
+  const [areAllOpen, setAllOpen] = useState<boolean>();
   const matches = useMemo(
     () => entries.filter(({ path }) => path.toLowerCase().includes(filter.toLowerCase())),
     [entries, filter],
@@ -107,7 +118,18 @@ export function FileList({ plan, stateOf, picked }: Props): VNode | null {
   const note = (
     <>
       <span class="muted">{counted(entries.length, "file")}</span>
-      <Counts stats={plan.diffstat ?? []} />
+      <Counts stats={entries.flatMap(({ stat }) => stat ?? [])} />
+      {entries.length > 1 && (
+        <button
+          class="link"
+          onClick={() => {
+            setAllOpen(!areAllOpen);
+            setLimit(Math.max(limit, MOST_EXPANDED));
+          }}
+        >
+          {areAllOpen ? "Collapse all" : "Expand all"}
+        </button>
+      )}
       {entries.length > FILES_WORTH_A_FILTER && (
         <input
           type="search"
@@ -119,18 +141,15 @@ export function FileList({ plan, stateOf, picked }: Props): VNode | null {
     </>
   );
   return (
-    <Part title="Changes" note={note}>
-      {plan.diff === null && (
-        <p class="muted">
-          There is no diff, so each file is shown as the plan describes it.
-          {plan.status === "planned" && " A dry run makes the diff and runs the checks, and lands nothing."}
-        </p>
-      )}
+    <Part title={title} note={note} class="changes">
+      {children}
       {[...shown].map((entry) => (
         <FileItem
-          key={`${entry.row?.operation} ${entry.path}`}
+          key={`${entry.row?.operation} ${entry.path} ${areAllOpen}`}
+          isOpen={areAllOpen ?? entry.startsOpen}
+          isOfPlan={stateOf !== undefined}
           entry={entry}
-          state={entry.row && stateOf(entry.row)}
+          state={entry.row && stateOf?.(entry.row)}
           pick={entry.path === picked?.path ? picked : undefined}
         />
       ))}

@@ -23,7 +23,7 @@ export function fileStates(plan: Plan, run: Run | undefined): StateOf {
   ]);
   return ({ path, executed, rolledBack }) => {
     if (blamed.has(path)) return "failed";
-    if (executed) return rolledBack ? "rolled_back" : "applied";
+    if (executed) return rolledBack ? "rolled_back" : plan.undoneBy ? "undone" : "applied";
     return plan.status === "planned" ? "planned" : plan.status === "executing" ? "pending" : "untouched";
   };
 }

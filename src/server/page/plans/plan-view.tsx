@@ -1,101 +1,58 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
-import type { ExecutionResult } from "../../../model/results.js";
-import { get, post, staleFailure } from "../data/api.js";
+import { useMemo, useState } from "preact/hooks";
+import { get } from "../data/api.js";
 import { changesRecord, runOf, useRun } from "../data/runs.js";
 import type { Plan } from "../data/shapes.js";
-import { useAction, type Action } from "../data/use-action.js";
+import { useAction } from "../data/use-action.js";
 import { useLive } from "../data/use-live.js";
-import { ActionButton, ConfirmButton } from "../parts/buttons.js";
 import { Placeholder, Commit, DetailHeader, IdLink } from "../parts/detail.js";
-import { FailureNotice, Messages } from "../parts/notices.js";
+import { FailureNotice } from "../parts/notices.js";
+import { OptionsForm, type RunOptions } from "../parts/run-options.js";
 import { Time } from "../parts/time.js";
-import { goTo, route } from "../route.js";
 import { oneLine, timeBetween, visible } from "../text.js";
 import { Checks } from "./checks.js";
+import { fileEntries } from "./file-entries.js";
 import { FileList } from "./file-list.js";
 import { fileStates } from "./file-state.js";
 import { Graph } from "./graph.js";
-import { buildOf, titleOf } from "./naming.js";
-
-function PlanActions({ plan, action }: { plan: Plan; action: Action }): VNode | null {
-  const { planId, status, branch, commit, planContent } = plan;
-  // A plan that belongs to a build has no buttons: only the build may run or discard it.
-  if (status === "executing" || buildOf(branch) || !planContent.validationResult.valid) return null;
-  // A plan that has been tried on a branch stays with it, whichever is checked out now.
-  const target = branch === "HEAD" ? {} : { branch };
-  if (status === "completed") {
-    if (commit === undefined) return null;
-    const undo = async (): Promise<void> => {
-      const asked = route.get();
-      const result = await post<ExecutionResult>(`plans/${planId}/undo`, target);
-      if (route.get() === asked) goTo("plans", result.planId);
-    };
-    const consequence = `A new commit on ${oneLine(branch ?? "the branch")} reverses it. Later work is kept, and the checks run first.`;
-    return (
-      <ConfirmButton action={action} work={undo} question="Undo this plan?" consequence={consequence} keep="Keep it">
-        Undo
-      </ConfirmButton>
-    );
-  }
-  const execute = (dryRun: boolean) => () => post(`plans/${planId}/execute`, { ...target, dryRun });
-  return (
-    <>
-      <ActionButton action={action} work={execute(true)}>
-        Dry run
-      </ActionButton>
-      <ActionButton class="primary" action={action} work={execute(false)}>
-        {status === "planned" ? "Execute" : "Execute again"}
-      </ActionButton>
-    </>
-  );
-}
-
-function Outcome({ plan }: { plan: Plan }): VNode {
-  const { error, staleFiles, status, dryRun, commit, checks, kept, planContent } = plan;
-  const failure = staleFiles ? staleFailure(staleFiles) : error;
-  const { errors, warnings } = planContent.validationResult;
-  return (
-    <>
-      {failure && <FailureNotice failure={failure} shownOutput={checks?.map(({ output }) => output)} />}
-      {!failure && <Messages kind="error" texts={errors} />}
-      {!failure && dryRun && <p class="notice good">The dry run passed. Nothing has landed.</p>}
-      {status === "completed" && !commit && <p class="notice">The plan changed nothing, so it made no commit.</p>}
-      {kept && (
-        <p class="notice">
-          The result is kept on <code>{oneLine(kept.branch)}</code>, in <code>{oneLine(kept.worktree)}</code>.
-        </p>
-      )}
-      <Messages kind="warning" texts={[...warnings, ...(plan.warnings ?? [])]} />
-    </>
-  );
-}
+import { buildOf, messageOf, stateOfPlan, titleOfPlan } from "./naming.js";
+import { EarlierFailures, Outcome } from "./outcome.js";
+import { canAct, CancelButton, optionsOf, PlanActions } from "./plan-actions.js";
 
 function LoadedPlan({ plan }: { plan: Plan }): VNode {
-  const { planId, featureId, branch, commit, undoes, planContent } = plan;
+  const { planId, featureId, branch, commit, undoes, undoneBy, status } = plan;
   const run = useRun(plan);
-  const action = useAction();
+  const [chosen, setChosen] = useState<{ isForUndo: boolean; options: RunOptions }>();
+  const isForUndo = status === "completed";
+  const options = chosen?.isForUndo === isForUndo ? chosen.options : optionsOf(plan);
+  const action = useAction(JSON.stringify([plan.executionCompletedAt, undoneBy, options]));
+  const isRunning = run !== undefined || plan.isRunning === true;
+  const entries = useMemo(() => fileEntries(plan), [plan]);
   const [picked, setPicked] = useState<{ path: string }>();
   const stateOf = fileStates(plan, run);
   const buildId = buildOf(branch);
-  const title = titleOf({ featureId, message: planContent.message });
-  const body = planContent.message?.trim().slice(title.length).trim();
+  const title = titleOfPlan(plan);
+  const body = messageOf(plan)?.trim().slice(title.length).trim();
   const facts = {
     Plan: <code>{planId}</code>,
     Feature: featureId !== title && !undoes && oneLine(featureId),
     Build: buildId && <IdLink section="builds" id={buildId} />,
     Undoes: undoes && <IdLink section="plans" id={undoes} />,
+    "Undone by": undoneBy && <IdLink section="plans" id={undoneBy} />,
     Branch: branch && !buildId && <code>{oneLine(branch)}</code>,
     Commit: commit && <Commit id={commit} />,
     Created: <Time at={plan.createdAt} />,
     Took: timeBetween(plan.executionStartedAt, plan.executionCompletedAt),
   };
   // Most failures are also in the plan's record, and should not be shown twice.
-  const failure = action.failure?.code === plan.error?.code ? undefined : action.failure;
+  const isInRecord = [plan.error, plan.laterDryRun?.error].some((error) => error?.code === action.failure?.code);
+  const failure = isInRecord ? undefined : action.failure;
+  const state = run ? (run.isDryRun ? "trying" : "executing") : stateOfPlan(plan);
   return (
     <article>
-      <DetailHeader section="plans" title={title} state={run ? "executing" : plan.status} facts={facts}>
-        <PlanActions plan={plan} action={action} />
+      <DetailHeader section="plans" title={title} state={state} facts={facts}>
+        {isRunning && !buildId && <CancelButton planId={planId} />}
+        {!isRunning && canAct(plan) && <PlanActions plan={plan} options={options} action={action} />}
       </DetailHeader>
       {body && <p class="text message">{visible(body)}</p>}
       {failure && <FailureNotice failure={failure} isAlert />}
@@ -104,9 +61,20 @@ function LoadedPlan({ plan }: { plan: Plan }): VNode {
       <div aria-live="polite" class="stack">
         {!run && <Outcome plan={plan} />}
       </div>
+      {!isRunning && canAct(plan) && (
+        <OptionsForm key={isForUndo} options={options} onChange={(next) => setChosen({ isForUndo, options: next })} />
+      )}
       <Graph files={plan.files} stateOf={stateOf} onPick={(path) => setPicked({ path })} />
       <Checks plan={plan} run={run} />
-      <FileList plan={plan} stateOf={stateOf} picked={picked} />
+      <EarlierFailures runs={plan.earlierFailures} />
+      <FileList entries={entries} stateOf={stateOf} picked={picked}>
+        {plan.diff === null && (
+          <p class="muted">
+            There is no diff, so each file is shown as the plan describes it.
+            {status === "planned" && " A dry run makes the diff and runs the checks, and lands nothing."}
+          </p>
+        )}
+      </FileList>
     </article>
   );
 }
@@ -115,7 +83,7 @@ export function PlanView({ id }: { id: string }): VNode {
   const { data, failure } = useLive(id, {
     load: () => get<Plan>(`plans/${id}?diff=true`),
     isChangedBy: (event) => changesRecord(event) && event.planId?.startsWith(id) === true,
-    isRunning: (plan) => plan.status === "executing" || runOf(plan) !== undefined,
+    isRunning: (plan) => plan.status === "executing" || plan.isRunning === true || runOf(plan) !== undefined,
   });
   return data ? <LoadedPlan plan={data} /> : <Placeholder section="plans" failure={failure} />;
 }
