@@ -256,7 +256,7 @@ test("the runners-up are listed, and a generator may choose among all the candid
     filesOf(chosen)
       .map(({ path }) => path)
       .toSorted(),
-    ["lib/save.ts", runnerUp].toSorted(),
+    ["lib/save.ts", String(runnerUp)].toSorted(),
   );
   assert.equal(chosen.runnersUp[0].path, "prisma/schema.prisma");
   assert.ok(JSON.parse(repo.read("../asked")).task.description.includes(`${runnerUp}: ${reason}`));

@@ -91,8 +91,13 @@ test("imports are followed through barrels, aliases and workspace packages, and 
     "go/cmd/boot.go": "package main\n\nfunc main() { disk.OpenVolume() }\n",
   });
   const around = (path) => rank(repo, "", { touch: [path], limit: 100 });
+  assert.ok(
+    pathsOf(await around("core/src/tax.ts"))
+      .slice(0, 3)
+      .includes("core/src/index.ts"),
+  );
   const importers = {
-    "core/src/tax.ts": ["core/src/index.ts", "web/by-alias.ts", "web/by-package.ts"],
+    "core/src/tax.ts": ["web/by-alias.ts", "web/by-package.ts"],
     "py/pkg/store.py": ["py/pkg/views.py", "py/run.py"],
     "rs/src/wire.rs": ["rs/src/net/peer.rs"],
     "java/com/shop/Order.java": ["java/com/app/Till.java"],

@@ -31,7 +31,7 @@ test("a run that only failed its check can be applied by its id", async () => {
   assert.deepEqual([(await repository.applyById(planId)).status, repo.blob("HEAD:a.txt")], ["completed", "x\n"]);
 });
 
-test("a dry run, passing or not, leaves the record of a failed plan as it is", async () => {
+test("a dry run, passing or not, is only added to the record of a failed plan", async () => {
   const repo = makeRepo();
   const repository = await repo.open();
   const { planId } = await repo.refuses("CHECK_FAILED", SIMPLE, { checks: ["echo first; false"] });
@@ -41,7 +41,8 @@ test("a dry run, passing or not, leaves the record of a failed plan as it is", a
     ["false", "CHECK_FAILED"],
   ]) {
     assert.equal((await repository.applyById(planId, { dryRun: true, checks: [check] })).error?.code, code);
-    assert.deepEqual(await repository.show(planId), record);
+    const { laterDryRun, ...rest } = await repository.show(planId);
+    assert.deepEqual([rest, laterDryRun.error?.code], [record, code]);
   }
 });
 
