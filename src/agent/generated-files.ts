@@ -10,7 +10,9 @@ interface Generated {
 
 /** Reads a generator's change. It gets to say what files hold, and nothing else: no command of its choosing runs. */
 export async function readChange(request: PlanRequest, change: string): Promise<Generated> {
-  const { input, warnings } = await readSource({ ...request, options: { skipChecks: true } }, change);
+  // A generator is given paths from the root, wherever the build was started.
+  const context = { ...request.context, cwd: request.context.root };
+  const { input, warnings } = await readSource({ ...request, context, options: { skipChecks: true } }, change);
   const files = (input.files ?? filesOf({ phases: input.phases ?? [] })).map((file) =>
     withRepositoryPaths(request.context.root, file),
   );

@@ -17,6 +17,8 @@ const BOMS: [Encoding, Buffer][] = [
   ["utf16be", Buffer.from([0xfe, 0xff])],
 ];
 
+export const NO_BREAK_SPACE = "\u00a0";
+
 /** `encodeText` gives back the very same bytes, whatever they were. */
 export function decodeText(bytes: Buffer): DecodedText {
   const [marked, bom] = BOMS.find(([, mark]) => mark.equals(bytes.subarray(0, mark.length))) ?? ["utf8", Buffer.of()];

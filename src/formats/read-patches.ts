@@ -20,13 +20,13 @@ export function readPatches({ patch = [], path }: FileChange): Patch[] {
 
 function readOne(text: string): PatchBody {
   const lacksHeader = /^[-+ ]/.test(text) && !startsDiff(new Scanner(text)) && !/^-{5,9} ?SEARCH/.test(text);
-  const { scanner, sections, deferredErrors } = scan(lacksHeader ? `@@\n${text}` : text, { isEmbedded: true });
+  const { scanner, sections } = scan(lacksHeader ? `@@\n${text}` : text, { isEmbedded: true });
   const [section, second] = sections;
   if (!section) throw scanner.error("it holds no hunk", "Write @@, then lines that begin with a space, - or +.", 0);
   if (second) {
     const hint = "Give each file its own entry in the plan. For several steps on one file, make patch a list.";
     throw scanner.error("a second change begins here", hint, second.at);
   }
-  if (deferredErrors[0]) throw deferredErrors[0];
+  scanner.refuseIfCertain();
   return section.body;
 }

@@ -1,9 +1,11 @@
 import { MfcError, refusal } from "../model/errors/errors.js";
 import { LIMITS, planTooLarge } from "../model/limits.js";
 import type { InputFormat } from "../model/options.js";
-import type { PlanInput } from "../model/plan.js";
+import { filesOf, type FileChange, type PlanInput } from "../model/plan.js";
 import { lineAt } from "../base/text.js";
 import { combine } from "./reply/combine.js";
+import { firstDoubt } from "./reply/doubts.js";
+import { fromRootOrHere } from "./reply/folders.js";
 import { readInputText, withoutMargin, type InputText } from "./reply/input-text.js";
 import type { ParsedDocument } from "./documents/json.js";
 import { outlineOf } from "./documents/json-outline.js";
@@ -24,11 +26,10 @@ const LEADING_COMMENTS = /^(?:\s+|\/\/.*|\/\*[^]*?\*\/){0,200}/;
 
 /** Turns any input into a plan. `format` overrides the detection. */
 export async function readPlan(source: PlanSource, lookup: Lookup, format?: InputFormat): Promise<ReadPlan> {
-  const fromDocument = async (document: ParsedDocument, warnings: string[] = []): Promise<ReadPlan> => ({
-    input: await withSlashesInPaths(validatePlan(document), lookup),
-    warnings,
-  });
-  if (typeof source !== "string" && !(source instanceof Uint8Array)) return fromDocument({ value: source });
+  const fromDocument = (document: ParsedDocument): Promise<PlanInput> =>
+    withSlashesInPaths(validatePlan(document), lookup);
+  if (typeof source !== "string" && !(source instanceof Uint8Array))
+    return { input: await fromDocument({ value: source }), warnings: [] };
   if (Buffer.byteLength(source) > LIMITS.planBytes) throw refusal([planTooLarge()]);
   const input = readInputText(source);
   if (input.text.trim() === "") throw new MfcError("INVALID_PLAN", "The input is empty.", { hint: "Give a change." });
@@ -38,15 +39,16 @@ export async function readPlan(source: PlanSource, lookup: Lookup, format?: Inpu
   if (isJson && (format ?? "plan") === "plan") {
     const parsing = parsePlanText({ syntax: "json", text: unicode(input.text, input, 0), at: 0 });
     const document = await parsing.catch((error: unknown) => void (failure = error));
-    if (document) return fromDocument(document);
+    if (document) return { input: await fromDocument(document), warnings: [] };
     if (outlineOf(input.text).end === undefined && /^\s*\{\s*"/.test(input.text)) throw failure;
     if (failure instanceof MfcError && failure.code === "LIMIT_EXCEEDED") throw failure;
   }
 
-  const found = scan(withoutMargin(input.text), { format, decode: input.decode });
-  const { scanner, plans, sections, deferredErrors } = found;
+  const found = scan(withoutMargin(input.text), { format, decode: input.decode, tidy: lookup.tidy });
+  const { scanner, plans, sections } = found;
   const [plan, second] = plans;
-  if (!plan && sections.length === 0) throw failure ?? deferredErrors[0] ?? nothingFound(found, format);
+  if (!plan && sections.length === 0)
+    throw failure ?? (await firstDoubt(scanner, [], input, lookup)) ?? nothingFound(found, format);
   if (plan && (second ?? sections[0])) {
     const hint = "Send one plan that holds every change, or name the format to read with --format.";
     throw scanner.error(
@@ -56,10 +58,14 @@ export async function readPlan(source: PlanSource, lookup: Lookup, format?: Inpu
     );
   }
   const document = plan && (await parsePlanText({ ...plan, text: unicode(plan.text, input, plan.at) }));
-  if (deferredErrors[0]) throw deferredErrors[0];
-  if (document) return fromDocument(document, scanner.warnings);
-  const value = { ...commitOf(found), files: await combine(found, input, lookup) };
-  return { input: validatePlan({ value }), warnings: scanner.warnings };
+  scanner.refuseIfCertain();
+  const readFrom = (start: string): Promise<FileChange[]> => combine(found, input, lookup, start);
+  const read = document
+    ? await fromDocument(document)
+    : validatePlan({ value: { ...commitOf(found), files: await fromRootOrHere(scanner, lookup, readFrom) } });
+  const doubt = await firstDoubt(scanner, read.files ?? filesOf({ phases: read.phases ?? [] }), input, lookup);
+  if (doubt) throw doubt;
+  return { input: read, warnings: [...new Set(scanner.warnings)] };
 }
 
 /** Refuses a plan that is not Unicode. Guessing its encoding could silently corrupt the files that it writes. */
@@ -88,7 +94,8 @@ function commitOf({ mails, sections, scanner }: Scan): Pick<PlanInput, "featureI
 
 function nothingFound({ scanner, mails }: Scan, format: InputFormat | undefined): MfcError {
   if (mails.length > 0) return scanner.cutOff("a mail, before its diff");
-  const message = format ? `The input holds no change in the format ${format}.` : "The input holds no change.";
+  const where = format ? ` in the format ${format}` : scanner.afterReasoning > 0 ? " outside its reasoning" : "";
+  const message = `The input holds no change${where}.`;
   const hint = "Give a JSON or YAML plan with files, a unified diff, a Begin Patch, or SEARCH/REPLACE blocks.";
   return new MfcError("INVALID_PLAN", message, { hint });
 }

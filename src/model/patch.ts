@@ -38,7 +38,8 @@ export type PatchBody =
   | Diff
   /** Begin Patch's hunks, each of which comes after the last. */
   | { kind: "forward"; hunks: Hunk[] }
-  | { kind: "block"; search: string; replace: string }
+  /** `start` is where the block says that its old lines begin, from 0. */
+  | { kind: "block"; search: string; replace: string; start?: number }
   | { kind: "content"; text: string };
 
 /** One step of a file's change, whatever format it came in. With `isBytes`, each character stands for a byte. */
@@ -51,4 +52,18 @@ export function sideOf(hunk: Hunk, side: "old" | "new"): string[] {
 
 export function hasChanges(hunk: Hunk): boolean {
   return hunk.lines.some((line) => line.kind !== " ");
+}
+
+export function mapHunks(hunks: Hunk[], convert: (text: string) => string): Hunk[] {
+  return hunks.map((hunk) => ({
+    ...hunk,
+    anchors: hunk.anchors.map(convert),
+    lines: hunk.lines.map(({ kind, text }) => ({ kind, text: convert(text) })),
+  }));
+}
+
+/** All of a file's text that a step holds, old and new. */
+export function textsOf(patch: PatchBody): string[] {
+  if (patch.kind === "block") return [patch.search, patch.replace];
+  return patch.kind === "content" ? [patch.text] : patch.hunks.flatMap((hunk) => hunk.lines.map((line) => line.text));
 }

@@ -10,7 +10,9 @@ const blobId = (bytes) => createHash("sha1").update(`blob ${bytes.length}\0`).up
 
 /** Gives `{ input, warnings }`, or throws the refusal. */
 export function readInput(files, given) {
-  return readPlan(given, { tidy: tidyPath, exists: async (file) => Object.hasOwn(files, tidyPath(file)) });
+  const exists = async (file) => Object.hasOwn(files, tidyPath(file));
+  const isTracked = async (given) => Object.keys(files).some((file) => `${file}/`.startsWith(tidyPath(`${given}/`)));
+  return readPlan(given, { tidy: tidyPath, exists, isTracked, cwd: "" });
 }
 
 /**

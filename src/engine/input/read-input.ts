@@ -9,7 +9,7 @@ import { tipOf } from "../repo/commits.js";
 import { withExpectedHashes } from "./expected-hashes.js";
 import { titleOf } from "./commit-message.js";
 import { order, type OrderedPlan, type Ordering } from "./order.js";
-import { repositoryPath } from "../repo/paths.js";
+import { argumentPath, repositoryPath } from "../repo/paths.js";
 import { expandRefactors } from "./expand-refactors.js";
 import { mayNeedTypeCheck } from "../checks/type-check.js";
 import type { PlanRequest } from "./request.js";
@@ -52,7 +52,13 @@ export async function readSource(request: PlanRequest, source: PlanSource): Prom
     if (await (await (head ??= headOf(request))).entry(file)) return true;
     return tolerate(["EACCES", "ELOOP"], () => lstat(path.join(root, file)))?.isFile() ?? false;
   };
-  const read = await readPlan(source, { tidy, exists }, request.options.format);
+  const isTracked = async (given: string): Promise<boolean> => {
+    const file = tidy(given).replace(/\/$/, "");
+    return pathFault(file) === undefined && (await (head ??= headOf(request))).exists(file);
+  };
+  const here = argumentPath(request.context, ".");
+  const cwd = pathFault(here) === undefined ? here : "";
+  const read = await readPlan(source, { tidy, exists, isTracked, cwd }, request.options.format);
   if (request.options.refuseCommands) refuseOwnChecks(read.input);
   const named = { ...read.input, featureId: read.input.featureId ?? titleOf(read.input, request.options.message) };
   if (!named.refactors?.length) return { ...read, input: named };

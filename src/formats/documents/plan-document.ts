@@ -5,7 +5,8 @@ import { validate } from "../../model/errors/validate.js";
 import { parseJson, type ParsedDocument } from "./json.js";
 import type { DocumentSpan } from "../reply/plan-span.js";
 import { readPatches } from "../read-patches.js";
-import { withSlashes, type Lookup } from "../reply/section.js";
+import type { Lookup } from "../reply/section.js";
+import { withSlashes } from "../reply/spelling.js";
 
 const NOT_TEXT = new Set(
   "all executable hashRecorded priority timeoutSeconds phase canRunInParallel totalFiles estimatedDuration valid".split(

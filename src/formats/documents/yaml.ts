@@ -1,8 +1,30 @@
-import { isNode, isScalar, LineCounter, parseDocument, visit } from "yaml";
+import { isAlias, isCollection, isNode, isPair, isScalar, LineCounter, parseDocument, visit } from "yaml";
 import { messageOf, refusal, type MfcError } from "../../model/errors/errors.js";
 import { toLf } from "../../base/text.js";
+import { LIMITS, planTooLarge, tooManyParts } from "../../model/limits.js";
 import type { Place } from "../../model/errors/validate.js";
 import type { ParsedDocument } from "./json.js";
+
+interface Size {
+  parts: number;
+  characters: number;
+}
+
+/** The size of a node with its aliases written out. `anchors` has the sizes of those above it. */
+function sizeOf(node: unknown, anchors: Map<string, Size>): Size {
+  if (isAlias(node)) return anchors.get(node.source) ?? { parts: 0, characters: 0 };
+  const anchor = isNode(node) ? node.anchor : undefined;
+  // An alias inside its own anchor has no end.
+  if (anchor) anchors.set(anchor, { parts: Infinity, characters: 0 });
+  const size = { parts: isCollection(node) ? 1 : 0, characters: isScalar(node) ? (node.source?.length ?? 0) + 1 : 0 };
+  for (const child of isCollection(node) ? node.items : isPair(node) ? [node.key, node.value] : []) {
+    const { parts, characters } = sizeOf(child, anchors);
+    size.parts += parts;
+    size.characters += characters;
+  }
+  if (anchor) anchors.set(anchor, size);
+  return size;
+}
 
 /** Reads YAML. Only the `typed` keys take numbers and booleans: `base: 1234e56` or `replace: 010` is text. */
 export function parseYaml(text: string, as: { firstLine: number; typed: ReadonlySet<unknown> }): ParsedDocument {
@@ -18,6 +40,10 @@ export function parseYaml(text: string, as: { firstLine: number; typed: Readonly
   if (fault?.code === "MULTIPLE_DOCS") throw invalid(fault.pos[0], "a second document begins here, and a plan is one");
   if (fault) throw invalid(fault.pos[0], fault.message);
 
+  const { parts, characters } = sizeOf(document.contents, new Map());
+  if (parts > LIMITS.planParts) throw refusal([tooManyParts()]);
+  if (characters > LIMITS.planBytes) throw refusal([planTooLarge()]);
+
   const lineOf = (place: Place): number | undefined => {
     const node: unknown = document.getIn(place, true);
     if (isNode(node) && node.range) return lineOfOffset(node.range[0]);
@@ -31,7 +57,7 @@ export function parseYaml(text: string, as: { firstLine: number; typed: Readonly
         if (typeof node.value === "number" || typeof node.value === "boolean") node.value = node.source;
       },
     });
-    return { value: document.toJS(), lineOf };
+    return { value: document.toJS({ maxAliasCount: -1 }), lineOf };
   } catch (error) {
     throw invalid(0, messageOf(error));
   }

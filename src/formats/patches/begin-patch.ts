@@ -1,10 +1,12 @@
 import { hasChanges, type Hunk, type PatchBody } from "../../model/patch.js";
 import { toLf } from "../../base/text.js";
-import { startsNames } from "./diff-hunks.js";
+import { markOf, startsNames } from "./diff-hunks.js";
 import type { Scanner } from "../reply/scanner.js";
 import { named, type Names, type Section } from "../reply/section.js";
+import { AFTER_MARKER } from "../reply/tags.js";
 
 const MARKER = /^\*\*\* *(Begin Patch|End Patch|End of File|(?:Add|Delete|Update) File:|Move to:)(.*)$/is;
+const NO_PATH = new RegExp(`^[\\s*]*["']?${AFTER_MARKER}`);
 
 interface Marker {
   name: string;
@@ -13,7 +15,7 @@ interface Marker {
 
 function markerAt(scanner: Scanner, at = scanner.at): Marker | undefined {
   const [, name, rest = ""] = MARKER.exec(scanner.line(at).trim()) ?? [];
-  if (name === undefined || (!name.endsWith(":") && !/^[\s*]*$/.test(rest))) return undefined;
+  if (name === undefined || (!name.endsWith(":") && !NO_PATH.test(rest))) return undefined;
   const path = rest.trim().replace(/ \*\*\*$/, "");
   return { name: name.toLowerCase(), path: /^`(.+)`$/.exec(path)?.[1] ?? path };
 }
@@ -28,6 +30,8 @@ export function readBeginPatch(scanner: Scanner): Section[] {
   const start = scanner.at;
   const isPadded = scanner.line().startsWith(" ");
   if (markerAt(scanner)?.name === "begin patch") scanner.at += 1;
+  // Codex says here which of its machines the patch is for.
+  if (/^\s*\*\*\* Environment ID:/i.test(scanner.line())) scanner.at += 1;
   const sections: Section[] = [];
   for (let marker = markerAt(scanner); marker?.name !== "end patch"; marker = markerAt(scanner)) {
     if (scanner.endsAt()) throw scanner.cutOff("a patch: there is no *** End Patch");
@@ -106,7 +110,7 @@ function readHunks(scanner: Scanner, isPadded: boolean): Hunk[] {
       const stacked = hunk?.lines.length === 0 ? hunk : open();
       if (!/^[\s.…]*$/.test(anchor)) stacked.anchors.push(anchor);
     } else if (line !== "" || hunk) {
-      const [kind = " "] = line;
+      const kind = markOf(line);
       if (kind === "\\" && line.startsWith("\\ No newline")) continue;
       if (line.startsWith("*** "))
         throw unexpected(scanner, "The markers are Add File:, Update File: and Delete File:.");

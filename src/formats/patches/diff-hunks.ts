@@ -1,5 +1,5 @@
 import { hasChanges, sideOf, type Hunk, type HunkLine } from "../../model/patch.js";
-import { withoutEnding } from "../../base/text.js";
+import { NO_BREAK_SPACE, withoutEnding } from "../../base/text.js";
 import type { Scanner } from "../reply/scanner.js";
 import { startsBlock } from "./search-replace.js";
 
@@ -14,6 +14,11 @@ interface HunkStyle {
   creates: boolean;
   /** There is a `+++` line above, so the first hunk may lack its `@@`. */
   isNamed: boolean;
+}
+
+/** The character that says what a hunk's line is. A copied chat may have a no-break space before context. */
+export function markOf([first = " "]: string): string {
+  return first === NO_BREAK_SPACE ? " " : first;
 }
 
 export function startsHunk(scanner: Scanner, at = scanner.at): boolean {
@@ -33,7 +38,7 @@ function namesPaths(scanner: Scanner, at: number): boolean {
 
 function isBoundary(scanner: Scanner, at: number, isCounting = false): boolean {
   const line = scanner.line(at);
-  if (/^(?:diff -|Index: |Only in |Binary files |\*\*\* Begin Patch|From [0-9a-f]{40})/.test(line)) return true;
+  if (/^(?:diff -|Index: |Only in |Binary files? |\*\*\* Begin Patch|From [0-9a-f]{40})/.test(line)) return true;
   const isSignature = /^-- ?$/.test(line) && /^\d+\.\d+/.test(scanner.line(at + 1));
   const isHeader =
     startsNames(scanner, at) &&
@@ -48,7 +53,7 @@ function countedEnd(scanner: Scanner, counts: [number, number], style: HunkStyle
   let [old, added] = counts;
   let { at } = scanner;
   for (; old > 0 || added > 0 || scanner.line(at).startsWith("\\"); at += 1) {
-    const [kind = " "] = scanner.line(at);
+    const kind = markOf(scanner.line(at));
     if (at >= scanner.lines.length || !" -+\\".includes(kind)) return undefined;
     if (!style.isFromGit && isBoundary(scanner, at, true)) return undefined;
     if (kind === " " || kind === "-") old -= 1;
@@ -68,13 +73,13 @@ function apparentEnd(scanner: Scanner, from: number): number {
     const isAfterBlank = scanner.line(at - 1) === "";
     if (scanner.isWrapped) {
       end = at + 1;
-    } else if (!/^[-+ \\]/.test(line)) {
+    } else if (!" -+\\".includes(markOf(line))) {
       if (isAfterBlank) break;
       isAfterBare = true;
     } else if ((isAfterBlank || isAfterBare) && isBulletList(scanner, at)) {
       scanner.warnings.push(`The list at line ${at + 1} was read as prose, not as lines to remove.`);
       break;
-    } else if (!isAfterBare || !line.startsWith(" ")) {
+    } else if (!isAfterBare || markOf(line) !== " ") {
       end = at + 1;
       isAfterBare = false;
     }
@@ -104,7 +109,7 @@ function readLines(scanner: Scanner, end: number, style: HunkStyle): HunkLine[] 
   for (; scanner.at < end; scanner.at += 1) {
     const raw = scanner.lines[scanner.at] ?? "";
     const line = style.isCrlf || !raw.endsWith("\n") ? `${withoutEnding(raw)}\n` : raw;
-    const [kind] = line;
+    const kind = markOf(line);
     const last = lines.at(-1);
     if (line.startsWith("\\ ") && last) last.text = last.text.replace(/\n$/, "");
     else if (kind === "+" || (!style.creates && (kind === "-" || kind === " ")))

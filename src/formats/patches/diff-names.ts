@@ -2,8 +2,12 @@ import type { Lookup, Names } from "../reply/section.js";
 
 const QUOTED = /^"((?:[^"\\]|\\.){0,20000})"/;
 const ESCAPES: Record<string, string> = { a: "\x07", b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v" };
-const TIME = /\s+(\d{4}-\d\d-\d\d) (\d\d:\d\d(?::\d\d)?)(?:\.\d+)? ?([-+]\d\d:?\d\d)?\s*$/;
-const REMARK = / \((?:original|modified|updated|old|new|new file|before|after|revision \d+|working copy)\)$/i;
+/** As GNU's diff writes it, or as BSD's and hg do. */
+const TIME =
+  /\s+(\d{4}-\d\d-\d\d \d\d:\d\d(?::\d\d)?|[A-Z][a-z]{2} [A-Z][a-z]{2} +\d+ \d\d:\d\d:\d\d \d{4})(?:\.\d+)? ?([-+]\d\d:?\d\d)?\s*$/;
+const QUARTER_HOUR_MS = 15 * 60 * 1000;
+const REMARK =
+  / \((?:original|modified|updated|old|new|new file|before|after|revision \d+|working copy|nonexistent)\)$/i;
 
 /** A name as git writes it, in quotes with octal bytes where it is unusual. */
 export function unquote(text: string): string {
@@ -16,15 +20,24 @@ export function unquote(text: string): string {
   });
 }
 
-/** The name on a `---` or `+++` line; `null` for /dev/null. `diff -N` marks a missing file with the time zero. */
+/** Whether a time is the start of 1970, in its zone or else in any. */
+function isTimeZero(time: string, zone: string | undefined): boolean {
+  const value = Date.parse(`${time} ${zone ?? "Z"}`);
+  return zone === undefined
+    ? Math.abs(value) <= 14 * 4 * QUARTER_HOUR_MS && value % QUARTER_HOUR_MS === 0
+    : value === 0;
+}
+
+/** The name on a `---` or `+++` line; `null` for /dev/null. `diff -N` gives a missing file the time zero, and svn a remark. */
 export function nameOnLine(line: string): { name: string | null; isMissing: boolean } {
   const text = line.slice("--- ".length);
-  const [stamp = "", day, time, zone = "Z"] = TIME.exec(text.slice(-60)) ?? [];
+  const [stamp = "", time, zone] = TIME.exec(text.slice(-60)) ?? [];
   const plain = text.slice(0, text.length - stamp.length).replace(REMARK, "");
   // Git puts a tab after a name that has a space. Without a tab, trailing space is not part of the name.
   const name = QUOTED.test(text) ? unquote(text) : text.includes("\t") ? (text.split("\t")[0] ?? "") : plain.trim();
   if (/^(?:[ab]\/+|\/)?dev\/null$|^NUL$/.test(name)) return { name: null, isMissing: true };
-  return { name, isMissing: day !== undefined && Date.parse(`${day}T${time}${zone}`) === 0 };
+  const isMissing = time === undefined ? /\((?:nonexistent|revision 0)\)\s*$/.test(text) : isTimeZero(time, zone);
+  return { name, isMissing };
 }
 
 function withoutPrefix(name: string): string {

@@ -2,13 +2,36 @@ import { toLf } from "../../base/text.js";
 import { pathAbove } from "../reply/path-line.js";
 import type { Scanner } from "../reply/scanner.js";
 import type { Section } from "../reply/section.js";
+import { AFTER_MARKER } from "../reply/tags.js";
 
 const OPENING = /^(<{5,9}|-{5,9}) ?SEARCH>?\s*$/;
-const CLOSING = /^(?:>{5,9}|\+{5,9}) ?REPLACE\s*$/;
-const DIVIDER = /^={5,9}\s*$/;
+const CLOSING = new RegExp(String.raw`^(?:>{5,9}|\+{5,9}) ?REPLACE${AFTER_MARKER}`);
+const DIVIDER = /^={5,9}>?\s*$/;
+/** Roo says where the old lines begin, and its models sometimes repeat that above the new ones. */
+const POSITION = /^\s*:?start_line: ?(\d+)\s*\n(?::?end_line: ?\d+\s*\n)?(?:-{7}[ \t]*\n)?/;
+/** In Roo's blocks, a line of the file that looks like a marker has a backslash before it. */
+const ESCAPED_MARKER = /^\\(?=<{7}|={7}|>{7}|-{7}|:(?:start|end)_line:)/gm;
+const TITLE = /^[\p{L}\p{N}][\p{L}\p{N} &'/.-]*[\p{L}\p{N}?]$/u;
 
 export function startsBlock(scanner: Scanner, at = scanner.at): boolean {
   return OPENING.test(scanner.line(at));
+}
+
+/** Of the lines of `=` in the block that ends at the scanner's position, those that may be its divider. */
+function likeliestDividers(scanner: Scanner, lines: number[], width = 0): number[] {
+  const fitting = lines.filter((at) => scanner.line(at).trimEnd().length === width);
+  if (fitting.length < 2) return fitting.length > 0 ? fitting : lines;
+  const titleAbove = (at: number): number =>
+    TITLE.test(scanner.line(at - 1)) ? scanner.line(at - 1).length : Infinity;
+  const underlines = [
+    (at: number): boolean => titleAbove(at) === width,
+    (at: number): boolean => titleAbove(at) <= width && (scanner.line(at + 1) === "" || at + 1 === scanner.at),
+  ];
+  // Models also put a second divider just above the last marker, so a line there proves nothing.
+  const isEndDoubled =
+    fitting.at(-1) === scanner.at - 1 && (fitting.length === 2 || !TITLE.test(scanner.line(scanner.at - 2)));
+  const choices = underlines.map((isUnderline) => fitting.filter((at) => !isUnderline(at)));
+  return (!isEndDoubled && choices.find((choice) => choice.length === 1)) || fitting;
 }
 
 /** Reads one SEARCH/REPLACE block. */
@@ -24,8 +47,7 @@ export function readBlock(scanner: Scanner): Section[] {
     }
     if (DIVIDER.test(scanner.line())) dividers.push(scanner.at);
   }
-  const fitting = dividers.filter((divider) => scanner.line(divider).trimEnd().length === width);
-  const [divider, second] = fitting.length > 0 ? fitting : dividers;
+  const [divider, second] = likeliestDividers(scanner, dividers, width);
   if (divider === undefined) {
     throw scanner.error("this block has no ======= line", "Put one between the old lines and the new.", at);
   }
@@ -33,14 +55,21 @@ export function readBlock(scanner: Scanner): Section[] {
     const hint = "Make the three markers longer or shorter than the file's own line, or send a diff.";
     throw scanner.error(`line ${divider + 1} and line ${second + 1} could each be this block's divider`, hint, at);
   }
-  const [search, replace] = [toLf(scanner.text(at + 1, divider)), toLf(scanner.text(divider + 1))];
+  const sides = [toLf(scanner.text(at + 1, divider)), toLf(scanner.text(divider + 1))];
+  const line = POSITION.exec(sides[0] ?? "")?.[1];
+  const [search = "", replace = ""] = sides.map((side) =>
+    line === undefined ? side.replace(POSITION, "") : side.replace(POSITION, "").replace(ESCAPED_MARKER, ""),
+  );
   scanner.at += 1;
 
+  const start = line === undefined ? undefined : Number(line) - 1;
   const creates = search.trim() === "";
   const names: Section["names"] = async (exists, previous) => {
     const path = await findPath({ exists, previous, creates });
     return path === undefined ? undefined : { from: creates ? null : path, to: path };
   };
-  const body = creates ? { kind: "content" as const, text: replace } : { kind: "block" as const, search, replace };
+  const body = creates
+    ? { kind: "content" as const, text: replace }
+    : { kind: "block" as const, search, replace, start };
   return [{ at, text: toLf(scanner.text(at)), body, names }];
 }

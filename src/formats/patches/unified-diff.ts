@@ -16,6 +16,13 @@ const EMPTY_BLOBS = /^(?:e69de29|473a0f4)/;
 const INCOMPLETE: [RegExp, what: string, hint: string][] = [
   [/^(?:diff --(?:cc|combined) |@@@ -)/, "this is the combined diff of a merge", "Diff against one parent."],
   [/^Binary files .* differ$/, "the diff leaves out this binary file", "Make it with `git diff --binary`."],
+  [/^Binary file .* has changed$/, "the diff leaves out this binary file", "Make it with `hg diff --git`."],
+  [/^Cannot display: file marked as a binary/, "the diff leaves out this binary file", "Send the file in a plan."],
+  [
+    /^(?:Files|Symbolic links) \S+ and \S+ differ$|^File .* is a .* while file .* is a /,
+    "the diff leaves out this file",
+    "Make it with `git diff --no-index --binary`.",
+  ],
   [/^Only in .*: /, "the diff leaves out this file", "Make it with `diff -ruN`."],
   [/^Submodule \S+ \w+\.\.+\w+/, "this only sums up a submodule's change", "Make the diff with --submodule=short."],
 ];
@@ -47,7 +54,10 @@ function readHeader(scanner: Scanner): Header {
   if (startsNames(scanner)) {
     const [old, next] = [nameOnLine(scanner.take()), nameOnLine(scanner.take())];
     if (old.name && next.name) header.both = [old.name, next.name];
-    [header.old, header.next] = [old.isMissing ? null : old.name, next.isMissing ? null : next.name];
+    // A file that is there can have the time zero too.
+    const [, oldStart, newStart] = /^@@ -(\d+)\S* \+(\d+)/.exec(scanner.line()) ?? [];
+    header.old = old.isMissing && !Number(oldStart) ? null : old.name;
+    header.next = next.isMissing && !Number(newStart) ? null : next.name;
   }
   return header;
 }
@@ -57,6 +67,7 @@ export function readDiff(scanner: Scanner): Section[] {
   const { at } = scanner;
   const findPath = startsHunk(scanner) ? pathAbove(scanner) : undefined;
   const isCrlf = scanner.lines[at]?.endsWith("\r\n") === true;
+  const isFromRoot = scanner.line().startsWith("diff --git ");
   const header = readHeader(scanner);
   const { fields } = header;
   const [, before, after] = /^([0-9a-f]{4,})\.\.([0-9a-f]{4,})\b/.exec(fields.get("index") ?? "") ?? [];
@@ -89,7 +100,7 @@ export function readDiff(scanner: Scanner): Section[] {
     const isNew = creates || (onlyAdds && !(await exists(found.from)));
     return { ...found, from: isNew ? null : found.from, to: deletes ? null : found.to };
   };
-  return [{ at, text, body, names, isFromGit: fields.size > 0 }];
+  return [{ at, text, body, names, isFromGit: fields.size > 0, isFromRoot }];
 }
 
 async function namesOf(

@@ -1,10 +1,14 @@
 import { isUtf8 } from "node:buffer";
+import { isWithin, joinPath } from "../../base/paths.js";
+import { NO_BREAK_SPACE } from "../../base/text.js";
 import { isRegular, MODE, type Entry } from "../../model/entry.js";
 import { sideOf, type Diff } from "../../model/patch.js";
 import type { FileChange } from "../../model/plan.js";
+import { folderAfterCd } from "./folders.js";
 import type { InputText } from "./input-text.js";
 import type { Scan } from "./scan.js";
-import { withSlashes, type Lookup, type Names, type Section } from "./section.js";
+import type { Lookup, Names, Section } from "./section.js";
+import { pathInReply } from "./spelling.js";
 
 /** Everything that the input does to one file, across renames. */
 interface FileHistory {
@@ -18,14 +22,12 @@ interface FileHistory {
 /** `null` for a path whose file has moved away, `undefined` for one that is as the repository has it. */
 type Files = Map<string, FileHistory | null | undefined>;
 
-/** Gathers the sections into one change for each file, following it through renames and a series of mails. */
-export async function combine(found: Scan, input: InputText, lookup: Lookup): Promise<FileChange[]> {
+/**
+ * Gathers the sections into one change for each file, following it through renames and a series of mails.
+ * `start` is the folder that the input was written in.
+ */
+export async function combine(found: Scan, input: InputText, lookup: Lookup, start: string): Promise<FileChange[]> {
   const files: Files = new Map();
-  const tidy = async (name: string): Promise<string> => lookup.tidy(await withSlashes(input.decode(name), lookup));
-  const exists = async (name: string): Promise<boolean> => {
-    const path = await tidy(name);
-    return files.has(path) ? files.get(path)?.isDeleted === false : lookup.exists(path);
-  };
   const mailStarts = found.mails.map((mail) => mail.at);
   const beforeMail: Files = new Map();
   let previous: string | undefined;
@@ -33,18 +35,36 @@ export async function combine(found: Scan, input: InputText, lookup: Lookup): Pr
   for (const section of found.sections) {
     const error = (message: string, hint: string): Error => found.scanner.error(message, hint, section.at);
     for (; (mailStarts[0] ?? Infinity) < section.at; mailStarts.shift()) beforeMail.clear();
+    const { isFromGit, isFromRoot, folder: cd } = section;
+    const folder = cd ? await folderAfterCd(found.scanner, cd, start, lookup) : isFromRoot ? "" : start;
+    const placed = (name: string): string =>
+      lookup.tidy(name.startsWith("/") || (isFromRoot && isWithin(name, folder)) ? name : joinPath(folder, name));
+    const isThere = async (name: string): Promise<boolean> => {
+      const path = placed(name);
+      return files.has(path) ? files.get(path)?.isDeleted === false : lookup.exists(path);
+    };
+    const inFolder = { exists: isThere, isTracked: (name: string) => lookup.isTracked(placed(name)) };
+    const exists = async (name: string): Promise<boolean> =>
+      isThere((await pathInReply(input.decode(name), inFolder)) ?? name);
     const given = await section.names(exists, previous);
     if (!given || (given.from === null && given.to === null)) {
       throw error("this change names no file", "Put the file's path on a line of its own above it.");
     }
     previous = given.to ?? undefined;
-    const spelled = async (name: string | null): Promise<string | null> =>
-      name === null ? null : section.isFromGit ? lookup.tidy(input.decode(name)) : tidy(name);
+    const spelled = async (name: string | null): Promise<string | null> => {
+      const path =
+        name === null || isFromGit ? name && input.decode(name) : await pathInReply(input.decode(name), inFolder);
+      if (path !== undefined) return path === null ? null : placed(path);
+      throw error(
+        `the backslash in ${name} could be an escape or a folder's end`,
+        "Write the path without it, or with /.",
+      );
+    };
     const names: Names = { ...given, from: await spelled(given.from), to: await spelled(given.to) };
     for (const path of [names.from, names.to]) {
       if (path !== null && !beforeMail.has(path)) beforeMail.set(path, files.get(path));
     }
-    const sources = section.isFromGit && names.from !== names.to && names.to ? beforeMail : files;
+    const sources = isFromGit && names.from !== names.to && names.to ? beforeMail : files;
     const clash = follow(files, sources, section, names);
     if (clash !== undefined) throw error(clash, "Combine the changes to that file into one.");
   }
@@ -91,6 +111,8 @@ function plainForm(change: FileChange, sections: Section[], input: InputText): F
   if (body?.kind === "content" && sections.every((section) => section.body.kind === "content")) {
     if (change.operation === "delete") return change;
     const text = textOrBase64(body.text, input);
+    // Unlike a plan's content, a patch gets its spaces mended.
+    if (typeof text === "string" && text.includes(NO_BREAK_SPACE)) return undefined;
     return { ...change, ...(typeof text === "string" ? { content: text } : { contentBase64: text.base64 }) };
   }
   if (sections.length > 1 || !body || !("hunks" in body)) return undefined;

@@ -4,10 +4,11 @@ import type { Lookup } from "./section.js";
 const LONGEST_LINE = 1000;
 const MOST_LINES = 20;
 const LEAD = /^(?:#+|\/\/|[-*]|\d+\.)\s+/;
+const ONLY_TAGS = /^(?:<\/?[\w:-]+>|<!\[CDATA\[|\]\]>|\s)*$/;
 const LABEL = /^(?:(?:new )?file(?: ?name)?|path)\s*:[*\s]*/i;
 const TAGGED = /<path>(.*)<\/path>|^<\w+ (?:path|name)="([^"]*)"|^\[[^\]]*\]\(([^\s:)]*)\):?$|^"([^"]*)":?$/;
 /** A path with a folder and an extension, which "read/write" is not. */
-const NESTED_FILE = /\/[^/]*\.\w+$/;
+export const NESTED_FILE = /\/[^/]*\.\w+$/;
 
 const VERBS = "update|edit|modify|change|fix|patch|create";
 const FILLERS = "now|then|next|and|also|finally|first|second|lastly|let's|i'll|we'll|the|a|new|file|step|\\d+";
@@ -22,7 +23,7 @@ function undecorated(line: string): string {
   return TAGGED.exec(line)?.slice(1).join("") ?? bare(bare(line.trim().replace(LEAD, "")).replace(LABEL, ""));
 }
 
-function looksLikePath(text: string): boolean {
+export function looksLikePath(text: string): boolean {
   return /^[^\s`"'<>,;]+$/.test(text) && /[/\\]\S|\.\w+$/.test(text) && !/[.!?]$/.test(text) && !text.includes("://");
 }
 
@@ -40,7 +41,7 @@ interface Mention {
   standsOut: boolean;
 }
 
-function mentionsIn(line: string): Mention[] {
+export function mentionsIn(line: string): Mention[] {
   const words = undecorated(line).match(/[^\s`*,:"]+/g) ?? [];
   return words.flatMap((word, index): Mention[] => {
     const path = word.replace(/[.;]$/, "").replace(/^\((.*)\)$/, "$1");
@@ -55,17 +56,26 @@ function mentionsIn(line: string): Mention[] {
   });
 }
 
+/** The path in what follows a fence's marker, as in `js:src/a.js`, `js title="a.js"` or `src/a.js`. */
+export function titleOf(info: string): string | undefined {
+  const title = info.replace(/^[\w+#.-]+[:\s]+/, "").replace(/^\w+=["']?|["']$/g, "");
+  const words = title.split(/\s+/).map((word) => word.replace(/^\w+=["']?|["']$/g, ""));
+  // `12:15:src/a.js` quotes lines that are there already.
+  return /^\d+:\d+:/.test(info) ? undefined : words.find(looksLikePath);
+}
+
 /** The texts since the last change that may name the next one's file, nearest first: lines, and a fence's title. */
 function headingsAbove(scanner: Scanner): string[] {
-  const headings: string[] = [];
+  const headings = ONLY_TAGS.test(scanner.before()) ? [] : [scanner.before().trim()];
   let isInOtherFence = false;
-  for (let at = scanner.at - 1; at >= scanner.afterChange && headings.length < MOST_LINES; at -= 1) {
+  for (let at = scanner.at - 1; at >= scanner.afterSkipped && headings.length < MOST_LINES; at -= 1) {
     const line = scanner.line(at).trim().slice(0, LONGEST_LINE);
     const info = FENCE.exec(line)?.[2]?.trim();
     if (info !== undefined && at !== scanner.fence?.at) isInOtherFence = !isInOtherFence;
-    else if (info === undefined && !isInOtherFence && line !== "" && line !== "<diff>") headings.push(line);
-    const title = info?.replace(/^[\w+#.-]+(?:[:\s]+|$)/, "").replace(/^\w+=["']?|["']$/g, "");
-    if (title && at === scanner.fence?.at && looksLikePath(title)) headings.push(title);
+    else if (info === undefined && !isInOtherFence && !ONLY_TAGS.test(line)) headings.push(line);
+    const title = info !== undefined && at === scanner.fence?.at && titleOf(info);
+    if (title) headings.push(title);
+    if (!ONLY_TAGS.test(scanner.before(at))) headings.push(scanner.before(at).trim());
   }
   return headings;
 }

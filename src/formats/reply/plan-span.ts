@@ -15,7 +15,7 @@ export interface DocumentSpan {
 const YAML_KEY = /^["']?[\w$-]+["']?:(?:\s|$)/;
 const YAML_START = /^(?:- (?:path|operation): |["']?[a-z$][\w$-]*["']?:(?:\s|$))/;
 const YAML_PLAN =
-  /^(?:["']?(?:files|phases|refactors)["']?:(?:\s|#.*$){0,2000}(?:-\s+\{?\s*["']?\w+["']?:|\[\s*[{\]]|(?![^]))|(?:- | {2})operation: )/m;
+  /^(?:["']?(?:files|phases|refactors)["']?:(?:\s|#.*$|&\S+){0,2000}(?:-\s+(?:&\S+\s+)?(?:\*\w|\{?\s*["']?(?:\w+|<<)["']?:)|\[\s*[{\]]|(?![^]))|(?:- | {2})operation: )/m;
 /** A line that is common in a plan and unlikely in prose. */
 export const PLAN_LINE = /"operation"\s*:|^\s*(?:- )?operation: \w+\s*$/;
 
@@ -58,10 +58,10 @@ function yamlSpan(scanner: Scanner): DocumentSpan {
   return { syntax: "yaml", at, end, text, isPlan: YAML_PLAN.test(text) };
 }
 
-/** The JSON or YAML that begins on the scanner's line, if any. `textFrom` gives all the input from a line on. */
-export function documentAt(scanner: Scanner, textFrom: (at: number) => string): DocumentSpan | undefined {
+/** The JSON or YAML that begins on the scanner's line, if any. */
+export function documentAt(scanner: Scanner): DocumentSpan | undefined {
   const line = scanner.line();
   if (YAML_START.test(line)) return yamlSpan(scanner);
   const column = jsonStart(line);
-  return column === -1 ? undefined : jsonSpan(scanner, textFrom(scanner.at).slice(column));
+  return column === -1 ? undefined : jsonSpan(scanner, scanner.rest().slice(column));
 }

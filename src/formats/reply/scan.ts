@@ -5,13 +5,20 @@ import { documentAt, type DocumentSpan } from "./plan-span.js";
 import { Prose } from "./prose.js";
 import { Scanner } from "./scanner.js";
 import { readBlock, startsBlock } from "../patches/search-replace.js";
-import type { Section } from "./section.js";
+import type { Lookup, Section } from "./section.js";
 import { readDiff, startsDiff } from "../patches/unified-diff.js";
+import { readCat, readWriteTool, startsWriteTool } from "../patches/whole-file.js";
 
 const READERS = [
   { format: "begin-patch", starts: startsBeginPatch, read: readBeginPatch },
   { format: "search-replace", starts: startsBlock, read: readBlock },
   { format: "diff", starts: startsDiff, read: readDiff },
+  { format: "whole-file", starts: startsWriteTool, read: readWriteTool },
+];
+/** The keys of a call of some tool that writes a file. */
+const TOOL_CALL = [
+  /\\?"(?:file_?|target_)?(?:path|file|filename)\\?"\s*:/i,
+  /\\?"(?:contents?|file_text|new_?str(?:ing)?|code_edit|edits|diff|patch)\\?"\s*:/i,
 ];
 
 export interface Scan {
@@ -19,8 +26,6 @@ export interface Scan {
   sections: Section[];
   mails: Mail[];
   plans: DocumentSpan[];
-  /** Reasons to refuse the input although changes were found. */
-  deferredErrors: Error[];
 }
 
 interface ScanOptions {
@@ -28,38 +33,55 @@ interface ScanOptions {
   format?: InputFormat;
   isEmbedded?: boolean;
   decode?: (text: string) => string;
+  tidy?: Lookup["tidy"];
 }
+
+const unchanged = (text: string): string => text;
 
 /**
  * Finds every change in a text, in one pass. A reader takes all the lines of its change, so a diff of a file that
  * holds another format's markers is still one diff.
  */
-export function scan(text: string, { format, isEmbedded, decode = (same) => same }: ScanOptions = {}): Scan {
+export function scan(
+  text: string,
+  { format, isEmbedded, decode = unchanged, tidy = unchanged }: ScanOptions = {},
+): Scan {
   const scanner = new Scanner(text, isEmbedded);
-  const prose = new Prose(scanner, format);
-  const found: Scan = { scanner, sections: [], mails: [], plans: [], deferredErrors: prose.deferredErrors };
+  const prose = new Prose(scanner, format, tidy);
+  const found: Scan = { scanner, sections: [], mails: [], plans: [] };
   const wants = (name: string): boolean => (format ?? name) === name;
   const readers = READERS.filter((reader) => wants(reader.format));
-  const offset = { line: 0, characters: 0 };
-  const textFrom = (line: number): string => {
-    for (; offset.line < line; offset.line += 1) offset.characters += scanner.lines[offset.line]?.length ?? 0;
-    return text.slice(offset.characters);
-  };
 
   for (let documentsFrom = wants("plan") && !isEmbedded ? 0 : Infinity; !scanner.isDone;) {
+    const { at } = scanner;
     const reader = readers.find(({ starts }) => starts(scanner));
-    const document = !reader && scanner.at >= documentsFrom ? documentAt(scanner, textFrom) : undefined;
     if (reader) {
-      for (const section of reader.read(scanner)) found.sections.push(section);
-      prose.isAfterDiff = reader.format !== "search-replace";
-      scanner.afterChange = scanner.at;
-    } else if (document?.isPlan && !holdsChange(scanner, document)) {
+      const folder = prose.shell.folder();
+      for (const section of reader.read(scanner)) found.sections.push({ ...section, folder });
+      prose.changed(reader.format);
+      continue;
+    }
+    if (prose.tags.skip()) continue;
+    const written = wants("whole-file") ? readCat(scanner, prose.shell) : undefined;
+    if (written) {
+      found.sections.push(written);
+      prose.changed("heredoc");
+    }
+    if (scanner.at > at) continue;
+
+    const document = at >= documentsFrom ? documentAt(scanner) : undefined;
+    if (document?.isPlan && !holdsChange(scanner, document)) {
       found.plans.push(document);
-      scanner.afterChange = scanner.at = document.end;
+      scanner.at = document.end;
+      prose.changed("plan");
     } else if (wants("diff") && startsMail(scanner)) {
       found.mails.push(readMail(scanner, decode));
     } else {
       if (document) documentsFrom = document.end;
+      if (document && TOOL_CALL.every((key) => key.test(document.text))) {
+        const hint = "Send it as a diff, as SEARCH/REPLACE blocks or in a plan.";
+        scanner.doubt({ message: "this looks like a call of a tool that writes a file", hint });
+      }
       prose.skipLine();
     }
   }

@@ -3,8 +3,20 @@ import type { PatchBody } from "../../model/patch.js";
 /** Questions that a parser can ask about the repository when a file name is ambiguous. */
 export interface Lookup {
   /** The path as git spells it. */
-  tidy(path: string): string;
-  exists(path: string): Promise<boolean>;
+  tidy: (path: string) => string;
+  exists: (path: string) => Promise<boolean>;
+  /** Whether the target has a file or a folder there. */
+  isTracked: (path: string) => Promise<boolean>;
+  /** The folder that the input was given in, from the root. */
+  cwd: string;
+}
+
+/** Where a `cd` in the input leads. */
+export interface Folder {
+  path: string;
+  at: number;
+  /** A `mkdir` above makes it. */
+  isNew: boolean;
 }
 
 /** `null` stands for no file. */
@@ -25,15 +37,11 @@ export interface Section {
   names(exists: Lookup["exists"], previous: string | undefined): Promise<Names | undefined>;
   /** Git wrote the names, so a backslash is not a separator, and `from` means the file before the whole diff. */
   isFromGit?: boolean;
+  /** It has git's header, whose names start from the root wherever the diff was made. */
+  isFromRoot?: boolean;
+  folder?: Folder;
 }
 
 export function named(names: Names): Section["names"] {
   return () => Promise.resolve(names);
-}
-
-/** A backslash is Windows' separator, unless a file really has that name. A drive letter is left to be refused. */
-export async function withSlashes(path: string, lookup: Pick<Lookup, "exists">): Promise<string> {
-  return !path.includes("\\") || /^[a-z]:\\/i.test(path) || (await lookup.exists(path))
-    ? path
-    : path.replaceAll("\\", "/");
 }

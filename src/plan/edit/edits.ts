@@ -39,10 +39,21 @@ function wholeLines(text: string): string[] {
   return splitLines(text === "" || text.endsWith("\n") ? text : `${text}\n`);
 }
 
-/** Replaces whole lines, at the first tier that has a match. Returns the range of old lines that it touched. */
-export function replaceLines(lines: Lines, name: string, edit: Edit, report: EditReport): Range | undefined {
+/**
+ * Replaces whole lines, at the first tier that has a match. Returns the range of old lines that it touched. Of several
+ * matches, it takes the one at an `expected` line, if only one is.
+ */
+export function replaceLines(
+  lines: Lines,
+  name: string,
+  edit: Edit,
+  report: EditReport,
+  expected: number[] = [],
+): Range | undefined {
   const [old, next] = [wholeLines(toLf(edit.search)), wholeLines(toLf(edit.replace))];
   const match = edit.search.trim() === "" ? undefined : lines.match(old, TIERS, 0, edit.all ? Infinity : MOST_LISTED);
+  const named = [...new Set(expected)].filter((at) => match && lines.matchesAt(old, match.tier, at));
+  if (match && named.length === 1) match.starts = named;
   if (!match || (match.starts.length > 1 && !edit.all)) {
     if (match) report.ambiguous(name, match.starts);
     else report.noMatch(name, lines, { old, next });

@@ -1,10 +1,11 @@
 import { MODE, type Mode } from "../../model/entry.js";
-import { sideOf, type Diff, type Hunk, type Patch } from "../../model/patch.js";
+import { mapHunks, sideOf, textsOf, type Diff, type Patch } from "../../model/patch.js";
 import { decodeText, encodeText } from "../../base/text.js";
 import { applyDelta } from "./binary-delta.js";
 import { placeHunks } from "./diff-placement.js";
 import { replaceLines } from "./edits.js";
 import { isEncodable, refuseEncoding, withContent, withoutSecondBom } from "./encoding.js";
+import { looksGarbled } from "./garbling.js";
 import { placeForward } from "./forward-placement.js";
 import { lineEndingsOf } from "./line-endings.js";
 import { Lines, LITERAL, TIERS } from "./lines.js";
@@ -33,14 +34,6 @@ export function applyProven(stored: Buffer, patches: Patch[], blobId: BlobId): B
     if (!bytes || !isIdOf(patch.ids.after, bytes, blobId)) return undefined;
   }
   return bytes;
-}
-
-function mapHunks(hunks: Hunk[], convert: (text: string) => string): Hunk[] {
-  return hunks.map((hunk) => ({
-    ...hunk,
-    anchors: hunk.anchors.map(convert),
-    lines: hunk.lines.map(({ kind, text }) => ({ kind, text: convert(text) })),
-  }));
 }
 
 /** As `git apply` does it: byte for byte, line endings included. */
@@ -105,15 +98,15 @@ function applyDiff(bytes: Buffer, diff: DiffPatch, blobId: BlobId, report: EditR
   if (report.problems.length > failures) return result;
   if (deletes && decodeText(result).text !== "") {
     report.refuse("the diff deletes the file, but the file has more lines than the diff shows");
+  } else if (ids && !isIdOf(ids.after, result, blobId) && looksGarbled(diff, isItsBase && bytes.length > 0)) {
+    const hint = "Make it again with `git diff --output=FILE`. If its text is as meant, remove the index line.";
+    report.refuse("the diff's text seems garbled: the result is not the one that its index line names", { hint });
+  } else if (!deletes && !ids && bytes.length > 0 && result.length === 0) {
+    report.notes.push("the diff leaves the file empty. To delete it, name /dev/null on the +++ line.");
   } else if (isAltered(result)) {
     report.notes.push("the result is not the one that the diff's index line names. Was the diff edited or cut short?");
   }
   return deletes ? Buffer.of() : result;
-}
-
-function textsOf(patch: Patch): string[] {
-  if (patch.kind === "block") return [patch.search, patch.replace];
-  return patch.kind === "content" ? [patch.text] : patch.hunks.flatMap((hunk) => hunk.lines.map((line) => line.text));
 }
 
 /** Applies the steps to the decoded text. The encoding, byte order mark and line endings are kept. */
@@ -123,9 +116,16 @@ function applyToText(bytes: Buffer, patches: Patch[], report: EditReport): Buffe
     return (refuseEncoding(report), bytes);
   const fit = (text: string): string => withoutSecondBom(file, text);
   const lines = new Lines(file.text);
+  const shifts: { from: number; by: number }[] = [];
   for (const [index, patch] of patches.entries()) {
     if (patch.kind === "block") {
-      replaceLines(lines, `block ${index + 1}`, { search: fit(patch.search), replace: fit(patch.replace) }, report);
+      const { length } = lines;
+      // A block may count lines as they were before the blocks above it, or as they are after them.
+      const moved = (start: number): number => shifts.reduce((at, { from, by }) => (at >= from ? at + by : at), start);
+      const expected = patch.start === undefined ? [] : [patch.start, moved(patch.start)];
+      const edit = { search: fit(patch.search), replace: fit(patch.replace) };
+      const [, end] = replaceLines(lines, `block ${index + 1}`, edit, report, expected) ?? [];
+      if (end !== undefined) shifts.push({ from: end, by: lines.length - length });
     } else if (patch.kind === "forward") {
       applyPlaced(lines, placeForward(lines, mapHunks(patch.hunks, fit), report), report);
     } else if (patch.kind === "diff") {

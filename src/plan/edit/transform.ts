@@ -7,6 +7,7 @@ import { decodeText, encodeText } from "../../base/text.js";
 import { applyEdits } from "./edits.js";
 import { isEncodable, refuseEncoding, withContent, withoutSecondBom } from "./encoding.js";
 import { applyPatches, modeOfPatches, type BlobId } from "./patches.js";
+import { editsWithPlainSpaces, patchesWithPlainSpaces } from "./no-break-spaces.js";
 import { findPlaceholders } from "./placeholders.js";
 import { EditReport } from "./edit-report.js";
 
@@ -91,13 +92,18 @@ function bytesAfter(change: FileChange, before: Buffer, { patches, blobId }: Mea
   if (change.symlink !== undefined) return Buffer.from(change.symlink);
   if (change.contentBase64 !== undefined) return Buffer.from(change.contentBase64, "base64");
   if (change.content !== undefined) return withContent(before, change.content, report);
-  return change.edits ? withEdits(before, change.edits, report) : applyPatches(before, patches, blobId, report);
+  if (change.edits) return withEdits(before, change.edits, report);
+  return applyPatches(before, patchesWithPlainSpaces(before, patches, report), blobId, report);
 }
 
 function withEdits(before: Buffer, given: Edit[], report: EditReport): Buffer {
   const file = decodeText(before);
   const fit = (text: string): string => withoutSecondBom(file, text);
-  const edits = given.map((edit) => ({ ...edit, search: fit(edit.search), replace: fit(edit.replace) }));
+  const edits = editsWithPlainSpaces(file.text, given, report).map((edit) => ({
+    ...edit,
+    search: fit(edit.search),
+    replace: fit(edit.replace),
+  }));
   if (
     isEncodable(
       file,

@@ -1,0 +1,79 @@
+// Which folder the paths of a reply start from.
+import nodePath from "node:path";
+import { splitPath } from "../../base/paths.js";
+import { MfcError } from "../../model/errors/errors.js";
+import { replacesContent, sourcePathOf, type FileChange } from "../../model/plan.js";
+import type { Scanner } from "./scanner.js";
+import type { Folder, Lookup } from "./section.js";
+
+async function isFolder(lookup: Lookup, path: string): Promise<boolean> {
+  return path === "" || ((await lookup.isTracked(path)) && !(await lookup.exists(path)));
+}
+
+/** The repository's folder that `cd` leads to from `start`. */
+export async function folderAfterCd(scanner: Scanner, cd: Folder, start: string, lookup: Lookup): Promise<string> {
+  const tidy = lookup.tidy(/^[~/$]/.test(cd.path) ? cd.path : nodePath.posix.join(start, cd.path));
+  const folder = tidy === "." ? "" : tidy;
+  const hint = "Leave out the cd, and give each path from the repository's root.";
+  if (!/^[~/$]/.test(folder)) {
+    if (cd.isNew || (await isFolder(lookup, folder))) return folder;
+    throw scanner.error(`${cd.path} is not a folder of the repository`, hint, cd.at);
+  }
+  // A path on another machine, or a variable, most often stands for the root.
+  const names = folder.split("/");
+  for (const end of names.slice(1).map((_, index) => names.slice(index + 1).join("/"))) {
+    if (await isFolder(lookup, end)) throw scanner.error(`${cd.path} could be the root, or ${end}`, hint, cd.at);
+  }
+  scanner.warnings.push(`${cd.path}, at line ${cd.at + 1}, was taken to be the repository's root.`);
+  return "";
+}
+
+/** The files that one reading changes, and the other leaves alone. */
+async function filesOnlyIn(reading: FileChange[], other: FileChange[], lookup: Lookup): Promise<string[]> {
+  const shared = new Set(other.map((change) => sourcePathOf(change) ?? change.path));
+  const overwritten = new Set(
+    other
+      .filter((change) => change.operation === "modify" && replacesContent(change))
+      .map(({ path }) => `${lookup.cwd}/${path}`),
+  );
+  const files: string[] = [];
+  for (const change of reading) {
+    const path = sourcePathOf(change) ?? change.path;
+    // What would overwrite a file at the root may as well be meant to create one here.
+    const fits = overwritten.has(path) ? isFolder(lookup, splitPath(path)[0]) : lookup.exists(path);
+    if (!shared.has(path) && (await fits)) files.push(path);
+  }
+  return files;
+}
+
+/** In a subfolder, paths may start from there or from the root. The files that exist decide, or else it is refused. */
+export async function fromRootOrHere(
+  scanner: Scanner,
+  lookup: Lookup,
+  readFrom: (start: string) => Promise<FileChange[]>,
+): Promise<FileChange[]> {
+  const { cwd } = lookup;
+  if (cwd === "") return readFrom("");
+  let failure: unknown;
+  const attempt = (start: string): Promise<FileChange[] | undefined> =>
+    readFrom(start).catch((error: unknown) => void (failure ??= error));
+  const [fromRoot, fromHere] = [await attempt(""), await attempt(cwd)];
+  if (!fromRoot || !fromHere) {
+    const only = fromRoot ?? fromHere;
+    if (only && failure instanceof MfcError) return only;
+    throw failure;
+  }
+  const [[atRoot], [here]] = [
+    await filesOnlyIn(fromRoot, fromHere, lookup),
+    await filesOnlyIn(fromHere, fromRoot, lookup),
+  ];
+  if (atRoot !== undefined && here !== undefined) {
+    const hint = `Give each path from the repository's root, and run mfc there. In ${cwd}, a diff that git made is clear too.`;
+    throw new MfcError("INVALID_PLAN", `The input could be meant for ${atRoot} or for ${here}.`, { hint });
+  }
+  if (here !== undefined) scanner.warnings.push(`The paths were taken to start from ${cwd}, where the files are.`);
+  else if (atRoot === undefined && fromRoot.some(({ path }, index) => path !== fromHere[index]?.path)) {
+    scanner.warnings.push(`The paths were taken to start from the repository's root, not from ${cwd}.`);
+  }
+  return here === undefined ? fromRoot : fromHere;
+}

@@ -1,0 +1,24 @@
+import type { Lookup } from "./section.js";
+
+const MARKDOWN_ESCAPE = /\\([_*[\]()~#+-])/g;
+
+/** A backslash is Windows' separator, unless a file really has that name. A drive letter is left to be refused. */
+export async function withSlashes(path: string, lookup: Pick<Lookup, "exists">): Promise<string> {
+  return !path.includes("\\") || /^[a-z]:\\/i.test(path) || (await lookup.exists(path))
+    ? path
+    : path.replaceAll("\\", "/");
+}
+
+/** A path in a reply, where a backslash may also be Markdown's escape. `undefined` if nothing shows which it is. */
+export async function pathInReply(
+  path: string,
+  lookup: Pick<Lookup, "exists" | "isTracked">,
+): Promise<string | undefined> {
+  const slashed = await withSlashes(path, lookup);
+  const unescaped = path.replace(MARKDOWN_ESCAPE, "$1");
+  if (slashed === path || unescaped.includes("\\") || (await lookup.exists(slashed))) return slashed;
+  if (/\/|^\\|\\_\\_|\\[\])]/.test(path) || (await lookup.exists(unescaped))) return unescaped;
+  // Markdown would have escaped every underscore.
+  const isWindows = /(?<!\\)_/.test(path) || (await lookup.isTracked(path.slice(0, path.indexOf("\\"))));
+  return isWindows ? slashed : undefined;
+}

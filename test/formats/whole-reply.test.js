@@ -1,0 +1,249 @@
+// A reply lands whole or not at all: what stands beside a change is read, refused with its line, or harmless.
+import { beginPatch, block, diffOf, fence, lines, testCases } from "../support/formats.js";
+import { testCasesInMemory } from "../support/in-memory.js";
+import { test } from "../support/repo.js";
+
+const F = { "a.py": "a\nb\n", "src/old.py": "old\n", "run.sh": "true\n" };
+const DONE = { "a.py": "A\nb\n" };
+const BLOCK = block("a\n", "A\n");
+const CHANGE = `a.py\n${fence(BLOCK, "python")}\n`;
+const PATCH = beginPatch("*** Update File: a.py", "@@", "-a", "+A");
+const DIFF = diffOf("a.py", "@@ -1,2 +1,2 @@", "-a", "+A", " b");
+const written = (path, content, more = "") =>
+  `<write_to_file>\n<path>${path}</path>\n<content>\n${content}</content>\n${more}</write_to_file>\n`;
+const cat = (path, content) => `cat > ${path} <<'EOF'\n${content}EOF\n`;
+const each = (list, toCase) => Object.fromEntries(list.map(toCase));
+const TRICKY = lines("<<<<<<< SEARCH", "```", "--- a/x", "+++ b/x", "*** End Patch", "$HOME </content>", "");
+
+testCases({
+  "write_to_file beside replace_in_file": [
+    F,
+    `${written("n.py", "n\n")}<replace_in_file>\n<path>a.py</path>\n<diff>\n${BLOCK}</diff>\n</replace_in_file>\n`,
+    { ...DONE, "n.py": "n\n" },
+  ],
+  "cat beside a patch, and a command that is not run": [
+    F,
+    fence(`mkdir -p lib\n${cat("lib/n.py", "n\n")}apply_patch <<'EOF'\n${PATCH}EOF\npytest\n`, "bash"),
+    { ...DONE, "lib/n.py": "n\n" },
+    /command at line 14 was not run/,
+  ],
+  "a tracked folder that a command removes": [F, CHANGE + fence("rm -r src/\n", "sh"), "INVALID_PLAN", /line 11/],
+  "a plan beside a file that it lacks": [
+    F,
+    `Create \`n.py\`:\n${fence("n\n", "python")}${fence('{"files": [{"path": "a.py", "operation": "delete"}]}\n', "json")}`,
+    "INVALID_PLAN",
+    /meant for n\.py/,
+  ],
+});
+
+testCasesInMemory({
+  "write_to_file replaces a file, in its line endings": [{ f: "a\r\n" }, written("f", "b\n"), { f: "b\r\n" }],
+  "write_to_file holds any text": [F, written("n", TRICKY, "<line_count>7</line_count>\n"), { n: TRICKY }],
+  "write_to_file on one line of prose": [
+    F,
+    "Sure.<write_to_file><path>n</path><content>n</content></write_to_file><write_to_file><path>e</path><content></content></write_to_file>",
+    { n: "n\n", e: "" },
+  ],
+  "a block edits a file that was written above": [
+    F,
+    `${written("src/old.py", `a\n${TRICKY}`)}src/old.py\n${BLOCK}`,
+    { "src/old.py": `A\n${TRICKY}` },
+  ],
+  "write_to_file with left-out code": [F, written("a.py", "# ... rest unchanged\n"), "PLACEHOLDER"],
+  "write_to_file that is cut off": [F, CHANGE + written("n", "n\n").slice(0, -20), "INVALID_PLAN", /line 10/],
+  "write_to_file that runs into the next": [
+    F,
+    written("n", "n\n").replace("</content>", "") + written("m", "m\n"),
+    "INVALID_PLAN",
+    /not complete/,
+  ],
+  "write_to_file with a fence round its text": [F, written("n", fence("n\n")), "INVALID_PLAN", /wrapper/],
+
+  ...each(
+    ["cat > n <<'EOF'", 'cat <<"EOF" >n', "$ cat <<EOF > ./n", "tee n <<'EOF' >/dev/null", "cat <<EOF | tee n"],
+    (line) => [line, [F, `${CHANGE}${line}\nn\nEOF\n`, { ...DONE, n: "n\n" }]],
+  ),
+  "cat holds any text": [F, fence(cat("'my file'", TRICKY), "sh"), { "my file": TRICKY }],
+  "cat with <<- loses its tabs": [F, "cat > n <<-end\n\tn\n\tend\n", { n: "n\n" }],
+  "cat under a sentence that names its file": [
+    F,
+    `Create \`n.py\`:\n${fence(cat("n.py", "n\n"), "sh")}`,
+    { "n.py": "n\n" },
+  ],
+  "cat saves a patch that is then applied": [F, fence(`${cat("fix.diff", DIFF)}git apply fix.diff\n`, "sh"), DONE],
+  "cat outside the repository is no change": [F, CHANGE + fence(cat("/tmp/t.py", "t\n"), "sh"), DONE, /not a change/],
+  ...each(
+    [
+      ["cat >> a.py <<'EOF'\nc\nEOF\n", /adds to the end/],
+      ["cat > n <<EOF\n$HOME\nEOF\n", /would expand/],
+      [cat("$DIR/n", "n\n"), /would expand/],
+      [`[ -f n ] || ${cat("n", "n\n")}`, /depends on other commands/],
+      [`if true; then\n${cat("n", "n\n")}fi\n`, /depends on other commands/],
+      ["cat > n <<'EOF'\nn\n", /cut off/],
+      [cat("patches/x.patch", DIFF), /file to keep, or a patch/],
+    ],
+    ([script, why]) => [`refused: ${JSON.stringify(script)}`, [F, CHANGE + fence(script, "bash"), "INVALID_PLAN", why]],
+  ),
+  "cat in a script that is itself a file": [
+    F,
+    `Create \`setup.sh\`:\n${fence(cat("n", "n\n"), "bash")}`,
+    "INVALID_PLAN",
+    /meant for setup\.sh/,
+  ],
+
+  ...each(
+    [
+      "rm src/old.py",
+      "git mv src/old.py src/new.py",
+      "mv -f src/old.py new.py && pytest",
+      "cd src && rm old.py",
+      "rm src/*.py",
+      "sed -i '' 's/a/b/' a.py",
+      "find . -name '*.py' | xargs perl -pi -e 's/a/b/' --",
+      "echo 'x = 1' >> new.py",
+      "sort a.py > run.sh",
+      "chmod +x run.sh",
+      "cp /tmp/x a.py",
+      "python - <<'EOF'\nopen('a.py', 'w').write('')\nEOF",
+    ],
+    (command) => [
+      `a command that changes files: ${JSON.stringify(command)}`,
+      [F, CHANGE + fence(`${command}\n`, "bash"), "INVALID_PLAN", /line 1[12].*would change files/s],
+    ],
+  ),
+  ...each(
+    [
+      "rm -rf node_modules dist/* && npm install",
+      "cp .env.example .env",
+      "pytest a.py > out.log 2>&1",
+      "echo 'export A=1' >> ~/.bashrc",
+      "sed -n 1,5p a.py",
+      "diff -u a.py run.sh",
+      "cd src && python old.py",
+    ],
+    (command) => [`a harmless command: ${command}`, [F, fence(`${command}\n`, "sh") + CHANGE, DONE, /not a change/]],
+  ),
+
+  ...each(
+    [
+      ["Create `lib/n.py` with this:", "python", "n"],
+      ["Create a new file `n.cfg`:", "", "n"],
+      ["Here is `n.py`:", "python", "n"],
+      ["Save this as n.py:", "python", "n"],
+      ["**lib/n.py** (new)", "", "n"],
+      ["### lib/n.py\n\nIt holds the units.", "python", "n"],
+      ["Also add this to `a.py`:", "python", "c"],
+      ["Create a `Makefile`:", "make", "all:"],
+      ["Create `.env`:", "bash", "A=1"],
+      ["And:", 'python title="n.py" linenums="1"', "n"],
+      ["And:", "python:lib/n.py", "n"],
+      ["And:", "lib/n.py", "n"],
+      ["And:", "python", "# lib/n.py\nn"],
+      ["And:", "js", "// filepath: n.js\nn"],
+      ["And:", "", "lib/n.py\nn"],
+    ],
+    ([above, info, code]) => [
+      `a whole file: ${JSON.stringify([above, info, code])}`,
+      [F, `${CHANGE}${above}\n\n${fence(`${code}\n`, info)}`, "INVALID_PLAN", /seems meant for/],
+    ],
+  ),
+  "a whole file as indented code": [F, `${CHANGE}Create \`lib/n.py\`:\n\n    n\n`, "INVALID_PLAN", /lib\/n\.py/],
+  ...each(
+    [
+      ["Now `a.py` reads:", "python", "A\nb"],
+      ["Use `Math.max` like so:", "js", "Math.max(1, 2)"],
+      ["To try `src/old.py`, run:", "bash", "python src/old.py"],
+      ["The tests in `src/old.py` print:", "text", "ok"],
+      ["It was here:", "1:2:src/old.py", "old"],
+      ["A route:", "jsx", '<Route path="/users" />'],
+    ],
+    ([above, info, code]) => [
+      `an example: ${above}`,
+      [F, `${CHANGE}${above}\n\n${fence(`${code}\n`, info)}`, DONE, /not a change/],
+    ],
+  ),
+  "a deletion in words": [F, `${CHANGE}Finally, delete \`src/old.py\`.\n`, "INVALID_PLAN", /line 10.*src\/old\.py/s],
+  "a deletion in words that a change makes": [
+    F,
+    `Delete \`src/old.py\`:\n${beginPatch("*** Delete File: src/old.py")}`,
+    { "src/old.py": null },
+  ],
+  "removing a name from a file is no deletion": [F, `Remove \`run.sh\` from the list.\n\n${CHANGE}`, DONE],
+
+  ...each(
+    [
+      "<insert_content>\n<path>a.py</path>\n<content>\nc\n</content>\n</insert_content>",
+      "<delete_file><path>src/old.py</path></delete_file>",
+      '<boltAction type="file" filePath="n.py">\nn\n</boltAction>',
+      '<invoke name="Write">\n<parameter name="file_path">n.py</parameter>\n</invoke>',
+      '{"name": "write_file", "arguments": {"path": "n.py", "content": "n"}}',
+      JSON.stringify({ command: ["apply_patch", beginPatch("*** Delete File: run.sh")] }),
+      `Then: ${JSON.stringify(diffOf("run.sh", "@@", "-true", "+false"))}`,
+    ],
+    (call) => [`another tool's call: ${JSON.stringify(call)}`, [F, `${CHANGE}${call}\n`, "INVALID_PLAN", /line 1[01]/]],
+  ),
+  "a call for another file above a change": [F, `<rm><path>run.sh</path></rm>\n${PATCH}`, "INVALID_PLAN", /run\.sh/],
+  "a call that only reads": [F, `${CHANGE}<read_file>\n<path>run.sh</path>\n</read_file>\n`, DONE],
+
+  ...each(
+    [
+      `<path>run.sh</path>\n<diff>${block("true\n", "false\n").trim()}</diff>`,
+      `<edit><path>run.sh</path><diff>------- SEARCH\ntrue\n=======\nfalse\n+++++++ REPLACE</diff></edit>`,
+      `<path>run.sh</path>\n<content><![CDATA[${block("true\n", "false\n").trim()}]]></content>`,
+      `<patch>${beginPatch("*** Update File: run.sh", "-true", "+false").trim()}</patch>`,
+      `<diff>${diffOf("run.sh", "@@", "-true", "+false")}</diff>`,
+    ],
+    (text) => [
+      `a marker beside a tag: ${JSON.stringify(text)}`,
+      [F, `${CHANGE}${text}\n`, { ...DONE, "run.sh": "false\n" }],
+    ],
+  ),
+  "a closing tag on a diff's last line": [
+    F,
+    `<diff>\n${diffOf("a.py", "@@", "-a", "+A</diff>")}`,
+    "INVALID_PLAN",
+    /line 6.*could be the file's text/s,
+  ],
+
+  "a draft in reasoning": [
+    F,
+    `<think>\nrun.sh\n${block("true\n", "false\n")}\`\`\`\n<<<<<<< SEARCH\nOr run.sh</think>a.py\n${BLOCK}`,
+    DONE,
+    /Lines 1 to 10 are reasoning/,
+  ],
+  "a plan after reasoning with another": [
+    F,
+    '<thinking>{"files": []}</thinking>{"files": [{"path": "run.sh", "operation": "delete"}]}',
+    { "run.sh": null },
+  ],
+  "reasoning names no file": [F, `<think>\na.py\n</think>\n${BLOCK}`, "INVALID_PLAN", /names no file/],
+  "nothing but reasoning": [F, `<think>\n${CHANGE}</think>\nDone.`, "INVALID_PLAN", /outside its reasoning/],
+  "reasoning with no end": [F, `<think>\n${CHANGE}`, "INVALID_PLAN", /cut off/],
+  "reasoning with no beginning": [F, `${PATCH}</think>\n${DIFF}`, "INVALID_PLAN", /may be drafts/],
+  "reasoning with no beginning and no draft": [F, `Hm.\n</think>\n${DIFF}`, DONE],
+  "the tags of reasoning as a file's text": [F, `n\n${block("", "<think>\n</think>\n")}`, { n: "<think>\n</think>\n" }],
+
+  ...each(
+    [
+      "diff -r 0123456789ab logo.png\nBinary file logo.png has changed",
+      "diff -r 0123456789ab -r ba9876543210 empty.txt",
+      `Index: logo.png\n${"=".repeat(67)}\nCannot display: file marked as a binary type.`,
+      `Index: run.sh (deleted)\n${"=".repeat(67)}`,
+      "=== renamed file 'run.sh' => 'go.sh'",
+      "Files a/run.sh and b/run.sh differ",
+    ],
+    (part) => [
+      `a diff that leaves out ${JSON.stringify(part)}`,
+      [F, `${DIFF}${part}\nThat is all.\n`, "INVALID_PLAN", /leaves out/],
+    ],
+  ),
+  "a file that svn leaves out above another": [
+    F,
+    `Index: empty\n${"=".repeat(67)}\nIndex: a.py\n${"=".repeat(67)}\n${DIFF}`,
+    "INVALID_PLAN",
+    /line 1\b/,
+  ],
+  "CVS announces a file twice": [F, `Index: a.py\n${"=".repeat(67)}\ndiff -u -r1.1 a.py\n${DIFF}`, DONE],
+});
+
+test.run();
