@@ -1,4 +1,5 @@
 // Everything a fresh checkout needs: dependencies, the nodegit binary and the build. Quick when all are current.
+// It goes on without nodegit if that does not compile, unless given --require-nodegit.
 import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import fs from "node:fs";
@@ -25,9 +26,20 @@ function installDependencies() {
   fs.writeFileSync(stamp, hash);
 }
 
+async function installNodegit(isRequired) {
+  try {
+    await provideNodegit(inProject("node_modules/nodegit"), say, { retries: isRequired });
+  } catch (error) {
+    if (isRequired) throw error;
+    say(
+      `${error.message}\nGoing on without it: git writes the objects. \`npm run setup -- --require-nodegit\` tries again.`,
+    );
+  }
+}
+
 try {
   installDependencies();
-  await provideNodegit(inProject("node_modules/nodegit"), say);
+  await installNodegit(process.argv.includes("--require-nodegit"));
   run(process.execPath, [inProject("scripts/build.mjs")]);
 } catch (error) {
   say(`Set-up failed: ${error.message}`);

@@ -78,6 +78,7 @@ import { followEvents, lastSeq } from "../store/event-reader.js";
 import { EventWriter } from "../store/event-writer.js";
 import { Listeners } from "./listeners.js";
 import { checkOptions } from "./options.js";
+import { loadLockModule } from "../system/native.js";
 
 interface Abortable {
   signal?: AbortSignal;
@@ -168,6 +169,8 @@ export async function openForOperations(folder: string, listeners = new Listener
 
 /** Opens the repository that holds `folder`. There is nothing to close: what stays open between calls does not keep a program running. */
 export async function openRepository(folder: string = process.cwd()): Promise<Repository> {
+  // Without locks, a landing would stop half way.
+  loadLockModule();
   const listeners = new Listeners();
   const opened = await openForOperations(folder, listeners);
   const call = async <Options extends Abortable, Result>(

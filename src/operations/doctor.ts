@@ -33,6 +33,8 @@ export interface DoctorReport {
   objectWriter: WriterName;
   /** Why git writes the objects, when it does. */
   objectWriterReason?: string;
+  /** How to get nodegit, if it is wanted and does not load. */
+  objectWriterHint?: string;
   identity: string | null;
   checks: string[];
   hooks: string[];
@@ -100,6 +102,7 @@ export async function doctor(context: Context, options: DoctorOptions = {}): Pro
     bare: repository.checkout === null,
     objectWriter: choice?.writer.name ?? "git",
     objectWriterReason: choice?.reason,
+    objectWriterHint: choice?.hint,
     identity: user,
     checks: checks.map((check) => check.name),
     hooks: [...COMMIT_HOOKS, "post-merge" as const].filter((name) => hooks.command(name)),

@@ -1,5 +1,5 @@
 import { createRequire } from "node:module";
-import { systemCode } from "../model/errors/errors.js";
+import { messageOf, MfcError, systemCode } from "../model/errors/errors.js";
 
 // Kernel locks and the exchange of two files, which Node lacks.
 
@@ -9,14 +9,29 @@ interface Binding {
   swapSync(a: string, b: string): void;
 }
 
-// The pinned release's own binary. The package's entry loads a dozen modules to find it.
-const prebuilt = `fs-native-extensions/prebuilds/${process.platform}-${process.arch}/fs-native-extensions.node`;
-const binding = createRequire(import.meta.url)(prebuilt) as Binding;
+let loaded: Binding | undefined;
+
+/** Throws on a system that the module has no binary for. */
+export function loadLockModule(): Binding {
+  const system = `${process.platform}-${process.arch}`;
+  try {
+    // The pinned release's own binary. The package's entry loads a dozen modules to find it.
+    const prebuilt = `fs-native-extensions/prebuilds/${system}/fs-native-extensions.node`;
+    return (loaded ??= createRequire(import.meta.url)(prebuilt) as Binding);
+  } catch (error) {
+    const [cause] = messageOf(error).split("\n");
+    const message = `mfc cannot lock files on this system (${system}), since fs-native-extensions does not load: ${cause}`;
+    const hint =
+      "It needs macOS, or Linux with glibc, on x64 or arm64: in a container, take Debian and not Alpine. " +
+      "If this is such a system, install git-mfc again.";
+    throw new MfcError("UNSUPPORTED_SYSTEM", message, { hint, cause: error });
+  }
+}
 
 /** A shared lock needs only the right to read, and excludes no other shared one. */
 export function tryLock(fd: number, { isShared = false } = {}): boolean {
   try {
-    binding.tryLock(fd, 0, 0, !isShared);
+    loadLockModule().tryLock(fd, 0, 0, !isShared);
     return true;
   } catch (error) {
     if (systemCode(error) === "EAGAIN") return false;
@@ -25,9 +40,9 @@ export function tryLock(fd: number, { isShared = false } = {}): boolean {
 }
 
 export function unlock(fd: number): void {
-  binding.unlock(fd, 0, 0);
+  loadLockModule().unlock(fd, 0, 0);
 }
 
 export function swap(a: string, b: string): void {
-  binding.swapSync(a, b);
+  loadLockModule().swapSync(a, b);
 }

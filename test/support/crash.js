@@ -4,7 +4,7 @@ import path from "node:path";
 import { openRepository } from "git-mfc";
 import { PLAN, Scene } from "../../scripts/lib/crash-scene.mjs";
 import { pathForReftable } from "../../scripts/lib/git-version.mjs";
-import { home, outerEnvironment, scratchFolder, test } from "./repo.js";
+import { HAS_NODEGIT, home, outerEnvironment, scratchFolder, test } from "./repo.js";
 import { afterTest } from "./suite.js";
 
 export { PLAN };
@@ -33,7 +33,10 @@ export const currentWriter = () => setup.writer;
 /** Declares a test for each setup. While it runs, this file's functions work in that kind of repository. */
 export function testEachSetup(title, body) {
   for (const one of SETUPS) {
-    test.given(!one.isReftable || REFTABLE_PATH, "git 2.47")(`${title} (${one.name})`, () => {
+    const [isMet, what] = one.isReftable
+      ? [REFTABLE_PATH, "git 2.47"]
+      : [one.writer === "git" || HAS_NODEGIT, "nodegit"];
+    test.given(isMet, what)(`${title} (${one.name})`, () => {
       const { PATH } = process.env;
       afterTest(() => ([setup, process.env.PATH] = [SETUPS[0], PATH]));
       [setup, process.env.PATH] = [one, one.isReftable ? REFTABLE_PATH : PATH];

@@ -4,6 +4,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { openRepository, StaleWriteError } from "git-mfc";
+import { inProject } from "../../scripts/lib/project.mjs";
 import { isolateEnvironment, makeTemporaryFolder, Sandbox } from "../../scripts/lib/sandbox.mjs";
 import { shareBytecode } from "./bytecode.js";
 import { afterTest, isFullRun, test } from "./suite.js";
@@ -102,11 +103,16 @@ export function makeRepo(files = START, initArguments = []) {
   return repo;
 }
 
+export const NODEGIT_BINARY = inProject("node_modules/nodegit/build/Release/nodegit.node");
+/** Set-up goes on without it where it does not compile. */
+export const HAS_NODEGIT = fs.existsSync(NODEGIT_BINARY);
+
 /** Runs a test once with each object writer, and requires that they end with the same object ids. */
 export function testBothWriters(title, body) {
+  if (!HAS_NODEGIT) test.given(false, "nodegit")(`${title} (nodegit as the writer)`, body);
   test(title, async () => {
     const trees = [];
-    for (const name of ["nodegit", "git"]) {
+    for (const name of HAS_NODEGIT ? ["nodegit", "git"] : ["git"]) {
       writerOfTest = { name, repos: [] };
       const { repos } = writerOfTest;
       try {
@@ -118,7 +124,7 @@ export function testBothWriters(title, body) {
       for (const repo of repos) repo.git("fsck", "--strict", "--no-dangling");
       trees.push(repos.map((repo) => repo.git("log", "--all", "--topo-order", "--format=%T")));
     }
-    assert.deepEqual(trees[0], trees[1]);
+    assert.deepEqual(trees[0], trees.at(-1));
   });
 }
 

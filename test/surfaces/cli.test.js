@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { cliPath, inProject } from "../../scripts/lib/project.mjs";
-import { create, edit, has, makeRepo, plan, scratchFolder, SIMPLE, START, test } from "../support/repo.js";
+import { create, edit, has, HAS_NODEGIT, makeRepo, plan, scratchFolder, SIMPLE, START, test } from "../support/repo.js";
 
 test("a success shows the phases, each check with its time, the commit and its diffstat", () => {
   const repo = makeRepo({ ...START, "sub/x": "" });
@@ -145,7 +145,7 @@ test("init takes the project's scripts, and never overwrites", () => {
 test("doctor reports the writer and what is wrong, and accepts the example .mfcrc", () => {
   const repo = makeRepo({ ".mfcrc": fs.readFileSync(inProject(".mfcrc.example")) });
   const { json } = repo.mfc(["doctor", "--json"]);
-  assert.deepEqual([json.objectWriter, json.problems], ["nodegit", []]);
+  assert.deepEqual([json.objectWriter, json.problems], [HAS_NODEGIT ? "nodegit" : "git", []]);
   repo.write({ ".mfcrc": "{oops" });
   assert.match(repo.mfc(["doctor"]).stdout, /problem: \.mfcrc \(line 1\)/);
 });

@@ -30,6 +30,7 @@ export function renderDoctor(report: DoctorReport, style: Style): string {
   const problems = report.problems.map((problem) => `${style.paint("red", "problem:")} ${inline(problem)}`);
   return paragraphs(
     Object.entries(facts).map(([name, value]) => `${name.padEnd(14)} ${inline(value)}`),
+    report.objectWriterHint === undefined ? [] : [inline(report.objectWriterHint)],
     checks.map((check) => renderCheck(check, style)),
     renderWarnings(warnings, style),
     error ? renderError(error, style) : [],

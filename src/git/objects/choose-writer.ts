@@ -1,6 +1,8 @@
+import type { NativeApi } from "nodegit";
 import { messageOf, MfcError } from "../../model/errors/errors.js";
 import type { GitRepository } from "../repository.js";
 import type { GitSettings } from "../settings.js";
+import { howToGetNodegit, loadNodegit } from "./nodegit-binary.js";
 import { openNodegitWriter } from "./nodegit-writer.js";
 import { openPlumbingWriter } from "./plumbing-writer.js";
 import type { ObjectWriter } from "./writer.js";
@@ -9,6 +11,8 @@ export interface WriterChoice {
   writer: ObjectWriter;
   /** Why git writes the objects, when it does. */
   reason?: string;
+  /** How to get nodegit, if it is wanted and does not load. */
+  hint?: string;
 }
 
 /** nodegit wherever it works, unless the git setting `mfc.objectWriter` says otherwise. */
@@ -23,10 +27,12 @@ export async function chooseWriter(repository: GitRepository, settings: GitSetti
   if (repository.objectFormat !== "sha1") return plumbing(`nodegit cannot write ${repository.objectFormat} objects`);
   if (settings.isOn("core.sharedrepository")) return plumbing("nodegit ignores core.sharedRepository");
   if (settings.isPartialClone) return plumbing("nodegit cannot name an object that a partial clone lacks");
+  let nodegit: NativeApi | undefined;
   try {
-    return { writer: await openNodegitWriter(repository.commonDir) };
+    return { writer: await openNodegitWriter((nodegit = loadNodegit()), repository.commonDir) };
   } catch (error) {
     const [cause = ""] = messageOf(error).split("\n");
-    return plumbing(cause.startsWith("Cannot find module") ? "nodegit is not installed" : `nodegit says: ${cause}`);
+    const reason = cause.startsWith("Cannot find module") ? "nodegit is not installed" : `nodegit says: ${cause}`;
+    return { ...plumbing(reason), hint: nodegit ? undefined : howToGetNodegit() };
   }
 }

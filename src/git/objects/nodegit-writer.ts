@@ -1,26 +1,12 @@
-import { channel } from "node:diagnostics_channel";
-import { createRequire } from "node:module";
 import { promisify } from "node:util";
 import type { NativeApi } from "nodegit";
 import pLimit from "p-limit";
 import { messageOf, MfcError } from "../../model/errors/errors.js";
 import type { ObjectWriter } from "./writer.js";
 
-/** The native half alone. The package's entry takes three times as long, wrapping a thousand calls that mfc never makes. */
-function loadNodegit(): NativeApi {
-  // The command line listens here, to make the load faster; see cli/skip-certificates.ts.
-  const listeners = channel("mfc:nodegit-load");
-  listeners.publish("start");
-  try {
-    return createRequire(import.meta.url)("nodegit/build/Release/nodegit.node") as NativeApi;
-  } finally {
-    listeners.publish("end");
-  }
-}
-
-/** Throws if nodegit is not installed or libgit2 cannot open the repository. */
-export async function openNodegitWriter(commonDir: string): Promise<ObjectWriter> {
-  const { Blob, Oid, Repository, Tree, Treebuilder } = loadNodegit();
+/** Throws if libgit2 cannot open the repository. */
+export async function openNodegitWriter(nodegit: NativeApi, commonDir: string): Promise<ObjectWriter> {
+  const { Blob, Oid, Repository, Tree, Treebuilder } = nodegit;
   const repository = await promisify(Repository.openBare)(commonDir);
   const createBlob = promisify(Blob.createFromBuffer);
   return {
