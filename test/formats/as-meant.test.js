@@ -75,6 +75,8 @@ testCasesInMemory({
     { "a.txt": "A\n" },
     /taken to be the repository's root/,
   ],
+  "cd to a placeholder": [TWINS, piped("cd path/to/repo && git apply", gitDiff("a.txt")), { "a.txt": "A\n" }],
+  "cd as a word": [TWINS, `cd into it, and apply:\n${gitDiff("a.txt")}`, { "a.txt": "A\n" }],
   "cd to what may be a folder": [
     TWINS,
     piped('cd "$REPO/web" && apply_patch', update("a.txt")),
@@ -208,7 +210,11 @@ testCasesInMemory({
   ]),
   "a garbled new file": [{ a: "" }, created(idOf("café\n"), "caf├⌐"), "NO_MATCH", /garbled/],
   "a diff that was edited on purpose": [{ f: "a\n" }, changed("b\n", "c"), { f: "c\n" }, /index line/],
-  "a new file with an invented id": [{ a: "" }, created("1234abc", "├── café 中文 🙂"), { f: "├── café 中文 🙂\n" }],
+  "a new file with an invented id": [
+    { a: "" },
+    created("1234abc", "├── ╔══╗ Åäö café?? 中文 🙂"),
+    { f: "├── ╔══╗ Åäö café?? 中文 🙂\n" },
+  ],
   "garbled text that the index line proves": [{ f: "a\n" }, changed("cafÃ©\n", "cafÃ©"), { f: "cafÃ©\n" }],
 
   "a YAML plan with many aliases": [

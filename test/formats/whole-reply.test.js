@@ -3,7 +3,7 @@ import { beginPatch, block, diffOf, fence, lines, testCases } from "../support/f
 import { testCasesInMemory } from "../support/in-memory.js";
 import { test } from "../support/repo.js";
 
-const F = { "a.py": "a\nb\n", "src/old.py": "old\n", "run.sh": "true\n" };
+const F = { "a.py": "a\nb\n", "src/old.py": "old\n", "run.sh": "true\n", ".gitignore": ".env\n" };
 const DONE = { "a.py": "A\nb\n" };
 const BLOCK = block("a\n", "A\n");
 const CHANGE = `a.py\n${fence(BLOCK, "python")}\n`;
@@ -28,6 +28,12 @@ testCases({
     /command at line 14 was not run/,
   ],
   "a tracked folder that a command removes": [F, CHANGE + fence("rm -r src/\n", "sh"), "INVALID_PLAN", /line 11/],
+  "cat of a file that git ignores": [
+    F,
+    CHANGE + fence(cat(".env", "KEY=yours\n"), "sh"),
+    "INVALID_PLAN",
+    /ignores \.env/,
+  ],
   "a plan beside a file that it lacks": [
     F,
     `Create \`n.py\`:\n${fence("n\n", "python")}${fence('{"files": [{"path": "a.py", "operation": "delete"}]}\n', "json")}`,
@@ -80,10 +86,18 @@ testCasesInMemory({
       [`[ -f n ] || ${cat("n", "n\n")}`, /depends on other commands/],
       [`if true; then\n${cat("n", "n\n")}fi\n`, /depends on other commands/],
       ["cat > n <<'EOF'\nn\n", /cut off/],
+      [`#!/bin/sh\n${cat("n", "n\n")}`, /part of an example/],
+      [`cd "$(mktemp -d)"\n${cat("run.sh", "n\n")}`, /not a folder/],
+      [`${cat("n", "n\n")}sh n; rm n\n`, /would change files/],
+      [`${cat("run.sh", "n\n")}git checkout run.sh\n`, /would change files/],
+      [`${cat("n", "n\n")}chmod +x n\n`, /would change files/],
+      [`${cat("p/n.py", "n\n")}touch p/__init__.py\n`, /would change files/],
+      [`${cat("/tmp/n", "n\n")}mv /tmp/n n\n`, /would change files/],
       [cat("patches/x.patch", DIFF), /file to keep, or a patch/],
     ],
     ([script, why]) => [`refused: ${JSON.stringify(script)}`, [F, CHANGE + fence(script, "bash"), "INVALID_PLAN", why]],
   ),
+  "cat in a try-out": [F, `${CHANGE}Try it:\n${fence(cat("run.sh", "n\n"), "sh")}`, "INVALID_PLAN", /example/],
   "cat in a script that is itself a file": [
     F,
     `Create \`setup.sh\`:\n${fence(cat("n", "n\n"), "bash")}`,
@@ -103,7 +117,10 @@ testCasesInMemory({
       "echo 'x = 1' >> new.py",
       "sort a.py > run.sh",
       "chmod +x run.sh",
-      "cp /tmp/x a.py",
+      "cp a.py copy.py",
+      "rm -f \\\n  run.sh",
+      "rm src/{old,older}.py",
+      "cd ~/shop && git rm run.sh",
       "python - <<'EOF'\nopen('a.py', 'w').write('')\nEOF",
     ],
     (command) => [
@@ -116,6 +133,8 @@ testCasesInMemory({
       "rm -rf node_modules dist/* && npm install",
       "cp .env.example .env",
       "pytest a.py > out.log 2>&1",
+      "pytest | tee test.log",
+      "echo A=1 >> .env",
       "echo 'export A=1' >> ~/.bashrc",
       "sed -n 1,5p a.py",
       "diff -u a.py run.sh",
@@ -137,6 +156,12 @@ testCasesInMemory({
       ["Create `.env`:", "bash", "A=1"],
       ["And:", 'python title="n.py" linenums="1"', "n"],
       ["And:", "python:lib/n.py", "n"],
+      ["### Step 2: Create `n.py`\n\nAdd the following:", "python", "n"],
+      ["**Dockerfile**", "", "FROM x"],
+      ["Save the following as `compose.yml`:", "", "n"],
+      ["Add this to your `.gitignore`:", "text", "n"],
+      ["Then add this at the top of `a.py`:", "python", "n"],
+      ["And:", "sh", "#!/bin/sh\n# bin/go.sh - starts it\nn"],
       ["And:", "lib/n.py", "n"],
       ["And:", "python", "# lib/n.py\nn"],
       ["And:", "js", "// filepath: n.js\nn"],
@@ -154,6 +179,13 @@ testCasesInMemory({
       ["Use `Math.max` like so:", "js", "Math.max(1, 2)"],
       ["To try `src/old.py`, run:", "bash", "python src/old.py"],
       ["The tests in `src/old.py` print:", "text", "ok"],
+      ["After the change, `a.py` looks like this:", "python", "A\nb"],
+      ["The problem is in `a.py`, so I'll fix that. Current code:", "python", "a"],
+      ["`old` is already defined in `src/old.py`:", "python", "old"],
+      ["Run `run.sh`:", "bash", "./run.sh"],
+      ["Usage from Node.js:", "js", "a()"],
+      ["The answer:", "json", '{"path": "a.txt", "content": "a"}'],
+      ["A layout:", "xml", '<include file="base.xml"/>'],
       ["It was here:", "1:2:src/old.py", "old"],
       ["A route:", "jsx", '<Route path="/users" />'],
     ],
@@ -162,7 +194,27 @@ testCasesInMemory({
       [F, `${CHANGE}${above}\n\n${fence(`${code}\n`, info)}`, DONE, /not a change/],
     ],
   ),
-  "a deletion in words": [F, `${CHANGE}Finally, delete \`src/old.py\`.\n`, "INVALID_PLAN", /line 10.*src\/old\.py/s],
+  ...each(
+    [
+      "Finally, delete `src/old.py`.",
+      "Delete `run.sh` and `src/old.py`.",
+      "3. **Delete** `run.sh` entirely.",
+      "### Step 2: Remove the `src/` folder",
+      "Delete file: run.sh",
+      "Rename `run.sh` → `go.sh`",
+      "Then run `git rm run.sh`.",
+      "<execute_command><command>rm run.sh</command></execute_command>",
+      "--- START OF FILE n.py ---\nn",
+      "lib/n.py\nCopy code\nn",
+    ],
+    (words) => [`a change in words: ${JSON.stringify(words)}`, [F, `${CHANGE}${words}\n`, "INVALID_PLAN", /line 10/]],
+  ),
+  "a commit's message asks for nothing": [
+    F,
+    `commit ${"1".repeat(40)}\nAuthor: A <a@example.com>\n\n    Remove run.sh, later\n\n    sed -i s/a/A/ a.py\n\n${DIFF}`,
+    DONE,
+  ],
+  "nor does one of hg's": [F, `# HG changeset patch\n# User A\nTidy\n\n${cat("run.sh", "n\n")}\n${DIFF}`, DONE],
   "a deletion in words that a change makes": [
     F,
     `Delete \`src/old.py\`:\n${beginPatch("*** Delete File: src/old.py")}`,
@@ -174,6 +226,8 @@ testCasesInMemory({
     [
       "<insert_content>\n<path>a.py</path>\n<content>\nc\n</content>\n</insert_content>",
       "<delete_file><path>src/old.py</path></delete_file>",
+      '<file path="README.md">\nn\n</file>',
+      '{"name": "delete_file", "arguments": {"target_file": "run.sh"}}',
       '<boltAction type="file" filePath="n.py">\nn\n</boltAction>',
       '<invoke name="Write">\n<parameter name="file_path">n.py</parameter>\n</invoke>',
       '{"name": "write_file", "arguments": {"path": "n.py", "content": "n"}}',
@@ -220,6 +274,13 @@ testCasesInMemory({
   "nothing but reasoning": [F, `<think>\n${CHANGE}</think>\nDone.`, "INVALID_PLAN", /outside its reasoning/],
   "reasoning with no end": [F, `<think>\n${CHANGE}`, "INVALID_PLAN", /cut off/],
   "reasoning with no beginning": [F, `${PATCH}</think>\n${DIFF}`, "INVALID_PLAN", /may be drafts/],
+  "reasoning that ends in mid-line": [F, `${PATCH}So.</think>Here it is.\n${DIFF}`, "INVALID_PLAN", /may be drafts/],
+  "sentences about the tags": [
+    F,
+    `<think> tags go:\n${PATCH}So do </think> tags.\n`,
+    "INVALID_PLAN",
+    /may not be drafts/,
+  ],
   "reasoning with no beginning and no draft": [F, `Hm.\n</think>\n${DIFF}`, DONE],
   "the tags of reasoning as a file's text": [F, `n\n${block("", "<think>\n</think>\n")}`, { n: "<think>\n</think>\n" }],
 

@@ -12,7 +12,8 @@ const blobId = (bytes) => createHash("sha1").update(`blob ${bytes.length}\0`).up
 export function readInput(files, given) {
   const exists = async (file) => Object.hasOwn(files, tidyPath(file));
   const isTracked = async (given) => Object.keys(files).some((file) => `${file}/`.startsWith(tidyPath(`${given}/`)));
-  return readPlan(given, { tidy: tidyPath, exists, isTracked, cwd: "" });
+  const isIgnored = async (file) => files[".gitignore"]?.split("\n").includes(file) ?? false;
+  return readPlan(given, { tidy: tidyPath, exists, isTracked, isIgnored, cwd: "" });
 }
 
 /**

@@ -1,5 +1,6 @@
 import path from "node:path";
 import { readPlan, type PlanSource, type ReadPlan } from "../../formats/read-plan.js";
+import { ignoredAmong } from "../../git/checkout/path-status.js";
 import type { Snapshot } from "../../git/objects/snapshot.js";
 import { lacksContent, type PlanInput } from "../../model/plan.js";
 import { pathFault } from "../../plan/path-rules.js";
@@ -56,9 +57,15 @@ export async function readSource(request: PlanRequest, source: PlanSource): Prom
     const file = tidy(given).replace(/\/$/, "");
     return pathFault(file) === undefined && (await (head ??= headOf(request))).exists(file);
   };
+  const isIgnored = async (given: string): Promise<boolean> => {
+    const { checkout } = request.context.repository;
+    const file = tidy(given);
+    if (!checkout || pathFault(file) !== undefined || (await isTracked(file))) return false;
+    return (await ignoredAmong(checkout, [file])).has(file);
+  };
   const here = argumentPath(request.context, ".");
   const cwd = pathFault(here) === undefined ? here : "";
-  const read = await readPlan(source, { tidy, exists, isTracked, cwd }, request.options.format);
+  const read = await readPlan(source, { tidy, exists, isTracked, isIgnored, cwd }, request.options.format);
   if (request.options.refuseCommands) refuseOwnChecks(read.input);
   const named = { ...read.input, featureId: read.input.featureId ?? titleOf(read.input, request.options.message) };
   if (!named.refactors?.length) return { ...read, input: named };

@@ -18,6 +18,17 @@ export function startsMail(scanner: Scanner): boolean {
   return /^Subject: \[/m.test(header);
 }
 
+/** Passes over what `git show` or `hg export` prints above a diff, if that begins here. A message asks for nothing. */
+export function skipCommitMessage(scanner: Scanner): boolean {
+  const isGit = /^commit [0-9a-f]{40,64}\b/.test(scanner.line());
+  if (!isGit && scanner.line() !== "# HG changeset patch") return false;
+  const isOwn = (line: string): boolean =>
+    isGit ? /^(?:$| {4}|\w+: )/.test(line) : !/^(?:diff -|--- |```)/.test(line);
+  do scanner.at += 1;
+  while (!scanner.isDone && isOwn(scanner.line()));
+  return true;
+}
+
 function decodeWord(charset: string, encoding: string, text: string): string {
   const octets = text
     .replaceAll("_", " ")

@@ -1,11 +1,14 @@
+import { joinPath } from "../../base/paths.js";
 import { splitLines, toLf } from "../../base/text.js";
-import { FENCE, type Scanner } from "../reply/scanner.js";
+import { sentencesAbove } from "../reply/named-code.js";
+import { FENCE, type Known, type Scanner } from "../reply/scanner.js";
 import type { Section } from "../reply/section.js";
 import type { Shell } from "../reply/shell.js";
 
 const TOOL_START = /^\s*<write_to_file>\s*<(?:path|content)>/;
 const TOOL_CALL =
   /^\s*<write_to_file>\s*<path>([^<>\n]+)<\/path>\s*<content>(?:\r?\n)?([^]*?)<\/content>\s*(?:<(\w+)>[^<]*<\/\3>\s*){0,5}<\/write_to_file>/;
+const EXAMPLE = /\b(?:try|reproduce|example|verify|to test|test it)\b/i;
 const PATCH_START = /^(?:diff -|--- |Index: |From [0-9a-f]{40}|\*\*\* Begin Patch)/;
 
 /** Creates the file, or replaces all of it. */
@@ -16,6 +19,7 @@ function sectionOf(at: number, path: string, given: string): Section {
     at,
     text: `*** Begin Patch\n*** Add File: file\n${added.join("")}*** End Patch\n`,
     body: { kind: "content", text: content },
+    isWholeFile: true,
     names: async (exists) => ({ from: (await exists(path)) ? path : null, to: path }),
   };
 }
@@ -46,7 +50,7 @@ export function readWriteTool(scanner: Scanner): Section[] {
 }
 
 /**
- * Reads `cat > FILE <<EOF`, if that is on the scanner's line. If the file is outside the repository, or a patch that
+ * Reads `cat > FILE <<EOF`, if that is on the scanner's line. If the file is surely outside the repository, or a patch that
  * is saved only to be applied, the scanner moves on to the heredoc's text, and that is left to the other readers.
  */
 export function readCat(scanner: Scanner, shell: Shell): Section | undefined {
@@ -66,7 +70,7 @@ export function readCat(scanner: Scanner, shell: Shell): Section | undefined {
   const isPatch = PATCH_START.test(content);
   const isUsed = isPatch && scanner.lines.slice(end).some((later) => later.includes(path));
   shell.follow(commands, cat);
-  if (isUsed || shell.isOutside(path)) {
+  if (isUsed || shell.isElsewhere(path)) {
     scanner.heredoc = delimiter;
     scanner.at += 1;
     return undefined;
@@ -78,7 +82,14 @@ export function readCat(scanner: Scanner, shell: Shell): Section | undefined {
       (command.words[0] === "cat" ? command.words.length === 1 : /^(?:cd|mkdir|)$/.test(command.words[0] ?? "")),
   );
   const expands = !/<<-?\s*["'\\]/.test(line) && /[$`\\]/.test(content);
+  const folder = shell.folder(true);
+  const { fence } = scanner;
+  const isExample = EXAMPLE.test(sentencesAbove(scanner, fence?.at ?? at)[0] ?? "");
   const doubts: [boolean, string][] = [
+    [
+      isExample || (!!fence && scanner.line(fence.at + 1).startsWith("#!")),
+      `${path} could be a change, or only part of an example`,
+    ],
     [isPatch, `${path} could be a file to keep, or a patch to apply`],
     [output.appends, `this adds to the end of ${path}, whatever it holds by then`],
     [expands || /[$`*?]/.test(path), "the shell would expand parts of this"],
@@ -88,7 +99,12 @@ export function readCat(scanner: Scanner, shell: Shell): Section | undefined {
   const hint = "Send it as a diff, or as a plain `cat > FILE <<'EOF'` with the whole file.";
   if (doubt !== undefined) throw scanner.error(doubt, hint);
   if (end === scanner.lines.length) throw scanner.cutOff(`a heredoc: no line holds only ${delimiter}`);
-  const folder = shell.folder(true);
+  const holds = (known: Known): Promise<boolean> => known.isIgnored(joinPath(folder?.path ?? "", path));
+  scanner.doubt({
+    message: `git ignores ${path}, so it may not be meant for a commit`,
+    hint: "Leave it out, or send it as a diff.",
+    holds,
+  });
   scanner.at = end + 1;
   return { ...sectionOf(at, path, content), folder };
 }

@@ -35,8 +35,12 @@ export async function combine(found: Scan, input: InputText, lookup: Lookup, sta
   for (const section of found.sections) {
     const error = (message: string, hint: string): Error => found.scanner.error(message, hint, section.at);
     for (; (mailStarts[0] ?? Infinity) < section.at; mailStarts.shift()) beforeMail.clear();
-    const { isFromGit, isFromRoot, folder: cd } = section;
-    const folder = cd ? await folderAfterCd(found.scanner, cd, start, lookup) : isFromRoot ? "" : start;
+    const { isFromGit, isFromRoot, isWholeFile = false, folder: cd } = section;
+    const folder = cd
+      ? await folderAfterCd(found.scanner, cd, { start, isWholeFile }, lookup)
+      : isFromRoot
+        ? ""
+        : start;
     const placed = (name: string): string =>
       lookup.tidy(name.startsWith("/") || (isFromRoot && isWithin(name, folder)) ? name : joinPath(folder, name));
     const isThere = async (name: string): Promise<boolean> => {

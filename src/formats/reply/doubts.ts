@@ -1,3 +1,4 @@
+import { getOrCreate } from "../../base/collections.js";
 import { ancestorsOf, joinPath } from "../../base/paths.js";
 import type { MfcError } from "../../model/errors/errors.js";
 import type { FileChange } from "../../model/plan.js";
@@ -5,26 +6,33 @@ import type { InputText } from "./input-text.js";
 import type { Known, Scanner } from "./scanner.js";
 import type { Lookup } from "./section.js";
 
-/** Prose may give a path from any folder, or only a file's name. */
+/** Prose may give a path from any folder, or only a file's name. A folder is changed if a file in it is. */
 function knownOf(files: FileChange[], input: InputText, lookup: Lookup): Known {
-  const endsOf = (path: string): string[] => [
+  const partsOf = (path: string): string[] => [
     path,
-    ...ancestorsOf(path).map((folder) => path.slice(folder.length + 1)),
+    ...ancestorsOf(path).flatMap((folder) => [folder, path.slice(folder.length + 1)]),
   ];
   let changed: Set<string> | undefined;
   const spelled = (path: string): string[] =>
     [path.replaceAll("\\", "/"), path.replaceAll("\\", ""), path].map((one) => lookup.tidy(input.decode(one)));
-  const anywhere = (ask: Lookup["exists"]) => async (path: string) =>
-    (await Promise.all(spelled(path).flatMap((one) => [ask(one), ask(joinPath(lookup.cwd, one))]))).includes(true);
+  const anywhere = (ask: Lookup["exists"]): Lookup["exists"] => {
+    const answers = new Map<string, Promise<boolean>>();
+    const find = async (path: string): Promise<boolean> => {
+      const places = new Set(spelled(path).flatMap((one) => [one, joinPath(lookup.cwd, one)]));
+      return (await Promise.all([...places].map(ask))).includes(true);
+    };
+    return (path) => getOrCreate(answers, path, () => find(path));
+  };
   return {
     exists: anywhere(lookup.exists),
     isTracked: anywhere(lookup.isTracked),
+    isIgnored: anywhere(lookup.isIgnored),
     isChanged(path) {
       changed ??= new Set(
         files
           .flatMap((file) => [file.path, file.from ?? ""])
           .map(lookup.tidy)
-          .flatMap(endsOf),
+          .flatMap(partsOf),
       );
       return spelled(path).some((one) => changed?.has(one));
     },

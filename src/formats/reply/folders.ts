@@ -6,20 +6,28 @@ import { replacesContent, sourcePathOf, type FileChange } from "../../model/plan
 import type { Scanner } from "./scanner.js";
 import type { Folder, Lookup } from "./section.js";
 
+const PLACEHOLDER = /path\/to|your|\bmy|repo|project/i;
+
 async function isFolder(lookup: Lookup, path: string): Promise<boolean> {
   return path === "" || ((await lookup.isTracked(path)) && !(await lookup.exists(path)));
 }
 
-/** The repository's folder that `cd` leads to from `start`. */
-export async function folderAfterCd(scanner: Scanner, cd: Folder, start: string, lookup: Lookup): Promise<string> {
+/** The repository's folder that `cd` leads to from `start`. A whole file would fit anywhere, so it gets no guess. */
+export async function folderAfterCd(
+  scanner: Scanner,
+  cd: Folder,
+  { start, isWholeFile }: { start: string; isWholeFile: boolean },
+  lookup: Lookup,
+): Promise<string> {
   const tidy = lookup.tidy(/^[~/$]/.test(cd.path) ? cd.path : nodePath.posix.join(start, cd.path));
   const folder = tidy === "." ? "" : tidy;
   const hint = "Leave out the cd, and give each path from the repository's root.";
-  if (!/^[~/$]/.test(folder)) {
-    if (cd.isNew || (await isFolder(lookup, folder))) return folder;
+  const isRelative = !/^[~/$]/.test(folder);
+  if (isRelative && (cd.isNew || (await isFolder(lookup, folder)))) return folder;
+  // A placeholder, a variable or another machine's path most often stands for the root.
+  if (isWholeFile || (isRelative && !PLACEHOLDER.test(folder))) {
     throw scanner.error(`${cd.path} is not a folder of the repository`, hint, cd.at);
   }
-  // A path on another machine, or a variable, most often stands for the root.
   const names = folder.split("/");
   for (const end of names.slice(1).map((_, index) => names.slice(index + 1).join("/"))) {
     if (await isFolder(lookup, end)) throw scanner.error(`${cd.path} could be the root, or ${end}`, hint, cd.at);

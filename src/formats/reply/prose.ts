@@ -57,6 +57,7 @@ export class Prose {
     }
     this.isAfterDiff = format === "diff" || format === "begin-patch";
     if (format === "diff") this.announced.clear();
+    this.shell.changed();
     this.tags.changed(format === "diff");
     scanner.afterChange = scanner.at;
   }

@@ -1,6 +1,6 @@
 import type { InputFormat } from "../../model/options.js";
 import { readBeginPatch, startsBeginPatch } from "../patches/begin-patch.js";
-import { readMail, startsMail, type Mail } from "../patches/mail.js";
+import { readMail, skipCommitMessage, startsMail, type Mail } from "../patches/mail.js";
 import { documentAt, type DocumentSpan } from "./plan-span.js";
 import { Prose } from "./prose.js";
 import { Scanner } from "./scanner.js";
@@ -15,11 +15,10 @@ const READERS = [
   { format: "diff", starts: startsDiff, read: readDiff },
   { format: "whole-file", starts: startsWriteTool, read: readWriteTool },
 ];
-/** The keys of a call of some tool that writes a file. */
-const TOOL_CALL = [
-  /\\?"(?:file_?|target_)?(?:path|file|filename)\\?"\s*:/i,
-  /\\?"(?:contents?|file_text|new_?str(?:ing)?|code_edit|edits|diff|patch)\\?"\s*:/i,
-];
+const PATH_KEY = /"(?:file_?|target_)?(?:path|file|filename)\\?"\s*:/i;
+const TEXT_KEY = /"(?:contents?|file_text|new_?str(?:ing)?|code_edit|edits|diff|patch)\\?"\s*:/i;
+const WRITING_TOOL =
+  /"(?:name|tool\w*|command|function|type|action)"\s*:\s*"\w*?(?:write|create|edit|replace|delete|move|rename)/i;
 
 export interface Scan {
   scanner: Scanner;
@@ -76,9 +75,9 @@ export function scan(
       prose.changed("plan");
     } else if (wants("diff") && startsMail(scanner)) {
       found.mails.push(readMail(scanner, decode));
-    } else {
+    } else if (!skipCommitMessage(scanner)) {
       if (document) documentsFrom = document.end;
-      if (document && TOOL_CALL.every((key) => key.test(document.text))) {
+      if (document && isToolCall(scanner, document)) {
         const hint = "Send it as a diff, as SEARCH/REPLACE blocks or in a plan.";
         scanner.doubt({ message: "this looks like a call of a tool that writes a file", hint });
       }
@@ -87,6 +86,11 @@ export function scan(
   }
   prose.end();
   return found;
+}
+
+/** In a code block, JSON with a path and a text may well be an example, unless it names a tool. */
+function isToolCall(scanner: Scanner, { text }: DocumentSpan): boolean {
+  return PATH_KEY.test(text) && (WRITING_TOOL.test(text) || (!scanner.fence && TEXT_KEY.test(text)));
 }
 
 /** Prose with a stray bracket or colon can look like the start of a plan, and swallow the real change below it. */

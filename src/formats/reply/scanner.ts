@@ -14,7 +14,7 @@ export interface Fence {
 }
 
 /** What is known once all of an input's changes are read. */
-export interface Known extends Pick<Lookup, "exists" | "isTracked"> {
+export interface Known extends Pick<Lookup, "exists" | "isTracked" | "isIgnored"> {
   isChanged(path: string): boolean;
 }
 

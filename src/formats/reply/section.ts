@@ -7,6 +7,7 @@ export interface Lookup {
   exists: (path: string) => Promise<boolean>;
   /** Whether the target has a file or a folder there. */
   isTracked: (path: string) => Promise<boolean>;
+  isIgnored: (path: string) => Promise<boolean>;
   /** The folder that the input was given in, from the root. */
   cwd: string;
 }
@@ -39,6 +40,8 @@ export interface Section {
   isFromGit?: boolean;
   /** It has git's header, whose names start from the root wherever the diff was made. */
   isFromRoot?: boolean;
+  /** It replaces whatever is there. */
+  isWholeFile?: boolean;
   folder?: Folder;
 }
 

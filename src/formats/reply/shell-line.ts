@@ -37,12 +37,13 @@ export function commandsOn(line: string): Command[] {
       else commands.push((command = { after: entry.op, words: [], outputs: [] }));
     }
   }
+  const hasHeredoc = commands.some(({ heredoc }) => heredoc !== undefined);
   for (const { words, outputs } of commands) {
     if (words[0] === "sudo") words.shift();
     if (words[0] !== "tee") continue;
     const appends = words.includes("-a") || words.includes("--append");
     outputs.push(...operandsOf(words).map((path) => ({ path, appends })));
-    words.splice(0, Infinity, "cat");
+    if (hasHeredoc) words.splice(0, Infinity, "cat");
   }
   for (const one of commands) one.outputs = one.outputs.filter(({ path }) => !path.startsWith("/dev/"));
   return commands;

@@ -1,18 +1,21 @@
 import nodePath from "node:path";
-import { isWithin } from "../../base/paths.js";
-import type { Doubt, Scanner } from "./scanner.js";
+import { ancestorsOf } from "../../base/paths.js";
+import { changesOf, type Condition } from "./file-commands.js";
+import type { Scanner } from "./scanner.js";
 import type { Folder, Lookup } from "./section.js";
 import { commandsOn, operandsOf, type Command } from "./shell-line.js";
 
-export const SHELL_LANGUAGE = /^(?:(?:ba|z|da|k|fi)?sh|shell|console|terminal)\b/i;
-/** Outside a shell's code block, only a line that begins like this is taken for commands. */
+export const SHELL_LANGUAGE = /^(?:(?:ba|z|da|k|fi|pw)?sh|(?:power)?shell|cmd|console|terminal)\b/i;
+/** Where output or prose may stand too, only a line that begins like this is taken for commands. */
 const COMMAND_START =
-  /^\s*(?:\$ |\(?(?:cd|pushd|popd|mkdir|cat|tee|echo|printf|sed|perl|rm|mv|cp|chmod|git|patch|apply_patch)\b|\)\s*$)/;
+  /^\s*(?:\$ |\(?(?:cd|pushd|popd|mkdir|cat|tee|echo|printf|sed|perl|rm|mv|cp|ln|touch|chmod|git|patch|apply_patch)\b|\)\s*$)/;
+const LONGEST_PATH = 4096;
 const BRANCHING = /^(?:if|for|while|until|case|function|\{)$/;
 const ONLY_PREPARES = /^(?:cd|pushd|popd|mkdir|set|)$/;
-const CHANGES_FILES = /^git (?:rm|mv) |(?:^| )(?:g?sed|perl) (?:.* )?(?:-[a-zA-Z]{0,3}i|--in-place)/;
-const CHANGES_ITS_OPERANDS = /^(?:rm|unlink|mv|truncate|chmod)$/;
-const WRITES_TEXT = /^(?:cat|echo|printf)$/;
+/** A command that a tool's tag or a sentence asks to have run. */
+const QUOTED_COMMAND = /<command>(.*?)(?:<\/command>|$)|\b(?:[Rr]un|[Ee]xecute):? `([^`]+)`/;
+/** The places of a machine where no project lives. */
+const ELSEWHERE = /^(?:\/(?:tmp|var|etc|dev|usr|private)\/|(?:~|\$HOME)\/\.|\$TMPDIR\/)/;
 const SCRIPTED_WRITE = /\.write(?:_text|_bytes|lines)?\(|\bwriteFile(?:Sync)?\(/;
 
 /** Follows the shell commands around a reply's changes, which are never run: where they lead, and what they would do. */
@@ -20,14 +23,14 @@ export class Shell {
   /** Where `cd` has led, the latest last. Each is relative to where the commands began. */
   private folders: Folder[] = [];
   private subshells: number[] = [];
-  private made: string[] = [];
+  private readonly made = new Set<string>();
   /** As in `git -C web apply <<EOF`. */
   private folderOfHeredoc: Folder | undefined;
   /** Where the commands of an earlier code block ended. */
   private earlier: Folder | undefined;
   private lastLine: number | undefined;
   private unrun: number[] = [];
-  private hasHeredoc = false;
+  private script = { hasHeredoc: false, hasChange: false };
   /** The commands may be skipped or repeated from here on. */
   isBranching = false;
 
@@ -39,24 +42,36 @@ export class Shell {
   /** The commands on the scanner's line, if it is one of commands. */
   commands(): Command[] {
     const { fence, heredoc } = this.scanner;
-    const line = this.scanner.line().slice(0, 2000);
-    const isCommand = fence?.info ? SHELL_LANGUAGE.test(fence.info) : COMMAND_START.test(line);
-    return isCommand && heredoc === undefined ? commandsOn(line) : [];
+    const info = fence?.info ?? "";
+    const mayBeOther = /^(?:|te?xt|console|terminal)$/i.test(info);
+    let line = this.scanner.line().slice(0, 2000);
+    if (heredoc !== undefined || !(mayBeOther ? COMMAND_START.test(line) : SHELL_LANGUAGE.test(info))) return [];
+    for (let at = this.scanner.at + 1; line.endsWith("\\") && line.length < 2000; at += 1) {
+      line = `${line.slice(0, -1)} ${this.scanner.line(at).slice(0, 2000)}`;
+    }
+    return commandsOn(line);
   }
 
-  isOutside(path: string): boolean {
-    return /^[~/]/.test(this.tidy(this.resolve(path)));
+  isElsewhere(path: string): boolean {
+    return ELSEWHERE.test(this.tidy(this.resolve(path)));
+  }
+
+  /** A change has just been read from these commands. */
+  changed(): void {
+    this.script.hasChange = this.script.hasHeredoc;
   }
 
   /** Takes note of the scanner's line. `reading` is the command on it that is read as a change. */
   follow(commands = this.commands(), reading?: Command): void {
     const { scanner } = this;
     if (scanner.heredoc !== undefined && SCRIPTED_WRITE.test(scanner.line())) this.refuse();
+    const quoted = QUOTED_COMMAND.exec(scanner.line().slice(0, 2000))?.slice(1).join("");
+    for (const command of quoted && commands.length === 0 ? commandsOn(quoted) : []) this.suspect(command);
     for (const command of commands) {
       const [name = ""] = command.words;
       this.lastLine = scanner.at;
       this.isBranching ||= BRANCHING.test(name);
-      this.hasHeredoc ||= command.heredoc !== undefined;
+      this.script.hasHeredoc ||= command.heredoc !== undefined;
       this.move(command);
       if (command === reading || ONLY_PREPARES.test(name)) continue;
       if (command.heredoc === undefined) this.unrun.push(scanner.at);
@@ -76,53 +91,49 @@ export class Shell {
 
   /** A code block begins or ends. Each has a shell of its own. */
   reset(): void {
-    for (const at of this.hasHeredoc ? new Set(this.unrun) : []) {
+    for (const at of this.script.hasHeredoc ? new Set(this.unrun) : []) {
       this.scanner.warnings.push(`The command at line ${at + 1} was not run.`);
     }
     this.earlier = this.folders.at(-1) ?? this.earlier;
-    [this.folders, this.subshells, this.made, this.unrun] = [[], [], [], []];
+    [this.folders, this.subshells, this.unrun] = [[], [], []];
+    this.script = { hasHeredoc: false, hasChange: false };
     this.folderOfHeredoc = undefined;
-    this.isBranching = this.hasHeredoc = false;
+    this.isBranching = false;
   }
 
   private resolve(path: string): string {
-    return nodePath.posix.normalize(
-      /^[~/$]/.test(path) ? path : nodePath.posix.join(this.folders.at(-1)?.path ?? "", path),
-    );
+    const from = /^[~/$]/.test(path) ? "" : (this.folders.at(-1)?.path ?? "");
+    return nodePath.posix.join(from, path).slice(0, LONGEST_PATH);
   }
 
   private move({ after, words }: Command): void {
     const enter = (given: string): Folder => {
       const path = this.resolve(given).replace(/(?<=.)\/$/, "");
-      return { path, at: this.scanner.at, isNew: this.made.some((made) => isWithin(made, path)) };
+      return { path, at: this.scanner.at, isNew: this.made.has(path) };
     };
     if (after?.endsWith("(")) this.subshells.push(this.folders.length);
     if (after === ")") this.folders.splice(this.subshells.pop() ?? Infinity);
     const [name = "", first] = words;
-    if (name === "mkdir") this.made.push(...operandsOf(words).map((path) => this.resolve(path)));
-    else if (name === "popd" || (name === "cd" && first === "-")) this.folders.pop();
-    else if (name === "cd" || name === "pushd") this.folders.push(enter(operandsOf(words)[0] ?? "~"));
+    const operands = operandsOf(words);
+    for (const path of name === "mkdir" ? operands : []) {
+      for (const folder of ancestorsOf(`${this.resolve(path)}/`)) this.made.add(folder);
+    }
+    if (name === "popd" || (name === "cd" && first === "-")) this.folders.pop();
+    // "cd into the project" is prose.
+    else if (/^(?:cd|pushd)$/.test(name) && operands.length < 2) this.folders.push(enter(operands[0] ?? "~"));
     const option = /^(?:git\0-C\0|patch\0(?:.*\0)?-d\0?|.*\0--directory[=\0])([^\0]+)/.exec(words.join("\0"))?.[1];
     if (name !== "") this.folderOfHeredoc = option === undefined ? undefined : enter(option);
   }
 
-  private suspect({ words, outputs }: Command): void {
-    const [name = ""] = words;
-    const inside = (paths: string[]): string[] =>
-      paths.filter((path) => !this.isOutside(path)).map((path) => this.resolve(path));
-    const written = inside(outputs.map(({ path }) => path));
-    const operands = operandsOf(words);
-    if (CHANGES_FILES.test(words.join(" ")) && inside(operands.slice(-1)).length > 0) return this.refuse();
-    if (WRITES_TEXT.test(name) && written.length > 0) return this.refuse();
-    const changed = inside(CHANGES_ITS_OPERANDS.test(name) ? operands : name === "cp" ? operands.slice(-1) : []);
-    for (const path of [...written, ...changed]) {
-      // `rm src/*.js` changes src.
-      const [folder = path] = /^[^*?]*(?=\/[^/]*[*?])/.exec(path) ?? [];
-      this.refuse(async (known) => (await known.isTracked(folder)) || (name === "mv" && known.isChanged(path)));
-    }
+  private suspect(command: Command): void {
+    const { script } = this;
+    // A folder that mfc cannot see may be the root.
+    const place = (path: string): string | undefined =>
+      this.isElsewhere(path) ? undefined : /^[~/$]/.test(this.tidy(this.resolve(path))) ? path : this.resolve(path);
+    for (const holds of changesOf(command, { place, isInScript: () => script.hasChange })) this.refuse(holds);
   }
 
-  private refuse(holds?: Doubt["holds"]): void {
+  private refuse(holds?: Condition): void {
     const hint = "Send what it does as a diff or a plan, or leave it out. `git mfc run` lands what a command changes.";
     this.scanner.doubt({ message: "this command would change files, and mfc does not run it", hint, holds });
   }

@@ -3,18 +3,19 @@ import type { Scanner } from "./scanner.js";
 const REASONING = "(?:think|thinking|thought|reasoning|scratchpad)>";
 const REASONING_START = new RegExp(`^\\s*<${REASONING}`);
 const REASONING_END = new RegExp(`</${REASONING}`);
-const STRAY_REASONING_END = new RegExp(`^\\s*</${REASONING}|</${REASONING}\\s*$`);
+/** A tag that a sentence only speaks of. */
+const MENTION = new RegExp(`[ \`]</${REASONING}.*\\S|<${REASONING} +\\p{Ll}`, "u");
 const DRAFT = /^(?:```|\+\+\+ |\*\*\* Begin Patch|[<-]{5,9} ?SEARCH|<write_to_file>)/m;
 
 /** The text up to a marker that follows a tag, or up to a tag that begins a change. */
 const BEFORE_MARKER = /^.*?(?:<[^<>]+>|<!\[CDATA\[)\s*(?=<{5}|-{3}|\*{3} |diff -|@@|```)|^.+?(?=<write_to_file>)(?<!`)/;
-const TAG = /<(\/?)([\w:-]+)[^<>]*>|<!\[(CDATA)\[|(\]\]>)/g;
+const TAG = /<(\/?)([\w:-]+)(?:\s[^<>]*)?\/?>|<!\[(CDATA)\[|(\]\]>)/g;
 const PATH_KEY = "(?:(?:file|target)?[_-]?(?:path|file|filename))";
 const NAMING = new RegExp(
-  `<(?:${PATH_KEY}|parameter[ =](?:name=)?"?${PATH_KEY}"?)>([^<>]+)<|<(?:[\\w:-]+ (?:[^<>]* )?${PATH_KEY}|file name)=["']([^"']+)`,
+  `<(?:${PATH_KEY}|parameter[ =](?:name=)?"?${PATH_KEY}"?)>([^<>]+)<|<(?:[\\w:-]+ (?:[^<>]* )?${PATH_KEY}|file name)=["']([^"']+)|<\\w*artifact [^<>]*title="([^"\\s]+\\.\\w+)"`,
   "i",
 );
-const READING_TOOL = /<[^<>/]*(?:read|list|view|search_files)[^<>]*>/i;
+const READING_TOOL = /<(?:\w+[ =](?:name=)?"?)?(?:read|list|view|search_files)(?:_\w+)?"?[\s>]/i;
 
 /** The closing tags that may follow a change's last marker on its line, and a stray `>`. */
 export const AFTER_MARKER = String.raw`(?:[\s>]|</[\w:-]+>|\]\]>)*$`;
@@ -24,6 +25,8 @@ export class Tags {
   private readonly open = new Set<string>();
   /** Where a diff's last line ends with a tag that was open, by the tag. */
   private readonly endsOfDiffs = new Map<string, number>();
+  /** No reasoning ends between the scanner and this line. */
+  private searchedTo = 0;
   /** A file that a tag has named since the last change. */
   private named: { path: string; at: number } | undefined;
 
@@ -46,7 +49,7 @@ export class Tags {
   follow(text: string, wraps = /^\s*<.*>\s*$/.test(text)): void {
     const { scanner } = this;
     if (!text.includes(">") && !text.includes("<")) return;
-    if (!scanner.fence && scanner.afterChange > 0 && STRAY_REASONING_END.test(text)) {
+    if (!scanner.fence && scanner.afterChange > 0 && REASONING_END.test(text) && !MENTION.test(text)) {
       const message = "reasoning ends here, so the changes above may be drafts";
       scanner.doubt({ message, hint: "Leave out the reasoning, or put its opening tag before it." });
     }
@@ -57,7 +60,7 @@ export class Tags {
     }
     const path = NAMING.exec(text)?.slice(1).join("").trim();
     // Example code has paths too, as in <Route path="/users">.
-    if (!path || (scanner.fence && !/\.\w+$/.test(path))) return;
+    if (!path || (scanner.fence && (!/\.\w+$/.test(path) || text.includes("/>")))) return;
     if (READING_TOOL.test(scanner.text(Math.max(scanner.at - 3, scanner.afterChange)) + text)) return;
     this.doubtNamed(false);
     this.named = { path, at: scanner.at };
@@ -95,12 +98,17 @@ export class Tags {
     const { scanner } = this;
     const { at, fence } = scanner;
     if (fence && fence.at !== at - 1) return false;
-    let end = at;
+    let end = Math.max(at, this.searchedTo);
     while (end < scanner.lines.length && !REASONING_END.test(scanner.line(end))) end += 1;
+    this.searchedTo = end;
     const closing = REASONING_END.exec(scanner.line(end));
     if (!closing && fence) return false;
     if (!closing) throw scanner.cutOff(`the reasoning of line ${at + 1}`);
     if (DRAFT.test(scanner.text(at, end))) {
+      if ([at, end].some((index) => MENTION.test(scanner.line(index).slice(0, 2000)))) {
+        const hint = "Leave out the reasoning, or put backticks round a tag that is only mentioned.";
+        throw scanner.error(`the changes from here to line ${end + 1} may or may not be drafts`, hint);
+      }
       scanner.warnings.push(`Lines ${at + 1} to ${end + 1} are reasoning, so the drafts in them were left out.`);
     }
     scanner.afterReasoning = scanner.at = end;
