@@ -9,7 +9,7 @@ const ASKS = new RegExp(
   `${LEAD}(?:add|append|insert|put|paste|create|write|save|update|edit|modify|change|replace)\\b`,
   "i",
 );
-const CREATES = /\b(?:create|save|new file)\b/i;
+const CREATES = /\b(?:create|save|new file|called|named)\b/i;
 /** Words that offer code as a file's text, and do not just quote it. */
 const OFFERS = /\b(?:here(?:'s| is)|new|updated|should|becomes|full|complete|contents?)\b/i;
 const REMOVAL = new RegExp(
@@ -19,6 +19,7 @@ const REMOVAL = new RegExp(
 );
 const COMMENT = /^\s*(?:#|\/\/|--|;|\/\*|<!--)\s+(?:file(?: ?name|path)?:|path:)?\s*([^\s:]+)(?:\s*$|:| [(*—-])/i;
 const NAME_WITHOUT_DOT = /(?:^|[`*]|# )([A-Z][a-z]+file)(?:$|[`*:])/;
+const PRODUCT = /^[A-Z][a-z]+\.js$/;
 const START_OF_FILE = /^\W*(?:START|BEGIN)(?: OF)? FILE:? (\S+)/i;
 
 /** Whether the language has the extension's letters in their order, as "python" has those of `.py`. */
@@ -61,9 +62,11 @@ function candidatesIn(sentence: string, language: string, isNearest: boolean): C
     if (!isNearest && /^[-*] /.test(sentence)) return [];
     return [{ path: bare, isSure: isNearest, ifMissing: isNearest || isFile(bare), ifThere: true }];
   }
-  const [asks, offers] = [ASKS.test(sentence), OFFERS.test(sentence)];
+  const [asks, offers] = [ASKS.test(sentence) || /\bneeds\b/.test(sentence), OFFERS.test(sentence)];
   const isHeading = isNearest || /^(?:#|\*\*)/.test(sentence);
-  const paths = mentionsIn(sentence).flatMap(({ path, standsOut }) => (standsOut ? path : []));
+  const paths = mentionsIn(sentence).flatMap(({ path, standsOut }) =>
+    standsOut || (asks && !PRODUCT.test(path)) ? path : [],
+  );
   return [...paths, ...(withoutDot === undefined ? [] : [withoutDot])].map((path) => ({
     path,
     isSure: asks && isNearest,
@@ -81,9 +84,11 @@ function candidatesOf(scanner: Scanner, at: number, info: string): Candidate[] {
   const sentences = sentencesAbove(scanner, at);
   if (/\brun\b[^.]*:$/i.test(sentences[0] ?? "") && !CREATES.test(sentences[0] ?? "")) return titled;
 
-  // Commands and their output are seldom a file's text, unless the very sentence above says so.
+  // Commands and their output are seldom a file's text, unless the very sentence above says so and they do not use the file.
   const isOutput = SHELL_LANGUAGE.test(language) || /^(?:te?xt|output|log)$/i.test(language);
-  const fits = ({ path, isSure }: Candidate): boolean => !isOutput || isSure === true || isIn(language, path);
+  const code = scanner.text(at + 1, Math.min(scanner.at, at + 20));
+  const fits = ({ path, isSure }: Candidate): boolean =>
+    !isOutput || isIn(language, path) || ((isSure === true || path.startsWith(".")) && !code.includes(path));
   const top = [at + 1, at + 2].map((index) => scanner.line(index).slice(0, 500));
   const [first = "", second = ""] = top;
   const inCode = [
@@ -100,6 +105,14 @@ function candidatesOf(scanner: Scanner, at: number, info: string): Candidate[] {
 
 /** Doubts a code block that has a file's name on or above it. With `writesFiles`, its commands were read as changes. */
 export function doubtCodeBlock(scanner: Scanner, { at, info }: Pick<Fence, "at" | "info">, writesFiles = false): void {
+  const [sentence = ""] = sentencesAbove(scanner, at);
+  if (!writesFiles && ASKS.test(sentence) && /\b(?:same|this|that|the) file\b(?! [`*])/.test(sentence)) {
+    scanner.doubt({
+      at,
+      message: "this code block seems meant for a file, but does not say what it replaces",
+      hint: HINT,
+    });
+  }
   for (const { path, isSure, ifMissing, ifThere } of candidatesOf(scanner, at, info)) {
     const isCertain = isSure && !writesFiles;
     const holds = async (known: Known): Promise<boolean> =>

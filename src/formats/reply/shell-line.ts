@@ -12,9 +12,10 @@ export interface Command {
   heredoc?: string;
 }
 
+/** Without a prompt, and without the arrows of prose and output. */
 function entriesOf(line: string): parse.ParseEntry[] {
   try {
-    return parse(line.replace(/^\s*\$ /, ""), (name) => `$${name}`);
+    return parse(line.replace(/^\s*\$ | [-=]> /g, " "), (name) => `$${name}`);
   } catch {
     return [];
   }

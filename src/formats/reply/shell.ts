@@ -10,13 +10,13 @@ export const SHELL_LANGUAGE = /^(?:(?:ba|z|da|k|fi|pw)?sh|(?:power)?shell|cmd|co
 const COMMAND_START =
   /^\s*(?:\$ |\(?(?:cd|pushd|popd|mkdir|cat|tee|echo|printf|sed|perl|rm|mv|cp|ln|touch|chmod|git|patch|apply_patch)\b|\)\s*$)/;
 const LONGEST_PATH = 4096;
-const BRANCHING = /^(?:if|for|while|until|case|function|\{)$/;
+const BRANCHING = /^(?:if|for|while|until|case|function|\{|ssh)$/;
 const ONLY_PREPARES = /^(?:cd|pushd|popd|mkdir|set|)$/;
 /** A command that a tool's tag or a sentence asks to have run. */
 const QUOTED_COMMAND = /<command>(.*?)(?:<\/command>|$)|\b(?:[Rr]un|[Ee]xecute):? `([^`]+)`/;
 /** The places of a machine where no project lives. */
 const ELSEWHERE = /^(?:\/(?:tmp|var|etc|dev|usr|private)\/|(?:~|\$HOME)\/\.|\$TMPDIR\/)/;
-const SCRIPTED_WRITE = /\.write(?:_text|_bytes|lines)?\(|\bwriteFile(?:Sync)?\(/;
+const SCRIPTED_WRITE = /\.write(?:_text|_bytes|lines)?\(|\b(?:writeFile|unlink|rename)(?:Sync)?\(/;
 
 /** Follows the shell commands around a reply's changes, which are never run: where they lead, and what they would do. */
 export class Shell {
@@ -31,7 +31,7 @@ export class Shell {
   private lastLine: number | undefined;
   private unrun: number[] = [];
   private script = { hasHeredoc: false, hasChange: false };
-  /** The commands may be skipped or repeated from here on. */
+  /** From here on, the commands may be skipped, repeated or run somewhere else. */
   isBranching = false;
 
   constructor(
@@ -127,6 +127,8 @@ export class Shell {
 
   private suspect(command: Command): void {
     const { script } = this;
+    const [name = "", option = "", inner = ""] = command.words;
+    if (/^\w*sh$/.test(name) && /^-\w*c$/.test(option)) return commandsOn(inner).forEach((one) => this.suspect(one));
     // A folder that mfc cannot see may be the root.
     const place = (path: string): string | undefined =>
       this.isElsewhere(path) ? undefined : /^[~/$]/.test(this.tidy(this.resolve(path))) ? path : this.resolve(path);
