@@ -76,6 +76,12 @@ testCasesInMemory({
     /taken to be the repository's root/,
   ],
   "cd to a placeholder": [TWINS, piped("cd path/to/repo && git apply", gitDiff("a.txt")), { "a.txt": "A\n" }],
+  "cd with a space and no quotes": [
+    TWINS,
+    fence(piped("cd web app && cat > n", "n\n"), "sh"),
+    "INVALID_PLAN",
+    /web app is not/,
+  ],
   "cd as a word": [TWINS, `cd into it, and apply:\n${gitDiff("a.txt")}`, { "a.txt": "A\n" }],
   "cd to what may be a folder": [
     TWINS,

@@ -141,11 +141,11 @@ test("every route refuses bad input, a wrong token and an unknown id, and change
   const routes = Object.entries(document.paths).flatMap(([path, methods]) =>
     Object.keys(methods).map((method) => [method.toUpperCase(), path]),
   );
-  assert.equal(routes.length, 15);
+  assert.equal(routes.length, 18);
   for (const [method, pattern] of routes) {
     const path = (id = ids[pattern.split("/")[2]], taskId = "T-1") =>
       pattern.replace("{id}", id).replace("{taskId}", taskId);
-    const sound = pattern.endsWith("answer") ? { answer: "red" } : undefined;
+    const sound = { answer: { answer: "red" }, land: { source: "main" } }[pattern.split("/").at(-1)];
     for (const authorization of [undefined, "Bearer wrong", `Bearer ${token}x`, token, `Basic ${token}`]) {
       const { status, json } = await request(method, path(), sound, authorization ? { authorization } : {});
       assert.deepEqual([status, json.error.code], [401, "UNAUTHORIZED"], `${method} ${pattern}`);

@@ -120,7 +120,8 @@ export class Shell {
     }
     if (name === "popd" || (name === "cd" && first === "-")) this.folders.pop();
     // "cd into the project" is prose.
-    else if (/^(?:cd|pushd)$/.test(name) && operands.length < 2) this.folders.push(enter(operands[0] ?? "~"));
+    else if (/^(?:cd|pushd)$/.test(name) && (operands.length < 2 || this.scanner.fence))
+      this.folders.push(enter(operands.join(" ") || "~"));
     const option = /^(?:git\0-C\0|patch\0(?:.*\0)?-d\0?|.*\0--directory[=\0])([^\0]+)/.exec(words.join("\0"))?.[1];
     if (name !== "") this.folderOfHeredoc = option === undefined ? undefined : enter(option);
   }
