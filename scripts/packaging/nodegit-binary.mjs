@@ -82,6 +82,8 @@ async function compile(packageDir, logFile, say) {
     CFLAGS: "-UGIT_GSSAPI -w",
     CXXFLAGS: "-O0 -w",
     JOBS: String(os.availableParallelism()),
+    // Under `npm run --silent`, the log would not say why a build failed.
+    npm_config_loglevel: "info",
     ...localHeaders(),
   };
   const gyp = createRequire(path.join(packageDir, "package.json")).resolve("node-gyp/bin/node-gyp.js");
