@@ -1,6 +1,6 @@
 import { readSource, tipOf, withRepositoryPaths, type PlanRequest } from "../engine/index.js";
 import { MfcError } from "../model/errors/errors.js";
-import { filesOf, lacksContent, touchedPathsOf, type FileChange } from "../model/plan.js";
+import { filesOfInput, lacksContent, touchedPathsOf, type FileChange } from "../model/plan.js";
 import type { Task } from "../model/task.js";
 
 interface Generated {
@@ -13,9 +13,7 @@ export async function readChange(request: PlanRequest, change: string): Promise<
   // A generator is given paths from the root, wherever the build was started.
   const context = { ...request.context, cwd: request.context.root };
   const { input, warnings } = await readSource({ ...request, context, options: { skipChecks: true } }, change);
-  const files = (input.files ?? filesOf({ phases: input.phases ?? [] })).map((file) =>
-    withRepositoryPaths(request.context.root, file),
-  );
+  const files = filesOfInput(input).map((file) => withRepositoryPaths(request.context.root, file));
   return { files, warnings: [...warnings, ...(input.checks ? ["The generator's own checks were not run."] : [])] };
 }
 

@@ -5,6 +5,12 @@ export function ancestorsOf(path: string): string[] {
   return folders;
 }
 
+/** The paths that lie in none of the others, each once. */
+export function outermost(paths: string[]): string[] {
+  const all = new Set(paths);
+  return [...all].filter((path) => !ancestorsOf(path).some((folder) => all.has(folder)));
+}
+
 /** The folder (empty for the root) and the name of a repository path. */
 export function splitPath(path: string): [folder: string, name: string] {
   const slash = path.lastIndexOf("/");

@@ -1,7 +1,8 @@
 import { MfcError, refusal } from "../model/errors/errors.js";
 import { LIMITS, planTooLarge } from "../model/limits.js";
 import type { InputFormat } from "../model/options.js";
-import { filesOf, type FileChange, type PlanInput } from "../model/plan.js";
+import { filesOfInput, type FileChange, type PlanInput } from "../model/plan.js";
+import { unique } from "../base/collections.js";
 import { lineAt } from "../base/text.js";
 import { combine } from "./reply/combine.js";
 import { firstDoubt } from "./reply/doubts.js";
@@ -63,9 +64,9 @@ export async function readPlan(source: PlanSource, lookup: Lookup, format?: Inpu
   const read = document
     ? await fromDocument(document)
     : validatePlan({ value: { ...commitOf(found), files: await fromRootOrHere(scanner, lookup, readFrom) } });
-  const doubt = await firstDoubt(scanner, read.files ?? filesOf({ phases: read.phases ?? [] }), input, lookup);
+  const doubt = await firstDoubt(scanner, filesOfInput(read), input, lookup);
   if (doubt) throw doubt;
-  return { input: read, warnings: [...new Set(scanner.warnings)] };
+  return { input: read, warnings: unique(scanner.warnings) };
 }
 
 /** Refuses a plan that is not Unicode. Guessing its encoding could silently corrupt the files that it writes. */

@@ -192,6 +192,11 @@ export function filesOf(plan: { phases: { files: FileChange[] }[] }): FileChange
   return plan.phases.flatMap((phase) => phase.files);
 }
 
+/** An input's changes, whether it lists them as files or in phases. */
+export function filesOfInput({ files, phases = [] }: PlanInput): FileChange[] {
+  return files ?? filesOf({ phases });
+}
+
 /** The existing file that a change starts from, if any. */
 export function sourcePathOf(file: FileChange): string | undefined {
   return file.from ?? (file.operation === "create" ? undefined : file.path);

@@ -21,12 +21,11 @@ import { bestEffort, ifPresent } from "../system/files.js";
 import { listProjectFiles, readIfReadable } from "../system/project-files.js";
 import { tipOf } from "../engine/repo/commits.js";
 import { readConfig } from "../engine/repo/context.js";
+import { FILE_BYTES } from "../engine/impact/load.js";
 import { readCorpus } from "../engine/impact/rank.js";
 import { argumentPath, invalidPath } from "../engine/repo/paths.js";
 import { planOnly } from "./plan.js";
 import type { PlanRequest } from "../engine/input/request.js";
-
-const LARGEST_FILE = 1024 * 1024;
 
 type RequirementOptions = Pick<PlanOptions, "touch" | "choose">;
 
@@ -110,7 +109,7 @@ export function identifyInFolder(root: string, given: FeatureRequirement): FileC
     .filter((file) => !isSkippedPath(file))
     .map((file) => {
       const place = path.join(root, file);
-      const bytes = bestEffort(() => (fs.statSync(place).size < LARGEST_FILE ? fs.readFileSync(place) : undefined));
+      const bytes = bestEffort(() => (fs.statSync(place).size < FILE_BYTES ? fs.readFileSync(place) : undefined));
       return { path: file, facts: bytes ? readFacts(bytes, syntaxOf(file), counter) : NO_FACTS };
     });
   return describe(requirement, learnLayout(outline, texts), openCorpus(buildCorpus(withoutGenerated(known), [])), [])

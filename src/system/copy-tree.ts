@@ -26,6 +26,9 @@ export function ifReadable<T>(action: () => T): T | undefined {
 export const lstatIfReadable = (file: string): fs.Stats | undefined =>
   ifReadable(() => fs.lstatSync(file, { throwIfNoEntry: false }));
 export const listIfReadable = (folder: string): string[] => ifReadable(() => fs.readdirSync(folder)) ?? [];
+/** `undefined` for anything but a link. */
+export const readLinkIfReadable = (file: string): string | undefined =>
+  ifReadable(() => (lstatIfReadable(file)?.isSymbolicLink() ? fs.readlinkSync(file) : undefined));
 
 /** Replaces `copy` with a copy of the file, link or folder `source`. */
 export function copyTree(source: string, copy: string, rules: CopyRules): void {

@@ -133,13 +133,18 @@ export function structureEvidence(corpus: Corpus, query: Query, likeness: Column
   return [named, { columns, explain }];
 }
 
+/** Whether the file writes the model whose name has these stems, or is named for it. */
+export function isInSlice({ nameStems, folderStems, structure }: CorpusFile, stems: string[]): boolean {
+  return (
+    structure.writes.includes(stems.join("")) ||
+    stems.every((stem) => nameStems.includes(stem) || folderStems.includes(stem))
+  );
+}
+
 /** The slices of the models that the seeds are named for, or write. */
 export function modelLinks(corpus: Corpus, seeds: Seed[]): Link {
-  const isAbout = ({ nameStems, folderStems, structure }: CorpusFile, stems: string[]): boolean =>
-    structure.writes.includes(stems.join("")) ||
-    stems.every((stem) => nameStems.includes(stem) || folderStems.includes(stem));
   const slices = slicesBy(corpus, (stems) =>
-    seeds.reduce((sum, { file, weight }) => sum + (isAbout(required(corpus.files[file]), stems) ? weight : 0), 0),
+    seeds.reduce((sum, { file, weight }) => sum + (isInSlice(required(corpus.files[file]), stems) ? weight : 0), 0),
   );
   return { columns: sliceEvidence(corpus, slices).columns, describe: () => false };
 }

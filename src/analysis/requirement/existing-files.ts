@@ -4,6 +4,8 @@ import type { ImpactedFile } from "../../model/impact.js";
 import type { Area, Requirement } from "../../model/requirement.js";
 import type { Corpus, CorpusFile } from "../impact/corpus.js";
 import { rankFiles } from "../impact/rank.js";
+import { isInSlice } from "../impact/structure-evidence.js";
+import { keyOf } from "../impact/structure.js";
 import { stemsIn } from "../impact/words.js";
 import type { Layout } from "./layout.js";
 import type { Name } from "./names.js";
@@ -51,24 +53,24 @@ export function likeliest(candidates: Candidate[]): Candidate[] {
     .slice(0, MOST_FILES);
 }
 
+function declares({ structure }: CorpusFile, key: string): boolean {
+  return structure.models.some(({ name }) => keyOf(name) === key);
+}
+
 /** Whether the file declares the entity, writes it, or is named for it. */
 export function isAbout(entity: Name): (file: CorpusFile) => boolean {
-  const stems = stemsIn(entity);
-  const key = stems.join("");
-  return ({ nameStems, folderStems, structure }) =>
-    stems.every((stem) => nameStems.includes(stem) || folderStems.includes(stem)) ||
-    structure.writes.includes(key) ||
-    structure.models.some(({ name }) => stemsIn(name).join("") === key);
+  const [stems, key] = [stemsIn(entity), keyOf(entity)];
+  return (file) => isInSlice(file, stems) || declares(file, key);
 }
 
 /** A new field passes through every layer of its model. Gives the likeliest files of each, with what each is to do. */
 export function sliceOf(entity: Name, candidates: Candidate[]): [Candidate, task: string][] {
-  const key = stemsIn(entity).join("");
-  const slice = candidates.filter(({ file }) => !file.isTest && isAbout(entity)(file));
+  const [key, isOwn] = [keyOf(entity), isAbout(entity)];
+  const slice = candidates.filter(({ file }) => !file.isTest && isOwn(file));
   const isValidator = ({ path, file }: Candidate): boolean =>
     file.structure.models.length === 0 && VALIDATOR.test(path.split("/").slice(-2).join());
   const layers: [task: string, most: number, fits: (candidate: Candidate) => boolean][] = [
-    ["Declare", 1, ({ file }) => file.structure.models.some(({ name }) => stemsIn(name).join("") === key)],
+    ["Declare", 1, ({ file }) => declares(file, key)],
     ["Store", 2, ({ file }) => file.structure.writes.includes(key)],
     ["Validate", 1, isValidator],
     ["Accept and return", 1, (one) => one.area === "api" && !isValidator(one)],

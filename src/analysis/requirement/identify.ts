@@ -44,10 +44,8 @@ export function identifyFiles(
   const { description, criteria } = requirement;
   const candidates = rankCandidates(corpus, layout, requirement, touched);
   const { newField } = parseQuery(description);
-  const owned = (entity: Name): string[] =>
-    corpus.files
-      .filter((file) => file.isSource && !file.isMigration && !isAside(file.path) && isAbout(entity)(file))
-      .map(({ path }) => path);
+  const sources = corpus.files.filter((file) => file.isSource && !file.isMigration && !isAside(file.path));
+  const owned = (entity: Name): string[] => sources.filter(isAbout(entity)).map(({ path }) => path);
   const named = entitiesOf(requirement, layout).filter(
     (entity) =>
       !mentions(`${newField ?? ""} field`, entity) &&

@@ -13,7 +13,7 @@ export interface Memory<Entry> {
 
 const MOST_COMMITS = 3000;
 /** A file past the first limit, and every file past the second, is ranked by its path and history alone. */
-const FILE_BYTES = 1024 * 1024;
+export const FILE_BYTES = 1024 * 1024;
 const TOTAL_BYTES = 128 * 1024 * 1024;
 
 /** The commits up to `commit`, newest first. */

@@ -2,7 +2,14 @@ import type { Snapshot } from "../../git/objects/snapshot.js";
 import { listSome } from "../../base/collections.js";
 import { describeProblem, type Problem } from "../../model/errors/errors.js";
 import { fileTooLarge, LIMITS, planTooLarge, tooManyFiles } from "../../model/limits.js";
-import { filesOf, lacksContent, type ChangePlan, type FileChange, type PlanInput } from "../../model/plan.js";
+import {
+  filesOf,
+  filesOfInput,
+  lacksContent,
+  type ChangePlan,
+  type FileChange,
+  type PlanInput,
+} from "../../model/plan.js";
 import type { ImportsByFile } from "../../model/results.js";
 import { buildGraph, graphProblems, numberPhases, respectsGraph, toPhases } from "../../plan/order/graph.js";
 import { pathFault } from "../../plan/path-rules.js";
@@ -40,7 +47,7 @@ export async function order(
   head: Snapshot,
   { warnings = [], byImports = false }: Ordering,
 ): Promise<OrderedPlan> {
-  const oversized = limitProblems(input.files ?? filesOf({ phases: input.phases ?? [] }));
+  const oversized = limitProblems(filesOfInput(input));
   // Neither ordered nor logged: either would cost what the limit is there to prevent.
   if (oversized.length > 0) return makePlan(context, { featureId: input.featureId, phases: [] }, oversized);
   const groups = (input.phases?.map((phase) => phase.files) ?? [input.files ?? []]).map((files) =>

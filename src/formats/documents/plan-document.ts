@@ -1,6 +1,6 @@
 import { MfcError, refusal, refuseIfAny, type Problem } from "../../model/errors/errors.js";
 import { LIMITS, tooManyFiles } from "../../model/limits.js";
-import { planInputSchema, type FileChange, type PlanInput } from "../../model/plan.js";
+import { filesOfInput, planInputSchema, type FileChange, type PlanInput } from "../../model/plan.js";
 import { validate } from "../../model/errors/validate.js";
 import { parseJson, type ParsedDocument } from "./json.js";
 import type { DocumentSpan } from "../reply/plan-span.js";
@@ -85,7 +85,7 @@ function normalised(value: unknown): unknown {
 export function validatePlan({ value, lineOf }: ParsedDocument): PlanInput {
   const hint = "Correct the plan. `git mfc schema` prints its format.";
   const plan = validate(planInputSchema, normalised(value), { code: "INVALID_PLAN", hint, lineOf });
-  refuseIfAny((plan.files ?? plan.phases?.flatMap((phase) => phase.files) ?? []).flatMap(patchProblems));
+  refuseIfAny(filesOfInput(plan).flatMap(patchProblems));
   return plan;
 }
 

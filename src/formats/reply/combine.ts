@@ -56,9 +56,9 @@ export async function combine(found: Scan, input: InputText, lookup: Lookup, sta
     }
     previous = given.to ?? undefined;
     const spelled = async (name: string | null): Promise<string | null> => {
-      const path =
-        name === null || isFromGit ? name && input.decode(name) : await pathInReply(input.decode(name), inFolder);
-      if (path !== undefined) return path === null ? null : placed(path);
+      if (name === null) return null;
+      const path = isFromGit ? input.decode(name) : await pathInReply(input.decode(name), inFolder);
+      if (path !== undefined) return placed(path);
       throw error(
         `the backslash in ${name} could be an escape or a folder's end`,
         "Write the path without it, or with /.",

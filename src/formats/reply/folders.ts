@@ -5,6 +5,7 @@ import { MfcError } from "../../model/errors/errors.js";
 import { replacesContent, sourcePathOf, type FileChange } from "../../model/plan.js";
 import type { Scanner } from "./scanner.js";
 import type { Folder, Lookup } from "./section.js";
+import { isRelativePath } from "./shell-line.js";
 
 const PLACEHOLDER = /path\/to|your|\bmy|repo|project/i;
 
@@ -19,10 +20,10 @@ export async function folderAfterCd(
   { start, isWholeFile }: { start: string; isWholeFile: boolean },
   lookup: Lookup,
 ): Promise<string> {
-  const tidy = lookup.tidy(/^[~/$]/.test(cd.path) ? cd.path : nodePath.posix.join(start, cd.path));
+  const tidy = lookup.tidy(isRelativePath(cd.path) ? nodePath.posix.join(start, cd.path) : cd.path);
   const folder = tidy === "." ? "" : tidy;
   const hint = "Leave out the cd, and give each path from the repository's root.";
-  const isRelative = !/^[~/$]/.test(folder);
+  const isRelative = isRelativePath(folder);
   if (isRelative && (cd.isNew || (await isFolder(lookup, folder)))) return folder;
   // A placeholder, a variable or another machine's path most often stands for the root.
   if (isWholeFile || (isRelative && !PLACEHOLDER.test(folder))) {

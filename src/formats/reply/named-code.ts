@@ -77,11 +77,10 @@ function candidatesIn(sentence: string, language: string, isNearest: boolean): C
   }));
 }
 
-function candidatesOf(scanner: Scanner, at: number, info: string): Candidate[] {
+function candidatesOf(scanner: Scanner, at: number, info: string, sentences: string[]): Candidate[] {
   const language = /^[\w+#-]*/.exec(info)?.[0] ?? "";
   const title = titleOf(info);
   const titled = title === undefined ? [] : [{ path: title, isSure: true, ifMissing: true, ifThere: true }];
-  const sentences = sentencesAbove(scanner, at);
   if (/\brun\b[^.]*:$/i.test(sentences[0] ?? "") && !CREATES.test(sentences[0] ?? "")) return titled;
 
   // Commands and their output are seldom a file's text, unless the very sentence above says so and they do not use the file.
@@ -105,7 +104,8 @@ function candidatesOf(scanner: Scanner, at: number, info: string): Candidate[] {
 
 /** Doubts a code block that has a file's name on or above it. With `writesFiles`, its commands were read as changes. */
 export function doubtCodeBlock(scanner: Scanner, { at, info }: Pick<Fence, "at" | "info">, writesFiles = false): void {
-  const [sentence = ""] = sentencesAbove(scanner, at);
+  const sentences = sentencesAbove(scanner, at);
+  const [sentence = ""] = sentences;
   if (!writesFiles && ASKS.test(sentence) && /\b(?:same|this|that|the) file\b(?! [`*])/.test(sentence)) {
     scanner.doubt({
       at,
@@ -113,7 +113,7 @@ export function doubtCodeBlock(scanner: Scanner, { at, info }: Pick<Fence, "at" 
       hint: HINT,
     });
   }
-  for (const { path, isSure, ifMissing, ifThere } of candidatesOf(scanner, at, info)) {
+  for (const { path, isSure, ifMissing, ifThere } of candidatesOf(scanner, at, info, sentences)) {
     const isCertain = isSure && !writesFiles;
     const holds = async (known: Known): Promise<boolean> =>
       (isCertain || !known.isChanged(path)) && ((await known.exists(path)) ? ifThere : ifMissing);

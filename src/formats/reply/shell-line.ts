@@ -54,3 +54,8 @@ export function commandsOn(line: string): Command[] {
 export function operandsOf(words: string[]): string[] {
   return words.slice(1).filter((word) => !word.startsWith("-"));
 }
+
+/** Whether a path starts from the current folder, and not from `/`, `~` or a variable. */
+export function isRelativePath(path: string): boolean {
+  return !/^[~/$]/.test(path);
+}

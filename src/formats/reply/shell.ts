@@ -3,7 +3,7 @@ import { ancestorsOf } from "../../base/paths.js";
 import { changesOf, type Condition } from "./file-commands.js";
 import type { Scanner } from "./scanner.js";
 import type { Folder, Lookup } from "./section.js";
-import { commandsOn, operandsOf, type Command } from "./shell-line.js";
+import { commandsOn, isRelativePath, operandsOf, type Command } from "./shell-line.js";
 
 export const SHELL_LANGUAGE = /^(?:(?:ba|z|da|k|fi|pw)?sh|(?:power)?shell|cmd|console|terminal)\b/i;
 /** Where output or prose may stand too, only a line that begins like this is taken for commands. */
@@ -102,7 +102,7 @@ export class Shell {
   }
 
   private resolve(path: string): string {
-    const from = /^[~/$]/.test(path) ? "" : (this.folders.at(-1)?.path ?? "");
+    const from = isRelativePath(path) ? (this.folders.at(-1)?.path ?? "") : "";
     return nodePath.posix.join(from, path).slice(0, LONGEST_PATH);
   }
 
@@ -132,7 +132,7 @@ export class Shell {
     if (/^\w*sh$/.test(name) && /^-\w*c$/.test(option)) return commandsOn(inner).forEach((one) => this.suspect(one));
     // A folder that mfc cannot see may be the root.
     const place = (path: string): string | undefined =>
-      this.isElsewhere(path) ? undefined : /^[~/$]/.test(this.tidy(this.resolve(path))) ? path : this.resolve(path);
+      this.isElsewhere(path) ? undefined : isRelativePath(this.tidy(this.resolve(path))) ? this.resolve(path) : path;
     for (const holds of changesOf(command, { place, isInScript: () => script.hasChange })) this.refuse(holds);
   }
 

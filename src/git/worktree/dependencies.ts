@@ -1,7 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
-import { unique } from "../../base/collections.js";
-import { ancestorsOf, isWithin, splitPath } from "../../base/paths.js";
+import { ancestorsOf, isWithin, outermost, splitPath } from "../../base/paths.js";
 import { listIfReadable, lstatIfReadable } from "../../system/copy-tree.js";
 import { partsOf } from "../../system/mirror.js";
 import { sha256 } from "../../system/plain-files.js";
@@ -72,13 +71,12 @@ export async function findDependencies(
     )
     .filter((file) => INSTALLED_IF_IGNORED.test(file));
   const ignored = await ignoredAmong(checkout, perhaps);
-  const found = new Set([
+  return outermost([
     ...all.filter((file) => splitPath(file)[1] === NODE_MODULES || isVirtualEnvironment(path.join(root, file))),
     ...perhaps.filter((file) => ignored.has(file)),
     ...named.filter((file) => isUntracked(file) && lstatIfReadable(path.join(root, file))),
     ...wanted,
   ]);
-  return unique(found).filter((file) => !ancestorsOf(file).some((folder) => found.has(folder)));
 }
 
 /** Changes when the user installs into `paths`, but not when tests fill their caches there. */

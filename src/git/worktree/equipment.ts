@@ -3,7 +3,7 @@ import path from "node:path";
 import { unique } from "../../base/collections.js";
 import { isWithin, splitPath } from "../../base/paths.js";
 import type { WorktreeConfig } from "../../model/config.js";
-import { copyTree, ifReadable, lstatIfReadable } from "../../system/copy-tree.js";
+import { copyTree, ifReadable, lstatIfReadable, readLinkIfReadable } from "../../system/copy-tree.js";
 import { listFolder, makeParent, removeTree, sha256, writeNew } from "../../system/files.js";
 import { Redirects } from "../../system/redirects.js";
 import { DiskView } from "../checkout/disk.js";
@@ -176,9 +176,7 @@ export class Equipment {
     if (changed.some((part) => !rules.keepsTime(this.path(part)))) outdate(root, [...kept, CARGO_TARGET]);
 
     for (const file of survey.links) {
-      const committed = ifReadable(
-        () => lstatIfReadable(this.path(file))?.isSymbolicLink() && fs.readlinkSync(this.path(file)),
-      );
+      const committed = readLinkIfReadable(this.path(file));
       const here = committed && path.isAbsolute(committed) && this.redirects.apply(committed);
       if (here && here !== committed) this.links.set(file, [committed, here]);
     }

@@ -1,5 +1,6 @@
 import path from "node:path";
-import { ancestorsOf, isWithin } from "../../base/paths.js";
+import { unique } from "../../base/collections.js";
+import { isWithin, outermost } from "../../base/paths.js";
 import type { CopyRules } from "../../system/copy-tree.js";
 import { intactParts, mirror, partsOf, signature, type MirrorState } from "../../system/mirror.js";
 import { removeTree } from "../../system/plain-files.js";
@@ -97,11 +98,10 @@ export class Loans {
   /** Records what the set-up command has just done. `dependencies` and `untracked` are what the worktree has now. */
   noteInstallation({ key, tree, readsSources }: SetupRun, dependencies: string[], untracked: string[]): void {
     const { root, state } = this;
-    const known = new Set([...this.paths, ...dependencies]);
-    const paths = [...known].filter((file) => !ancestorsOf(file).some((folder) => known.has(folder)));
+    const paths = outermost([...this.paths, ...dependencies]);
     const signed = (parts: string[]): [string, string][] =>
       parts.map((part) => [part, signature(path.join(root, part))]);
-    const all = signed([...new Set([...Object.keys(state.copies), ...partsOf(root, paths)])]);
+    const all = signed(unique([...Object.keys(state.copies), ...partsOf(root, paths)]));
     const changed = all.filter(([part, now]) => state.copies[part]?.[2] !== now);
     const output = untracked.filter((file) => !paths.some((other) => isWithin(file, other) || isWithin(other, file)));
     for (const [part] of changed) delete state.copies[part];

@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { isWithin } from "../../base/paths.js";
-import { ifReadable, listIfReadable, lstatIfReadable } from "../../system/copy-tree.js";
+import { listIfReadable, lstatIfReadable, readLinkIfReadable } from "../../system/copy-tree.js";
 import { readIfReadable } from "../../system/project-files.js";
 import { OWN_FOLDER } from "./location.js";
 import { essenceOf, isLockfile } from "./manifests.js";
@@ -44,9 +44,7 @@ export function findNeighbours(
   };
 
   for (const link of links) {
-    const target = ifReadable(
-      () => lstatIfReadable(`${root}/${link}`)?.isSymbolicLink() && fs.readlinkSync(`${root}/${link}`),
-    );
+    const target = readLinkIfReadable(`${root}/${link}`);
     if (target && !path.isAbsolute(target)) reach(link, target);
   }
   const pending = new Set(manifests.filter((file) => !isLockfile(file)));

@@ -2,6 +2,7 @@ import { diffArrays } from "diff";
 import { LIMITS, fileTooLarge } from "../../model/limits.js";
 import type { Hunk, HunkLine } from "../../model/patch.js";
 import type { Edit } from "../../model/plan.js";
+import { unique } from "../../base/collections.js";
 import { lineAt, splitLines, toLf } from "../../base/text.js";
 import { lineEndingsOf, withLineEnding, type LineEndings } from "./line-endings.js";
 import { Lines, MOST_LISTED, TIERS } from "./lines.js";
@@ -52,7 +53,7 @@ export function replaceLines(
 ): Range | undefined {
   const [old, next] = [wholeLines(toLf(edit.search)), wholeLines(toLf(edit.replace))];
   const match = edit.search.trim() === "" ? undefined : lines.match(old, TIERS, 0, edit.all ? Infinity : MOST_LISTED);
-  const named = [...new Set(expected)].filter((at) => match && lines.matchesAt(old, match.tier, at));
+  const named = unique(expected).filter((at) => match && lines.matchesAt(old, match.tier, at));
   if (match && named.length === 1) match.starts = named;
   if (!match || (match.starts.length > 1 && !edit.all)) {
     if (match) report.ambiguous(name, match.starts);

@@ -29,11 +29,11 @@ function mending(
 
 /** A plan's text is exact, so only a search that misquotes the file counts against it. */
 export function editsWithPlainSpaces(file: string, edits: Edit[], report: EditReport): Edit[] {
-  const old = edits.map(({ search }) => search);
-  const all = edits.flatMap(({ search, replace }) => [search, replace]);
+  if (!edits.some(({ search }) => hasOne(search))) return edits;
   // An edit may search for what an earlier one wrote.
-  const mend =
-    old.some(hasOne) && mending(file, { old: old.slice(0, 1 + firstWritten(edits)), all, inexact: [] }, report);
+  const old = edits.slice(0, 1 + firstWritten(edits)).map(({ search }) => search);
+  const all = edits.flatMap(({ search, replace }) => [search, replace]);
+  const mend = mending(file, { old, all, inexact: [] }, report);
   return mend ? edits.map((edit) => ({ ...edit, search: mend(edit.search), replace: mend(edit.replace) })) : edits;
 }
 
