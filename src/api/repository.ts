@@ -12,7 +12,6 @@ import { generateAndLand } from "../agent/plan-writer.js";
 import { applyLogged, applySource } from "../engine/apply.js";
 import { rankImpact } from "../engine/impact/rank.js";
 import { makeRequest } from "../engine/input/make-request.js";
-import { landWork } from "../engine/land/land-work.js";
 import { recover } from "../engine/recovery/recover.js";
 import { withContext, type Context, type OpenedRepository } from "../engine/repo/context.js";
 import type { PlanSource } from "../formats/read-plan.js";
@@ -71,14 +70,15 @@ import { cancelPlan } from "../operations/queue.js";
 import { readFiles, type FileReading } from "../operations/read.js";
 import { moveAndLand, renameAndLand } from "../operations/refactor.js";
 import { runAndLand } from "../operations/run.js";
-import { startWorktree } from "../operations/start.js";
 import { readStatus } from "../operations/status.js";
 import { undo } from "../operations/undo.js";
 import { followEvents, lastSeq } from "../store/event-reader.js";
 import { EventWriter } from "../store/event-writer.js";
+import { loadLockModule } from "../system/native.js";
+import { landWork } from "../worktrees/land.js";
+import { startWorktree } from "../worktrees/start.js";
 import { Listeners } from "./listeners.js";
 import { checkOptions } from "./options.js";
-import { loadLockModule } from "../system/native.js";
 
 interface Abortable {
   signal?: AbortSignal;

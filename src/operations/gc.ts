@@ -1,7 +1,6 @@
 import { tellWarmCompiler } from "../analysis/warm/client.js";
 import { knownHomes, recoverBeforeWriting } from "../engine/recovery/recover.js";
 import { buildStoreOf, type Context } from "../engine/repo/context.js";
-import { forgetSource, sourceExists, sourceNotes } from "../engine/repo/source-notes.js";
 import { pinnedPlans, unpinCommit } from "../git/refs/refs.js";
 import { evictOrphans, sweepSlots } from "../git/worktree/pool.js";
 import { dropCaches } from "../store/cache.js";
@@ -9,6 +8,7 @@ import { Claim } from "../store/claims.js";
 import { isIdLike } from "../store/ids.js";
 import { sweepReadRecords } from "../store/read-records.js";
 import { allQueueFolders, liveTickets, ticketFiles } from "../store/tickets.js";
+import { forgetSource, sourceExists, sourceNotes } from "../worktrees/notes.js";
 
 export interface GcResult {
   worktreesRemoved: number;

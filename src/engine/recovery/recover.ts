@@ -15,7 +15,6 @@ import { lstat } from "../../system/files.js";
 import type { FileLock } from "../../system/lock.js";
 import { configure, type Context } from "../repo/context.js";
 import { lockTimeoutOf, tryRepositoryLock, waitForRepositoryLock } from "../repo/lock.js";
-import { forgetSource } from "../repo/source-notes.js";
 import { recoverPush } from "./push.js";
 import { recordRecovery } from "./record.js";
 
@@ -130,7 +129,6 @@ async function closeDeadPlans(context: Context, report: RecoveryReport): Promise
       if (record?.status === "executing") {
         await recordRecovery(context, planId, await landedCommit(context, planId, record.branch), report);
       }
-      if ((await plans.loadIfSound(planId))?.status !== "completed") await forgetSource(repository, planId);
       plans.removePartial(planId);
       await unpinCommit(repository, planId);
       sweepSlots(repository, await knownHomes(context), "crashed");

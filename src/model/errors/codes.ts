@@ -1,4 +1,4 @@
-/** Every cause that mfc reports, with its exit status. Both are public and never change. */
+/** Every cause that mfc reports, with its exit status. Both are public. */
 export const EXIT_CODES = {
   CHECK_FAILED: 1,
   CHECK_TIMED_OUT: 1,

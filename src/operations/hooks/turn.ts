@@ -2,11 +2,6 @@ import path from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { unique } from "../../base/collections.js";
 import { clip, clipStart } from "../../base/text.js";
-import { landWork, withTargetRules } from "../../engine/land/land-work.js";
-import { sourceIn, usualTarget } from "../../engine/land/source.js";
-import { commitsOf, takeWork } from "../../engine/land/work.js";
-import { recoverBeforeWriting } from "../../engine/recovery/recover.js";
-import { tipOf } from "../../engine/repo/commits.js";
 import type { Context } from "../../engine/repo/context.js";
 import { findCheckout } from "../../git/find-checkout.js";
 import { currentBranch, resolveCommit } from "../../git/refs/refs.js";
@@ -20,6 +15,8 @@ import type { ExecutionResult } from "../../model/results.js";
 import { pathFault } from "../../plan/path-rules.js";
 import { TurnRecords, type NotedEdit } from "../../store/turn-records.js";
 import { lstat } from "../../system/files.js";
+import { landWork } from "../../worktrees/land.js";
+import { targetOf, unlandedWork, type UnlandedWork } from "../../worktrees/unlanded.js";
 import { isInOwnWorktree, requireCheckout } from "./pre-commit.js";
 
 /** No client reliably ends a loop of hooks by itself. */
@@ -41,7 +38,7 @@ export async function endTurn(context: Context, options: TurnOptions): Promise<T
   const isMain = checkout.gitDir === repository.commonDir;
   if (isMain && own.length === 0) return { status: "idle" };
 
-  const target = await usualTarget(context, undefined);
+  const target = await targetOf(context, checkout);
   const isShared = isMain || (await currentBranch(repository, checkout.gitDir)) === target.ref;
   // A subagent that works in its parent's worktree leaves the whole of it to the end of the parent's turn.
   if (isShared ? own.length === 0 : own.length < noted.length) return { status: "idle" };
@@ -63,9 +60,9 @@ export async function endTurn(context: Context, options: TurnOptions): Promise<T
       ...(isSent ? { forAgent: reasonFor(error, target) } : { forUser: plain(forUser) }),
     };
   };
-  let work: WorkSummary | undefined;
+  let work: UnlandedWork | undefined;
   try {
-    work = await summariseWork(context, checkout, target, only);
+    work = await unlandedWork(context, checkout, only);
   } catch (thrown) {
     const error = toMfcError(thrown, context.signal);
     const isAgents = !isShared && ["OPERATION_IN_PROGRESS", "UNCOMMITTED_CHANGES", "NOT_A_FILE"].includes(error.code);
@@ -96,29 +93,6 @@ async function existing({ session }: Context, checkout: Checkout, edits: NotedEd
     files.map(async (file) => lstat(file) ?? head.entry(path.relative(checkout.root, file))),
   );
   return files.filter((_, at) => exists[at]);
-}
-
-interface WorkSummary {
-  tree: string;
-  /** Names the work together with the target's commit. */
-  onTarget: string;
-}
-
-/** Gives `undefined` if there is nothing to land. */
-async function summariseWork(
-  context: Context,
-  checkout: Checkout,
-  target: Target,
-  only: string[] | undefined,
-): Promise<WorkSummary | undefined> {
-  await recoverBeforeWriting(context);
-  const [source, tip] = await Promise.all([sourceIn(context, checkout), tipOf(context, target)]);
-  const paths = only?.map((file) => path.relative(checkout.root, file));
-  const work = await withTargetRules(context, target, source, paths, (there, config) =>
-    takeWork({ ...there, config }, source, tip, paths),
-  );
-  const hasWork = work.paths.length > 0 || (await commitsOf(checkout.git, work, tip)).length > 0;
-  return hasWork ? { tree: work.tree, onTarget: `${work.tree} ${tip}` } : undefined;
 }
 
 function isAgentsToFix(error: ErrorReport): boolean {

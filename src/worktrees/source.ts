@@ -1,6 +1,8 @@
 import path from "node:path";
-import { isWithin } from "../../base/paths.js";
-import { currentBranch, resolveCommit } from "../../git/refs/refs.js";
+import { isWithin } from "../base/paths.js";
+import { targetAt } from "../engine/repo/commits.js";
+import { committedConfig, configure, readConfig, type Context } from "../engine/repo/context.js";
+import { currentBranch, resolveCommit } from "../git/refs/refs.js";
 import {
   allCheckouts,
   branchTarget,
@@ -9,12 +11,10 @@ import {
   readIdleTarget,
   type Target,
   type TargetState,
-} from "../../git/refs/target.js";
-import { seenFrom, type Checkout, type GitRepository } from "../../git/repository.js";
-import { MfcError } from "../../model/errors/errors.js";
-import { realPath } from "../../system/files.js";
-import { targetAt } from "../repo/commits.js";
-import { committedConfig, configure, readConfig, type Context } from "../repo/context.js";
+} from "../git/refs/target.js";
+import { seenFrom, type Checkout, type GitRepository } from "../git/repository.js";
+import { MfcError } from "../model/errors/errors.js";
+import { realPath } from "../system/files.js";
 
 /** Where work to land is: in a worktree, on a branch, or in a commit. */
 export interface Source extends TargetState {

@@ -1,29 +1,30 @@
 import path from "node:path";
-import { CONFIG_FILE } from "../../formats/settings/config-document.js";
-import { isAncestor } from "../../git/refs/refs.js";
-import { isDetached, readTarget, type Target } from "../../git/refs/target.js";
-import type { Config } from "../../model/config.js";
-import { MfcError, toMfcError } from "../../model/errors/errors.js";
-import type { LandWorkOptions } from "../../model/options.js";
-import type { ExecutionResult, SourceSummary } from "../../model/results.js";
-import { pathFault } from "../../plan/path-rules.js";
-import { Claim } from "../../store/claims.js";
-import { lstat, realPath } from "../../system/files.js";
-import { execute } from "../execute.js";
-import { makeRequestFor } from "../input/make-request.js";
-import { makePlan } from "../input/order.js";
-import type { PlanRequest } from "../input/request.js";
-import { landPlan, type LandPlan } from "../pipeline.js";
-import { recoverBeforeWriting } from "../recovery/recover.js";
-import { tipOf } from "../repo/commits.js";
-import { committedConfig, readConfig, withCheckout, type Context } from "../repo/context.js";
-import { refuseInsideLanding } from "../repo/lock.js";
-import { forgetSource, noteSource, sourceNotes } from "../repo/source-notes.js";
-import type { LandedWork } from "../tree/keep-edits.js";
-import { moveSource, removeSource, stagedOnly } from "./move-source.js";
+import { execute } from "../engine/execute.js";
+import { makeRequestFor } from "../engine/input/make-request.js";
+import { makePlan } from "../engine/input/order.js";
+import type { PlanRequest } from "../engine/input/request.js";
+import { landPlan, type LandPlan } from "../engine/pipeline.js";
+import { recoverBeforeWriting } from "../engine/recovery/recover.js";
+import { tipOf } from "../engine/repo/commits.js";
+import { committedConfig, readConfig, withCheckout, type Context } from "../engine/repo/context.js";
+import { refuseInsideLanding } from "../engine/repo/lock.js";
+import type { LandedWork } from "../engine/tree/keep-edits.js";
+import { CONFIG_FILE } from "../formats/settings/config-document.js";
+import { isAncestor } from "../git/refs/refs.js";
+import { isDetached, readTarget, type Target } from "../git/refs/target.js";
+import type { Config } from "../model/config.js";
+import { MfcError, toMfcError } from "../model/errors/errors.js";
+import type { LandWorkOptions } from "../model/options.js";
+import type { ExecutionResult, SourceSummary } from "../model/results.js";
+import { pathFault } from "../plan/path-rules.js";
+import { Claim } from "../store/claims.js";
+import { lstat, realPath } from "../system/files.js";
+import { moveSource, stagedOnly } from "./move-source.js";
+import { forgetSource, noteSource, sourceNotes } from "./notes.js";
 import { planFromWork, type WorkToLand } from "./plan-for-base.js";
+import { removeSource } from "./remove.js";
 import { findSource, mainCheckout, targetFor, usualTarget, type Source } from "./source.js";
-import { takeWork, type Work } from "./work.js";
+import { takeWork, type Work } from "./take.js";
 
 /** Lands what a worktree, a branch or a commit holds as one checked commit, then moves the source to it. */
 export async function landWork(
@@ -113,6 +114,7 @@ async function landFrom(
 
   const land: LandPlan = async (execution) => {
     const work = (taken = await takeWork(execution.context, source, await tipOf(context, target), only));
+    for (const warning of work.warnings) execution.report.warn(warning);
     if (key !== undefined)
       await noteSource(repository, repository.git.withLock(execution.claim.fd), {
         planId,

@@ -4,11 +4,11 @@
 import fs from "node:fs";
 import path from "node:path";
 import * as z from "zod";
-import type { Git } from "../../git/exec/git.js";
-import { pinCommit, resolveRef, unpinCommit } from "../../git/refs/refs.js";
-import type { GitRepository } from "../../git/repository.js";
-import { parseStored } from "../../model/errors/stored.js";
-import { listFolder, lstat, readText, writeDurably } from "../../system/files.js";
+import type { Git } from "../git/exec/git.js";
+import { pinCommit, resolveRef, unpinCommit } from "../git/refs/refs.js";
+import type { GitRepository } from "../git/repository.js";
+import { parseStored } from "../model/errors/stored.js";
+import { listFolder, lstat, readText, writeDurably } from "../system/files.js";
 
 const FORMAT = 1;
 

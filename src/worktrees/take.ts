@@ -1,37 +1,28 @@
-import { isWithin } from "../../base/paths.js";
-import { uncommittedTree } from "../../git/checkout/uncommitted-tree.js";
-import type { Git } from "../../git/exec/git.js";
-import { commitOfPlan } from "../../git/landing/settle.js";
-import { buildTree } from "../../git/objects/build-tree.js";
-import { throwawayCommit } from "../../git/objects/commit.js";
-import { compareTrees } from "../../git/objects/diff.js";
-import { mergeCommits, mergeTrees, type MergePlace, type TreeMerge } from "../../git/objects/merge-trees.js";
-import { commitsLacking, type PastCommit } from "../../git/refs/history.js";
-import { isAncestor, mergeBase, resolveCommit } from "../../git/refs/refs.js";
-import { dependencyPatterns } from "../../git/worktree/dependencies.js";
-import { AGENT_CLIENTS } from "../../model/agent-clients.js";
-import type { Config } from "../../model/config.js";
-import { sameEntry, type EntryChange } from "../../model/entry.js";
-import { MfcError, refuseIfAny } from "../../model/errors/errors.js";
-import type { TakenWork } from "../repo/base.js";
-import { strayRepositories } from "../repo/commits.js";
-import type { ConfiguredContext, Context } from "../repo/context.js";
-import { sourceNotes, type SourceNote } from "../repo/source-notes.js";
-import { treeOf } from "../tree/write-tree.js";
+import type { TakenWork } from "../engine/repo/base.js";
+import type { ConfiguredContext, Context } from "../engine/repo/context.js";
+import { treeOf } from "../engine/tree/write-tree.js";
+import type { Git } from "../git/exec/git.js";
+import { commitOfPlan } from "../git/landing/settle.js";
+import { buildTree } from "../git/objects/build-tree.js";
+import { throwawayCommit } from "../git/objects/commit.js";
+import { compareTrees } from "../git/objects/diff.js";
+import { mergeCommits, mergeTrees, type MergePlace, type TreeMerge } from "../git/objects/merge-trees.js";
+import { commitsLacking, type PastCommit } from "../git/refs/history.js";
+import { isAncestor, mergeBase, resolveCommit } from "../git/refs/refs.js";
+import { sameEntry, type EntryChange } from "../model/entry.js";
+import { MfcError } from "../model/errors/errors.js";
+import { sourceNotes, type SourceNote } from "./notes.js";
 import type { Source } from "./source.js";
+import { isChosen, readUncommitted } from "./uncommitted.js";
 
 /** What a source holds at one moment. */
 export interface Work extends TakenWork {
   /** The source's commit. `snapshot` is this one, or a child of it with the uncommitted work. */
   head: string | null;
   tree: string;
+  warnings: string[];
   /** What an earlier plan landed from this source, which could not move afterwards. */
   landedEarlier: SourceNote | undefined;
-}
-
-/** What `start` copies into a worktree, besides the dependencies, where git does not track it. */
-export function copiedFiles(config: Config): string[] {
-  return [...(config.worktree?.copy ?? []), ...Object.values(AGENT_CLIENTS).map((client) => client.settings)];
 }
 
 /** Takes the source as a commit, and changes nothing there. With `only`, no other uncommitted work is taken. */
@@ -41,24 +32,18 @@ export async function takeWork(
   tip: string | null,
   only?: string[],
 ): Promise<Work> {
-  const { repository, session, config } = context;
+  const { repository, session } = context;
   const { head, checkout } = source;
   const landedEarlier = await findLanded(context, source, tip);
   const committed = session.objects.at(head);
-  let tree = await treeOf(context, committed);
-  let changes: EntryChange[] = [];
-  if (checkout && only?.length !== 0) {
-    // What `start` copied into the worktree, such as .env, is nobody's work.
-    const ignored = dependencyPatterns(copiedFiles(config));
-    const all = await uncommittedTree(session, checkout, { paths: only, ignored });
-    if (all !== tree) changes = (await compareTrees(repository, head, all)).changes;
-    if (!only) tree = all;
-  }
-  if (only) {
-    const isChosen = ({ path }: EntryChange): boolean => only.some((name) => name === "." || isWithin(path, name));
+  let { tree, changes, warnings } =
+    checkout && only?.length !== 0
+      ? await readUncommitted(context, checkout, head, only)
+      : { tree: await treeOf(context, committed), changes: [], warnings: [] };
+  if (only && landedEarlier) {
     changes = [
-      ...changes.filter(isChosen),
-      ...(await stillUncommitted(context, head, landedEarlier)).filter((change) => !isChosen(change)),
+      ...changes,
+      ...(await stillUncommitted(context, head, landedEarlier)).filter(({ path }) => !isChosen(only, path)),
     ];
     tree = await buildTree(
       await session.objects.writer(),
@@ -66,9 +51,8 @@ export async function takeWork(
       changes.map(({ path, after }) => [path, after]),
     );
   }
-  refuseIfAny(strayRepositories(changes));
   const snapshot = head !== null && changes.length === 0 ? head : await throwawayCommit(repository.git, tree, head);
-  return { head, snapshot, tree, paths: changes.map(({ path }) => path), landedEarlier };
+  return { head, snapshot, tree, paths: changes.map(({ path }) => path), landedEarlier, warnings };
 }
 
 /** Uncommitted work that has landed. To leave it out of a later snapshot would be to take it back. */

@@ -1,7 +1,7 @@
-import { required, unique } from "../../base/collections.js";
-import { COUNT_TRAILER, PLAN_TRAILER, UNDO_TRAILER, type PastCommit } from "../../git/refs/history.js";
-import type { PlanInput } from "../../model/plan.js";
-import { appendTrailers, tidyMessage } from "../input/commit-message.js";
+import { required, unique } from "../base/collections.js";
+import { appendTrailers, tidyMessage } from "../engine/input/commit-message.js";
+import { COUNT_TRAILER, PLAN_TRAILER, UNDO_TRAILER, type PastCommit } from "../git/refs/history.js";
+import type { PlanInput } from "../model/plan.js";
 
 const CO_AUTHOR = /^co-authored-by: *(.+)$/gim;
 /** Lines that name a plan, which would make the new commit pass for that plan's. */

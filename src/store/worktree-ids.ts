@@ -1,0 +1,26 @@
+// Git gives a new worktree the git folder's name of one that is gone, so mfc tells worktrees apart by an id in there.
+
+import { randomBytes } from "node:crypto";
+import fs from "node:fs";
+import path from "node:path";
+import { linkOrCopy } from "../system/files.js";
+import { ifPresent, tolerate } from "../system/plain-files.js";
+
+const ID_FILE = "mfc-id";
+
+/** Gives `undefined` for a worktree that mfc has not met. */
+export function knownWorktreeId(gitDir: string): string | undefined {
+  return ifPresent(() => fs.readFileSync(path.join(gitDir, ID_FILE), "utf8"));
+}
+
+export function worktreeId(gitDir: string): string {
+  const known = knownWorktreeId(gitDir);
+  if (known !== undefined) return known;
+  const id = randomBytes(8).toString("hex");
+  const draft = path.join(gitDir, `${ID_FILE}.${id}`);
+  fs.writeFileSync(draft, id);
+  // Of two processes that meet a worktree at once, the first gives the id.
+  tolerate(["EEXIST"], () => linkOrCopy(draft, path.join(gitDir, ID_FILE)));
+  fs.rmSync(draft);
+  return worktreeId(gitDir);
+}
