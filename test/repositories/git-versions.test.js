@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
 import { pathWithGit } from "../support/rendezvous.js";
 import { create, edit, makeRepo, plan, SIMPLE, test } from "../support/repo.js";
 
@@ -39,6 +40,19 @@ test("a sparse plan uses no option that git 2.35 lacks", () => {
   const input = plan(edit("in/f", "near", "NEAR"), edit("out/f", "far", "FAR"));
   const { status, stderr } = repo.mfc(["apply", "-"], { input, env });
   assert.deepEqual([status, repo.read("in/f"), repo.blob("HEAD:out/f")], [0, "NEAR\n", "FAR\n"], stderr);
+});
+
+test("land merges without the variable that crashes git 2.41 and 2.42", () => {
+  const repo = makeRepo();
+  repo.git("switch", "-qc", "side");
+  repo.commit({ "a.txt": "side\n" });
+  repo.git("switch", "-q", "main");
+  repo.commit({ "b.txt": "main\n" });
+  // A git before 2.38 has no such merge-tree, so it keeps its own number.
+  const version = /--write-tree/.test(spawnSync("git", ["merge-tree", "-h"]).output.join()) ? "2.42.0" : "2.34.1";
+  const env = claiming(repo, version, '*merge-tree*) test -z "$GIT_ATTR_SOURCE" || exit 139;;');
+  const { status, stderr } = repo.mfc(["land", "side"], { env });
+  assert.deepEqual([status, repo.read("a.txt"), repo.read("b.txt")], [0, "side\n", "main\n"], stderr);
 });
 
 test.run();

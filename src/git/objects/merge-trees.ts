@@ -18,9 +18,11 @@ export interface MergePlace {
 
 /** Merges two commits that share history. */
 export async function mergeCommits(place: MergePlace, ours: string, theirs: string): Promise<TreeMerge> {
-  if (!(await place.session.version()).isAtLeast(2, 38)) return mergeInScratchIndex(place, ours, theirs);
+  const version = await place.session.version();
+  if (!version.isAtLeast(2, 38)) return mergeInScratchIndex(place, ours, theirs);
   const args = ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ours, theirs];
-  const result = await place.git.attempt(args, { env: { GIT_ATTR_SOURCE: ours } });
+  // Git 2.41 and 2.42 crash when told to read attributes from a commit, so they read the checkout's, as 2.40 does.
+  const result = await place.git.attempt(args, version.isAtLeast(2, 43) ? { env: { GIT_ATTR_SOURCE: ours } } : {});
   const [tree, ...conflicts] = result.stdout.toString().split("\0").filter(Boolean);
   if (tree === undefined || (result.status !== 0 && result.status !== 1)) throw gitFailure(args, result);
   return result.status === 0 ? { tree } : { conflicts };
