@@ -66,6 +66,27 @@ export function protectValues(args: string[]): string[] {
   return protectedArgs;
 }
 
+/** No argument can hold this. In front of an operand, it keeps the parser from seeing an option there. */
+const LITERAL = "\0";
+
+/** Makes operands of the words after `--`. A command that takes any number of words reads those itself. */
+function protectOperands(words: string[]): string[] {
+  const end = words.indexOf("--");
+  const name = words.find((word, at) => !word.startsWith("-") && words[at - 1] !== "--repo");
+  const command = COMMANDS.find((one) => one.name === name);
+  const operands = Object.values(command?.operands ?? {});
+  if (end === -1 || operands.length === 0 || operands.some(({ array }) => array) || name === "completion") return words;
+  const rest = words.slice(end + 1).map((word) => (/^(-|help$)/.test(word) ? LITERAL + word : word));
+  return [...words.slice(0, end), ...rest];
+}
+
+function restoreOperands({ command, args }: ParsedCommand): void {
+  for (const name of Object.keys(command.operands ?? {})) {
+    const value = args[name];
+    if (typeof value === "string") args[name] = value.replace(LITERAL, "");
+  }
+}
+
 /** For example `build <tasks> [operands..]`. */
 function usageOf({ name, operands = {} }: Command): string {
   const words = Object.entries(operands).map(([key, { demandOption, array }]) =>
@@ -104,7 +125,9 @@ export async function parseWithYargs(
     .exitProcess(false)
     .fail((message, error) => {
       const hint = "`git mfc help` lists the commands, and `git mfc COMMAND -h` their options.";
-      throw new MfcError("USAGE", (message || error.message).replace(/\s*\n\s*/g, " "), { hint });
+      throw new MfcError("USAGE", (message || error.message).replace(/\s*\n\s*/g, " ").replaceAll(LITERAL, ""), {
+        hint,
+      });
     });
   for (const command of COMMANDS) {
     const builder = (inner: Argv): Argv => declareArguments(inner, command);
@@ -117,13 +140,15 @@ export async function parseWithYargs(
 /** Returns `undefined` if the arguments asked only for the help or the version, which it has then printed. */
 export async function parseArguments(given: string[], terminal: Terminal): Promise<ParsedCommand | undefined> {
   const print = (text: string): void => terminal.print({ text }, () => text);
-  const words = given.length === 0 ? ["--help"] : protectValues(given);
+  const words = given.length === 0 ? ["--help"] : protectOperands(protectValues(given));
   if (words.join() === "--version") return (print(VERSION), undefined);
+  let parsed: ParsedCommand | undefined;
   try {
-    const parsed = parseSimpleArguments(words, COMMANDS);
-    if (parsed) return parsed;
+    parsed = parseSimpleArguments(words, COMMANDS);
   } catch {
     // An option refused its value. yargs will report that as a usage error.
   }
-  return parseWithYargs(words, print);
+  parsed ??= await parseWithYargs(words, print);
+  if (parsed) restoreOperands(parsed);
+  return parsed;
 }

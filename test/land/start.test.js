@@ -25,6 +25,12 @@ test("a name that is taken or malformed, and a folder in the way, change nothing
   for (const [name, code] of Object.entries(cases)) await repo.staysPut(code, () => startIn(repo, name));
 });
 
+test("an operand may follow --, even one that looks like an option", () => {
+  const repo = makeRepo();
+  assert.equal(repo.mfc(["start", "--json", "--", "help"]).json.branch, "help");
+  assert.match(repo.mfc(["land", "--json", "--", "--remove"]).json.error.message, /^--remove is no branch/);
+});
+
 test("status says what each worktree would land, and writes nothing", async () => {
   const repo = makeRepo();
   const one = await startIn(repo, "one", { "a.txt": "mine\n" });
