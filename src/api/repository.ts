@@ -216,8 +216,8 @@ export async function openRepository(folder: string = process.cwd()): Promise<Re
         planSource(await makeRequest(context, options), source, options),
       ),
     run: (command, given) =>
-      call(schemas.runOptionsSchema, given, async (context, { stdio, ...options }) =>
-        runAndLand(await makeRequest(context, options), checkOptions(schemas.commandSchema, command), stdio),
+      call(schemas.runOptionsSchema, given, async (context, { stdio, allow, ...options }) =>
+        runAndLand(await makeRequest(context, options), checkOptions(schemas.commandSchema, command), { stdio, allow }),
       ),
     move: (from, to, given) =>
       call(landOptionsSchema, given, async (context, options) =>

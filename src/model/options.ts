@@ -76,7 +76,13 @@ export const landOptionsSchema = branchOptionsSchema.extend({
 });
 export type LandOptions = z.infer<typeof landOptionsSchema>;
 
+const screenOptions = {
+  /** Files and folders that land even if they look suspicious. */
+  allow: z.array(filledLabel).optional(),
+};
+
 export const landWorkOptionsSchema = landOptionsSchema.omit({ expectedHashes: true }).extend({
+  ...screenOptions,
   /** Of the uncommitted work, only these files and folders. */
   only: z.array(filledLabel).optional(),
   /** None of the uncommitted work. */
@@ -105,6 +111,7 @@ export type ApplyOptions = z.infer<typeof applyOptionsSchema>;
 const descriptor = z.number().int().min(0).optional();
 
 export const runOptionsSchema = landOptionsSchema.extend({
+  ...screenOptions,
   /** File descriptors for the command. By default it has no input, and its output is logged like a check's. */
   stdio: z.strictObject({ input: descriptor, output: descriptor }).optional(),
 });

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { shellWords } from "../base/text.js";
-import { runInWorktree } from "../engine/checks/run-in-worktree.js";
+import { runInWorktree, type WorktreeCommand } from "../engine/checks/run-in-worktree.js";
 import { execute } from "../engine/execute.js";
 import type { Execution } from "../engine/execution/execution.js";
 import { makePlan } from "../engine/input/order.js";
@@ -9,37 +9,49 @@ import { orderInput } from "../engine/input/read-input.js";
 import type { PlanRequest } from "../engine/input/request.js";
 import { landPlan, type LandPlan } from "../engine/pipeline.js";
 import { baseAt } from "../engine/repo/base.js";
-import { storedChange, strayRepositories } from "../engine/repo/commits.js";
+import { storedChange } from "../engine/repo/commits.js";
 import { argumentPath } from "../engine/repo/paths.js";
 import { treeOf } from "../engine/tree/write-tree.js";
 import { compareTrees } from "../git/objects/diff.js";
 import { readIdleTarget } from "../git/refs/target.js";
-import type { EntryChange } from "../model/entry.js";
 import { MfcError } from "../model/errors/errors.js";
 import type { RunOptions } from "../model/options.js";
 import type { ExecutionResult } from "../model/results.js";
+import { allowanceFor } from "../worktrees/screen/allowance.js";
+import { loadCredentialScanner } from "../worktrees/screen/credentials.js";
+import { screenWork, type Collected } from "../worktrees/screen/screen.js";
 
 const LONGEST_TITLE = 60;
+const HIDDEN = "(hidden: it holds a credential)";
 
 /** Runs a command on the target's files in the worktree, and lands what it changed. */
-export function runAndLand(request: PlanRequest, argv: string[], stdio: RunOptions["stdio"]): Promise<ExecutionResult> {
-  const command = shellWords(argv).replace(/\s+/g, " ").toWellFormed();
-  const featureId = `run ${command.length > LONGEST_TITLE ? `${command.slice(0, LONGEST_TITLE).toWellFormed()}…` : command}`;
-  const pending = makePlan(request.context, { featureId, phases: [] }, []);
+export async function runAndLand(
+  request: PlanRequest,
+  argv: string[],
+  { stdio, allow }: Pick<RunOptions, "stdio" | "allow">,
+): Promise<ExecutionResult> {
+  const { context, options } = request;
+  const findCredentials = await loadCredentialScanner();
+  // The command is logged, so a word with a credential is left out of what stands for it.
+  const shown = argv.map((word) => (findCredentials("command", word).length > 0 ? HIDDEN : word));
+  const allowance = allowanceFor(context, context.repository.checkout, ["run", "--", ...shown], { ...options, allow });
+  const command = shellWords(shown);
+  const title = command.replace(/\s+/g, " ").toWellFormed();
+  const featureId = `run ${title.length > LONGEST_TITLE ? `${title.slice(0, LONGEST_TITLE).toWellFormed()}…` : title}`;
+  const pending = makePlan(context, { featureId, phases: [] }, []);
   const land: LandPlan = async (execution) => {
-    const changes = await changesOf(execution, argv, stdio);
+    const work = await workOf(execution, { command, argv, stdio });
     execution.report.keepChecks();
-    const ordered = await orderInput(execution, { featureId, files: changes.map(storedChange) });
-    const strays = strayRepositories(changes);
-    return landPlan(
-      execution,
-      strays.length > 0 ? makePlan(execution.context, ordered.plan, [...ordered.problems, ...strays]) : ordered,
-    );
+    await screenWork(execution, work, allowance);
+    return landPlan(execution, await orderInput(execution, { featureId, files: work.changes.map(storedChange) }));
   };
   return execute(request, pending, { land });
 }
 
-async function changesOf(execution: Execution, argv: string[], stdio: RunOptions["stdio"]): Promise<EntryChange[]> {
+async function workOf(
+  execution: Execution,
+  spec: Pick<WorktreeCommand, "command" | "argv" | "stdio">,
+): Promise<Collected> {
   const { context, target, options, report } = execution;
   const { repository, session } = context;
   const base = baseAt(await readIdleTarget(repository, session.settings, target));
@@ -50,8 +62,7 @@ async function changesOf(execution: Execution, argv: string[], stdio: RunOptions
   const worktree = await execution.worktree.show(base, { head: base.head, tree });
   const folder = repository.checkout ? argumentPath(context, ".") : ".";
   fs.mkdirSync(path.join(worktree.root, folder), { recursive: true });
-  const command = shellWords(argv);
-  const ended = runInWorktree(execution, worktree, { kind: "command", name: command, command, argv, folder, stdio });
+  const ended = runInWorktree(execution, worktree, { ...spec, kind: "command", name: spec.command, folder });
   const failure = await ended.then(
     () => undefined,
     (error: unknown) => error,
@@ -61,5 +72,7 @@ async function changesOf(execution: Execution, argv: string[], stdio: RunOptions
   const result = await worktree.capture();
   report.propose({ base, tree: result, message: report.plan.featureId });
   if (failure !== undefined) throw failure;
-  return (await compareTrees(repository, tree, result)).changes;
+  const { changes } = await compareTrees(repository, tree, result);
+  const uncommitted = { head: base.head, paths: changes.map((change) => change.path) };
+  return { base: base.head, tree: result, changes, uncommitted, folder: worktree.root };
 }

@@ -23,6 +23,7 @@ import { moveSource, stagedOnly } from "./move-source.js";
 import { forgetSource, noteSource, sourceNotes } from "./notes.js";
 import { planFromWork, type WorkToLand } from "./plan-for-base.js";
 import { removeSource } from "./remove.js";
+import { allowanceFor } from "./screen/allowance.js";
 import { findSource, mainCheckout, targetFor, usualTarget, type Source } from "./source.js";
 import { takeWork, type Work } from "./take.js";
 
@@ -40,10 +41,17 @@ export async function landWork(
     ? usualTarget(context, options.branch)
     : targetFor(context, source, options.branch));
   const only = await chosenPaths(context, source, options);
+  const allowance = allowanceFor(context, source.checkout, ["land", ...(given ? [given] : [])], options);
   return withTargetRules(context, target, source, only, async (there, config) => {
     const { message, only: _only, committed: _committed, keepCommits = false, remove, ...others } = options;
     const request = await makeRequestFor(there, target, others, config);
-    return landFrom({ ...request, reusesPasses: !options.dryRun }, source, { only, message, keepCommits, remove });
+    return landFrom({ ...request, reusesPasses: !options.dryRun }, source, {
+      only,
+      message,
+      keepCommits,
+      remove,
+      allowance,
+    });
   });
 }
 
@@ -101,7 +109,11 @@ async function chosenPaths(
 async function landFrom(
   request: PlanRequest,
   source: Source,
-  { only, remove, ...how }: Pick<WorkToLand, "message" | "keepCommits"> & { only?: string[]; remove?: boolean },
+  {
+    only,
+    remove,
+    ...how
+  }: Pick<WorkToLand, "message" | "keepCommits" | "allowance"> & { only?: string[]; remove?: boolean },
 ): Promise<ExecutionResult> {
   const { context, target, options } = request;
   const { repository } = context;

@@ -15,6 +15,8 @@ import { isManifest } from "../git/worktree/manifests.js";
 import type { EntryChange } from "../model/entry.js";
 import type { Problem } from "../model/errors/error-report.js";
 import { MfcError, refuseIfAny } from "../model/errors/errors.js";
+import type { Allowance } from "./screen/allowance.js";
+import { screenWork } from "./screen/screen.js";
 import type { Source } from "./source.js";
 import { squash } from "./squash.js";
 import { commitsOf, mergeWork, type Work } from "./take.js";
@@ -24,10 +26,14 @@ export interface WorkToLand {
   work: Work;
   message: string | undefined;
   keepCommits: boolean;
+  allowance: Allowance;
 }
 
 /** The work as a plan, merged afresh with each base. */
-export function planFromWork(execution: Execution, { source, work, message, keepCommits }: WorkToLand): PlanForBase {
+export function planFromWork(
+  execution: Execution,
+  { source, work, message, keepCommits, allowance }: WorkToLand,
+): PlanForBase {
   const { context } = execution;
   return async (base) => {
     const place = { session: context.session, git: (base.checkout ?? context.repository).git };
@@ -45,6 +51,7 @@ export function planFromWork(execution: Execution, { source, work, message, keep
     const end = series.commits.findIndex((one) => one.tree === tree);
     const earlier = end === -1 ? series.commits : series.commits.slice(0, end);
     await assertAllowed(context, earlier);
+    await screenWork(execution, { base: base.commit, tree, changes, kept: earlier, uncommitted: work }, allowance);
     const described = squash(keepCommits ? series.commits.slice(earlier.length, earlier.length + 1) : commits, message);
 
     const isOwn = source.checkout !== null && source.checkout.gitDir === base.checkout?.gitDir;

@@ -70,7 +70,7 @@ test("a failure of the command, a check or a rule changes nothing", async () => 
   await repo.staysPut("COMMAND_FAILED", () => run(repo, 'cd ..; rm -rf "$OLDPWD"'));
   await repo.staysPut("CHECK_FAILED", () => run(repo, "rm a.txt", { checks: ["false"] }));
   await repo.staysPut("PROTECTED_PATH", () => run(repo, "rm b.txt"));
-  await repo.staysPut("NOT_A_FILE", () => run(repo, "git init -q n; git -C n commit -q --allow-empty -m x"));
+  await repo.staysPut("SUSPICIOUS_CHANGE", () => run(repo, "git init -q n; git -C n commit -q --allow-empty -m x"));
   assert.match((await run(repo, "rm a.txt", { dryRun: true })).diff, /-alpha/);
   const { kept } = await run(repo, "echo half > half; exit 1", { keep: true });
   assert.equal(repo.blob(`${kept.branch}:half`), "half\n");

@@ -11,6 +11,8 @@ import { renderResult } from "../render/result.js";
 
 export const branchOption = valueOption("The branch to land on (default: the one checked out)");
 
+export const allowOption = listOption("Land this file or folder even if it looks suspicious; repeatable");
+
 export const landFlags = {
   message: { ...listOption("The commit message; several make paragraphs"), alias: "m" },
   check: listOption("One more shell command that must pass; repeatable"),
@@ -81,12 +83,12 @@ export const applyCommand = defineCommand({
 export const runCommand = defineCommand({
   name: "run",
   describe: "Run a command (after --) in the worktree, and land what it changed",
-  options: landFlags,
+  options: { allow: allowOption, ...landFlags },
   check: (args) => args["--"] !== undefined || "Give the command after --: run -- COMMAND",
   run: (args, invocation) =>
     landAndReport(invocation, (repository) => {
       const stdio = { input: 0, output: invocation.terminal.shareWithCommand() };
-      return repository.run(args["--"] ?? [], { ...landOptions(args, invocation), stdio });
+      return repository.run(args["--"] ?? [], { ...landOptions(args, invocation), allow: args.allow, stdio });
     }),
 });
 

@@ -1,7 +1,7 @@
 import { defineCommand } from "../command.js";
 import { flag, listOption, optionalOperand, requiredOperand, valueOption } from "../options.js";
 import { renderStatus } from "../render/status.js";
-import { landAndReport, landFlags, landOptions } from "./changing.js";
+import { allowOption, landAndReport, landFlags, landOptions } from "./changing.js";
 
 export const startCommand = defineCommand({
   name: "start",
@@ -26,13 +26,14 @@ export const landCommand = defineCommand({
     committed: flag("None of the uncommitted work"),
     "keep-commits": flag("Keep the commits apart; only the last is checked"),
     remove: flag("Then remove the worktree and its branch"),
+    allow: allowOption,
     ...landFlags,
     branch: valueOption("The branch to land on (default: the main worktree's; with a source, the one checked out)"),
   },
   run: (args, invocation) =>
     landAndReport(invocation, (repository) => {
-      const { source, only, committed, keepCommits, remove } = args;
-      return repository.land(source, { ...landOptions(args, invocation), only, committed, keepCommits, remove });
+      const { source, only, committed, keepCommits, remove, allow } = args;
+      return repository.land(source, { ...landOptions(args, invocation), only, committed, keepCommits, remove, allow });
     }),
 });
 

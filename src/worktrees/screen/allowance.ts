@@ -1,0 +1,64 @@
+import path from "node:path";
+import { shellWords } from "../../base/text.js";
+import { repositoryPath } from "../../engine/repo/paths.js";
+import type { Context } from "../../engine/repo/context.js";
+import type { Checkout } from "../../git/repository.js";
+import { MfcError } from "../../model/errors/errors.js";
+import type { LandWorkOptions } from "../../model/options.js";
+import { realPath } from "../../system/files.js";
+
+/** What `--allow` passes, and how to pass more. */
+export interface Allowance {
+  /** Files and folders from the repository's top, for which "" stands. */
+  paths: string[];
+  /** The shell command that does the same again, and passes these paths too. */
+  commandFor(files: string[]): string;
+}
+
+/**
+ * Reads `--allow` for work in `checkout`: from the current folder if that is in it, and otherwise from its top.
+ * `command` has the words after `git mfc` that are no options, with a `--` and what follows it last.
+ */
+export function allowanceFor(
+  { repository, cwd }: Context,
+  checkout: Checkout | null,
+  command: string[],
+  options: LandWorkOptions,
+): Allowance {
+  const root = checkout?.root ?? repository.commonDir;
+  const from = checkout?.gitDir === repository.gitDir ? realPath(cwd) : root;
+  const paths = (options.allow ?? []).map((given) => {
+    const absolute = path.resolve(from, given);
+    const file = absolute === root ? "" : repositoryPath(root, absolute);
+    if (!path.isAbsolute(file)) return file;
+    throw new MfcError("INVALID_PATH", `${given} is outside ${root}.`, { hint: "Correct the path given to --allow." });
+  });
+  const end = command.includes("--") ? command.indexOf("--") : command.length;
+  return {
+    paths,
+    commandFor(files) {
+      const more = files.map((file) => path.relative(from, path.join(root, file)) || ".");
+      const flags = flagsOf({ ...options, allow: [...(options.allow ?? []), ...more] });
+      // The reader of a hook's message may be anywhere.
+      return [
+        ["cd", cwd],
+        ["git", "mfc", ...command.toSpliced(end, 0, ...flags)],
+      ]
+        .map(shellWords)
+        .join(" && ");
+    },
+  };
+}
+
+/** The options as they are typed. */
+function flagsOf({ checks = [], signal: _signal, refuseCommands: _refuse, ...others }: LandWorkOptions): string[] {
+  const check = checks.map((one) => (typeof one === "string" ? one : one.run));
+  const { allow, ...rest } = others;
+  return Object.entries({ ...rest, check, allow }).flatMap(([key, given]) => {
+    const flag = `--${key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+    return [given].flat().flatMap((value) => {
+      if (typeof value !== "string") return value === true ? [flag] : [];
+      return value.startsWith("-") ? [`${flag}=${value}`] : [flag, value];
+    });
+  });
+}

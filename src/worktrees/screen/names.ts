@@ -1,0 +1,33 @@
+// What a path alone tells about a file.
+import { splitPath } from "../../base/paths.js";
+
+const ENV_FILE = /^\.env(\.|$)/i;
+const TEMPLATE = /[._-](example|sample|template|tmpl|tpl|dist|defaults?|schema)s?([._-]|$)/i;
+
+const LEFT_OVERS: [name: RegExp, what: string][] = [
+  [/\.(orig|rej)$/, "what a merge or a patch leaves behind"],
+  [/\.log$/, "a log"],
+  [/^\..+\.sw[a-p]$|\.sw[op]$|\.kate-swp$|.~$|^#.+#$|^\.#/, "an editor's swap or backup file"],
+  [/^\.DS_Store$/, "the Finder's notes on a folder"],
+];
+
+/** What npm, pnpm, Yarn and Python write into a folder that they install to. */
+const INSTALLED =
+  /^(?:((?:.*\/)?node_modules)\/\.(?:package-lock\.json|modules\.yaml|yarn-integrity|yarn-state\.yml)|(.+)\/pyvenv\.cfg)$/s;
+
+export function isEnvFile(path: string): boolean {
+  const [, name] = splitPath(path);
+  return ENV_FILE.test(name) && !TEMPLATE.test(name);
+}
+
+/** What kind of left-over a file is, if it is named like one. */
+export function leftOverKind(path: string): string | undefined {
+  const [, name] = splitPath(path);
+  return LEFT_OVERS.find(([pattern]) => pattern.test(name))?.[1];
+}
+
+/** The folder of installed dependencies that this file is the sign of. */
+export function installedFolder(path: string): string | undefined {
+  const [, packages, environment] = INSTALLED.exec(path) ?? [];
+  return packages ?? environment;
+}

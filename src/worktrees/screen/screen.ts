@@ -1,0 +1,81 @@
+import { globMatcher } from "../../base/globs.js";
+import { ancestorsOf } from "../../base/paths.js";
+import type { PlanRequest } from "../../engine/input/request.js";
+import { compareTrees } from "../../git/objects/diff.js";
+import type { PastCommit } from "../../git/refs/history.js";
+import { allCheckouts } from "../../git/refs/target.js";
+import type { EntryChange } from "../../model/entry.js";
+import { MfcError, refusal } from "../../model/errors/errors.js";
+import type { Allowance } from "./allowance.js";
+import { countFiles, readChanges, type Holders } from "./read.js";
+import { findInstalled, findSuspicious, findWipe, lostFiles, type Suspicion } from "./rules.js";
+
+const MOST_PATHS_IN_A_COMMAND = 20;
+const IN_A_KEPT_COMMIT = "Rewrite the commit that has it, or land without --keep-commits.";
+
+/** Work that mfc has collected, as it would land. */
+export interface Collected {
+  /** The commit that it is built on. */
+  base: string | null;
+  tree: string;
+  /** From `base` to `tree`. */
+  changes: EntryChange[];
+  /** The commits that land before the one with `tree`. */
+  kept?: PastCommit[];
+  /** The commit that the files were checked out at, and the paths that have been changed since. */
+  uncommitted: { head: string | null; paths: string[] };
+  /** Where the work was done, if that is a folder that git does not list. */
+  folder?: string;
+}
+
+/** Refuses work that holds something which should not land. Call it before the plan's files are logged. */
+export async function screenWork(request: PlanRequest, work: Collected, allowance: Allowance): Promise<void> {
+  const problems = await suspicionsOf(request, work, allowance.paths);
+  if (problems.length === 0) return;
+  const files = problems.map(({ file }) => file);
+  const how =
+    files.length > MOST_PATHS_IN_A_COMMAND
+      ? 'name each file or its folder with --allow, or add a glob to "allow" in .mfcrc'
+      : `run \`${allowance.commandFor(files)}\``;
+  const hint = `If it is meant to land as it is, ${request.options.refuseCommands ? "ask the user to " : ""}${how}.`;
+  throw new MfcError("SUSPICIOUS_CHANGE", refusal(problems).message, { hint, problems });
+}
+
+/** One problem for each path, in the paths' order. */
+export async function suspicionsOf(request: PlanRequest, work: Collected, allowed: string[]): Promise<Suspicion[]> {
+  const { repository, session, config } = request.context;
+  const named = new Set(allowed);
+  const matchesGlob = globMatcher(config.allow ?? [], { ignoreCase: session.settings.isOn("core.ignorecase") });
+  const isAllowed = (file: string): boolean =>
+    ["", ...ancestorsOf(file), file].some((step) => named.has(step)) || matchesGlob(file);
+  const inspect = async (all: EntryChange[], tree: string): Promise<Suspicion[]> => {
+    // What is deleted always stays in view, since it shows what has only moved.
+    const { found, others } = findInstalled(all.filter(({ path, after }) => !after || !isAllowed(path)));
+    return [...found, ...findSuspicious(await readChanges(session, others, tree, () => holdersOf(request, work)))];
+  };
+
+  const uncommitted = new Set(work.uncommitted.paths);
+  const lost = lostFiles(work.changes).filter((file) => uncommitted.has(file) && !isAllowed(file)).length;
+  const tracked = await countFiles(session.objects.at(work.uncommitted.head), lost * 2);
+  const found = [...findWipe(lost, tracked), ...(await inspect(work.changes, work.tree))];
+  const byFile = new Map(found.map((problem) => [problem.file, problem]));
+  for (const { commit, tree, message } of work.kept ?? []) {
+    const { changes } = await compareTrees(repository, work.base, commit);
+    const place = `In the commit "${message.split("\n")[0]}", `;
+    for (const problem of await inspect(changes, tree)) {
+      if (byFile.has(problem.file)) continue;
+      byFile.set(problem.file, { ...problem, message: place + problem.message, hint: IN_A_KEPT_COMMIT });
+    }
+  }
+  return [...byFile.values()].toSorted((a, b) => (a.file < b.file ? -1 : 1));
+}
+
+/** The main checkout outlasts every worktree, but its submodules are of no use to a remote. */
+function holdersOf({ context: { repository, session }, options }: PlanRequest, { folder }: Collected): Holders {
+  const checkouts = allCheckouts(repository, session.settings);
+  const main = checkouts.find(({ gitDir }) => gitDir === repository.commonDir);
+  return {
+    roots: [...checkouts.map(({ root }) => root), ...(folder === undefined ? [] : [folder])],
+    lasting: options.push === undefined ? main?.root : undefined,
+  };
+}
