@@ -42,7 +42,7 @@ test("a commit hook, a set-up command and the check of a user's commit are not t
 
 test("a run that really deletes every file lands that", async () => {
   const repo = makeRepo();
-  const { status } = await (await repo.open()).run(["rm", "a.txt", "b.txt"]);
+  const { status } = await (await repo.open()).run(["rm", "a.txt", "b.txt"], { allow: ["."] });
   assert.deepEqual([status, repo.git("ls-files")], ["completed", ""]);
 });
 
