@@ -30,6 +30,7 @@ const SLOW_FILES = {
   ],
   faults: ["crash", "crash-land", "interrupt", "killed-ref-writes", "other-git-commands", "parallel", "write-errors"],
   formats: ["property"],
+  land: ["remove", "supplied", "uncommitted", "worktree-submodules"],
   project: ["bench", "docs-examples", "install", "man-page", "runner", "start-up"],
   queue: ["batch"],
   repositories: ["conversions", "object-stores", "permissions", "push", "reftable"],

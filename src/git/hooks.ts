@@ -8,7 +8,7 @@ import type { Git } from "./exec/git.js";
 import type { GitSettings } from "./settings.js";
 
 export const COMMIT_HOOKS = ["pre-commit", "prepare-commit-msg", "commit-msg"] as const;
-export type HookName = (typeof COMMIT_HOOKS)[number] | "pre-push" | "post-merge";
+export type HookName = (typeof COMMIT_HOOKS)[number] | "pre-push" | "post-merge" | "post-checkout";
 
 /** What a hook manager reads from the checkout, wherever the hook that starts it is. */
 export const MANAGER_FILES = [

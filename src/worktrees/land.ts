@@ -25,6 +25,8 @@ import { planFromWork, type WorkToLand } from "./plan-for-base.js";
 import { removeSource } from "./remove.js";
 import { allowanceFor } from "./screen/allowance.js";
 import { findSource, mainCheckout, targetFor, usualTarget, type Source } from "./source.js";
+import { keepLandedSubmodules, rescueSubmodules } from "./submodules.js";
+import { updateSupplied } from "./supplied.js";
 import { takeWork, type Work } from "./take.js";
 
 /** Lands what a worktree, a branch or a commit holds as one checked commit, then moves the source to it. */
@@ -125,6 +127,8 @@ async function landFrom(
   let taken: (Work & Partial<LandedWork>) | undefined;
 
   const land: LandPlan = async (execution) => {
+    await rescueSubmodules(context);
+    for (const warning of await updateSupplied(execution.context, source.checkout)) execution.report.warn(warning);
     const work = (taken = await takeWork(execution.context, source, await tipOf(context, target), only));
     for (const warning of work.warnings) execution.report.warn(warning);
     if (key !== undefined)
@@ -170,6 +174,7 @@ async function landFrom(
         false
       ),
     );
+  if (result.commit) warnings.push(...(await keepLandedSubmodules(context, source.checkout, result.filesChanged)));
   // A branch that had nothing to give, such as an old release, is not moved by the way.
   const isUntouched =
     !result.commit &&

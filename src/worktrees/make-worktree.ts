@@ -1,25 +1,32 @@
-import fs from "node:fs";
 import path from "node:path";
-import { changedManifests } from "../engine/checks/setup.js";
+import { unique } from "../base/collections.js";
+import { isWithin, outermost } from "../base/paths.js";
 import type { ConfiguredContext } from "../engine/repo/context.js";
 import { DiskView } from "../git/checkout/disk.js";
 import { ignoredAmong } from "../git/checkout/path-status.js";
-import { MANAGER_FILES } from "../git/hooks.js";
-import { resolveCommit } from "../git/refs/refs.js";
+import { commandEnvironment } from "../git/exec/environment.js";
+import { Hooks } from "../git/hooks.js";
+import { allCheckouts } from "../git/refs/target.js";
+import { checkoutAt, type Checkout } from "../git/repository.js";
 import { copyRules, redirectsInto, sourcesOf } from "../git/worktree/copy-rules.js";
-import { findDependencies, isVirtualEnvironment } from "../git/worktree/dependencies.js";
+import { findDependencies } from "../git/worktree/dependencies.js";
 import { redirectEnvironment } from "../git/worktree/environment.js";
 import { checkoutRoots } from "../git/worktree/equipment.js";
+import { linkEncryptionKeys } from "../git/worktree/git-crypt.js";
+import { isInstalledBefore, whyUnsuited } from "../git/worktree/installed.js";
 import { findNeighbours, linkSiblings } from "../git/worktree/neighbours.js";
+import { cloneSubmodules } from "../git/worktree/own-submodules.js";
 import { pythonSettings } from "../git/worktree/python.js";
-import { cloneSubmodules } from "../git/worktree/submodules.js";
 import { surveyFiles, type Survey } from "../git/worktree/survey.js";
-import { refusal } from "../model/errors/errors.js";
+import { MfcError, refusal } from "../model/errors/errors.js";
 import { describeEnd, runCommand, shellCommand, succeeded } from "../system/command.js";
-import { lstat } from "../system/files.js";
+import { listFolder, lstat } from "../system/files.js";
 import { mirror } from "../system/mirror.js";
+import { runProcess } from "../system/process.js";
 import type { Redirects } from "../system/redirects.js";
-import { copiedFiles } from "./uncommitted.js";
+import { rescueSubmodules } from "./submodules.js";
+import { coveredBy, recordSupplied } from "./supplied.js";
+import { findWantedFiles, lendersTo } from "./wanted-files.js";
 
 export interface NewWorktree {
   root: string;
@@ -29,17 +36,25 @@ export interface NewWorktree {
   isInUsualPlace: boolean;
 }
 
-/** Checks a branch out in a new worktree that is ready to work in. If that fails, no worktree is left. */
+/** Untracked paths of a checkout that are to be copied. */
+type Loan = [lender: Checkout, paths: string[]];
+
+/**
+ * Checks a branch out in a new worktree that is ready to work in, and records what it put there. If that fails, no
+ * worktree is left. What could not be supplied is told in `warning` events.
+ */
 export async function makeWorktree(
   context: ConfiguredContext,
   { root, branch, tip, isInUsualPlace }: NewWorktree,
 ): Promise<void> {
   const git = context.repository.git.with({ hooks: true });
+  await git.text(["worktree", "add", "--quiet", "--no-checkout", "--", root, branch]);
   try {
-    await git.text(["worktree", "add", "--quiet", "--", root, branch]);
-    const survey = await surveyFiles(git.at({ cwd: root }), root);
+    const worktree = checkoutAt(git, root, await git.at({ cwd: root }).text(["rev-parse", "--absolute-git-dir"]));
+    await checkOut(context, worktree, tip);
+    const survey = await surveyFiles(worktree.git, root);
     if (isInUsualPlace) linkSiblings(root, findNeighbours(root, survey, checkoutRoots(context.session).slice(0, 1)));
-    await equip(context, root, tip, survey);
+    for (const message of await supply(context, worktree, survey)) context.emit({ type: "warning", message });
   } catch (error) {
     // Nobody has been told of the worktree yet, so it holds no work.
     await git.with({ detached: true }).attempt(["worktree", "remove", "--force", "--", root]);
@@ -47,17 +62,108 @@ export async function makeWorktree(
   }
 }
 
-async function equip(context: ConfiguredContext, root: string, tip: string, survey: Survey): Promise<void> {
-  const { repository, config, signal } = context;
-  const { checkout } = repository;
-  if (checkout) await cloneSubmodules(repository.git.at({ cwd: root }), root, checkout.root);
-  const redirects = await copyDependencies(context, root);
+/** The second half of `git worktree add`, which gives no chance to bring the keys that a filter needs. */
+async function checkOut(context: ConfiguredContext, { root, gitDir, git }: Checkout, tip: string): Promise<void> {
+  const { repository, session, signal } = context;
+  linkEncryptionKeys(repository.commonDir, gitDir);
+  await git.text(["reset", "--quiet", "--hard", "--no-recurse-submodules"]);
+  const hook = (await Hooks.find(repository.git, repository.commonDir, session.settings)).command("post-checkout");
+  if (!hook) return;
+  const env = { ...commandEnvironment(git.env), ...(await Hooks.environment(git)) };
+  const args = ["-c", 'exec "$@" >&2', "mfc", ...hook, "0".repeat(tip.length), tip, "1"];
+  const { status, stderr } = await runProcess("/bin/sh", args, { cwd: root, env, signal });
+  if (status === 0) return;
+  throw new MfcError("GIT_FAILED", `The post-checkout hook failed in the new worktree. ${stderr}`.trim(), {
+    hint: "Fix what the hook reports, then try again.",
+  });
+}
+
+/** Gives warnings. */
+async function supply(context: ConfiguredContext, worktree: Checkout, survey: Survey): Promise<string[]> {
+  const { repository, session, config } = context;
+  const lenders = lendersTo(context, worktree);
+  const others = allCheckouts(repository, session.settings).filter(({ gitDir }) => gitDir !== worktree.gitDir);
+  await rescueSubmodules(context);
+  const warnings = await cloneSubmodules(repository, worktree, unique([...lenders, ...others].map(({ root }) => root)));
+
   const command = config.worktree?.setup;
-  if (command === undefined) return;
-  if (checkout && (await changedManifests(context, await resolveCommit(checkout.git, "HEAD"), tip)).length === 0)
-    return;
+  // A set-up command is surer than what an agent has installed in its own worktree.
+  const candidates = command === undefined ? [...lenders, ...others] : lenders.slice(0, 1);
+  const { loan, unsuited } = await chooseDependencies(candidates, worktree, survey);
+  const loans = loan ? [loan] : [];
+  for (const lender of lenders) loans.push([lender, await findWantedFiles(context, lender, worktree)]);
+  const { copied, redirects } = await copy(context, worktree, loans);
+
+  if (command !== undefined) {
+    if (!loan || unsuited || isInstalledBefore(loan[0].root, loan[1], survey.manifests))
+      await setUp(context, worktree, command, survey, redirects);
+  } else if (unsuited) {
+    const advice = "Install them in the new worktree, or set worktree.setup in .mfcrc so that `start` does.";
+    warnings.push(`mfc found no installed dependencies that match this commit: ${unsuited}. ${advice}`);
+  }
+  await recordSupplied(context, worktree, await listSupplied(worktree, copied), {
+    format: 1,
+    isGuessed: false,
+    files: [],
+  });
+  return warnings;
+}
+
+/** The dependencies of the first checkout where they suit the worktree; else the first one's, and why those do not. */
+async function chooseDependencies(
+  candidates: Checkout[],
+  { root }: Checkout,
+  { manifests }: Survey,
+): Promise<{ loan?: Loan; unsuited?: string }> {
+  let first: { loan: Loan; unsuited: string } | undefined;
+  for (const lender of candidates) {
+    const unsuited = whyUnsuited(lender.root, root, manifests);
+    if (first && unsuited) continue;
+    const loan: Loan = [lender, await findDependencies(lender, [])];
+    if (unsuited) first = { loan, unsuited };
+    else if (!first || loan[1].length > 0) return { loan };
+  }
+  return first ?? {};
+}
+
+/** Of two loans with the same path, the first counts. Nothing that the worktree has already is replaced. */
+async function copy(
+  { repository: { commonDir, objectFormat }, session }: ConfiguredContext,
+  { root }: Checkout,
+  loans: Loan[],
+): Promise<{ copied: string[]; redirects: Redirects }> {
+  const view = new DiskView(root, objectFormat);
+  const checkouts = checkoutRoots(session);
+  const sources = new Map<string, string>();
+  for (const [lender, paths] of loans) {
+    const isTaken = coveredBy([...sources.keys()]);
+    const isFree = (file: string): boolean =>
+      !isTaken(file) && view.approach(file)?.kind !== "blocked" && !lstat(path.join(root, file));
+    const holdsWorktree = (file: string): boolean =>
+      checkouts.some((one) => isWithin(one, path.join(lender.root, file)));
+    // A folder that holds a worktree, as .claude may, is copied without it.
+    const split = (file: string): string[] => {
+      const folder = path.join(lender.root, file);
+      if (checkouts.includes(folder)) return [];
+      return holdsWorktree(file) ? listFolder(folder).flatMap((name) => split(`${file}/${name}`)) : [file];
+    };
+    for (const [file, source] of await sourcesOf(lender, outermost(paths.flatMap(split).filter(isFree))))
+      sources.set(file, source);
+  }
+  const redirects = redirectsInto(root, { checkouts, commonDir }, sources);
+  mirror({ root, sources, rules: copyRules(redirects) });
+  return { copied: [...sources.keys()], redirects };
+}
+
+async function setUp(
+  { repository, session, signal }: ConfiguredContext,
+  { root }: Checkout,
+  command: string,
+  survey: Survey,
+  redirects: Redirects,
+): Promise<void> {
   const { env } = await redirectEnvironment(repository.git, redirects);
-  const places = { root, folder: context.session.scratch(), own: root };
+  const places = { root, folder: session.scratch(), own: root };
   if (survey.hasPython) Object.assign(env, pythonSettings(env, places, redirects));
   const result = await runCommand(shellCommand(command), { cwd: root, env, signal });
   if (succeeded(result)) return;
@@ -65,18 +171,16 @@ async function equip(context: ConfiguredContext, root: string, tip: string, surv
   throw refusal([{ code: "SETUP_FAILED", message, detail: result.output, hint: "Fix worktree.setup in .mfcrc." }]);
 }
 
-async function copyDependencies({ repository, session, config }: ConfiguredContext, root: string): Promise<Redirects> {
-  const { checkout, commonDir, objectFormat } = repository;
-  // A hook manager's untracked settings would otherwise land as the agent's work.
-  const settings = checkout ? [...(await ignoredAmong(checkout, MANAGER_FILES))].filter(Boolean) : [];
-  const wanted = checkout ? await findDependencies(checkout, copiedFiles(config), settings) : [];
-  const view = new DiskView(root, objectFormat);
-  const free = wanted.filter((file) => view.approach(file)?.kind !== "blocked" && !lstat(path.join(root, file)));
-  const sources = checkout ? await sourcesOf(checkout, free) : new Map<string, string>();
-  const redirects = redirectsInto(root, { checkouts: checkoutRoots(session), commonDir }, sources);
-  mirror({ root, sources, rules: copyRules(redirects) });
-  for (const folder of free.map((file) => path.join(root, file)).filter(isVirtualEnvironment)) {
-    if (!lstat(path.join(folder, ".gitignore"))) fs.writeFileSync(path.join(folder, ".gitignore"), "*\n");
-  }
-  return redirects;
+/**
+ * Nobody has worked here yet, so whatever is untracked was supplied. Dependencies and ignored copies count as whole
+ * folders. All else counts file by file, so that a new file beside a copy is work.
+ */
+async function listSupplied(worktree: Checkout, copied: string[]): Promise<string[]> {
+  const [dependencies, ignored, visible] = await Promise.all([
+    findDependencies(worktree, []),
+    ignoredAmong(worktree, copied),
+    worktree.git.fields(["ls-files", "-z", "--others", "--exclude-standard"]),
+  ]);
+  const files = visible.map((file) => file.replace(/\/$/, ""));
+  return outermost([...dependencies, ...copied.filter((file) => ignored.has(file)), ...files]);
 }

@@ -8,6 +8,7 @@ import { isStaged } from "../git/checkout/path-status.js";
 import { discardJournal } from "../git/landing/journal.js";
 import { landCommit, type CheckoutUpdates, type Landing } from "../git/landing/land.js";
 import { compareTrees } from "../git/objects/diff.js";
+import { blobHasher } from "../git/objects/object-store.js";
 import { replayCommits } from "../git/objects/replay-commits.js";
 import { commitsLacking, type PastCommit } from "../git/refs/history.js";
 import { isAncestor } from "../git/refs/refs.js";
@@ -94,12 +95,14 @@ async function prepareMove(context: Context, source: Source, work: Work & Landed
 
 /** The index now holds the landed version. One that was neither committed nor on the disk is named, as git keeps it a while. */
 export function stagedOnly({ updates, statuses }: CheckoutUpdates): string[] {
+  const emptyFiles = ["sha1", "sha256"].map((format) => blobHasher(format, 0).digest("hex"));
   return updates.flatMap(({ path, index: next }) => {
     const status = required(statuses.get(path));
     const { index, disk } = status;
     const isKept =
       !index || !isStaged(status) || sameEntry(index, next) || (isDiskFile(disk) && disk.blobId === index.id);
-    return isKept || index.mode === MODE.submodule
+    // `git add --intent-to-add` stages an empty file, and git has nothing to print for one.
+    return isKept || index.mode === MODE.submodule || emptyFiles.includes(index.id)
       ? []
       : `${path} had another version staged. \`git show ${index.id}\` prints it.`;
   });

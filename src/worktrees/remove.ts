@@ -1,19 +1,26 @@
+import fs from "node:fs";
 import path from "node:path";
-import { listSome } from "../base/collections.js";
+import { listSome, unique } from "../base/collections.js";
+import { joinPath } from "../base/paths.js";
 import type { ConfiguredContext } from "../engine/repo/context.js";
 import { readIndex } from "../git/checkout/index-file.js";
+import { forgetOwnExcludes } from "../git/checkout/own-excludes.js";
 import { isDirty, readPathStatuses } from "../git/checkout/path-status.js";
 import { writingRef } from "../git/refs/ref-writes.js";
 import { isAncestor, resolveCommit } from "../git/refs/refs.js";
 import { isDetached, readIdleTarget } from "../git/refs/target.js";
 import { seenFrom, type Checkout } from "../git/repository.js";
-import { dependencyPatterns } from "../git/worktree/dependencies.js";
+import { checkedOutSubmodules } from "../git/worktree/own-submodules.js";
 import { MfcError } from "../model/errors/errors.js";
-import { lstat } from "../system/files.js";
+import { ifPresent, listFolder, lstat } from "../system/files.js";
+import { brokenWorktreesIn } from "./left-out.js";
 import type { Source } from "./source.js";
-import { copiedFiles } from "./uncommitted.js";
+import { keepSubmoduleCommits, rescueSubmodules } from "./submodules.js";
+import { readUncommitted } from "./uncommitted.js";
 
-/** Removes the source's worktree and branch. Git refuses a worktree that has uncommitted work. */
+const STATUS = ["status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=all"];
+
+/** Removes the source's worktree and branch, or throws why it removes neither. Only supplied and ignored files are lost. */
 export async function removeSource(context: ConfiguredContext, source: Source, landed: string): Promise<void> {
   const { repository, session } = context;
   const { head, checkout } = await readIdleTarget(
@@ -21,6 +28,11 @@ export async function removeSource(context: ConfiguredContext, source: Source, l
     session.settings,
     source.target,
   );
+  if (checkout?.gitDir !== source.checkout?.gitDir)
+    throw new MfcError(
+      "BRANCH_MOVED",
+      `${(source.checkout ?? checkout)?.root} has been switched to another branch meanwhile.`,
+    );
   if (head !== null && !(await isAncestor(repository.git, head, landed)))
     throw new MfcError("UNPUSHED_COMMITS", "It has commits that have not landed.");
   if (checkout) await removeWorktree(context, checkout);
@@ -33,20 +45,77 @@ export async function removeSource(context: ConfiguredContext, source: Source, l
 async function removeWorktree(context: ConfiguredContext, checkout: Checkout): Promise<void> {
   const { repository } = context;
   if (checkout.gitDir === repository.commonDir) throw new MfcError("USAGE", "It is checked out in the main worktree.");
-  // Git's own test misses files that the index is told not to look at.
-  const hidden = [...(await readIndex(checkout.git))].filter(
-    ([, entry]) => entry.assumeUnchanged || entry.skipWorktree,
-  );
-  const head = context.session.objects.at(await resolveCommit(checkout.git, "HEAD"));
-  const onDisk = hidden.map(([file]) => file).filter((file) => lstat(path.join(checkout.root, file)));
-  const edited = [...(await readPathStatuses(context.session, checkout, head, onDisk)).values()]
-    .filter(isDirty)
-    .map((status) => status.path);
-  const listed = await checkout.git.fields(["status", "--porcelain", "-z", "--untracked-files=no", "--no-renames"]);
-  const copies = dependencyPatterns(copiedFiles(context.config)).map((pattern) => `--exclude=${pattern}`);
-  const untracked = await checkout.git.fields(["ls-files", "-z", "--others", "--exclude-standard", ...copies]);
-  const left = [...edited, ...listed.map((line) => line.slice(3)), ...untracked];
+  await assertNothingNested(context, checkout);
+  const left = unique(await unlandedFiles(context, checkout));
   if (left.length > 0) throw new MfcError("UNCOMMITTED_CHANGES", `It has work that has not landed: ${listSome(left)}.`);
-  const git = repository.git.with({ detached: true }).withSettings("status.showUntrackedFiles=no");
-  await git.text(["worktree", "remove", "--", checkout.root]);
+  // Git's own test would refuse any submodule, and any copy. With one --force it still spares a locked worktree.
+  await repository.git.with({ detached: true }).text(["worktree", "remove", "--force", "--", checkout.root]);
+  // The worktree is gone, whatever becomes of these. A later command tries them again.
+  await Promise.allSettled([forgetOwnExcludes(repository), rescueSubmodules(context)]);
+}
+
+async function unlandedFiles(context: ConfiguredContext, checkout: Checkout): Promise<string[]> {
+  const { session } = context;
+  const head = await resolveCommit(checkout.git, "HEAD");
+  const index = [...(await readIndex(checkout.git))];
+  // Git does not look at the files that the index tells it not to, nor into a submodule that is not checked out.
+  const hidden = index.flatMap(([file, entry]) =>
+    (entry.assumeUnchanged || entry.skipWorktree) && lstat(path.join(checkout.root, file)) ? file : [],
+  );
+  const statuses = await readPathStatuses(session, checkout, session.objects.at(head), hidden);
+  const { changes, leftOut, unread } = await readUncommitted(context, checkout, head);
+  const disposable = new Set(leftOut.disposable);
+  const staged = (await checkout.git.fields([...STATUS, "--untracked-files=no"])).map((line) => line.slice(3));
+  return [
+    ...[...statuses.values()].filter(isDirty).map((status) => status.path),
+    ...changes.map((change) => change.path),
+    ...staged.filter((file) => !disposable.has(file)),
+    ...leftOut.kept,
+    ...unread,
+  ];
+}
+
+/** Throws if a worktree lies inside `checkout`, or a repository that holds something of its own, even in an ignored folder. */
+async function assertNothingNested(context: ConfiguredContext, checkout: Checkout): Promise<void> {
+  const { git } = context.repository;
+  const refuse = (message: string): never => {
+    throw new MfcError("UNCOMMITTED_CHANGES", message);
+  };
+  for (const folder of brokenWorktreesIn(context, checkout)) refuse(`The worktree ${folder} lies inside it.`);
+  const submodules = await checkedOutSubmodules(git, checkout.root);
+  const unkept = await keepSubmoduleCommits(context, checkout);
+  for (const file of repositoriesIn(checkout.root)) {
+    const cwd = path.join(checkout.root, file);
+    const inner = git.at({ cwd, gitDir: path.join(cwd, ".git"), workTree: cwd });
+    const { status, stdout } = await inner.attempt([
+      "rev-parse",
+      "--path-format=absolute",
+      "--git-dir",
+      "--git-common-dir",
+    ]);
+    // Some tools leave an empty .git as a marker.
+    if (status !== 0 && lstat(path.join(cwd, ".git"))?.size === 0) continue;
+    if (status !== 0) refuse(`${file} has a .git that git cannot read.`);
+    const [gitDir, commonDir = ""] = stdout.toString().split("\n");
+    if (gitDir !== commonDir) refuse(`The worktree ${cwd} lies inside it.`);
+    const name = `The ${submodules.includes(file) ? "submodule" : "repository"} ${file} in it`;
+    if (listFolder(path.join(commonDir, "worktrees")).length > 0) refuse(`${name} has worktrees of its own.`);
+    if ((await inner.fields([...STATUS, "--untracked-files=normal"])).length > 0)
+      refuse(`${name} has uncommitted work.`);
+    if (submodules.includes(file) && !unkept.includes(file)) continue;
+    if ((await inner.text(["rev-list", "-n1", "--all", "--not", "--remotes"])) !== "")
+      refuse(`${name} has commits that were never pushed.`);
+  }
+}
+
+/** Each folder below `root` that has a `.git`. No link is followed. */
+function repositoriesIn(root: string): string[] {
+  const [folders, found]: [string[], string[]] = [[""], []];
+  for (const folder of folders) {
+    for (const item of ifPresent(() => fs.readdirSync(path.join(root, folder), { withFileTypes: true })) ?? []) {
+      if (item.name === ".git") found.push(folder);
+      else if (item.isDirectory()) folders.push(joinPath(folder, item.name));
+    }
+  }
+  return found.filter((folder) => folder !== "");
 }

@@ -1,27 +1,28 @@
+import path from "node:path";
 import { isWithin } from "../base/paths.js";
 import { strayRepositories } from "../engine/repo/commits.js";
 import type { ConfiguredContext } from "../engine/repo/context.js";
 import { treeOf } from "../engine/tree/write-tree.js";
-import { uncommittedTree } from "../git/checkout/uncommitted-tree.js";
+import { ruleFor, withoutOwnExcludes } from "../git/checkout/own-excludes.js";
+import { uncommittedTree, type NewFiles } from "../git/checkout/uncommitted-tree.js";
 import { buildTree } from "../git/objects/build-tree.js";
-import { compareTrees } from "../git/objects/diff.js";
+import { compareTrees, emptyTree } from "../git/objects/diff.js";
 import type { Checkout } from "../git/repository.js";
-import { dependencyPatterns } from "../git/worktree/dependencies.js";
-import { AGENT_CLIENTS } from "../model/agent-clients.js";
-import type { Config } from "../model/config.js";
 import type { EntryChange } from "../model/entry.js";
-import { refuseIfAny } from "../model/errors/errors.js";
-
-/** What `start` copies into a worktree, besides the dependencies, where git does not track it. */
-export function copiedFiles(config: Config): string[] {
-  return [...(config.worktree?.copy ?? []), ...Object.values(AGENT_CLIENTS).map((client) => client.settings)];
-}
+import { MfcError, refuseIfAny } from "../model/errors/errors.js";
+import { lstat, realPath } from "../system/files.js";
+import { brokenWorktreesIn, findLeftOut, type LeftOut } from "./left-out.js";
+import { readSupplied } from "./supplied.js";
 
 /** What a checkout holds besides its commit. */
 export interface Uncommitted {
   /** The checkout's commit with `changes`. */
   tree: string;
   changes: EntryChange[];
+  /** The new files that git would add, but that are no work. */
+  leftOut: LeftOut;
+  /** Folders whose files cannot be part of the tree: submodules with edits, and those that cannot be read. */
+  unread: string[];
   /** What the user should know was left out. */
   warnings: string[];
 }
@@ -29,16 +30,28 @@ export interface Uncommitted {
 /** Reads a checkout's uncommitted work, or that in the files and folders of `only`, and changes nothing there. */
 export async function readUncommitted(
   context: ConfiguredContext,
-  checkout: Checkout,
+  given: Checkout,
   head: string | null,
   only?: string[],
 ): Promise<Uncommitted> {
-  const { repository, session, config } = context;
+  const { repository, session } = context;
   const committed = session.objects.at(head);
-  // What `start` copied into the worktree, such as .env, is nobody's work.
-  const ignored = dependencyPatterns(copiedFiles(config));
-  let tree = await uncommittedTree(session, checkout, { paths: only, ignored });
-  let changes = tree === (await treeOf(context, committed)) ? [] : (await compareTrees(repository, head, tree)).changes;
+  const committedTree = await treeOf(context, committed);
+  assertNotInBrokenWorktree(context, given);
+  if (committedTree !== emptyTree(repository)) assertCheckedOut(given);
+  const checkout = await withoutOwnExcludes(given);
+  const supplied = readSupplied(checkout);
+  let leftOut: LeftOut = { disposable: [], kept: [], warnings: [] };
+  const leaveOut = async (files: NewFiles): Promise<string[]> => {
+    leftOut = await findLeftOut(context, checkout, supplied, files);
+    return [...leftOut.disposable, ...leftOut.kept];
+  };
+  // Only so that git need not list all the dependencies' files.
+  const ignored = supplied.files.flatMap((file) => (file.path.endsWith("node_modules") ? ruleFor(file.path) : []));
+  const found = await uncommittedTree(session, checkout, head, { paths: only, ignored, leaveOut });
+
+  let { tree } = found;
+  let changes = tree === committedTree ? [] : (await compareTrees(repository, head, tree)).changes;
   if (only) {
     changes = changes.filter(({ path: file }) => isChosen(only, file));
     tree = await buildTree(
@@ -48,9 +61,37 @@ export async function readUncommitted(
     );
   }
   refuseIfAny(strayRepositories(changes));
-  return { tree, changes, warnings: [] };
+  const warnings = [
+    ...leftOut.warnings,
+    ...found.editedSubmodules.map(
+      (file) => `The submodule ${file} has uncommitted work, which does not land. Commit it in the submodule first.`,
+    ),
+    ...found.unreadable.map((folder) => `Git cannot read the folder ${folder}, so no new file in it lands.`),
+  ];
+  return { tree, changes, leftOut, unread: [...found.editedSubmodules, ...found.unreadable], warnings };
 }
 
 export function isChosen(only: string[], file: string): boolean {
   return only.some((name) => name === "." || isWithin(file, name));
+}
+
+/** There git finds the checkout around the worktree, whose work the user does not mean. */
+function assertNotInBrokenWorktree(context: ConfiguredContext, checkout: Checkout): void {
+  const folder = brokenWorktreesIn(context, checkout).find((one) => isWithin(realPath(context.cwd), one));
+  if (folder === undefined) return;
+  throw new MfcError(
+    "CHECKOUT_UNAVAILABLE",
+    `The worktree ${folder} has lost its .git file, so git takes it for a folder of ${checkout.root}.`,
+    {
+      hint: `Run \`git worktree repair\` in ${checkout.root}, then try again.`,
+    },
+  );
+}
+
+/** With no index, as after `git worktree add --no-checkout`, every file would count as deleted. */
+function assertCheckedOut({ root, gitDir }: Checkout): void {
+  if (lstat(path.join(gitDir, "index"))) return;
+  throw new MfcError("CHECKOUT_UNAVAILABLE", `The files of ${root} have never been checked out.`, {
+    hint: "Run `git reset -q && git checkout-index -aq` there. That brings them, and overwrites nothing.",
+  });
 }

@@ -8,6 +8,14 @@ export async function startIn(repo, name, files = {}) {
   return worktree;
 }
 
+/** A worktree that git alone has made, beside the repository. */
+export function addWorktree(repo, name, files = {}) {
+  repo.git("worktree", "add", "-q", "-b", name, repo.beside(name));
+  const worktree = new Repo(repo.beside(name));
+  worktree.write(files);
+  return worktree;
+}
+
 export const land = async (from, options, source) => (await from.open()).land(source, options);
 
 /** Lands work that must land, and leave nothing behind. */

@@ -68,7 +68,8 @@ export function renderKept(kept: ExecutionResult["kept"]): string[] {
 
 function renderSource({ source }: ExecutionResult): string[] {
   const names = inline([source?.branch, source?.path].filter(Boolean).join(" in "));
-  if (source?.removed) return [`Removed ${names}`];
+  const parts = [source?.branch && `the branch ${source.branch}`, source?.path && `the worktree ${source.path}`];
+  if (source?.removed) return [`Removed ${inline(parts.filter(Boolean).join(" and "))}`];
   return source?.moved ? [`${names} now stands on it.`] : [];
 }
 

@@ -9,6 +9,7 @@ import type { Git } from "../exec/git.js";
 import type { Checkout } from "../repository.js";
 
 const NODE_MODULES = "node_modules";
+const INSTALLERS_MARKS = [".bin", ".package-lock.json", ".modules.yaml", ".yarn-integrity", ".yarn-state.yml"];
 
 /**
  * What Yarn's Plug'n'Play and Python's editable installs leave in a project. Some projects commit these, so they are
@@ -22,9 +23,16 @@ function fromTop(glob: string): string {
   return glob.replace(/^\.?\//, "").replace(/\/+$/, "");
 }
 
-/** What `findDependencies` finds and git may not ignore, as lines of a .gitignore. */
-export function dependencyPatterns(globs: string[]): string[] {
-  return [NODE_MODULES, ...globs.map((glob) => `/${fromTop(glob)}`)];
+/** A glob from the checkout's top, as a line of a .gitignore. */
+export function anchored(glob: string): string {
+  return `/${fromTop(glob)}`;
+}
+
+/** The `node_modules` that is or holds `file`, if it is a package manager's and not, say, a test's fixture. */
+export function installedFolderOf(root: string, file: string): string | undefined {
+  const isInstalled = (folder: string): boolean =>
+    folder === NODE_MODULES || INSTALLERS_MARKS.some((mark) => fs.existsSync(path.join(root, folder, mark)));
+  return [...ancestorsOf(file), file].find((step) => splitPath(step)[1] === NODE_MODULES && isInstalled(step));
 }
 
 export function isVirtualEnvironment(folder: string): boolean {
@@ -70,9 +78,13 @@ export async function findDependencies(
       MAY_HOLD_SUCH.test(file) && lstatIfReadable(path.join(root, file))?.isDirectory() ? inner(file) : file,
     )
     .filter((file) => INSTALLED_IF_IGNORED.test(file));
+  const modules = all.filter((file) => splitPath(file)[1] === NODE_MODULES);
+  // A fixture that has not landed must not be lent, or a check would pass that fails on the commit alone.
+  perhaps.push(...modules.filter((file) => !installedFolderOf(root, file)));
   const ignored = await ignoredAmong(checkout, perhaps);
   return outermost([
-    ...all.filter((file) => splitPath(file)[1] === NODE_MODULES || isVirtualEnvironment(path.join(root, file))),
+    ...modules.filter((file) => installedFolderOf(root, file)),
+    ...all.filter((file) => isVirtualEnvironment(path.join(root, file))),
     ...perhaps.filter((file) => ignored.has(file)),
     ...named.filter((file) => isUntracked(file) && lstatIfReadable(path.join(root, file))),
     ...wanted,

@@ -7,6 +7,7 @@ import { listFolder, makeParent, readText, realPath, removeTree } from "../../sy
 import { readIfReadable } from "../../system/project-files.js";
 import { Redirects } from "../../system/redirects.js";
 import { readIndex } from "../checkout/index-file.js";
+import { ruleFor } from "../checkout/own-excludes.js";
 import { nulTerminated } from "../exec/git.js";
 import { MANAGER_FILES, type HookName, type Hooks } from "../hooks.js";
 import type { Checkout } from "../repository.js";
@@ -133,10 +134,7 @@ async function hide({ git, equipment }: Worktree, gitDir: string, placed: string
   const earlier = readText(exclude) ?? "";
   removeTree(exclude);
   makeParent(exclude);
-  fs.writeFileSync(
-    exclude,
-    [earlier, ...untracked.map((file) => `/${file.replace(/[\\*?[ ]/g, "\\$&")}`), ""].join("\n"),
-  );
+  fs.writeFileSync(exclude, [earlier, ...untracked.map(ruleFor), ""].join("\n"));
   const there = git.with({ gitDir });
   const entries = await readIndex(there, placed);
   const input = nulTerminated(placed.filter((file) => entries.has(file)));

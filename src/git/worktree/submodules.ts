@@ -9,8 +9,8 @@ interface Filling {
   /** Git, placed in the tree whose submodules are to be filled. */
   git: Git;
   root: string;
-  /** The user's copy of that tree. */
-  source: string;
+  /** The user's copies of that tree. The first that has a submodule's commit lends it. */
+  sources: string[];
   /** Where the submodules' indexes are kept between plans. */
   indexes: string;
   lock: number;
@@ -18,27 +18,27 @@ interface Filling {
   cleans: boolean;
 }
 
-/** Checks each submodule out at its recorded commit, from the user's own copy. Gives warnings. */
+/** Checks each submodule out at its recorded commit, from the user's own copies. Gives warnings. */
 export async function fillSubmodules(filling: Filling): Promise<string[]> {
   if (!lstat(path.join(filling.root, ".gitmodules"))) return [];
   const warnings: string[] = [];
   for (const [file, entry] of await readIndex(filling.git)) {
     if (entry.mode !== MODE.submodule) continue;
-    const [root, source] = [path.join(filling.root, file), path.join(filling.source, file)];
+    const root = path.join(filling.root, file);
+    const sources = filling.sources.map((one) => path.join(one, file)).filter((one) => lstat(path.join(one, ".git")));
     const index = path.join(filling.indexes, sha256(root));
     const empty = (): void => {
       for (const target of [root, index]) removeTree(target);
       fs.mkdirSync(root, { recursive: true });
     };
-    if (!lstat(root)?.isDirectory() || !lstat(path.join(source, ".git"))) empty();
-    if (!lstat(path.join(source, ".git"))) continue;
+    if (!lstat(root)?.isDirectory() || sources.length === 0) empty();
+    if (sources.length === 0) continue;
 
     fs.mkdirSync(filling.indexes, { recursive: true });
-    const place = { cwd: root, gitDir: path.join(source, ".git"), workTree: root, index, locks: [filling.lock] };
-    const git = filling.git.at({ ...place, settings: PLAIN_INDEX });
-    if ((await git.attempt(["read-tree", "--reset", "-u", "--no-recurse-submodules", entry.id])).status === 0) {
+    const git = await checkOutFromAny(filling, sources, { root, index, commit: entry.id });
+    if (git) {
       if (filling.cleans) await git.text(["clean", "-ffdxq"]);
-      warnings.push(...(await fillSubmodules({ ...filling, git, root, source })));
+      warnings.push(...(await fillSubmodules({ ...filling, git, root, sources })));
     } else {
       empty();
       warnings.push(`The checks saw the submodule ${file} empty: your copy lacks ${entry.id}. Fetch it there.`);
@@ -47,17 +47,16 @@ export async function fillSubmodules(filling: Filling): Promise<string[]> {
   return warnings;
 }
 
-/** Checks out, in an ordinary worktree, the submodules that `source` has checked out. Each is cloned from there, with no network. */
-export async function cloneSubmodules(git: Git, root: string, source: string): Promise<void> {
-  if (!lstat(path.join(root, ".gitmodules"))) return;
-  for (const [name, { mode, id }] of await readIndex(git)) {
-    const [from, to] = [path.join(source, name), path.join(root, name)];
-    if (mode !== MODE.submodule || !lstat(path.join(from, ".git"))) continue;
-    await git.text(["clone", "--quiet", "--no-checkout", "--", from, to]);
-    const inner = git.at({ cwd: to });
-    await inner.text(["checkout", "--quiet", "--detach", id]);
-    const url = await git.at({ cwd: from }).lookup(["config", "remote.origin.url"]);
-    if (url !== null) await inner.text(["config", "remote.origin.url", url]);
-    await cloneSubmodules(inner, to, from);
+/** Gives git, placed in the submodule, or `undefined` if none of the `sources` has the commit. */
+async function checkOutFromAny(
+  filling: Filling,
+  sources: string[],
+  { root, index, commit }: { root: string; index: string; commit: string },
+): Promise<Git | undefined> {
+  for (const source of sources) {
+    const place = { cwd: root, gitDir: path.join(source, ".git"), workTree: root, index, locks: [filling.lock] };
+    const git = filling.git.at({ ...place, settings: PLAIN_INDEX });
+    if ((await git.attempt(["read-tree", "--reset", "-u", "--no-recurse-submodules", commit])).status === 0) return git;
   }
+  return undefined;
 }

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
-import { required } from "../../base/collections.js";
+import { required, unique } from "../../base/collections.js";
 import type { WorktreeConfig } from "../../model/config.js";
 import { MfcError, type ErrorCode } from "../../model/errors/errors.js";
 import { ifPresent, linkOrCopy, listFolder, lstat, readText, removeTree, writeNew } from "../../system/files.js";
@@ -11,6 +11,7 @@ import type { Checkout } from "../repository.js";
 import type { GitSession } from "../session.js";
 import { captureTree } from "./capture.js";
 import { checkoutRoots, Equipment, type EquipmentState, type Offer } from "./equipment.js";
+import { linkEncryptionKeys } from "./git-crypt.js";
 import type { WantedSetup } from "./loans.js";
 import { prepareHome, worktreeHomes } from "./location.js";
 import { linkSiblings } from "./neighbours.js";
@@ -217,7 +218,9 @@ export class Worktree {
       if (name !== ".git") fs.renameSync(path.join(this.root, name), path.join(root, name));
     }
     this.equipment.handOver(root);
-    await this.git.at({ cwd: root }).text(["reset", "--quiet"]);
+    const git = this.git.at({ cwd: root });
+    linkEncryptionKeys(repository.commonDir, await git.text(["rev-parse", "--absolute-git-dir"]));
+    await git.text(["reset", "--quiet"]);
     return root;
   }
 
@@ -269,7 +272,8 @@ export class Worktree {
   private async fillSubmodules({ source }: WorktreeContent, { cleans }: { cleans: boolean }): Promise<string[]> {
     const { git, root, lock } = this;
     const indexes = path.join(this.slot.folder, "submodules");
-    return source ? fillSubmodules({ git, root, source: source.root, indexes, lock, cleans }) : [];
+    const sources = unique([source?.root ?? [], this.equipment.place.checkouts].flat());
+    return fillSubmodules({ git, root, sources, indexes, lock, cleans });
   }
 
   private empty(): void {
@@ -313,6 +317,7 @@ export class Worktree {
     writeNew(path.join(this.root, ".git"), `gitdir: ${this.gitDir}\n`);
     writeNew(inGitDir("commondir"), `${repository.commonDir}\n`);
     writeNew(inGitDir("config.worktree"), `[core]\n\tbare = false\n\tworktree = ${JSON.stringify(this.root)}\n`);
+    linkEncryptionKeys(repository.commonDir, this.gitDir);
     const unborn = "refs/heads/mfc/unborn";
     if (settings.usesReftable) {
       writeNew(inGitDir("HEAD"), "ref: refs/heads/.invalid\n");
