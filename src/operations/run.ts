@@ -18,11 +18,10 @@ import { MfcError } from "../model/errors/errors.js";
 import type { RunOptions } from "../model/options.js";
 import type { ExecutionResult } from "../model/results.js";
 import { allowanceFor } from "../worktrees/screen/allowance.js";
-import { loadCredentialScanner } from "../worktrees/screen/credentials.js";
+import { unlessSecret } from "../worktrees/screen/credentials.js";
 import { screenWork, type Collected } from "../worktrees/screen/screen.js";
 
 const LONGEST_TITLE = 60;
-const HIDDEN = "(hidden: it holds a credential)";
 
 /** Runs a command on the target's files in the worktree, and lands what it changed. */
 export async function runAndLand(
@@ -31,9 +30,8 @@ export async function runAndLand(
   { stdio, allow }: Pick<RunOptions, "stdio" | "allow">,
 ): Promise<ExecutionResult> {
   const { context, options } = request;
-  const findCredentials = await loadCredentialScanner();
   // The command is logged, so a word with a credential is left out of what stands for it.
-  const shown = argv.map((word) => (findCredentials("command", word).length > 0 ? HIDDEN : word));
+  const shown = await Promise.all(argv.map(unlessSecret));
   const allowance = allowanceFor(context, context.repository.checkout, ["run", "--", ...shown], { ...options, allow });
   const command = shellWords(shown);
   const title = command.replace(/\s+/g, " ").toWellFormed();

@@ -12,3 +12,6 @@ export { nextStep } from "../../src/engine/queue/rules.js";
 export { copyRules } from "../../src/git/worktree/copy-rules.js";
 export { copyTree } from "../../src/system/copy-tree.js";
 export { Redirects } from "../../src/system/redirects.js";
+export { loadCredentialScanner } from "../../src/worktrees/screen/credentials.js";
+export { addedMarks, conflictMarks } from "../../src/worktrees/screen/marks.js";
+export { findInstalled, findSuspicious, findWipe, lostFiles } from "../../src/worktrees/screen/rules.js";

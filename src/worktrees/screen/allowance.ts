@@ -6,13 +6,16 @@ import type { Checkout } from "../../git/repository.js";
 import { MfcError } from "../../model/errors/errors.js";
 import type { LandWorkOptions } from "../../model/options.js";
 import { realPath } from "../../system/files.js";
+import { HIDDEN } from "./credentials.js";
+
+const MOST_PATHS_IN_A_COMMAND = 20;
 
 /** What `--allow` passes, and how to pass more. */
 export interface Allowance {
   /** Files and folders from the repository's top, for which "" stands. */
   paths: string[];
-  /** The shell command that does the same again, and passes these paths too. */
-  commandFor(files: string[]): string;
+  /** What to do so that the same work lands with these paths too, as the end of a sentence. */
+  howToPass(files: string[]): string;
 }
 
 /**
@@ -36,25 +39,28 @@ export function allowanceFor(
   const end = command.includes("--") ? command.indexOf("--") : command.length;
   return {
     paths,
-    commandFor(files) {
+    howToPass(files) {
+      if (files.length > MOST_PATHS_IN_A_COMMAND)
+        return 'name each file or its folder with --allow, or add a glob to "allow" in .mfcrc';
       const more = files.map((file) => path.relative(from, path.join(root, file)) || ".");
+      if (command.includes(HIDDEN)) return `run the same command with \`${shellWords(flagsOf({ allow: more }))}\``;
       const flags = flagsOf({ ...options, allow: [...(options.allow ?? []), ...more] });
-      // The reader of a hook's message may be anywhere.
-      return [
-        ["cd", cwd],
-        ["git", "mfc", ...command.toSpliced(end, 0, ...flags)],
-      ]
-        .map(shellWords)
-        .join(" && ");
+      // The reader of a hook's message may be in any folder.
+      return `run \`${shellWords(["cd", cwd])} && git mfc ${shellWords(command.toSpliced(end, 0, ...flags))}\``;
     },
   };
 }
 
 /** The options as they are typed. */
-function flagsOf({ checks = [], signal: _signal, refuseCommands: _refuse, ...others }: LandWorkOptions): string[] {
+function flagsOf({
+  checks = [],
+  allow,
+  signal: _signal,
+  refuseCommands: _refuse,
+  ...others
+}: LandWorkOptions): string[] {
   const check = checks.map((one) => (typeof one === "string" ? one : one.run));
-  const { allow, ...rest } = others;
-  return Object.entries({ ...rest, check, allow }).flatMap(([key, given]) => {
+  return Object.entries({ ...others, check, allow }).flatMap(([key, given]) => {
     const flag = `--${key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
     return [given].flat().flatMap((value) => {
       if (typeof value !== "string") return value === true ? [flag] : [];

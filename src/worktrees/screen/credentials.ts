@@ -8,7 +8,7 @@ export type CredentialScanner = (path: string, text: string) => Mark[];
  * process, and prints what it is given where `DEBUG` is set.
  */
 interface Rule {
-  meta: { id: string; type: string };
+  meta: { id: string };
   create(
     context: {
       createTranslator(): (id: string) => string;
@@ -18,8 +18,13 @@ interface Rule {
   ): { file(source: { content: string; filePath: string }): void };
 }
 
-/** `privateKeys` finds all that these do, and EC, Ed25519, PGP and encrypted keys too. The first also reads the disk. */
-const REPLACED_RULES = ["gcp", "privatekey"];
+export const HIDDEN = "(hidden: it holds a credential)";
+
+/**
+ * The first would let a comment in the work switch the others off. `privateKeys` stands in for the other two, which miss
+ * EC, Ed25519, PGP and encrypted keys.
+ */
+const LEFT_OUT = ["filter-comments", "privatekey", "gcp"];
 const ADDRESS_RULES = ["basicauth", "database-connection-string"];
 const PROVIDERS: Record<string, string> = {
   "1password": "1Password",
@@ -39,7 +44,8 @@ const MORE_TOKENS: [provider: string, pattern: RegExp][] = [
   ["Stripe", /\b[rs]k_live_[A-Za-z0-9]{24,}/g],
 ];
 
-const PLACEHOLDER = /x{8}|0{8}|\*{4}|example|placeholder|your[-_]/i;
+/** The last two are a variable or nothing after `_authToken=`, and a Slack token that is only words. */
+const PLACEHOLDER = /x{8}|0{8}|\*{4}|example|placeholder|your[-_]|^["']?[\s$<{]|^x(ox.|app)-\D+$/i;
 const KEY_BLOCK = /-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----((?:(?!-----)[^]){0,20000})/g;
 const KEY_LINE = /[A-Za-z0-9+/]{40,}/g;
 /** Room for headers such as `DEK-Info`, and for the quotes of a string in code. */
@@ -47,10 +53,10 @@ const MOST_BEFORE_KEY = 200;
 const ADDRESS = /^[^/]+\/\/[^:]+:(?<password>[^@]+)@(?<host>[\w.-]+)/;
 const UNREAL_HOST = /^[^.]+$|^(127|0)\.|(^|\.)(example(\.\w+)?|test|invalid|local|localhost|docker\.internal)$/i;
 
-/** Loads secretlint's recommended rules. Its filter is left out, so no comment in the work switches them off. */
+/** Loads secretlint's recommended rules. */
 export async function loadCredentialScanner(): Promise<CredentialScanner> {
   const preset: { rules: Rule[] } = await import("@secretlint/secretlint-rule-preset-recommend");
-  const rules = preset.rules.filter((rule) => rule.meta.type === "scanner" && !REPLACED_RULES.includes(nameOf(rule)));
+  const rules = preset.rules.filter((rule) => !LEFT_OUT.includes(nameOf(rule)));
   return (path, text) => [
     ...privateKeys(text),
     ...rules.flatMap((rule) => runRule(rule, path, text)),
@@ -58,6 +64,11 @@ export async function loadCredentialScanner(): Promise<CredentialScanner> {
       [...text.matchAll(pattern)].flatMap((match) => token(provider, match[0], match.index)),
     ),
   ];
+}
+
+/** A text that is to be shown or logged, or a note in its place if it holds a credential. */
+export async function unlessSecret(text: string): Promise<string> {
+  return (await loadCredentialScanner())("", text).length > 0 ? HIDDEN : text;
 }
 
 function nameOf(rule: Rule): string {

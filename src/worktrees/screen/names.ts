@@ -14,6 +14,8 @@ const LEFT_OVERS: [name: RegExp, what: string][] = [
 /** What npm, pnpm, Yarn and Python write into a folder that they install to. */
 const INSTALLED =
   /^(?:((?:.*\/)?node_modules)\/\.(?:package-lock\.json|modules\.yaml|yarn-integrity|yarn-state\.yml)|(.+)\/pyvenv\.cfg)$/s;
+/** Bun writes no such file, but every installer links the packages' programs. */
+const LINKED_PROGRAM = /^((?:.*\/)?node_modules)\/\.bin\/[^/]+$/s;
 
 export function isEnvFile(path: string): boolean {
   const [, name] = splitPath(path);
@@ -27,7 +29,7 @@ export function leftOverKind(path: string): string | undefined {
 }
 
 /** The folder of installed dependencies that this file is the sign of. */
-export function installedFolder(path: string): string | undefined {
-  const [, packages, environment] = INSTALLED.exec(path) ?? [];
+export function installedFolder(path: string, isLink: boolean): string | undefined {
+  const [, packages, environment] = (isLink ? LINKED_PROGRAM : INSTALLED).exec(path) ?? [];
   return packages ?? environment;
 }

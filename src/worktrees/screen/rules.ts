@@ -40,15 +40,12 @@ function suspicion(file: string, fault: string, hint: string, line?: number): Su
 /** Each folder of installed dependencies that the change adds is one problem. Gives the changes outside them too. */
 export function findInstalled(changes: EntryChange[]): { found: Suspicion[]; others: EntryChange[] } {
   const origins = originsIn(changes);
-  const folders = new Set(
-    outermost(
-      changes.flatMap((change) =>
-        change.after && !origins(change).some(({ path }) => installedFolder(path))
-          ? (installedFolder(change.path) ?? [])
-          : [],
-      ),
-    ),
-  );
+  const signed = changes.flatMap((change) => {
+    const folderOf = ({ path }: EntryChange): string | undefined =>
+      installedFolder(path, change.after?.mode === MODE.link);
+    return change.after && !origins(change).some(folderOf) ? (folderOf(change) ?? []) : [];
+  });
+  const folders = new Set(outermost(signed));
   return {
     found: [...folders].map((folder) => suspicion(folder, "is a folder of installed dependencies", REMOVE)),
     others: changes.filter(({ path }) => !ancestorsOf(path).some((folder) => folders.has(folder))),

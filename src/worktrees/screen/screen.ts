@@ -7,10 +7,10 @@ import { allCheckouts } from "../../git/refs/target.js";
 import type { EntryChange } from "../../model/entry.js";
 import { MfcError, refusal } from "../../model/errors/errors.js";
 import type { Allowance } from "./allowance.js";
+import { unlessSecret } from "./credentials.js";
 import { countFiles, readChanges, type Holders } from "./read.js";
 import { findInstalled, findSuspicious, findWipe, lostFiles, type Suspicion } from "./rules.js";
 
-const MOST_PATHS_IN_A_COMMAND = 20;
 const IN_A_KEPT_COMMIT = "Rewrite the commit that has it, or land without --keep-commits.";
 
 /** Work that mfc has collected, as it would land. */
@@ -32,17 +32,13 @@ export interface Collected {
 export async function screenWork(request: PlanRequest, work: Collected, allowance: Allowance): Promise<void> {
   const problems = await suspicionsOf(request, work, allowance.paths);
   if (problems.length === 0) return;
-  const files = problems.map(({ file }) => file);
-  const how =
-    files.length > MOST_PATHS_IN_A_COMMAND
-      ? 'name each file or its folder with --allow, or add a glob to "allow" in .mfcrc'
-      : `run \`${allowance.commandFor(files)}\``;
+  const how = allowance.howToPass(problems.map(({ file }) => file));
   const hint = `If it is meant to land as it is, ${request.options.refuseCommands ? "ask the user to " : ""}${how}.`;
   throw new MfcError("SUSPICIOUS_CHANGE", refusal(problems).message, { hint, problems });
 }
 
 /** One problem for each path, in the paths' order. */
-export async function suspicionsOf(request: PlanRequest, work: Collected, allowed: string[]): Promise<Suspicion[]> {
+async function suspicionsOf(request: PlanRequest, work: Collected, allowed: string[]): Promise<Suspicion[]> {
   const { repository, session, config } = request.context;
   const named = new Set(allowed);
   const matchesGlob = globMatcher(config.allow ?? [], { ignoreCase: session.settings.isOn("core.ignorecase") });
@@ -61,7 +57,7 @@ export async function suspicionsOf(request: PlanRequest, work: Collected, allowe
   const byFile = new Map(found.map((problem) => [problem.file, problem]));
   for (const { commit, tree, message } of work.kept ?? []) {
     const { changes } = await compareTrees(repository, work.base, commit);
-    const place = `In the commit "${message.split("\n")[0]}", `;
+    const place = `In the commit "${await unlessSecret(message.split("\n")[0] ?? "")}", `;
     for (const problem of await inspect(changes, tree)) {
       if (byFile.has(problem.file)) continue;
       byFile.set(problem.file, { ...problem, message: place + problem.message, hint: IN_A_KEPT_COMMIT });
