@@ -2,15 +2,14 @@
 
 import path from "node:path";
 import { listSome, unique } from "../base/collections.js";
-import { isWithin } from "../base/paths.js";
-import type { ConfiguredContext, Context } from "../engine/repo/context.js";
+import type { ConfiguredContext } from "../engine/repo/context.js";
 import { linksForIgnoredFolders } from "../git/checkout/ignored-links.js";
 import type { NewFiles } from "../git/checkout/uncommitted-tree.js";
 import { findCheckout } from "../git/find-checkout.js";
-import { belongsTo, recordedRoot } from "../git/refs/target.js";
-import { linkedGitFolders, type Checkout } from "../git/repository.js";
+import type { Checkout } from "../git/repository.js";
 import { installedFolderOf, isTracked } from "../git/worktree/dependencies.js";
 import { lstat } from "../system/files.js";
+import { brokenWorktreesIn } from "./sound-checkout.js";
 import { coveredBy, guessCopies, isEdited, type Supplied } from "./supplied.js";
 import { copyMatcher } from "./wanted-files.js";
 
@@ -23,15 +22,6 @@ export interface LeftOut {
   /** The user's own files and worktrees. */
   kept: string[];
   warnings: string[];
-}
-
-/** The worktrees that git has on record inside `checkout`, but which have lost their `.git` file. */
-export function brokenWorktreesIn({ repository, session }: Context, { root }: Checkout): string[] {
-  return linkedGitFolders(repository).flatMap((gitDir) => {
-    const folder = recordedRoot(repository, session.settings, gitDir);
-    const isInside = folder !== root && isWithin(folder, root) && lstat(folder)?.isDirectory();
-    return isInside && !belongsTo(folder, gitDir) ? folder : [];
-  });
 }
 
 export async function findLeftOut(

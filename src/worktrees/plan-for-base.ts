@@ -19,6 +19,7 @@ import type { Allowance } from "./screen/allowance.js";
 import { screenWork } from "./screen/screen.js";
 import type { Source } from "./source.js";
 import { squash } from "./squash.js";
+import { committedCopies } from "./supplied.js";
 import { commitsOf, mergeWork, type Work } from "./take.js";
 
 export interface WorkToLand {
@@ -51,7 +52,12 @@ export function planFromWork(
     const end = series.commits.findIndex((one) => one.tree === tree);
     const earlier = end === -1 ? series.commits : series.commits.slice(0, end);
     await assertAllowed(context, earlier);
-    await screenWork(execution, { base: base.commit, tree, changes, kept: earlier, uncommitted: work }, allowance);
+    const copies = await committedCopies(context, source.checkout, changes);
+    await screenWork(
+      execution,
+      { base: base.commit, tree, changes, copies, kept: earlier, uncommitted: work },
+      allowance,
+    );
     const described = squash(keepCommits ? series.commits.slice(earlier.length, earlier.length + 1) : commits, message);
 
     const isOwn = source.checkout !== null && source.checkout.gitDir === base.checkout?.gitDir;

@@ -6,6 +6,7 @@ import type { ConfiguredContext } from "../engine/repo/context.js";
 import { readIndex } from "../git/checkout/index-file.js";
 import { forgetOwnExcludes } from "../git/checkout/own-excludes.js";
 import { isDirty, readPathStatuses } from "../git/checkout/path-status.js";
+import type { Git } from "../git/exec/git.js";
 import { writingRef } from "../git/refs/ref-writes.js";
 import { isAncestor, resolveCommit } from "../git/refs/refs.js";
 import { isDetached, readIdleTarget } from "../git/refs/target.js";
@@ -13,7 +14,7 @@ import { seenFrom, type Checkout } from "../git/repository.js";
 import { checkedOutSubmodules } from "../git/worktree/own-submodules.js";
 import { MfcError } from "../model/errors/errors.js";
 import { ifPresent, listFolder, lstat } from "../system/files.js";
-import { brokenWorktreesIn } from "./left-out.js";
+import { brokenWorktreesIn } from "./sound-checkout.js";
 import type { Source } from "./source.js";
 import { keepSubmoduleCommits, rescueSubmodules } from "./submodules.js";
 import { readUncommitted } from "./uncommitted.js";
@@ -84,6 +85,9 @@ async function assertNothingNested(context: ConfiguredContext, checkout: Checkou
   for (const folder of brokenWorktreesIn(context, checkout)) refuse(`The worktree ${folder} lies inside it.`);
   const submodules = await checkedOutSubmodules(git, checkout.root);
   const unkept = await keepSubmoduleCommits(context, checkout);
+  const seen = new Set<string | undefined>();
+  const hasOwnCommits = async (inner: Git): Promise<boolean> =>
+    (await inner.text(["rev-list", "-n1", "--all", "--not", "--remotes"])) !== "";
   for (const file of repositoriesIn(checkout.root)) {
     const cwd = path.join(checkout.root, file);
     const inner = git.at({ cwd, gitDir: path.join(cwd, ".git"), workTree: cwd });
@@ -98,14 +102,24 @@ async function assertNothingNested(context: ConfiguredContext, checkout: Checkou
     if (status !== 0) refuse(`${file} has a .git that git cannot read.`);
     const [gitDir, commonDir = ""] = stdout.toString().split("\n");
     if (gitDir !== commonDir) refuse(`The worktree ${cwd} lies inside it.`);
+    seen.add(gitDir);
     const name = `The ${submodules.includes(file) ? "submodule" : "repository"} ${file} in it`;
     if (listFolder(path.join(commonDir, "worktrees")).length > 0) refuse(`${name} has worktrees of its own.`);
     if ((await inner.fields([...STATUS, "--untracked-files=normal"])).length > 0)
       refuse(`${name} has uncommitted work.`);
     if (submodules.includes(file) && !unkept.includes(file)) continue;
-    if ((await inner.text(["rev-list", "-n1", "--all", "--not", "--remotes"])) !== "")
-      refuse(`${name} has commits that were never pushed.`);
+    if (await hasOwnCommits(inner)) refuse(`${name} has commits that were never pushed.`);
   }
+  // After `git submodule deinit` or `git rm`, a submodule is left in the worktree's git folder, which goes too.
+  for (const gitDir of gitFoldersIn(path.join(checkout.gitDir, "modules"))) {
+    if (!seen.has(gitDir) && (await hasOwnCommits(git.at({ cwd: gitDir, gitDir, workTree: gitDir }))))
+      refuse(`Its former submodule in ${gitDir} has commits that were never pushed.`);
+  }
+}
+
+function gitFoldersIn(folder: string): string[] {
+  if (lstat(path.join(folder, "HEAD"))?.isFile()) return [folder, ...gitFoldersIn(path.join(folder, "modules"))];
+  return listFolder(folder).flatMap((name) => gitFoldersIn(path.join(folder, name)));
 }
 
 /** Each folder below `root` that has a `.git`. No link is followed. */

@@ -3,7 +3,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import * as z from "zod";
-import { listSome } from "../base/collections.js";
+import { listSome, unique } from "../base/collections.js";
 import { globMatcher } from "../base/globs.js";
 import { ancestorsOf } from "../base/paths.js";
 import type { ConfiguredContext, Context } from "../engine/repo/context.js";
@@ -14,6 +14,7 @@ import { resolveCommit } from "../git/refs/refs.js";
 import type { Checkout } from "../git/repository.js";
 import { installedFolderOf, isTracked } from "../git/worktree/dependencies.js";
 import { linkEncryptionKeys } from "../git/worktree/git-crypt.js";
+import type { EntryChange } from "../model/entry.js";
 import { LONG_AGO } from "../system/copy-tree.js";
 import { bestEffort, lstat, readText, replaceFile, sha256 } from "../system/files.js";
 import { share } from "../system/shared-files.js";
@@ -110,6 +111,20 @@ export async function guessCopies(context: ConfiguredContext, checkout: Checkout
     if (isCopy) copies.push(file);
   }
   return copies;
+}
+
+/** The copies that `changes` add. In a worktree that mfc met late, `git add -A` may have committed some by then. */
+export async function committedCopies(
+  context: ConfiguredContext,
+  checkout: Checkout | null,
+  changes: EntryChange[],
+): Promise<string[]> {
+  if (!checkout || checkout.gitDir === context.repository.commonDir) return [];
+  const { isGuessed, files } = readSupplied(checkout);
+  const added = changes.flatMap((change) => (isGuessed && !change.before ? change.path : []));
+  const isAdded = new Set(added);
+  const recorded = files.map((file) => file.path).filter((file) => isAdded.has(file));
+  return unique([...recorded, ...(await guessCopies(context, checkout, added))]);
 }
 
 function copiesWarning(copies: string[]): string {

@@ -1,4 +1,3 @@
-import path from "node:path";
 import { isWithin } from "../base/paths.js";
 import { strayRepositories } from "../engine/repo/commits.js";
 import type { ConfiguredContext } from "../engine/repo/context.js";
@@ -6,12 +5,12 @@ import { treeOf } from "../engine/tree/write-tree.js";
 import { ruleFor, withoutOwnExcludes } from "../git/checkout/own-excludes.js";
 import { uncommittedTree, type NewFiles } from "../git/checkout/uncommitted-tree.js";
 import { buildTree } from "../git/objects/build-tree.js";
-import { compareTrees, emptyTree } from "../git/objects/diff.js";
+import { compareTrees } from "../git/objects/diff.js";
 import type { Checkout } from "../git/repository.js";
 import type { EntryChange } from "../model/entry.js";
-import { MfcError, refuseIfAny } from "../model/errors/errors.js";
-import { lstat, realPath } from "../system/files.js";
-import { brokenWorktreesIn, findLeftOut, type LeftOut } from "./left-out.js";
+import { refuseIfAny } from "../model/errors/errors.js";
+import { findLeftOut, type LeftOut } from "./left-out.js";
+import { assertCheckedOut, assertNotInBrokenWorktree } from "./sound-checkout.js";
 import { readSupplied } from "./supplied.js";
 
 /** What a checkout holds besides its commit. */
@@ -37,8 +36,8 @@ export async function readUncommitted(
   const { repository, session } = context;
   const committed = session.objects.at(head);
   const committedTree = await treeOf(context, committed);
-  assertNotInBrokenWorktree(context, given);
-  if (committedTree !== emptyTree(repository)) assertCheckedOut(given);
+  await assertNotInBrokenWorktree(context, given, head);
+  await assertCheckedOut(context, given, head);
   const checkout = await withoutOwnExcludes(given);
   const supplied = readSupplied(checkout);
   let leftOut: LeftOut = { disposable: [], kept: [], warnings: [] };
@@ -73,25 +72,4 @@ export async function readUncommitted(
 
 export function isChosen(only: string[], file: string): boolean {
   return only.some((name) => name === "." || isWithin(file, name));
-}
-
-/** There git finds the checkout around the worktree, whose work the user does not mean. */
-function assertNotInBrokenWorktree(context: ConfiguredContext, checkout: Checkout): void {
-  const folder = brokenWorktreesIn(context, checkout).find((one) => isWithin(realPath(context.cwd), one));
-  if (folder === undefined) return;
-  throw new MfcError(
-    "CHECKOUT_UNAVAILABLE",
-    `The worktree ${folder} has lost its .git file, so git takes it for a folder of ${checkout.root}.`,
-    {
-      hint: `Run \`git worktree repair\` in ${checkout.root}, then try again.`,
-    },
-  );
-}
-
-/** With no index, as after `git worktree add --no-checkout`, every file would count as deleted. */
-function assertCheckedOut({ root, gitDir }: Checkout): void {
-  if (lstat(path.join(gitDir, "index"))) return;
-  throw new MfcError("CHECKOUT_UNAVAILABLE", `The files of ${root} have never been checked out.`, {
-    hint: "Run `git reset -q && git checkout-index -aq` there. That brings them, and overwrites nothing.",
-  });
 }

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import { has, makeRepo, Repo, START, test } from "../support/repo.js";
-import { addWorktree, landsFrom, startIn } from "../support/worktrees.js";
+import { addWorktree, land, landsFrom, startIn } from "../support/worktrees.js";
 
 const copying = (...copy) => ({ ...START, ".mfcrc": JSON.stringify({ worktree: { copy } }) });
 const manifest = (dependencies) => JSON.stringify({ dependencies });
@@ -80,6 +80,18 @@ test("the copies in a worktree that has no record are worked out, staged or not,
   work.git("add", "-A");
   const { filesChanged, source } = await landsFrom(repo, { remove: true }, "w");
   assert.deepEqual([filesChanged, source.removed], [["c"], true]);
+});
+
+test("a copy that was committed before mfc met the worktree is held back", async () => {
+  const repo = makeRepo(copying("local.ini"));
+  repo.git("branch", "release");
+  repo.write({ "local.ini": "mine" });
+  const work = addWorktree(repo, "w");
+  work.commit({ "local.ini": "mine", c: "" });
+  const { error } = await land(work, { branch: "release" });
+  assert.deepEqual([error.code, error.problems.map(({ file }) => file)], ["SUSPICIOUS_CHANGE", ["local.ini"]]);
+  work.git("rm", "-q", "--cached", "local.ini");
+  assert.deepEqual((await landsFrom(work, { branch: "release" })).filesChanged, ["c"]);
 });
 
 test("in the main checkout, local settings and dependencies stay out with a warning, and a fixture lands", async () => {

@@ -22,6 +22,9 @@ test("a worktree that has lost its .git lands nothing of the checkout around it,
   assert.match(error.hint, /git worktree repair/);
   const { filesChanged, warnings } = await landsFrom(repo);
   assert.deepEqual([filesChanged, /lost its \.git/.test(warnings.join())], [["b.txt"], true]);
+
+  repo.git("worktree", "prune");
+  await repo.staysPut("CHECKOUT_UNAVAILABLE", () => land(new Repo(repo.path("trees/job/sub"))));
 });
 
 test("a link in the place of an ignored folder is left out, and another link lands", async () => {
@@ -48,6 +51,16 @@ test("a worktree that was never checked out is refused, and lands after the step
   const { error } = await repo.staysPut("CHECKOUT_UNAVAILABLE", () => land(work));
   spawnSync("sh", ["-c", /`(.*)`/.exec(error.hint)[1]], { cwd: work.root });
   assert.deepEqual([(await landsFrom(work)).filesChanged, repo.read("a.txt")], [["a.txt"], "mine\n"]);
+});
+
+test("nor does a commit there land as the deletion of the files that never came", async () => {
+  const repo = makeRepo();
+  repo.git("worktree", "add", "-q", "--no-checkout", "../w");
+  const work = new Repo(repo.beside("w"));
+  work.commit({ c: "" });
+  const { error } = await refusesFrom(repo, work, "CHECKOUT_UNAVAILABLE");
+  spawnSync("sh", ["-c", /`(.*)`/.exec(error.hint)[1]], { cwd: work.root });
+  assert.deepEqual((await landsFrom(work)).filesChanged, ["c"]);
 });
 
 test("a file that is only intended to be added lands without a warning", async () => {

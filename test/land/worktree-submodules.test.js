@@ -66,4 +66,14 @@ test("--remove takes a worktree whose submodule git checked out, but not files i
   assert.deepEqual([work.read("vendor/lib/draft"), /submodule vendor\/lib/.test(warnings.join())], ["mine", true]);
 });
 
+test("--remove keeps a worktree whose former submodule has commits of its own", async () => {
+  const repo = withSubmodule();
+  const work = addWorktree(repo, "w", { c: "" });
+  work.git(...LOCAL, "submodule", "update", "--init");
+  submoduleOf(work).commit({ mine: "" });
+  work.git("submodule", "deinit", "-f", "vendor/lib");
+  const { source, warnings } = await landsFrom(repo, { remove: true }, "w");
+  assert.deepEqual([source.removed, /former submodule/.test(warnings.join())], [false, true]);
+});
+
 test.run();

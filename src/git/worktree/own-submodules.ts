@@ -59,7 +59,10 @@ export async function cloneSubmodules(
     await own.text(["checkout", "--quiet", "--detach", id]);
     const url = await lent.lookup(["config", "remote.origin.url"]);
     if (url !== null) await own.text(["config", "remote.origin.url", url]);
-    pending.push(...(await submodulesIn(git, root, file)));
+    const inner = await submodulesIn(git, root, file);
+    // The worktree shares the settings that name its own submodules, but a clone has none for those inside it.
+    if (inner.length > 0) await own.attempt(["submodule", "--quiet", "init"]);
+    pending.push(...inner);
   }
   return warnings;
 }

@@ -37,6 +37,11 @@ function suspicion(file: string, fault: string, hint: string, line?: number): Su
   return { code: "SUSPICIOUS_CHANGE", file, line, message: `${file} ${fault}.`, hint };
 }
 
+export function committedCopy(file: string): Suspicion {
+  const hint = "Take it out of the commit with `git rm -r --cached`, and commit again.";
+  return suspicion(file, "is a copy of an untracked file of yours, and was committed with the work", hint);
+}
+
 /** Each folder of installed dependencies that the change adds is one problem. Gives the changes outside them too. */
 export function findInstalled(changes: EntryChange[]): { found: Suspicion[]; others: EntryChange[] } {
   const origins = originsIn(changes);

@@ -9,7 +9,7 @@ import { MfcError, refusal } from "../../model/errors/errors.js";
 import type { Allowance } from "./allowance.js";
 import { unlessSecret } from "./credentials.js";
 import { countFiles, readChanges, type Holders } from "./read.js";
-import { findInstalled, findSuspicious, findWipe, lostFiles, type Suspicion } from "./rules.js";
+import { committedCopy, findInstalled, findSuspicious, findWipe, lostFiles, type Suspicion } from "./rules.js";
 
 const IN_A_KEPT_COMMIT = "Rewrite the commit that has it, or land without --keep-commits.";
 
@@ -24,6 +24,8 @@ export interface Collected {
   kept?: PastCommit[];
   /** The commit that the files were checked out at, and the paths that have been changed since. */
   uncommitted: { head: string | null; paths: string[] };
+  /** The new paths that were copied into the worktree, and committed there with the work. */
+  copies?: string[];
   /** Where the work was done, if that is a folder that git does not list. */
   folder?: string;
 }
@@ -53,7 +55,8 @@ async function suspicionsOf(request: PlanRequest, work: Collected, allowed: stri
   const uncommitted = new Set(work.uncommitted.paths);
   const lost = lostFiles(work.changes).filter((file) => uncommitted.has(file) && !isAllowed(file)).length;
   const tracked = await countFiles(session.objects.at(work.uncommitted.head), lost * 2);
-  const found = [...findWipe(lost, tracked), ...(await inspect(work.changes, work.tree))];
+  const copies = (work.copies ?? []).filter((file) => !isAllowed(file)).map(committedCopy);
+  const found = [...findWipe(lost, tracked), ...copies, ...(await inspect(work.changes, work.tree))];
   const byFile = new Map(found.map((problem) => [problem.file, problem]));
   for (const { commit, tree, message } of work.kept ?? []) {
     const { changes } = await compareTrees(repository, work.base, commit);
