@@ -4,6 +4,7 @@ import { has, makeRepo, Repo, START, test } from "../support/repo.js";
 import { addWorktree, land, landsFrom, startIn } from "../support/worktrees.js";
 
 const copying = (...copy) => ({ ...START, ".mfcrc": JSON.stringify({ worktree: { copy } }) });
+const SITE = ".venv/lib/python3.12/site-packages";
 const manifest = (dependencies) => JSON.stringify({ dependencies });
 
 function started(repo, name, ...more) {
@@ -153,7 +154,29 @@ test("dependencies come from a checkout where they match the commit, or start sa
 
   repo.write({ "node_modules/q/package.json": '{"version": "1.0.0"}' });
   repo.commit({ "package-lock.json": JSON.stringify({ packages: { "node_modules/q": { version: "1.1.0" } } }) });
-  assert.match(started(repo, "third")[1], /no installed dependencies that match.*q is at 1\.0\.0.*1\.1\.0/s);
+  assert.match(started(repo, "third")[1], /no installed dependencies that match.*lacks q 1\.1\.0/s);
+});
+
+test("start notices an install that is behind its lockfile, for each package manager", () => {
+  const node = (version) => ({ "node_modules/p/package.json": JSON.stringify({ version }) });
+  const python = (version) => ({ ".venv/pyvenv.cfg": "", [`${SITE}/My_Lib-${version}.dist-info/RECORD`]: "" });
+  const pnpm = (version) => `packages:\n\n  '@s/p@${version}':\n    resolution: {integrity: x}\n\n`;
+  const forMac = "  fs@1.0.0:\n    resolution: {integrity: y}\n    os: [darwin]\n";
+  const cases = [
+    [{ "package.json": manifest({ p: "^1" }), "yarn.lock": '"p@^1", p@~1.1:\n  version "1.1.0"\n' }, node],
+    [{ "package.json": manifest({ p: "^1" }), "yarn.lock": '"p@npm:^1":\n  version: 1.1.0\n' }, node],
+    [{ "pnpm-lock.yaml": pnpm("1.1.0") + forMac }, (version) => ({ "node_modules/.pnpm/lock.yaml": pnpm(version) })],
+    [{ "requirements.txt": '-r more.txt\r\nmy.lib[x]==1.1  # why\r\nwin==1; os_name == "nt"\r\n' }, python],
+    [{ "uv.lock": '[[package]]\nname = "my-lib"\nversion = "1.1.0"\n' }, python],
+  ];
+  for (const [files, installed] of cases) {
+    const repo = makeRepo(files);
+    repo.write(installed("1.0.0"));
+    assert.match(started(repo, "behind")[1], /lacks .*1\.1/);
+    repo.git("clean", "-fdq");
+    repo.write(installed("1.1.0"));
+    assert.equal(started(repo, "current")[1], "");
+  }
 });
 
 test("the set-up runs if the checkout was not installed in since its manifest changed, and its output is no work", () => {
@@ -163,7 +186,7 @@ test("the set-up runs if the checkout was not installed in since its manifest ch
     ".mfcrc": JSON.stringify({ worktree: { setup } }),
     "requirements.txt": "p\n",
   });
-  repo.write({ ".venv/pyvenv.cfg": "" });
+  repo.write({ ".venv/pyvenv.cfg": "", [`${SITE}/p-1.0.dist-info/RECORD`]: "" });
   assert.equal(fs.existsSync(started(repo, "fresh")[0].path("generated")), false);
   repo.commit({ "requirements.txt": "p\nq\n" });
   const [work] = started(repo, "stale");
