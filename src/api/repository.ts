@@ -231,8 +231,7 @@ export async function openRepository(folder: string = process.cwd()): Promise<Re
       call(landOptionsSchema, given, async (context, options) =>
         renameAndLand(await makeRequest(context, options), checkOptions(filledLabel, file), from, to),
       ),
-    undo: (id, given) =>
-      call(landOptionsSchema, given, async (context, options) => undo(await makeRequest(context, options), id)),
+    undo: (id, given) => call(landOptionsSchema, given, (context, options) => undo(context, id, options)),
     log: (given) => call(schemas.logFilterSchema, given, listPlans),
     show: (id, given) => call(schemas.showOptionsSchema, given, (context, { diff }) => showPlan(context, id, !!diff)),
     hash: (paths, given) =>

@@ -1,3 +1,5 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Config } from "../model/config.js";
 import type { ErrorCode } from "../model/errors/codes.js";
 import { MfcError, refuseIfAny } from "../model/errors/errors.js";
 import { filesOf, lacksContent } from "../model/plan.js";
@@ -19,6 +21,7 @@ export type PlanForBase = (base: Base) => Promise<{ ordered: OrderedPlan; base: 
 export interface Draft {
   base: Base;
   bound: BoundPlan;
+  rules: Config;
   /** Absent if there is nothing to change. */
   planned: PlannedTree | undefined;
 }
@@ -29,15 +32,27 @@ export type DraftOn = (expected?: string) => Promise<Draft>;
 export function drafterFor(execution: Execution, source: OrderedPlan | PlanForBase): DraftOn {
   const observe = observerFor(execution);
   let fixed: BoundPlan | undefined;
+  let rules = execution.context.config;
   if (typeof source !== "function") admit(execution, source);
   return (expected) =>
     confirmingRefusals(execution, async () => {
       const start = await readBase(execution, expected);
+      await haveRulesChanged(execution, start);
+      if (fixed && rules !== execution.context.config) fixed = await bindPlan(execution, fixed, fixed.origin);
+      rules = execution.context.config;
       const { ordered, base } = typeof source === "function" ? await source(start) : { ordered: source, base: start };
       const bound = fixed ?? (await bindPlan(execution, admit(execution, ordered), base.head));
       if (ordered === source) fixed = bound;
-      return { base, bound, planned: await buildPlannedTree(bound, base, observe(bound)) };
+      return { base, bound, rules, planned: await buildPlannedTree(bound, base, observe(bound)) };
     });
+}
+
+/** Takes up the target's .mfcrc as it will stand when the plan lands on `base`. */
+export async function haveRulesChanged({ context, readRules }: Execution, base: Base): Promise<boolean> {
+  const config = (await readRules?.(base, base.commit)) ?? context.config;
+  if (isDeepStrictEqual(config, context.config)) return false;
+  context.config = config;
+  return true;
 }
 
 /** Runs `look` once more, while no landing is under way, if it refuses for what it saw in the checkout. */

@@ -5,6 +5,7 @@ import { objectsSince } from "../git/refs/history.js";
 import { readIdleTarget } from "../git/refs/target.js";
 import { refreshTracking } from "../git/remote.js";
 import { MfcError } from "../model/errors/errors.js";
+import { haveRulesChanged } from "./draft.js";
 import type { Execution } from "./execution/execution.js";
 import type { Candidate, Checked } from "./prepare.js";
 import { leftBehind } from "./recovery/push.js";
@@ -33,7 +34,7 @@ export interface PlanOutcome {
 
 /**
  * Moves the branch, and its checkout, to a checked commit. Takes the repository's lock, and runs no check.
- * Gives `undefined`, having done nothing, if the branch or a planned file has changed since the commit was prepared.
+ * Gives `undefined`, having done nothing, if the branch, its rules or a planned file have changed since the commit was prepared.
  */
 export async function publish(
   execution: Execution,
@@ -67,6 +68,7 @@ async function publishNow(
   execution.noticeCancel();
   const from = await readIdleTarget(repository, settings, target);
   if (from.head !== base.head || from.checkout?.root !== base.checkout?.root) return undefined;
+  if (await haveRulesChanged(execution, base)) return undefined;
 
   context.emit({ type: "plan:progress", planId, message: `Landing on ${target.name}` });
   const updates = await checkoutUpdates(context, planned, commit, difference.changes);

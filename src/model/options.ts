@@ -89,6 +89,8 @@ export const landWorkOptionsSchema = landOptionsSchema.omit({ expectedHashes: tr
   committed: z.boolean().optional(),
   /** Replay the source's commits one by one. Only the last is checked. */
   keepCommits: z.boolean().optional(),
+  /** Land work that has landed before, and was reverted, undone or reset away since. */
+  again: z.boolean().optional(),
   /** Then remove the source's worktree and branch, unless they hold work that has not landed. */
   remove: z.boolean().optional(),
 });

@@ -9,6 +9,8 @@ const worktreeStatusSchema = z.object({
   path: z.string(),
   /** `null` where HEAD is detached. */
   branch: z.string().nullable(),
+  /** The branch that it would land on. Absent where mfc cannot tell, and `problem` says so. */
+  target: z.string().optional(),
   /** How many of its commits the target lacks. */
   ahead: z.number(),
   uncommitted: z.array(z.string()),
@@ -34,7 +36,7 @@ const queuedPlanSchema = z.object({
 export type QueuedPlan = z.infer<typeof queuedPlanSchema>;
 
 export const statusResultSchema = z.object({
-  /** The branch that the worktrees are compared with. */
+  /** The branch that work from here lands on. */
   target: z.string(),
   queue: z.array(queuedPlanSchema),
   worktrees: z.array(worktreeStatusSchema),

@@ -8,7 +8,8 @@ import { Claim } from "../store/claims.js";
 import { isIdLike } from "../store/ids.js";
 import { sweepReadRecords } from "../store/read-records.js";
 import { allQueueFolders, liveTickets, ticketFiles } from "../store/tickets.js";
-import { forgetSource, sourceExists, sourceNotes } from "../worktrees/notes.js";
+import { sweepNotes } from "../worktrees/notes.js";
+import { pruneRecords } from "../worktrees/record.js";
 
 export interface GcResult {
   worktreesRemoved: number;
@@ -26,14 +27,13 @@ export async function collectGarbage(context: Context, keepDays: number): Promis
   for (const id of (await pinnedPlans(repository.git)).filter(isIdLike).filter(isIdle))
     await unpinCommit(repository, id);
 
-  for (const { planId, source } of sourceNotes(repository)) {
-    if (isIdle(planId) && !(await sourceExists(repository, source))) await forgetSource(repository, planId);
-  }
   await tellWarmCompiler("stop", context.env);
   dropCaches(repository.stateDir);
   sweepReadRecords(repository.stateDir, keepDays);
 
   const cutOff = Date.now() - keepDays * 86_400_000;
+  await pruneRecords(context);
+  await sweepNotes(context, cutOff);
   let plansRemoved = 0;
   for (const id of plans.ids()) {
     context.signal?.throwIfAborted();

@@ -4,7 +4,7 @@ import { decodeText } from "../base/text.js";
 import { findFixable, partialResultOf } from "../engine/fix.js";
 import { withTarget } from "../engine/input/make-request.js";
 import { recoverBeforeReading } from "../engine/recovery/recover.js";
-import { configure, type ConfiguredContext, type Context } from "../engine/repo/context.js";
+import type { Context } from "../engine/repo/context.js";
 import { argumentPath, invalidPath, pathProblem, repositoryPath, throughLinkProblem } from "../engine/repo/paths.js";
 import { currentHashes, readRepoState, type RepoState } from "../engine/repo/state.js";
 import { PathConflicts } from "../engine/tree/path-conflicts.js";
@@ -26,7 +26,7 @@ export type FileReading = { path: string } & (
   | { kind: "refused"; error: ErrorReport }
 );
 
-async function versionToRead(context: ConfiguredContext, { branch, planId }: ReadOptions): Promise<TargetState> {
+async function versionToRead(context: Context, { branch, planId }: ReadOptions): Promise<TargetState> {
   const failed = planId === undefined ? undefined : await findFixable(context, planId);
   const request = await withTarget(context, { branch: branch ?? failed?.requestedBranch, allowPlaceholders: true });
   if (!failed) return readTarget(context.repository, context.session.settings, request.target);
@@ -37,7 +37,7 @@ async function versionToRead(context: ConfiguredContext, { branch, planId }: Rea
 export async function readFiles(context: Context, given: string[], options: ReadOptions): Promise<FileReading[]> {
   const paths = given.map((name) => argumentPath(context, name));
   await recoverBeforeReading(context);
-  const current = await versionToRead(await configure(context), options);
+  const current = await versionToRead(context, options);
   const conflicts = new PathConflicts(context.session.objects.at(current.head), []);
   const problems = new Map<string, Problem | undefined>();
   for (const file of paths) {

@@ -1,33 +1,35 @@
-import path from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { listSome } from "../base/collections.js";
 import { execute } from "../engine/execute.js";
+import type { Execution } from "../engine/execution/execution.js";
 import { makeRequestFor } from "../engine/input/make-request.js";
 import { makePlan } from "../engine/input/order.js";
 import type { PlanRequest } from "../engine/input/request.js";
 import { landPlan, type LandPlan } from "../engine/pipeline.js";
 import { recoverBeforeWriting } from "../engine/recovery/recover.js";
 import { tipOf } from "../engine/repo/commits.js";
-import { committedConfig, readConfig, withCheckout, type Context } from "../engine/repo/context.js";
+import type { Context } from "../engine/repo/context.js";
 import { refuseInsideLanding } from "../engine/repo/lock.js";
-import type { LandedWork } from "../engine/tree/keep-edits.js";
-import { CONFIG_FILE } from "../formats/settings/config-document.js";
-import { isAncestor } from "../git/refs/refs.js";
-import { isDetached, readTarget, type Target } from "../git/refs/target.js";
-import type { Config } from "../model/config.js";
 import { MfcError, toMfcError } from "../model/errors/errors.js";
 import type { LandWorkOptions } from "../model/options.js";
 import type { ExecutionResult, SourceSummary } from "../model/results.js";
-import { pathFault } from "../plan/path-rules.js";
 import { Claim } from "../store/claims.js";
-import { lstat, realPath } from "../system/files.js";
-import { moveSource, stagedOnly } from "./move-source.js";
-import { forgetSource, noteSource, sourceNotes } from "./notes.js";
+import { worktreeId } from "../store/worktree-ids.js";
+import { afterLanding } from "./after-landing.js";
+import { chosenPaths } from "./chosen-paths.js";
+import type { Measured } from "./measure/measure.js";
+import { upstreamAhead } from "./measure/upstream.js";
+import { stagedOnly, type Ending } from "./move-source.js";
+import { closeNote, openNote, saveNote, type SourceNote } from "./notes.js";
 import { planFromWork, type WorkToLand } from "./plan-for-base.js";
-import { removeSource } from "./remove.js";
 import { allowanceFor } from "./screen/allowance.js";
-import { findSource, mainCheckout, targetFor, usualTarget, type Source } from "./source.js";
+import { findSource, type Source } from "./source.js";
 import { keepLandedSubmodules, rescueSubmodules } from "./submodules.js";
 import { updateSupplied } from "./supplied.js";
-import { takeWork, type Work } from "./take.js";
+import { openNotesOf, setAsideNow, takeWork, type Taken } from "./take.js";
+import { readOverview } from "./targets/overview.js";
+import { rememberRoute, routeOf, type Route } from "./targets/route.js";
+import { fromTarget, rulesFor } from "./targets/rules.js";
 
 /** Lands what a worktree, a branch or a commit holds as one checked commit, then moves the source to it. */
 export async function landWork(
@@ -38,162 +40,135 @@ export async function landWork(
   // A killed landing may have left half a plan in the source's files.
   refuseInsideLanding(context);
   await recoverBeforeWriting(context);
-  const source = await findSource(context, given);
-  const target = await (given === undefined
-    ? usualTarget(context, options.branch)
-    : targetFor(context, source, options.branch));
+  const [source, overview] = await Promise.all([findSource(context, given), readOverview(context)]);
+  const isNamed = source.checkout?.gitDir !== context.repository.gitDir;
+  const route = await routeOf(context, overview, source, { branch: options.branch, isNamed });
   const only = await chosenPaths(context, source, options);
   const allowance = allowanceFor(context, source.checkout, ["land", ...(given ? [given] : [])], options);
-  return withTargetRules(context, target, source, only, async (there, config) => {
-    const { message, only: _only, committed: _committed, keepCommits = false, remove, ...others } = options;
-    const request = await makeRequestFor(there, target, others, config);
-    return landFrom({ ...request, reusesPasses: !options.dryRun }, source, {
-      only,
-      message,
-      keepCommits,
-      remove,
-      allowance,
-    });
+  return fromTarget(context, route.target, async (there) => {
+    const { message, only: _only, committed: _committed, keepCommits = false, remove, again, ...others } = options;
+    const request = await makeRequestFor(there, route.target, others, rulesFor(there, source, only));
+    const how = { only, message, keepCommits, remove, again, allowance };
+    return landFrom({ ...request, reusesPasses: !options.dryRun }, source, route, how);
   });
 }
 
-/**
- * Runs `operation` from the target's checkout, with the target's .mfcrc: the file there, unless that is part of the work
- * or the target has no checkout. Then it is the committed one, if there is one.
- */
-export async function withTargetRules<T>(
-  context: Context,
-  target: Target,
-  source: Source | undefined,
-  only: string[] | undefined,
-  operation: (context: Context, config: Config) => Promise<T>,
-): Promise<T> {
-  const { checkout, head } = await readTarget(context.repository, context.session.settings, target);
-  const isInWork =
-    checkout?.gitDir === source?.checkout?.gitDir && (!only || only.includes(".") || only.includes(CONFIG_FILE));
-  const committed = head !== null && (!checkout || isInWork) ? await committedConfig(context, head) : undefined;
-  const home = checkout ?? mainCheckout(context);
-  const config = committed ?? (home ? readConfig(home.root) : {});
-  return withCheckout(context, home, (there) => operation(there, config));
-}
-
-/** The paths of `--only`, from the source's top. They are given from the current folder, if that is in the source. */
-async function chosenPaths(
-  context: Context,
-  { checkout, head, name }: Source,
-  { only, committed }: LandWorkOptions,
-): Promise<string[] | undefined> {
-  if (committed && only)
-    throw new MfcError("USAGE", "--only chooses among uncommitted work, and --committed takes none.", {
-      hint: "Give one of them.",
-    });
-  if (committed || !only) return committed ? [] : undefined;
-  if (!checkout)
-    throw new MfcError("USAGE", `${name} has no worktree, so there is nothing for --only to choose.`, {
-      hint: "Leave it out.",
-    });
-  const from = checkout.gitDir === context.repository.gitDir ? realPath(context.cwd) : checkout.root;
-  const paths = only.map((given) => {
-    const absolute = path.resolve(from, given);
-    return path.relative(checkout.root, path.join(realPath(path.dirname(absolute)), path.basename(absolute))) || ".";
-  });
-  for (const [at, file] of paths.entries()) {
-    const isInside = file === "." || pathFault(file) === undefined;
-    if (isInside && (lstat(path.join(checkout.root, file)) || (await context.session.objects.at(head).exists(file))))
-      continue;
-    throw new MfcError("INVALID_PATH", `There is no ${only[at]} in ${checkout.root}.`, {
-      hint: "Correct the path given to --only.",
-    });
-  }
-  return paths;
-}
+type How = Omit<WorkToLand, keyof Taken | "onMeasured"> & { only?: string[]; remove?: boolean };
 
 async function landFrom(
   request: PlanRequest,
   source: Source,
-  {
-    only,
-    remove,
-    ...how
-  }: Pick<WorkToLand, "message" | "keepCommits" | "allowance"> & { only?: string[]; remove?: boolean },
+  route: Route,
+  { only, remove, ...how }: How,
 ): Promise<ExecutionResult> {
   const { context, target, options } = request;
   const { repository } = context;
-  const isOwn =
-    source.target.ref === target.ref && (!isDetached(target) || source.checkout?.gitDir === repository.gitDir);
-  const key = isOwn || options.dryRun ? undefined : source.key;
   const pending = makePlan(context, { featureId: `land ${source.name}`, phases: [] }, []);
   const planId = pending.plan.id;
-  let taken: (Work & Partial<LandedWork>) | undefined;
+  const progress: Partial<Ending> = {};
 
   const land: LandPlan = async (execution) => {
     await rescueSubmodules(context);
     for (const warning of await updateSupplied(execution.context, source.checkout)) execution.report.warn(warning);
-    const work = (taken = await takeWork(execution.context, source, await tipOf(context, target), only));
+    const { taken, note: first } = await takeAndNote(execution, source, route, only);
+    Object.assign(progress, { taken, note: first });
+    const { work } = taken;
     for (const warning of work.warnings) execution.report.warn(warning);
-    if (key !== undefined)
-      await noteSource(repository, repository.git.withLock(execution.claim.fd), {
-        planId,
-        source: key,
-        head: work.head,
-        snapshot: work.snapshot,
-      });
+    let note = first;
+    const onMeasured = async ({ brings, unchosen }: Measured): Promise<void> => {
+      progress.unchosen = unchosen;
+      if (!note || isDeepStrictEqual(brings, { commits: note.commits, includes: note.includes })) return;
+      await saveNote(repository, (note = { ...note, ...brings }));
+    };
+    const assertStillThere = async (): Promise<void> => {
+      const aside = note ? await setAsideNow(execution.context, taken, note) : [];
+      if (aside.length === 0) return;
+      throw new MfcError(
+        "UNCOMMITTED_CHANGES",
+        `The edits to ${listSome(aside)} were stashed or reset while they were being checked.`,
+        {
+          hint: "Bring them back, for instance with `git stash pop`, and land again.",
+        },
+      );
+    };
     try {
-      const outcome = await landPlan(execution, planFromWork(execution, { source, work, ...how }));
+      const tip = await tipOf(context, target);
+      const upstream = options.push === undefined ? await upstreamAhead(execution.context, taken, tip) : undefined;
+      const running = Object.assign(execution, { buildsOn: upstream });
+      const plan = planFromWork(running, {
+        ...taken,
+        work: { ...work, assertStillThere },
+        ...how,
+        upstream,
+        onMeasured,
+      });
+      const outcome = await landPlan(running, plan);
       const { base, carried, checked = carried, published } = outcome;
-      const landed = checked?.commit ?? base.commit ?? undefined;
-      taken = { ...work, landed, before: work.landedEarlier && !checked ? undefined : base.commit };
-      if (isOwn && published) for (const warning of stagedOnly(published)) execution.report.warn(warning);
+      Object.assign(progress, { landed: checked?.commit ?? base.commit ?? undefined, base: base.commit });
+      if (route.isOwn && published) for (const warning of stagedOnly(published)) execution.report.warn(warning);
       return outcome;
     } catch (error) {
       // Whether a landing that could not be put back, or a push with no answer, has landed is not known yet.
       if (!["RECOVERY_NEEDED", "REMOTE_UNREACHABLE"].includes(toMfcError(error).code))
-        await forgetSource(repository, planId);
+        await closeNote(repository, planId, false);
       throw error;
     }
   };
   const result = await execute(request, pending, { land });
-  const warnings = [...(result.warnings ?? [])];
+  const { taken, note, landed, base = null, unchosen = [] } = progress;
   const summary: SourceSummary = {
-    branch: source.key === source.target.ref ? source.name : undefined,
+    branch: source.branch,
     path: source.checkout?.root,
-    commit: source.head ?? undefined,
-    snapshot: taken?.snapshot,
-    tree: taken?.tree,
+    commit: (taken?.source ?? source).head ?? undefined,
+    snapshot: taken?.work.snapshot,
+    tree: taken?.work.tree,
     moved: false,
     removed: false,
   };
-  if (key === undefined || taken?.landed === undefined || result.error) return { ...result, source: summary };
+  if (!taken || !note || result.error) return { ...result, source: summary };
+  const ending = { taken, note, landed, base, unchosen };
+  const hasCommit = result.commit !== undefined;
+  const unkept =
+    hasCommit && !route.isOwn ? await keepLandedSubmodules(context, source.checkout, result.filesChanged) : [];
+  const { warnings, ...done } = await afterLanding(context, ending, { hasCommit, remove });
+  return { ...result, warnings: [...(result.warnings ?? []), ...unkept, ...warnings], source: { ...summary, ...done } };
+}
 
-  const work = { ...taken, landed: taken.landed };
-  const attempt = (what: string, action: () => Promise<void>): Promise<boolean> =>
-    action().then(
-      () => true,
-      (error: unknown) => (
-        warnings.push(`${source.name} was not ${what}. ${toMfcError(error, context.signal).message}`),
-        false
-      ),
-    );
-  if (result.commit) warnings.push(...(await keepLandedSubmodules(context, source.checkout, result.filesChanged)));
-  // A branch that had nothing to give, such as an old release, is not moved by the way.
-  const isUntouched =
-    !result.commit &&
-    work.paths.length === 0 &&
-    work.head !== null &&
-    (await isAncestor(repository.git, work.head, work.landed));
-  summary.moved =
-    !isUntouched &&
-    (await attempt("moved to the landed commit; the next `land` brings only what is new", () =>
-      moveSource(context, planId, source, work, (text) => warnings.push(text)),
-    ));
-  for (const note of sourceNotes(repository).filter((one) => one.source === key)) {
-    const isSpent =
-      note.planId === planId
-        ? summary.moved || !result.commit
-        : (summary.moved || isUntouched) && !Claim.isHeld(repository.stateDir, note.planId);
-    if (isSpent) await forgetSource(repository, note.planId);
+/** A dry run leaves no note. */
+async function takeAndNote(
+  execution: Execution,
+  source: Source,
+  route: Route,
+  only: string[] | undefined,
+): Promise<{ taken: Taken; note?: SourceNote }> {
+  const { context, planId, options, lock, claim } = execution;
+  const { repository } = context;
+  if (options.dryRun) return { taken: await takeWork(context, source, route, only) };
+  const worktree = source.checkout ? worktreeId(source.checkout.gitDir) : undefined;
+  const record = route.record && { ...route.record, worktree: source.isLinked ? worktree : route.record.worktree };
+  if (record) await rememberRoute(context, route.overview, record);
+  try {
+    // An earlier landing moves the source under this lock, and leaves that to this one once it sees the note.
+    if (openNotesOf(context, source, route).some((note) => Claim.isHeld(repository.stateDir, note.planId)))
+      await lock.take();
+    const taken = await takeWork(context, source, { ...route, record }, only);
+    const { head, snapshot, takenAt } = taken.work;
+    const note = {
+      planId,
+      source: source.key ?? snapshot,
+      head,
+      snapshot,
+      record: record?.id,
+      worktree,
+      takenAt,
+      reflogLength: taken.source.headLog.length,
+      only,
+      commits: [],
+      includes: [],
+    };
+    await openNote(repository, repository.git.withLock(claim.fd), note);
+    return { taken, note };
+  } finally {
+    lock.release();
   }
-  if (remove && (summary.moved || isUntouched))
-    summary.removed = await attempt("removed", () => removeSource(context, source, work.landed));
-  return { ...result, warnings, source: summary };
 }

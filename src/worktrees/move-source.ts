@@ -1,6 +1,6 @@
 import { listSome, required } from "../base/collections.js";
 import { recoverUnderLock } from "../engine/recovery/recover.js";
-import type { Context } from "../engine/repo/context.js";
+import type { ConfiguredContext, Context } from "../engine/repo/context.js";
 import { lockTimeoutOf, waitForRepositoryLock } from "../engine/repo/lock.js";
 import { updatesKeepingEdits, type LandedWork } from "../engine/tree/keep-edits.js";
 import { isDiskFile } from "../git/checkout/disk.js";
@@ -11,13 +11,27 @@ import { compareTrees } from "../git/objects/diff.js";
 import { blobHasher } from "../git/objects/object-store.js";
 import { replayCommits } from "../git/objects/replay-commits.js";
 import { commitsLacking, type PastCommit } from "../git/refs/history.js";
+import { sourceMoveMessage } from "../git/refs/reflog.js";
 import { isAncestor } from "../git/refs/refs.js";
 import { readIdleTarget } from "../git/refs/target.js";
 import { seenFrom } from "../git/repository.js";
-import { MODE, sameEntry } from "../model/entry.js";
+import { MODE, sameEntry, type EntryChange } from "../model/entry.js";
 import { MfcError } from "../model/errors/errors.js";
+import { Claim } from "../store/claims.js";
+import { commitWith } from "./measure/set-aside.js";
+import type { SourceNote } from "./notes.js";
 import type { Source } from "./source.js";
-import type { Work } from "./take.js";
+import { openNotesOf, setAsideNow, type Taken, type Work } from "./take.js";
+
+/** What a landing that did not fail knows at its end. */
+export interface Ending {
+  taken: Taken;
+  note: SourceNote;
+  /** The commit that has the work: the new one, or the target's if there was nothing to land. */
+  landed: string | undefined;
+  base: string | null;
+  unchosen: EntryChange[];
+}
 
 /** A file that is saved at the very moment of the move makes it start again. */
 const MOST_TRIES = 5;
@@ -25,29 +39,62 @@ const MOST_TRIES = 5;
 /**
  * The second landing: moves the source's branch and worktree to the landed commit, with whatever was committed or typed
  * there since the snapshot on top. It is journalled like the first. Throws why it cannot, having changed nothing.
+ * Gives false if a later `land` of the same source is under way, which has taken its work from where it stands now.
  */
 export async function moveSource(
-  context: Context,
-  planId: string,
-  source: Source,
-  work: Work & LandedWork,
+  context: ConfiguredContext,
+  ending: Ending & { landed: string },
+  hasCommit: boolean,
   warn: (message: string) => void,
-): Promise<void> {
+): Promise<boolean> {
+  const { taken, note, landed, base, unchosen } = ending;
+  const { source, route } = taken;
+  const { planId } = note;
+  const { head, snapshot, paths } = taken.work;
+  const work = {
+    head,
+    landed,
+    before: hasCommit || taken.work.earlier.length === 0 ? base : undefined,
+    snapshot:
+      unchosen.length === 0
+        ? snapshot
+        : await commitWith(
+            context,
+            snapshot,
+            unchosen.map((one) => [one.path, one.after]),
+            head,
+          ),
+    paths: [...paths, ...unchosen.map((one) => one.path)],
+    assertStillThere: async (): Promise<void> => {
+      const aside = await setAsideNow(context, taken, note);
+      if (aside.length > 0)
+        throw new MfcError(
+          "UNCOMMITTED_CHANGES",
+          `Its edits to ${listSome(aside)} have been stashed or reset meanwhile.`,
+        );
+    },
+  };
   const lock = await waitForRepositoryLock(context, planId);
   try {
     for (const warning of (await recoverUnderLock(context, lock)).warnings) warn(warning);
+    const isUnderWay = (other: SourceNote): boolean =>
+      other.planId !== planId &&
+      other.takenAt >= note.takenAt &&
+      Claim.isHeld(context.repository.stateDir, other.planId);
+    if (openNotesOf(context, source, route).some(isUnderWay)) return false;
     for (let tries = 0; tries < MOST_TRIES; tries += 1) {
       const landing = await prepareMove(context, source, work);
-      if (!landing) return;
+      if (!landing) return true;
       const options = { lock: lock.fd, timeout: lockTimeoutOf(context, planId), warn };
       const outcome = await landCommit(
         context.session,
-        { ...landing, planId, reason: `mfc: landed as plan ${planId}`, movesSource: true },
+        { ...landing, planId, reason: sourceMoveMessage(planId), movesSource: true },
         options,
       );
       if (outcome.status === "outdated") continue;
       discardJournal(context.repository, outcome.journal);
-      return stagedOnly(landing).forEach(warn);
+      stagedOnly(landing).forEach(warn);
+      return true;
     }
     throw new MfcError("BRANCH_MOVED", "Its files keep changing.");
   } finally {
@@ -58,10 +105,16 @@ export async function moveSource(
 type Move = Omit<Landing, "planId" | "reason">;
 
 /** Gives `undefined` if the source has the landed commit already. */
-async function prepareMove(context: Context, source: Source, work: Work & LandedWork): Promise<Move | undefined> {
+async function prepareMove(
+  context: Context,
+  source: Source,
+  work: Pick<Work, "head"> & LandedWork,
+): Promise<Move | undefined> {
   const { repository, session } = context;
   const from = await readIdleTarget(seenFrom(repository, source.checkout), session.settings, source.target);
   const { git } = from.checkout ?? repository;
+  if (work.paths.length > 0 && from.checkout?.gitDir !== source.checkout?.gitDir)
+    throw new MfcError("BRANCH_MOVED", "Its worktree has left it meanwhile.");
   let later: PastCommit[] = [];
   if (from.head !== work.head) {
     if (from.head !== null && (await isAncestor(git, work.landed, from.head))) return undefined;
@@ -73,7 +126,7 @@ async function prepareMove(context: Context, source: Source, work: Work & Landed
     }
     const replay = await replayCommits(
       { session, git },
-      await commitsLacking(git, [work.head], from.head),
+      await commitsLacking(git, [work.head, work.landed], from.head),
       work.landed,
     );
     if (replay.conflicts)

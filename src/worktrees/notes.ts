@@ -1,59 +1,112 @@
-// What has been taken from a source that has not yet moved to the landed commit. With such a note, the next `land`
-// brings only what is new, also after a kill between the two landings.
+// What each landing took from its source. A note is open, and its snapshot pinned, until the source has moved to the
+// landed commit: till then it keeps the next `land` to what is new. Afterwards it still says which commits have landed.
 
 import fs from "node:fs";
 import path from "node:path";
 import * as z from "zod";
-import type { Git } from "../git/exec/git.js";
+import type { Context } from "../engine/repo/context.js";
+import { Git } from "../git/exec/git.js";
 import { pinCommit, resolveRef, unpinCommit } from "../git/refs/refs.js";
 import type { GitRepository } from "../git/repository.js";
-import { parseStored } from "../model/errors/stored.js";
-import { listFolder, lstat, readText, writeDurably } from "../system/files.js";
+import { Claim } from "../store/claims.js";
+import { isIdLike } from "../store/ids.js";
+import { writeDurably } from "../system/files.js";
+import { ifPresent, lstat } from "../system/plain-files.js";
+import { readRecords } from "./record.js";
+import { readStoredFile, readStoredFolder } from "./stored-files.js";
 
 const FORMAT = 1;
 
 const noteSchema = z.object({
   planId: z.string(),
-  /** The source's branch, or the git folder of a detached worktree. */
+  /** The source's branch, the git folder of a detached worktree, or a commit. */
   source: z.string(),
   head: z.string().nullable(),
   snapshot: z.string(),
+  /** The ids of the source's record and of its worktree. */
+  record: z.string().optional(),
+  worktree: z.string().optional(),
+  takenAt: z.number().default(0),
+  /** How many entries the worktree's reflog had then. */
+  reflogLength: z.number().optional(),
+  /** The files and folders to which the uncommitted work was limited. */
+  only: z.array(z.string()).optional(),
+  /** The source's commits that the target lacked, and those that they had replaced. Default: `head`. */
+  commits: z.array(z.string()).optional(),
+  /** The plans that made any of those commits. */
+  includes: z.array(z.string()).optional(),
 });
 export type SourceNote = z.infer<typeof noteSchema>;
 
-function notesFolder({ stateDir }: GitRepository): string {
-  return path.join(stateDir, "sources");
+const OPEN = "sources";
+const CLOSED = "landed";
+
+function noteFile({ stateDir }: GitRepository, folder: string, planId: string): string {
+  return path.join(stateDir, folder, `${planId}.json`);
 }
 
-function noteFile(repository: GitRepository, planId: string): string {
-  return path.join(notesFolder(repository), `${planId}.json`);
+export function saveNote(repository: GitRepository, note: SourceNote): Promise<void> {
+  return writeDurably(noteFile(repository, OPEN, note.planId), JSON.stringify({ format: FORMAT, ...note }));
 }
 
-export async function noteSource(repository: GitRepository, git: Git, note: SourceNote): Promise<void> {
-  await writeDurably(noteFile(repository, note.planId), JSON.stringify({ format: FORMAT, ...note }));
-  await pinCommit(repository, git, `sources/${note.planId}`, note.snapshot);
+export async function openNote(repository: GitRepository, git: Git, note: SourceNote): Promise<void> {
+  await saveNote(repository, note);
+  await pinCommit(repository, git, `${OPEN}/${note.planId}`, note.snapshot);
 }
 
 /** Newest first. */
-export function sourceNotes(repository: GitRepository): SourceNote[] {
-  const names = listFolder(notesFolder(repository)).filter((name) => name.endsWith(".json"));
-  return names
-    .toSorted()
+export function openNotes({ stateDir }: GitRepository): SourceNote[] {
+  return readStoredFolder(path.join(stateDir, OPEN), FORMAT, noteSchema)
     .toReversed()
-    .flatMap((name) => {
-      const file = path.join(notesFolder(repository), name);
-      const text = readText(file);
-      return text === undefined ? [] : parseStored(text, { file, format: FORMAT, schema: noteSchema });
-    });
+    .toSorted((a, b) => b.takenAt - a.takenAt);
 }
 
-export async function forgetSource(repository: GitRepository, planId: string): Promise<void> {
-  const file = noteFile(repository, planId);
-  if (lstat(file)) await unpinCommit(repository, `sources/${planId}`);
+export function closedNotes({ stateDir }: GitRepository): SourceNote[] {
+  return readStoredFolder(path.join(stateDir, CLOSED), FORMAT, noteSchema);
+}
+
+export function noteOf(repository: GitRepository, planId: string): SourceNote | undefined {
+  const read = (folder: string): SourceNote | undefined =>
+    readStoredFile(noteFile(repository, folder, planId), FORMAT, noteSchema);
+  return isIdLike(planId) ? (read(OPEN) ?? read(CLOSED)) : undefined;
+}
+
+/** Unpins the snapshot. Only the note of a plan that has landed is kept. */
+export async function closeNote(repository: GitRepository, planId: string, hasLanded: boolean): Promise<void> {
+  const file = noteFile(repository, OPEN, planId);
+  if (lstat(file)) await unpinCommit(repository, `${OPEN}/${planId}`);
+  if (hasLanded) {
+    fs.mkdirSync(path.join(repository.stateDir, CLOSED), { recursive: true });
+    ifPresent(() => fs.renameSync(file, noteFile(repository, CLOSED, planId)));
+  }
   for (const name of [`${file}.partial`, file]) fs.rmSync(name, { force: true });
 }
 
-export async function sourceExists(repository: GitRepository, source: string): Promise<boolean> {
-  if (source.startsWith("refs/")) return (await resolveRef(repository, source)) !== null;
-  return lstat(path.resolve(repository.commonDir, source)) !== undefined;
+/** Closes those of the notes whose plan has ended: all of them, or only those that did not land. */
+export async function closeEnded(
+  { repository, plans }: Context,
+  notes: SourceNote[],
+  which: "all" | "failed",
+): Promise<void> {
+  for (const { planId } of notes.filter((note) => !Claim.isHeld(repository.stateDir, note.planId))) {
+    const { status = "completed" } = (await plans.loadIfSound(planId)) ?? {};
+    // Whether a plan that is still "executing" has landed is for recovery to say.
+    if (status === "executing" || (status === "completed" && which === "failed")) continue;
+    await closeNote(repository, planId, status === "completed");
+  }
+}
+
+/** Closes the notes that no source needs any more, and removes the closed ones that were taken before `cutOff`. */
+export async function sweepNotes(context: Context, cutOff: number): Promise<void> {
+  const { repository } = context;
+  const records = new Set(readRecords(repository).map(({ id }) => id));
+  for (const note of openNotes(repository)) {
+    const { source, record } = note;
+    const exists = source.startsWith("refs/")
+      ? await resolveRef(repository, source)
+      : lstat(path.resolve(repository.commonDir, source));
+    await closeEnded(context, [note], exists || records.has(record ?? "") ? "failed" : "all");
+  }
+  for (const { planId, takenAt } of closedNotes(repository))
+    if (takenAt < cutOff) fs.rmSync(noteFile(repository, CLOSED, planId), { force: true });
 }

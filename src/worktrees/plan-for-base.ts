@@ -15,39 +15,39 @@ import { isManifest } from "../git/worktree/manifests.js";
 import type { EntryChange } from "../model/entry.js";
 import type { Problem } from "../model/errors/error-report.js";
 import { MfcError, refuseIfAny } from "../model/errors/errors.js";
+import { measure, type Measured, type MeasureOptions } from "./measure/measure.js";
 import type { Allowance } from "./screen/allowance.js";
 import { screenWork } from "./screen/screen.js";
 import type { Source } from "./source.js";
 import { squash } from "./squash.js";
 import { committedCopies } from "./supplied.js";
-import { commitsOf, mergeWork, type Work } from "./take.js";
+import type { Taken } from "./take.js";
 
-export interface WorkToLand {
-  source: Source;
-  work: Work;
+export interface WorkToLand extends Taken, MeasureOptions {
   message: string | undefined;
   keepCommits: boolean;
   allowance: Allowance;
+  onMeasured: (measured: Measured) => Promise<void>;
 }
 
 /** The work as a plan, merged afresh with each base. */
-export function planFromWork(
-  execution: Execution,
-  { source, work, message, keepCommits, allowance }: WorkToLand,
-): PlanForBase {
-  const { context } = execution;
+export function planFromWork(execution: Execution, given: WorkToLand): PlanForBase {
+  const { context, target } = execution;
+  const { source, route, work, message, keepCommits, allowance } = given;
   return async (base) => {
+    if (base.head === null && route.overview.local.has(target.name))
+      throw new MfcError("BRANCH_MOVED", `${target.name} was deleted while the work waited.`, { hint: "Land again." });
     const place = { session: context.session, git: (base.checkout ?? context.repository).git };
-    const [{ tree, conflicts }, commits] = await Promise.all([
-      mergeWork(place, source, work, base.commit),
-      commitsOf(place.git, work, base.commit),
-    ]);
-    if (conflicts) throw conflict(execution, source, work, conflicts, "merge");
+    const measured = await measure(context, place.git, given, base.commit, given);
+    await given.onMeasured(measured);
+    const { commits, after } = measured;
+    const { tree, conflicts } = measured.merge;
+    if (conflicts) throw conflict(execution, given, conflicts, after === undefined ? "merge" : "rebase", after);
     const { changes } = await compareTrees(context.repository, base.commit, tree);
 
     const series =
       keepCommits && changes.length > 0 ? await replayCommits(place, commits, base.commit) : { commits: [] };
-    if (series.conflicts) throw conflict(execution, source, work, series.conflicts, "rebase");
+    if (series.conflicts) throw conflict(execution, given, series.conflicts, "rebase", after);
     // The commit that ends in the merged tree is made once more, as the plan's own.
     const end = series.commits.findIndex((one) => one.tree === tree);
     const earlier = end === -1 ? series.commits : series.commits.slice(0, end);
@@ -100,10 +100,10 @@ async function hasOwnDependencies(
 
 function conflict(
   { target, options }: Execution,
-  source: Source,
-  work: Work,
+  { source, work }: Taken,
   files: string[],
   how: "merge" | "rebase",
+  after: string | undefined,
 ): MfcError {
   const upstream = options.push === undefined ? target.name : `${options.push}/${target.name}`;
   const steps = [
@@ -116,7 +116,7 @@ function conflict(
           ["git", "commit", "-m", `Work on ${source.name}`],
         ]
       : []),
-    ["git", how, upstream],
+    ["git", how, ...(after === undefined ? [upstream] : ["--onto", upstream, after.slice(0, 12)])],
   ];
   const ending = how === "merge" ? "`git commit --no-edit`" : "`git rebase --continue`";
   const hint = `Run \`${steps.map(shellWords).join(" && ")}\`. Then fix the marked lines, \`git add\` the files, and run ${ending}.`;

@@ -1,20 +1,23 @@
 import path from "node:path";
 import { isWithin } from "../base/paths.js";
-import { targetAt } from "../engine/repo/commits.js";
-import { committedConfig, configure, readConfig, type Context } from "../engine/repo/context.js";
-import { currentBranch, resolveCommit } from "../git/refs/refs.js";
+import { targetAt, tipOf } from "../engine/repo/commits.js";
+import type { Context } from "../engine/repo/context.js";
+import { namedTarget } from "../git/refs/branches.js";
+import { readReflog, type ReflogEntry } from "../git/refs/reflog.js";
+import { resolveCommit } from "../git/refs/refs.js";
 import {
   allCheckouts,
   branchTarget,
   chooseTarget,
   isDetached,
   readIdleTarget,
-  type Target,
+  readTarget,
   type TargetState,
 } from "../git/refs/target.js";
-import { seenFrom, type Checkout, type GitRepository } from "../git/repository.js";
+import { seenFrom, type Checkout } from "../git/repository.js";
 import { MfcError } from "../model/errors/errors.js";
 import { realPath } from "../system/files.js";
+import { readText } from "../system/plain-files.js";
 
 /** Where work to land is: in a worktree, on a branch, or in a commit. */
 export interface Source extends TargetState {
@@ -22,17 +25,59 @@ export interface Source extends TargetState {
   name: string;
   /** Names the source from one landing to the next. A commit has none, since it never moves. */
   key: string | undefined;
+  branch: string | undefined;
+  /** It is in a worktree other than the main one. */
+  isLinked: boolean;
+  /** Of its branch, and of its worktree's HEAD. */
+  reflog: ReflogEntry[];
+  headLog: ReflogEntry[];
 }
 
-export async function sourceIn({ repository, session }: Context, checkout: Checkout): Promise<Source> {
-  const there = seenFrom(repository, checkout);
-  return sourceAt(repository, await readIdleTarget(there, session.settings, await chooseTarget(there, undefined)));
+/** Refuses a checkout that git is in the middle of working on, unless `read` is `readTarget`. */
+export async function sourceIn(context: Context, checkout: Checkout, read = readIdleTarget): Promise<Source> {
+  const there = seenFrom(context.repository, checkout);
+  const rebased = ["rebase-merge", "rebase-apply"].map((folder) =>
+    readText(path.join(checkout.gitDir, folder, "head-name"))?.trimEnd(),
+  );
+  const borrowed = rebased.find((ref) => ref?.startsWith("refs/heads/"));
+  const target = borrowed === undefined ? await chooseTarget(there, undefined) : branchTarget(borrowed);
+  return sourceAt(context, { ...(await read(there, context.session.settings, target)), checkout });
 }
 
-export function sourceAt({ commonDir }: GitRepository, current: TargetState): Source {
+/** A branch as a source, whatever state its worktree is in. */
+export async function sourceOnBranch(context: Context, name: string): Promise<Source> {
+  const target = namedTarget(name);
+  const current = await readTarget(context.repository, context.session.settings, target).catch(() => undefined);
+  return sourceAt(context, current ?? { target, head: await tipOf(context, target), checkout: null });
+}
+
+/** The same source as it stands now. */
+export async function readAgain(context: Context, source: Source): Promise<Source> {
+  if (source.key === undefined) return source;
+  const there = seenFrom(context.repository, source.checkout);
+  return sourceAt(context, await readIdleTarget(there, context.session.settings, source.target));
+}
+
+async function sourceAt({ repository }: Context, current: TargetState): Promise<Source> {
   const { target, checkout } = current;
-  if (!checkout || !isDetached(target)) return { ...current, name: target.name, key: target.ref };
-  return { ...current, name: path.basename(checkout.root), key: path.relative(commonDir, checkout.gitDir) };
+  const isOnBranch = !checkout || !isDetached(target);
+  const [reflog, headLog] = await Promise.all([
+    isOnBranch ? readReflog(repository.git, target.ref) : [],
+    checkout ? readReflog(checkout.git, "HEAD") : [],
+  ]);
+  const facts = {
+    ...current,
+    isLinked: checkout !== null && checkout.gitDir !== repository.commonDir,
+    reflog,
+    headLog,
+  };
+  if (isOnBranch) return { ...facts, name: target.name, key: target.ref, branch: target.name };
+  return {
+    ...facts,
+    name: path.basename(checkout.root),
+    key: path.relative(repository.commonDir, checkout.gitDir),
+    branch: undefined,
+  };
 }
 
 /** Reads `given` as a branch, as the folder of a worktree, or as a commit, in that order. Default: this worktree. */
@@ -48,43 +93,15 @@ export async function findSource(context: Context, given: string | undefined): P
   }
   const ref = given.startsWith("refs/heads/") ? given : `refs/heads/${given}`;
   if ((await repository.git.attempt(["show-ref", "--quiet", "--verify", ref])).status === 0) {
-    return sourceAt(repository, await readIdleTarget(repository, session.settings, branchTarget(ref)));
+    return sourceAt(context, await readIdleTarget(repository, session.settings, branchTarget(ref)));
   }
   const checkout = checkouts.find(({ root }) => root === realPath(path.resolve(cwd, given)));
   if (checkout) return sourceIn(context, checkout);
   const head = await resolveCommit(repository.git, given).catch(() => null);
-  if (head !== null) return { target: targetAt(head, given), head, checkout: null, name: given, key: undefined };
+  if (head !== null) {
+    const unnamed = { key: undefined, branch: undefined, isLinked: false, reflog: [], headLog: [] };
+    return { target: targetAt(head, given), head, checkout: null, name: given, ...unnamed };
+  }
   const hint = "`git mfc status` lists the worktrees. To land only some files, use --only.";
   throw new MfcError("UNKNOWN_SOURCE", `${given} is no branch, worktree or commit of this repository.`, { hint });
-}
-
-export function mainCheckout({ repository, session }: Context): Checkout | null {
-  return allCheckouts(repository, session.settings).find(({ gitDir }) => gitDir === repository.commonDir) ?? null;
-}
-
-/** Where work from any worktree lands: on `branch`, on that of the main worktree's .mfcrc, or on the main worktree's own. */
-export async function usualTarget(context: Context, branch: string | undefined): Promise<Target> {
-  const { repository } = context;
-  const main = mainCheckout(context);
-  const there = { ...seenFrom(repository, main), gitDir: repository.commonDir };
-  if (branch !== undefined) return chooseTarget(repository, branch);
-  const head = await currentBranch(repository, repository.commonDir);
-  const config = main ? readConfig(main.root) : await committedConfig(context, head ?? "HEAD");
-  const target = await chooseTarget(there, config?.branch);
-  if (!isDetached(target) || repository.gitDir === repository.commonDir) return target;
-  throw new MfcError("UNKNOWN_BRANCH", "The main worktree is on no branch, so there is none to land on.", {
-    hint: "Name one with --branch.",
-  });
-}
-
-/** With a source that is named, the branch that is checked out here takes the main worktree's place. */
-export async function targetFor(context: Context, source: Source, branch: string | undefined): Promise<Target> {
-  const { repository } = context;
-  const target = await chooseTarget(repository, branch ?? (await configure(context)).config.branch);
-  const usual = branch === undefined ? await usualTarget(context, undefined).catch(() => undefined) : undefined;
-  if (source.target.ref !== usual?.ref || target.ref === usual.ref) return target;
-  const hint = `To land this worktree on ${source.name}, name no source. If you mean it, add --branch ${target.name}.`;
-  throw new MfcError("USAGE", `That would land ${source.name} on ${target.name}, and rewrite ${source.name}.`, {
-    hint,
-  });
 }

@@ -3,32 +3,47 @@ import { appendTrailers, tidyMessage } from "../engine/input/commit-message.js";
 import { COUNT_TRAILER, PLAN_TRAILER, UNDO_TRAILER, type PastCommit } from "../git/refs/history.js";
 import type { PlanInput } from "../model/plan.js";
 
-const CO_AUTHOR = /^co-authored-by: *(.+)$/gim;
+const TRAILER = /^[\w-]+: \S/;
+/** With one of these lines, git takes a last paragraph for trailers although it has other text too. */
+const SURE_TRAILER = /^(signed-off-by: |co-authored-by: |\(cherry picked from commit )/i;
 /** Lines that name a plan, which would make the new commit pass for that plan's. */
 const PLAN_LINES = new RegExp(`^(${PLAN_TRAILER}|${UNDO_TRAILER}|${COUNT_TRAILER}): .*\n?`, "gm");
 
-/** The message and the author of one commit that stands for `commits`. Every other author becomes a co-author. */
-export function squash(commits: PastCommit[], given: string | undefined): Pick<PlanInput, "message" | "author"> {
-  const [first, ...others] = commits.map((one) => ({
-    ...one,
-    message: tidyMessage(one.message.replace(PLAN_LINES, "")),
-  }));
-  if (!first) return { message: given };
-  if (others.length === 0 && given === undefined) return { message: first.message || undefined, author: first.author };
-  const all = [first, ...others];
-  const [own, ...names] = [
-    ...all.map(({ author }) => `${author.name} <${author.email}>`),
-    ...all.flatMap(({ message }) => Array.from(message.matchAll(CO_AUTHOR), (match) => required(match[1]))),
-  ];
-  const texts = all.map(({ message }, at) => (at === 0 ? "" : "* ") + message.replace(CO_AUTHOR, ""));
-  const message = given ?? texts.join("\n\n");
-  const credits = unique(names).filter((name) => name !== own && !message.includes(name));
-  const author = { name: first.author.name, email: first.author.email };
+function splitTrailers(message: string): { text: string; trailers: string[] } {
+  const paragraphs = tidyMessage(message.replace(PLAN_LINES, "")).split("\n\n");
+  const lines = paragraphs.length > 1 ? required(paragraphs.at(-1)).split(/\n(?![ \t])/) : [];
+  if (
+    !lines.some((line) => SURE_TRAILER.test(line)) &&
+    !(lines.length > 0 && lines.every((line) => TRAILER.test(line)))
+  )
+    return { text: paragraphs.join("\n\n"), trailers: [] };
   return {
-    message: appendTrailers(
-      message,
-      credits.map((name) => `Co-authored-by: ${name}`),
+    text: tidyMessage(
+      [...paragraphs.slice(0, -1), lines.filter((line) => !TRAILER.test(line)).join("\n")].join("\n\n"),
     ),
-    author,
+    trailers: lines.filter((line) => TRAILER.test(line)).map((line) => line.replace(/\n\s+/g, " ")),
+  };
+}
+
+/**
+ * The message and the author of one commit that stands for `commits`. Their trailers stay trailers, and every other author
+ * becomes a co-author.
+ */
+export function squash(commits: PastCommit[], given: string | undefined): Pick<PlanInput, "message" | "author"> {
+  const [first] = commits;
+  if (!first) return { message: given };
+  const parts = commits.map(({ message }) => splitTrailers(message));
+  const text = given ?? parts.map((part, at) => (at === 0 ? "" : "* ") + part.text).join("\n\n");
+  const [own = "", ...others] = unique(commits.map(({ author }) => `${author.name} <${author.email}>`));
+  const written = parts.flatMap(({ trailers }) => trailers);
+  const credited = [text, ...written.filter((line) => /^co-authored-by:/i.test(line))].join("\n");
+  const credits = others.filter((name) => !credited.includes(name)).map((name) => `Co-authored-by: ${name}`);
+  const trailers = unique([...written, ...credits]).filter(
+    (line) => commits.length === 1 || line.toLowerCase() !== `co-authored-by: ${own}`.toLowerCase(),
+  );
+  const { name, email } = first.author;
+  return {
+    message: text === "" ? undefined : tidyMessage(appendTrailers(text, trailers)),
+    author: commits.length === 1 && given === undefined ? first.author : { name, email },
   };
 }

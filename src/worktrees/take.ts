@@ -1,109 +1,81 @@
 import type { TakenWork } from "../engine/repo/base.js";
+import { tipOf } from "../engine/repo/commits.js";
 import type { ConfiguredContext, Context } from "../engine/repo/context.js";
 import { treeOf } from "../engine/tree/write-tree.js";
-import type { Git } from "../git/exec/git.js";
-import { commitOfPlan } from "../git/landing/settle.js";
-import { buildTree } from "../git/objects/build-tree.js";
 import { throwawayCommit } from "../git/objects/commit.js";
-import { compareTrees } from "../git/objects/diff.js";
-import { mergeCommits, mergeTrees, type MergePlace, type TreeMerge } from "../git/objects/merge-trees.js";
-import { commitsLacking, type PastCommit } from "../git/refs/history.js";
-import { isAncestor, mergeBase, resolveCommit } from "../git/refs/refs.js";
-import { sameEntry, type EntryChange } from "../model/entry.js";
-import { MfcError } from "../model/errors/errors.js";
-import { sourceNotes, type SourceNote } from "./notes.js";
-import type { Source } from "./source.js";
-import { isChosen, readUncommitted } from "./uncommitted.js";
+import { readReflog } from "../git/refs/reflog.js";
+import { resolveCommit } from "../git/refs/refs.js";
+import { isDetached } from "../git/refs/target.js";
+import { knownWorktreeId } from "../store/worktree-ids.js";
+import { changesSetAside } from "./measure/set-aside.js";
+import { openNotes, type SourceNote } from "./notes.js";
+import type { WorkRecord } from "./record.js";
+import { readAgain, type Source } from "./source.js";
+import type { Route } from "./targets/route.js";
+import { readUncommitted } from "./uncommitted.js";
 
 /** What a source holds at one moment. */
 export interface Work extends TakenWork {
   /** The source's commit. `snapshot` is this one, or a child of it with the uncommitted work. */
   head: string | null;
   tree: string;
+  /** The files and folders to which the uncommitted work is limited. */
+  only: string[] | undefined;
+  takenAt: number;
+  /** The plans that had taken work from the source by then, without moving it. */
+  earlier: string[];
   warnings: string[];
-  /** What an earlier plan landed from this source, which could not move afterwards. */
-  landedEarlier: SourceNote | undefined;
+}
+
+/** Work, with where it comes from and where it goes. */
+export interface Taken {
+  source: Source;
+  route: Route;
+  work: Work;
+}
+
+export function isNoteOf({ key, checkout }: Source, record: WorkRecord | undefined, note: SourceNote): boolean {
+  if (checkout && note.worktree !== undefined && note.worktree === knownWorktreeId(checkout.gitDir)) return true;
+  return note.record === undefined ? note.source === key && note.worktree === undefined : note.record === record?.id;
+}
+
+export function openNotesOf({ repository }: Context, source: Source, { record }: Route): SourceNote[] {
+  return openNotes(repository).filter((note) => isNoteOf(source, record, note));
 }
 
 /** Takes the source as a commit, and changes nothing there. With `only`, no other uncommitted work is taken. */
 export async function takeWork(
   context: ConfiguredContext,
-  source: Source,
-  tip: string | null,
+  given: Source,
+  route: Route,
   only?: string[],
-): Promise<Work> {
-  const { repository, session } = context;
+): Promise<Taken> {
+  // In this order, a landing that ends meanwhile shows in the notes or in the source's commit.
+  const earlier = openNotesOf(context, given, route).map(({ planId }) => planId);
+  const source = (await headOf(context, given)) === given.head ? given : await readAgain(context, given);
+  const takenAt = Date.now();
   const { head, checkout } = source;
-  const landedEarlier = await findLanded(context, source, tip);
-  const committed = session.objects.at(head);
-  let { tree, changes, warnings } =
+  const { tree, changes, warnings } =
     checkout && only?.length !== 0
       ? await readUncommitted(context, checkout, head, only)
-      : { tree: await treeOf(context, committed), changes: [], warnings: [] };
-  if (only && landedEarlier) {
-    changes = [
-      ...changes,
-      ...(await stillUncommitted(context, head, landedEarlier)).filter(({ path }) => !isChosen(only, path)),
-    ];
-    tree = await buildTree(
-      await session.objects.writer(),
-      committed,
-      changes.map(({ path, after }) => [path, after]),
-    );
-  }
-  const snapshot = head !== null && changes.length === 0 ? head : await throwawayCommit(repository.git, tree, head);
-  return { head, snapshot, tree, paths: changes.map(({ path }) => path), landedEarlier, warnings };
+      : { tree: await treeOf(context, context.session.objects.at(head)), changes: [], warnings: [] };
+  const snapshot =
+    head !== null && changes.length === 0 ? head : await throwawayCommit(context.repository.git, tree, head);
+  const paths = changes.map(({ path }) => path);
+  return { source, route, work: { head, snapshot, tree, paths, only, takenAt, earlier, warnings } };
 }
 
-/** Uncommitted work that has landed. To leave it out of a later snapshot would be to take it back. */
-async function stillUncommitted(
-  { repository, session }: Context,
-  head: string | null,
-  note: SourceNote | undefined,
-): Promise<EntryChange[]> {
-  const { changes = [] } = note ? await compareTrees(repository, note.head, note.snapshot) : {};
-  const current = await Promise.all(changes.map(({ path }) => session.objects.at(head).entry(path)));
-  return changes.filter(({ before }, at) => sameEntry(before, current[at] ?? null));
+function headOf(context: Context, { target, checkout }: Source): Promise<string | null> {
+  return checkout && isDetached(target) ? resolveCommit(checkout.git, "HEAD") : tipOf(context, target);
 }
 
-/** The latest note whose plan is on the target, if the source has only gone on from there. */
-async function findLanded(
-  { repository }: Context,
-  { key, head }: Source,
-  tip: string | null,
-): Promise<SourceNote | undefined> {
-  const { git } = repository;
-  if (head === null || tip === null) return undefined;
-  for (const note of sourceNotes(repository).filter(({ source }) => source === key)) {
-    if (note.head === null || !(await isAncestor(git, note.head, head))) continue;
-    // Once the source has been merged with the plan's commit, git's own history says what has landed.
-    const isLanded = await commitOfPlan(git, `${head}..${tip}`, note.planId);
-    if (isLanded && (await resolveCommit(git, note.snapshot))) return note;
-  }
-  return undefined;
-}
-
-/** The work merged with `commit`, as `git merge` would. */
-export async function mergeWork(
-  place: MergePlace,
-  source: Source,
-  work: Work,
-  commit: string | null,
-): Promise<TreeMerge> {
-  const { head, snapshot, tree, landedEarlier } = work;
-  if (commit === null) return { tree };
-  if (landedEarlier) return mergeTrees(place, { base: landedEarlier.snapshot, ours: commit, theirs: snapshot });
-  const shared = head === commit ? commit : await mergeBase(place.git, commit, snapshot);
-  if (shared === commit) return { tree };
-  if (shared !== null) return mergeCommits(place, commit, snapshot);
-  const hint =
-    "In a shallow clone, run `git fetch --unshallow`. Otherwise join them with `git merge --allow-unrelated-histories`.";
-  throw new MfcError("UNRELATED_HISTORY", `${source.name} shares no history with the branch that it is to land on.`, {
-    hint,
-  });
-}
-
-/** The source's commits that have not landed on `commit`. */
-export async function commitsOf(git: Git, { head, landedEarlier }: Work, commit: string | null): Promise<PastCommit[]> {
-  return head === null || head === commit ? [] : commitsLacking(git, [commit, landedEarlier?.head ?? null], head);
+/** The note's uncommitted changes that git has put aside by now. */
+export async function setAsideNow(context: ConfiguredContext, taken: Taken, note: SourceNote): Promise<string[]> {
+  const { source, work } = taken;
+  if (!source.checkout || work.paths.length === 0) return [];
+  const { checkout } = source;
+  const now = { ...source, headLog: await readReflog(checkout.git, "HEAD") };
+  const readTree = async (): Promise<string> =>
+    (await readUncommitted(context, checkout, await resolveCommit(checkout.git, "HEAD"), work.paths)).tree;
+  return (await changesSetAside(context, now, note, readTree)).map(({ path }) => path);
 }

@@ -4,22 +4,64 @@ import path from "node:path";
 import { recoverBeforeWriting } from "../engine/recovery/recover.js";
 import { tipOf } from "../engine/repo/commits.js";
 import { withCheckout, type Context } from "../engine/repo/context.js";
+import { compareTrees, emptyTree } from "../git/objects/diff.js";
+import { isAncestor, mergeBase } from "../git/refs/refs.js";
 import type { Target } from "../git/refs/target.js";
-import type { Checkout } from "../git/repository.js";
-import { withTargetRules } from "./land.js";
-import { sourceIn, usualTarget } from "./source.js";
-import { commitsOf, takeWork } from "./take.js";
+import { seenFrom, type Checkout } from "../git/repository.js";
+import type { EntryChange } from "../model/entry.js";
+import { measure, type Measured } from "./measure/measure.js";
+import { upstreamAhead } from "./measure/upstream.js";
+import { undoOfLastLanding } from "./own-plans.js";
+import { sourceIn } from "./source.js";
+import { takeWork, type Taken } from "./take.js";
+import { readOverview } from "./targets/overview.js";
+import { routeIn, routeOf } from "./targets/route.js";
+import { underRules } from "./targets/rules.js";
 
 export interface UnlandedWork {
   /** The worktree's files, as far as they are work. */
   tree: string;
   /** Names the work together with the target's commit. */
   onTarget: string;
+  /** What it changes on the target. With conflicts, what it has changed since the two parted. */
+  changes: () => Promise<EntryChange[]>;
+}
+
+/** Work as it would land now. */
+export interface Preview extends Pick<Measured, "commits" | "merge"> {
+  /** The two sides of what it changes on the target or, with conflicts, of what it has changed since the two parted. */
+  sides: () => Promise<[from: string, to: string]>;
+}
+
+export async function preview(context: Context, taken: Taken, targetTip: string | null): Promise<Preview> {
+  const { repository } = context;
+  const { git } = repository;
+  const upstream = await upstreamAhead(context, taken, targetTip);
+  const tip =
+    upstream !== undefined && targetTip !== null && (await isAncestor(git, targetTip, upstream)) ? upstream : targetTip;
+  const { commits, merge, after } = await measure(context, git, taken, tip, { upstream });
+  const sides = async (): Promise<[string, string]> => {
+    const from = merge.tree || tip === null ? tip : (after ?? (await mergeBase(git, tip, taken.work.snapshot)));
+    return [from ?? emptyTree(repository), merge.tree ?? taken.work.tree];
+  };
+  return { commits, merge, sides };
 }
 
 /** Where `land` in that checkout lands. */
 export function targetOf(context: Context, checkout: Checkout): Promise<Target> {
-  return withCheckout(context, checkout, (there) => usualTarget(there, undefined));
+  return withCheckout(
+    context,
+    checkout,
+    async (there) => (await routeIn(there, await readOverview(there), checkout)).target,
+  );
+}
+
+/** Whether the worktree's latest landing stands undone. */
+export function lastLandingUndone(context: Context, checkout: Checkout): Promise<boolean> {
+  return withCheckout(context, checkout, async (there) => {
+    const route = await routeIn(there, await readOverview(there), checkout);
+    return (await undoOfLastLanding(there, route)) !== undefined;
+  });
 }
 
 /** Gives `undefined` if there is nothing to land. `only` has absolute paths. */
@@ -29,12 +71,16 @@ export async function unlandedWork(
   only: string[] | undefined,
 ): Promise<UnlandedWork | undefined> {
   await recoverBeforeWriting(context);
-  const target = await targetOf(context, checkout);
-  const [source, tip] = await Promise.all([sourceIn(context, checkout), tipOf(context, target)]);
+  const { repository } = context;
+  const here = { ...context, repository: seenFrom(repository, checkout) };
+  const [source, overview] = await Promise.all([sourceIn(here, checkout), readOverview(here)]);
+  const route = await routeOf(here, overview, source, {});
+  const tip = await tipOf(here, route.target);
   const paths = only?.map((file) => path.relative(checkout.root, file));
-  const work = await withTargetRules(context, target, source, paths, (there, config) =>
-    takeWork({ ...there, config }, source, tip, paths),
-  );
-  const hasWork = work.paths.length > 0 || (await commitsOf(checkout.git, work, tip)).length > 0;
-  return hasWork ? { tree: work.tree, onTarget: `${work.tree} ${tip}` } : undefined;
+  const taken = await takeWork(await underRules(here, route.target, source, paths), source, route, paths);
+  const { commits, sides } = await preview(here, taken, tip);
+  const { tree, paths: uncommitted } = taken.work;
+  if (uncommitted.length === 0 && commits.length === 0) return undefined;
+  const changes = async (): Promise<EntryChange[]> => (await compareTrees(repository, ...(await sides()))).changes;
+  return { tree, onTarget: `${tree} ${tip}`, changes };
 }

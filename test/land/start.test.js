@@ -42,8 +42,8 @@ test("status says what each worktree would land, and writes nothing", async () =
   const { queue, worktrees } = repo.mfc(["status", "--json"]).json;
   assert.deepEqual([queue, listing()], [[], before]);
   assert.deepEqual(worktrees, [
-    { path: one.root, branch: "one", ahead: 0, uncommitted: ["a.txt"], conflicts: ["a.txt"] },
-    { path: two.root, branch: "two", ahead: 1, uncommitted: [], conflicts: [] },
+    { path: one.root, branch: "one", target: "main", ahead: 0, uncommitted: ["a.txt"], conflicts: ["a.txt"] },
+    { path: two.root, branch: "two", target: "main", ahead: 1, uncommitted: [], conflicts: [] },
   ]);
   assert.match(two.mfc(["status"]).stdout, /one.*a\.txt/s);
 });

@@ -6,9 +6,9 @@ import { allowOption, landAndReport, landFlags, landOptions } from "./changing.j
 export const startCommand = defineCommand({
   name: "start",
   describe: "Make a branch and a worktree that is ready to work in, and print its path",
-  operands: { name: requiredOperand("The new branch") },
+  operands: { name: requiredOperand("The branch, new or existing") },
   options: {
-    branch: valueOption("The branch to start from (default: the main worktree's)"),
+    branch: valueOption("The branch to start from and land on (default: where work from here lands)"),
     path: valueOption("Where the worktree goes (default: beside the main worktree)"),
   },
   async run({ name, branch, path: place }, { open, terminal, signal }) {
@@ -26,21 +26,30 @@ export const landCommand = defineCommand({
     committed: flag("None of the uncommitted work"),
     "keep-commits": flag("Keep the commits apart; only the last is checked"),
     remove: flag("Then remove the worktree and its branch"),
+    again: flag("Land work that has landed before, and was taken back since"),
     allow: allowOption,
     ...landFlags,
-    branch: valueOption("The branch to land on (default: the main worktree's; with a source, the one checked out)"),
+    branch: valueOption("The branch to land on (default: the one that the work was started from)"),
   },
   run: (args, invocation) =>
     landAndReport(invocation, (repository) => {
-      const { source, only, committed, keepCommits, remove, allow } = args;
-      return repository.land(source, { ...landOptions(args, invocation), only, committed, keepCommits, remove, allow });
+      const { source, only, committed, keepCommits, remove, again, allow } = args;
+      return repository.land(source, {
+        ...landOptions(args, invocation),
+        only,
+        committed,
+        keepCommits,
+        remove,
+        again,
+        allow,
+      });
     }),
 });
 
 export const statusCommand = defineCommand({
   name: "status",
   describe: "Show the plans that are under way, and what each worktree would land",
-  options: { branch: valueOption("The branch to compare with (default: the main worktree's)") },
+  options: { branch: valueOption("The branch to compare with (default: each worktree's target)") },
   async run({ branch }, { open, terminal, signal }) {
     const status = await (await open()).status({ branch, signal });
     terminal.print(status, (style) => renderStatus(status, style));

@@ -1,12 +1,17 @@
 import type { Target } from "../../git/refs/target.js";
 import type { ApplyOptions } from "../../model/options.js";
 import type { ConfiguredContext } from "../repo/context.js";
+import type { ReadRules } from "../repo/rules.js";
 
 /** Where a plan is to land, and how. */
 export interface PlanRequest {
   readonly context: ConfiguredContext;
   readonly target: Target;
   readonly options: ApplyOptions;
+  /** Absent where the rules are fixed, as for the steps of a build. */
+  readonly readRules?: ReadRules;
+  /** A commit that the target is fast-forwarded to with the plan, if it is behind that. */
+  readonly buildsOn?: string;
   /** Leaves out the type check and the checks of .mfcrc, for a step that is not expected to pass them yet. */
   readonly skipsProjectChecks?: boolean;
   /** Does not repeat checks that have just passed on the same tree. */

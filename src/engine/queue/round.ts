@@ -33,7 +33,10 @@ export async function roundOf(
 ): Promise<Omit<Round, "on" | "after">> {
   const { context, report } = execution;
   const { base, planned } = draft;
-  const isSame = last?.draft?.base.commit === base.commit && last.draft.planned?.tree === planned?.tree;
+  const isSame =
+    last?.draft?.base.commit === base.commit &&
+    last.draft.rules === draft.rules &&
+    last.draft.planned?.tree === planned?.tree;
   if (!planned || !isSame || (last.refusal && !isCheckFailure(last.refusal))) {
     const made = await commitDraft(execution, draft).then(
       (candidate) => ({ candidate }),

@@ -1,3 +1,4 @@
+import { isAncestor } from "../../git/refs/refs.js";
 import { readIdleTarget, type Target, type TargetState } from "../../git/refs/target.js";
 import { fetchTip, hasUnpushed } from "../../git/remote.js";
 import { MfcError } from "../../model/errors/errors.js";
@@ -27,6 +28,8 @@ export interface TakenWork {
   snapshot: string;
   /** The paths at which that differs from the checkout's commit. */
   paths: string[];
+  /** Refuses if its owner has put the work aside since. The checkout would then seem to take it back. */
+  assertStillThere?: () => Promise<void>;
 }
 
 /** The target, with the checkout whose dependencies suit the plan. */
@@ -44,10 +47,13 @@ export function baseAt(current: TargetState, remoteTip: string | null = null): B
  * lands. Refuses a target that git is in the middle of working on.
  */
 export async function readBase(
-  { context, target, options: { push: remote } }: PlanRequest,
+  { context, target, options: { push: remote }, buildsOn }: PlanRequest,
   expected?: string,
 ): Promise<Base> {
   const current = await readIdleTarget(context.repository, context.session.settings, target);
+  const tipToBe = expected ?? current.head;
+  if (buildsOn !== undefined && tipToBe !== null && (await isAncestor(context.repository.git, tipToBe, buildsOn)))
+    return baseAt(current, buildsOn);
   if (expected !== undefined) return baseAt(current, expected);
   if (remote === undefined) return baseAt(current);
   const git = context.repository.git.with({ signal: context.signal });

@@ -2,6 +2,7 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { CONFIG_FILE, parseConfig } from "../../formats/settings/config.js";
+import { allCheckouts } from "../../git/refs/target.js";
 import { rootOf, seenFrom, type Checkout, type GitRepository } from "../../git/repository.js";
 import { openSession, type GitSession } from "../../git/session.js";
 import type { Config } from "../../model/config.js";
@@ -29,7 +30,8 @@ export interface Context extends OpenedRepository {
 }
 
 export interface ConfiguredContext extends Context {
-  readonly config: Config;
+  /** Changes while a plan waits, if the target's .mfcrc does. */
+  config: Config;
   /** Present where a plan may not choose commands: tells the files that do. */
   readonly namesCommands?: (file: string) => boolean;
 }
@@ -100,4 +102,8 @@ export function buildStoreOf({ repository, emit }: Context): BuildStore {
 /** How many plans of one branch are checked at once. */
 export function concurrencyOfQueue({ queue }: Config): number {
   return queue?.concurrency ?? Math.max(Math.floor(os.availableParallelism() / 2), 2);
+}
+
+export function mainCheckout({ repository, session }: Context): Checkout | null {
+  return allCheckouts(repository, session.settings).find(({ gitDir }) => gitDir === repository.commonDir) ?? null;
 }

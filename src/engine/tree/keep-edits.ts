@@ -44,6 +44,7 @@ export async function updatesKeepingEdits(
   ]);
   const differing = paths.filter((file) => !holdSame(snapshot, landed, file));
   const onDisk = await entriesOnDisk(context, state, differing);
+  await work.assertStillThere?.();
   const isContested = differing.some((file) => !holdSame(onDisk, snapshot, file) && !holdSame(onDisk, landed, file));
   const wanted = isContested ? await mergeEdits(context, state, work, onDisk) : landed;
 

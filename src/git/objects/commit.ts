@@ -1,3 +1,4 @@
+import { unique } from "../../base/collections.js";
 import { MfcError } from "../../model/errors/errors.js";
 import type { Author } from "../../model/plan.js";
 import { gitFailure, type Git } from "../exec/git.js";
@@ -58,13 +59,17 @@ export async function identity(git: Git, role: "AUTHOR" | "COMMITTER" = "COMMITT
 }
 
 /** A commit that only serves a merge, and so needs neither the user's identity nor a signature. */
-export function throwawayCommit(git: Git, treeOrCommit: string, parent: string | null): Promise<string> {
+export function throwawayCommit(git: Git, treeOrCommit: string, ...parents: (string | null)[]): Promise<string> {
   const env = {
     GIT_AUTHOR_NAME: "mfc",
     GIT_AUTHOR_EMAIL: "mfc",
     GIT_COMMITTER_NAME: "mfc",
     GIT_COMMITTER_EMAIL: "mfc",
   };
-  const args = ["commit-tree", `${treeOrCommit}^{tree}`, ...(parent === null ? [] : ["-p", parent])];
+  const args = [
+    "commit-tree",
+    `${treeOrCommit}^{tree}`,
+    ...unique(parents).flatMap((parent) => (parent === null ? [] : ["-p", parent])),
+  ];
   return git.text([...args, "-m", "Snapshot"], { env });
 }

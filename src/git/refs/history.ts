@@ -1,3 +1,4 @@
+import { required } from "../../base/collections.js";
 import { MfcError } from "../../model/errors/errors.js";
 import type { Author } from "../../model/plan.js";
 import { pathspecs, type Git } from "../exec/git.js";
@@ -40,6 +41,10 @@ export async function* planCommits(git: Git, head: string | null, planId = ""): 
     }
     if (records.length < count) return;
   }
+}
+
+export function plansNamedIn(message: string): string[] {
+  return Array.from(message.matchAll(TRAILERS), (match) => required(match[3]));
 }
 
 /** For each plan that stands undone on `branch`, the plan that undid it. If that branch is gone, all branches count. */

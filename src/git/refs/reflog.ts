@@ -1,0 +1,66 @@
+import { Git } from "../exec/git.js";
+
+export interface ReflogEntry {
+  /** The ref as git shows it: a branch's short name, or HEAD. */
+  ref: string;
+  /** Where the ref stood afterwards. */
+  commit: string;
+  /** In seconds. */
+  time: number;
+  message: string;
+}
+
+/** The entries of a ref, or of all `--branches`, newest first. A ref that is gone, or that keeps no log, has none. */
+export async function readReflog(git: Git, ref: string): Promise<ReflogEntry[]> {
+  const format = ["-z", "--no-show-signature", "--no-notes", "--date=unix", "--format=%H %gd %gs"];
+  const { stdout } = await git.attempt(["log", "--walk-reflogs", ...format, ref, "--"]);
+  return Array.from(stdout.toString().matchAll(/(\w+) (\S+)@\{(\d+)\} ([^\0]*)\0/g), (match) => {
+    const [, commit = "", name = "", time, message = ""] = match;
+    return { ref: name, commit, time: Number(time), message };
+  });
+}
+
+/** What a branch was made from, as its maker spelled it, if this entry made it. */
+export function createdFrom(entry: ReflogEntry | undefined): string | undefined {
+  return /^branch: Created from (.+)$/.exec(entry?.message ?? "")?.[1];
+}
+
+export function formerNames(reflog: ReflogEntry[]): string[] {
+  return reflog.flatMap(({ message }) => /^branch: renamed refs\/heads\/(\S+) to /i.exec(message)?.[1] ?? []);
+}
+
+/** The branches, or commits, between which this entry of HEAD switched. */
+export function switchOf({ message }: ReflogEntry): { from: string; to: string } | undefined {
+  const [, from, to] = /^checkout: moving from (\S+) to (\S+)$/.exec(message) ?? [];
+  return from === undefined || to === undefined ? undefined : { from, to };
+}
+
+const SOURCE_MOVE = "mfc: landed as plan ";
+
+/** What the reflog of a source says when it moves to the commit that its work landed as. */
+export function sourceMoveMessage(planId: string): string {
+  return SOURCE_MOVE + planId;
+}
+
+export function landedAsPlan({ message }: ReflogEntry): string | undefined {
+  return message.startsWith(SOURCE_MOVE) ? message.slice(SOURCE_MOVE.length) : undefined;
+}
+
+/** Whether the entry's commit was written there, and did not merely arrive. */
+export function madeItsCommit(entry: ReflogEntry): boolean {
+  const writes =
+    /^(commit|cherry-pick|revert|am:|mfc:|[^:]*(\((pick|reword|edit|fixup|squash|continue)\)|: Merge made))/;
+  return writes.test(entry.message) && landedAsPlan(entry) === undefined;
+}
+
+/** Each commit that an amend or a fixup wrote, with the commit that it replaced. */
+export function amendments(reflog: ReflogEntry[]): [commit: string, replaced: string][] {
+  return reflog.flatMap(({ commit, message }, at) => {
+    const replaced = reflog[at + 1]?.commit;
+    const isAmend = /^(commit \(amend\)|rebase[^:]*\((fixup|squash)\)):/.test(message);
+    // A reword first steps onto the commit, or picks it, and then amends that.
+    const isReword =
+      /^rebase[^:]*\(reword\):/.test(message) && /: fast-forward$|\(reword\):/.test(reflog[at + 1]?.message ?? "");
+    return replaced !== undefined && (isAmend || isReword) ? [[commit, replaced]] : [];
+  });
+}

@@ -1,0 +1,166 @@
+// Commits that a source has, and that the target lacks, but that are not the source's work.
+
+import { required } from "../../base/collections.js";
+import { shellWords } from "../../base/text.js";
+import type { Context } from "../../engine/repo/context.js";
+import { Git } from "../../git/exec/git.js";
+import { localNameOf } from "../../git/refs/branches.js";
+import { graphLacking, reachableIn, tipsAmong, type CommitGraph } from "../../git/refs/commit-graph.js";
+import { commitsLacking, type PastCommit } from "../../git/refs/history.js";
+import { landedAsPlan, madeItsCommit, readReflog } from "../../git/refs/reflog.js";
+import { resolveCommit } from "../../git/refs/refs.js";
+import { branchTarget, type Target } from "../../git/refs/target.js";
+import { MfcError } from "../../model/errors/errors.js";
+import type { Source } from "../source.js";
+import type { Taken } from "../take.js";
+import { isLongLived } from "../targets/overview.js";
+import { unlandedCommits } from "./landed-commits.js";
+
+/** Those of `commits` that were once on the target, by how they left it. */
+export interface FormerCommits {
+  /** By an amend, a rebase or a landing. The target has what its owner wants of them. */
+  rewritten: string[];
+  /** By a reset. That is also how commits are moved to a branch of their own, so they may be meant to land. */
+  reset: string[];
+}
+
+export async function formerCommits(
+  git: Git,
+  target: Target,
+  graph: CommitGraph,
+  commits: string[],
+): Promise<FormerCommits> {
+  const former: FormerCommits = { rewritten: [], reset: [] };
+  if (commits.length === 0) return former;
+  const reflog = await readReflog(git, target.ref);
+  const rewrites = reflog.flatMap((entry, at) => {
+    const earlier = reflog[at + 1]?.commit;
+    const onlyAdds =
+      /^(commit:|commit \(merge|merge |cherry-pick|revert|am:|mfc:)/.test(entry.message) && !landedAsPlan(entry);
+    return earlier === undefined || onlyAdds ? [] : { ...entry, earlier };
+  });
+  const lackedBy = (known: string[]): Promise<CommitGraph> =>
+    graphLacking(git, known, ...tipsAmong(graph, new Set(commits)));
+  const never = rewrites.length === 0 ? graph : await lackedBy(rewrites.map(({ earlier }) => earlier));
+  let left = commits.filter((commit) => !never.has(commit));
+  for (const { earlier, message } of rewrites) {
+    if (left.length === 0) break;
+    const lacked = await lackedBy([earlier]);
+    const isRewrite = /^(commit \(amend\)|rebase|pull|mfc:)/.test(message);
+    former[isRewrite ? "rewritten" : "reset"].push(...left.filter((commit) => !lacked.has(commit)));
+    left = left.filter((commit) => lacked.has(commit));
+  }
+  return former;
+}
+
+/** Some commits that the source has from another branch. */
+export interface Inheritance {
+  from: string | undefined;
+  commits: Set<string>;
+}
+
+/** Finds the commits among `open` that the source began with, or that came to it from a branch that is not its to land. */
+export async function findInherited(
+  context: Context,
+  taken: Taken,
+  graph: CommitGraph,
+  open: Set<string>,
+): Promise<Inheritance | undefined> {
+  const { source, route } = taken;
+  const { record, overview, destination } = route;
+  if (!record || route.isLongLived || open.size === 0) return undefined;
+  const { git } = context.repository;
+  const openFrom = (commit: string | null | undefined): Set<string> =>
+    new Set([...reachableIn(graph, commit ? [commit] : [])].filter((one) => open.has(one)));
+  const made = new Set([...source.reflog, ...source.headLog].filter(madeItsCommit).map(({ commit }) => commit));
+
+  const began = openFrom(record.forkPoint);
+  const from = record.target === route.target.name ? undefined : record.target;
+  if (began.size > 0) return { from, commits: began };
+
+  const foreign = new Set([...open].filter((commit) => !made.has(commit)));
+  const roots = [...foreign].filter((commit) => !graph.get(commit)?.some((parent) => foreign.has(parent)));
+  if (roots.length === 0) return undefined;
+  const contains = roots.slice(0, 100).map((commit) => `--contains=${commit}`);
+  const refs = await git.text(["for-each-ref", "--format=%(refname)", ...contains, "refs/heads/", "refs/remotes/"]);
+  const parents = [record.target, ...(destination?.parents ?? [])];
+  for (const ref of refs.split("\n").filter(Boolean)) {
+    const isLocal = ref.startsWith("refs/heads/");
+    const name = isLocal ? branchTarget(ref).name : localNameOf(ref);
+    const isAbove = parents.includes(name) || isLongLived(overview, name);
+    // To merge a sibling is to take on its work. To be rebased on it, or reset to it, is to be stacked on it.
+    const wasMerged = source.reflog.some(({ message }) => message.startsWith(`merge ${name}:`));
+    if (name === source.branch || (!isAbove && (!isLocal || wasMerged))) continue;
+    const theirs = await graphLacking(git, [ref], ...tipsAmong(graph, foreign));
+    let shared = [...foreign].filter((commit) => !theirs.has(commit));
+    if (!isAbove) {
+      const reflog = await readReflog(git, ref);
+      const onFirstParents = firstParents(graph, required(taken.work.head ?? undefined));
+      shared = shared.filter(
+        (commit) =>
+          onFirstParents.has(commit) &&
+          reflog.some((entry) => entry.commit === commit && (madeItsCommit(entry) || /^rebase/.test(entry.message))),
+      );
+    }
+    if (shared.length > 0)
+      return { from: isLocal ? name : ref.slice("refs/remotes/".length), commits: new Set(shared) };
+  }
+  return undefined;
+}
+
+function firstParents(graph: CommitGraph, head: string): Set<string> {
+  const chain = new Set([head]);
+  for (const commit of chain) for (const parent of graph.get(commit)?.slice(0, 1) ?? []) chain.add(parent);
+  return chain;
+}
+
+/** The commits among `own` that a rebase made from unlanded ones that the source began with. */
+export async function copiesOfInherited(
+  context: Context,
+  { route }: Taken,
+  own: PastCommit[],
+  tip: string,
+): Promise<Inheritance | undefined> {
+  const { record } = route;
+  const { git } = context.repository;
+  if (record?.forkPoint === undefined || route.isLongLived || own.length === 0) return undefined;
+  if (
+    (record.forkWasOnTarget && record.target === route.target.name) ||
+    (await resolveCommit(git, record.forkPoint)) === null
+  )
+    return undefined;
+  const originals = await commitsLacking(git, [tip], record.forkPoint);
+  const sameness = ({ author, message }: PastCommit): string => `${author.email} ${author.date} ${message}`;
+  const copies = own.filter((one) => originals.some((original) => sameness(original) === sameness(one)));
+  if (copies.length === 0 || (await unlandedCommits(context, record.forkPoint, tip)).length === 0) return undefined;
+  return { from: record.target, commits: new Set(copies.map(({ commit }) => commit)) };
+}
+
+export function inheritedRefusal(
+  { source, route, work }: Taken,
+  graph: CommitGraph,
+  { from, commits }: Inheritance,
+): MfcError {
+  const target = route.target.name;
+  const [last = ""] = tipsAmong(graph, commits);
+  const rebase = rebaseCommand(source, route.target, last);
+  const all = shellWords(["git", "mfc", "land", work.head?.slice(0, 12) ?? "HEAD", "--branch", target]);
+  const first = from === undefined ? "" : `Land ${from} on ${target} first, or land this on ${from}. `;
+  const message = `${source.name} has ${commits.size === 1 ? "a commit" : `${commits.size} commits`} from ${from ?? "the branch that it was made from"} that ${target} lacks.`;
+  return new MfcError("INHERITED_COMMITS", message, {
+    hint: `${first}To leave them out, run \`${rebase}\`. If they are meant to land with it, run \`${all}\`.`,
+  });
+}
+
+/** The command that leaves the source with only its commits after `last`. */
+export function rebaseCommand({ checkout, name }: Source, target: Target, last: string): string {
+  return shellWords([
+    "git",
+    "rebase",
+    "--autostash",
+    "--onto",
+    target.name,
+    last.slice(0, 12),
+    ...(checkout ? [] : [name]),
+  ]);
+}

@@ -1,0 +1,145 @@
+// Which of a source's commits have reached a target in another form, such as a squash.
+
+import { getOrCreate, required, unique } from "../../base/collections.js";
+import type { Context } from "../../engine/repo/context.js";
+import { pathspecs } from "../../git/exec/git.js";
+import { addLine, changedLines, changedLinesOf, type ChangedLines } from "../../git/objects/changed-lines.js";
+import { throwawayCommit } from "../../git/objects/commit.js";
+import { mergeCommits, mergeTrees } from "../../git/objects/merge-trees.js";
+import { graphLacking, reachableIn, tipsAmong, type CommitGraph } from "../../git/refs/commit-graph.js";
+import { planCommits } from "../../git/refs/history.js";
+import { mergeBase, resolveTree } from "../../git/refs/refs.js";
+import { noteOf, type SourceNote } from "../notes.js";
+
+/** A commit of the target that brought some of a source's commits. */
+export interface Arrival {
+  commit: string;
+  /** What the target was before it, as a revision. */
+  before: string;
+  /** The source's commits that had landed by then. */
+  brought: Set<string>;
+  /** Where mfc landed it: its note, and then those of the plans that were part of its work. */
+  notes: SourceNote[];
+}
+
+/** Newest first. It has every landing of mfc's since the source began, also those that brought nothing of it. */
+export async function findArrivals(
+  context: Context,
+  graph: CommitGraph,
+  head: string,
+  tip: string,
+): Promise<Arrival[]> {
+  const { repository } = context;
+  // A source that has merged the target still has its commits from before that.
+  const [oldest = []] = graph.values();
+  const began = hasMerges(graph) ? oldest[0] : head;
+  const range = began === undefined ? tip : `${began}..${tip}`;
+  const arrivals: Arrival[] = [];
+  for await (const { commit, planId, count } of planCommits(repository.git, range)) {
+    const ids = new Set([planId]);
+    const notes: SourceNote[] = [];
+    for (const id of ids) {
+      const note = noteOf(repository, id);
+      if (note) notes.push(note);
+      for (const included of note?.includes ?? []) ids.add(included);
+    }
+    const brought = reachableIn(
+      graph,
+      notes.flatMap((note) => note.commits ?? note.head ?? []),
+    );
+    if (notes.length > 0) arrivals.push({ commit, before: `${commit}~${count}`, brought, notes });
+  }
+  return [...(await arrivedElsewhere(context, graph, head, { tip, range }, arrivals)).toReversed(), ...arrivals];
+}
+
+export function hasMerges(graph: CommitGraph): boolean {
+  return [...graph.values()].some((parents) => parents.length > 1);
+}
+
+export function broughtBy(arrivals: Arrival[]): Set<string> {
+  return new Set(arrivals.flatMap(({ brought }) => [...brought]));
+}
+
+/** The commits of `head` that have not landed on `tip` in any form. */
+export async function unlandedCommits(context: Context, head: string, tip: string): Promise<string[]> {
+  const graph = await graphLacking(context.repository.git, [tip], head);
+  const landed = graph.size === 0 ? new Set() : broughtBy(await findArrivals(context, graph, head, tip));
+  return [...graph.keys()].filter((commit) => !landed.has(commit));
+}
+
+/**
+ * Finds squashes and rebases that a forge or a person made, oldest first. Some commits have landed by a commit of the
+ * target if the target had made each of their changes to a line by then, and to merge them with it changes nothing.
+ */
+async function arrivedElsewhere(
+  { repository, session }: Context,
+  graph: CommitGraph,
+  head: string,
+  { tip, range }: { tip: string; range: string },
+  known: Arrival[],
+): Promise<Arrival[]> {
+  const { git } = repository;
+  let landed = broughtBy(known);
+  const open = [...reachableIn(graph, [head])].filter((commit) => !landed.has(commit));
+  if (open.length === 0 || graph.get([...graph.keys()][0] ?? "")?.[0] === tip) return [];
+  const input = `${open.join("\n")}\n`;
+  const paths = unique(
+    await git.fields(["diff-tree", "-r", "-z", "--root", "--no-commit-id", "--no-renames", "--name-only", "--stdin"], {
+      input,
+    }),
+  );
+  if (paths.length === 0) return [];
+  const listed = await git.text([
+    "rev-list",
+    "--no-merges",
+    "--full-history",
+    "--topo-order",
+    "--reverse",
+    range,
+    ...(pathspecs(paths) ?? []),
+  ]);
+  if (listed === "") return [];
+  const [ours, theirs] = await Promise.all([changedLinesOf(git, listed.split("\n"), paths), changedLinesOf(git, open)]);
+  const commits = [...ours.keys()];
+  const madeAt = new Map<string, number[]>();
+  for (const [at, lines] of [...ours.values()].entries())
+    for (const [line, count] of lines) getOrCreate(madeAt, `${Math.sign(count)}${line}`, () => []).push(at);
+
+  const found: Arrival[] = [];
+  let from = 0;
+  const hasArrived = async (commit: string, lines: ChangedLines): Promise<boolean> => {
+    let last = -1;
+    for (const [line, count] of lines)
+      last = Math.max(last, madeAt.get(`${Math.sign(count)}${line}`)?.find((at) => at >= from) ?? Infinity);
+    const candidate = commits[last];
+    if (candidate === undefined) return false;
+    const grafted = await throwawayCommit(git, candidate, candidate, ...tipsAmong(graph, landed));
+    const { tree } = await mergeCommits({ session, git }, grafted, commit);
+    if (tree === undefined || tree !== (await resolveTree(git, candidate))) return false;
+    landed = reachableIn(graph, [...landed, commit]);
+    from = last;
+    found.push({ commit: candidate, before: `${candidate}~`, brought: landed, notes: [] });
+    return true;
+  };
+  const since: ChangedLines = new Map();
+  for (const commit of [...graph.keys()].filter((one) => theirs.has(one))) {
+    for (const [line, count] of required(theirs.get(commit))) addLine(since, line, count);
+    if (await hasArrived(commit, since)) since.clear();
+  }
+  // What was done in a merge, to resolve a conflict, shows only in the whole.
+  const shared = hasMerges(graph) && !landed.has(head) ? await mergeBase(git, head, tip) : null;
+  if (shared !== null && found.length === 0) await hasArrived(head, await changedLines(git, shared, head));
+  return found;
+}
+
+/** Whether the target has since taken back all that the commit brought. */
+export async function isReverted(
+  { repository, session }: Context,
+  { commit, before }: Arrival,
+  tip: string,
+): Promise<boolean> {
+  const { git } = repository;
+  const [earlier, now] = await Promise.all([resolveTree(git, before), resolveTree(git, tip)]);
+  if (commit === tip || earlier === null) return false;
+  return (await mergeTrees({ session, git }, { base: commit, ours: tip, theirs: earlier })).tree === now;
+}

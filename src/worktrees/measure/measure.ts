@@ -1,0 +1,143 @@
+// Tells a source's own, unlanded work from the rest of what it holds. Whatever is not that work becomes an ancestor of
+// both sides of the merge, through throwaway commits, so that git's own merge brings only the difference.
+
+import { required } from "../../base/collections.js";
+import type { Context } from "../../engine/repo/context.js";
+import { Git } from "../../git/exec/git.js";
+import { throwawayCommit } from "../../git/objects/commit.js";
+import { mergeCommits, type TreeMerge } from "../../git/objects/merge-trees.js";
+import { graphLacking, reachableIn, tipsAmong, type CommitGraph } from "../../git/refs/commit-graph.js";
+import { commitsLacking, plansNamedIn, type PastCommit } from "../../git/refs/history.js";
+import { amendments } from "../../git/refs/reflog.js";
+import { isAncestor, mergeBase } from "../../git/refs/refs.js";
+import type { EntryChange } from "../../model/entry.js";
+import { MfcError } from "../../model/errors/errors.js";
+import type { SourceNote } from "../notes.js";
+import type { Source } from "../source.js";
+import type { Taken } from "../take.js";
+import { copiesOfInherited, findInherited, formerCommits, inheritedRefusal } from "./inherited.js";
+import { findArrivals, hasMerges } from "./landed-commits.js";
+import { divergedRefusal } from "./upstream.js";
+import { takenBack, whatHasLanded } from "./what-has-landed.js";
+
+export interface Measured {
+  /** The source's own commits that have not landed, oldest first. */
+  commits: PastCommit[];
+  /** The work merged with the target. */
+  merge: TreeMerge;
+  /** The last of the source's commits that are not its work, where git's history does not show that. */
+  after: string | undefined;
+  /** What has landed and is still in the worktree, but is not among the files chosen now. */
+  unchosen: EntryChange[];
+  /** What will have landed once the work has, for its note. */
+  brings: Required<Pick<SourceNote, "commits" | "includes">>;
+}
+
+export interface MeasureOptions {
+  /** Work that has landed and was taken back counts as work. */
+  again?: boolean;
+  /** A commit that the target must have. See `upstreamAhead`. */
+  upstream?: string;
+}
+
+/** Measures the work against `tip`. Refuses work that has more in it than its own. `git` chooses the merge drivers. */
+export async function measure(
+  context: Context,
+  git: Git,
+  taken: Taken,
+  tip: string | null,
+  options: MeasureOptions,
+): Promise<Measured> {
+  const { source, work } = taken;
+  const { head } = work;
+  const plain = { after: undefined, unchosen: [], merge: { tree: work.tree } };
+  if (tip === null || head === tip) {
+    const commits = head === null || head === tip ? [] : await commitsLacking(git, [], head);
+    return { ...plain, commits, brings: { commits: [], includes: [] } };
+  }
+  const shared = head === null ? null : await mergeBase(git, tip, head);
+  if (head === null || shared === null) throw unrelated(source);
+  if (options.upstream !== undefined && !(await isAncestor(git, options.upstream, tip))) throw divergedRefusal(taken);
+
+  const own = await graphLacking(git, [tip], head);
+  const replaced = replacedBy(source, own);
+  const graph = replaced.length === 0 ? own : await graphLacking(git, [tip], head, ...replaced);
+  const arrivals = await findArrivals(context, graph, head, tip);
+  const { landed, merged, snapshots, unchosen, remade } = await whatHasLanded(
+    context,
+    taken,
+    { tip, shared, graph, replaced, arrivals },
+    options.again ?? false,
+  );
+
+  const open = new Set([...graph.keys()].filter((commit) => !landed.has(commit)));
+  const { left, restored } = await leftTheTarget(git, taken, graph, open, options);
+  for (const commit of left) open.delete(commit);
+  const unexplained = new Set([...open].filter((commit) => !restored.has(commit)));
+  const all = own.size === 0 ? [] : await commitsLacking(git, [tip], head);
+  const commits = all.filter(({ commit }) => open.has(commit));
+  const inherited =
+    (await findInherited(context, taken, graph, unexplained)) ??
+    (await copiesOfInherited(
+      context,
+      taken,
+      commits.filter(({ commit }) => !restored.has(commit)),
+      tip,
+    ));
+  if (inherited) throw inheritedRefusal(taken, graph, inherited);
+
+  const grafts = tipsAmong(
+    graph,
+    new Set([...graph.keys()].filter((commit) => !open.has(commit) && !merged.has(commit))),
+  );
+  const place = { session: context.session, git };
+  const mergeWith = async (ours: string[], theirs: string[]): Promise<TreeMerge> => {
+    if (shared === tip && ours.length === 0) return { tree: work.tree };
+    const graft = async (commit: string, parents: string[]): Promise<string> =>
+      parents.length === 0 ? commit : throwawayCommit(git, commit, commit, ...parents);
+    return mergeCommits(place, ...(await Promise.all([graft(tip, ours), graft(work.snapshot, theirs)])));
+  };
+  let merge = await mergeWith([...grafts, ...snapshots], [...replaced, ...snapshots, ...remade]);
+  // Whoever has merged the target has settled these conflicts already.
+  if (merge.conflicts && grafts.length > 0 && hasMerges(own))
+    merge = await mergeWith(snapshots, [...replaced, ...snapshots]);
+  const includes = all.flatMap(({ message }) => plansNamedIn(message));
+  const after = grafts.length === 1 && own.has(required(grafts[0])) ? grafts[0] : undefined;
+  return { commits, merge, after, unchosen, brings: { commits: [...graph.keys()], includes } };
+}
+
+function unrelated({ name }: Source): MfcError {
+  const hint =
+    "In a shallow clone, run `git fetch --unshallow`. Otherwise join them with `git merge --allow-unrelated-histories`.";
+  return new MfcError("UNRELATED_HISTORY", `${name} shares no history with the branch that it is to land on.`, {
+    hint,
+  });
+}
+
+/** The commits that amends have replaced with those of `graph`. An amended commit goes on from them. */
+function replacedBy({ reflog, headLog }: Source, graph: CommitGraph): string[] {
+  const amended = [...amendments(reflog), ...amendments(headLog)];
+  const found = new Set(graph.keys());
+  for (const commit of found) for (const [next, replaced] of amended) if (next === commit) found.add(replaced);
+  return [...found].filter((commit) => !graph.has(commit));
+}
+
+/** The commits among `open` that were on the target once: those that stay off it, and those that `again` restores. */
+async function leftTheTarget(
+  git: Git,
+  taken: Taken,
+  graph: CommitGraph,
+  open: Set<string>,
+  { again }: MeasureOptions,
+): Promise<{ left: Set<string>; restored: Set<string> }> {
+  const { record, target } = taken.route;
+  const began = record?.forkWasOnTarget && record.target === target.name && record.forkPoint ? [record.forkPoint] : [];
+  const known = reachableIn(graph, began);
+  const unknown = taken.source.key === undefined ? [] : [...open].filter((commit) => !known.has(commit));
+  const { rewritten, reset } = await formerCommits(git, target, graph, unknown);
+  const left = reachableIn(graph, [...began, ...rewritten]);
+  const restored = new Set(reset.filter((commit) => !left.has(commit)));
+  const [last] = tipsAmong(graph, restored);
+  if (last !== undefined && !again) throw takenBack(taken, last, "and a reset took it off again", last);
+  return { left, restored };
+}

@@ -1,0 +1,103 @@
+// What the source's own landings mean for its next one, where it does not stand on their commits.
+
+import { shellWords } from "../../base/text.js";
+import type { Context } from "../../engine/repo/context.js";
+import { changedLines, sharedPart } from "../../git/objects/changed-lines.js";
+import { compareTrees } from "../../git/objects/diff.js";
+import { resolveCommit } from "../../git/refs/refs.js";
+import { sameEntry, type EntryChange } from "../../model/entry.js";
+import { MfcError } from "../../model/errors/errors.js";
+import type { SourceNote } from "../notes.js";
+import type { Taken } from "../take.js";
+import { isChosen } from "../uncommitted.js";
+import type { Arrival } from "./landed-commits.js";
+import { changesSetAside, commitWith } from "./set-aside.js";
+
+/** A landing of the source's own, with its note. */
+export type OwnLanding = Arrival & { note: SourceNote };
+
+export interface LandedSnapshots {
+  /** Commits of what has landed and is still in the work. The work is measured from them. */
+  snapshots: string[];
+  /** What has landed and is still in the worktree, but is not among the files chosen now. */
+  unchosen: EntryChange[];
+}
+
+/** For landings after which the source has gone on from where it was, newest first. */
+export async function landedSnapshots(
+  context: Context,
+  { source, work }: Taken,
+  landings: OwnLanding[],
+): Promise<LandedSnapshots> {
+  const { repository, session } = context;
+  const found: LandedSnapshots = { snapshots: [], unchosen: [] };
+  const covered: string[] = [];
+  for (const { note } of landings) {
+    const { head, snapshot, only = ["."] } = note;
+    const { changes } = await compareTrees(repository, head, snapshot);
+    const aside = new Set(
+      (await changesSetAside(context, source, note, () => Promise.resolve(work.tree))).map((one) => one.path),
+    );
+    const left: EntryChange[] = [];
+    for (const change of changes) {
+      const { path: file, before } = change;
+      const isUnchosen =
+        work.only !== undefined &&
+        !isChosen(work.only, file) &&
+        sameEntry(before, await session.objects.at(work.head).entry(file));
+      if (isChosen(covered, file) || isUnchosen || aside.has(file)) left.push(change);
+      if (isUnchosen && !isChosen(covered, file) && !aside.has(file)) found.unchosen.push(change);
+    }
+    if (left.length < changes.length)
+      found.snapshots.push(
+        left.length === 0
+          ? snapshot
+          : await commitWith(
+              context,
+              snapshot,
+              left.map((one) => [one.path, one.before]),
+              head,
+            ),
+      );
+    covered.push(...only);
+  }
+  return found;
+}
+
+/** Refuses work that is older than what has landed from the same files meanwhile, as it would put back the old state. */
+export function refuseOvertaken({ source, route, work }: Taken, landings: OwnLanding[]): void {
+  const overlaps = ({ only, head }: SourceNote): boolean =>
+    only === undefined || work.paths.some((file) => isChosen(only, file)) || (!route.isOwn && head !== work.head);
+  const later = landings.find(({ note }) => note.takenAt > work.takenAt && overlaps(note));
+  if (!later) return;
+  throw new MfcError("ALREADY_APPLIED", `Plan ${later.note.planId} has landed a later state of ${source.name}.`, {
+    hint: "Run `land` again if there is more.",
+  });
+}
+
+/**
+ * For a landing that a reset has taken off the source: whether the work has made all of its changes again, and so goes on
+ * from it. Refuses work that has some of them, since the others may or may not be meant to go.
+ */
+export async function isMadeAgain(
+  context: Context,
+  { source, route, work }: Taken,
+  landing: OwnLanding,
+  since: string,
+): Promise<boolean> {
+  const { git } = context.repository;
+  const { commit, before, note } = landing;
+  const part = sharedPart(await changedLines(git, before, commit), await changedLines(git, since, work.snapshot));
+  const isNext = (await resolveCommit(git, before)) === since;
+  if (part !== "some") return part === "all" && isNext;
+  const keep = `To keep all that landed, commit your work and run \`${shellWords(["git", "merge", route.target.name])}\`.`;
+  throw new MfcError(
+    "LANDED_BEFORE",
+    `${source.name} was reset to before plan ${note.planId}, and has only a part of what that landed.`,
+    {
+      hint: isNext
+        ? `To land your files as a correction, run \`git reset --soft ${commit.slice(0, 12)}\`. ${keep}`
+        : keep,
+    },
+  );
+}

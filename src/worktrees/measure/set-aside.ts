@@ -1,0 +1,92 @@
+// Uncommitted work that has landed, and that its worktree no longer has. If its owner edited it away, that is new work.
+// If git put it aside, with a stash, a reset or a switch, it is not, and must not take back what landed.
+
+import path from "node:path";
+import pLimit from "p-limit";
+import type { Context } from "../../engine/repo/context.js";
+import { PLAIN_INDEX } from "../../git/checkout/index-file.js";
+import { nulTerminated } from "../../git/exec/git.js";
+import { changedLines, sharedPart, type ChangedLines } from "../../git/objects/changed-lines.js";
+import { throwawayCommit } from "../../git/objects/commit.js";
+import { compareTrees, emptyTree } from "../../git/objects/diff.js";
+import { readReflog } from "../../git/refs/reflog.js";
+import { sameEntry, type Entry, type EntryChange } from "../../model/entry.js";
+import { knownWorktreeId } from "../../store/worktree-ids.js";
+import type { SourceNote } from "../notes.js";
+import type { Source } from "../source.js";
+
+/** What git has done to the source since the note's work was taken. */
+interface Upheaval {
+  /** The work was taken from a worktree that this source is not in. */
+  isElsewhere: boolean;
+  wasReset: boolean;
+  stashed: Set<string>;
+}
+
+async function upheavalSince({ repository }: Context, source: Source, note: SourceNote): Promise<Upheaval> {
+  const { git } = repository;
+  const { checkout, headLog, branch = "(no branch)" } = source;
+  const since = headLog.slice(0, Math.max(headLog.length - (note.reflogLength ?? 0), 0));
+  const stashes = (await readReflog(git, "refs/stash")).filter(
+    ({ time, message }) =>
+      time >= Math.floor(note.takenAt / 1000) && message.replace(/^(WIP on|On) /, "").startsWith(`${branch}:`),
+  );
+  const stashed = await Promise.all(
+    stashes.flatMap(({ commit }) => [
+      git.fields(["diff-tree", "-r", "-z", "--no-renames", "--name-only", `${commit}^`, commit]),
+      // The third parent has the untracked files, if there are any.
+      git.fields(["ls-tree", "-r", "-z", "--name-only", "--full-tree", `${commit}^3`]).catch(() => []),
+    ]),
+  );
+  return {
+    isElsewhere: !checkout || (note.worktree !== undefined && note.worktree !== knownWorktreeId(checkout.gitDir)),
+    // Without a reflog from then until now, it may have been.
+    wasReset:
+      !note.reflogLength ||
+      headLog.length < note.reflogLength ||
+      since.some(({ message }) => /^(reset|checkout|rebase|pull)/.test(message)),
+    stashed: new Set(stashed.flat()),
+  };
+}
+
+/** The note's uncommitted changes that have been put aside. `readTree` gives what the source holds now. */
+export async function changesSetAside(
+  context: Context,
+  source: Source,
+  note: SourceNote,
+  readTree: () => Promise<string>,
+): Promise<EntryChange[]> {
+  const { repository } = context;
+  if (note.snapshot === note.head) return [];
+  const { isElsewhere, wasReset, stashed } = await upheavalSince(context, source, note);
+  if (!isElsewhere && !wasReset && stashed.size === 0) return [];
+  const [before, tree] = [note.head ?? emptyTree(repository), await readTree()];
+  const { changes } = await compareTrees(repository, before, note.snapshot);
+  const differing = new Map(
+    (await compareTrees(repository, note.snapshot, tree)).changes.map((one) => [one.path, one.after]),
+  );
+  const isAside = async ({ path: file, before: entry }: EntryChange): Promise<boolean> => {
+    if (!differing.has(file) || !(isElsewhere || wasReset || stashed.has(file))) return false;
+    if (isElsewhere || sameEntry(entry, differing.get(file) ?? null)) return true;
+    const linesTo = (to: string): Promise<ChangedLines> => changedLines(repository.git, before, to, [file]);
+    const part = sharedPart(await linesTo(note.snapshot), await linesTo(tree));
+    return stashed.has(file) ? part !== "all" : part === "none";
+  };
+  const verdicts = await pLimit(4).map(changes, isAside);
+  return changes.filter((_, at) => verdicts[at]);
+}
+
+/** A commit of `tree` with other entries at some paths. Only git writes its objects, so `status` can send them elsewhere. */
+export async function commitWith(
+  { repository, session }: Context,
+  tree: string,
+  entries: [file: string, entry: Entry | null][],
+  parent: string | null,
+): Promise<string> {
+  const git = repository.git.with({ index: path.join(session.scratch(), "index"), settings: PLAIN_INDEX });
+  const nothing = { mode: "0", id: emptyTree(repository) };
+  const lines = entries.map(([file, entry]) => `${(entry ?? nothing).mode} ${(entry ?? nothing).id}\t${file}`);
+  await git.text(["read-tree", tree]);
+  await git.text(["update-index", "-z", "--index-info"], { input: nulTerminated(lines) });
+  return throwawayCommit(git, await git.text(["write-tree"]), parent);
+}

@@ -1,0 +1,34 @@
+import type { Context } from "../../engine/repo/context.js";
+import { isAncestor } from "../../git/refs/refs.js";
+import { MfcError } from "../../model/errors/errors.js";
+import type { Taken } from "../take.js";
+import { unlandedCommits } from "./landed-commits.js";
+
+/**
+ * The fetched tip of the target's upstream, if that has commits of the source that the target lacks. They must reach the
+ * target as they are there, since a squash of them would part it from its upstream.
+ */
+export async function upstreamAhead(
+  context: Context,
+  { route, work: { head } }: Taken,
+  tip: string | null,
+): Promise<string | undefined> {
+  const { git } = context.repository;
+  const { local, remote } = route.overview;
+  const upstream = remote.get(local.get(route.target.name)?.upstream ?? "");
+  if (upstream === undefined || route.isOwn || head === null || tip === null || head === tip) return undefined;
+  if (await isAncestor(git, upstream, tip)) return undefined;
+  const [here, there] = await Promise.all([
+    unlandedCommits(context, head, tip),
+    unlandedCommits(context, head, upstream),
+  ]);
+  const lacking = new Set(there);
+  return here.some((commit) => !lacking.has(commit)) ? upstream : undefined;
+}
+
+export function divergedRefusal({ source, route: { target } }: Taken): MfcError {
+  const message = `${source.name} has commits that are on the upstream of ${target.name}, and ${target.name} has parted from that.`;
+  return new MfcError("INHERITED_COMMITS", message, {
+    hint: `Run \`git pull --rebase\` on ${target.name}, then land again.`,
+  });
+}

@@ -1,0 +1,109 @@
+// Brings together all that says which of a source's work has landed.
+
+import { required } from "../../base/collections.js";
+import type { Context } from "../../engine/repo/context.js";
+import { reachableIn, tipsAmong, type CommitGraph } from "../../git/refs/commit-graph.js";
+import { landedAsPlan } from "../../git/refs/reflog.js";
+import { isAncestor, resolveCommit } from "../../git/refs/refs.js";
+import { MfcError } from "../../model/errors/errors.js";
+import type { SourceNote } from "../notes.js";
+import { isNoteOf, type Taken } from "../take.js";
+import { rebaseCommand } from "./inherited.js";
+import { broughtBy, hasMerges, isReverted, type Arrival } from "./landed-commits.js";
+import {
+  isMadeAgain,
+  landedSnapshots,
+  refuseOvertaken,
+  type LandedSnapshots,
+  type OwnLanding,
+} from "./own-landings.js";
+
+interface Compared {
+  tip: string;
+  /** The merge base of the two. */
+  shared: string;
+  graph: CommitGraph;
+  replaced: string[];
+  arrivals: Arrival[];
+}
+
+interface Landed extends LandedSnapshots {
+  /** The source's commits that have landed, and those of them whose landing it has merged since. */
+  landed: Set<string>;
+  merged: Set<string>;
+  /** Landed commits that the work has made again. */
+  remade: string[];
+}
+
+/** Refuses work that has landed and was reverted, unless it is to land `again`. */
+export async function whatHasLanded(context: Context, taken: Taken, sides: Compared, again: boolean): Promise<Landed> {
+  const { git } = context.repository;
+  const { source, route, work } = taken;
+  const { tip, shared, graph, replaced } = sides;
+  const { record, destination } = route;
+  const head = required(work.head ?? undefined);
+  const fork = reachableIn(graph, record?.forkPoint === undefined ? [] : [record.forkPoint]);
+  const arrivals = sides.arrivals.map((one) =>
+    one.notes.some(({ planId }) => planId === destination?.parentPlan)
+      ? { ...one, brought: new Set([...one.brought, ...fork]) }
+      : one,
+  );
+  const noteIn = ({ notes }: Arrival): SourceNote | undefined => notes.find((note) => isNoteOf(source, record, note));
+  const merged: Arrival[] = [];
+  const unmerged: Arrival[] = [];
+  for (const one of arrivals.filter((arrival) => arrival.brought.size > 0 || noteIn(arrival)))
+    (hasMerges(graph) && (await isAncestor(git, one.commit, head)) ? merged : unmerged).push(one);
+
+  const own = unmerged.flatMap((one) =>
+    one.notes.filter((note) => isNoteOf(source, record, note)).map((note) => ({ ...one, note })),
+  );
+  refuseOvertaken(taken, own);
+  let goneOnFrom: OwnLanding[] = [];
+  const dropped: OwnLanding[] = [];
+  for (const landing of own
+    .filter(({ commit }) => !replaced.includes(commit))
+    .toSorted((a, b) => b.note.takenAt - a.note.takenAt)) {
+    const { planId, head: from, snapshot } = landing.note;
+    if (!work.earlier.includes(planId)) {
+      if (source.reflog.some((entry) => landedAsPlan(entry) === planId)) dropped.push(landing);
+    } else if (from !== null && (replaced.includes(from) || graph.has(from) || (await isAncestor(git, from, head)))) {
+      if ((await resolveCommit(git, snapshot)) !== null) goneOnFrom.push(landing);
+    } else if (landing.note.source === source.key) dropped.push(landing);
+  }
+
+  let standing = unmerged.filter(
+    (one) => one.brought.size > 0 || goneOnFrom.some(({ commit }) => commit === one.commit),
+  );
+  while (standing[0] && (await isReverted(context, standing[0], tip))) {
+    const { commit } = standing[0];
+    if (!again) throw takenBack(taken, commit, "and was reverted there", tipsAmong(graph, standing[0].brought)[0]);
+    standing = standing.filter((one) => one.commit !== commit);
+    goneOnFrom = goneOnFrom.filter((one) => one.commit !== commit);
+  }
+  const snapshots = await landedSnapshots(context, taken, goneOnFrom);
+  const landed = broughtBy([...standing, ...merged]);
+  const since =
+    snapshots.snapshots[0] ??
+    replaced.find((commit) => !graph.has(commit)) ??
+    tipsAmong(graph, landed).at(-1) ??
+    shared;
+  const remade: string[] = [];
+  for (const landing of dropped) if (await isMadeAgain(context, taken, landing, since)) remade.push(landing.commit);
+  return { ...snapshots, landed, merged: broughtBy(merged), remade };
+}
+
+export function takenBack(
+  { source, route: { target } }: Taken,
+  commit: string,
+  how: string,
+  last: string | undefined,
+): MfcError {
+  const rebase = last && rebaseCommand(source, target, last);
+  return new MfcError(
+    "LANDED_BEFORE",
+    `Work that ${source.name} has was on ${target.name} as ${commit.slice(0, 12)}, ${how}.`,
+    {
+      hint: `Whether it lands again is for a person to say, with --again.${rebase ? ` To land only what is newer, run \`${rebase}\`.` : ""}`,
+    },
+  );
+}

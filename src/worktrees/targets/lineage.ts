@@ -1,0 +1,139 @@
+// Finds or works out a source's record, and follows a stack to the branch that its work goes to now.
+
+import { required } from "../../base/collections.js";
+import type { Context } from "../../engine/repo/context.js";
+import { namedTarget } from "../../git/refs/branches.js";
+import { landedAsPlan, readReflog, type ReflogEntry } from "../../git/refs/reflog.js";
+import { isAncestor } from "../../git/refs/refs.js";
+import { knownWorktreeId } from "../../store/worktree-ids.js";
+import { sha256 } from "../../system/plain-files.js";
+import { unlandedCommits } from "../measure/landed-commits.js";
+import { creationOf, recordOfBranch, type WorkRecord } from "../record.js";
+import { sourceOnBranch, type Source } from "../source.js";
+import { originOf, startOf } from "./origin.js";
+import { isLongLived, renamedTo, type Overview } from "./overview.js";
+
+/** The source's record. One that had to be worked out joins `overview.records`, unsaved, and so do its parents'. */
+export async function recordOf(
+  context: Context,
+  overview: Overview,
+  source: Source,
+  seen: string[] = [],
+): Promise<WorkRecord> {
+  const { branch, reflog, name } = source;
+  const { records } = overview;
+  const worktree = source.isLinked && source.checkout ? knownWorktreeId(source.checkout.gitDir) : undefined;
+  const start = startOf(source);
+  const created = branch === undefined ? start && `${start.time} ${start.commit}` : creationOf(reflog);
+  const known =
+    branch === undefined
+      ? records.find(
+          (one) =>
+            one.branch === undefined && worktree !== undefined && one.worktree === worktree && one.created === created,
+        )
+      : recordOfBranch(records, branch, reflog);
+  if (known) return { ...known, branch, worktree: worktree ?? known.worktree };
+
+  const id = sha256(`${source.key} ${created}`).slice(0, 16);
+  const { continues, ...origin } = await originOf(context, overview, source);
+  let record: WorkRecord = { id, branch, created, worktree, ...origin };
+  const trail = [...seen, name];
+  if (continues !== undefined) {
+    const earlier =
+      overview.local.has(continues) && !trail.includes(continues)
+        ? await recordOf(
+            context,
+            overview,
+            { ...(await sourceOnBranch(context, continues)), headLog: source.headLog, isLinked: true },
+            trail,
+          )
+        : records.find((one) => worktree !== undefined && one.worktree === worktree);
+    const { target, isChosen, choices, forkPoint, forkWasOnTarget, parent } = earlier ?? {
+      id,
+      target: overview.defaultName,
+    };
+    record = { ...record, target, isChosen, choices, forkPoint, forkWasOnTarget, parent };
+  } else if (origin.target !== undefined && origin.forkPoint !== undefined && !trail.includes(origin.target)) {
+    record.parent = await parentLink(context, overview, origin.target, origin.forkPoint, start?.time, trail);
+  }
+  records.push(record);
+  return record;
+}
+
+/**
+ * The link to `target`, if that is a line of work which may itself land. `forkedAt` is given for a child that was made
+ * earlier, in seconds.
+ */
+export async function parentLink(
+  context: Context,
+  overview: Overview,
+  target: string,
+  forkPoint: string,
+  forkedAt?: number,
+  seen: string[] = [],
+): Promise<WorkRecord["parent"]> {
+  const { local, records, inWorktrees } = overview;
+  let parent = records.find(({ branch }) => branch === target);
+  if (
+    local.has(target) &&
+    (isLongLived(overview, target) || (!inWorktrees.has(target) && parent?.worktree === undefined))
+  )
+    return undefined;
+  let reflog: ReflogEntry[] = [];
+  if (local.has(target)) {
+    const source = await sourceOnBranch(context, target);
+    [parent, reflog] = [await recordOf(context, overview, source, seen), source.reflog];
+  }
+  if (!parent) return undefined;
+  const fork = reflog.findIndex(({ commit }) => commit === forkPoint);
+  const hasLanded =
+    forkedAt !== undefined &&
+    reflog.slice(0, Math.max(fork, 0)).some((entry) => landedAsPlan(entry) && entry.time >= forkedAt);
+  const tip = local.get(parent.target ?? "")?.tip;
+  const hadWork = tip !== undefined && !(await isAncestor(context.repository.git, forkPoint, tip));
+  return { id: parent.id, since: hasLanded ? 0 : Date.now(), hadWork };
+}
+
+/** Where a record's work goes now. */
+export interface Destination {
+  target: string | undefined;
+  /** The parents that it has been followed through, nearest first. */
+  parents: string[];
+  /** The plan that landed its parent with the fork point in it, in whatever form the parent had given that by then. */
+  parentPlan: string | undefined;
+}
+
+export async function destinationOf(
+  context: Context,
+  overview: Overview,
+  record: WorkRecord,
+  seen: string[] = [],
+): Promise<Destination> {
+  const { local, records } = overview;
+  const { git } = context.repository;
+  const { parent: link, forkPoint } = record;
+  const parent = records.find(({ id }) => id === link?.id && !seen.includes(id));
+  const isThere = async (name: string): Promise<boolean> =>
+    local.has(name) &&
+    (!parent || (creationOf(await readReflog(git, namedTarget(name).ref)) ?? parent.created) === parent.created);
+  let { target } = record;
+  let isGone = target !== undefined && !(await isThere(target));
+  const renamed = isGone ? await renamedTo(git, required(target)) : undefined;
+  if (renamed !== undefined && (await isThere(renamed))) [target, isGone] = [renamed, false];
+  const own = { target, parents: [], parentPlan: undefined };
+  if (!link || !parent || target === undefined || (!isGone && isLongLived(overview, target))) return own;
+
+  const above = await destinationOf(context, overview, parent, [...seen, record.id]);
+  const tip = local.get(above.target ?? "")?.tip;
+  const parentPlan = parent.landed && parent.landed.takenAt >= link.since ? parent.landed.planId : undefined;
+  const follows =
+    isGone ||
+    link.since === 0 ||
+    parentPlan !== undefined ||
+    (link.hadWork &&
+      forkPoint !== undefined &&
+      tip !== undefined &&
+      !(await unlandedCommits(context, forkPoint, tip)).includes(forkPoint));
+  if (!follows || above.target === record.branch) return own;
+  return { target: above.target, parents: [target, ...above.parents], parentPlan };
+}

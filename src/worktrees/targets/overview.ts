@@ -1,0 +1,51 @@
+import { committedConfig, mainCheckout, readConfig, type Context } from "../../engine/repo/context.js";
+import { Git } from "../../git/exec/git.js";
+import { listBranches, type BranchList } from "../../git/refs/branches.js";
+import { formerNames, readReflog } from "../../git/refs/reflog.js";
+import { currentBranch } from "../../git/refs/refs.js";
+import { branchTarget } from "../../git/refs/target.js";
+import { linkedGitFolders } from "../../git/repository.js";
+import { readRecords, type WorkRecord } from "../record.js";
+
+/** The repository's branches and what is known of them, read once for a command. */
+export interface Overview extends BranchList {
+  /** `branch` in .mfcrc. */
+  configured: string | undefined;
+  records: WorkRecord[];
+  /** The branches that linked worktrees are on. */
+  inWorktrees: Set<string>;
+}
+
+const LASTING_NAME = /^(main|master|trunk|develop|development|staging|production|stable|releases?(\/.+|[-_]v?\d.*)?)$/;
+
+export async function readOverview(context: Context): Promise<Overview> {
+  const { repository, session } = context;
+  const main = mainCheckout(context);
+  const [branches, config, refs] = await Promise.all([
+    listBranches(session),
+    main
+      ? readConfig(main.root)
+      : currentBranch(repository, repository.commonDir).then((head) => committedConfig(context, head ?? "HEAD")),
+    Promise.all(linkedGitFolders(repository).map((gitDir) => currentBranch(repository, gitDir).catch(() => null))),
+  ]);
+  return {
+    ...branches,
+    configured: config?.branch?.replace(/^refs\/heads\//, ""),
+    records: readRecords(repository),
+    inWorktrees: new Set(refs.flatMap((ref) => (ref === null ? [] : branchTarget(ref).name))),
+  };
+}
+
+/** Whether a branch is one that work lands on for good. Such a branch is never moved, and nothing follows it elsewhere. */
+export function isLongLived({ defaultName, configured, records, inWorktrees, local }: Overview, name: string): boolean {
+  if (name === defaultName || name === configured) return true;
+  const own = records.find(({ branch }) => branch === name);
+  const isTarget = records.some(({ target, branch }) => target === name && (branch === undefined || local.has(branch)));
+  if (LASTING_NAME.test(name)) return isTarget || !own?.isStarted;
+  return isTarget && own?.worktree === undefined && !inWorktrees.has(name);
+}
+
+/** What a branch that is gone is called now, if it was renamed. */
+export async function renamedTo(git: Git, name: string): Promise<string | undefined> {
+  return (await readReflog(git, "--branches")).find((entry) => formerNames([entry]).includes(name))?.ref;
+}
