@@ -35,7 +35,8 @@ export async function screenWork(request: PlanRequest, work: Collected, allowanc
   const problems = await suspicionsOf(request, work, allowance.paths);
   if (problems.length === 0) return;
   const how = allowance.howToPass(problems.map(({ file }) => file));
-  const hint = `If it is meant to land as it is, ${request.options.refuseCommands ? "ask the user to " : ""}${how}.`;
+  const who = request.options.refuseCommands ? "ask the user to " : "";
+  const hint = `Fix or take out what is named, and try again. Only if it is meant to land as it is, ${who}${how}.`;
   throw new MfcError("SUSPICIOUS_CHANGE", refusal(problems).message, { hint, problems });
 }
 
