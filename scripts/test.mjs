@@ -31,6 +31,7 @@ const SLOW_FILES = {
   faults: ["crash", "crash-land", "interrupt", "killed-ref-writes", "other-git-commands", "parallel", "write-errors"],
   formats: ["property"],
   land: ["remove", "supplied", "uncommitted", "worktree-submodules"],
+  hooks: ["holds", "turn-places", "turn-released", "turn-settings"],
   project: ["bench", "docs-examples", "install", "man-page", "runner", "start-up"],
   queue: ["batch"],
   repositories: ["conversions", "object-stores", "permissions", "push", "reftable"],

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 // The program's entry. The guard runs on every tool call of an agent, so it is a small bundle of its own.
 import type * as CompiledCode from "../system/compiled-code.js";
-import type { AgentName } from "../model/agent-clients.js";
+import type * as Agents from "../model/agent-clients.js";
 import type * as Guard from "./guard.js";
 
 if (process.argv.length === 3 && process.argv[2] === "guard") {
@@ -12,7 +12,7 @@ if (process.argv.length === 3 && process.argv[2] === "guard") {
     process.exitCode = 2;
     process.stderr.write(`mfc guard cannot start. Install git-mfc again.\n${String(error)}\n`);
   }
-} else if (!isOnlyAnEdit()) {
+} else if (!needsOnlyANote()) {
   // Every command sets its own status. If Node runs out of work before that happens, it is a bug and not a success.
   process.exitCode = 70;
   const { requireCompiled, saveCompiledCode } = require("../system/compiled-code.js") as typeof CompiledCode;
@@ -24,11 +24,12 @@ if (process.argv.length === 3 && process.argv[2] === "guard") {
   requireCompiled(`${__dirname}/program.cjs`, use ?? "other");
 }
 
-/** `turn` is called after every edit too, so the guard's bundle looks first. It hands any other event on. */
-function isOnlyAnEdit(): boolean {
-  const agent = /^turn --agent (claude|codex|gemini|cursor)( --land)? ?$/.exec(process.argv.slice(2).join(" "))?.[1];
-  if (agent === undefined) return false;
-  const event = (require("./guard.cjs") as typeof Guard).noteEditQuickly(agent as AgentName);
+/** `turn` is called at every prompt, edit and command too, so the guard's bundle looks first. It hands the rest on. */
+function needsOnlyANote(): boolean {
+  const [, agent, land] = /^turn --agent (\w+)( --land)? ?$/.exec(process.argv.slice(2).join(" ")) ?? [];
+  const known = (require("../model/agent-clients.js") as typeof Agents).AGENT_NAMES.find((name) => name === agent);
+  if (known === undefined) return false;
+  const event = (require("./guard.cjs") as typeof Guard).noteQuickly(known, land !== undefined);
   if (event !== undefined) process.argv.push(`--event= ${event}`);
   return event === undefined;
 }

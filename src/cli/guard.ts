@@ -1,9 +1,10 @@
 import fs from "node:fs";
+import { parseHookEvent, type HookEvent } from "../agent-clients/event-fields.js";
+import { parseTurnEvent } from "../agent-clients/turn-event.js";
 import { membersOf } from "../base/json-object.js";
-import { parseHookEvent, type HookEvent } from "../guard/event-fields.js";
 import { toolUsesOf } from "../guard/event.js";
 import { checkWrite, recordRead } from "../guard/guard.js";
-import { noteEdits, parseTurnEvent } from "../guard/turn-event.js";
+import { noteEvent } from "../guard/note-event.js";
 import type { AgentName } from "../model/agent-clients.js";
 import { systemCode, toMfcError } from "../model/errors/errors.js";
 
@@ -41,15 +42,16 @@ function denyByDecision(reason: string): number {
 }
 
 /**
- * The quick half of `turn`, for the event after each edit. Gives the event back if it is of another kind, or faulty,
- * for the whole program to deal with.
+ * The quick half of `turn`, for the events that only need a note. Gives the event back if it is of another kind, or
+ * faulty, for the whole program to deal with.
  */
-export function noteEditQuickly(agent: AgentName): string | undefined {
+export function noteQuickly(agent: AgentName, land: boolean): string | undefined {
   const input = readStandardInput();
   try {
     const event = parseTurnEvent(agent, input, ".");
-    if (event.kind !== "edit") return input;
-    noteEdits(event);
+    if (!event || event.kind === "end" || event.kind === "worktree") return input;
+    const answer = noteEvent(event, land);
+    if (answer) fs.writeFileSync(1, `${JSON.stringify(answer)}\n`);
     return undefined;
   } catch {
     return input;

@@ -5,6 +5,7 @@ import { MfcError, refuseIfAny } from "../model/errors/errors.js";
 import { filesOf, lacksContent } from "../model/plan.js";
 import type { Execution } from "./execution/execution.js";
 import { observerFor } from "./execution/observer.js";
+import { holdForPerson } from "./holds/hold.js";
 import { missingContent, type OrderedPlan } from "./input/order.js";
 import { readBase, type Base } from "./repo/base.js";
 import { bindPlan, type BoundPlan } from "./tree/bound-plan.js";
@@ -43,7 +44,9 @@ export function drafterFor(execution: Execution, source: OrderedPlan | PlanForBa
       const { ordered, base } = typeof source === "function" ? await source(start) : { ordered: source, base: start };
       const bound = fixed ?? (await bindPlan(execution, admit(execution, ordered), base.head));
       if (ordered === source) fixed = bound;
-      return { base, bound, rules, planned: await buildPlannedTree(bound, base, observe(bound)) };
+      const planned = await buildPlannedTree(bound, base, observe(bound));
+      if (planned) await holdForPerson(execution, planned);
+      return { base, bound, rules, planned };
     });
 }
 

@@ -60,7 +60,7 @@ export async function commitDraft(execution: Execution, { bound, planned }: Draf
 
   const drafted = {
     tree: planned.tree,
-    message: complete(options.message ?? plan.message ?? defaultMessage(plan)),
+    message: complete(options.message ?? plan.message ?? options.defaultMessage ?? defaultMessage(plan)),
     author,
   };
   report.propose({ base, ...drafted });

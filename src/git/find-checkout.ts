@@ -5,6 +5,7 @@ import { ifPresent, lstat, readText, realPath } from "../system/plain-files.js";
 
 export interface FoundCheckout {
   root: string;
+  gitDir: string;
   stateDir: string;
 }
 
@@ -13,7 +14,7 @@ export function findCheckout(folder: string): FoundCheckout | undefined {
   const gitDir = gitDirOf(folder);
   if (gitDir === undefined) return folder === path.dirname(folder) ? undefined : findCheckout(path.dirname(folder));
   const commonDir = path.resolve(gitDir, withoutEnding(readText(path.join(gitDir, "commondir")) ?? ""));
-  return { root: folder, stateDir: path.join(commonDir, "mfc") };
+  return { root: folder, gitDir, stateDir: path.join(commonDir, "mfc") };
 }
 
 /** In a linked worktree or a submodule, `.git` is a file that names the git folder. */

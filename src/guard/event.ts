@@ -1,10 +1,17 @@
 import path from "node:path";
+import { GUARDED_MCP_TOOLS, GUARDED_TOOLS } from "../agent-clients/claude.js";
+import {
+  absolutePath,
+  filesOfPatch,
+  filesOfTool,
+  optionalTextOf,
+  textOf,
+  type HookEvent,
+} from "../agent-clients/event-fields.js";
 import { membersOf } from "../base/json-object.js";
 import { findCheckout } from "../git/find-checkout.js";
-import { GUARDED_MCP_TOOLS, GUARDED_TOOLS } from "../model/claude-tools.js";
 import type { Agent } from "../store/read-records.js";
 import { realPath } from "../system/plain-files.js";
-import { absolutePath, filesOfPatch, filesOfTool, optionalTextOf, textOf, type HookEvent } from "./event-fields.js";
 
 /** One call of a tool on one file. Paths are absolute, and spelled as the agent spelled them. */
 export interface ToolUse {

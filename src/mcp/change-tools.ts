@@ -61,7 +61,8 @@ export function changeTools(allowCommands: boolean): Tool[] {
     signal,
   });
   const withSafetyOptions = <Options extends LandOptions>(options: Options, call: Call): Options => {
-    if (allowCommands || !(options.skipChecks || options.checks?.length)) return { ...options, ...safetyOptions(call) };
+    if (allowCommands || !(options.skipChecks || options.checks?.length))
+      return { ...options, ...safetyOptions(call), unattended: true };
     throw new MfcError("COMMANDS_REFUSED", "This server was started without --allow-commands.", {
       hint: 'Leave out "checks" and "skipChecks". The project\'s own checks always run.',
     });
@@ -146,7 +147,7 @@ and nothing changes if it conflicts. Give the planId that apply_changes returned
     title: "Land your edits as one commit",
     description: `Commit what you have changed with your own tools, committed or not, to the project's branch. It is merged \
 with that branch and checked first; after a conflict or a failed check nothing has changed, so fix your files and call \
-this again. Where the user or another agent edits the same folder, name your files in "only".`,
+this again. In the checkout of that branch itself, where the user may have edits too, you must name your files in "only".`,
     annotations: COMMITS,
     input: z.strictObject({ ...landingWork, ...commands }),
     listedInput: z.strictObject({ ...landingWork, ...listedCommands }),

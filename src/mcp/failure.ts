@@ -24,6 +24,8 @@ const HINTS: Partial<Record<ErrorCode, string>> = {
     'mfc does not overwrite uncommitted work. If it is yours, set "dirty" or commit it; otherwise ask the user.',
   FILE_IN_THE_WAY: "That may be the user's work. Choose another path, or ask the user to move it.",
   PROTECTED_PATH: "Leave that file out, and ask the user to make that change.",
+  HELD_FOR_REVIEW:
+    "A person must look at this before it lands. Stop and tell the user, and do not land it in another way.",
   UNKNOWN_PLAN: LIST_HINT,
   AMBIGUOUS_PLAN_ID: LIST_HINT,
   NOTHING_TO_UNDO: "list_plans shows which plans made a commit.",

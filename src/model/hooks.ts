@@ -33,7 +33,7 @@ export const hooksOptionsSchema = abortableSchema.extend({
   claude: z.boolean().optional(),
   /** In place of the git hooks, add or remove this agent's hooks for `turn`. */
   agent: z.enum(AGENT_NAMES).optional(),
-  /** With `agent`: land the work at the end of each turn. */
+  /** With `agent`: land the work when the agent says that it is finished. */
   land: z.boolean().optional(),
 });
 export type HooksOptions = z.infer<typeof hooksOptionsSchema>;
@@ -64,14 +64,21 @@ export const turnOptionsSchema = abortableSchema.extend({
   subagent: filledLabel.optional(),
   /** Land the work. By default it is only checked. */
   land: z.boolean().optional(),
-  /** Commands of the agent's are still running, so its files may be half written. */
-  isUnfinished: z.boolean().optional(),
+  /** The agent's last reply. With `land`, the work lands only if this has a `Land:` line. */
+  reply: z.string().optional(),
+  /** The client, for the worktree's history. */
+  agent: z.enum(AGENT_NAMES).optional(),
+  /** Nothing lands from a checkout that one of these subagents is editing. */
+  runningSubagents: z.array(z.string()).optional(),
 });
 export type TurnOptions = z.infer<typeof turnOptionsSchema>;
 
 export interface TurnResult {
-  /** `idle`: there was no work, or none that has not been checked already. */
-  status: "idle" | "passed" | "landed" | "failed";
+  /**
+   * `idle`: there was no work, or none that has not been checked already. `unfinished`: the reply had no `Land:` line.
+   * `held`: a person must look first. For work in several worktrees, it is the status that most needs attention.
+   */
+  status: "idle" | "passed" | "landed" | "unfinished" | "held" | "failed";
   /** What the agent should be sent back to work with. */
   forAgent?: string;
   forUser?: string;

@@ -70,7 +70,11 @@ export const landOptionsSchema = branchOptionsSchema.extend({
   /** On failure, keep the commit as the branch `mfc/<planId>`, with a worktree. */
   keep: z.boolean().optional(),
   message: filledLabel.optional(),
+  /** The message for a change that brings none of its own, such as uncommitted work. */
+  defaultMessage: filledLabel.optional(),
   dirty: dirtyModeSchema.optional(),
+  /** Nobody is watching, so refuse what a person must look at first, with `HELD_FOR_REVIEW`. */
+  unattended: z.boolean().optional(),
   /** Build on this remote's branch, and land there too. */
   push: filledLabel.optional(),
 });

@@ -19,6 +19,7 @@ import type { CheckResult } from "../model/results.js";
 import { VERSION } from "../model/version.js";
 import type { QueuedPlan } from "../model/worktrees.js";
 import { ledgerPath } from "../store/ledger.js";
+import { connectedAgents, type ConnectedAgent } from "./hooks/connect-agent.js";
 import { missingPrograms } from "./missing-programs.js";
 import { listQueued } from "./queue.js";
 
@@ -38,6 +39,8 @@ export interface DoctorReport {
   identity: string | null;
   checks: string[];
   hooks: string[];
+  /** The coding agents that call `turn` from this checkout's settings. */
+  agents: ConnectedAgent[];
   worktreeDirectory: string | null;
   ledger: string;
   /** The warm compiler, if one is running. */
@@ -106,6 +109,7 @@ export async function doctor(context: Context, options: DoctorOptions = {}): Pro
     identity: user,
     checks: checks.map((check) => check.name),
     hooks: [...COMMIT_HOOKS, "post-merge" as const].filter((name) => hooks.command(name)),
+    agents: connectedAgents(context),
     worktreeDirectory: (await noting(() => worktreeHomes(repository, config.worktree?.directory)))?.[0] ?? null,
     ledger: ledgerPath({ root, stateDir: repository.stateDir, configured: config.ledger }),
     compiler: await tellWarmCompiler("status", context.env),

@@ -8,6 +8,7 @@ import { Claim } from "../store/claims.js";
 import { isIdLike } from "../store/ids.js";
 import { sweepReadRecords } from "../store/read-records.js";
 import { allQueueFolders, liveTickets, ticketFiles } from "../store/tickets.js";
+import { sweepHistories } from "../store/worktree-history.js";
 import { sweepNotes } from "../worktrees/notes.js";
 import { pruneRecords } from "../worktrees/record.js";
 
@@ -30,6 +31,7 @@ export async function collectGarbage(context: Context, keepDays: number): Promis
   await tellWarmCompiler("stop", context.env);
   dropCaches(repository.stateDir);
   sweepReadRecords(repository.stateDir, keepDays);
+  sweepHistories(repository.stateDir, keepDays);
 
   const cutOff = Date.now() - keepDays * 86_400_000;
   await pruneRecords(context);

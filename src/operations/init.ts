@@ -6,6 +6,7 @@ import { MfcError } from "../model/errors/errors.js";
 import { listFolder, lstat, readText } from "../system/files.js";
 import { readConfig, type Context } from "../engine/repo/context.js";
 import { isVirtualEnvironment } from "../git/worktree/dependencies.js";
+import { connectedAgents, installCommand, likelyAgent } from "./hooks/connect-agent.js";
 import { missingPrograms, packageScripts } from "./missing-programs.js";
 
 export interface InitResult {
@@ -15,6 +16,8 @@ export interface InitResult {
   config: Config;
   /** For each new command that cannot run on this machine. */
   warnings: string[];
+  /** The command that connects the user's coding agent. Absent if one is connected. */
+  connectAgent?: string;
 }
 
 /** What one language's part of the project needs. */
@@ -44,7 +47,8 @@ export async function init(context: Context): Promise<InitResult> {
     throw new MfcError("USAGE", "A bare repository has no place for .mfcrc.", { hint: "Run init in a checkout." });
   }
   const file = path.join(root, CONFIG_FILE);
-  if (lstat(file)) return { path: file, created: false, config: readConfig(root), warnings: [] };
+  const connectAgent = connectedAgents(context).length > 0 ? undefined : installCommand(likelyAgent(context), true);
+  if (lstat(file)) return { path: file, created: false, config: readConfig(root), warnings: [], connectAgent };
   const parts = [nodePart, cargoPart, goPart, pythonPart].flatMap((find) => find(root) ?? []);
   const found = parts.flatMap((part) => part.checks);
   const checks = (found.length > 0 ? found : makeChecks(root)).map(({ name, run }, at, all) => ({
@@ -55,7 +59,7 @@ export async function init(context: Context): Promise<InitResult> {
   const config: Config = { checks, ...(setups.length > 0 && { worktree: { setup: setups.join(" && ") } }) };
   const warnings = await missingPrograms(context, [...checks.map(({ run }) => run), ...setups]);
   fs.writeFileSync(file, `${JSON.stringify(config, null, 2)}\n`, { flag: "wx" });
-  return { path: file, created: true, config, warnings };
+  return { path: file, created: true, config, warnings, connectAgent };
 }
 
 const textIn = (root: string, name: string): string => readText(path.join(root, name)) ?? "";

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import type { StaleFile } from "../model/stale.js";
 import { ifPresent } from "../system/plain-files.js";
-import { makeSharedFolder, share } from "../system/shared-files.js";
+import { appendJsonLines } from "./json-lines.js";
 
 const LEDGER_NAME = "agent_trace.jsonl";
 
@@ -20,21 +20,13 @@ export function ledgerPath(place: { root: string; stateDir: string; configured: 
   return isOrchestrated ? path.join(orchestration, LEDGER_NAME) : defaultLedgerPath(place.stateDir);
 }
 
-/** Adds one line for each stale file. One write to a file in append mode, so that processes never interleave. */
+/** Adds one line for each stale file. */
 export function appendToLedger(file: string, conflicts: StaleFile[], writer: Writer): void {
   const timestamp = new Date().toISOString();
   const who = typeof writer === "string" ? { plan_id: writer } : { plan_id: null, ...writer };
-  const lines = conflicts.map((conflict) => `${JSON.stringify({ format: 1, timestamp, ...who, ...conflict })}\n`);
-  makeSharedFolder(path.dirname(file));
-  const fd = fs.openSync(file, "a+");
-  try {
-    share(file);
-    const { size } = fs.fstatSync(fd);
-    const last = Buffer.from("\n");
-    if (size > 0) fs.readSync(fd, last, 0, 1, size - 1);
-    fs.appendFileSync(fd, (last.toString() === "\n" ? "" : "\n") + lines.join(""));
-    fs.fsyncSync(fd);
-  } finally {
-    fs.closeSync(fd);
-  }
+  appendJsonLines(
+    file,
+    conflicts.map((conflict) => ({ format: 1, timestamp, ...who, ...conflict })),
+    { flush: true },
+  );
 }

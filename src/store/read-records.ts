@@ -95,7 +95,8 @@ export function sweepReadRecords(stateDir: string, keepDays: number): void {
   for (const folder of entriesOf(guardFolder(stateDir))) sweep(folder, Math.min(keepDays, KEEP_DAYS));
 }
 
-function sweep(folder: string, days: number): void {
+/** Removes the files in `folder` that are older than `days`, and the folder with its last. */
+export function sweep(folder: string, days: number): void {
   // A new folder that is still empty is about to get its first record.
   const isIdle = isOlder(folder, days);
   const old = entriesOf(folder).filter((file) => isOlder(file, days));

@@ -7,10 +7,40 @@ import { entriesOf, guardFolder, nameFor } from "./read-records.js";
 
 const FORMAT = 1;
 
-export interface NotedEdit {
-  /** An absolute path. */
+/** A file or a checkout's top folder, as an absolute path, and the subagent that a record about it is for. */
+export interface Subject {
   file: string;
   subagent: string | undefined;
+}
+
+/** `edit`: an edit tool wrote the file. `changed`: it changed while a shell command ran. */
+export type NoteKind = "edit" | "changed";
+
+export interface Note extends Subject {
+  kind: NoteKind;
+  /** For a file that a turn left uncommitted: the id that HEAD had for it then, or "" for none. */
+  committed?: string;
+}
+
+/** A shell command that has begun, with the uncommitted files of each checkout at that moment. */
+export interface RunningCommand {
+  id: string;
+  subagent: string | undefined;
+  before: [root: string, files: [name: string, version: string][]][];
+}
+
+/** What is known of the main agent, or of one subagent. */
+export interface AgentState {
+  /** The checkout where it was given its task, or last edited. */
+  home?: string;
+  knowsRule?: boolean;
+  /** When the user last prompted it, in milliseconds. */
+  promptedAt?: number;
+  /** A reply that came ahead of the end of its turn. */
+  reply?: string;
+  /** If it has just been sent back: how the reason began, and a hash of the reply that it answered. */
+  sentBackWith?: string;
+  answeredReply?: string;
 }
 
 /** How the last turn in one checkout ended. */
@@ -25,7 +55,7 @@ export interface LastTurn {
 }
 
 /**
- * What `turn` knows of one agent's session. Each edit is a file of its own, so parallel tool calls need no lock. It is
+ * What `turn` knows of one agent's session. Each record is a file of its own, so parallel tool calls need no lock. It is
  * kept beside the guard's records, and expires with them. A record that cannot be read counts as none.
  */
 export class TurnRecords {
@@ -35,25 +65,63 @@ export class TurnRecords {
     this.folder = path.join(guardFolder(stateDir), nameFor(JSON.stringify({ turn: session })));
   }
 
-  noteEdit(edit: NotedEdit): void {
-    this.write(this.fileOf("edit", edit), edit);
+  note({ kind, ...note }: Note): void {
+    this.write(this.fileOf(kind, note), note);
   }
 
-  edits(): NotedEdit[] {
-    return entriesOf(this.folder).flatMap((name) => {
-      const { file, subagent } = name.endsWith(".edit") ? read(name) : {};
-      return typeof file === "string" ? { file, subagent: typeof subagent === "string" ? subagent : undefined } : [];
-    });
+  notes(kind: NoteKind): Note[] {
+    return this.readAll(kind).flatMap(({ file, subagent, committed }) =>
+      typeof file === "string" ? { kind, file, subagent: text(subagent), committed: text(committed) } : [],
+    );
   }
 
-  forgetEdits(edits: NotedEdit[]): void {
-    for (const edit of edits) fs.rmSync(this.fileOf("edit", edit), { force: true });
+  forget(notes: Note[]): void {
+    for (const note of notes) fs.rmSync(this.fileOf(note.kind, note), { force: true });
   }
 
-  /** `place` is the checkout's top folder, with the subagent. */
-  lastTurn(place: NotedEdit): LastTurn {
-    const { passed, sentBack, timesSentBack, toldAt } = read(this.fileOf("turn", place));
-    const text = (value: unknown): string | undefined => (typeof value === "string" ? value : undefined);
+  /** Of two commands with one id, the earlier start counts. */
+  startCommand(command: RunningCommand): void {
+    const file = this.fileOf("command", { file: command.id, subagent: command.subagent });
+    if (!fs.existsSync(file)) this.write(file, command);
+  }
+
+  runningCommands(): RunningCommand[] {
+    return this.readAll("command").flatMap(({ id, subagent, before }) =>
+      typeof id === "string" && Array.isArray(before) ? { id, subagent: text(subagent), before } : [],
+    );
+  }
+
+  endCommand({ id, subagent }: RunningCommand): void {
+    fs.rmSync(this.fileOf("command", { file: id, subagent }), { force: true });
+  }
+
+  stateOf(subagent: string | undefined): AgentState {
+    const state = read(this.fileOf("agent", { file: "", subagent }));
+    return {
+      home: text(state["home"]),
+      knowsRule: state["knowsRule"] === true,
+      promptedAt: Number(state["promptedAt"]) || undefined,
+      reply: text(state["reply"]),
+      sentBackWith: text(state["sentBackWith"]),
+      answeredReply: text(state["answeredReply"]),
+    };
+  }
+
+  update(subagent: string | undefined, change: AgentState): void {
+    this.write(this.fileOf("agent", { file: "", subagent }), { ...this.stateOf(subagent), ...change });
+  }
+
+  /** Notes that the session has gone to a checkout by itself, as with `cd`. */
+  noteVisit(root: string): void {
+    this.write(this.fileOf("visit", { file: root, subagent: undefined }), { file: root });
+  }
+
+  hasVisited(root: string): boolean {
+    return fs.existsSync(this.fileOf("visit", { file: root, subagent: undefined }));
+  }
+
+  lastTurn(checkout: Subject): LastTurn {
+    const { passed, sentBack, timesSentBack, toldAt } = read(this.fileOf("turn", checkout));
     return {
       passed: text(passed),
       sentBack: text(sentBack),
@@ -62,12 +130,18 @@ export class TurnRecords {
     };
   }
 
-  saveTurn(place: NotedEdit, turn: LastTurn): void {
-    this.write(this.fileOf("turn", place), turn);
+  saveTurn(checkout: Subject, turn: LastTurn): void {
+    this.write(this.fileOf("turn", checkout), turn);
   }
 
-  private fileOf(kind: string, { file, subagent }: NotedEdit): string {
+  private fileOf(kind: string, { file, subagent }: Subject): string {
     return path.join(this.folder, `${nameFor(JSON.stringify([file, subagent]))}.${kind}`);
+  }
+
+  private readAll(kind: string): Record<string, unknown>[] {
+    return entriesOf(this.folder)
+      .filter((name) => name.endsWith(`.${kind}`))
+      .map(read);
   }
 
   private write(file: string, data: object): void {
@@ -75,6 +149,10 @@ export class TurnRecords {
     replaceFile(file, JSON.stringify({ format: FORMAT, ...data }));
     share(file);
   }
+}
+
+function text(value: unknown): string | undefined {
+  return typeof value === "string" ? value : undefined;
 }
 
 function read(file: string): Record<string, unknown> {

@@ -30,6 +30,7 @@ import { openNotesOf, setAsideNow, takeWork, type Taken } from "./take.js";
 import { readOverview } from "./targets/overview.js";
 import { rememberRoute, routeOf, type Route } from "./targets/route.js";
 import { fromTarget, rulesFor } from "./targets/rules.js";
+import { factsForHolds } from "./unattended.js";
 
 /** Lands what a worktree, a branch or a commit holds as one checked commit, then moves the source to it. */
 export async function landWork(
@@ -45,11 +46,12 @@ export async function landWork(
   const route = await routeOf(context, overview, source, { branch: options.branch, isNamed });
   const only = await chosenPaths(context, source, options);
   const allowance = allowanceFor(context, source.checkout, ["land", ...(given ? [given] : [])], options);
+  const facts = await factsForHolds(context, { given, source, route }, options);
   return fromTarget(context, route.target, async (there) => {
     const { message, only: _only, committed: _committed, keepCommits = false, remove, again, ...others } = options;
     const request = await makeRequestFor(there, route.target, others, rulesFor(there, source, only));
     const how = { only, message, keepCommits, remove, again, allowance };
-    return landFrom({ ...request, reusesPasses: !options.dryRun }, source, route, how);
+    return landFrom({ ...request, ...facts, reusesPasses: !options.dryRun }, source, route, how);
   });
 }
 

@@ -61,7 +61,7 @@ export function planFromWork(execution: Execution, given: WorkToLand): PlanForBa
     const described = squash(keepCommits ? series.commits.slice(earlier.length, earlier.length + 1) : commits, message);
 
     const isOwn = source.checkout !== null && source.checkout.gitDir === base.checkout?.gitDir;
-    const featureId = isOwn ? titleOf(described) : source.name;
+    const featureId = isOwn ? titleOf(described, described.message ?? execution.options.defaultMessage) : source.name;
     const ordered = await orderInput(execution, {
       featureId,
       ...described,
@@ -100,7 +100,7 @@ async function hasOwnDependencies(
 
 function conflict(
   { target, options }: Execution,
-  { source, work }: Taken,
+  { source, work, message: subject = options.defaultMessage }: WorkToLand,
   files: string[],
   how: "merge" | "rebase",
   after: string | undefined,
@@ -113,7 +113,7 @@ function conflict(
     ...(work.paths.length > 0
       ? [
           ["git", "add", "-A"],
-          ["git", "commit", "-m", `Work on ${source.name}`],
+          ["git", "commit", "-m", subject ?? `Work on ${source.name}`],
         ]
       : []),
     ["git", how, ...(after === undefined ? [upstream] : ["--onto", upstream, after.slice(0, 12)])],

@@ -11,7 +11,6 @@ import { seenFrom, type Checkout } from "../git/repository.js";
 import type { EntryChange } from "../model/entry.js";
 import { measure, type Measured } from "./measure/measure.js";
 import { upstreamAhead } from "./measure/upstream.js";
-import { undoOfLastLanding } from "./own-plans.js";
 import { sourceIn } from "./source.js";
 import { takeWork, type Taken } from "./take.js";
 import { readOverview } from "./targets/overview.js";
@@ -54,14 +53,6 @@ export function targetOf(context: Context, checkout: Checkout): Promise<Target> 
     checkout,
     async (there) => (await routeIn(there, await readOverview(there), checkout)).target,
   );
-}
-
-/** Whether the worktree's latest landing stands undone. */
-export function lastLandingUndone(context: Context, checkout: Checkout): Promise<boolean> {
-  return withCheckout(context, checkout, async (there) => {
-    const route = await routeIn(there, await readOverview(there), checkout);
-    return (await undoOfLastLanding(there, route)) !== undefined;
-  });
 }
 
 /** Gives `undefined` if there is nothing to land. `only` has absolute paths. */

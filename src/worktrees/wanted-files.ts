@@ -2,6 +2,7 @@
 
 import path from "node:path";
 import ignore from "ignore";
+import { AGENT_CLIENTS } from "../agent-clients/clients.js";
 import { isWithin } from "../base/paths.js";
 import { withoutBom } from "../base/text.js";
 import type { ConfiguredContext, Context } from "../engine/repo/context.js";
@@ -11,7 +12,6 @@ import { Hooks, MANAGER_FILES } from "../git/hooks.js";
 import { allCheckouts } from "../git/refs/target.js";
 import type { Checkout } from "../git/repository.js";
 import { anchored, untrackedMatching } from "../git/worktree/dependencies.js";
-import { AGENT_CLIENTS } from "../model/agent-clients.js";
 import type { Config } from "../model/config.js";
 import { writeNew } from "../system/files.js";
 import { readIfReadable } from "../system/project-files.js";

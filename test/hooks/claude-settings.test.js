@@ -81,7 +81,7 @@ test("invalid settings are an error, and stay as they are", () => {
   }
 });
 
-test("the installed command guards, finds the project's own mfc, and denies when there is none", () => {
+test("the installed command guards, finds the project's own mfc, and only tells a user who has none", () => {
   const repo = makeRepo();
   succeeds(repo, "install");
   const run = (event, tool, env) =>
@@ -98,8 +98,10 @@ test("the installed command guards, finds the project's own mfc, and denies when
   fs.mkdirSync(PATH);
   fs.symlinkSync(process.execPath, path.join(PATH, "node"));
   const missing = run("PreToolUse", "Edit", { PATH });
-  assert.equal(missing.status, 2);
+  assert.equal(missing.status, 1);
   assert.match(missing.stderr, /Install git-mfc/);
+  repo.script("../broken/git-mfc", "exit 70");
+  assert.equal(run("PreToolUse", "Edit", { PATH: repo.beside("broken") }).status, 2);
 
   fs.mkdirSync(repo.path("node_modules/.bin"), { recursive: true });
   fs.symlinkSync(cliPath, repo.path("node_modules/.bin/git-mfc"));

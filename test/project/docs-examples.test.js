@@ -93,11 +93,20 @@ for (const page of ["README.md", "docs/agents.md"]) {
     sh(
       { root },
       hooks.Stop[0].hooks[0].command,
-      JSON.stringify({ session_id: "s", cwd: root, hook_event_name: "Stop" }),
+      JSON.stringify({ session_id: "s", cwd: root, hook_event_name: "Stop", last_assistant_message: "Land: It" }),
     );
     assert.equal(repo.blob("HEAD:a.txt"), "by the agent\n");
   });
 }
+
+testExamples("docs/agents.md", ["last_assistant_message", "systemMessage"], (event, answer) => {
+  const repo = makeRepo();
+  const root = repo.mfc(["start", "tax"]).stdout.trim();
+  fs.writeFileSync(`${root}/tax.mjs`, "");
+  const said = sh({ root }, "git mfc turn --agent claude --land", JSON.stringify({ ...JSON.parse(event), cwd: root }));
+  assert.deepEqual(JSON.parse(said), JSON.parse(answer.replace("9a9bf35", repo.head().slice(0, 7))));
+  assert.equal(repo.git("log", "-1", "--format=%s"), "Add tax");
+});
 
 testExamples("docs/server.md", ["api() {", "id=$(api", "/execute", "specPath"], async (...lines) => {
   const repo = makeRepo({ ...START, ...withTest("grep ALPHA a.txt"), "tasks.md": templated("T-1", "x") });

@@ -15,3 +15,5 @@ export { Redirects } from "../../src/system/redirects.js";
 export { loadCredentialScanner } from "../../src/worktrees/screen/credentials.js";
 export { addedMarks, conflictMarks } from "../../src/worktrees/screen/marks.js";
 export { findInstalled, findSuspicious, findWipe, lostFiles } from "../../src/worktrees/screen/rules.js";
+export { landSubjectOf } from "../../src/formats/land-line.js";
+export { lostTests } from "../../src/engine/holds/test-cases.js";

@@ -40,7 +40,7 @@ export const hooksCommand = defineCommand({
   options: {
     claude: flag("Add or remove the Claude Code guard too"),
     agent: choiceOption(AGENT_NAMES, "In place of the git hooks: have this agent's work checked when its turn ends"),
-    land: flag("With --agent: land the work too"),
+    land: flag("With --agent: land the work that the agent says is finished"),
   },
   async run({ action, hook, claude, agent, land }, invocation) {
     if ((action === "run") !== (hook !== undefined)) {

@@ -1,9 +1,16 @@
 import type { DoctorReport, InitResult, RecoveryReport } from "../../index.js";
+import { AGENT_NAMES } from "../../model/agent-clients.js";
 import { renderError, renderWarnings } from "./error.js";
 import { renderCheck } from "./result.js";
 import { inline, paragraphs, shortCommit, type Style } from "./text.js";
 
-export function renderInit({ path, created, config, warnings }: InitResult, style: Style): string {
+export function renderInit(result: InitResult, style: Style): string {
+  const { connectAgent } = result;
+  const lead = `To have your coding agent's finished work checked and landed, run this (the agents: ${AGENT_NAMES.join(", ")}):`;
+  return paragraphs([renderConfig(result, style)], connectAgent === undefined ? [] : [lead, `  ${connectAgent}`]);
+}
+
+function renderConfig({ path, created, config, warnings }: InitResult, style: Style): string {
   if (!created) return `${inline(path)} already exists, and was left as it is.`;
   const commands = (config.checks ?? []).map((check) => `  ${inline(typeof check === "string" ? check : check.run)}`);
   if (commands.length === 0) return `Wrote ${inline(path)}. No checks were found: add your commands to "checks".`;
@@ -20,6 +27,7 @@ export function renderDoctor(report: DoctorReport, style: Style): string {
     Identity: report.identity ?? "none",
     Checks: report.checks.join(", ") || "none (`git mfc init` finds some)",
     "Git hooks": report.hooks.join(", ") || "none",
+    Agents: report.agents.map(({ agent, land }) => `${agent} (${land ? "lands" : "checks"})`).join(", ") || "none",
     Worktrees: report.worktreeDirectory ?? "none",
     Ledger: report.ledger,
     Compiler: report.compiler
@@ -27,12 +35,17 @@ export function renderDoctor(report: DoctorReport, style: Style): string {
       : "not running",
     Queue: report.queue.map(({ planId, state }) => `${planId} (${state})`).join(", ") || "empty",
   };
+  const outdated = report.agents.flatMap(({ agent, update }) =>
+    update === undefined
+      ? []
+      : `The hooks for ${agent} are out of date. They still work, but it is better to install them again: run \`${update}\`.`,
+  );
   const problems = report.problems.map((problem) => `${style.paint("red", "problem:")} ${inline(problem)}`);
   return paragraphs(
     Object.entries(facts).map(([name, value]) => `${name.padEnd(14)} ${inline(value)}`),
     report.objectWriterHint === undefined ? [] : [inline(report.objectWriterHint)],
     checks.map((check) => renderCheck(check, style)),
-    renderWarnings(warnings, style),
+    renderWarnings([...warnings, ...outdated], style),
     error ? renderError(error, style) : [],
     problems.length > 0 ? problems : ["No problems found."],
   );

@@ -1,4 +1,5 @@
 import type { Target } from "../../git/refs/target.js";
+import type { Checkout } from "../../git/repository.js";
 import type { ApplyOptions } from "../../model/options.js";
 import type { ConfiguredContext } from "../repo/context.js";
 import type { ReadRules } from "../repo/rules.js";
@@ -16,4 +17,8 @@ export interface PlanRequest {
   readonly skipsProjectChecks?: boolean;
   /** Does not repeat checks that have just passed on the same tree. */
   readonly reusesPasses?: boolean;
+  /** For `land`: the worktree that the work is from, or `null` for a branch or a commit that has none. */
+  readonly workFrom?: Checkout | null;
+  /** With the option `unattended`: why the plan must wait for a person, whatever it changes. */
+  readonly holdReason?: string;
 }

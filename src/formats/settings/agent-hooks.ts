@@ -1,14 +1,10 @@
 import { stripComments, type JSONPath } from "jsonc-parser";
 import { membersOf } from "../../base/json-object.js";
-import { AGENT_CLIENTS, WORKTREE_EVENT, type AgentName } from "../../model/agent-clients.js";
-import { GUARDED_MCP_TOOLS, GUARDED_TOOLS } from "../../model/claude-tools.js";
 import { messageOf, MfcError } from "../../model/errors/errors.js";
 import { parseJson } from "../documents/json.js";
 import { addMember, appendToList, nodeAt, removeAt } from "./json-splice.js";
 
 // mfc's entries in the text of a coding agent's settings.
-
-export const GUARD_SETTINGS = ".claude/settings.json";
 
 /** Hooks that are added and removed together. */
 export interface HookSet {
@@ -19,46 +15,27 @@ export interface HookSet {
   entries: { event: string; matcher?: string; command: string; timeout?: number }[];
   /** Its hooks stand directly under their event, in no group. */
   isFlat?: boolean;
-}
-
-/** Has no machine-specific path. */
-const PROGRAM = 'PATH="$PATH:${CLAUDE_PROJECT_DIR:-.}/node_modules/.bin" git-mfc';
-
-export function guardHooks(): HookSet {
-  const mark = "git mfc guard could not run";
-  const advice = `${mark}. Install git-mfc and put it and node on PATH, or remove its hooks from ${GUARD_SETTINGS}.`;
-  // Any failure, such as a missing mfc or Node, exits with 2, which blocks the tool.
-  const command = `MFC_GUARD_ANSWER=json ${PROGRAM} guard || { [ $? = 2 ] || echo '${advice}' >&2; exit 2; }`;
-  const entries = (["PreToolUse", "PostToolUse"] as const).map((event) => {
-    return { event, matcher: [...GUARDED_TOOLS[event], ...GUARDED_MCP_TOOLS[event]].join("|"), command };
-  });
-  return { file: GUARD_SETTINGS, mark, entries };
-}
-
-export function turnHooks(agent: AgentName, land: boolean): HookSet {
-  const { settings, afterEdit, endOfTurn, anHour } = AGENT_CLIENTS[agent];
-  const command = `${agent === "claude" ? PROGRAM : 'PATH="$PATH:./node_modules/.bin" git-mfc'} turn --agent ${agent}`;
-  const entries = [
-    { event: afterEdit.event, matcher: afterEdit.tools?.join("|"), command },
-    ...endOfTurn.map((event) => ({ event, command: land ? `${command} --land` : command, timeout: anHour })),
-    ...(agent === "claude" ? [{ event: WORKTREE_EVENT, command, timeout: anHour }] : []),
-  ];
-  return { file: settings, mark: "git-mfc turn --agent", entries, isFlat: agent === "cursor" };
+  allowsComments?: boolean;
 }
 
 /** Replaces an entry that an earlier release, or other options, wrote. */
 export function withHooks(settings: string, set: HookSet): string {
   let text = settings;
   for (const { event, matcher, command, timeout } of set.entries) {
-    const wanted = set.isFlat ? { command, timeout } : { matcher, hooks: [{ type: "command", command, timeout }] };
+    const wanted = set.isFlat
+      ? { command, matcher, timeout }
+      : { matcher, hooks: [{ type: "command", command, timeout }] };
     const found = findOurs(text, set, event);
     if (found?.command === command) continue;
-    // Claude Code takes only one answer to this event, and the user's hook was there first.
-    if (!found && event === WORKTREE_EVENT && entriesOf(text, set, event).length > 0) continue;
     if (set.isFlat && !nodeAt(text, ["version"])) text = addMember(text, ["version"], 1);
     text = appendToList(found ? withoutEntry(text, set, found.place) : text, ["hooks", event], wanted);
   }
   return text;
+}
+
+/** The commands of all hooks for an event, mfc's and the user's. */
+export function hookCommands(text: string, set: HookSet, event: string): string[] {
+  return hooksOf(text, set, event).map(({ command }) => command);
 }
 
 export function withoutHooks(settings: string, set: HookSet): string {
@@ -80,26 +57,35 @@ function withoutEntry(text: string, { isFlat }: HookSet, place: JSONPath): strin
   );
 }
 
-function findOurs(text: string, set: HookSet, event: string): { place: JSONPath; command: string } | undefined {
-  for (const [at, entry] of entriesOf(text, set, event).entries()) {
-    const hooks = set.isFlat ? [entry] : membersOf(entry)["hooks"];
-    for (const [index, hook] of Array.isArray(hooks) ? hooks.entries() : []) {
-      const { command } = membersOf(hook);
-      if (typeof command !== "string" || !command.includes(set.mark)) continue;
-      return { place: ["hooks", event, at, ...(set.isFlat ? [] : ["hooks", index])], command };
-    }
-  }
-  return undefined;
+interface FoundHook {
+  place: JSONPath;
+  /** Empty for a hook that is not a command. */
+  command: string;
 }
 
-function entriesOf(text: string, { file }: HookSet, event: string): unknown[] {
+function findOurs(text: string, set: HookSet, event: string): FoundHook | undefined {
+  return hooksOf(text, set, event).find(({ command }) => command.includes(set.mark));
+}
+
+function hooksOf(text: string, set: HookSet, event: string): FoundHook[] {
+  return entriesOf(text, set, event).flatMap((entry, at) => {
+    const hooks = set.isFlat ? [entry] : membersOf(entry)["hooks"];
+    return (Array.isArray(hooks) ? hooks : []).map((hook, index) => {
+      const { command } = membersOf(hook);
+      const place = ["hooks", event, at, ...(set.isFlat ? [] : ["hooks", index])];
+      return { place, command: typeof command === "string" ? command : "" };
+    });
+  });
+}
+
+function entriesOf(text: string, { file, allowsComments }: HookSet, event: string): unknown[] {
   const invalid = (cause: string): MfcError =>
     new MfcError("INVALID_CONFIG", `Cannot change ${file}: ${cause}`, {
       hint: "It was left as it is. Fix it, then try again.",
     });
   let settings: unknown;
   try {
-    settings = JSON.parse(file === AGENT_CLIENTS.gemini.settings ? stripComments(text, " ") : text);
+    settings = JSON.parse(allowsComments ? stripComments(text, " ") : text);
   } catch (error) {
     throw invalid(`it is not valid JSON: ${messageOf(error)}`);
   }

@@ -1,8 +1,9 @@
 import fs from "node:fs";
 import path from "node:path";
+import { SHARED_SETTINGS } from "../../agent-clients/claude.js";
 import { decodeText, encodeText } from "../../base/text.js";
 import type { Context } from "../../engine/repo/context.js";
-import { GUARD_SETTINGS, withHooks, withoutHooks, type HookSet } from "../../formats/settings/agent-hooks.js";
+import { withHooks, withoutHooks, type HookSet } from "../../formats/settings/agent-hooks.js";
 import { messageOf, MfcError } from "../../model/errors/errors.js";
 import type { HooksResult } from "../../model/hooks.js";
 import {
@@ -27,7 +28,7 @@ export function addHooks(context: Context, set: HookSet): SettingsChange {
 /** Removes only what `addHooks` adds, and the file if it held nothing else. */
 export function removeHooks(context: Context, set: HookSet): SettingsChange {
   return changeSettings(context, set.file, (text) =>
-    text.includes(set.mark) || set.file === GUARD_SETTINGS ? withoutHooks(text, set) : text,
+    text.includes(set.mark) || set.file === SHARED_SETTINGS ? withoutHooks(text, set) : text,
   );
 }
 
@@ -53,6 +54,12 @@ function changeSettings({ repository }: Context, name: string, change: (text: st
     replaceFile(real, encodeText({ ...old, text }), { mode: lstat(real)?.mode, flush: true });
   }
   return { path: file, changed: true };
+}
+
+/** The text of a settings file, which is that of an empty object if there is none. */
+export function settingsText(file: string): string {
+  const { text } = decodeText(readSettings(file, file));
+  return text.trim() === "" ? NO_SETTINGS : text;
 }
 
 function readSettings(file: string, name: string): Buffer {

@@ -3,7 +3,6 @@ import path from "node:path";
 import { unique } from "../../base/collections.js";
 import { shellWords } from "../../base/text.js";
 import type { Context } from "../../engine/repo/context.js";
-import { guardHooks, turnHooks } from "../../formats/settings/agent-hooks.js";
 import { DisplacedHooks } from "../../git/hook-install/displaced-hooks.js";
 import { findHookFolder, isSwitchedOff, type HookFolder } from "../../git/hook-install/folder.js";
 import { addShim, removeShim } from "../../git/hook-install/hook-file.js";
@@ -12,6 +11,8 @@ import { MfcError } from "../../model/errors/errors.js";
 import { OWN_HOOKS, type HooksOptions, type HooksResult } from "../../model/hooks.js";
 import { lstat, realPath } from "../../system/files.js";
 import { addHooks, removeHooks } from "./agent-settings.js";
+import { connectAgent } from "./connect-agent.js";
+import { guardHooks, turnHooks } from "./hook-sets.js";
 import { requireCheckout } from "./pre-commit.js";
 
 function ownFolder({ repository }: Context): string {
@@ -34,8 +35,9 @@ export async function installHooks(context: Context, { claude, agent, land }: Ho
   if (land && !agent)
     throw new MfcError("USAGE", "--land needs --agent.", { hint: "Name the agent whose work is to land." });
   if (!agent) return installGitHooks(context, claude);
-  const agentSettings = [{ agent, ...addHooks(context, turnHooks(agent, land ?? false)) }];
-  return { ...(claude ? await installGitHooks(context, claude) : { hooks: [], warnings: [] }), agentSettings };
+  const { warnings, ...change } = await connectAgent(context, agent, land ?? false);
+  const others = claude ? await installGitHooks(context, claude) : { hooks: [], warnings: [] };
+  return { ...others, agentSettings: [{ agent, ...change }], warnings: [...others.warnings, ...warnings] };
 }
 
 async function installGitHooks(context: Context, claude: boolean | undefined): Promise<HooksResult> {

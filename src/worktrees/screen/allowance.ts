@@ -57,10 +57,13 @@ function flagsOf({
   allow,
   signal: _signal,
   refuseCommands: _refuse,
+  unattended: _unattended,
+  defaultMessage,
+  message = defaultMessage,
   ...others
 }: LandWorkOptions): string[] {
   const check = checks.map((one) => (typeof one === "string" ? one : one.run));
-  return Object.entries({ ...others, check, allow }).flatMap(([key, given]) => {
+  return Object.entries({ ...others, message, check, allow }).flatMap(([key, given]) => {
     const flag = `--${key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
     return [given].flat().flatMap((value) => {
       if (typeof value !== "string") return value === true ? [flag] : [];

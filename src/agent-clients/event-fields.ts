@@ -27,6 +27,13 @@ export function optionalTextOf(members: HookEvent, key: string): string | undefi
   return (members[key] ?? "") === "" ? undefined : textOf(members, key);
 }
 
+/** A prompt or a reply, which may be empty or missing. */
+export function proseOf(members: HookEvent, key: string): string | undefined {
+  const value = members[key] ?? undefined;
+  if (value !== undefined && typeof value !== "string") throw badEvent(`The event has no valid ${key}.`);
+  return value;
+}
+
 /** The files that a tool's input names: by a key that some client uses, or in the text of a patch. */
 export function filesOfTool(input: unknown): string[] {
   const members = typeof input === "string" ? { command: input } : membersOf(input);

@@ -1,0 +1,13 @@
+import type { AgentName } from "../model/agent-clients.js";
+import { claude } from "./claude.js";
+import type { AgentClient } from "./client.js";
+import { codex } from "./codex.js";
+import { cursor } from "./cursor.js";
+import { gemini } from "./gemini.js";
+
+export const AGENT_CLIENTS: Record<AgentName, AgentClient> = { claude, codex, gemini, cursor };
+
+/** The files and folders of a checkout that decide which hooks some client runs. */
+export function agentSettingsPaths(): string[] {
+  return Object.values(AGENT_CLIENTS).flatMap((client) => [client.settings, ...client.otherSettings]);
+}

@@ -1,0 +1,134 @@
+// What `turn` notes while an agent works, so that the end of its turn need not guess.
+
+import path from "node:path";
+import type { EndOfTurn } from "../agent-clients/client.js";
+import { AGENT_CLIENTS } from "../agent-clients/clients.js";
+import { absolutePath } from "../agent-clients/event-fields.js";
+import type { TurnEvent } from "../agent-clients/turn-event.js";
+import { unique } from "../base/collections.js";
+import { isWithin } from "../base/paths.js";
+import { clip } from "../base/text.js";
+import { findCheckout, type FoundCheckout } from "../git/find-checkout.js";
+import { LAND_RULE } from "../model/land-rule.js";
+import { TurnRecords } from "../store/turn-records.js";
+import { addToHistory } from "../store/worktree-history.js";
+import { realPath, sha256 } from "../system/plain-files.js";
+import { startWatching, stopWatching } from "./watch-commands.js";
+
+const LONGEST_PROMPT = 20_000;
+const REASON_START = 200;
+
+/**
+ * The checkout that an event is from. An agent can leave its repository with `cd`, and then the checkout that its client
+ * was started in stands in. Gives `undefined` outside any repository, and in the worktrees of mfc's own checks.
+ */
+export function checkoutOf({ agent, cwd }: TurnEvent, hookFolder = "."): FoundCheckout | undefined {
+  const { projectVariable } = AGENT_CLIENTS[agent];
+  const around = (folder: string | undefined): FoundCheckout | undefined =>
+    folder ? findCheckout(realPath(path.resolve(folder))) : undefined;
+  const [here, project] = [around(cwd), around(projectVariable && process.env[projectVariable])];
+  const checkout = project && project.stateDir !== here?.stateDir ? project : (here ?? around(hookFolder));
+  return checkout && !isWithin(checkout.gitDir, checkout.stateDir) ? checkout : undefined;
+}
+
+/** Notes any event but the end of a turn. Gives the answer for the client, if it is to have one. */
+export function noteEvent(event: TurnEvent, land: boolean): object | undefined {
+  const { addContext, goOn } = AGENT_CLIENTS[event.agent];
+  const { session, subagent } = event;
+  if (event.kind === "edit") {
+    for (const file of event.files.map((name) => realPath(absolutePath(event.cwd, name)))) {
+      const holder = findCheckout(path.dirname(file));
+      if (holder) new TurnRecords(holder.stateDir, session).note({ kind: "edit", file, subagent });
+    }
+    return undefined;
+  }
+  const checkout = checkoutOf(event);
+  if (!checkout) return goOn?.(event.eventName);
+  const records = new TurnRecords(checkout.stateDir, session);
+  const tellRule = (): object | undefined => {
+    if (!land || !addContext) return goOn?.(event.eventName);
+    records.update(subagent, { knowsRule: true });
+    return addContext(event.eventName, LAND_RULE);
+  };
+  switch (event.kind) {
+    case "prompt":
+      notePrompt(event, checkout, records);
+      return tellRule();
+    case "subagent-start":
+      if (!isNewWorktree(checkout, records)) return undefined;
+      records.update(subagent, { home: checkout.root });
+      return tellRule();
+    case "command-start":
+      startWatching(records, { id: event.id, subagent }, rootsToWatch(checkout, records, subagent));
+      break;
+    case "command-end":
+      noteWhereItIs(checkout.root, records, subagent);
+      stopWatching(records, (command) => command.id === event.id && command.subagent === subagent);
+      break;
+    case "reply":
+      records.update(subagent, { reply: event.text });
+      break;
+    default:
+  }
+  return goOn?.(event.eventName);
+}
+
+function notePrompt(event: TurnEvent & { text: string }, checkout: FoundCheckout, records: TurnRecords): void {
+  const { agent, session, subagent, text } = event;
+  const { home, sentBackWith } = records.stateOf(subagent);
+  // Some clients hand the reason for which mfc sent the agent back to this hook, as if the user had typed it.
+  if (sentBackWith !== undefined && text.includes(sentBackWith)) return;
+  const isAway = subagent === undefined ? records.hasVisited(checkout.root) : true;
+  records.update(subagent, {
+    home: isAway ? home : checkout.root,
+    promptedAt: Date.now(),
+    reply: undefined,
+    sentBackWith: undefined,
+    answeredReply: undefined,
+  });
+  addToHistory(checkout.stateDir, checkout, {
+    type: "prompt",
+    agent,
+    session,
+    subagent,
+    prompt: clip(text, LONGEST_PROMPT),
+  });
+}
+
+/** Whether a subagent that is in this checkout was given it for itself, since its parent has not been there. */
+export function isNewWorktree({ root, gitDir, stateDir }: FoundCheckout, records: TurnRecords): boolean {
+  const { home } = records.stateOf(undefined);
+  return gitDir !== path.dirname(stateDir) && home !== undefined && home !== root && !records.hasVisited(root);
+}
+
+/** A prompt that finds the agent where its own `cd` took it must not make that checkout its home. */
+export function noteWhereItIs(root: string, records: TurnRecords, subagent: string | undefined): void {
+  if (subagent === undefined && (records.stateOf(undefined).home ?? root) !== root) records.noteVisit(root);
+}
+
+function rootsToWatch({ root }: FoundCheckout, records: TurnRecords, subagent: string | undefined): string[] {
+  const edited = records.notes("edit").filter((note) => note.subagent === subagent);
+  const folders = unique(edited.map(({ file }) => path.dirname(file)));
+  const roots = folders.flatMap((folder) => findCheckout(folder)?.root ?? []);
+  return unique([root, records.stateOf(subagent).home ?? root, ...roots]);
+}
+
+/** The reply that ends a turn, wherever the client has put it. One that has been answered already does not count again. */
+export function takeReply(event: TurnEvent & EndOfTurn, { stateDir }: FoundCheckout): string | undefined {
+  const records = new TurnRecords(stateDir, event.session);
+  const { reply, answeredReply } = records.stateOf(event.subagent);
+  if (reply !== undefined) records.update(event.subagent, { reply: undefined });
+  return event.replyId !== undefined && sha256(event.replyId) === answeredReply ? undefined : (reply ?? event.reply);
+}
+
+/** `reason` is what the agent is sent back with, if it is. */
+export function noteAnswer(
+  event: TurnEvent & EndOfTurn,
+  { stateDir }: FoundCheckout,
+  reason: string | undefined,
+): void {
+  new TurnRecords(stateDir, event.session).update(event.subagent, {
+    sentBackWith: reason?.slice(0, REASON_START),
+    answeredReply: reason && event.replyId && sha256(event.replyId),
+  });
+}

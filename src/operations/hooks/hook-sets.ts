@@ -1,0 +1,53 @@
+// The commands that mfc puts in the settings of coding agents. None has a path of this machine, since settings are shared.
+
+import { GUARDED_MCP_TOOLS, GUARDED_TOOLS, SHARED_SETTINGS } from "../../agent-clients/claude.js";
+import type { AgentClient, ClientHook } from "../../agent-clients/client.js";
+import { AGENT_CLIENTS } from "../../agent-clients/clients.js";
+import type { HookSet } from "../../formats/settings/agent-hooks.js";
+import type { AgentName } from "../../model/agent-clients.js";
+
+/** What a shell exits with if it cannot find mfc, and `env` if it cannot find Node. */
+const NOT_FOUND = 127;
+
+function projectFolder({ projectVariable }: AgentClient): string {
+  return projectVariable === undefined ? "." : `\${${projectVariable}:-.}`;
+}
+
+function program(client: AgentClient): string {
+  return `PATH="$PATH:${projectFolder(client)}/node_modules/.bin" git-mfc`;
+}
+
+/** Status 2 blocks the tool. So does a guard that crashes, but not one that is missing: status 1 only tells the user. */
+export function guardHooks(): HookSet {
+  const mark = "git mfc guard could not run";
+  const advice = `${mark}. Install git-mfc and put it and node on PATH, or remove its hooks from ${SHARED_SETTINGS}.`;
+  const onFailure = `s=$?; [ $s = 2 ] || echo '${advice}' >&2; [ $s = ${NOT_FOUND} ] && exit 1; exit 2`;
+  const command = `MFC_GUARD_ANSWER=json ${program(AGENT_CLIENTS.claude)} guard || { ${onFailure}; }`;
+  const entries = (["PreToolUse", "PostToolUse"] as const).map((event) => {
+    return { event, matcher: [...GUARDED_TOOLS[event], ...GUARDED_MCP_TOOLS[event]].join("|"), command };
+  });
+  return { file: SHARED_SETTINGS, mark, entries };
+}
+
+export function turnHooks(agent: AgentName, land: boolean): HookSet {
+  const client = AGENT_CLIENTS[agent];
+  const { settings: file, isFlat, allowsComments } = client;
+  const entries = client.hooks.map(({ event, tools, role }) => ({
+    event,
+    matcher: tools?.join("|"),
+    command: `${program(client)} turn --agent ${agent}${land ? " --land" : ""} ${onFailureOf(role, client)}`,
+    timeout: role && client.anHour,
+  }));
+  return { file, mark: "git-mfc turn --agent", entries, isFlat, allowsComments };
+}
+
+/**
+ * A user who lacks mfc hears of it once for each turn, and is never blocked. Gemini CLI takes any status above 1 for a
+ * denial, and Claude Code cannot start in a worktree unless the hook makes one.
+ */
+function onFailureOf(role: ClientHook["role"], client: AgentClient): string {
+  if (role === undefined) return "2>/dev/null || true";
+  if (role === "end") return "|| exit 1";
+  const place = `"$(cd "${projectFolder(client)}" && pwd)/.claude/worktrees/agent-$$"`;
+  return `|| { [ $? = ${NOT_FOUND} ] && w=${place} && git worktree add -q "$w" >&2 && echo "$w"; }`;
+}

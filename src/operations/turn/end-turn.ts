@@ -1,0 +1,62 @@
+import { unique } from "../../base/collections.js";
+import { clip } from "../../base/text.js";
+import { withCheckout, type Context } from "../../engine/repo/context.js";
+import type { Checkout } from "../../git/repository.js";
+import { noteWhereItIs } from "../../guard/note-event.js";
+import { stopWatching } from "../../guard/watch-commands.js";
+import type { TurnOptions, TurnResult } from "../../model/hooks.js";
+import { TurnRecords } from "../../store/turn-records.js";
+import { addToHistory } from "../../store/worktree-history.js";
+import { isInOwnWorktree, requireCheckout } from "../hooks/pre-commit.js";
+import { placesOf } from "./places.js";
+import { mentionOthersWork, settle, type Turn } from "./settle.js";
+
+const MOST_URGENT_FIRST: TurnResult["status"][] = ["failed", "held", "unfinished", "landed", "passed", "idle"];
+/** Codex keeps about 10,000 characters of a reason. */
+const LONGEST_REASON = 9500;
+
+/** At the end of an agent's turn: checks its work, or lands it, and says what the agent and the user should hear. */
+export async function endTurn(context: Context, options: TurnOptions): Promise<TurnResult> {
+  const { stateDir } = context.repository;
+  const { agent, session, subagent, runningSubagents = [] } = options;
+  const here = requireCheckout(context);
+  if (isInOwnWorktree(context)) return { status: "idle" };
+  const records = new TurnRecords(stateDir, session);
+  // A command that was refused, interrupted or left in the background has sent no event for its end.
+  stopWatching(records, ({ subagent: author }) =>
+    subagent === undefined ? !runningSubagents.includes(author ?? "") : author === subagent,
+  );
+  const places = placesOf(context, records, subagent, here);
+  const turn: Turn = { options, records, subject: await subjectOf(options), state: records.stateOf(subagent) };
+
+  const edited = places.filter(({ notes }) => notes.some((note) => note.kind === "edit" && note.subagent === subagent));
+  if (edited[0] && !places.some(({ checkout }) => checkout.root === turn.state.home))
+    records.update(subagent, { home: edited[0].checkout.root });
+  noteWhereItIs(here.root, records, subagent);
+
+  const results: TurnResult[] = [];
+  for (const place of places) {
+    const outcome = await withCheckout(context, place.checkout, (there) => settle(there, turn, place));
+    results.push(outcome);
+    if (outcome.status === "idle") continue;
+    const { planId, commit } = outcome.result ?? {};
+    const { status } = outcome;
+    addToHistory(stateDir, place.checkout, { type: "turn", agent, session, subagent, status, planId, commit });
+  }
+  const isPassedOver = (checkout: Checkout): boolean => !places.some((one) => one.checkout.root === checkout.root);
+  if (turn.subject !== undefined && subagent === undefined && isPassedOver(here))
+    results.push(await mentionOthersWork(context, turn, here));
+  return combine(results);
+}
+
+async function subjectOf({ land, reply = "" }: TurnOptions): Promise<string | undefined> {
+  if (!land || !reply.includes("Land")) return undefined;
+  return (await import("../../formats/land-line.js")).landSubjectOf(reply);
+}
+
+function combine(results: TurnResult[]): TurnResult {
+  const [first] = MOST_URGENT_FIRST.flatMap((status) => results.filter((result) => result.status === status));
+  const joined = (key: "forAgent" | "forUser"): string => unique(results.flatMap((one) => one[key] ?? [])).join("\n\n");
+  const [forAgent, forUser] = [clip(joined("forAgent"), LONGEST_REASON), joined("forUser")];
+  return { status: "idle", ...first, ...(forAgent && { forAgent }), ...(forUser && { forUser }) };
+}

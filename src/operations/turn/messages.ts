@@ -1,0 +1,79 @@
+// What the agent and the user hear at the end of a turn.
+
+import { stripVTControlCharacters } from "node:util";
+import { listSome } from "../../base/collections.js";
+import { clip, clipStart, shellWords } from "../../base/text.js";
+import { EXIT_CODES, isCheckFailure, type ErrorCode } from "../../model/errors/codes.js";
+import type { ErrorReport, Problem } from "../../model/errors/error-report.js";
+import { describeProblem } from "../../model/errors/errors.js";
+import { LAND_RULE } from "../../model/land-rule.js";
+
+/** Codex keeps about 10,000 characters of a reason. */
+const LONGEST_DETAILS = 6000;
+const MOST_PROBLEMS = 20;
+const MOST_NAMES = 20;
+
+/** The work that a message is about. */
+export interface Described {
+  root: string;
+  target: string;
+  /** In a checkout that is shared: the agent's files, from its top. */
+  only: string[] | undefined;
+}
+
+export const RULE_REMINDER = `Nothing has landed yet. ${LAND_RULE} If the task is done, reply with that line now. If it is not, repeat your question or say what is left.`;
+
+export function forUser(...sentences: (string | false | undefined)[]): string {
+  return plain(["mfc:", ...sentences.map((one) => one && one.trim())].filter(Boolean).join(" "));
+}
+
+/** Empty if there are no files. */
+export function naming(label: string, files: string[]): string {
+  return files.length === 0 ? "" : `${label}: ${listSome(files, MOST_NAMES)}.`;
+}
+
+/** The command with which a person lands the work. It works from any folder. */
+export function landCommand({ root, only = [] }: Described, subject?: string): string {
+  const words = ["git", "mfc", "land", "-C", root, ...only.flatMap((file) => ["--only", file])];
+  const message = subject === undefined ? [] : subject.startsWith("-") ? [`--message=${subject}`] : ["-m", subject];
+  return `\`${shellWords([...words, ...message])}\``;
+}
+
+export function listProblems(error: ErrorReport): string {
+  return problemsOf(error).map(describeProblem).join(" ");
+}
+
+export function isAgentsToFix(error: ErrorReport): boolean {
+  return isCheckFailure(error) || EXIT_CODES[error.code] === EXIT_CODES.MERGE_CONFLICT || error.code in ADVICE;
+}
+
+/** These replace the hints of an error, which name the options and settings that would let the work pass as it is. */
+const ADVICE: Partial<Record<ErrorCode, string>> = {
+  PROTECTED_PATH: "Take back your changes to those files. If they must change, tell the user.",
+  SUSPICIOUS_CHANGE:
+    "Take that change back, or have git ignore a file that is not for the repository. If it is meant to land, tell the user.",
+};
+
+/** What failed, where, and what the agent may do about it. */
+export function reasonFor(error: ErrorReport, { root, target }: Described, land: boolean): string {
+  const problems = problemsOf(error);
+  const room = Math.floor(LONGEST_DETAILS / problems.length);
+  const lines = problems.map((problem) =>
+    `${clip(describeProblem(problem), 300)}\n${clipStart(plain(problem.detail ?? ""), room)}`.trim(),
+  );
+  const advice = isCheckFailure(error)
+    ? `The checks ran on your changes merged with ${target}. Fix the cause in your code, and keep the tests and checks as strict as they are. If you think that one of them is wrong, tell the user.`
+    : (ADVICE[error.code] ?? error.hint ?? "");
+  const next = land
+    ? 'When it is fixed, end your reply with the "Land:" line again. If you cannot fix it, say why, without that line.'
+    : "Your changes are checked again when your turn ends.";
+  return plain([`Your changes in ${root} cannot land on ${target} yet.`, ...lines, advice, next].join("\n"));
+}
+
+function problemsOf(error: ErrorReport): Problem[] {
+  return error.problems?.length ? error.problems.slice(0, MOST_PROBLEMS) : [error];
+}
+
+function plain(text: string): string {
+  return stripVTControlCharacters(text).trim();
+}

@@ -1,0 +1,92 @@
+// Where an agent's work is, going by what its hooks have noted.
+
+import path from "node:path";
+import { agentSettingsPaths } from "../../agent-clients/clients.js";
+import { getOrCreate, unique } from "../../base/collections.js";
+import type { Context } from "../../engine/repo/context.js";
+import { findCheckout } from "../../git/find-checkout.js";
+import { resolveCommit } from "../../git/refs/refs.js";
+import { allCheckouts } from "../../git/refs/target.js";
+import type { Checkout } from "../../git/repository.js";
+import { uncommittedFiles } from "../../git/uncommitted-files.js";
+import { isNewWorktree } from "../../guard/note-event.js";
+import { MfcError } from "../../model/errors/errors.js";
+import type { Note, TurnRecords } from "../../store/turn-records.js";
+
+/** A checkout, with all that the session has noted in it. */
+export interface Place {
+  checkout: Checkout;
+  notes: Note[];
+  /** The subagent whose own worktree this is, unless the checkout turns out to be its target's. */
+  owner: string | undefined;
+}
+
+/**
+ * The checkouts where the session has edited, and the agent's home if a command changed files there or the agent has
+ * edited nowhere. `here` is where the turn ends. It counts only if nothing better is known: the agent may just be looking.
+ */
+export function placesOf(
+  context: Context,
+  records: TurnRecords,
+  subagent: string | undefined,
+  here: Checkout,
+): Place[] {
+  const { repository, session } = context;
+  const roots = new Map<string, string | undefined>();
+  const rootOf = ({ file }: Note): string | undefined =>
+    getOrCreate(roots, path.dirname(file), () => findCheckout(path.dirname(file))?.root);
+  const all = [...records.notes("edit"), ...records.notes("changed")];
+  const parentHome = records.stateOf(undefined).home;
+  const isGivenHere = subagent === undefined || isNewWorktree({ ...here, stateDir: repository.stateDir }, records);
+  const home = records.stateOf(subagent).home ?? (isGivenHere ? here.root : undefined);
+
+  const places = allCheckouts(repository, session.settings).map((checkout): Place & { isEdited: boolean } => {
+    const notes = all.filter((note) => rootOf(note) === checkout.root);
+    const editors = unique(notes.filter(({ kind }) => kind === "edit").map((note) => note.subagent));
+    const authors = unique([...editors, ...(checkout.root === home ? [subagent] : [])]);
+    const owner = authors.length === 1 && checkout.root !== parentHome ? authors[0] : undefined;
+    const isEdited = subagent === undefined ? editors.length > 0 : editors.includes(subagent);
+    return { checkout, notes, owner, isEdited };
+  });
+  const hasEdited = places.some(({ isEdited, owner }) => isEdited && owner === subagent);
+  const isKnownHome = records.stateOf(subagent).home !== undefined;
+  return places.filter(({ checkout, notes, owner, isEdited }) => {
+    if (subagent !== undefined && owner !== subagent) return false;
+    return isEdited || (checkout.root === home && (!hasEdited || (isKnownHome && notes.length > 0)));
+  });
+}
+
+/** An agent's part in the uncommitted files of a checkout that it shares. The paths are absolute. */
+export interface Share {
+  edited: string[];
+  /** Other files that changed while its shell commands ran. They may be its work, or someone else's. */
+  unclear: string[];
+}
+
+/** Also forgets the notes that no longer stand for any work, so that a later edit of the user's is not taken for it. */
+export async function shareOf(context: Context, records: TurnRecords, { checkout, notes }: Place): Promise<Share> {
+  if (notes.length === 0) return { edited: [], unclear: [] };
+  const uncommitted = uncommittedFiles(checkout.root, context.env);
+  if (!uncommitted) {
+    const hint = "Run `git status` there to see why.";
+    throw new MfcError("GIT_FAILED", `Git cannot list the uncommitted files in ${checkout.root}.`, { hint });
+  }
+  const head = context.session.objects.at(await resolveCommit(checkout.git, "HEAD"));
+  // A client writes its own settings, as when the user allows a command for good.
+  const settings = agentSettingsPaths();
+  const live: Note[] = [];
+  for (const note of notes) {
+    const name = path.relative(checkout.root, note.file);
+    const isWork = uncommitted.has(name) && (note.kind === "edit" || !settings.includes(name));
+    const committed = isWork ? ((await head.entry(name))?.id ?? "") : undefined;
+    if (committed === undefined || committed !== (note.committed ?? committed)) {
+      records.forget([note]);
+    } else {
+      if (note.committed === undefined) records.note({ ...note, committed });
+      live.push(note);
+    }
+  }
+  const edited = new Set(live.filter(({ kind }) => kind === "edit").map(({ file }) => file));
+  const unclear = unique(live.map(({ file }) => file)).filter((file) => !edited.has(file));
+  return { edited: [...edited].toSorted(), unclear: unclear.toSorted() };
+}

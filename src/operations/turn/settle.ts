@@ -1,0 +1,205 @@
+// What becomes of an agent's work in one checkout when its turn ends.
+
+import path from "node:path";
+import type { Context } from "../../engine/repo/context.js";
+import { currentBranch } from "../../git/refs/refs.js";
+import type { Target } from "../../git/refs/target.js";
+import type { Checkout } from "../../git/repository.js";
+import { isCheckFailure } from "../../model/errors/codes.js";
+import type { ErrorReport } from "../../model/errors/error-report.js";
+import { toMfcError } from "../../model/errors/errors.js";
+import type { TurnOptions, TurnResult } from "../../model/hooks.js";
+import type { ExecutionResult } from "../../model/results.js";
+import type { AgentState, Subject, TurnRecords } from "../../store/turn-records.js";
+import { landWork } from "../../worktrees/land.js";
+import { targetOf, unlandedWork, type UnlandedWork } from "../../worktrees/unlanded.js";
+import {
+  forUser,
+  isAgentsToFix,
+  landCommand,
+  listProblems,
+  naming,
+  reasonFor,
+  RULE_REMINDER,
+  type Described,
+} from "./messages.js";
+import { shareOf, type Place } from "./places.js";
+
+/** No client reliably ends a loop of hooks by itself. */
+const MOST_TIMES_SENT_BACK = 5;
+/** Where hooks see no prompts, a turn that ends this long after the user was told is taken to follow one. */
+const NEW_ROUND_MS = 60_000;
+/** What keeps work from being read, and an agent can mend in a worktree of its own. */
+const UNTIDY = new Set(["OPERATION_IN_PROGRESS", "UNCOMMITTED_CHANGES", "NOT_A_FILE", "SUSPICIOUS_CHANGE"]);
+const IDLE: TurnResult = { status: "idle" };
+
+export interface Turn {
+  options: TurnOptions;
+  records: TurnRecords;
+  /** As it was when the turn ended. */
+  state: AgentState;
+  /** From the reply's `Land:` line. */
+  subject: string | undefined;
+}
+
+/** The work in one checkout. */
+interface Found extends Described {
+  work: UnlandedWork;
+  /** Those of `only` that may be someone else's. */
+  unclear: string[];
+}
+
+/** `context` is that of the place's checkout. */
+export async function settle(context: Context, turn: Turn, place: Place): Promise<TurnResult> {
+  const { checkout, notes, owner } = place;
+  const { options, records, subject } = turn;
+  const { root } = checkout;
+  const described: Described = { root, target: "its target", only: undefined };
+  try {
+    const target = await targetOf(context, checkout);
+    const isShared = await isSharedCheckout(context, checkout, target);
+    // A subagent lands a worktree of its own, and leaves any other checkout to the end of its parent's turn.
+    if ((isShared ? undefined : owner) !== options.subagent) return IDLE;
+    const share = isShared ? await shareOf(context, records, place) : undefined;
+    const files = share && [...share.edited, ...share.unclear];
+    const fromTop = (file: string): string => path.relative(root, file);
+    Object.assign(described, { target: target.name, only: files?.map(fromTop) });
+
+    const work = files?.length === 0 ? undefined : await unlandedWork(context, checkout, files);
+    const outcome = work
+      ? await decide(context, turn, place, { ...described, work, unclear: share?.unclear.map(fromTop) ?? [] })
+      : IDLE;
+    if (!work || (options.land && outcome.result && !outcome.result.error)) records.forget(notes);
+    return outcome;
+  } catch (thrown) {
+    const error = toMfcError(thrown, context.signal);
+    const isAgents = !described.only && UNTIDY.has(error.code) && (!options.land || subject !== undefined);
+    return fail(turn, described, { error: error.report(), work: error.message, isAgents });
+  }
+}
+
+/** In the main checkout, and in that of the target, the user's own edits lie beside the agent's. */
+async function isSharedCheckout({ repository }: Context, { gitDir }: Checkout, target: Target): Promise<boolean> {
+  return gitDir === repository.commonDir || (await currentBranch(repository, gitDir)) === target.ref;
+}
+
+async function decide(context: Context, turn: Turn, { notes }: Place, found: Found): Promise<TurnResult> {
+  const { options, records, subject } = turn;
+  const { land = false, runningSubagents = [] } = options;
+  const { root, target, work, unclear } = found;
+  const record = recordOf(turn, found);
+  const unclearNames = naming("These changed while the agent's commands ran, and may not be its work", unclear);
+  if (!land && records.lastTurn(record).passed === work.onTarget) return IDLE;
+  const listed = async (): Promise<string> => {
+    const added = (await work.changes()).filter(({ before }) => before === null).map((change) => change.path);
+    return `${unclearNames} ${naming("New files", added)}`;
+  };
+  if (land && subject === undefined) return unfinished(turn, found, await listed());
+  const hold = (why: string): TurnResult => ({
+    status: "held",
+    forUser: forUser(`the work in ${root} is held for you.`, why, `To land it, run ${landCommand(found, subject)}.`),
+  });
+  if (land && unclear.length > 0) return hold(await listed());
+  const isRunning = (author: string | undefined): boolean =>
+    author !== options.subagent && runningSubagents.includes(author ?? "");
+  if (land && notes.some((note) => note.kind === "edit" && isRunning(note.subagent)))
+    return hold(`A subagent that edits there is still running. ${(await listed()).trim()}`);
+
+  const result = await landWork(context, undefined, {
+    only: found.only?.map((file) => path.join(root, file)),
+    dryRun: !land,
+    unattended: land,
+    defaultMessage: subject,
+    signal: context.signal,
+  });
+  const { error, commit, warnings = [] } = result;
+  const details = [naming("New files", await newFiles(context, result)), unclearNames, ...warnings]
+    .filter(Boolean)
+    .join(" ");
+  if (error?.code === "HELD_FOR_REVIEW") return { ...hold(`${listProblems(error)} ${details}`), result };
+  if (error) return fail(turn, found, { error, work: work.tree, isAgents: isAgentsToFix(error), result, details });
+  records.saveTurn(record, { passed: work.onTarget, timesSentBack: 0 });
+  const hasChecks = result.checks?.some(({ status }) => status === "passed");
+  const passed = hasChecks ? "passed its checks" : "passed, though no check ran";
+  const verdict = commit
+    ? `landed ${commit.slice(0, 7)} on ${target}.`
+    : land
+      ? `${target} has the work in ${root} already.`
+      : `the work in ${root} ${passed}. To land it on ${target}, run ${landCommand(found)}.`;
+  return { status: commit ? "landed" : "passed", result, forUser: forUser(verdict, details) };
+}
+
+/** An agent that never heard the rule cannot have followed it, so it is sent back with the rule, once. */
+function unfinished(turn: Turn, found: Found, details: string): TurnResult {
+  const { records, options, state } = turn;
+  const record = recordOf(turn, found);
+  records.saveTurn(record, { ...records.lastTurn(record), timesSentBack: 0 });
+  if (!state.knowsRule) {
+    records.update(options.subagent, { knowsRule: true });
+    return { status: "unfinished", forAgent: RULE_REMINDER };
+  }
+  const verdict = `the agent has not said that its work in ${found.root} is finished, so nothing was checked or landed.`;
+  return {
+    status: "unfinished",
+    forUser: forUser(verdict, details, `To land it as it is, run ${landCommand(found)}.`),
+  };
+}
+
+interface Failure {
+  error: ErrorReport;
+  /** Names what failed. The agent is sent back only once for it. */
+  work: string;
+  isAgents: boolean;
+  result?: ExecutionResult;
+  details?: string;
+}
+
+function fail(turn: Turn, described: Described, { error, work, isAgents, result, details }: Failure): TurnResult {
+  const { records, options, state } = turn;
+  const record = recordOf(turn, described);
+  const last = records.lastTurn(record);
+  const { toldAt = Infinity } = last;
+  const times = (state.promptedAt ?? 0) > toldAt || Date.now() - toldAt > NEW_ROUND_MS ? 0 : last.timesSentBack;
+  const isSent = isAgents && last.sentBack !== work && times < MOST_TIMES_SENT_BACK;
+  records.saveTurn(
+    record,
+    isSent
+      ? { sentBack: work, timesSentBack: times + 1 }
+      : { sentBack: last.sentBack, timesSentBack: times, toldAt: Date.now() },
+  );
+  const told = forUser(
+    `the work in ${described.root} ${options.land ? "has not landed" : "cannot land yet"}.`,
+    error.message,
+    isSent ? "The agent was sent back to fix it." : !isCheckFailure(error) && error.hint,
+    result && `See \`git mfc show ${result.planId}\`.`,
+    details,
+  );
+  const forAgent = isSent ? reasonFor(error, described, options.land ?? false) : undefined;
+  return { status: "failed", result, forAgent, forUser: told };
+}
+
+/** For a reply that asks to land, from a worktree where the session has not edited. Its work may be someone else's. */
+export async function mentionOthersWork(context: Context, { subject }: Turn, checkout: Checkout): Promise<TurnResult> {
+  try {
+    const target = await targetOf(context, checkout);
+    if (await isSharedCheckout(context, checkout, target)) return IDLE;
+    if (!(await unlandedWork(context, checkout, undefined))) return IDLE;
+    const command = landCommand({ root: checkout.root, target: target.name, only: undefined }, subject);
+    const verdict = `the work in ${checkout.root} was left alone, since this session is not known to have made it.`;
+    return { ...IDLE, forUser: forUser(verdict, `If it should land, run ${command}.`) };
+  } catch {
+    // Whatever is wrong with someone else's worktree must not hide what became of the agent's own.
+    return IDLE;
+  }
+}
+
+function recordOf({ options }: Turn, { root }: Described): Subject {
+  return { file: root, subagent: options.subagent };
+}
+
+/** A file that was only moved is not new. */
+async function newFiles({ plans }: Context, { planId, diffstat = [] }: ExecutionResult): Promise<string[]> {
+  const moved = new Set(diffstat.filter(({ from }) => from !== undefined).map((stat) => stat.path));
+  const { files = [] } = (await plans.loadIfSound(planId)) ?? {};
+  return files.filter((file) => file.operation === "create" && !moved.has(file.path)).map((file) => file.path);
+}

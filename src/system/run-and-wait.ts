@@ -1,0 +1,18 @@
+/**
+ * Runs a program to its end, and gives its output, or `undefined` if it fails. This is for the hooks that run at each of
+ * an agent's edits: most of them start no program, so Node's module for that is loaded only here.
+ */
+export function runAndWait(
+  program: string,
+  args: string[],
+  options: { cwd: string; env: NodeJS.ProcessEnv; timeout: number },
+): string | undefined {
+  const { spawnSync } = process.getBuiltinModule("node:child_process");
+  const { status, stdout } = spawnSync(program, args, {
+    ...options,
+    encoding: "utf8",
+    maxBuffer: Infinity,
+    stdio: ["ignore", "pipe", "ignore"],
+  });
+  return status === 0 ? stdout : undefined;
+}
