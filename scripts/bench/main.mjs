@@ -14,6 +14,7 @@ import { queue } from "./queue.mjs";
 import { describeMachine, judge, toMarkdown } from "./report.mjs";
 import { generated, given } from "./repositories.mjs";
 import { race } from "./timing.mjs";
+import { turn } from "./turn.mjs";
 import { typecheck, warm } from "./typecheck.mjs";
 import { isolateEnvironment } from "../lib/sandbox.mjs";
 
@@ -35,6 +36,7 @@ const SCENARIOS = {
   typecheck: { run: typecheck, once: true },
   warm: { run: warm, once: true },
   hook: { run: hook },
+  turn: { run: turn },
   rollback: { run: rollback },
   events: { run: events, once: true },
 };

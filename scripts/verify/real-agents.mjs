@@ -10,7 +10,7 @@ import { text } from "node:stream/consumers";
 import { promisify } from "node:util";
 import { isolateEnvironment, Sandbox } from "../lib/sandbox.mjs";
 import { CLIENTS } from "./agents/clients.mjs";
-import { PROJECT, SCENES } from "./agents/scenes.mjs";
+import { DELEGATED, PROJECT, SCENES } from "./agents/scenes.mjs";
 
 const USAGE = `Usage: node scripts/verify/real-agents.mjs FOLDER [${Object.keys(CLIENTS).join(" | ")}]...
 In FOLDER, first run: npm install @anthropic-ai/claude-code @openai/codex @google/gemini-cli`;
@@ -33,19 +33,22 @@ assert.deepEqual(Object.keys(os.networkInterfaces()), ["lo"], "the agents must h
 
 const scratch = isolateEnvironment();
 
-/** Answers each request of the conversation with the next step. Gives the server, and what it was asked. */
-async function scriptedModel(client, steps) {
-  const requests = [];
-  const server = http.createServer(async (request, response) => {
+/** Answers each request with the next step of its conversation: the main agent's, or that of the subagent. */
+async function scriptedModel(client) {
+  const model = { conversations: [], replies: 0 };
+  model.server = http.createServer(async (request, response) => {
     const body = await text(request);
     if (request.method !== "POST") return response.writeHead(404).end();
-    const step = client.isTurn(JSON.parse(body)) ? steps[requests.push(body) - 1] : undefined;
-    step?.first?.();
+    const asked = JSON.parse(body);
+    const isDelegated = JSON.stringify(asked.messages?.[0] ?? "").includes(DELEGATED);
+    const { steps, requests } = model.conversations[isDelegated ? 1 : 0];
+    const step = client.isTurn(asked) ? steps[requests.push(body) - 1] : undefined;
+    await step?.first?.();
     response.writeHead(200, { "content-type": "text/event-stream" });
-    return response.end(client.reply(step ?? { say: "Nothing more." }, `step_${requests.length}`));
+    return response.end(client.reply(step ?? { say: "Nothing more." }, `step_${(model.replies += 1)}`));
   });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  return { server, requests, url: `http://127.0.0.1:${server.address().port}` };
+  await once(model.server.listen(0, "127.0.0.1"), "listening");
+  return Object.assign(model, { url: `http://127.0.0.1:${model.server.address().port}` });
 }
 
 async function runClient(name, args, options) {
@@ -58,22 +61,28 @@ async function runClient(name, args, options) {
 async function play(name, scene, place) {
   const client = CLIENTS[name];
   const repo = Sandbox.create(path.join(place, "shop"), PROJECT);
-  const { cwd, args = [], steps, verify } = scene.play(repo, name, client.tools);
-  const { server, requests, url } = await scriptedModel(client, steps);
+  const { cwd, prompts } = scene.play(repo, name, client.tools);
+  const model = await scriptedModel(client);
   const home = new Sandbox(path.join(place, "home"));
-  home.write({ ...client.files(url), ".gitconfig": new Sandbox(scratch).read(".gitconfig") });
-  const options = { cwd, env: { ...process.env, HOME: home.root, ...client.env(url) } };
+  home.write({ ...client.files(model.url), ".gitconfig": new Sandbox(scratch).read(".gitconfig") });
+  const options = { cwd, env: { ...process.env, HOME: home.root, ...client.env(model.url) } };
   try {
     if (client.addServer) await runClient(name, client.addServer, options);
-    const { stdout, stderr } = await runClient(name, [...client.args, ...args], options);
-    const said = `It printed: ${stdout}${stderr}`;
-    assert.equal(requests.length, steps.length, `The model was asked ${requests.length} times. ${said}`);
-    for (const [at, { hears }] of steps.entries())
-      assert.ok(!hears || hears.test(requests[at]), `The model did not hear ${hears}. ${said}`);
-    verify();
+    for (const { args = client.start ?? [], resumes, steps, delegated = [], verify } of prompts) {
+      model.conversations = [steps, delegated].map((list) => ({ steps: list, requests: [] }));
+      const { stdout, stderr } = await runClient(name, [...client.args, ...(resumes ? client.resume : args)], options);
+      for (const conversation of model.conversations) assertPlayed(conversation, `It printed: ${stdout}${stderr}`);
+      verify();
+    }
   } finally {
-    server.close().closeAllConnections();
+    model.server.close().closeAllConnections();
   }
+}
+
+function assertPlayed({ steps, requests }, said) {
+  assert.equal(requests.length, steps.length, `The model was asked ${requests.length} times. ${said}`);
+  for (const [at, { hears }] of steps.entries())
+    assert.ok(!hears || hears.test(requests[at]), `The model did not hear ${hears}. ${said}`);
 }
 
 for (const name of chosen.length > 0 ? chosen : Object.keys(CLIENTS)) {

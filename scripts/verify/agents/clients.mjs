@@ -6,11 +6,12 @@ const events = (list) => list.map((data) => `event: ${data.type}\ndata: ${JSON.s
 
 /**
  * A step is `{ say }` or `{ call }`, where `call` comes from one of the client's `tools`. `files` go in the home folder.
- * `isTurn` tells the conversation from side requests, such as one for a title.
+ * `start` is added to `args` for the first prompt, and `resume` for a further prompt in the same session. `isTurn` tells the conversation from side requests, such as one for a title.
  */
 export const CLIENTS = {
   claude: {
     args: ["-p", "go", "--permission-mode", "acceptEdits", "--allowedTools", "Bash", "mcp__mfc"],
+    resume: ["--continue"],
     env: (url) => ({
       ANTHROPIC_BASE_URL: url,
       ANTHROPIC_API_KEY: KEY,
@@ -23,6 +24,11 @@ export const CLIENTS = {
       read: (file) => ({ name: "Read", input: { file_path: file } }),
       create: (file, line) => ({ name: "Write", input: { file_path: file, content: `${line}\n` } }),
       replace: (file, old, line) => ({ name: "Edit", input: { file_path: file, old_string: old, new_string: line } }),
+      shell: (command) => ({ name: "Bash", input: { command } }),
+      delegate: (prompt, more) => ({
+        name: "Agent",
+        input: { description: "A part", prompt, subagent_type: "general-purpose", run_in_background: false, ...more },
+      }),
       mfc: (name, input) => ({ name: `mcp__mfc__${name}`, input }),
     },
     isTurn: (request) => request.tools?.length > 0,
@@ -50,7 +56,9 @@ export const CLIENTS = {
   },
 
   codex: {
-    args: ["exec", "-s", "workspace-write", "--trust", "--dangerously-bypass-hook-trust", "go"],
+    args: ["exec", "-s", "workspace-write", "--trust", "--dangerously-bypass-hook-trust"],
+    start: ["go"],
+    resume: ["resume", "--last", "go"],
     env: () => ({ SCRIPTED_KEY: KEY }),
     files: (url) => ({
       ".codex/config.toml": `model_provider = "scripted"
@@ -64,6 +72,7 @@ mcp_servers.mfc = { command = "git-mfc", args = ["mcp"], default_tools_approval_
     tools: {
       create: (file, line) => patch(`*** Add File: ${file}\n+${line}`),
       replace: (file, old, line) => patch(`*** Update File: ${file}\n@@\n-${old}\n+${line}`),
+      shell: (cmd) => `text(await tools.exec_command(${JSON.stringify({ cmd })}))`,
       mfc: (name, input) => `text(await tools.mcp__mfc__${name}(${JSON.stringify(input)}))`,
     },
     isTurn: () => true,
@@ -81,6 +90,7 @@ mcp_servers.mfc = { command = "git-mfc", args = ["mcp"], default_tools_approval_
 
   gemini: {
     args: ["-p", "go", "-m", "gemini-2.5-pro", "--approval-mode", "yolo"],
+    resume: ["--resume", "latest"],
     env: (url) => ({ GOOGLE_GEMINI_BASE_URL: url, GEMINI_API_KEY: KEY, GEMINI_CLI_TRUST_WORKSPACE: "true" }),
     files: () => ({
       ".gemini/settings.json": JSON.stringify({
@@ -97,6 +107,7 @@ mcp_servers.mfc = { command = "git-mfc", args = ["mcp"], default_tools_approval_
         name: "replace",
         args: { file_path: file, instruction: "Correct it.", old_string: old, new_string: line },
       }),
+      shell: (command) => ({ name: "run_shell_command", args: { command } }),
       mfc: (name, args) => ({ name: `mcp_mfc_${name}`, args }),
     },
     isTurn: (request) => request.tools?.length > 0,
