@@ -1,9 +1,10 @@
 // Commits that a source has, and that the target lacks, but that are not the source's work.
 
-import { required } from "../../base/collections.js";
+import { required, unique } from "../../base/collections.js";
 import { shellWords } from "../../base/text.js";
 import type { Context } from "../../engine/repo/context.js";
 import { Git } from "../../git/exec/git.js";
+import { addLine, changedLinesOf, sharedPart, type ChangedLines } from "../../git/objects/changed-lines.js";
 import { localNameOf } from "../../git/refs/branches.js";
 import { graphLacking, reachableIn, tipsAmong, type CommitGraph } from "../../git/refs/commit-graph.js";
 import { commitsLacking, type PastCommit } from "../../git/refs/history.js";
@@ -14,7 +15,6 @@ import { MfcError } from "../../model/errors/errors.js";
 import type { Source } from "../source.js";
 import type { Taken } from "../take.js";
 import { isLongLived } from "../targets/overview.js";
-import { unlandedCommits } from "./landed-commits.js";
 
 /** Those of `commits` that were once on the target, by how they left it. */
 export interface FormerCommits {
@@ -114,7 +114,7 @@ function firstParents(graph: CommitGraph, head: string): Set<string> {
   return chain;
 }
 
-/** The commits among `own` that a rebase made from unlanded ones that the source began with. */
+/** The copies, among `own`, that a rebase made of commits that the source began with, if they would change the target. */
 export async function copiesOfInherited(
   context: Context,
   { route }: Taken,
@@ -124,16 +124,23 @@ export async function copiesOfInherited(
   const { record } = route;
   const { git } = context.repository;
   if (record?.forkPoint === undefined || route.isLongLived || own.length === 0) return undefined;
-  if (
-    (record.forkWasOnTarget && record.target === route.target.name) ||
-    (await resolveCommit(git, record.forkPoint)) === null
-  )
-    return undefined;
+  if (record.forkPoint === tip || (await resolveCommit(git, record.forkPoint)) === null) return undefined;
+  const label = ({ author, message }: PastCommit): string => `${author.email} ${author.date} ${message}`;
   const originals = await commitsLacking(git, [tip], record.forkPoint);
-  const sameness = ({ author, message }: PastCommit): string => `${author.email} ${author.date} ${message}`;
-  const copies = own.filter((one) => originals.some((original) => sameness(original) === sameness(one)));
-  if (copies.length === 0 || (await unlandedCommits(context, record.forkPoint, tip)).length === 0) return undefined;
-  return { from: record.target, commits: new Set(copies.map(({ commit }) => commit)) };
+  const pairs = own.flatMap((copy) =>
+    originals.filter((one) => label(one) === label(copy)).map((one) => [copy.commit, one.commit] as const),
+  );
+  if (pairs.length === 0) return undefined;
+  const lines = await changedLinesOf(git, unique(pairs.flat()));
+  const linesOf = (commit: string): ChangedLines => lines.get(commit) ?? new Map();
+  const copies = new Set(
+    pairs.filter(([copy, one]) => sharedPart(linesOf(copy), linesOf(one)) !== "none").map(([copy]) => copy),
+  );
+  const together: ChangedLines = new Map();
+  for (const copy of copies) for (const [line, count] of linesOf(copy)) addLine(together, line, count);
+  return together.size === 0
+    ? undefined
+    : { from: record.target === route.target.name ? undefined : record.target, commits: copies };
 }
 
 export function inheritedRefusal(

@@ -1,6 +1,6 @@
 // Which of a source's commits have reached a target in another form, such as a squash.
 
-import { getOrCreate, required, unique } from "../../base/collections.js";
+import { getOrCreate, unique } from "../../base/collections.js";
 import type { Context } from "../../engine/repo/context.js";
 import { pathspecs } from "../../git/exec/git.js";
 import { addLine, changedLines, changedLinesOf, type ChangedLines } from "../../git/objects/changed-lines.js";
@@ -80,7 +80,7 @@ async function arrivedElsewhere(
 ): Promise<Arrival[]> {
   const { git } = repository;
   let landed = broughtBy(known);
-  const open = [...reachableIn(graph, [head])].filter((commit) => !landed.has(commit));
+  const open = [...graph.keys()].filter((commit) => !landed.has(commit));
   if (open.length === 0 || graph.get([...graph.keys()][0] ?? "")?.[0] === tip) return [];
   const input = `${open.join("\n")}\n`;
   const paths = unique(
@@ -121,10 +121,13 @@ async function arrivedElsewhere(
     found.push({ commit: candidate, before: `${candidate}~`, brought: landed, notes: [] });
     return true;
   };
-  const since: ChangedLines = new Map();
-  for (const commit of [...graph.keys()].filter((one) => theirs.has(one))) {
-    for (const [line, count] of required(theirs.get(commit))) addLine(since, line, count);
-    if (await hasArrived(commit, since)) since.clear();
+  // Besides the source's own line of commits, the graph has those that it has amended.
+  for (const end of tipsAmong(graph, new Set(open))) {
+    const [line, since] = [reachableIn(graph, [end]), new Map<string, number>()];
+    for (const commit of open.filter((one) => line.has(one) && !landed.has(one))) {
+      for (const [text, count] of theirs.get(commit) ?? []) addLine(since, text, count);
+      if (await hasArrived(commit, since)) since.clear();
+    }
   }
   // What was done in a merge, to resolve a conflict, shows only in the whole.
   const shared = hasMerges(graph) && !landed.has(head) ? await mergeBase(git, head, tip) : null;
