@@ -1,4 +1,4 @@
-// What the first release left on users' disks must open whole in every later one.
+// What each release left on users' disks must open whole in every later one.
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
@@ -7,9 +7,9 @@ import { gitFails, gitPasses } from "../support/hooks.js";
 import { edit, plan, Repo, scratchFolder, sha256, test } from "../support/repo.js";
 import { restoreScene } from "../support/stored-scene.js";
 
-function restore(name) {
+function restore(name, release = "format-1") {
   const box = scratchFolder();
-  restoreScene(fs.readFileSync(new URL(`../fixtures/format-1/${name}.json`, import.meta.url), "utf8"), box);
+  restoreScene(fs.readFileSync(new URL(`../fixtures/${release}/${name}.json`, import.meta.url), "utf8"), box);
   return new Repo(path.join(box, "repo"));
 }
 
@@ -119,6 +119,27 @@ test("a landing that was killed after its commit is recorded as completed", asyn
   const [{ status, commit }] = (await (await repo.open()).recover()).recovered;
   assert.deepEqual([status, commit, repo.snapshot(), repo.leftovers()], ["completed", repo.head(), before, []]);
   assert.deepEqual([repo.read("a.txt"), repo.status()], ["ALPHA\nuncommitted\n", ""]);
+});
+
+test("worktrees with no record land their own work on their own targets, after a kill or a move that failed too", async () => {
+  const repo = restore("worktrees", "format-1-land");
+  const repository = await repo.open();
+  for (const record of stored(repo, "plans").filter(({ status }) => status === "completed"))
+    assertHolds(await repository.show(record.planId), record);
+  assert.equal(stored(repo, "sources").length, 2);
+  repo.write({ "../unmoved/n": "3\n" });
+  const landings = [];
+  for (const name of ["fix", "child", "unmoved", "killed"]) {
+    const { branch, filesChanged, error } = await (await new Repo(repo.beside(name)).open()).land();
+    landings.push(error?.message ?? `${filesChanged} on ${branch}`);
+  }
+  assert.deepEqual(landings, ["fix on develop", "api on main", "n on main", "k on main"]);
+  assert.deepEqual(
+    [repo.read("api"), repo.read("n"), repo.leftovers(), stored(repo, "sources")],
+    ["v2\n", "3\n", [], []],
+  );
+  assert.deepEqual((await repository.status()).queue, []);
+  assert.deepEqual((await (await new Repo(repo.beside("parent")).open()).undo()).error?.code, "MERGE_CONFLICT");
 });
 
 test.run();

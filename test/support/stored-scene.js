@@ -5,9 +5,9 @@ import fs from "node:fs";
 import path from "node:path";
 
 const PLACE = "{{BOX}}";
-/** Objects are stored apart. The rest is not part of any format: caches, reflogs and what the test tools leave. */
-const LEFT_OUT =
-  /^(steps|calls)$|\/\.git\/(objects|mfc\/(cache|worktrees|events))$|\/\.git\/(.*\/)?(logs|COMMIT_EDITMSG)$/;
+/** Objects are stored apart. The rest is not part of any format: caches, and what the test tools leave. */
+const LEFT_OUT = /^(steps|calls)$|\/\.git\/(objects|mfc\/(cache|worktrees|events))$|\/\.git\/(.*\/)?COMMIT_EDITMSG$/;
+const REFLOGS = /\/\.git\/(.*\/)?logs$/;
 const INDEX = /\/\.git\/(.*\/)?index$/;
 
 const gitIn = (box, args, { input, index } = {}) =>
@@ -19,7 +19,7 @@ const gitIn = (box, args, { input, index } = {}) =>
   });
 
 /** `box` holds the repository `repo`, and any linked worktrees. */
-export function storeScene(box) {
+export function storeScene(box, { withReflogs = false } = {}) {
   const objects = {};
   for (const line of gitIn(box, ["cat-file", "--batch-all-objects", "--batch-check"]).trimEnd().split("\n")) {
     const [id, type] = line.split(" ");
@@ -28,7 +28,7 @@ export function storeScene(box) {
   const files = {};
   const firstNames = new Map();
   const visit = (name) => {
-    if (LEFT_OUT.test(name)) return;
+    if (LEFT_OUT.test(name) || (!withReflogs && REFLOGS.test(name))) return;
     const file = path.join(box, name);
     const stat = fs.lstatSync(file);
     if (stat.isDirectory()) {

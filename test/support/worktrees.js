@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { Repo, SIMPLE } from "./repo.js";
 
 /** A worktree from `start`, with `files` written and not committed. */
@@ -39,4 +40,27 @@ export async function inWorktree(repo, command, source = SIMPLE) {
   const result = await repo.apply(source, { dryRun: true, checks: [command] });
   assert.equal(result.status, "completed", JSON.stringify(result.error));
   return result.checks.at(-1).output.trim();
+}
+
+/** A worktree from `start --branch`, with `files` committed. */
+export async function startOn(repo, name, branch, files) {
+  const worktree = new Repo((await (await repo.open()).start(name, { branch })).path);
+  if (files) worktree.commit(files, `Work of ${name}`);
+  return worktree;
+}
+
+/** Lands with one check, and calls `act` as that begins. */
+export async function landWhile(from, act, options) {
+  const repository = await from.open();
+  const stop = repository.on("check:started", () => (stop(), act()));
+  return repository.land(undefined, { ...options, checks: ["true"] });
+}
+
+export const filesOn = (repo, branch) => repo.git("ls-tree", "-r", "--name-only", branch).split("\n");
+
+/** Runs the command of an error's hint that begins with `start`. */
+export function followHint(place, { error }, start) {
+  const command = new RegExp(`\`(${start}[^\`]*)\``).exec(error.hint)?.[1];
+  assert.ok(command, error.hint);
+  execFileSync("sh", ["-c", command], { cwd: place.root, stdio: "pipe" });
 }

@@ -88,7 +88,7 @@ async function land(world, agent, open) {
   const taken = { lines: world.linesIn(agent), gone: new Set(agent.gone) };
   let before = world.branches();
   let held = taken.lines;
-  let second;
+  const later = [];
   const isDisturbed = world.random() < 0.4;
   let hasDisturbed = false;
   mfc.on("check:started", () => {
@@ -105,7 +105,7 @@ async function land(world, agent, open) {
     if (who === "agent") agentStep(world, agent, DURING_CHECK);
     if (who === "again") {
       world[world.pick(["write", "erase"])](agent);
-      second = open(agent.box.root).then((again) => outcomeOf(again.land(undefined, { message: "again" })));
+      later.push(open(agent.box.root).then((again) => outcomeOf(again.land(undefined, { message: "again" }))));
     }
     if (who === "deletion") {
       world.git(world.user, "worktree", "remove", "--force", agent.box.root);
@@ -117,7 +117,7 @@ async function land(world, agent, open) {
   world.tell(`${agent.name} lands ${JSON.stringify(options)}${isNamed ? " by name" : ""}`);
   const checks = isDisturbed ? ["true"] : [];
   const result = await outcomeOf(mfc.land(isNamed ? agent.branch : undefined, { ...options, checks }));
-  const results = [result, ...(second ? [await second] : [])];
+  const results = [result, ...(await Promise.all(later))];
   for (const one of results)
     world.tell(
       `  → ${one.error?.code ?? (one.commit ? "landed" : "nothing")} ${one.error?.message ?? one.branch} ${one.warnings?.join(" ") ?? ""}`,
@@ -152,7 +152,7 @@ async function land(world, agent, open) {
     !agent.removed.has(line);
   for (const line of held.keys()) if (isUnlanded(line)) assert.ok(left.has(line) || now.has(line), `${line} is lost`);
   for (const line of agent.gone) assert.ok(!left.has(line), `${line} is back in ${agent.name}, which took it out`);
-  if (!result.error && !options.only && !options.committed && !second) {
+  if (!result.error && !options.only && !options.committed && later.length === 0) {
     for (const line of taken.lines.keys()) if (isUnlanded(line)) assert.ok(now.has(line), `${line} has not landed`);
     for (const line of taken.gone) assert.ok(!now.has(line), `the removal of ${line} has not landed`);
   }

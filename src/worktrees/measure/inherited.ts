@@ -99,7 +99,7 @@ export async function findInherited(
       shared = shared.filter(
         (commit) =>
           onFirstParents.has(commit) &&
-          reflog.some((entry) => entry.commit === commit && (madeItsCommit(entry) || /^rebase/.test(entry.message))),
+          reflog.some((entry) => entry.commit === commit && (madeItsCommit(entry) || entry.message.startsWith("rebase"))),
       );
     }
     if (shared.length > 0)

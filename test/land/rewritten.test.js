@@ -1,0 +1,171 @@
+// Work that has landed, or is being checked, and that its owner or the target's then rewrites.
+import assert from "node:assert/strict";
+import { makeRepo, test } from "../support/repo.js";
+import {
+  filesOn,
+  followHint,
+  land,
+  landsFrom,
+  landWhile,
+  refusesFrom,
+  startIn,
+  startOn,
+} from "../support/worktrees.js";
+
+const FIRST = { feature: "good\nDEBUG\n", debug: "d\n" };
+const CORRECTION = { feature: "good\n", debug: null };
+const state = (repo) => [repo.read("feature"), repo.read("debug")];
+const amend = (place, files) => (
+  place.write(files),
+  place.git("add", "-A"),
+  place.git("commit", "-q", "--amend", "--no-edit")
+);
+
+async function scene() {
+  const repo = makeRepo({ base: "" });
+  return { repo, worktree: await startIn(repo, "w", FIRST) };
+}
+
+test("an amend of a landed commit lands as a correction", async () => {
+  const { repo, worktree } = await scene();
+  await landsFrom(worktree);
+  amend(worktree, CORRECTION);
+  await landsFrom(worktree);
+  assert.deepEqual(
+    [state(repo), state(worktree)],
+    [
+      ["good\n", null],
+      ["good\n", null],
+    ],
+  );
+});
+
+test.slow(
+  "so does a fixup, an amend during the check, an amend after a squash by hand, and a second land",
+  async () => {
+    const ways = {
+      async fixup({ worktree }) {
+        await landsFrom(worktree);
+        worktree.commit(CORRECTION, `fixup! ${worktree.head()}`);
+        worktree.git("-c", "sequence.editor=true", "rebase", "-q", "-i", "--autosquash", "HEAD~2");
+      },
+      async during({ worktree }) {
+        worktree.commit();
+        await landWhile(worktree, () => amend(worktree, CORRECTION));
+      },
+      squashed({ repo, worktree }) {
+        worktree.commit();
+        repo.git("merge", "-q", "--squash", "w");
+        repo.commit({}, "Squashed");
+        amend(worktree, CORRECTION);
+      },
+      async twice({ worktree }) {
+        const later = [];
+        await landWhile(worktree, () => (worktree.write(CORRECTION), later.push(land(worktree))));
+        assert.equal((await later[0]).error, undefined);
+      },
+    };
+    for (const [name, rewrite] of Object.entries(ways)) {
+      const { repo, worktree } = await scene();
+      await rewrite({ repo, worktree });
+      assert.equal((await land(worktree)).error, undefined, name);
+      assert.deepEqual([state(repo), worktree.head(), worktree.status()], [["good\n", null], repo.head(), ""], name);
+    }
+  },
+);
+
+test.slow("a stash, a reset or a deleted worktree during the check takes nothing back", async () => {
+  const ways = {
+    stash: ({ worktree }) => worktree.git("stash", "-qu"),
+    "stash of one file": ({ worktree }) => worktree.git("stash", "push", "-qu", "debug"),
+    reset: ({ worktree }) => (worktree.git("add", "-A"), worktree.git("reset", "-q", "--hard")),
+    deleted({ repo, worktree }) {
+      repo.git("worktree", "remove", "--force", worktree.root);
+      repo.git("worktree", "add", "-q", worktree.root, "w");
+    },
+  };
+  for (const [name, act] of Object.entries(ways)) {
+    const { repo, worktree } = await scene();
+    assert.ok((await landWhile(worktree, () => act({ repo, worktree }))).commit, name);
+    worktree.write({ more: "" });
+    await landsFrom(worktree);
+    assert.deepEqual(filesOn(repo, "main"), ["base", "debug", "feature", "more"], name);
+    assert.equal(worktree.status(), "", name);
+  }
+});
+
+test.slow("the target's own edits do not land once they have been stashed", async () => {
+  const repo = makeRepo({ base: "" });
+  repo.write(FIRST);
+  const { error } = await landWhile(repo, () => repo.git("stash", "-qu"));
+  assert.deepEqual([error?.code, filesOn(repo, "main"), repo.status()], ["UNCOMMITTED_CHANGES", ["base"], ""]);
+});
+
+test.slow("after a reset, work that has only a part of what landed is refused, with a way out", async () => {
+  const { repo, worktree } = await scene();
+  await landsFrom(worktree);
+  worktree.git("reset", "-q", "HEAD~");
+  worktree.write(CORRECTION);
+  followHint(worktree, await refusesFrom(repo, worktree, "LANDED_BEFORE"), "git reset");
+  await landsFrom(worktree);
+  assert.deepEqual(state(repo), ["good\n", null]);
+});
+
+test.slow("what was amended off the target does not come back, also through a rebase", async () => {
+  const repo = makeRepo({ base: "" });
+  repo.commit({ key: "secret\n", other: "o\n" }, "Add");
+  const started = await startOn(repo, "started", "main", { one: "" });
+  const rebased = await startOn(repo, "rebased", "main", { three: "" });
+  repo.git("branch", "plain");
+  amend(repo, { key: null });
+  await landsFrom(started);
+  await landsFrom(await startIn(repo, "plain", { two: "" }));
+  rebased.git("rebase", "-q", "main");
+  followHint(rebased, await refusesFrom(repo, rebased, "INHERITED_COMMITS"), "git rebase");
+  await landsFrom(rebased);
+  assert.deepEqual(filesOn(repo, "main"), ["base", "one", "other", "three", "two"]);
+});
+
+test.slow("a branch that was squashed or rebased on a forge brings only what is newer", async () => {
+  for (const merge of [
+    ["merge", "-q", "--squash", "w"],
+    ["cherry-pick", "main..w"],
+  ]) {
+    const repo = makeRepo({ base: "" });
+    const worktree = await startOn(repo, "w", "main", { f: "f\n" });
+    worktree.commit({ g: "g\n", h: "h\n" });
+    repo.commit({ moved: "" });
+    repo.git(...merge);
+    repo.commit({ alongside: "" });
+    repo.commit({ f: null, alongside: null });
+    repo.git("branch", "copy", "w");
+    assert.equal((await land(repo, {}, "copy")).commit, undefined);
+    worktree.commit({ g: null }, "Drop g");
+    await landsFrom(worktree);
+    assert.deepEqual([filesOn(repo, "main"), repo.git("log", "-1", "--format=%s")], [["base", "h", "moved"], "Drop g"]);
+  }
+});
+
+test.slow("work that was reverted, or reset off the target, lands again only when asked", async () => {
+  const ways = {
+    reverted({ repo, worktree }) {
+      worktree.commit();
+      repo.git("merge", "-q", "--squash", "w");
+      repo.commit({}, "Squashed");
+      repo.git("revert", "--no-edit", "HEAD");
+    },
+    async reset({ repo, worktree }) {
+      await landsFrom(worktree);
+      repo.git("reset", "-q", "--hard", "HEAD~");
+    },
+  };
+  for (const takeBack of Object.values(ways)) {
+    const { repo, worktree } = await scene();
+    await takeBack({ repo, worktree });
+    assert.match((await refusesFrom(repo, worktree, "LANDED_BEFORE")).error.hint, /--again/);
+    await landsFrom(worktree, { again: true });
+    assert.deepEqual(state(repo), Object.values(FIRST));
+  }
+});
+
+test.run();

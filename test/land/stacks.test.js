@@ -1,0 +1,94 @@
+import assert from "node:assert/strict";
+import { makeRepo, Repo, test } from "../support/repo.js";
+import { filesOn, followHint, land, landsFrom, refusesFrom, startOn } from "../support/worktrees.js";
+
+async function stack() {
+  const repo = makeRepo({ base: "" });
+  const parent = await startOn(repo, "parent", "main", { api: "v1\n", shim: "stopgap\n" });
+  const child = await startOn(repo, "child", "parent", { api: "v2\n", shim: null });
+  return { repo, parent, child };
+}
+
+test("a stack of three lands from the bottom, each with only its own work", async () => {
+  const { repo, child } = await stack();
+  const top = await startOn(repo, "top", "child", { api: "v3\n" });
+  await landsFrom(repo, { remove: true }, "parent");
+  const targets = async () =>
+    (await (await repo.open()).status()).worktrees.map(({ target, ahead }) => `${target} ${ahead}`);
+  assert.deepEqual(await targets(), ["main 1", "child 1"]);
+  await landsFrom(child);
+  assert.deepEqual([repo.read("api"), repo.read("shim")], ["v2\n", null]);
+  await landsFrom(top);
+  assert.deepEqual(
+    [repo.read("api"), repo.git("log", "-3", "--format=%s")],
+    ["v3\n", "Work of top\nWork of child\nWork of parent"],
+  );
+});
+
+test.slow("a child lands on its parent until that has landed, and does not take it to main", async () => {
+  const { repo, parent, child } = await stack();
+  await refusesFrom(repo, child, "INHERITED_COMMITS", { branch: "main" });
+  assert.equal((await landsFrom(child)).branch, "parent");
+  await landsFrom(parent);
+  child.write({ api: "v3\n" });
+  assert.deepEqual([(await landsFrom(child)).branch, repo.read("api")], ["main", "v3\n"]);
+});
+
+test.slow("a child that began after its parent's landing stays with the parent", async () => {
+  const { repo, parent } = await stack();
+  await landsFrom(parent);
+  assert.equal((await landsFrom(await startOn(repo, "late", "parent", { late: "" }))).branch, "parent");
+});
+
+test.slow("what the parent took out before it landed does not come back with the child", async () => {
+  const repo = makeRepo({ base: "" });
+  const parent = await startOn(repo, "parent", "main", { api: "v1\n", debug: "d\n" });
+  const child = await startOn(repo, "child", "parent", { ui: "u\n" });
+  parent.git("reset", "-q", "--hard", "main");
+  parent.commit({ api: "other\n" });
+  await landsFrom(parent);
+  await landsFrom(child);
+  assert.deepEqual([filesOn(repo, "main"), repo.read("api")], [["api", "base", "ui"], "other\n"]);
+});
+
+test.slow("a child follows a parent that was squashed by hand, or that git made", async () => {
+  const { repo, child } = await stack();
+  repo.git("merge", "-q", "--squash", "parent");
+  repo.commit();
+  repo.git("worktree", "add", "-q", "-b", "top", "../top", "child");
+  const top = new Repo(repo.beside("top"));
+  top.write({ api: "v3\n" });
+  assert.deepEqual([(await landsFrom(child)).branch, repo.read("shim")], ["main", null]);
+  assert.deepEqual([(await landsFrom(top)).branch, repo.read("api")], ["main", "v3\n"]);
+});
+
+test.slow("the work of a parent that was abandoned or undone does not land with the child", async () => {
+  const abandoned = await stack();
+  abandoned.repo.git("worktree", "remove", abandoned.parent.root);
+  abandoned.repo.git("branch", "-D", "parent");
+  await refusesFrom(abandoned.repo, abandoned.child, "INHERITED_COMMITS");
+
+  const { repo, parent, child } = await stack();
+  await landsFrom(parent);
+  await (await repo.open()).undo();
+  await refusesFrom(repo, child, "LANDED_BEFORE");
+  await refusesFrom(repo, child, "INHERITED_COMMITS", { again: true });
+});
+
+test.slow("a rebase does not make the parent's commits the child's", async () => {
+  const { repo, child } = await stack();
+  repo.commit({ other: "" });
+  child.git("rebase", "-q", "main");
+  await refusesFrom(repo, child, "INHERITED_COMMITS", { branch: "main" });
+});
+
+test.slow("the advice for a child's conflict replays only its own commits", async () => {
+  const { repo, parent, child } = await stack();
+  await landsFrom(parent);
+  repo.commit({ api: "theirs\n" });
+  const result = await land(child);
+  assert.throws(() => followHint(child, result, "cd "), /rebase --onto main/);
+  assert.equal(child.status(), "UU api\nD  shim");
+});
+
+test.run();
