@@ -11,6 +11,7 @@ import { allQueueFolders, liveTickets, ticketFiles } from "../store/tickets.js";
 import { sweepHistories } from "../store/worktree-history.js";
 import { sweepNotes } from "../worktrees/notes.js";
 import { pruneRecords } from "../worktrees/record.js";
+import { sweepDrafts } from "../worktrees/stored-files.js";
 
 export interface GcResult {
   worktreesRemoved: number;
@@ -34,6 +35,7 @@ export async function collectGarbage(context: Context, keepDays: number): Promis
   sweepHistories(repository.stateDir, keepDays);
 
   const cutOff = Date.now() - keepDays * 86_400_000;
+  sweepDrafts(repository);
   await pruneRecords(context);
   await sweepNotes(context, cutOff);
   let plansRemoved = 0;

@@ -5,6 +5,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { linkOrCopy } from "../system/files.js";
 import { ifPresent, tolerate } from "../system/plain-files.js";
+import { share } from "../system/shared-files.js";
 
 const ID_FILE = "mfc-id";
 
@@ -19,6 +20,7 @@ export function worktreeId(gitDir: string): string {
   const id = randomBytes(8).toString("hex");
   const draft = path.join(gitDir, `${ID_FILE}.${id}`);
   fs.writeFileSync(draft, id);
+  share(draft);
   // Of two processes that meet a worktree at once, the first gives the id.
   tolerate(["EEXIST"], () => linkOrCopy(draft, path.join(gitDir, ID_FILE)));
   fs.rmSync(draft);

@@ -48,9 +48,8 @@ export async function syncToDisk(targets: Iterable<string>): Promise<void> {
   });
 }
 
-/** After a crash or a power cut, `file` holds its old or its new content. The caller keeps other writers out. */
-export async function writeDurably(file: string, content: string): Promise<void> {
-  const partial = `${file}.partial`;
+/** After a crash or a power cut, `file` holds its old or its new content. The caller keeps other writers out of `partial`. */
+export async function writeDurably(file: string, content: string, partial = `${file}.partial`): Promise<void> {
   makeSharedFolder(path.dirname(file));
   try {
     fs.writeFileSync(partial, content);

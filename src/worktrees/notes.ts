@@ -10,10 +10,10 @@ import { pinCommit, resolveRef, unpinCommit } from "../git/refs/refs.js";
 import type { GitRepository } from "../git/repository.js";
 import { Claim } from "../store/claims.js";
 import { isIdLike } from "../store/ids.js";
-import { writeDurably } from "../system/files.js";
 import { ifPresent, lstat } from "../system/plain-files.js";
+import { makeSharedFolder } from "../system/shared-files.js";
 import { readRecords } from "./record.js";
-import { readStoredFile, readStoredFolder } from "./stored-files.js";
+import { readStoredFile, readStoredFolder, writeStoredFile } from "./stored-files.js";
 
 const FORMAT = 1;
 
@@ -46,7 +46,7 @@ function noteFile({ stateDir }: GitRepository, folder: string, planId: string): 
 }
 
 export function saveNote(repository: GitRepository, note: SourceNote): Promise<void> {
-  return writeDurably(noteFile(repository, OPEN, note.planId), JSON.stringify({ format: FORMAT, ...note }));
+  return writeStoredFile(repository, noteFile(repository, OPEN, note.planId), { format: FORMAT, ...note });
 }
 
 export async function openNote(repository: GitRepository, git: Git, note: SourceNote): Promise<void> {
@@ -76,10 +76,10 @@ export async function closeNote(repository: GitRepository, planId: string, hasLa
   const file = noteFile(repository, OPEN, planId);
   if (lstat(file)) await unpinCommit(repository, `${OPEN}/${planId}`);
   if (hasLanded) {
-    fs.mkdirSync(path.join(repository.stateDir, CLOSED), { recursive: true });
+    makeSharedFolder(path.join(repository.stateDir, CLOSED));
     ifPresent(() => fs.renameSync(file, noteFile(repository, CLOSED, planId)));
   }
-  for (const name of [`${file}.partial`, file]) fs.rmSync(name, { force: true });
+  fs.rmSync(file, { force: true });
 }
 
 /** Closes those of the notes whose plan has ended: all of them, or only those that did not land. */

@@ -6,12 +6,11 @@ import path from "node:path";
 import * as z from "zod";
 import type { Context } from "../engine/repo/context.js";
 import { listBranches } from "../git/refs/branches.js";
-import { createdFrom, formerNames, readReflog, type ReflogEntry } from "../git/refs/reflog.js";
+import { createdFrom, formerNames, readAllReflogs, type ReflogEntry } from "../git/refs/reflog.js";
 import { linkedGitFolders, type GitRepository } from "../git/repository.js";
 import { knownWorktreeId } from "../store/worktree-ids.js";
-import { writeDurably } from "../system/files.js";
 import { lstat } from "../system/plain-files.js";
-import { readStoredFolder } from "./stored-files.js";
+import { readStoredFolder, writeStoredFile } from "./stored-files.js";
 
 const FORMAT = 1;
 
@@ -61,10 +60,8 @@ export function readRecords(repository: GitRepository): WorkRecord[] {
 }
 
 export function saveRecord(repository: GitRepository, record: WorkRecord): Promise<void> {
-  return writeDurably(
-    recordFile(repository, record.id),
-    JSON.stringify({ format: FORMAT, ...record, savedAt: Date.now() }),
-  );
+  const stored = { format: FORMAT, ...record, savedAt: Date.now() };
+  return writeStoredFile(repository, recordFile(repository, record.id), stored);
 }
 
 /** Saves a record that was worked out, unless another process has saved it meanwhile, perhaps knowing more. */
@@ -98,7 +95,7 @@ export async function pruneRecords({ repository, session }: Context): Promise<vo
     (branch !== undefined && local.has(branch)) || (worktree !== undefined && worktrees.has(worktree));
   const kept = new Set(records.filter(isThere));
   if (kept.size === records.length) return;
-  const renamed = formerNames(await readReflog(repository.git, "--branches"));
+  const renamed = formerNames(await readAllReflogs(repository.git));
   for (const record of records) if (renamed.includes(record.branch ?? "")) kept.add(record);
   for (const { parent } of kept) for (const record of records) if (record.id === parent?.id) kept.add(record);
   for (const record of records) if (!kept.has(record)) fs.rmSync(recordFile(repository, record.id), { force: true });

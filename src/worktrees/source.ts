@@ -62,8 +62,8 @@ async function sourceAt({ repository }: Context, current: TargetState): Promise<
   const { target, checkout } = current;
   const isOnBranch = !checkout || !isDetached(target);
   const [reflog, headLog] = await Promise.all([
-    isOnBranch ? readReflog(repository.git, target.ref) : [],
-    checkout ? readReflog(checkout.git, "HEAD") : [],
+    isOnBranch ? readReflog(repository, target.ref) : [],
+    checkout ? readReflog(repository, checkout) : [],
   ]);
   const facts = {
     ...current,

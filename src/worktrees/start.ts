@@ -42,7 +42,7 @@ export async function startWorktree(context: Context, name: string, options: Sta
   const git = context.repository.git.with({ hooks: true });
   await git.text(["branch", "--create-reflog", "--no-track", "--", name, tip]);
   try {
-    const created = creationOf(await readReflog(git, namedTarget(name).ref));
+    const created = creationOf(await readReflog(context.repository, namedTarget(name).ref));
     const record = { id: newId(), branch: name, created, isStarted: true };
     await recordTarget(context, overview, record, target, tip);
     await addWorktree(context, target, { root, branch: name, tip, isInUsualPlace: options.path === undefined });

@@ -1,7 +1,12 @@
+import fs from "node:fs";
 import path from "node:path";
 import * as z from "zod";
+import type { GitRepository } from "../git/repository.js";
 import { parseStored } from "../model/errors/stored.js";
-import { listFolder, readText } from "../system/plain-files.js";
+import { newId } from "../store/ids.js";
+import { writeDurably } from "../system/files.js";
+import { listFolder, lstat, readText } from "../system/plain-files.js";
+import { makeSharedFolder } from "../system/shared-files.js";
 
 export function readStoredFile<Value>(file: string, format: number, schema: z.ZodType<Value>): Value | undefined {
   const text = readText(file);
@@ -12,4 +17,20 @@ export function readStoredFile<Value>(file: string, format: number, schema: z.Zo
 export function readStoredFolder<Value>(folder: string, format: number, schema: z.ZodType<Value>): Value[] {
   const names = listFolder(folder).filter((name) => name.endsWith(".json"));
   return names.toSorted().flatMap((name) => readStoredFile(path.join(folder, name), format, schema) ?? []);
+}
+
+const DRAFTS = "drafts";
+
+/** Several processes may write one file at once. The last of them wins. */
+export function writeStoredFile({ stateDir }: GitRepository, file: string, value: { format: number }): Promise<void> {
+  makeSharedFolder(path.join(stateDir, DRAFTS));
+  return writeDurably(file, JSON.stringify(value), path.join(stateDir, DRAFTS, newId()));
+}
+
+/** Removes what killed writers have left. */
+export function sweepDrafts({ stateDir }: GitRepository): void {
+  for (const name of listFolder(path.join(stateDir, DRAFTS))) {
+    const file = path.join(stateDir, DRAFTS, name);
+    if ((lstat(file)?.mtimeMs ?? Infinity) < Date.now() - 86_400_000) fs.rmSync(file, { force: true });
+  }
 }

@@ -74,7 +74,7 @@ export async function setAsideNow(context: ConfiguredContext, taken: Taken, note
   const { source, work } = taken;
   if (!source.checkout || work.paths.length === 0) return [];
   const { checkout } = source;
-  const now = { ...source, headLog: await readReflog(checkout.git, "HEAD") };
+  const now = { ...source, headLog: await readReflog(context.repository, checkout) };
   const readTree = async (): Promise<string> =>
     (await readUncommitted(context, checkout, await resolveCommit(checkout.git, "HEAD"), work.paths)).tree;
   return (await changesSetAside(context, now, note, readTree)).map(({ path }) => path);

@@ -1,8 +1,9 @@
+import path from "node:path";
+import { lstat, readText, tolerate } from "../../system/plain-files.js";
 import { Git } from "../exec/git.js";
+import type { Checkout, GitRepository } from "../repository.js";
 
 export interface ReflogEntry {
-  /** The ref as git shows it: a branch's short name, or HEAD. */
-  ref: string;
   /** Where the ref stood afterwards. */
   commit: string;
   /** In seconds. */
@@ -10,13 +11,29 @@ export interface ReflogEntry {
   message: string;
 }
 
-/** The entries of a ref, or of all `--branches`, newest first. A ref that is gone, or that keeps no log, has none. */
-export async function readReflog(git: Git, ref: string): Promise<ReflogEntry[]> {
+/** The entries of a ref, or of a checkout's HEAD, newest first. A ref that is gone, or that keeps no log, has none. */
+export async function readReflog({ commonDir, git }: GitRepository, of: string | Checkout): Promise<ReflogEntry[]> {
+  const [ref, place] = typeof of === "string" ? [of, { gitDir: commonDir, git }] : ["HEAD", of];
+  if (lstat(path.join(commonDir, "reftable"))) return askGit(place.git, ref);
+  // A landing reads half a dozen, and to start git for each would take a tenth of its time.
+  const text = tolerate(["EISDIR"], () => readText(path.join(place.gitDir, "logs", ref))) ?? "";
+  return Array.from(text.matchAll(/^\w+ (?!0+ )(\w+) [^\t\n]*> (\d+) [+-]\d+\t?([^\n]*)$/gm), (match) => {
+    const [, commit = "", time, message = ""] = match;
+    return { commit, time: Number(time), message };
+  }).toReversed();
+}
+
+/** The entries of every branch, each with the branch's short name. */
+export function readAllReflogs(git: Git): Promise<(ReflogEntry & { branch: string })[]> {
+  return askGit(git, "--branches");
+}
+
+async function askGit(git: Git, refs: string): Promise<(ReflogEntry & { branch: string })[]> {
   const format = ["-z", "--no-show-signature", "--no-notes", "--date=unix", "--format=%H %gd %gs"];
-  const { stdout } = await git.attempt(["log", "--walk-reflogs", ...format, ref, "--"]);
+  const { stdout } = await git.attempt(["log", "--walk-reflogs", ...format, refs, "--"]);
   return Array.from(stdout.toString().matchAll(/(\w+) (\S+)@\{(\d+)\} ([^\0]*)\0/g), (match) => {
-    const [, commit = "", name = "", time, message = ""] = match;
-    return { ref: name, commit, time: Number(time), message };
+    const [, commit = "", branch = "", time, message = ""] = match;
+    return { branch, commit, time: Number(time), message };
   });
 }
 

@@ -3,7 +3,6 @@
 import { required, unique } from "../../base/collections.js";
 import { shellWords } from "../../base/text.js";
 import type { Context } from "../../engine/repo/context.js";
-import { Git } from "../../git/exec/git.js";
 import { addLine, changedLinesOf, sharedPart, type ChangedLines } from "../../git/objects/changed-lines.js";
 import { localNameOf } from "../../git/refs/branches.js";
 import { graphLacking, reachableIn, tipsAmong, type CommitGraph } from "../../git/refs/commit-graph.js";
@@ -11,6 +10,7 @@ import { commitsLacking, type PastCommit } from "../../git/refs/history.js";
 import { landedAsPlan, madeItsCommit, readReflog } from "../../git/refs/reflog.js";
 import { resolveCommit } from "../../git/refs/refs.js";
 import { branchTarget, type Target } from "../../git/refs/target.js";
+import type { GitRepository } from "../../git/repository.js";
 import { MfcError } from "../../model/errors/errors.js";
 import type { Source } from "../source.js";
 import type { Taken } from "../take.js";
@@ -25,14 +25,15 @@ export interface FormerCommits {
 }
 
 export async function formerCommits(
-  git: Git,
+  repository: GitRepository,
   target: Target,
   graph: CommitGraph,
   commits: string[],
 ): Promise<FormerCommits> {
   const former: FormerCommits = { rewritten: [], reset: [] };
   if (commits.length === 0) return former;
-  const reflog = await readReflog(git, target.ref);
+  const { git } = repository;
+  const reflog = await readReflog(repository, target.ref);
   const rewrites = reflog.flatMap((entry, at) => {
     const earlier = reflog[at + 1]?.commit;
     const onlyAdds =
@@ -94,12 +95,14 @@ export async function findInherited(
     const theirs = await graphLacking(git, [ref], ...tipsAmong(graph, foreign));
     let shared = [...foreign].filter((commit) => !theirs.has(commit));
     if (!isAbove) {
-      const reflog = await readReflog(git, ref);
+      const reflog = await readReflog(context.repository, ref);
       const onFirstParents = firstParents(graph, required(taken.work.head ?? undefined));
       shared = shared.filter(
         (commit) =>
           onFirstParents.has(commit) &&
-          reflog.some((entry) => entry.commit === commit && (madeItsCommit(entry) || entry.message.startsWith("rebase"))),
+          reflog.some(
+            (entry) => entry.commit === commit && (madeItsCommit(entry) || entry.message.startsWith("rebase")),
+          ),
       );
     }
     if (shared.length > 0)
@@ -118,13 +121,16 @@ function firstParents(graph: CommitGraph, head: string): Set<string> {
 export async function copiesOfInherited(
   context: Context,
   { route }: Taken,
+  graph: CommitGraph,
   own: PastCommit[],
   tip: string,
 ): Promise<Inheritance | undefined> {
   const { record } = route;
   const { git } = context.repository;
   if (record?.forkPoint === undefined || route.isLongLived || own.length === 0) return undefined;
-  if (record.forkPoint === tip || (await resolveCommit(git, record.forkPoint)) === null) return undefined;
+  // A parent that is not in the graph is on the target, and so is all that came before it.
+  const isOnTarget = !graph.has(record.forkPoint) && [...graph.values()].flat().includes(record.forkPoint);
+  if (isOnTarget || (await resolveCommit(git, record.forkPoint)) === null) return undefined;
   const label = ({ author, message }: PastCommit): string => `${author.email} ${author.date} ${message}`;
   const originals = await commitsLacking(git, [tip], record.forkPoint);
   const pairs = own.flatMap((copy) =>

@@ -30,6 +30,7 @@ export async function findArrivals(
   tip: string,
 ): Promise<Arrival[]> {
   const { repository } = context;
+  if (graph.values().next().value?.[0] === tip && !hasMerges(graph)) return [];
   // A source that has merged the target still has its commits from before that.
   const [oldest = []] = graph.values();
   const began = hasMerges(graph) ? oldest[0] : head;
@@ -81,7 +82,7 @@ async function arrivedElsewhere(
   const { git } = repository;
   let landed = broughtBy(known);
   const open = [...graph.keys()].filter((commit) => !landed.has(commit));
-  if (open.length === 0 || graph.get([...graph.keys()][0] ?? "")?.[0] === tip) return [];
+  if (open.length === 0) return [];
   const input = `${open.join("\n")}\n`;
   const paths = unique(
     await git.fields(["diff-tree", "-r", "-z", "--root", "--no-commit-id", "--no-renames", "--name-only", "--stdin"], {

@@ -59,7 +59,10 @@ export async function measure(
   if (head === null || shared === null) throw unrelated(source);
   if (options.upstream !== undefined && !(await isAncestor(git, options.upstream, tip))) throw divergedRefusal(taken);
 
-  const own = await graphLacking(git, [tip], head);
+  const [own, all] =
+    shared === head
+      ? [new Map<string, string[]>(), []]
+      : await Promise.all([graphLacking(git, [tip], head), commitsLacking(git, [tip], head)]);
   const replaced = replacedBy(source, own);
   const graph = replaced.length === 0 ? own : await graphLacking(git, [tip], head, ...replaced);
   const arrivals = await findArrivals(context, graph, head, tip);
@@ -71,16 +74,16 @@ export async function measure(
   );
 
   const open = new Set([...graph.keys()].filter((commit) => !landed.has(commit)));
-  const { left, restored } = await leftTheTarget(git, taken, graph, open, options);
+  const { left, restored } = await leftTheTarget(context, taken, graph, open, options);
   for (const commit of left) open.delete(commit);
   const unexplained = new Set([...open].filter((commit) => !restored.has(commit)));
-  const all = own.size === 0 ? [] : await commitsLacking(git, [tip], head);
   const commits = all.filter(({ commit }) => open.has(commit));
   const inherited =
     (await findInherited(context, taken, graph, unexplained)) ??
     (await copiesOfInherited(
       context,
       taken,
+      graph,
       commits.filter(({ commit }) => !restored.has(commit)),
       tip,
     ));
@@ -124,7 +127,7 @@ function replacedBy({ reflog, headLog }: Source, graph: CommitGraph): string[] {
 
 /** The commits among `open` that were on the target once: those that stay off it, and those that `again` restores. */
 async function leftTheTarget(
-  git: Git,
+  { repository }: Context,
   taken: Taken,
   graph: CommitGraph,
   open: Set<string>,
@@ -134,7 +137,7 @@ async function leftTheTarget(
   const began = record?.forkWasOnTarget && record.target === target.name && record.forkPoint ? [record.forkPoint] : [];
   const known = reachableIn(graph, began);
   const unknown = taken.source.key === undefined ? [] : [...open].filter((commit) => !known.has(commit));
-  const { rewritten, reset } = await formerCommits(git, target, graph, unknown);
+  const { rewritten, reset } = await formerCommits(repository, target, graph, unknown);
   const left = reachableIn(graph, [...began, ...rewritten]);
   const restored = new Set(reset.filter((commit) => !left.has(commit)));
   const [last] = tipsAmong(graph, restored);

@@ -27,7 +27,7 @@ async function upheavalSince({ repository }: Context, source: Source, note: Sour
   const { git } = repository;
   const { checkout, headLog, branch = "(no branch)" } = source;
   const since = headLog.slice(0, Math.max(headLog.length - (note.reflogLength ?? 0), 0));
-  const stashes = (await readReflog(git, "refs/stash")).filter(
+  const stashes = (await readReflog(repository, "refs/stash")).filter(
     ({ time, message }) =>
       time >= Math.floor(note.takenAt / 1000) && message.replace(/^(WIP on|On) /, "").startsWith(`${branch}:`),
   );

@@ -115,7 +115,8 @@ export async function destinationOf(
   const parent = records.find(({ id }) => id === link?.id && !seen.includes(id));
   const isThere = async (name: string): Promise<boolean> =>
     local.has(name) &&
-    (!parent || (creationOf(await readReflog(git, namedTarget(name).ref)) ?? parent.created) === parent.created);
+    (!parent ||
+      (creationOf(await readReflog(context.repository, namedTarget(name).ref)) ?? parent.created) === parent.created);
   let { target } = record;
   let isGone = target !== undefined && !(await isThere(target));
   const renamed = isGone ? await renamedTo(git, required(target)) : undefined;

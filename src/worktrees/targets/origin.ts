@@ -7,6 +7,7 @@ import {
   createdFrom,
   formerNames,
   madeItsCommit,
+  readAllReflogs,
   readReflog,
   switchOf,
   type ReflogEntry,
@@ -66,9 +67,9 @@ async function originAt(context: Context, overview: Overview, source: Source, st
   const { repository } = context;
   const { defaultName } = overview;
   const { commit: forkPoint, time } = start;
-  const [all, inMain] = await Promise.all([readReflog(repository.git, "--branches"), branchesInMainAt(context, time)]);
+  const [all, inMain] = await Promise.all([readAllReflogs(repository.git), branchesInMainAt(context, time)]);
   const logs = new Map<string, ReflogEntry[]>();
-  for (const entry of all) if (entry.ref !== source.branch) getOrCreate(logs, entry.ref, () => []).push(entry);
+  for (const entry of all) if (entry.branch !== source.branch) getOrCreate(logs, entry.branch, () => []).push(entry);
   // A sibling that began at the same commit stood there too, but did not make it.
   let names = [...logs].flatMap(([name, log]) => {
     const there = inForceAt(log, time).filter(({ commit }) => commit === forkPoint);
@@ -106,7 +107,7 @@ function inForceAt(log: ReflogEntry[], time: number): ReflogEntry[] {
 async function branchesInMainAt(context: Context, time: number): Promise<string[]> {
   const main = mainCheckout(context);
   if (!main) return [];
-  const switches = (await readReflog(main.git, "HEAD")).filter((entry) => switchOf(entry) !== undefined);
+  const switches = (await readReflog(context.repository, main)).filter((entry) => switchOf(entry) !== undefined);
   const during = switches
     .filter((entry) => entry.time === time)
     .flatMap((entry) => Object.values(required(switchOf(entry))));

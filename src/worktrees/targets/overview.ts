@@ -1,7 +1,7 @@
 import { committedConfig, mainCheckout, readConfig, type Context } from "../../engine/repo/context.js";
 import { Git } from "../../git/exec/git.js";
 import { listBranches, type BranchList } from "../../git/refs/branches.js";
-import { formerNames, readReflog } from "../../git/refs/reflog.js";
+import { formerNames, readAllReflogs } from "../../git/refs/reflog.js";
 import { currentBranch } from "../../git/refs/refs.js";
 import { branchTarget } from "../../git/refs/target.js";
 import { linkedGitFolders } from "../../git/repository.js";
@@ -47,5 +47,5 @@ export function isLongLived({ defaultName, configured, records, inWorktrees, loc
 
 /** What a branch that is gone is called now, if it was renamed. */
 export async function renamedTo(git: Git, name: string): Promise<string | undefined> {
-  return (await readReflog(git, "--branches")).find((entry) => formerNames([entry]).includes(name))?.ref;
+  return (await readAllReflogs(git)).find((entry) => formerNames([entry]).includes(name))?.branch;
 }
