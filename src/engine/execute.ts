@@ -3,7 +3,7 @@ import { MfcError } from "../model/errors/errors.js";
 import type { Emit } from "../model/events.js";
 import type { ExecutionResult } from "../model/results.js";
 import { LiveOutput } from "../store/live-output.js";
-import { checkHostFor } from "./checks/plan-worktree.js";
+import { checkHostFor } from "../checks/runner.js";
 import { droppedOptions, failuresOf, lastingOptions } from "./execution/earlier-runs.js";
 import { claimPlan, LandingLock } from "./execution/execution.js";
 import { finish } from "./execution/finish.js";

@@ -1,8 +1,8 @@
 // All that the agent may use of the engine.
 
 export { applySource } from "./apply.js";
-export { isUsualHint } from "./checks/run-in-worktree.js";
-export { checkBase } from "./checks/run-checks.js";
+export { isUsualHint } from "../checks/run-command.js";
+export { checkBase } from "../checks/run-checks.js";
 export { type Execution } from "./execution/execution.js";
 export { rankNear } from "./impact/rank.js";
 export { importsOfFiles } from "./input/import-order.js";

@@ -4,9 +4,9 @@ import { COUNT_TRAILER, UNDO_TRAILER } from "../git/refs/history.js";
 import { GitSettings } from "../git/settings.js";
 import type { FileStat } from "../model/results.js";
 import { sha256 } from "../system/plain-files.js";
-import type { CheckTarget } from "./checks/check-target.js";
-import { commitHooksOf, runCommitHooks } from "./checks/git-hooks.js";
-import { hasJustPassed } from "./checks/pass-cache.js";
+import type { CheckTarget } from "../checks/check-target.js";
+import { commitHooksOf, runCommitHooks } from "../checks/git-hooks.js";
+import { hasJustPassed } from "../checks/verdicts.js";
 import {
   checksAmong,
   hasChecks,
@@ -15,7 +15,7 @@ import {
   runFixers,
   selectChecks,
   type WantedChecks,
-} from "./checks/run-checks.js";
+} from "../checks/run-checks.js";
 import { confirmingRefusals, type Draft } from "./draft.js";
 import type { Execution } from "./execution/execution.js";
 import { defaultMessage, withTrailers } from "./input/commit-message.js";

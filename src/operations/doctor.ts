@@ -1,7 +1,7 @@
 import { tellWarmCompiler } from "../analysis/warm/client.js";
 import type { CompilerStatus } from "../analysis/warm/protocol.js";
-import { checkBase, describeChecks } from "../engine/checks/run-checks.js";
-import { isUsualHint } from "../engine/checks/run-in-worktree.js";
+import { checkBase, describeChecks } from "../checks/run-checks.js";
+import { isUsualHint } from "../checks/run-command.js";
 import { checkUnlogged } from "../engine/execution/unlogged.js";
 import { recoverBeforeReading } from "../engine/recovery/recover.js";
 import { baseAt } from "../engine/repo/base.js";
@@ -11,7 +11,7 @@ import { COMMIT_HOOKS, Hooks } from "../git/hooks.js";
 import { identity } from "../git/objects/commit.js";
 import type { WriterName } from "../git/objects/writer.js";
 import { chooseTarget, readIdleTarget, readTarget } from "../git/refs/target.js";
-import { worktreeHomes } from "../git/worktree/location.js";
+import { worktreeHomes } from "../workspace/location.js";
 import type { Config } from "../model/config.js";
 import { MfcError, type ErrorReport } from "../model/errors/errors.js";
 import type { DoctorOptions } from "../model/options.js";

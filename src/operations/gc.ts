@@ -2,7 +2,7 @@ import { tellWarmCompiler } from "../analysis/warm/client.js";
 import { knownHomes, recoverBeforeWriting } from "../engine/recovery/recover.js";
 import { buildStoreOf, type Context } from "../engine/repo/context.js";
 import { pinnedPlans, unpinCommit } from "../git/refs/refs.js";
-import { evictOrphans, sweepSlots } from "../git/worktree/pool.js";
+import { evictOrphans, sweepSlots } from "../workspace/pool.js";
 import { dropCaches } from "../store/cache.js";
 import { Claim } from "../store/claims.js";
 import { isIdLike } from "../store/ids.js";

@@ -5,7 +5,7 @@ import type { Config } from "../model/config.js";
 import { MfcError } from "../model/errors/errors.js";
 import { listFolder, lstat, readText } from "../system/files.js";
 import { readConfig, type Context } from "../engine/repo/context.js";
-import { isVirtualEnvironment } from "../git/worktree/dependencies.js";
+import { isVirtualEnvironment } from "../workspace/supply/dependencies.js";
 import { connectedAgents, installCommand, likelyAgent } from "./hooks/connect-agent.js";
 import { missingPrograms, packageScripts } from "./missing-programs.js";
 

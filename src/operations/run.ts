@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { shellWords } from "../base/text.js";
-import { runInWorktree, type WorktreeCommand } from "../engine/checks/run-in-worktree.js";
+import { runInWorktree, type WorktreeCommand } from "../checks/run-command.js";
 import { execute } from "../engine/execute.js";
 import type { Execution } from "../engine/execution/execution.js";
 import { makePlan } from "../engine/input/order.js";

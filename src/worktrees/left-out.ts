@@ -7,7 +7,7 @@ import { linksForIgnoredFolders } from "../git/checkout/ignored-links.js";
 import type { NewFiles } from "../git/checkout/uncommitted-tree.js";
 import { findCheckout } from "../git/find-checkout.js";
 import type { Checkout } from "../git/repository.js";
-import { installedFolderOf, isTracked } from "../git/worktree/dependencies.js";
+import { installedFolderOf, isTracked } from "../workspace/supply/dependencies.js";
 import { lstat } from "../system/files.js";
 import { brokenWorktreesIn } from "./sound-checkout.js";
 import { coveredBy, guessCopies, isEdited, type Supplied } from "./supplied.js";

@@ -11,7 +11,7 @@ import { writingRef } from "../git/refs/ref-writes.js";
 import { isAncestor, resolveCommit } from "../git/refs/refs.js";
 import { isDetached, readIdleTarget } from "../git/refs/target.js";
 import { seenFrom, type Checkout } from "../git/repository.js";
-import { checkedOutSubmodules } from "../git/worktree/own-submodules.js";
+import { checkedOutSubmodules } from "../git/checkout/own-submodules.js";
 import { MfcError } from "../model/errors/errors.js";
 import { ifPresent, listFolder, lstat } from "../system/files.js";
 import { brokenWorktreesIn } from "./sound-checkout.js";

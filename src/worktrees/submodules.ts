@@ -2,7 +2,7 @@ import path from "node:path";
 import type { Context } from "../engine/repo/context.js";
 import { allCheckouts } from "../git/refs/target.js";
 import type { Checkout } from "../git/repository.js";
-import { checkedOutSubmodules, collectSubmodules, keepCommits } from "../git/worktree/own-submodules.js";
+import { checkedOutSubmodules, collectSubmodules, keepCommits } from "../git/checkout/own-submodules.js";
 import { messageOf } from "../model/errors/errors.js";
 import { lstat } from "../system/files.js";
 

@@ -11,7 +11,7 @@ import { ignoredAmong } from "../git/checkout/path-status.js";
 import { Hooks, MANAGER_FILES } from "../git/hooks.js";
 import { allCheckouts } from "../git/refs/target.js";
 import type { Checkout } from "../git/repository.js";
-import { anchored, untrackedMatching } from "../git/worktree/dependencies.js";
+import { anchored, untrackedMatching } from "../workspace/supply/dependencies.js";
 import type { Config } from "../model/config.js";
 import { writeNew } from "../system/files.js";
 import { readIfReadable } from "../system/project-files.js";

@@ -9,7 +9,7 @@ export { tidyPath } from "../../src/plan/path-rules.js";
 export { orderTasks } from "../../src/plan/order/task-order.js";
 export { transform } from "../../src/plan/edit/transform.js";
 export { nextStep } from "../../src/engine/queue/rules.js";
-export { copyRules } from "../../src/git/worktree/copy-rules.js";
+export { copyRules } from "../../src/workspace/supply/copy-rules.js";
 export { copyTree } from "../../src/system/copy-tree.js";
 export { Redirects } from "../../src/system/redirects.js";
 export { loadCredentialScanner } from "../../src/worktrees/screen/credentials.js";

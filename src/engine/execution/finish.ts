@@ -6,7 +6,7 @@ import { messageOf, MfcError, toMfcError } from "../../model/errors/errors.js";
 import type { ExecutionResult } from "../../model/results.js";
 import { StaleWriteError } from "../../model/stale.js";
 import { appendToLedger, ledgerPath } from "../../store/ledger.js";
-import { runPostMerge } from "../checks/git-hooks.js";
+import { runPostMerge } from "../../checks/git-hooks.js";
 import { noteOutcome } from "../holds/failed-checks.js";
 import type { PlanOutcome } from "../publish.js";
 import type { Execution } from "./execution.js";

@@ -16,8 +16,8 @@ import type {
   RollbackAction,
 } from "../../model/results.js";
 import { StaleWriteError } from "../../model/stale.js";
-import { CheckLog } from "../checks/check-log.js";
-import { touchedBy } from "../checks/check-target.js";
+import { CheckLog } from "../../checks/check-log.js";
+import { touchedBy } from "../../checks/check-target.js";
 import type { OrderedPlan } from "../input/order.js";
 import type { Base } from "../repo/base.js";
 import type { Context } from "../repo/context.js";

@@ -4,8 +4,8 @@ import { MfcError } from "../../model/errors/errors.js";
 import { STAGED_PREFIX } from "../../model/hooks.js";
 import type { CheckResult } from "../../model/results.js";
 import { newId } from "../../store/ids.js";
-import { CheckLog } from "../checks/check-log.js";
-import { checkHostFor, type CheckHost } from "../checks/plan-worktree.js";
+import { CheckLog } from "../../checks/check-log.js";
+import { checkHostFor, type CheckHost } from "../../checks/runner.js";
 import type { ConfiguredContext } from "../repo/context.js";
 import { claimPlan } from "./execution.js";
 

@@ -12,7 +12,7 @@ import { titleOf } from "./commit-message.js";
 import { order, type OrderedPlan, type Ordering } from "./order.js";
 import { argumentPath, repositoryPath } from "../repo/paths.js";
 import { expandRefactors } from "./expand-refactors.js";
-import { mayNeedTypeCheck } from "../checks/type-check.js";
+import { mayNeedTypeCheck } from "../../checks/types/type-check.js";
 import type { PlanRequest } from "./request.js";
 
 export async function orderInput(

@@ -5,7 +5,7 @@ import { MfcError } from "../../model/errors/errors.js";
 import type { Ticket, TicketState } from "../../model/queue.js";
 import { markOvertaken } from "../../store/tickets.js";
 import { bestEffort } from "../../system/plain-files.js";
-import { runPrePush } from "../checks/git-hooks.js";
+import { runPrePush } from "../../checks/git-hooks.js";
 import type { Draft, DraftOn } from "../draft.js";
 import type { Execution } from "../execution/execution.js";
 import { assertCheckoutCanFollow, check, isQuick } from "../prepare.js";

@@ -1,5 +1,5 @@
 import type { Checkout } from "../../git/repository.js";
-import { Worktree } from "../../git/worktree/worktree.js";
+import { Worktree } from "../../workspace/workspace.js";
 import type { FileChange } from "../../model/plan.js";
 import { runCommand, shellCommand, type CommandOptions, type CommandResult } from "../../system/command.js";
 import { changesBetween } from "./commits.js";

@@ -1,10 +1,10 @@
 import { listSome } from "../../base/collections.js";
 import { isWithin } from "../../base/paths.js";
-import type { CheckTarget } from "../../engine/checks/check-target.js";
-import { hasJustPassed } from "../../engine/checks/pass-cache.js";
-import type { CheckHost } from "../../engine/checks/plan-worktree.js";
-import { isUsualHint } from "../../engine/checks/run-in-worktree.js";
-import { hasChecks, runChecks, runFixers, selectChecks } from "../../engine/checks/run-checks.js";
+import type { CheckTarget } from "../../checks/check-target.js";
+import { hasJustPassed } from "../../checks/verdicts.js";
+import type { CheckHost } from "../../checks/runner.js";
+import { isUsualHint } from "../../checks/run-command.js";
+import { hasChecks, runChecks, runFixers, selectChecks } from "../../checks/run-checks.js";
 import { checkUnlogged } from "../../engine/execution/unlogged.js";
 import { configure, type Context } from "../../engine/repo/context.js";
 import { restage } from "../../git/checkout/restage.js";

@@ -1,0 +1,62 @@
+// A command can fail for what the worktree lacks, and then no change to the plan will help.
+import fs from "node:fs";
+import path from "node:path";
+import { stripVTControlCharacters } from "node:util";
+import { isWithin } from "../base/paths.js";
+import { findIgnored } from "../workspace/supply/dependencies.js";
+import type { Worktree } from "../workspace/workspace.js";
+import type { CommandResult } from "../system/command.js";
+import { listIfReadable } from "../system/copy-tree.js";
+
+const SAYS_MISSING =
+  /no such|not found|n[o']t (find|open|load|read|access|resolve|import|stat|cd|exist)|missing|ENOENT|failed to (find|open|load|read|resolve)|unable to|no module named|no rule to make/i;
+/** As sh, bash, zsh, env and make say it. */
+const NO_COMMAND =
+  /([^\s:'‘’]+)['’]?: (?:(?:command )?not found|No such file or directory)$|command not found: (\S+)$/gim;
+const NOT_FOUND_STATUS = /\b(Error|code|status) 127\b/;
+/** A path, a dotted name, or a bare word that is set off as a name. */
+const NAMED = /[\w@.~+-]*[/.][\w@./~+-]*\w|(?<=['"‘`]|cd to )[\w-]+|[\w-]+(?=: )/g;
+const LINES_READ = 400;
+
+/** A hint that names the cause, if the output shows one. */
+export async function causeOfFailure(
+  { root, source }: Worktree,
+  { exitCode, output }: CommandResult,
+): Promise<string | undefined> {
+  const lines = stripVTControlCharacters(output).split(/\r?\n/).slice(-LINES_READ);
+  const complaints = lines.filter((line) => SAYS_MISSING.test(line.slice(0, 2000))).map((line) => line.slice(0, 2000));
+  if (complaints.length === 0) return undefined;
+
+  const ignored = source ? await findIgnored(source).catch(() => []) : [];
+  const names = complaints.flatMap((line) => line.match(NAMED) ?? []);
+  const lacks = (file: string): boolean =>
+    source !== null && resolves(path.join(source.root, file)) && !resolves(path.join(root, file));
+  const needed = ignored.find((entry) => names.some((name) => meanings(name, entry).some(lacks)));
+  if (needed !== undefined) {
+    return `It names ${needed}, which your checkout has and the worktree lacks, since git ignores it. Build it in the check, or add ${JSON.stringify(needed)} to worktree.copy in .mfcrc.`;
+  }
+  const [, first, second] = [...complaints.join("\n").matchAll(NO_COMMAND)].at(-1) ?? [];
+  const program = first ?? second;
+  if (program === undefined || (exitCode !== 127 && !NOT_FOUND_STATUS.test(output))) return undefined;
+  const shown = isWithin(program, root) ? path.relative(root, program) : program;
+  return `The command \`${shown}\` does not exist. Install it, or correct what calls it.`;
+}
+
+/** The paths in or at the ignored `entry` that `name` may stand for, wherever it starts from. */
+function meanings(name: string, entry: string): string[] {
+  const [folder, last] = [path.posix.dirname(entry), path.posix.basename(entry)];
+  const steps = name.split("/");
+  const paths = steps.flatMap((step, at) => (step === last ? [[entry, ...steps.slice(at + 1)].join("/")] : []));
+  // An import leaves the ending out, and Python's joins its steps with dots.
+  const stem = `${path.posix.basename(folder)}.${path.posix.parse(last).name}`;
+  const isImport = name === stem || name.endsWith(`.${stem}`) || name.endsWith(`/${path.posix.parse(last).name}`);
+  return isImport && paths.length === 0 ? [entry] : paths;
+}
+
+function resolves(file: string): boolean {
+  const stem = `${path.basename(file)}.`;
+  return (
+    fs.existsSync(file) ||
+    listIfReadable(path.dirname(file)).some((name) => name.startsWith(stem) && !/\.(example|sample)$/.test(name))
+  );
+}

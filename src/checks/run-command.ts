@@ -1,0 +1,135 @@
+import path from "node:path";
+import { listSome } from "../base/collections.js";
+import { judgeOutput } from "../formats/tasks/expected-output.js";
+import type { Target } from "../git/refs/target.js";
+import type { Worktree } from "../workspace/workspace.js";
+import { refusal, type ErrorCode } from "../model/errors/errors.js";
+import { LIMITS } from "../model/limits.js";
+import type { CheckResult } from "../model/results.js";
+import { describeEnd, runCommand, succeeded, type CommandOptions } from "../system/command.js";
+import type { ConfiguredContext } from "../engine/repo/context.js";
+import type { CheckLog } from "./check-log.js";
+import { causeOfFailure } from "./failure-cause.js";
+
+/** Whom a command runs for, and where its result goes. */
+export interface CommandOwner {
+  readonly context: ConfiguredContext;
+  readonly planId: string;
+  readonly target: Target;
+  readonly report: CheckLog;
+}
+
+export interface WorktreeCommand {
+  kind: keyof typeof KINDS;
+  name: string;
+  /** As it is shown and logged. */
+  command: string;
+  argv: string[];
+  timeoutSeconds?: number;
+  env?: Record<string, string>;
+  input?: string;
+  /** What it must print, or how it must end. */
+  expected?: string;
+  stdio?: CommandOptions["stdio"];
+  /** Where in the worktree it runs; by default, at the top. */
+  folder?: string;
+}
+
+const KINDS = {
+  check: {
+    code: "CHECK_FAILED",
+    title: (name: string): string => `The check "${name}"`,
+    hint: "Fix what it reports, and try again. With --keep, the failed result stays for you to look at.",
+  },
+  hook: {
+    code: "HOOK_FAILED",
+    title: (name: string): string => `The ${name} hook`,
+    hint: "Fix what it reports, or skip the hooks with --no-verify.",
+  },
+  command: {
+    code: "COMMAND_FAILED",
+    title: (name: string): string => `The command "${name}"`,
+    hint: "Fix it and run it again. It gets no shell: for a pipe or a &&, use sh -c '…'.",
+  },
+  setup: {
+    code: "SETUP_FAILED",
+    title: (): string => "The worktree's set-up command",
+    hint: "Fix the plan's manifests, or worktree.setup in .mfcrc.",
+  },
+} satisfies Record<string, { code: ErrorCode; title: (name: string) => string; hint: string }>;
+
+/** False for a hint that names a cause outside the change. */
+export function isUsualHint(hint: string | undefined): boolean {
+  return Object.values(KINDS).some((kind) => kind.hint === hint);
+}
+
+const DETAIL_LINES = 40;
+const DETAIL_LENGTH = 8000;
+
+/** What a check or a hook learns of the plan that it runs for. */
+export function planEnvironment({ planId, target }: CommandOwner): NodeJS.ProcessEnv {
+  return { MFC_PLAN_ID: planId, MFC_BRANCH: target.name };
+}
+
+/** Runs a check, a hook, the set-up or the user's command, logs its result, and throws unless it succeeded in time. */
+export async function runInWorktree(owner: CommandOwner, worktree: Worktree, spec: WorktreeCommand): Promise<void> {
+  const { emit, signal } = owner.context;
+  const { name, command } = spec;
+  const { planId } = owner;
+  emit({ type: "check:started", planId, name, command });
+  const distrustOutput = worktree.equipment.watchKept();
+  const result = await runCommand(spec.argv, {
+    cwd: path.resolve(worktree.root, spec.folder ?? ""),
+    env: { ...worktree.equipment.env, ...planEnvironment(owner), MFC_SLOT: String(worktree.number), ...spec.env },
+    timeoutSeconds: spec.timeoutSeconds ?? (spec.kind === "command" ? undefined : LIMITS.checkSeconds),
+    stdio: spec.stdio,
+    input: spec.input,
+    keepsStdout: spec.expected !== undefined,
+    lock: worktree.lock,
+    signal,
+    onOutput: (text) => emit({ type: "check:output", planId, name, text }),
+  }).catch(async (error: unknown) => {
+    await distrustOutput();
+    throw error;
+  });
+  const { exitCode, durationMs, output, timedOut } = result;
+  const verdict =
+    spec.expected === undefined
+      ? undefined
+      : judgeOutput(spec.expected, { exitCode, stdout: result.stdout.toString() });
+  if (verdict?.isUnderstood === false)
+    owner.report.warn(`Only the exit status of "${name}" was checked, not "${spec.expected}".`);
+  const status = timedOut ? "timed_out" : (verdict?.passed ?? succeeded(result)) ? "passed" : "failed";
+  const end = succeeded(result)
+    ? `did not give what was expected (${verdict?.reason ?? spec.expected})`
+    : describeEnd(result);
+  owner.report.addCheck({ name, command, status, exitCode, durationMs, output } satisfies CheckResult);
+  worktree.assertIntact(spec.kind === "command" ? "COMMAND_FAILED" : undefined);
+  if (status === "passed") return;
+
+  await distrustOutput();
+  const { code, title, hint } = KINDS[spec.kind];
+  const overran = timedOut && spec.kind === "check";
+  const cause = timedOut ? undefined : await causeOfFailure(worktree, result);
+  throw refusal([
+    {
+      code: overran ? "CHECK_TIMED_OUT" : code,
+      message: `${title(name)} ${end}.`,
+      detail: output.trimEnd().slice(-DETAIL_LENGTH).split("\n").slice(-DETAIL_LINES).join("\n"),
+      hint: overran ? "If it only needs longer, raise its timeoutSeconds in .mfcrc." : (cause ?? hint),
+    },
+  ]);
+}
+
+/** Warns of tracked files that the last command changed. */
+export async function noticeRewrites(
+  owner: CommandOwner,
+  worktree: Worktree,
+  who: string,
+  { except = [] }: { except?: string[] } = {},
+): Promise<void> {
+  const expected = new Set(except);
+  const rewritten = (await worktree.rewrittenFiles()).filter((file) => !expected.has(file));
+  if (rewritten.length > 0)
+    owner.report.warn(`${who} rewrote ${listSome(rewritten)}. The commit does not have that change.`);
+}

@@ -1,0 +1,153 @@
+import { analyse } from "../../analysis/analyse.js";
+import type { TypeCheckReport, TypeCheckRequest } from "../../analysis/typecheck/check-types.js";
+import type { Finding } from "../../analysis/typecheck/findings.js";
+import { unique } from "../../base/collections.js";
+import { ancestorsOf, joinPath } from "../../base/paths.js";
+import { decodeText } from "../../base/text.js";
+import { Snapshot } from "../../git/objects/snapshot.js";
+import type { Worktree } from "../../workspace/workspace.js";
+import { isRegular, MODE } from "../../model/entry.js";
+import { MfcError, refuseIfAny, type Problem } from "../../model/errors/errors.js";
+import { LIMITS } from "../../model/limits.js";
+import type { CheckResult } from "../../model/results.js";
+import { afterRunningFor } from "../../system/timers.js";
+import { isReadByCompiler, viewOfWorktree } from "../../engine/repo/compiler-view.js";
+import type { ConfiguredContext } from "../../engine/repo/context.js";
+import { touchedBy, type CheckTarget } from "../check-target.js";
+import { errorsFromTsc } from "./own-tsc.js";
+import { findMappedTsc, usesPlugAndPlay, withoutUnreadPackages } from "./plug-and-play.js";
+import type { CheckHost } from "../runner.js";
+
+const NAME = "typecheck";
+const CONFIG = "tsconfig.json";
+const MOST_PROBLEMS = 200;
+
+/** A cheap guess at whether a tsconfig has anything to do with these files, made without loading the compiler. */
+export async function mayNeedTypeCheck(
+  { config }: ConfiguredContext,
+  commit: Snapshot,
+  paths: string[],
+): Promise<boolean> {
+  const read = paths.filter(isReadByCompiler);
+  if (config.typecheck === false || read.length === 0) return false;
+  const above = ["", ...unique(read.flatMap(ancestorsOf))].map((folder) => joinPath(folder, CONFIG));
+  const planned = new Set(paths);
+  for (const file of above) if (planned.has(file) || (await commit.entry(file))) return true;
+  // A tsconfig can reach outside its own folder.
+  const isWorthLooking =
+    config.typecheck === true || read.some((file) => /\.[cm]?tsx?$|(?:^|\/)tsconfig[^/]*$/.test(file));
+  return isWorthLooking && (await commit.filesNamed(CONFIG)).length > 0;
+}
+
+/** A link may stand for any file or folder, so its name says nothing about what a change to it reaches. */
+async function changesLink({ session }: ConfiguredContext, subject: CheckTarget): Promise<boolean> {
+  const sides = [subject.before, Snapshot.ofTree(session.objects.reader, subject.tree)];
+  const entries = await Promise.all(touchedBy(subject).flatMap((file) => sides.map((side) => side.entry(file))));
+  return entries.some((entry) => entry?.mode === MODE.link);
+}
+
+export async function needsTypeCheck(context: ConfiguredContext, subject: CheckTarget): Promise<boolean> {
+  if (context.config.typecheck === false) return false;
+  if (await mayNeedTypeCheck(context, subject.before, touchedBy(subject))) return true;
+  return (await changesLink(context, subject)) && (await subject.before.filesNamed(CONFIG)).length > 0;
+}
+
+async function requestFor(host: CheckHost, subject: CheckTarget, worktree: Worktree): Promise<TypeCheckRequest> {
+  const { repository, session } = host.context;
+  const { at, before: base, stats, moves = [] } = subject;
+  const view = await viewOfWorktree(worktree, at.checkout ?? repository.checkout);
+  const old = new Map<string, string | null>();
+  const links = new Map<string, string>();
+  for (const file of touchedBy(subject)) {
+    const entry = await base.entry(file);
+    if (entry?.mode === MODE.link) links.set(file, (await session.objects.reader.read(entry.id)).toString());
+    const bytes = entry && isReadByCompiler(file) ? await session.objects.reader.readIfSmall(entry.id) : undefined;
+    if (!entry || isRegular(entry.mode)) old.set(file, entry && decodeText(bytes ?? Buffer.of()).text);
+  }
+  const moved = [...stats, ...moves];
+  // After a set-up, the worktree has the plan's dependencies, and the checkout still has the old ones.
+  const borrowed = view.borrowed.filter((file) => !host.worktree.hasInstalled || !/(?:^|\/)node_modules$/.test(file));
+  return {
+    before: { ...view, overrides: old, links },
+    checksEverything: await changesLink(host.context, subject),
+    after: { ...view, borrowed },
+    renames: new Map(moved.flatMap(({ path, from }) => (from === undefined ? [] : [[path, from] as const]))),
+  };
+}
+
+function describeFinding({ file, line, column, code, message }: Finding): string {
+  return `${file}:${line}:${column}: TS${code}: ${message}`;
+}
+
+function toProblem(finding: Finding): Problem {
+  const [message = "", ...more] = describeFinding(finding).split("\n");
+  const hint = 'Fix these errors; only those that the change introduces count. "typecheck" in .mfcrc turns this off.';
+  return {
+    code: "TYPE_ERROR",
+    file: finding.file,
+    line: finding.line,
+    message,
+    detail: [finding.source, ...more].join("\n"),
+    hint,
+  };
+}
+
+function outputOf({ errors, projects, filesChecked, compilerVersion }: TypeCheckReport): string {
+  const summary = `TypeScript ${compilerVersion}, ${projects.join(", ")}. Files checked: ${filesChecked}. New errors: ${errors.length}.`;
+  return `${[...errors.map(describeFinding), summary].join("\n")}\n`.slice(-LIMITS.checkOutputBytes);
+}
+
+/**
+ * Refuses a commit that has type errors which its parent does not. `worktree` holds the commit's files.
+ * Gives whether it still holds just those.
+ */
+export async function typeCheck(
+  host: CheckHost,
+  subject: CheckTarget,
+  commit: string,
+  worktree: Worktree,
+): Promise<boolean> {
+  const { context, planId, report } = host;
+  const started = performance.now();
+  const finish = (status: CheckResult["status"], output: string): void => {
+    const exitCode = status === "passed" ? 0 : status === "failed" ? 1 : null;
+    report.addCheck({
+      name: NAME,
+      command: NAME,
+      status,
+      exitCode,
+      durationMs: Math.round(performance.now() - started),
+      output,
+    });
+  };
+  context.emit({ type: "check:started", planId, name: NAME, command: NAME });
+  const limit = new AbortController();
+  const timeout = limit.signal;
+  const clearLimit = afterRunningFor(LIMITS.checkSeconds * 1000, () => limit.abort());
+  const signal = AbortSignal.any([timeout, ...(context.signal ? [context.signal] : [])]);
+  const limited = { ...context, signal };
+  const findErrors = async (): Promise<TypeCheckReport> => {
+    const limitedHost = { ...host, context: limited };
+    const hasMap = usesPlugAndPlay(worktree);
+    const tsc = hasMap ? await findMappedTsc(limitedHost, subject, commit) : undefined;
+    const request = { ...(await requestFor(host, subject, worktree)), tsc };
+    const found = await analyse("checkTypes", request, limited);
+    if (found.forTsc) found.errors.push(...(await errorsFromTsc(limitedHost, subject, commit, found.forTsc, request)));
+    return hasMap ? withoutUnreadPackages(found, worktree.root) : found;
+  };
+  const found = await findErrors()
+    .catch((error: unknown) => {
+      finish(timeout.aborted ? "timed_out" : "failed", "");
+      const hint = 'Set "typecheck" to false in .mfcrc, and run tsc as a check with a timeoutSeconds of its own.';
+      throw timeout.aborted
+        ? new MfcError("CHECK_TIMED_OUT", `The type check timed out after ${LIMITS.checkSeconds} s.`, { hint })
+        : error;
+    })
+    .finally(clearLimit);
+  worktree.assertIntact();
+  for (const warning of found.warnings) report.warn(warning);
+  if (found.projects.length === 0) finish("skipped", "");
+  else finish(found.errors.length > 0 ? "failed" : "passed", outputOf(found));
+  refuseIfAny(found.errors.slice(0, MOST_PROBLEMS).map(toProblem));
+  return found.forTsc === undefined;
+}

@@ -1,0 +1,142 @@
+import fs from "node:fs";
+import path from "node:path";
+import { unique } from "../base/collections.js";
+import { ancestorsOf, isWithin } from "../base/paths.js";
+import { copyTree, lstatIfReadable } from "../system/copy-tree.js";
+import { listFolder, makeParent, readText, realPath, removeTree } from "../system/files.js";
+import { readIfReadable } from "../system/project-files.js";
+import { Redirects } from "../system/redirects.js";
+import { readIndex } from "../git/checkout/index-file.js";
+import { ruleFor } from "../git/checkout/own-excludes.js";
+import { nulTerminated } from "../git/exec/git.js";
+import { MANAGER_FILES, type HookName, type Hooks } from "../git/hooks.js";
+import type { Checkout } from "../git/repository.js";
+import type { GitSession } from "../git/session.js";
+import { copyRules } from "./supply/copy-rules.js";
+import { isTracked, listUntracked } from "./supply/dependencies.js";
+import type { Worktree } from "./workspace.js";
+
+const LARGEST_SCRIPT = 200_000;
+const PATH_STEPS = /(?:[\w.@+-]*\/)+[\w.@+-]+/g;
+
+/**
+ * Puts the user's hooks where they would be if the worktree were the checkout, so that one which finds the project from
+ * its own path finds the plan. The text is the checkout's, so a plan cannot switch off the hook that judges it.
+ * `gitDir` is the worktree's private repository.
+ */
+export async function copyHooks(
+  { repository: { commonDir }, settings }: GitSession,
+  worktree: Worktree,
+  { gitDir, checkout }: { gitDir: string; checkout: Checkout | null },
+  hooks: Hooks,
+  names: HookName[],
+): Promise<Hooks> {
+  const { root, equipment } = worktree;
+  const inGitDir = isWithin(hooks.folder, commonDir) ? path.relative(commonDir, hooks.folder).split("/", 1) : [];
+  const folders = unique([...listFolder(commonDir).filter((name) => name.startsWith("hooks")), ...inGitDir]).filter(
+    Boolean,
+  );
+  const redirects = new Redirects([
+    ...equipment.redirects.pairs,
+    ...folders.map((name): [string, string] => [path.join(commonDir, name), path.join(gitDir, name)]),
+  ]);
+  const files = names.flatMap((name) => hooks.filesOf(name)).flatMap((file) => [file, realPath(file)]);
+  const helpers = checkout ? await helpersOf(checkout, root, files) : [];
+  // Some hooks pass in silence if their program is missing, so a path to what the worktree lacks stays as it is.
+  const rules = copyRules(
+    redirects,
+    ({ original, redirected }) =>
+      files.includes(original) ||
+      (helpers.includes(original) && isScript(original)) ||
+      isWithin(redirected, gitDir) ||
+      (!!lstatIfReadable(redirected) && !helpers.includes(original)) ||
+      !lstatIfReadable(original),
+  );
+  for (const name of folders)
+    copyTree(path.join(commonDir, name), path.join(gitDir, name), { ...rules, clones: false });
+
+  const placed: string[] = [];
+  const place = (source: string): void => {
+    const file = path.relative(root, redirects.apply(source));
+    const copy = path.join(root, file);
+    if (file.startsWith("../") || isWithin(copy, gitDir) || isSame(source, copy, redirects)) return;
+    for (const folder of ancestorsOf(file)) {
+      if (lstatIfReadable(path.join(root, folder))?.isDirectory() !== false) continue;
+      removeTree(path.join(root, folder));
+      placed.push(folder);
+    }
+    // A program may need its surroundings, and finds the project by the current folder.
+    if (helpers.includes(source) && !isScript(source)) {
+      makeParent(copy);
+      removeTree(copy);
+      fs.symlinkSync(source, copy);
+    } else {
+      copyTree(source, copy, rules);
+    }
+    placed.push(file);
+  };
+  const home = hooks.scriptFolder;
+  if (checkout && home !== checkout.root && isWithin(home, checkout.root) && !isWithin(home, commonDir)) {
+    const untracked = await listUntracked(checkout.git, [`:(literal)${home}`, `:(literal)${home}.before-mfc`]);
+    const lacking = untracked.filter((file) => !lstatIfReadable(path.join(root, file)));
+    for (const file of lacking) place(path.join(checkout.root, file));
+  }
+  for (const file of unique([...files, ...helpers])) if (redirects.apply(file) !== file) place(file);
+  await hide(worktree, gitDir, placed);
+
+  const folder = redirects.apply(hooks.folder);
+  if (/^[/~]/.test(settings.get("core.hookspath") ?? ""))
+    fs.appendFileSync(`${gitDir}/config`, `[core]\nhooksPath = ${JSON.stringify(folder)}\n`);
+  return hooks.movedTo(folder);
+}
+
+function isScript(file: string): boolean {
+  const stat = lstatIfReadable(file);
+  return !!stat?.isFile() && stat.size <= LARGEST_SCRIPT && readIfReadable(file)?.includes("\0") === false;
+}
+
+/**
+ * The checkout's untracked files that the hooks name, and that those name in turn. A path counts by its last steps,
+ * since it may start from a variable. A script in an untracked folder may also name its neighbours.
+ */
+async function helpersOf(checkout: Checkout, root: string, hooks: string[]): Promise<string[]> {
+  const found = new Set(hooks);
+  for (const file of found) {
+    const ways = (isScript(file) && readIfReadable(file)?.match(PATH_STEPS)) || [];
+    const ends = ways.flatMap((way) => way.split("/").map((_, at, steps) => steps.slice(at).join("/")));
+    const named = unique(ends).flatMap((end) =>
+      [checkout.root, path.dirname(file)].map((start) => path.join(start, end)),
+    );
+    for (const one of named) {
+      const inside = path.relative(checkout.root, one);
+      if (/^\.(\.|git)\//.test(inside) || found.has(one) || lstatIfReadable(one)?.isDirectory() !== false) continue;
+      if (!lstatIfReadable(path.join(root, inside)) && !(await isTracked(checkout.git, checkout.root, one)))
+        found.add(one);
+    }
+  }
+  return [...found].filter((file) => !hooks.includes(file));
+}
+
+function isSame(source: string, copy: string, redirects: Redirects): boolean {
+  const [from, to] = [lstatIfReadable(source), lstatIfReadable(copy)];
+  if (!from?.isFile() || !to?.isFile() || (from.mode & 0o100) !== (to.mode & 0o100)) return false;
+  return redirects.apply(readText(source) ?? "") === readText(copy);
+}
+
+/** So that a hook's `git add -A` commits none of these, nor kept output or a hook manager's untracked settings. */
+async function hide({ git, equipment }: Worktree, gitDir: string, placed: string[]): Promise<void> {
+  const untracked = [
+    ...placed,
+    ...equipment.keptOutput,
+    ...equipment.lent.filter((file) => MANAGER_FILES.includes(file)),
+  ];
+  const exclude = path.join(gitDir, "info/exclude");
+  const earlier = readText(exclude) ?? "";
+  removeTree(exclude);
+  makeParent(exclude);
+  fs.writeFileSync(exclude, [earlier, ...untracked.map(ruleFor), ""].join("\n"));
+  const there = git.with({ gitDir });
+  const entries = await readIndex(there, placed);
+  const input = nulTerminated(placed.filter((file) => entries.has(file)));
+  if (input !== "") await there.text(["update-index", "--assume-unchanged", "-z", "--stdin"], { input });
+}

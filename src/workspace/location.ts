@@ -1,0 +1,56 @@
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { MfcError } from "../model/errors/errors.js";
+import { isWithin } from "../base/paths.js";
+import { ifPresent, lstat, sha256, tolerate, realPath } from "../system/files.js";
+import { homeFolder, userCache } from "../system/user-cache.js";
+import { rootOf, type GitRepository } from "../git/repository.js";
+
+/** Beside each worktree, for what its commands need and no commit has. */
+export const OWN_FOLDER = ".mfc";
+
+/** The name of the repository's main folder. Some tools take a project's name from its folder. */
+export function projectName(repository: GitRepository): string {
+  const { commonDir } = repository;
+  const name = path.basename(path.basename(commonDir).startsWith(".") ? path.dirname(commonDir) : commonDir, ".git");
+  return name || "repository";
+}
+
+/**
+ * The places where this repository's worktrees may live, best first. None is inside the checkout, where the user's
+ * tools would pick up the copy, or inside .git, where test runners refuse to look.
+ */
+export function worktreeHomes(repository: GitRepository, configured: string | undefined): string[] {
+  const own = `${projectName(repository)}-${sha256(repository.commonDir).slice(0, 12)}`;
+  const isInside = (folder: string): boolean =>
+    [rootOf(repository), repository.commonDir].some((root) => isWithin(folder, root));
+  if (configured === undefined) {
+    const parents = [userCache(repository.git.env) ?? [], path.join(os.tmpdir(), `mfc-${process.getuid?.()}`)].flat();
+    return parents.map((parent) => path.join(realPath(parent), own)).filter((home) => !isInside(home));
+  }
+  const expanded = configured.replace(/^~(?=\/|$)/, (tilde) => homeFolder() ?? tilde);
+  const home = path.join(realPath(path.resolve(rootOf(repository), expanded)), own);
+  if (!isInside(home)) return [home];
+  throw new MfcError("INVALID_CONFIG", `.mfcrc: worktree.directory is inside the repository: ${configured}`, {
+    hint: "Name a folder outside it, or remove the key to use your cache folder.",
+  });
+}
+
+/** Makes the first usable home, private to the user. */
+export function prepareHome(repository: GitRepository, configured: string | undefined): string {
+  const homes = worktreeHomes(repository, configured);
+  const isMine = (folder: string): boolean => lstat(folder)?.uid === process.getuid?.();
+  const home = homes.find((folder) =>
+    tolerate(["EACCES", "EROFS", "EPERM", "ENOENT", "ENOTDIR", "EEXIST"], () => {
+      fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
+      fs.accessSync(folder, fs.constants.W_OK);
+      // In a shared temporary folder, someone else could have made it first.
+      return isMine(folder) && (configured !== undefined || isMine(path.dirname(folder)));
+    }),
+  );
+  if (home !== undefined) return ifPresent(() => fs.realpathSync(home)) ?? home;
+  throw new MfcError("IO_ERROR", `Cannot make a private folder for the worktree in ${homes.join(" or ")}.`, {
+    hint: "Set worktree.directory in .mfcrc to a folder that you can write to, outside the repository.",
+  });
+}

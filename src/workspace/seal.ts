@@ -1,0 +1,40 @@
+import { randomUUID } from "node:crypto";
+import fs from "node:fs";
+import { ifPresent, lstat, readText, sameInode } from "../system/files.js";
+
+/** Beside the folder, out of reach of the commands that run in it. */
+function markOf(root: string): string {
+  return `${root}.seal`;
+}
+
+/** A worktree lives in a cache folder, which anyone may clear at any time. Its seal tells whether that has happened. */
+export class Seal {
+  private constructor(
+    private readonly root: string,
+    private readonly mark: string,
+    /** While the folder is open, no other can get its inode. */
+    private readonly folder: number,
+  ) {}
+
+  /** Seals a new, empty folder. The mark is older than every file, so a clean-up that goes by age takes it first. */
+  static make(root: string): Seal {
+    const mark = randomUUID();
+    fs.writeFileSync(markOf(root), mark);
+    return new Seal(root, mark, fs.openSync(root, "r"));
+  }
+
+  static find(root: string): Seal | undefined {
+    const mark = readText(markOf(root));
+    return mark && lstat(root)?.isDirectory()
+      ? ifPresent(() => new Seal(root, mark, fs.openSync(root, "r")))
+      : undefined;
+  }
+
+  get isIntact(): boolean {
+    return readText(markOf(this.root)) === this.mark && sameInode(fs.fstatSync(this.folder), lstat(this.root));
+  }
+
+  close(): void {
+    fs.closeSync(this.folder);
+  }
+}

@@ -1,0 +1,66 @@
+import fs from "node:fs";
+import path from "node:path";
+import { isWithin } from "../../base/paths.js";
+import { lstatIfReadable } from "../../system/copy-tree.js";
+import { readIfReadable } from "../../system/project-files.js";
+import type { Mention, Redirects } from "../../system/redirects.js";
+import { commandEnvironment } from "../../git/exec/environment.js";
+import type { Git } from "../../git/exec/git.js";
+import { isTracked } from "./dependencies.js";
+
+/** Where code is looked for. These always lead into the worktree, even to a folder that a check has yet to build. */
+const SEARCHED =
+  /^(PYTHON|MYPY|NODE_|CLASS|C|\w+_INCLUDE_|(DY)?LD_LIBRARY_|LIBRARY_|PKG_CONFIG_)?PATH$|^(RUBY|PERL5)LIB$|^CARGO_(BUILD_)?TARGET_DIR$/;
+/** The user's own places, even in a checkout of their home folder. */
+const PERSONAL = /^(HOME|XDG_\w+|GIT_\w+)$/;
+
+export interface Surroundings {
+  env: NodeJS.ProcessEnv;
+  warnings: string[];
+}
+
+/**
+ * The environment for a command in the worktree. A path into a checkout leads into the worktree, unless it names an
+ * untracked place that the worktree lacks, such as a cache or a report to be written.
+ */
+export async function redirectEnvironment(git: Git, redirects: Redirects): Promise<Surroundings> {
+  const env = commandEnvironment(git.env);
+  const names = Object.keys(env).filter((name) => !PERSONAL.test(name));
+  const isLacking = ({ redirected }: Mention): boolean => !lstatIfReadable(redirected);
+  const untracked = new Set<string>();
+  for (const name of names) {
+    redirects.apply(env[name] ?? "", (mention) => isLacking(mention) && !untracked.add(mention.original));
+  }
+  for (const file of untracked)
+    if (await isTracked(git, redirects.pairFor(file)?.[0] ?? file, file)) untracked.delete(file);
+
+  const warnings: string[] = [];
+  // Programs that exist only in the checkout are still found, after any that a check builds.
+  const tools = (folder: string): string[] => {
+    let stays = false;
+    const redirected = redirects.apply(folder, ({ original }) => ((stays = untracked.has(original)), true));
+    if (!stays || !fs.existsSync(folder)) return [redirected];
+    warnings.push(
+      `PATH leads to ${folder}, which the worktree lacks, so checks may run programs that were built in your checkout. Add it to worktree.copy in .mfcrc.`,
+    );
+    return [redirected, folder];
+  };
+  for (const name of names) {
+    const value = env[name] ?? "";
+    env[name] =
+      name === "PATH"
+        ? value.split(path.delimiter).flatMap(tools).join(path.delimiter)
+        : redirects.apply(value, ({ original }) => SEARCHED.test(name) || !untracked.has(original));
+  }
+  return { env, warnings };
+}
+
+/** Cargo takes two copies of a project for one, so in a folder that they share, each would run the other's code. */
+export function sharesCargoOutput(env: NodeJS.ProcessEnv, root: string): boolean {
+  const named = env["CARGO_TARGET_DIR"] ?? env["CARGO_BUILD_TARGET_DIR"];
+  if (named !== undefined) return !isWithin(path.resolve(root, named), root);
+  const home = env["CARGO_HOME"] ?? `${env["HOME"]}/.cargo`;
+  const settings = [`${home}/config.toml`, `${home}/config`].map((file) => readIfReadable(file) ?? "").join("\n");
+  const own = readIfReadable(`${root}/.cargo/config.toml`) ?? "";
+  return /^\s*(build\.)?target-dir\b/m.test(settings) || /^\s*(build\.)?target-dir\s*=\s*["']\//m.test(own);
+}
