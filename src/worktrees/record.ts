@@ -39,7 +39,7 @@ const recordSchema = z.object({
       id: z.string(),
       /** When the fork point was taken from it. 0 if the parent is known to have landed since. */
       since: z.number(),
-      /** The fork point was not on the parent's target then. */
+      /** The fork point had not landed on the parent's target then. */
       hadWork: z.boolean(),
     })
     .optional(),

@@ -4,7 +4,6 @@ import { required } from "../../base/collections.js";
 import type { Context } from "../../engine/repo/context.js";
 import { namedTarget } from "../../git/refs/branches.js";
 import { landedAsPlan, readReflog, type ReflogEntry } from "../../git/refs/reflog.js";
-import { isAncestor } from "../../git/refs/refs.js";
 import { knownWorktreeId } from "../../store/worktree-ids.js";
 import { sha256 } from "../../system/plain-files.js";
 import { unlandedCommits } from "../measure/landed-commits.js";
@@ -90,7 +89,7 @@ export async function parentLink(
     forkedAt !== undefined &&
     reflog.slice(0, Math.max(fork, 0)).some((entry) => landedAsPlan(entry) && entry.time >= forkedAt);
   const tip = local.get(parent.target ?? "")?.tip;
-  const hadWork = tip !== undefined && !(await isAncestor(context.repository.git, forkPoint, tip));
+  const hadWork = tip !== undefined && !(await hasLandedOn(context, forkPoint, tip));
   return { id: parent.id, since: hasLanded ? 0 : Date.now(), hadWork };
 }
 
@@ -131,10 +130,11 @@ export async function destinationOf(
     isGone ||
     link.since === 0 ||
     parentPlan !== undefined ||
-    (link.hadWork &&
-      forkPoint !== undefined &&
-      tip !== undefined &&
-      !(await unlandedCommits(context, forkPoint, tip)).includes(forkPoint));
+    (link.hadWork && forkPoint !== undefined && tip !== undefined && (await hasLandedOn(context, forkPoint, tip)));
   if (!follows || above.target === record.branch) return own;
   return { target: above.target, parents: [target, ...above.parents], parentPlan };
+}
+
+async function hasLandedOn(context: Context, commit: string, tip: string): Promise<boolean> {
+  return !(await unlandedCommits(context, commit, tip)).includes(commit);
 }
