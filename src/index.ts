@@ -1,22 +1,17 @@
 // The public API. Everything named here keeps working in every later release.
 export { ChangePlanExecutor, executeChangePlan } from "./api/change-plan-executor.js";
 export { DependencyGraphBuilder } from "./api/dependency-graph-builder.js";
-export { createChangePlan, FileAnalyzer } from "./api/file-analyzer.js";
+export { FileAnalyzer, createChangePlan } from "./api/file-analyzer.js";
 export { openRepository, type Repository } from "./api/repository.js";
 export { planJsonSchema } from "./api/schema.js";
 export { MfcError, type ErrorCode, type ErrorReport, type Problem } from "./model/errors/errors.js";
 export { StaleWriteError, type StaleFile } from "./model/stale.js";
 
-export type { DoctorReport } from "./operations/doctor.js";
-export type { GcResult } from "./operations/gc.js";
-export type { InitResult } from "./operations/init.js";
-export type { ShownPlan } from "./operations/log.js";
-export type { FileReading } from "./operations/read.js";
 export type { PlanSource } from "./formats/read-plan.js";
 export type { Ask, BuildExecution, BuildOptions, ResumeOptions, TaskExecution, TaskSummary } from "./model/build.js";
-export type { GenerationRequest, Usage } from "./model/generation.js";
 export type { Config, DirtyMode } from "./model/config.js";
 export type { EventType, MfcEvent } from "./model/events.js";
+export type { GenerationRequest, Usage } from "./model/generation.js";
 export type {
   HooksOptions,
   HooksResult,
@@ -26,7 +21,7 @@ export type {
   TurnOptions,
   TurnResult,
 } from "./model/hooks.js";
-export type { ImpactedFile, ImpactResult } from "./model/impact.js";
+export type { ImpactResult, ImpactedFile } from "./model/impact.js";
 export type { LoggedEvent } from "./model/logged-event.js";
 export type {
   ApplyOptions,
@@ -35,17 +30,14 @@ export type {
   EventsOptions,
   GcOptions,
   Generate,
-  InputFormat,
   ImpactOptions,
+  InputFormat,
   LandOptions,
-  LandWorkOptions,
-  LogFilter,
   Page,
   PlanOptions,
   ReadOptions,
   RunOptions,
   ShowOptions,
-  StartOptions,
 } from "./model/options.js";
 export type {
   ChangePhase,
@@ -57,6 +49,7 @@ export type {
   PlanValidation,
   Refactor,
 } from "./model/plan.js";
+export type { CancelResult, QueueSummary } from "./model/queue.js";
 export type { FeatureRequirement } from "./model/requirement.js";
 export type {
   CheckResult,
@@ -68,6 +61,11 @@ export type {
   RecoveryReport,
   RollbackAction,
 } from "./model/results.js";
+export type { LandWorkOptions, LogFilter, StartOptions } from "./model/work-options.js";
 export type { QueuedPlan, StartResult, StatusResult, WorktreeStatus } from "./model/worktrees.js";
+export type { DoctorReport } from "./operations/doctor.js";
+export type { GcResult } from "./operations/gc.js";
+export type { InitResult } from "./operations/init.js";
+export type { ShownPlan } from "./operations/log.js";
+export type { FileReading } from "./operations/read.js";
 export type { DependencyGraph } from "./plan/order/graph.js";
-export type { CancelResult, QueueSummary } from "./model/queue.js";

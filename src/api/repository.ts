@@ -39,22 +39,22 @@ import {
 } from "../model/hooks.js";
 import type { ImpactResult } from "../model/impact.js";
 import { toLogged, type LoggedEvent } from "../model/logged-event.js";
-import * as schemas from "../model/options.js";
 import type {
   ApplyOptions,
   BranchOptions,
   DoctorOptions,
   GcOptions,
   LandOptions,
-  LogFilter,
   PlanOptions,
   RunOptions,
   ShowOptions,
 } from "../model/options.js";
+import * as schemas from "../model/options.js";
 import { filledLabel, type ChangePlan } from "../model/plan.js";
 import type { CancelResult } from "../model/queue.js";
 import type { FeatureRequirement } from "../model/requirement.js";
 import type { ExecutionResult, PlanLog, RecoveryReport } from "../model/results.js";
+import * as workOptions from "../model/work-options.js";
 import type { StartResult, StatusResult } from "../model/worktrees.js";
 import { doctor, type DoctorReport } from "../operations/doctor.js";
 import { collectGarbage, DEFAULT_KEEP_DAYS, type GcResult } from "../operations/gc.js";
@@ -102,11 +102,11 @@ export interface Repository {
   /** Applies a logged plan. A unique prefix of its id will do. */
   applyById(planId: string, options?: ApplyOptions): Promise<ExecutionResult>;
   /** Lands the work of a branch, a worktree's folder or a commit. Default: the worktree that was opened. */
-  land(source?: string, options?: schemas.LandWorkOptions): Promise<ExecutionResult>;
+  land(source?: string, options?: workOptions.LandWorkOptions): Promise<ExecutionResult>;
   /** Makes the branch `name` and a worktree for it, ready to work in. */
-  start(name: string, options?: schemas.StartOptions): Promise<StartResult>;
+  start(name: string, options?: workOptions.StartOptions): Promise<StartResult>;
   /** The plans that are under way, and what each worktree would land. */
-  status(options?: schemas.StatusOptions): Promise<StatusResult>;
+  status(options?: workOptions.StatusOptions): Promise<StatusResult>;
   /** Stops a waiting or running plan, in whichever process it runs. */
   cancel(planId: string, options?: Abortable): Promise<CancelResult>;
   /** The work of an agent's hook at the end of its turn. */
@@ -120,7 +120,7 @@ export interface Repository {
   /** Renames a top-level name or an `Outer.member` of `file`, wherever it is used. */
   rename(file: string, from: string, to: string, options?: LandOptions): Promise<ExecutionResult>;
   undo(planId?: string, options?: LandOptions): Promise<ExecutionResult>;
-  log(filter?: LogFilter): Promise<PlanLog[]>;
+  log(filter?: workOptions.LogFilter): Promise<PlanLog[]>;
   show(planId: string, options?: ShowOptions): Promise<ShownPlan>;
   /** Paths are relative to the folder that the repository was opened from. */
   hash(paths: string[], options?: BranchOptions): Promise<Record<string, string>>;
@@ -200,14 +200,14 @@ export async function openRepository(folder: string = process.cwd()): Promise<Re
         applyLogged(await makeRequest(context, options), id, generateAndLand),
       ),
     land: (source, given) =>
-      call(schemas.landWorkOptionsSchema, given, (context, options) =>
+      call(workOptions.landWorkOptionsSchema, given, (context, options) =>
         landWork(context, source === undefined ? source : checkOptions(filledLabel, source), options),
       ),
     start: (name, given) =>
-      call(schemas.startOptionsSchema, given, (context, options) =>
+      call(workOptions.startOptionsSchema, given, (context, options) =>
         startWorktree(context, checkOptions(filledLabel, name), options),
       ),
-    status: (given) => call(schemas.statusOptionsSchema, given, readStatus),
+    status: (given) => call(workOptions.statusOptionsSchema, given, readStatus),
     cancel: (id, given) =>
       call(abortableSchema, given, (context) => cancelPlan(context, checkOptions(filledLabel, id))),
     turn: (given) => call(turnOptionsSchema, given, endTurn),
@@ -232,7 +232,7 @@ export async function openRepository(folder: string = process.cwd()): Promise<Re
         renameAndLand(await makeRequest(context, options), checkOptions(filledLabel, file), from, to),
       ),
     undo: (id, given) => call(landOptionsSchema, given, (context, options) => undo(context, id, options)),
-    log: (given) => call(schemas.logFilterSchema, given, listPlans),
+    log: (given) => call(workOptions.logFilterSchema, given, listPlans),
     show: (id, given) => call(schemas.showOptionsSchema, given, (context, { diff }) => showPlan(context, id, !!diff)),
     hash: (paths, given) =>
       call(schemas.branchOptionsSchema, given, (context, { branch }) => hashFiles(context, paths, branch)),

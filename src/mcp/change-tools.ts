@@ -2,8 +2,9 @@ import type { CallToolResult, ToolAnnotations } from "@modelcontextprotocol/serv
 import * as z from "zod";
 import { MfcError, type ExecutionResult, type LandOptions, type PlanSource } from "../index.js";
 import { dirtyModeSchema } from "../model/config.js";
-import { inputFormatSchema, type LandWorkOptions } from "../model/options.js";
+import { inputFormatSchema } from "../model/options.js";
 import { checkSchema, filledLabel, planInputSchema } from "../model/plan.js";
+import type { LandWorkOptions } from "../model/work-options.js";
 import { summarisePlan, summariseResult } from "./summaries.js";
 import { defineTool, reply, type Call, type Tool } from "./tool.js";
 

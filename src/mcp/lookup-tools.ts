@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { logFilterSchema } from "../model/options.js";
 import { filledLabel } from "../model/plan.js";
+import { logFilterSchema } from "../model/work-options.js";
 import { clip, firstFew } from "./bounds.js";
 import { summariseRecord, summariseRow } from "./summaries.js";
 import { defineTool, READ_ONLY, reply, type Tool } from "./tool.js";

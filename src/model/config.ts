@@ -31,6 +31,7 @@ export const configSchema = z.strictObject({
   protect: globs.optional(),
   allow: globs.optional(),
   review: globs.optional(),
+  resolve: z.boolean().optional(),
   worktree: worktreeSchema.optional(),
   queue: z.strictObject({ concurrency: z.number().int().min(1).optional(), batch: z.boolean().optional() }).optional(),
   compiler: z.strictObject({ idleSeconds: z.number().min(0).max(2_000_000).optional() }).optional(),

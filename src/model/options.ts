@@ -1,7 +1,6 @@
 import * as z from "zod";
 import { dirtyModeSchema } from "./config.js";
 import { checkSchema, filledLabel, hashSchema, type FileChange } from "./plan.js";
-import { planStatusSchema } from "./results.js";
 
 /** Supplies the whole new text of a file whose change gives none. */
 export type Generate = (file: FileChange) => string | Promise<string>;
@@ -17,12 +16,6 @@ export const branchOptionsSchema = abortableSchema.extend({
   branch: filledLabel.optional(),
 });
 export type BranchOptions = z.infer<typeof branchOptionsSchema>;
-
-export const statusOptionsSchema = branchOptionsSchema.extend({
-  /** A worktree's `path`. Only that one is listed, with its `diff`. */
-  diffOf: filledLabel.optional(),
-});
-export type StatusOptions = z.infer<typeof statusOptionsSchema>;
 
 export const inputFormatSchema = z.enum(["plan", "diff", "begin-patch", "search-replace"]);
 export type InputFormat = z.infer<typeof inputFormatSchema>;
@@ -80,31 +73,10 @@ export const landOptionsSchema = branchOptionsSchema.extend({
 });
 export type LandOptions = z.infer<typeof landOptionsSchema>;
 
-const screenOptions = {
+export const screenOptions = {
   /** Files and folders that land even if they look suspicious. */
   allow: z.array(filledLabel).optional(),
 };
-
-export const landWorkOptionsSchema = landOptionsSchema.omit({ expectedHashes: true }).extend({
-  ...screenOptions,
-  /** Of the uncommitted work, only these files and folders. */
-  only: z.array(filledLabel).optional(),
-  /** None of the uncommitted work. */
-  committed: z.boolean().optional(),
-  /** Replay the source's commits one by one. Only the last is checked. */
-  keepCommits: z.boolean().optional(),
-  /** Land work that has landed before, and was reverted, undone or reset away since. */
-  again: z.boolean().optional(),
-  /** Then remove the source's worktree and branch, unless they hold work that has not landed. */
-  remove: z.boolean().optional(),
-});
-export type LandWorkOptions = z.infer<typeof landWorkOptionsSchema>;
-
-export const startOptionsSchema = branchOptionsSchema.extend({
-  /** Where the worktree goes. Default: `NAME` in a folder beside the main worktree. */
-  path: filledLabel.optional(),
-});
-export type StartOptions = z.infer<typeof startOptionsSchema>;
 
 export const applyOptionsSchema = landOptionsSchema.extend({
   /** The id of a failed plan. The input is applied on top of its files, and both land as one commit. */
@@ -138,20 +110,6 @@ export const eventsOptionsSchema = abortableSchema.extend({
   since: z.number().int().min(0).optional(),
 });
 export type EventsOptions = z.infer<typeof eventsOptionsSchema>;
-
-export const logFilterSchema = pageSchema.extend({
-  feature: z.string().optional(),
-  status: planStatusSchema.optional(),
-  /** A date, or an age such as "2 days ago". */
-  since: z.union([z.string(), z.date()]).optional(),
-  /** A file or folder that the plan touches. */
-  file: z.string().optional(),
-  /** Only those whose last run did not land, whatever their status. */
-  failed: z.boolean().optional(),
-  /** Text in the plan's feature, its message or one of its paths, in any case. */
-  search: z.string().optional(),
-});
-export type LogFilter = z.infer<typeof logFilterSchema>;
 
 export const showOptionsSchema = abortableSchema.extend({ diff: z.boolean().optional() });
 export type ShowOptions = z.infer<typeof showOptionsSchema>;

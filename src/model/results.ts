@@ -41,6 +41,9 @@ const fileStatSchema = z.object({
 });
 export type FileStat = z.infer<typeof fileStatSchema>;
 
+const resolvedConflictSchema = z.object({ file: z.string(), rule: z.string() });
+export type ResolvedConflict = z.infer<typeof resolvedConflictSchema>;
+
 const outcomeSchema = z.object({
   branch: z.string().optional(),
   commit: z.string().optional(),
@@ -48,6 +51,8 @@ const outcomeSchema = z.object({
   checks: z.array(checkResultSchema).optional(),
   warnings: z.array(z.string()).optional(),
   diffstat: z.array(fileStatSchema).optional(),
+  /** The conflicts that mfc resolved. */
+  resolved: z.array(resolvedConflictSchema).optional(),
   /** The tokens that a model used to write the files. */
   usage: usageSchema.optional(),
   failedAt: z.object({ phase: z.number(), file: z.string(), error: z.string() }).optional(),

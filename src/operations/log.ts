@@ -1,15 +1,15 @@
+import { isWithin } from "../base/paths.js";
+import { recoverBeforeReading } from "../engine/recovery/recover.js";
+import type { Context } from "../engine/repo/context.js";
+import { argumentPath } from "../engine/repo/paths.js";
 import { patchOf } from "../git/objects/diff.js";
 import { undonePlans } from "../git/refs/history.js";
 import { resolveCommit } from "../git/refs/refs.js";
 import { MfcError } from "../model/errors/errors.js";
-import type { LogFilter } from "../model/options.js";
-import { isWithin } from "../base/paths.js";
 import type { PlanLog, RunningCheck } from "../model/results.js";
+import type { LogFilter } from "../model/work-options.js";
 import { Claim } from "../store/claims.js";
 import { readLiveOutput } from "../store/live-output.js";
-import type { Context } from "../engine/repo/context.js";
-import { argumentPath } from "../engine/repo/paths.js";
-import { recoverBeforeReading } from "../engine/recovery/recover.js";
 
 const UNIT_SECONDS = {
   second: 1,

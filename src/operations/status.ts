@@ -1,5 +1,5 @@
 import type { Context } from "../engine/repo/context.js";
-import type { StatusOptions } from "../model/options.js";
+import type { StatusOptions } from "../model/work-options.js";
 import type { StatusResult } from "../model/worktrees.js";
 import { readWorktrees } from "../worktrees/status.js";
 import { listQueued } from "./queue.js";

@@ -1,7 +1,7 @@
 import path from "node:path";
 import type { Context } from "../engine/repo/context.js";
 import { MfcError } from "../model/errors/errors.js";
-import type { LandWorkOptions } from "../model/options.js";
+import type { LandWorkOptions } from "../model/work-options.js";
 import { pathFault } from "../plan/path-rules.js";
 import { lstat, realPath } from "../system/plain-files.js";
 import type { Source } from "./source.js";

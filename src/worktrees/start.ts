@@ -8,7 +8,7 @@ import { readReflog } from "../git/refs/reflog.js";
 import { isAncestor, mergeBase } from "../git/refs/refs.js";
 import { chooseTarget, readTarget, type Target } from "../git/refs/target.js";
 import { MfcError } from "../model/errors/errors.js";
-import type { StartOptions } from "../model/options.js";
+import type { StartOptions } from "../model/work-options.js";
 import type { StartResult } from "../model/worktrees.js";
 import { newId } from "../store/ids.js";
 import { worktreeId } from "../store/worktree-ids.js";

@@ -9,7 +9,7 @@ import { currentBranch } from "../git/refs/refs.js";
 import { allCheckouts, branchTarget, chooseTarget, readTarget, refuseOperationInProgress } from "../git/refs/target.js";
 import { seenFrom, type Checkout } from "../git/repository.js";
 import { MfcError } from "../model/errors/errors.js";
-import type { StatusOptions } from "../model/options.js";
+import type { StatusOptions } from "../model/work-options.js";
 import type { StatusResult, WorktreeStatus } from "../model/worktrees.js";
 import { sourceIn } from "./source.js";
 import { takeWork } from "./take.js";

@@ -4,7 +4,7 @@ import type { PlanRequest } from "../engine/input/request.js";
 import type { Context } from "../engine/repo/context.js";
 import { undonePlans } from "../git/refs/history.js";
 import { MfcError } from "../model/errors/errors.js";
-import type { LandWorkOptions } from "../model/options.js";
+import type { LandWorkOptions } from "../model/work-options.js";
 import { readHistory } from "../store/worktree-history.js";
 import { undoOfLastLanding } from "./own-plans.js";
 import type { Source } from "./source.js";

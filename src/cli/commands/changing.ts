@@ -4,8 +4,8 @@ import { dirtyModeSchema } from "../../model/config.js";
 import { EXIT_CODES } from "../../model/errors/errors.js";
 import { inputFormatSchema } from "../../model/options.js";
 import { defineCommand, type Invocation } from "../command.js";
-import { choiceOption, flag, listOption, optionalOperand, requiredOperand, valueOption } from "../options.js";
 import { findFile, pathArgument, readInput } from "../input.js";
+import { choiceOption, flag, listOption, optionalOperand, requiredOperand, valueOption } from "../options.js";
 import { renderPlan } from "../render/plan.js";
 import { renderResult } from "../render/result.js";
 
@@ -90,15 +90,6 @@ export const runCommand = defineCommand({
       const stdio = { input: 0, output: invocation.terminal.shareWithCommand() };
       return repository.run(args["--"] ?? [], { ...landOptions(args, invocation), allow: args.allow, stdio });
     }),
-});
-
-export const undoCommand = defineCommand({
-  name: "undo",
-  describe: "Reverse a plan with a new checked commit, keeping later work",
-  operands: { id: optionalOperand("Default: the latest plan that still stands") },
-  options: landFlags,
-  run: (args, invocation) =>
-    landAndReport(invocation, (repository) => repository.undo(args.id, landOptions(args, invocation))),
 });
 
 const requirementFlags = {

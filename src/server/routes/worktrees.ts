@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { landWorkOptionsSchema } from "../../model/options.js";
 import { filledLabel } from "../../model/plan.js";
+import { landWorkOptionsSchema } from "../../model/work-options.js";
 import { statusResultSchema } from "../../model/worktrees.js";
 import { answerWithResult, executionResult } from "./plans.js";
 import { NO_QUERY, route } from "./route.js";

@@ -1,10 +1,10 @@
 import path from "node:path";
 import { shellWords } from "../../base/text.js";
-import { repositoryPath } from "../../engine/repo/paths.js";
 import type { Context } from "../../engine/repo/context.js";
+import { repositoryPath } from "../../engine/repo/paths.js";
 import type { Checkout } from "../../git/repository.js";
 import { MfcError } from "../../model/errors/errors.js";
-import type { LandWorkOptions } from "../../model/options.js";
+import type { LandWorkOptions } from "../../model/work-options.js";
 import { realPath } from "../../system/files.js";
 import { HIDDEN } from "./credentials.js";
 

@@ -1,0 +1,45 @@
+import * as z from "zod";
+import { branchOptionsSchema, landOptionsSchema, pageSchema, screenOptions } from "./options.js";
+import { filledLabel } from "./plan.js";
+import { planStatusSchema } from "./results.js";
+
+export const statusOptionsSchema = branchOptionsSchema.extend({
+  /** A worktree's `path`. Only that one is listed, with its `diff`. */
+  diffOf: filledLabel.optional(),
+});
+export type StatusOptions = z.infer<typeof statusOptionsSchema>;
+
+export const landWorkOptionsSchema = landOptionsSchema.omit({ expectedHashes: true }).extend({
+  ...screenOptions,
+  /** Of the uncommitted work, only these files and folders. */
+  only: z.array(filledLabel).optional(),
+  /** None of the uncommitted work. */
+  committed: z.boolean().optional(),
+  /** Replay the source's commits one by one. Only the last is checked. */
+  keepCommits: z.boolean().optional(),
+  /** Land work that has landed before, and was reverted, undone or reset away since. */
+  again: z.boolean().optional(),
+  /** Then remove the source's worktree and branch, unless they hold work that has not landed. */
+  remove: z.boolean().optional(),
+});
+export type LandWorkOptions = z.infer<typeof landWorkOptionsSchema>;
+
+export const startOptionsSchema = branchOptionsSchema.extend({
+  /** Where the worktree goes. Default: `NAME` in a folder beside the main worktree. */
+  path: filledLabel.optional(),
+});
+export type StartOptions = z.infer<typeof startOptionsSchema>;
+
+export const logFilterSchema = pageSchema.extend({
+  feature: z.string().optional(),
+  status: planStatusSchema.optional(),
+  /** A date, or an age such as "2 days ago". */
+  since: z.union([z.string(), z.date()]).optional(),
+  /** A file or folder that the plan touches. */
+  file: z.string().optional(),
+  /** Only those whose last run did not land, whatever their status. */
+  failed: z.boolean().optional(),
+  /** Text in the plan's feature, its message or one of its paths, in any case. */
+  search: z.string().optional(),
+});
+export type LogFilter = z.infer<typeof logFilterSchema>;
