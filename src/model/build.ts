@@ -34,6 +34,12 @@ export const resumeOptionsSchema = abortableSchema.extend({
 });
 export type ResumeOptions = z.infer<typeof resumeOptionsSchema>;
 
+export const answerOptionsSchema = abortableSchema.extend({
+  /** The `questionId` of the build as it was shown. If the build now asks something else, the answer is refused. */
+  questionId: filledLabel.optional(),
+});
+export type AnswerOptions = z.infer<typeof answerOptionsSchema>;
+
 export const buildOptionsSchema = resumeOptionsSchema.extend({
   ...settingsSchema.shape,
   dryRun: z.boolean().optional(),
@@ -108,6 +114,8 @@ export const buildExecutionSchema = buildRecordSchema
   .omit({ title: true, settings: true, target: true, base: true })
   .extend({
     errorMessage: z.string().nullable(),
+    /** Tells this question from every other, even from one with the same words. */
+    questionId: z.string().optional(),
     progress: progressSchema,
     dryRun: z.boolean().optional(),
     /** The branch that it lands on, and the one that holds its checkpoints until then. */

@@ -8,14 +8,21 @@ import {
   recoverBeforeWriting,
   type Context,
 } from "../../engine/index.js";
-import type { Ask, BuildExecution, BuildOptions, BuildRecord, ResumeOptions } from "../../model/build.js";
+import type {
+  AnswerOptions,
+  Ask,
+  BuildExecution,
+  BuildOptions,
+  BuildRecord,
+  ResumeOptions,
+} from "../../model/build.js";
 import { describeProblem, MfcError, refuseIfAny } from "../../model/errors/errors.js";
 import type { Page } from "../../model/options.js";
 import { loadBuild, unknownTask } from "./load.js";
 import { outdateTasks, rereadTasks, withdrawQuestion } from "./refresh.js";
 import { findBase } from "./replay.js";
 import { reconcile, restoreBranch, runBuild, tidyRefs } from "./run-build.js";
-import { FINAL_ID, toExecution } from "./summary.js";
+import { FINAL_ID, questionIdOf, toExecution } from "./summary.js";
 
 /** Someone who only looks at a build holds it for an instant. */
 const HOLD_TRIES = 20;
@@ -215,11 +222,20 @@ export function retryTask(
   });
 }
 
-export function answerBuild(context: Context, prefix: string, answer: string): Promise<BuildExecution> {
+export function answerBuild(
+  context: Context,
+  prefix: string,
+  answer: string,
+  { questionId }: AnswerOptions = {},
+): Promise<BuildExecution> {
   return changing(context, prefix, async (record) => {
     const { question, currentTaskId } = record;
     if (question === undefined)
       throw wrongState(record, "has no open question", `See \`git mfc build status ${record.id}\`.`);
+    if (questionId !== undefined && questionId !== questionIdOf(record)) {
+      const hint = `Read it with \`git mfc build status ${record.id}\`, and answer that.`;
+      throw wrongState(record, "now asks another question than the one that you answered", hint);
+    }
     record.answers.push({ taskId: currentTaskId ?? "", question, answer });
     Object.assign(record, { question: undefined, error: undefined });
     const build = await settle(context, record);

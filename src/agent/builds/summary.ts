@@ -28,6 +28,11 @@ export function hasOpenQuestion(record: BuildRecord, taskId: string): boolean {
   return question !== undefined && timesIn(record.answers) < timesIn(record.attempts);
 }
 
+/** Each question follows an attempt, and has that attempt's id. */
+export function questionIdOf({ question, attempts, currentTaskId }: BuildRecord): string | undefined {
+  return question === undefined ? undefined : attempts.findLast(({ taskId }) => taskId === currentTaskId)?.id;
+}
+
 /** A task that was stopped, or that has asked something, has not failed. */
 function statusAfter(attempt: TaskExecution | undefined): TaskSummary["status"] {
   return !attempt || attempt.error?.code === "INTERRUPTED" || attempt.question !== undefined
@@ -58,6 +63,7 @@ export function toExecution(record: BuildRecord): BuildExecution {
     errorMessage: error?.message ?? null,
     error,
     question,
+    questionId: questionIdOf(record),
     progress: { completed, total, percentage: total === 0 ? 100 : Math.floor((completed / total) * 100) },
     branch: record.target.name,
     buildBranch: branchOf(record).name,
