@@ -1,11 +1,12 @@
 import { MfcError, refusal } from "../model/errors/errors.js";
 import { LIMITS, planTooLarge } from "../model/limits.js";
-import type { InputFormat } from "../model/options.js";
+import type { ApplyOptions, InputFormat } from "../model/options.js";
 import { filesOfInput, type FileChange, type PlanInput } from "../model/plan.js";
 import { unique } from "../base/collections.js";
 import { lineAt } from "../base/text.js";
+import { unplacedBlocks } from "./reply/code-blocks.js";
 import { combine } from "./reply/combine.js";
-import { firstDoubt } from "./reply/doubts.js";
+import { blocksRefusal, firstDoubt, knownOf } from "./reply/doubts.js";
 import { fromRootOrHere } from "./reply/folders.js";
 import { readInputText, withoutMargin, type InputText } from "./reply/input-text.js";
 import type { ParsedDocument } from "./documents/json.js";
@@ -26,7 +27,11 @@ export interface ReadPlan {
 const LEADING_COMMENTS = /^(?:\s+|\/\/.*|\/\*[^]*?\*\/){0,200}/;
 
 /** Turns any input into a plan. `format` overrides the detection. */
-export async function readPlan(source: PlanSource, lookup: Lookup, format?: InputFormat): Promise<ReadPlan> {
+export async function readPlan(
+  source: PlanSource,
+  lookup: Lookup,
+  { format, ignoreCodeBlocks }: Pick<ApplyOptions, "format" | "ignoreCodeBlocks"> = {},
+): Promise<ReadPlan> {
   const fromDocument = (document: ParsedDocument): Promise<PlanInput> =>
     withSlashesInPaths(validatePlan(document), lookup);
   if (typeof source !== "string" && !(source instanceof Uint8Array))
@@ -49,7 +54,7 @@ export async function readPlan(source: PlanSource, lookup: Lookup, format?: Inpu
   const { scanner, plans, sections } = found;
   const [plan, second] = plans;
   if (!plan && sections.length === 0)
-    throw failure ?? (await firstDoubt(scanner, [], input, lookup)) ?? nothingFound(found, format);
+    throw failure ?? (await firstDoubt(scanner, knownOf([], input, lookup))) ?? nothingFound(found, format);
   if (plan && (second ?? sections[0])) {
     const hint = "Send one plan that holds every change, or name the format to read with --format.";
     throw scanner.error(
@@ -64,9 +69,14 @@ export async function readPlan(source: PlanSource, lookup: Lookup, format?: Inpu
   const read = document
     ? await fromDocument(document)
     : validatePlan({ value: { ...commitOf(found), files: await fromRootOrHere(scanner, lookup, readFrom) } });
-  const doubt = await firstDoubt(scanner, filesOfInput(read), input, lookup);
-  if (doubt) throw doubt;
-  return { input: read, warnings: unique(scanner.warnings) };
+  const known = knownOf(filesOfInput(read), input, lookup);
+  const unplaced = ignoreCodeBlocks ? [] : await unplacedBlocks(found.blocks, known);
+  const doubt = await firstDoubt(scanner, known);
+  if (doubt ?? unplaced[0]) throw doubt ?? blocksRefusal(unplaced);
+  const leftOut = found.blocks.flatMap(({ at, writesFiles }) =>
+    writesFiles ? [] : `The code block at line ${at + 1} is not a change, and was left out.`,
+  );
+  return { input: read, warnings: unique([...scanner.warnings, ...leftOut]) };
 }
 
 /** Refuses a plan that is not Unicode. Guessing its encoding could silently corrupt the files that it writes. */

@@ -25,6 +25,8 @@ const inputOptions = {
   format: inputFormatSchema.optional(),
   /** Accept comments that look like "... rest unchanged ...". */
   allowPlaceholders: z.boolean().optional(),
+  /** Leave out a reply's code blocks that are not changes, where they would refuse it. */
+  ignoreCodeBlocks: z.boolean().optional(),
 };
 
 const guardOptions = {

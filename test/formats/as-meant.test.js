@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
 import { beginPatch, block, diffOf, fence, lines, testCases } from "../support/formats.js";
-import { testCasesInMemory } from "../support/in-memory.js";
+import { testCasesInMemory } from "./in-memory.js";
 import { makeRepo, test } from "../support/repo.js";
 
 const each = (list, toCase) => Object.fromEntries(list.map(toCase));

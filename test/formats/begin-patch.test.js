@@ -1,5 +1,5 @@
 import { beginPatch, lines, testCases } from "../support/formats.js";
-import { testCasesInMemory } from "../support/in-memory.js";
+import { testCasesInMemory } from "./in-memory.js";
 import { test } from "../support/repo.js";
 
 const update = (...body) => beginPatch("*** Update File: f", ...body);

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { execFileSync, spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { diffOf, fence, lines, testCases } from "../support/formats.js";
-import { testCasesInMemory } from "../support/in-memory.js";
+import { testCasesInMemory } from "./in-memory.js";
 import { makeRepo, NINE_LINES, plan, test } from "../support/repo.js";
 
 const F = { f: NINE_LINES };

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { beginPatch, block, diffOf, fence, lines, testCases } from "../support/formats.js";
-import { testCasesInMemory } from "../support/in-memory.js";
+import { testCasesInMemory } from "./in-memory.js";
 import { create, edit, makeRepo, plan, test } from "../support/repo.js";
 
 const F = { "d/f": "é\nold\n" };
@@ -117,8 +117,8 @@ testCasesInMemory({
     "ENCODING_MISMATCH",
   ],
   "a package.json in the reply is no plan": [
-    F,
-    fence('{"files": ["dist"]}\n', "json") + CLEAN.diff,
+    { ...F, "package.json": '{"files": ["dist"]}\n' },
+    "Your package.json has:\n" + fence('{"files": ["dist"]}\n', "json") + CLEAN.diff,
     { "d/f": "é\nnüe\n", n: "1\n2\n" },
   ],
   "prose alone": [F, "I could not do that.\n", "INVALID_PLAN", /holds no change/],

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { block, diffOf, lines, testCases } from "../support/formats.js";
-import { applyInMemory, testCasesInMemory } from "../support/in-memory.js";
+import { applyInMemory, testCasesInMemory } from "./in-memory.js";
 import { create, edit, makeRepo, plan, rewrite, test } from "../support/repo.js";
 
 const one = (text, search, replace, wanted, pattern) => [

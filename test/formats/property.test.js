@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import fc from "fast-check";
 import { beginPatch, block, fence, lines } from "../support/formats.js";
-import { readInput } from "../support/in-memory.js";
+import { readInput } from "./in-memory.js";
 import { create, edit, makeRepo, outerEnvironment, plan, test } from "../support/repo.js";
 
 const settings = (numRuns) => ({

@@ -1,5 +1,5 @@
 import { block, diffOf, fence, lines, testCases } from "../support/formats.js";
-import { testCasesInMemory } from "../support/in-memory.js";
+import { testCasesInMemory } from "./in-memory.js";
 import { test } from "../support/repo.js";
 
 const F = { "src/f.js": "a\nb\n" };
@@ -47,10 +47,21 @@ testCasesInMemory({
     ]),
   ),
   "a file that is only mentioned is not the block's": [
-    TWO,
+    { ...TWO, "b.js": "other\n" },
     after("Add `user.name`, and import it from `b.js`:"),
     { "a.js": "A\nb\n" },
   ],
+  ...Object.fromEntries(
+    [
+      "Ebenso bei `b.js`:",
+      "### Änderung an b.js\n\nDasselbe:",
+      "Comme pour a.js, modifiez b.js.",
+      "然后修改b.js：",
+    ].map((prose) => [
+      `a block that fits two files, below ${JSON.stringify(prose)}`,
+      [TWO, after(prose), "INVALID_PLAN", /a\.js or for b\.js/],
+    ]),
+  ),
   "a product's name is not a new file's": [
     F,
     `**n.js**\n\nAdd Node.js support:\n${block("", "n\n")}`,

@@ -1,7 +1,8 @@
 // A reply lands whole or not at all: what stands beside a change is read, refused with its line, or harmless.
+import assert from "node:assert/strict";
 import { beginPatch, block, diffOf, fence, lines, testCases } from "../support/formats.js";
-import { testCasesInMemory } from "../support/in-memory.js";
-import { test } from "../support/repo.js";
+import { testCasesInMemory } from "./in-memory.js";
+import { makeRepo, test } from "../support/repo.js";
 
 const F = { "a.py": "a\nb\n", "src/old.py": "old\n", "run.sh": "true\n", ".gitignore": ".env\n" };
 const DONE = { "a.py": "A\nb\n" };
@@ -171,29 +172,52 @@ testCasesInMemory({
       ["And:", "python", "# lib/n.py\nn"],
       ["And:", "js", "// filepath: n.js\nn"],
       ["And:", "", "lib/n.py\nn"],
+      ["Ersetze danach den Inhalt von run.sh durch diesen Text:", "", "false"],
+      ["Ersetze run.sh durch:", "bash", "echo neu"],
+      ["Lege `notizen.txt` an:", "text", "n"],
+      ["Ajoutez aussi ceci :", "python", "c"],
+      ["然后将src/old.py替换为：", "text", "n"],
+      ["Añade a `src/old.py` la misma línea:", "python", "b"],
+      ["Danach sieht es so aus:", "python", "A\n# ...\nc"],
+      ["Und:", "bash", "KEY=1"],
+      ["Use `Math.max` like so:", "js", "Math.max(1, 2)"],
+      ["The answer:", "json", '{"path": "a.txt", "content": "a"}'],
     ],
     ([above, info, code]) => [
-      `a whole file: ${JSON.stringify([above, info, code])}`,
-      [F, `${CHANGE}${above}\n\n${fence(`${code}\n`, info)}`, "INVALID_PLAN", /seems meant for/],
+      `code that cannot be placed: ${JSON.stringify([above, info, code])}`,
+      [F, `${CHANGE}${above}\n\n${fence(`${code}\n`, info)}`, "INVALID_PLAN", /line 1[24].*--ignore-code-blocks/s],
     ],
   ),
+  "plain text beside a change to a file of plain text": [
+    { "a.txt": "a\n" },
+    `a.txt\n${BLOCK}Und am Ende:\n${fence("c\n", "text")}`,
+    "INVALID_PLAN",
+  ],
+  "more code in a change's own block": [
+    F,
+    `a.py\n${fence(`${BLOCK}\nprint(1)\n`, "python")}`,
+    "INVALID_PLAN",
+    /line 9/,
+  ],
+  "indented code in another language": [F, `${CHANGE}Dazu kommt:\n\n    n = 1\n`, "INVALID_PLAN", /line 12/],
+  "a list's item that goes on is no code": [F, `${CHANGE}1. Why:\n\n    It is shorter.\n`, DONE],
   "a whole file as indented code": [F, `${CHANGE}Create \`lib/n.py\`:\n\n    n\n`, "INVALID_PLAN", /lib\/n\.py/],
   ...each(
     [
       ["Now `a.py` reads:", "python", "A\nb"],
-      ["Use `Math.max` like so:", "js", "Math.max(1, 2)"],
       ["To try `src/old.py`, run:", "bash", "python src/old.py"],
-      ["The tests in `src/old.py` print:", "text", "ok"],
+      ["Die Ausgabe:", "text", "ok"],
+      ["Die Tests für `a.py`:", "", "# alle\npytest -q"],
+      ["Ejemplo:", "", "$ ./run.sh\nok"],
+      ["Der Fehler war:", "", 'Traceback (most recent call last):\n  File "a.py", line 1'],
+      ["Führe aus:\n```sh\nmake\n```\nDas ergibt:", "", "fertig"],
+      ["Danach sieht es so aus:", "python", "  A\n\n  # ...\n  b"],
       ["After the change, `a.py` looks like this:", "python", "A\nb"],
       ["The problem is in `a.py`, so I'll fix that. Current code:", "python", "a"],
       ["`old` is already defined in `src/old.py`:", "python", "old"],
       ["Save the diff as `fix.patch` and apply it:", "bash", "git apply fix.patch"],
       ["Run `run.sh`:", "bash", "./run.sh"],
-      ["Usage from Node.js:", "js", "a()"],
-      ["The answer:", "json", '{"path": "a.txt", "content": "a"}'],
-      ["A layout:", "xml", '<include file="base.xml"/>'],
       ["It was here:", "1:2:src/old.py", "old"],
-      ["A route:", "jsx", '<Route path="/users" />'],
     ],
     ([above, info, code]) => [
       `an example: ${above}`,
@@ -311,6 +335,20 @@ testCasesInMemory({
     /line 1\b/,
   ],
   "CVS announces a file twice": [F, `Index: a.py\n${"=".repeat(67)}\ndiff -u -r1.1 a.py\n${DIFF}`, DONE],
+});
+
+test("a refusal lists every block that cannot be placed, and --ignore-code-blocks leaves them out", () => {
+  const repo = makeRepo(F);
+  const examples = fence('<include file="base.xml"/>\n', "xml") + fence('<Route path="/users" />\n', "jsx");
+  const input = `${CHANGE}Beispiele:\n${examples}Danach:\n${fence("A\nb\n", "python")}`;
+  const { error } = repo.mfc(["apply", "-", "--json"], { input }).json;
+  assert.deepEqual(
+    error.problems.map(({ line }) => line),
+    [11, 14],
+  );
+  const { warnings } = repo.mfc(["apply", "-", "--json", "--ignore-code-blocks"], { input }).json;
+  assert.match(warnings.join(), /line 11 is not a change.*line 14 is not/);
+  assert.equal(repo.read("a.py"), DONE["a.py"]);
 });
 
 test.run();

@@ -28,6 +28,7 @@ export const landFlags = {
 const inputFlags = {
   format: choiceOption(inputFormatSchema.options, "Read the input as this format only"),
   "allow-placeholders": flag('Accept comments that look like "... rest unchanged ..."'),
+  "ignore-code-blocks": flag("Leave out a reply's code blocks that are not changes"),
 } as const;
 
 export function landOptions(args: InferredOptionTypes<typeof landFlags>, { signal }: Invocation): LandOptions {
@@ -69,8 +70,8 @@ export const applyCommand = defineCommand({
   },
   run: (args, invocation) =>
     landAndReport(invocation, async (repository) => {
-      const { input, format, allowPlaceholders, fix } = args;
-      const options = { ...landOptions(args, invocation), format, allowPlaceholders, fix };
+      const { input, format, allowPlaceholders, ignoreCodeBlocks, fix } = args;
+      const options = { ...landOptions(args, invocation), format, allowPlaceholders, ignoreCodeBlocks, fix };
       const isId = /^\w[\w-]*$/.test(input) && findFile(input, invocation) === undefined;
       if (!isId) return repository.apply(await readInput(input, invocation), options);
       return repository.applyById(input, options).catch((error: unknown) => {
@@ -112,7 +113,7 @@ export const planCommand = defineCommand({
     return (input === undefined) !== (describe === undefined) || "Give either an input or --describe.";
   },
   async run(args, invocation) {
-    const { input, describe: description = "", branch, format, allowPlaceholders, choose } = args;
+    const { input, describe: description = "", branch, format, allowPlaceholders, ignoreCodeBlocks, choose } = args;
     const { terminal, signal } = invocation;
     const repository = await invocation.open();
     const source =
@@ -120,7 +121,15 @@ export const planCommand = defineCommand({
         ? { id: args.feature, description, passCriteria: args.criterion, affectedAreas: args.area }
         : await readInput(input, invocation);
     const touch = args.touch?.map((name) => pathArgument(name, repository.root));
-    const plan = await repository.plan(source, { branch, format, allowPlaceholders, touch, choose, signal });
+    const plan = await repository.plan(source, {
+      branch,
+      format,
+      allowPlaceholders,
+      ignoreCodeBlocks,
+      touch,
+      choose,
+      signal,
+    });
     const error = plan.validationResult.valid ? undefined : (await repository.show(plan.id)).error;
     terminal.print({ ...plan, error }, (style) => renderPlan(plan, error, style), { isFailure: !!error });
     return error ? EXIT_CODES[error.code] : 0;

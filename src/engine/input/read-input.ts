@@ -1,10 +1,14 @@
 import path from "node:path";
+import { decodeText } from "../../base/text.js";
 import { readPlan, type PlanSource, type ReadPlan } from "../../formats/read-plan.js";
 import { ignoredAmong } from "../../git/checkout/path-status.js";
 import type { Snapshot } from "../../git/objects/snapshot.js";
-import { lacksContent, type PlanInput } from "../../model/plan.js";
+import { isRegular } from "../../model/entry.js";
+import { lacksContent, type FileChange, type PlanInput } from "../../model/plan.js";
 import { pathFault } from "../../plan/path-rules.js";
 import { lstat, tolerate } from "../../system/files.js";
+import { blobIdIn } from "../repo/blob-patch.js";
+import { preview } from "../repo/compiler-view.js";
 import { refuseOwnChecks } from "../repo/command-config-files.js";
 import { tipOf } from "../repo/commits.js";
 import { withExpectedHashes } from "./expected-hashes.js";
@@ -63,9 +67,25 @@ export async function readSource(request: PlanRequest, source: PlanSource): Prom
     if (!checkout || pathFault(file) !== undefined || (await isTracked(file))) return false;
     return (await ignoredAmong(checkout, [file])).has(file);
   };
+  const textsOf = async (given: string, change?: FileChange): Promise<string[]> => {
+    const { context } = request;
+    const file = tidy(given);
+    const entry = pathFault(file) === undefined ? await (await (head ??= headOf(request))).entry(file) : null;
+    const isFile = entry !== null && isRegular(entry.mode);
+    const old = isFile ? { bytes: await context.session.objects.reader.read(entry.id), mode: entry.mode } : undefined;
+    const after =
+      change &&
+      preview(
+        [change],
+        () => old,
+        blobIdIn(context),
+        () => true,
+      ).texts.get(change.path);
+    return [old && decodeText(old.bytes).text, after].flatMap((text) => text ?? []);
+  };
   const here = argumentPath(request.context, ".");
   const cwd = pathFault(here) === undefined ? here : "";
-  const read = await readPlan(source, { tidy, exists, isTracked, isIgnored, cwd }, request.options.format);
+  const read = await readPlan(source, { tidy, exists, isTracked, isIgnored, textsOf, cwd }, request.options);
   if (request.options.refuseCommands) refuseOwnChecks(read.input);
   const named = { ...read.input, featureId: read.input.featureId ?? titleOf(read.input, request.options.message) };
   if (!named.refactors?.length) return { ...read, input: named };

@@ -64,8 +64,8 @@ export function readBlock(scanner: Scanner): Section[] {
 
   const start = line === undefined ? undefined : Number(line) - 1;
   const creates = search.trim() === "";
-  const names: Section["names"] = async (exists, previous) => {
-    const path = await findPath({ exists, previous, creates });
+  const names: Section["names"] = async (exists, previous, textsOf) => {
+    const path = await findPath({ exists, previous, creates, textsOf, old: search });
     return path === undefined ? undefined : { from: creates ? null : path, to: path };
   };
   const body = creates

@@ -91,8 +91,9 @@ export function readDiff(scanner: Scanner): Section[] {
   if (!body.binary && !body.hunks.some(hasChanges)) refuseEmpty(scanner, header, body, at);
 
   const text = isCrlf ? toLf(scanner.text(at)) : scanner.text(at);
-  const names: Section["names"] = async (exists, previous) => {
-    const found = await namesOf(header, await findPath?.({ exists, previous, creates }), exists);
+  const names: Section["names"] = async (exists, previous, textsOf) => {
+    const old = body.hunks[0] ? sideOf(body.hunks[0], "old").join("") : "";
+    const found = await namesOf(header, await findPath?.({ exists, previous, creates, textsOf, old }), exists);
     if (!found?.from) return found;
     // As in git, a diff that only adds lines to a missing file creates that file.
     const onlyAdds =

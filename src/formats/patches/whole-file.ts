@@ -1,6 +1,6 @@
 import { joinPath } from "../../base/paths.js";
 import { splitLines, toLf } from "../../base/text.js";
-import { sentencesAbove } from "../reply/named-code.js";
+import { sentencesAbove } from "../reply/code-blocks.js";
 import { FENCE, type Known, type Scanner } from "../reply/scanner.js";
 import type { Section } from "../reply/section.js";
 import type { Shell } from "../reply/shell.js";

@@ -50,7 +50,7 @@ export async function combine(found: Scan, input: InputText, lookup: Lookup, sta
     const inFolder = { exists: isThere, isTracked: (name: string) => lookup.isTracked(placed(name)) };
     const exists = async (name: string): Promise<boolean> =>
       isThere((await pathInReply(input.decode(name), inFolder)) ?? name);
-    const given = await section.names(exists, previous);
+    const given = await section.names(exists, previous, (name) => lookup.textsOf(placed(name)));
     if (!given || (given.from === null && given.to === null)) {
       throw error("this change names no file", "Put the file's path on a line of its own above it.");
     }

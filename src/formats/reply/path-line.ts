@@ -1,3 +1,4 @@
+import { unique } from "../../base/collections.js";
 import { FENCE, type Scanner } from "./scanner.js";
 import type { Lookup } from "./section.js";
 
@@ -31,6 +32,13 @@ export function looksLikePath(text: string): boolean {
 export function plainPathOn(line: string): string | undefined {
   const text = line.length > LONGEST_LINE ? "" : undecorated(line);
   return looksLikePath(text) ? text : undefined;
+}
+
+/** What could be a file's name in a sentence, also in a script that has no spaces between its words. */
+export function namesIn(sentence: string): string[] {
+  const words = sentence.match(/(?<![\w.~/\\-]|\w:)\.?[\w@][\w@./\\-]*\w/g) ?? [];
+  const marked = sentence.match(/(?<=`)[^\s`~/][^\s`:]*(?=`)/g) ?? [];
+  return unique([...words.filter((word) => /[./]|^[A-Z][a-z]+file$/.test(word)), ...marked]);
 }
 
 interface Mention {
@@ -84,13 +92,19 @@ type PathFinder = (known: {
   exists: Lookup["exists"];
   previous?: string;
   creates: boolean;
+  textsOf: Lookup["textsOf"];
+  /** Text that the change replaces. */
+  old: string;
 }) => Promise<string | undefined>;
 
 /** The file of the change at the scanner's position: the one that the text above it names, or else `previous`. */
 export function pathAbove(scanner: Scanner): PathFinder {
   const { at } = scanner;
   const headings = headingsAbove(scanner);
-  return async ({ exists, previous, creates }) => {
+  return async ({ exists, previous, creates, textsOf, old }) => {
+    const bare = (text: string): string => text.replace(/\s+/g, "");
+    const fits = async (path: string): Promise<boolean> =>
+      (await textsOf(path)).some((text) => bare(text).includes(bare(old)));
     const current = creates ? undefined : previous;
     let guess: string | undefined;
     for (const [index, heading] of headings.entries()) {
@@ -110,6 +124,11 @@ export function pathAbove(scanner: Scanner): PathFinder {
       }
       const [announced, suggested] = ["announced", "suggested"].map((role) => files.find((one) => one.role === role));
       if (announced) return announced.path;
+      const hint = "Put the file's path on a line of its own above it.";
+      for (const other of current === undefined ? [] : namesIn(heading).filter((name) => name !== current)) {
+        if (await fits(other))
+          throw scanner.error(`this change could be meant for ${current} or for ${other}`, hint, at);
+      }
       if (files.some(({ path }) => path === current)) return current;
       if (!isNearest) continue;
       if (current === undefined) {
@@ -117,9 +136,6 @@ export function pathAbove(scanner: Scanner): PathFinder {
         if (suggested && files.length === 1) return sole;
         if (!suggested && isBareName(heading, text, creates)) return text;
         guess = sole;
-      } else if (suggested) {
-        const hint = "Put the file's path on a line of its own above it.";
-        throw scanner.error(`this change could be meant for ${current} or for ${suggested.path}`, hint, at);
       }
     }
     return guess ?? previous;

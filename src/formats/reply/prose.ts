@@ -1,8 +1,10 @@
 import type { InputFormat } from "../../model/options.js";
-import { doubtCodeBlock, doubtSentence } from "./named-code.js";
+import { sentencesAbove, type CodeBlock } from "./code-blocks.js";
+import { plainPathOn } from "./path-line.js";
 import { PLAN_LINE } from "./plan-span.js";
 import { cutOff, FENCE, type Fence, type Scanner } from "./scanner.js";
 import type { Lookup } from "./section.js";
+import { doubtSentence } from "./sentences.js";
 import { Shell, SHELL_LANGUAGE } from "./shell.js";
 import { Tags } from "./tags.js";
 
@@ -10,6 +12,8 @@ import { Tags } from "./tags.js";
 const HEREDOC = /<<-?\s*(?:["']|(?=\w*(?:EO[A-Z]|END|PATCH|DIFF)))([A-Z_]{2,})["']?(?:\s*$|\s+[|>&])/;
 const FENCE_AFTER_TEXT = /^[^`]*[.:] ?(```)(\w+)\s*$/;
 const HUNK_LINE = /^(?:\+(?! \S|$)|-(?![-\s]|$)|-\s\s+\S|--- [ab]\/)/;
+const MAY_HOLD_PROSE = /^(?:|diff|patch|md|markdown|te?xt|plaintext|xml)$/i;
+const NO_CODE = /^\s*(?:#|\/[/*]|<|\.\.\.|[\w.-]*\s*$)/;
 
 const PARTIAL_MARKER = /^(?:<{3,9}(?: ?S\w*)?|-{5,9} S\w*|\*\*\* [A-Z][\w ]*|diff -.*|--- \S+)$/;
 const STRAY: [InputFormat, RegExp][] = [
@@ -27,10 +31,13 @@ function isHunk(lines: string[]): boolean {
   return has("-") && has("+") && lines.every((line) => /^(?:[-+\s]|$)/.test(line) && !line.startsWith("+--"));
 }
 
-/** Skips the text between changes. Anything in it that looks like a change causes an error or a warning. */
+/** Skips the text between changes. Anything in it that looks like a change is kept as a doubt or a code block. */
 export class Prose {
   readonly tags: Tags;
   readonly shell: Shell;
+  readonly blocks: CodeBlock[] = [];
+  /** The lines of the open fence that no change has taken. */
+  private unread: number[] = [];
   /** Hunk lines here would belong to a diff or a patch above. */
   private isAfterDiff = false;
   /** The lines that have announced a diff since the last one. */
@@ -53,7 +60,8 @@ export class Prose {
     const { scanner } = this;
     if (format === "heredoc" && scanner.fence && this.script !== scanner.fence) {
       // The block may be a script to keep, and not one to run.
-      doubtCodeBlock(scanner, (this.script = scanner.fence), true);
+      this.script = scanner.fence;
+      this.keep(this.script, scanner.lines.slice(this.script.at + 1, scanner.at), true);
     }
     this.isAfterDiff = format === "diff" || format === "begin-patch";
     if (format === "diff") this.announced.clear();
@@ -73,6 +81,7 @@ export class Prose {
       this.close(fence.outer && marker.startsWith(fence.outer.marker) ? fence.outer : fence);
     } else if (marker !== undefined && (!fence || (marker.length < fence.marker.length && !fence.outer))) {
       scanner.fence = { marker, info: info.trim(), at, outer: fence };
+      this.unread = [];
       this.shell.reset();
     } else if (this.isStray(line)) {
       const hint = "Fix the markers or the header above it.";
@@ -83,7 +92,8 @@ export class Prose {
       this.followAnnouncement(`${line}\n${scanner.line(at + 1).slice(0, 20)}`);
       this.tags.follow(line);
       this.shell.follow();
-      if (!fence) doubtSentence(scanner);
+      if (fence) this.unread.push(at);
+      else this.followSentence(line);
       scanner.heredoc ??= HEREDOC.exec(line)?.[1];
     }
     scanner.at += 1;
@@ -96,6 +106,24 @@ export class Prose {
     for (const at of this.announced.values()) this.doubtAnnouncement(at);
     this.tags.end();
     this.shell.reset();
+  }
+
+  private keep({ at, info }: Pick<Fence, "at" | "info">, lines: string[], writesFiles = false): void {
+    this.blocks.push({ at, info, lines, writesFiles, above: sentencesAbove(this.scanner, at) });
+  }
+
+  /** Indented lines after a colon are a code block too, unless they go on with an item of a list. */
+  private followSentence(line: string): void {
+    const { scanner } = this;
+    doubtSentence(scanner);
+    const at = scanner.at + 2;
+    const margin = /^\s*(?:[-*] |\d+[.)] )?/.exec(line)?.[0].length ?? 0;
+    const isIndented = (index: number): boolean => /^(?: {4}|\t)/.test(scanner.line(index).slice(margin));
+    if (!/[:：]\W*$/.test(line) || scanner.line(at - 1) !== "" || !isIndented(at)) return;
+    if (/^\s*(?:[`~<]|[-*] |\d+[.)] )/.test(scanner.line(at))) return;
+    let end = at;
+    while (end < scanner.lines.length && (isIndented(end) || scanner.line(end) === "")) end += 1;
+    this.blocks.push({ at, info: "", lines: scanner.lines.slice(at, end), above: sentencesAbove(scanner, at - 1) });
   }
 
   private isStray(line: string): boolean {
@@ -123,11 +151,23 @@ export class Prose {
     scanner.fence = fence.outer;
     scanner.heredoc = undefined;
     this.shell.reset();
-    if (scanner.afterChange > at) return;
+    const unread = this.unread.splice(0);
+    if (scanner.afterChange > at) {
+      // Beside a change in a block of source code, any line but a comment, a tag or a path is more code.
+      const isCode = (line: string): boolean => !NO_CODE.test(line) && plainPathOn(line) === undefined;
+      const code =
+        MAY_HOLD_PROSE.test(info) || SHELL_LANGUAGE.test(info) ? [] : unread.filter((one) => isCode(scanner.line(one)));
+      if (code[0] !== undefined)
+        this.blocks.push({ at: code[0], info: "code", above: [], lines: code.map((one) => scanner.line(one)) });
+      return;
+    }
     if (/^(?:diff|patch)$/i.test(info) || isHunk(scanner.lines.slice(at + 1, scanner.at))) {
       scanner.doubt({ message: "this diff has no header", hint: "Begin it with --- a/PATH, +++ b/PATH and @@.", at });
     }
-    doubtCodeBlock(scanner, fence);
-    scanner.warnings.push(`The code block at line ${at + 1} is not a change, and was left out.`);
+    const lines = scanner.lines.slice(at + 1, scanner.at);
+    const others = this.format === undefined ? [] : STRAY.filter(([format]) => format !== this.format);
+    if (others.some(([, pattern]) => lines.some((line) => pattern.test(line.slice(0, 2000).trim()))))
+      scanner.warnings.push(`The code block at line ${at + 1} is in another format, and was left out.`);
+    else this.keep(fence, lines);
   }
 }

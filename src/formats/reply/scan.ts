@@ -1,6 +1,7 @@
 import type { InputFormat } from "../../model/options.js";
 import { readBeginPatch, startsBeginPatch } from "../patches/begin-patch.js";
 import { readMail, skipCommitMessage, startsMail, type Mail } from "../patches/mail.js";
+import type { CodeBlock } from "./code-blocks.js";
 import { documentAt, type DocumentSpan } from "./plan-span.js";
 import { Prose } from "./prose.js";
 import { Scanner } from "./scanner.js";
@@ -25,6 +26,8 @@ export interface Scan {
   sections: Section[];
   mails: Mail[];
   plans: DocumentSpan[];
+  /** The code that was not read as a change. */
+  blocks: CodeBlock[];
 }
 
 interface ScanOptions {
@@ -47,7 +50,7 @@ export function scan(
 ): Scan {
   const scanner = new Scanner(text, isEmbedded);
   const prose = new Prose(scanner, format, tidy);
-  const found: Scan = { scanner, sections: [], mails: [], plans: [] };
+  const found: Scan = { scanner, sections: [], mails: [], plans: [], blocks: prose.blocks };
   const wants = (name: string): boolean => (format ?? name) === name;
   const readers = READERS.filter((reader) => wants(reader.format));
 

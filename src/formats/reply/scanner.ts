@@ -15,7 +15,10 @@ export interface Fence {
 
 /** What is known once all of an input's changes are read. */
 export interface Known extends Pick<Lookup, "exists" | "isTracked" | "isIgnored"> {
+  changed: string[];
   isChanged(path: string): boolean;
+  /** The file's text before and after the input's changes. */
+  textsOf(path: string): Promise<string[]>;
 }
 
 /** A reason to refuse the input although changes were found in it. */

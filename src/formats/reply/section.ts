@@ -1,4 +1,5 @@
 import type { PatchBody } from "../../model/patch.js";
+import type { FileChange } from "../../model/plan.js";
 
 /** Questions that a parser can ask about the repository when a file name is ambiguous. */
 export interface Lookup {
@@ -8,6 +9,8 @@ export interface Lookup {
   /** Whether the target has a file or a folder there. */
   isTracked: (path: string) => Promise<boolean>;
   isIgnored: (path: string) => Promise<boolean>;
+  /** The file's text as it is, and as `change` leaves it. Whichever does not exist is left out. */
+  textsOf: (path: string, change?: FileChange) => Promise<string[]>;
   /** The folder that the input was given in, from the root. */
   cwd: string;
 }
@@ -35,7 +38,7 @@ export interface Section {
   text: string;
   body: PatchBody;
   /** `previous` is the file of the section before. */
-  names(exists: Lookup["exists"], previous: string | undefined): Promise<Names | undefined>;
+  names(exists: Lookup["exists"], previous: string | undefined, textsOf: Lookup["textsOf"]): Promise<Names | undefined>;
   /** Git wrote the names, so a backslash is not a separator, and `from` means the file before the whole diff. */
   isFromGit?: boolean;
   /** It has git's header, whose names start from the root wherever the diff was made. */
