@@ -14,7 +14,7 @@ export interface Specifier {
 
 const COMPONENT = /\.(?:vue|svelte|astro)$/;
 const LOADERS =
-  /^(?:import(?:\.meta\.resolve)?|require(?:\.resolve)?|(?:jest|vi)\.(?:\w*[mM]ock(?:Module|FromModule)?|(?:require|import)Actual)|(?:\w+\.)?mock\.module|proxyquire|esmock|rewire|td\.replace(?:Esm)?)$/;
+  /^(?:import(?:\.meta\.resolve)?|(?:module\.)?require(?:\.resolve)?|createRequire(?:\.resolve)?|(?:jest|vi)\.(?:\w*[mM]ock(?:Module|FromModule)?|(?:require|import)Actual)|(?:\w+\.)?mock\.module|proxyquire(?:\.load)?|esmock(?:\.(?:strict|strictest|p))?|rewire|td\.replace(?:Esm)?)$/;
 const PATTERN_LOADERS = /^(?:import\.meta\.glob\w*|require\.context|Astro\.glob)$/;
 
 export function isScript(file: string): boolean {
@@ -57,16 +57,15 @@ export function specifiersIn(ts: TypeScript, file: string, text: string): Specif
   }));
   for (const { fileName, pos, end } of source.typeReferenceDirectives) found.push({ text: fileName, start: pos, end });
   const goesDeep =
-    /\b(?:import|require|jest|vi|mock|proxyquire|esmock|rewire|td|Astro)\s*[(.]|@import|declare module/.test(code);
+    /\b(?:import|require|jest|vi|mock|proxyquire|esmock|rewire|td|Astro|createRequire)\s*[(.?]|@import|declare module/.test(
+      code,
+    );
   const nodes: Ts.Node[] = [...source.statements, source.endOfFileToken];
   for (const node of nodes) {
     const literal = literalOf(ts, node, source);
     if (literal && ts.isStringLiteralLike(literal))
       found.push({ text: literal.text, start: literal.getStart(source) + 1, end: literal.end - 1 });
-    for (const pattern of [
-      literal && ts.isTemplateExpression(literal) ? literal : [],
-      patternsOf(ts, node, source),
-    ].flat()) {
+    for (const pattern of [literal && ts.isTemplateExpression(literal) ? literal : [], patternsOf(ts, node)].flat()) {
       const [start, end] = [pattern.getStart(source) + 1, pattern.end - 1];
       if (/^!?\.\.?\//.test(code.slice(start, end)))
         found.push({ text: code.slice(start, end), start, end, isPattern: true });
@@ -78,9 +77,28 @@ export function specifiersIn(ts: TypeScript, file: string, text: string): Specif
   return found;
 }
 
-function patternsOf(ts: TypeScript, node: Ts.Node, source: Ts.SourceFile): Ts.Node[] {
-  const isLoader = ts.isCallExpression(node) && node.expression.getWidth(source) <= 30;
-  const [first] = isLoader && PATTERN_LOADERS.test(node.expression.getText(source)) ? node.arguments : [];
+/** The name of what is called, without the earlier calls of a chain: `jest.doMock` for `jest.resetModules().doMock`. */
+function calleeOf(ts: TypeScript, call: Ts.CallExpression): string {
+  const names: string[] = [];
+  let node: Ts.Node = call.expression;
+  while (ts.isPropertyAccessExpression(node) || ts.isCallExpression(node)) {
+    if (ts.isPropertyAccessExpression(node)) names.unshift(node.name.text);
+    const inner: Ts.Node = node.expression;
+    // What `require(…)` or `import(…)` gives is a module, and no loader.
+    if (ts.isCallExpression(node) && !ts.isPropertyAccessExpression(inner))
+      return ts.isIdentifier(inner) && inner.text === "createRequire" ? [inner.text, ...names].join(".") : "";
+    node = ts.isCallExpression(node) && ts.isPropertyAccessExpression(inner) ? inner.expression : inner;
+  }
+  const root = ts.isMetaProperty(node)
+    ? "import.meta"
+    : ts.isIdentifier(node)
+      ? node.text
+      : ts.tokenToString(node.kind);
+  return [root, ...names].join(".");
+}
+
+function patternsOf(ts: TypeScript, node: Ts.Node): Ts.Node[] {
+  const [first] = ts.isCallExpression(node) && PATTERN_LOADERS.test(calleeOf(ts, node)) ? node.arguments : [];
   if (!first) return [];
   return (ts.isArrayLiteralExpression(first) ? [...first.elements] : [first]).filter(ts.isStringLiteralLike);
 }
@@ -97,6 +115,5 @@ function literalOf(ts: TypeScript, node: Ts.Node, source: Ts.SourceFile): Ts.Nod
     const [url] = node.arguments;
     return url && /^.\.\.?\/.*\.\w+.$/.test(url.getText(source)) ? url : undefined;
   }
-  if (!ts.isCallExpression(node) || node.expression.getWidth(source) > 30) return undefined;
-  return LOADERS.test(node.expression.getText(source)) ? node.arguments[0] : undefined;
+  return ts.isCallExpression(node) && LOADERS.test(calleeOf(ts, node)) ? node.arguments[0] : undefined;
 }

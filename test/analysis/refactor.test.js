@@ -56,6 +56,32 @@ testCases({
     "util/sum.js",
     "math/sum.js",
   ),
+  "a package's import of itself gets the extension too, and its exports are named": [
+    ...moves(
+      {
+        "package.json": '{"name": "calc", "type": "module", "exports": {"./tools/*": "./tools/*.js"}}',
+        "tools/sum.js": "export {};\n",
+        "main.js": 'import "«calc/tools/sum|./sum.js»";\n',
+      },
+      "tools/sum.js",
+      "sum.js",
+    ),
+    /package\.json:1 has a pattern that matched tools\/sum\.js/,
+  ],
+  "a mock is followed wherever it stands in a chain of calls": moves(
+    {
+      "c.js": "",
+      "t.js": lines(
+        'jest.useFakeTimers().unmock("./«|l/»c").doMock("./«|l/»c");',
+        'jest\n  // Now\n  .resetModules()\n  .mock("./«|l/»c", () => ({}));',
+        'proxyquire.noCallThru().noPreserveCache().load("./«|l/»c", {});',
+        'createRequire(import.meta.url)("./«|l/»c");',
+        'require("path").resolve("./c");',
+      ),
+    },
+    "c.js",
+    "l/c.js",
+  ),
   "a rename follows every kind of use, and nothing else": renames(
     {
       "tsconfig.json": PROJECT["tsconfig.json"],
@@ -325,6 +351,41 @@ test("each line that may still use the old name is named, but not a file's own t
     "README.md:2",
     "a.test.js:2",
   ]);
+});
+
+test("a use behind an alias that only a bundler knows is named, and one of a package's is not", async () => {
+  const repo = makeRepo({
+    "package.json": '{"dependencies": {"lodash": "4"}}',
+    "src/math/index.js": "export const sum = 1;\n",
+    "src/direct.js": 'import { sum } from "@/math";\n',
+    "src/whole.js": 'import * as all from "maths";\nconst sum = 1/all.sum;\n',
+    "src/barrel.js": 'export * from "~/math";\n',
+    "src/far.js": 'const { sum } = require("./barrel");\n',
+    "src/Card.vue": '<script>import { sum } from "./math"</script>\n<template>{{ 1/sum }}</template>\n',
+    "src/package.js": 'import { sum } from "lodash";\n',
+    "src/apart.js": 'import { sum } from "@/text";\n',
+  });
+  assert.deepEqual(places(await repo.lands(refactors(renaming("src/math/index.js", "sum", "add")))), [
+    "src/Card.vue:1",
+    "src/Card.vue:2",
+    "src/direct.js:1",
+    "src/far.js:1",
+    "src/whole.js:2",
+  ]);
+  assert.deepEqual(places(await repo.lands(refactors(moving("src/math/index.js", "src/add.js")))), [
+    "src/barrel.js:1",
+    "src/direct.js:1",
+  ]);
+});
+
+test("a name with a dot in it is found without its ending", async () => {
+  const repo = makeRepo({
+    "src/api.service.js": "export const get = 1;\n",
+    "src/use.js": 'import { get } from "@/api.service";\nimport "@/api.model";\n',
+    "ci.yml": "run: node src/api.service\n",
+  });
+  const steps = [renaming("src/api.service.js", "get", "read"), moving("src/api.service.js", "src/client.js")];
+  assert.deepEqual(places(await repo.lands(refactors(...steps))), ["ci.yml:1", "src/use.js:1", "src/use.js:1"]);
 });
 
 test("move and rename take paths from the current folder", () => {

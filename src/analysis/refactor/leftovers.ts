@@ -6,7 +6,9 @@ import { lineAt } from "../../base/text.js";
 import type { FileView } from "../file-view.js";
 import type { ImportGraph } from "../import-graph.js";
 import { isRelative } from "../resolver.js";
-import { canImport } from "../specifiers.js";
+import { canImport, isScript, type Specifier } from "../specifiers.js";
+import { moduleNameOf, unknownImports } from "./unknown-aliases.js";
+import { SETTINGS } from "./written-paths.js";
 
 const PATH_LIKE = /[\p{L}\p{N}_@~#$./+[\]-]+/gu;
 /** What stands before a path's own steps: dots, or an alias for the top. */
@@ -65,7 +67,8 @@ export function leftoverPaths(
 
   const namesOldPlace = (token: string, file: string, isQuoted: boolean): boolean => {
     const own = token.replace(ANCHOR, "");
-    const all = isFolder ? own.split("/") : stepsOf(own);
+    // The end of a name such as api.service is no file's ending.
+    const all = isFolder || path.basename(own) === name ? own.split("/") : stepsOf(own);
     const steps = all.slice(0, all.lastIndexOf(name) + 1);
     if ((!isFolder && steps.length < all.length) || !fits(steps, old)) return false;
     const isAnchored = own !== token;
@@ -76,7 +79,9 @@ export function leftoverPaths(
       (isFolder ? canImport(file) || PROSE.test(file) : own !== path.basename(from))
     )
       return false;
-    const isPackage = !isAnchored && all.length > 1 && view.directoryExists(view.absolute(`node_modules/${all[0]}`));
+    const installed = view.absolute(`node_modules/${all[0]}`);
+    const isPackage =
+      !isAnchored && all.length > 1 && view.directoryExists(installed) && !view.isOwn(view.realpath(installed));
     if (isPackage || leadsSomewhere(token, file)) return false;
     const wasBeside = isQuoted && exists(before, path.join(path.dirname(origins.get(file) ?? file), token));
     return isAnchored || wasBeside || !fits(steps, next) || sharedEnd(steps, old) > sharedEnd(steps, next);
@@ -95,11 +100,26 @@ export function leftoverPaths(
     Array.from(text.matchAll(PATH_LIKE)).flatMap(({ 0: token, index }) =>
       test(token.replace(/^\[|(?<=\w)[.\]]+$/g, ""), /["'`]/.test(text[index - 1] ?? "")) ? index : [],
     );
+  // An alias may hide all of a path but its last step, and an index file's name too.
+  const importsOf = unknownImports(after);
+  const module = isFolder ? name : moduleNameOf(from);
+  const namesModule = ({ text }: Specifier): boolean =>
+    !isRelative(text) && (moduleNameOf(text) === module || (isFolder && text.split("/").includes(module)));
   return [
     ...warnings(view, `may still name ${from}, which is now ${to}`, (text, file) =>
-      text.includes(name)
-        ? tokens(text, (token, isQuoted) => token.includes(name) && namesOldPlace(token, file, isQuoted))
-        : [],
+      [
+        ...(text.includes(name)
+          ? tokens(text, (token, isQuoted) => token.includes(name) && namesOldPlace(token, file, isQuoted))
+          : []),
+        ...(text.includes(module)
+          ? importsOf(file)
+              .filter(namesModule)
+              .map(({ start }) => start)
+          : []),
+      ].toSorted((a, b) => a - b),
+    ),
+    ...warnings(view, `has a pattern that matched ${from}, and does not match ${to}`, (text, file) =>
+      SETTINGS.test(file) ? outgrownPatterns(text, file, moves) : [],
     ),
     ...warnings(view, "may have a relative path that the move has broken", (text, file) =>
       origins.has(file) ? tokens(text, (token) => isStranded(token, file)) : [],
@@ -107,20 +127,33 @@ export function leftoverPaths(
   ];
 }
 
+/** Where a settings file has a pattern, as in `exports` or `include`, that a moved file has left. */
+function outgrownPatterns(text: string, file: string, moves: Map<string, string>): number[] {
+  return Array.from(text.matchAll(/(?<=")[^"\s!*]+\*[^"\s]*(?="(?!\s*:))/g)).flatMap(({ 0: pattern, index }) => {
+    const [start = "", ...rest] = path.join(path.dirname(file), pattern).split("*");
+    const matches = (name: string): boolean => name.startsWith(start) && name.endsWith(rest.at(-1) ?? "");
+    return [...moves].some(([old, next]) => matches(old) && !matches(next)) ? index : [];
+  });
+}
+
 /** Uses of the old name `word`. A script that has a thing of that name of its own, and is not among the `users`, has none. */
 export function leftoverNames(view: FileView, word: string, to: string, users: Set<string>): string[] {
   const name = word.replaceAll("$", "\\$");
-  // Not as part of a path: the file may keep its name.
-  const use = new RegExp(
-    String.raw`(?<![\p{ID_Continue}$/])${name}(?![\p{ID_Continue}$/]|\.(?:[cm]?[jt]sx?|vue|test)\b)`,
-    "gu",
-  );
+  const use = new RegExp(String.raw`(?<![\p{ID_Continue}$])${name}(?![\p{ID_Continue}$])`, "gu");
+  // The file may keep its name. In a script, a slash with no quote or dot before the word may also divide.
+  const isInPath = (text: string, at: number, file: string): boolean => {
+    const [, opening, before = ""] = /(["'`]?)([\w@~#$./-]*)$/.exec(text.slice(Math.max(at - 200, 0), at)) ?? [];
+    const token = before + (/^[\w$./-]*\(?/.exec(text.slice(at, at + 200))?.[0] ?? "");
+    if (/\.(?:[cm]?[jt]sx?|vue|test)\b(?!\()/.test(token.slice(before.length))) return true;
+    const isBesideSlash = before.endsWith("/") || text[at + word.length] === "/";
+    return isBesideSlash && (!canImport(file) || ANCHOR.test(token) || (opening !== "" && isScript(file)));
+  };
   const ownThing = new RegExp(
     String.raw`\b(?:const|let|var|function|class|type|interface|enum|import)\s+(?:\{[^}]*?)?\b${name}\b`,
   );
   return warnings(view, `may still use ${word}, which is now ${to}`, (text, file) =>
     !text.includes(word) || (canImport(file) && !users.has(file) && ownThing.test(text))
       ? []
-      : Array.from(text.matchAll(use), ({ index }) => index),
+      : Array.from(text.matchAll(use), ({ index }) => index).filter((at) => !isInPath(text, at, file)),
   );
 }

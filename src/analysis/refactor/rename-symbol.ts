@@ -11,6 +11,7 @@ import { leftoverNames } from "./leftovers.js";
 import { refuseScopeClash, refuseSiblingClash } from "./rename-clashes.js";
 import { placesOf } from "./rename-places.js";
 import { withChanges, type TextChange } from "./text-changes.js";
+import { possibleUsers } from "./unknown-aliases.js";
 
 const RESERVED_IN_MODULES =
   /^(?:await|yield|let|static|implements|interface|package|private|protected|public|eval|arguments|undefined)$/;
@@ -123,7 +124,8 @@ export function renameSymbol(view: FileView, file: string, from: string, given: 
   }
   const texts = new Map([...changes].map(([name, list]) => [name, withChanges(view.readFile(name) ?? "", list)]));
   const effect: Effect = { moves: new Map(), texts, warnings: [] };
-  return word === to ? effect : { ...effect, warnings: leftoverNames(viewAfter(view, effect), word, to, users) };
+  if (word === to) return effect;
+  return { ...effect, warnings: leftoverNames(viewAfter(view, effect), word, to, possibleUsers(graph, users, word)) };
 }
 
 function isUsableName(name: string, isMember: boolean): boolean {

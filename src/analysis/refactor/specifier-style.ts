@@ -63,12 +63,13 @@ export function restyled(
   const forms = spellings(specifier, old, target);
   const relative = (files: string[]): string[] => files.map((file) => relativeTo(importer, file));
   // A package's `imports` or `exports` may have supplied the extension, which Node does not add to a relative path.
-  const isNode =
-    specifier.startsWith("#") && (/\.[cm]?js$/.test(target) || NODE_MODULES.includes(options?.module ?? 0));
+  const aliases = aliasesOf(options ?? {});
+  const isAliased = throughAliases(aliases, spellings(specifier, old, old)).includes(specifier);
+  const isNode = NODE_MODULES.includes(options?.module ?? 0) || (/\.[cm]?js$/.test(target) && !isAliased);
   const ending = options?.allowImportingTsExtensions ? path.extname(old) : ".js";
   if (!isRelative(specifier))
     return [
-      ...throughAliases([...impliedAliases(specifier, old), ...aliasesOf(options ?? {})], forms),
+      ...throughAliases([...impliedAliases(specifier, old), ...aliases], forms),
       ...relative(isNode ? [...spellings(specifier + ending, old, target), ...forms] : forms),
     ];
   // An import that went through a build folder or a symlink should still go through it.

@@ -8,7 +8,7 @@ import type { TextChange } from "./text-changes.js";
 /** Where a path is after the move, whether or not a tracked file is there. */
 export type PlaceOf = (file: string) => string;
 
-const SETTINGS = /\/(?:package|jsr|deno|[jt]sconfig(?:\.[\w.-]+)?)\.jsonc?$/;
+export const SETTINGS = /\/(?:package|jsr|deno|[jt]sconfig(?:\.[\w.-]+)?)\.jsonc?$/;
 /** Under these keys, even a lone word is a path. */
 const PATH_KEYS = /^(?:include|exclude|files|rootDirs?|baseUrl|typeRoots|paths|workspaces|directories)$/;
 const MARKUP = /\.(?:vue|svelte|astro|html?|s?css|sass|less|mdx?)$/;
