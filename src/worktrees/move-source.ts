@@ -9,13 +9,14 @@ import { discardJournal } from "../git/landing/journal.js";
 import { landCommit, type CheckoutUpdates, type Landing } from "../git/landing/land.js";
 import { compareTrees } from "../git/objects/diff.js";
 import { blobHasher } from "../git/objects/object-store.js";
-import { replayCommits } from "../git/objects/replay-commits.js";
 import { commitsLacking, type PastCommit } from "../git/refs/history.js";
 import { sourceMoveMessage } from "../git/refs/reflog.js";
 import { isAncestor } from "../git/refs/refs.js";
 import { readIdleTarget } from "../git/refs/target.js";
 import { seenFrom } from "../git/repository.js";
 import { MODE, sameEntry, type EntryChange } from "../model/entry.js";
+import { mergePlace } from "../merge/merge.js";
+import { replayCommits } from "../merge/replay-commits.js";
 import { MfcError } from "../model/errors/errors.js";
 import { Claim } from "../store/claims.js";
 import { commitWith } from "./measure/set-aside.js";
@@ -125,7 +126,7 @@ async function prepareMove(
       throw new MfcError("BRANCH_MOVED", "It has been merged with other work meanwhile.");
     }
     const replay = await replayCommits(
-      { session, git },
+      mergePlace(context, git),
       await commitsLacking(git, [work.head, work.landed], from.head),
       work.landed,
     );

@@ -8,12 +8,14 @@ import { changesBetween, storedChange } from "../engine/repo/commits.js";
 import type { ConfiguredContext } from "../engine/repo/context.js";
 import { pathValidator } from "../engine/repo/paths.js";
 import { compareTrees } from "../git/objects/diff.js";
-import { replayCommits } from "../git/objects/replay-commits.js";
 import type { PastCommit } from "../git/refs/history.js";
+import type { Conflict } from "../merge/conflict.js";
+import { describeConflicts } from "../merge/describe.js";
+import { mergePlace } from "../merge/merge.js";
+import { replayCommits } from "../merge/replay-commits.js";
 import { findDependencies } from "../workspace/supply/dependencies.js";
 import { isManifest } from "../workspace/supply/manifests.js";
 import type { EntryChange } from "../model/entry.js";
-import type { Problem } from "../model/errors/error-report.js";
 import { MfcError, refuseIfAny } from "../model/errors/errors.js";
 import { measure, type Measured, type MeasureOptions } from "./measure/measure.js";
 import type { Allowance } from "./screen/allowance.js";
@@ -37,17 +39,19 @@ export function planFromWork(execution: Execution, given: WorkToLand): PlanForBa
   return async (base) => {
     if (base.head === null && route.overview.local.has(target.name))
       throw new MfcError("BRANCH_MOVED", `${target.name} was deleted while the work waited.`, { hint: "Land again." });
-    const place = { session: context.session, git: (base.checkout ?? context.repository).git };
-    const measured = await measure(context, place.git, given, base.commit, given);
+    const place = mergePlace(context, (base.checkout ?? context.repository).git, "regenerate");
+    const measured = await measure(context, place.git, given, base.commit, { ...given, lockfiles: place.lockfiles });
     await given.onMeasured(measured);
-    const { commits, after } = measured;
-    const { tree, conflicts } = measured.merge;
-    if (conflicts) throw conflict(execution, given, conflicts, after === undefined ? "merge" : "rebase", after);
+    const { commits, after, merge } = measured;
+    const refusal = (left: Conflict[], how: "merge" | "rebase"): Promise<MfcError> =>
+      conflict(execution, given, base.commit, left, how, after);
+    if (merge.conflicts) throw await refusal(merge.unresolved, after === undefined ? "merge" : "rebase");
+    const { tree, resolved } = merge;
     const { changes } = await compareTrees(context.repository, base.commit, tree);
 
     const series =
       keepCommits && changes.length > 0 ? await replayCommits(place, commits, base.commit) : { commits: [] };
-    if (series.conflicts) throw conflict(execution, given, series.conflicts, "rebase", after);
+    if (series.conflicts) throw await refusal(series.unresolved, "rebase");
     // The commit that ends in the merged tree is made once more, as the plan's own.
     const end = series.commits.findIndex((one) => one.tree === tree);
     const earlier = end === -1 ? series.commits : series.commits.slice(0, end);
@@ -69,6 +73,7 @@ export function planFromWork(execution: Execution, given: WorkToLand): PlanForBa
     });
     return {
       ordered,
+      resolved,
       base: {
         ...base,
         parent: earlier.at(-1)?.commit ?? base.parent,
@@ -98,13 +103,14 @@ async function hasOwnDependencies(
   return (await findDependencies(checkout, [])).length > 0;
 }
 
-function conflict(
-  { target, options }: Execution,
+async function conflict(
+  { context, target, options }: Execution,
   { source, work, message: subject = options.defaultMessage }: WorkToLand,
-  files: string[],
+  tip: string | null,
+  conflicts: Conflict[],
   how: "merge" | "rebase",
   after: string | undefined,
-): MfcError {
+): Promise<MfcError> {
   const upstream = options.push === undefined ? target.name : `${options.push}/${target.name}`;
   const steps = [
     source.checkout
@@ -120,7 +126,12 @@ function conflict(
   ];
   const ending = how === "merge" ? "`git commit --no-edit`" : "`git rebase --continue`";
   const hint = `Run \`${steps.map(shellWords).join(" && ")}\`. Then fix the marked lines, \`git add\` the files, and run ${ending}.`;
-  const message = (file: string): string => `${source.name} conflicts with ${target.name} in ${file}.`;
-  const problems = files.map((file): Problem => ({ code: "MERGE_CONFLICT", file, message: message(file), hint }));
-  return new MfcError("MERGE_CONFLICT", message(listSome(files) || "a folder that was renamed"), { hint, problems });
+  const names = { ours: target.name, theirs: source.name };
+  const described = await describeConflicts(context.repository.git, conflicts, { tip, names });
+  const problems = described.map((problem) => ({ ...problem, hint: problem.hint ?? hint }));
+  const files = listSome(conflicts.map(({ file }) => file)) || "a folder that was renamed";
+  return new MfcError("MERGE_CONFLICT", `${source.name} conflicts with ${target.name} in ${files}.`, {
+    hint,
+    problems,
+  });
 }

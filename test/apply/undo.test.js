@@ -27,7 +27,7 @@ test("later work in the same file is kept, and a conflict is named", async () =>
   const second = await repo.lands(plan(edit("f", "5", "five")));
   repo.commit({ f: repo.read("f").replace("five", "FIVE") });
   const { error } = await repo.staysPut("MERGE_CONFLICT", () => undo(repo, second.planId));
-  assert.match(error.message, /^f has been changed, moved or deleted since/);
+  assert.match(error.message, /^This change conflicts with main in f, at line 5\. It collides with /);
   await undo(repo, first.planId);
   assert.equal(repo.read("f"), NINE_LINES.replace("5", "FIVE"));
 });

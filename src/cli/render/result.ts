@@ -83,6 +83,19 @@ function renderQueue({ queue, planId }: ExecutionResult, { paint }: Style): stri
   ].map((line) => paint("dim", `  ${line}`));
 }
 
+function renderResolved({ resolved = [] }: ExecutionResult): string[] {
+  const how: Record<string, string> = {
+    "adjacent-edits": "the two sides changed neighbouring lines",
+    "both-added": "kept what both sides added",
+    lockfile: "regenerated it",
+  };
+  return atMost(
+    MOST_FILES,
+    resolved,
+    ({ file, rule }) => `Resolved a conflict in ${inline(file)}: ${how[rule] ?? inline(rule)}.`,
+  );
+}
+
 function renderOutcome(result: ExecutionResult, style: Style): string[] {
   const { error, commit, diffstat = [], planId, failedAt } = result;
   const branch = inline(result.branch ?? "");
@@ -108,6 +121,7 @@ export function renderResult(result: ExecutionResult, plan: ChangePlan | undefin
   return paragraphs(
     plan && !result.source ? renderPhases(plan, style, MOST_FILES) : [],
     [...(result.checks ?? []).map((check) => renderCheck(check, style)), ...renderQueue(result, style)],
+    renderResolved(result),
     renderDiff(result.diff, style),
     renderWarnings(result.warnings, style),
     [...(result.usage ? [describeUsage(result.usage)] : []), ...renderOutcome(result, style), ...renderSource(result)],

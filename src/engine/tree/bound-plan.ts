@@ -12,6 +12,8 @@ export interface Step {
   phase: number;
   /** Raised when the step's turn comes. A step with problems is never looked for on the disk. */
   problems: Problem[];
+  /** The rule that resolved a conflict in its file. */
+  resolvedBy?: string;
 }
 
 /** A plan with all that is needed to make its tree on any base. */

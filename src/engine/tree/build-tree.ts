@@ -37,7 +37,10 @@ export async function buildPlannedTree(
   const preflight = await inspectPaths(bound, base);
   const resolved = await resolvePlan(bound, preflight, observer);
   const written = await writeTree(bound.context, preflight, resolved);
-  return written && { ...written, base, statuses: preflight.statuses, resolved };
+  const resolvedConflicts = preflight.steps.flatMap(({ change, resolvedBy: rule }) =>
+    rule === undefined ? [] : { file: change.path, rule },
+  );
+  return written && { ...written, base, statuses: preflight.statuses, resolved, resolvedConflicts };
 }
 
 /** Applies `input` to `commit`, and gives the result as a commit that has no ref, no record and no checks. */

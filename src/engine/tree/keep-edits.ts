@@ -5,9 +5,9 @@ import { storeFiles } from "../../git/checkout/uncommitted-tree.js";
 import type { CheckoutUpdates } from "../../git/landing/land.js";
 import type { PathUpdate } from "../../git/landing/swap-files.js";
 import { buildTree } from "../../git/objects/build-tree.js";
-import { mergeTrees } from "../../git/objects/merge-trees.js";
 import { Snapshot } from "../../git/objects/snapshot.js";
 import type { TargetState } from "../../git/refs/target.js";
+import { mergePlace, mergeTrees } from "../../merge/merge.js";
 import { isRegular, MODE, sameEntry, type Entry, type EntryChange } from "../../model/entry.js";
 import type { TakenWork } from "../repo/base.js";
 import type { Context } from "../repo/context.js";
@@ -102,14 +102,14 @@ async function entriesOnDisk(
 }
 
 async function mergeEdits(
-  { session }: Context,
+  context: Context,
   { checkout }: RepoState,
   work: LandedWork,
   onDisk: Entries,
 ): Promise<Entries> {
-  const { objects, repository } = session;
+  const { objects, repository } = context.session;
   const theirs = await buildTree(await objects.writer(), objects.at(work.snapshot), onDisk);
-  const place = { session, git: (checkout ?? repository).git };
+  const place = mergePlace(context, (checkout ?? repository).git);
   const { tree, conflicts } = await mergeTrees(place, { base: work.snapshot, ours: work.landed, theirs });
   if (conflicts) throw dirtyConflict(listSome(conflicts), "overlap what lands");
   return entriesOf(Snapshot.ofTree(objects.reader, tree), [...onDisk.keys()]);

@@ -2,11 +2,14 @@ import { listSome, required } from "../../base/collections.js";
 import { readPatches } from "../../formats/read-patches.js";
 import { buildTree } from "../../git/objects/build-tree.js";
 import { compareTrees, emptyTree } from "../../git/objects/diff.js";
-import { mergeTrees } from "../../git/objects/merge-trees.js";
 import { commitBeforeRemoval } from "../../git/refs/history.js";
+import type { Conflict, MergePlace } from "../../merge/conflict.js";
+import { describeConflicts } from "../../merge/describe.js";
+import { mergePlace, mergeTrees } from "../../merge/merge.js";
 import { isRegular, MODE, sameEntry, type EntryChange } from "../../model/entry.js";
 import type { Problem } from "../../model/errors/error-report.js";
 import { touchedPathsOf, type FileChange } from "../../model/plan.js";
+import type { ResolvedConflict } from "../../model/results.js";
 import type { Base } from "../repo/base.js";
 import { patchStored } from "../repo/blob-patch.js";
 import { storedChange } from "../repo/commits.js";
@@ -14,6 +17,8 @@ import type { Context } from "../repo/context.js";
 import { pathValidator } from "../repo/paths.js";
 import { readRepoState } from "../repo/state.js";
 import type { BoundPlan, Step } from "./bound-plan.js";
+
+const HINT = "Undo the later change first, or make this one by hand; `git log` on that file shows what happened.";
 
 /**
  * The plan as it applies to `base`. Steps that say which version they start from, as those of `undo`, `run`, a build and
@@ -25,11 +30,16 @@ export async function mergeSteps(bound: BoundPlan, base: Base): Promise<BoundPla
   const sound = steps.filter((step) => step.problems.length === 0);
   const stored = sound.flatMap(({ change: { path, stored: sides } }) => (sides ? { path, ...sides } : []));
   const diffs = (await Promise.all(sound.map(({ change }) => diffAsStored(context, base, change)))).flat();
-  let merged = await mergeChanges(context, base, [...stored, ...diffs]);
-  if (merged?.conflicts && diffs.length > 0) merged = await mergeChanges(context, base, stored);
+  let merged = await mergeChanges(context, base, [...stored, ...diffs], "regenerate");
+  if (merged?.conflicts && diffs.length > 0) merged = await mergeChanges(context, base, stored, "regenerate");
   if (!merged) return bound;
 
-  const { changes, conflicts, given } = merged;
+  const { changes, given, resolved } = merged;
+  const conflicts = merged.conflicts?.map(({ file }) => file);
+  const shown = (merged.conflicts ?? []).filter(({ places, lockfile }) => places.length > 0 || lockfile);
+  const names = { ours: base.target.name, theirs: "This change" };
+  const described = await describeConflicts(context.repository.git, shown, { tip: base.commit, names });
+  const ruleFor = (path: string): string | undefined => resolved.find(({ file }) => file === path)?.rule;
   const byPath = new Map(changes.map((change) => [change.path, change]));
   const snapshot = context.session.objects.at(base.commit);
   // A conflict can be at a path that the plan does not name, such as a file's new name.
@@ -37,6 +47,8 @@ export async function mergeSteps(bound: BoundPlan, base: Base): Promise<BoundPla
   const own = await Promise.all(
     steps.map(async (step): Promise<Step> => {
       const { path, patch: _patch, ...change } = step.change;
+      const problems = described.filter(({ file }) => file === path).map((one) => ({ ...one, hint: one.hint ?? HINT }));
+      if (problems.length > 0) return { ...step, problems };
       if (blamed?.includes(path))
         return { ...step, problems: [conflictIn(conflicts?.includes(path) ? path : listSome(conflicts ?? []), path)] };
       if (!given.has(path)) return step;
@@ -44,6 +56,7 @@ export async function mergeSteps(bound: BoundPlan, base: Base): Promise<BoundPla
       return {
         ...step,
         change: { ...change, ...storedChange(byPath.get(path) ?? { path, before: current, after: current }) },
+        resolvedBy: ruleFor(path),
       };
     }),
   );
@@ -54,6 +67,7 @@ export async function mergeSteps(bound: BoundPlan, base: Base): Promise<BoundPla
   const more = moved.map((change) => ({
     change,
     phase,
+    resolvedBy: ruleFor(change.path),
     problems: named.has(change.path) ? [conflictIn(change.path, change.path)] : validate(change),
   }));
   return { ...bound, steps: [...own, ...more] };
@@ -61,15 +75,15 @@ export async function mergeSteps(bound: BoundPlan, base: Base): Promise<BoundPla
 
 function conflictIn(names: string, file: string): Problem {
   const message = `${names} has been changed, moved or deleted since, in a way that conflicts with this change.`;
-  const hint = "Undo the later change first, or make this one by hand; `git log` on that file shows what happened.";
-  return { code: "MERGE_CONFLICT", file, message, hint };
+  return { code: "MERGE_CONFLICT", file, message, hint: HINT };
 }
 
 interface MergedChanges {
   given: Set<string>;
   /** What the merge changes in the base. */
   changes: EntryChange[];
-  conflicts?: string[];
+  resolved: ResolvedConflict[];
+  conflicts?: Conflict[];
 }
 
 /** Gives `undefined` if every change starts from the version that the base has. */
@@ -77,6 +91,7 @@ export async function mergeChanges(
   context: Context,
   base: Base,
   changes: EntryChange[],
+  lockfiles?: MergePlace["lockfiles"],
 ): Promise<MergedChanges | undefined> {
   const { session, repository } = context;
   const snapshot = session.objects.at(base.commit);
@@ -99,11 +114,11 @@ export async function mergeChanges(
     ours: base.commit ?? emptyTree(repository),
     theirs: await treeWith("after"),
   };
-  const { tree, conflicts } = await mergeTrees({ session, git: (base.checkout ?? repository).git }, sides);
+  const merge = await mergeTrees(mergePlace(context, (base.checkout ?? repository).git, lockfiles), sides);
   const given = new Set(changes.map(({ path }) => path));
-  return conflicts
-    ? { given, changes: [], conflicts }
-    : { given, changes: (await compareTrees(repository, base.commit, tree)).changes };
+  if (merge.conflicts) return { given, changes: [], resolved: [], conflicts: merge.unresolved };
+  const compared = await compareTrees(repository, base.commit, merge.tree);
+  return { given, changes: compared.changes, resolved: merge.resolved ?? [] };
 }
 
 /** A diff that git made from an older version of a file, as the two versions, if the repository has the older one. */

@@ -8,6 +8,7 @@ import type { Snapshot } from "../../git/objects/snapshot.js";
 import { MODE, sameEntry, type Entry } from "../../model/entry.js";
 import { refusal } from "../../model/errors/errors.js";
 import type { FileChange } from "../../model/plan.js";
+import type { ResolvedConflict } from "../../model/results.js";
 import { sha256 } from "../../system/files.js";
 import type { Base } from "../repo/base.js";
 import type { Context } from "../repo/context.js";
@@ -21,6 +22,7 @@ export interface PlannedTree {
   /** What the checkout held at the plan's paths. */
   statuses: PathStatuses;
   resolved: ResolvedFiles;
+  resolvedConflicts?: ResolvedConflict[];
   entries: Map<string, Entry | null>;
   tree: string;
 }

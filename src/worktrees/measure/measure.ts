@@ -5,11 +5,12 @@ import { required } from "../../base/collections.js";
 import type { Context } from "../../engine/repo/context.js";
 import { Git } from "../../git/exec/git.js";
 import { throwawayCommit } from "../../git/objects/commit.js";
-import { mergeCommits, type TreeMerge } from "../../git/objects/merge-trees.js";
 import { graphLacking, reachableIn, tipsAmong, type CommitGraph } from "../../git/refs/commit-graph.js";
 import { commitsLacking, plansNamedIn, type PastCommit } from "../../git/refs/history.js";
 import { amendments } from "../../git/refs/reflog.js";
 import { isAncestor, mergeBase } from "../../git/refs/refs.js";
+import type { MergePlace, TreeMerge } from "../../merge/conflict.js";
+import { mergeCommits, mergePlace } from "../../merge/merge.js";
 import type { EntryChange } from "../../model/entry.js";
 import { MfcError } from "../../model/errors/errors.js";
 import type { SourceNote } from "../notes.js";
@@ -38,6 +39,8 @@ export interface MeasureOptions {
   again?: boolean;
   /** A commit that the target must have. See `upstreamAhead`. */
   upstream?: string;
+  /** Default: `foresee`, which runs no tool. */
+  lockfiles?: MergePlace["lockfiles"];
 }
 
 /** Measures the work against `tip`. Refuses work that has more in it than its own. `git` chooses the merge drivers. */
@@ -93,7 +96,8 @@ export async function measure(
     graph,
     new Set([...graph.keys()].filter((commit) => !open.has(commit) && !merged.has(commit))),
   );
-  const place = { session: context.session, git };
+  const names = { ours: taken.route.target.name, theirs: source.name };
+  const place = { ...mergePlace(context, git, options.lockfiles ?? "foresee"), names };
   const mergeWith = async (ours: string[], theirs: string[]): Promise<TreeMerge> => {
     if (shared === tip && ours.length === 0) return { tree: work.tree };
     const graft = async (commit: string, parents: string[]): Promise<string> =>

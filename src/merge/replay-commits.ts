@@ -1,9 +1,10 @@
-import type { PastCommit } from "../refs/history.js";
-import { createCommit } from "./commit.js";
-import { emptyTree } from "./diff.js";
-import { mergeTrees, type MergePlace } from "./merge-trees.js";
+import type { PastCommit } from "../git/refs/history.js";
+import { createCommit } from "../git/objects/commit.js";
+import { emptyTree } from "../git/objects/diff.js";
+import type { Conflict, MergePlace } from "./conflict.js";
+import { mergeTrees } from "./merge.js";
 
-export type Replay = { commits: PastCommit[]; conflicts?: undefined } | { at: PastCommit; conflicts: string[] };
+export type Replay = { commits: PastCommit[]; conflicts?: undefined } | { conflicts: string[]; unresolved: Conflict[] };
 
 /** Makes `commits` again on top of `onto`, as `git rebase` would. One whose change is there already is dropped. */
 export async function replayCommits(place: MergePlace, commits: PastCommit[], onto: string | null): Promise<Replay> {
@@ -16,12 +17,13 @@ export async function replayCommits(place: MergePlace, commits: PastCommit[], on
       made.push(one);
       continue;
     }
-    const { tree, conflicts } = await mergeTrees(place, {
+    const merge = await mergeTrees(place, {
       base: one.parent ?? nothing,
       ours: parent ?? nothing,
       theirs: one.tree,
     });
-    if (conflicts) return { at: one, conflicts };
+    if (merge.conflicts) return merge;
+    const { tree } = merge;
     if (tree === (await objects.at(parent).treeId(""))) continue;
     const commit = await createCommit(place.git, { ...one, tree, parent, sign: settings.isOn("commit.gpgsign") });
     made.push({ ...one, commit, parent, tree });

@@ -1,0 +1,141 @@
+// The rules for one region that git could not merge. They only propose lines: `isSound` has the last word.
+
+import { additionIn, isOrderFree, joinAdditions, type Addition } from "./both-added.js";
+import { changesBetween, type Change } from "./changes.js";
+import { linesOf, type Line, type Region, type Replacement, type Side, type Span, type Version } from "./versions.js";
+
+export interface Versions extends Record<Side, Version> {
+  base: string[];
+}
+
+export interface Proposal {
+  replacements: Replacement[];
+  bothAdded: boolean;
+}
+
+interface SideChange extends Change {
+  side: Side;
+  /** The places in the base that it touches. An insertion that ends like the lines above it could as well be higher. */
+  reach: Span;
+}
+
+/** `room` is the lines of the base that no other region has. */
+export function resolveRegion(versions: Versions, region: Region, room: Span): Proposal | undefined {
+  let [ours, theirs] = [changesOf(versions, "ours", region, room), changesOf(versions, "theirs", region, room)];
+  // If they do not meet here, the lines can be paired in more than one way, and git has seen another.
+  if (!ours.some((a) => theirs.some((b) => touch(a, b)))) return undefined;
+
+  const proposal: Proposal = { replacements: [], bothAdded: false };
+  for (const a of ours) {
+    const b = theirs.find((other) => isSameEdit(versions, a, other) || (areInsertions(a, other) && touch(a, other)));
+    if (!b) continue;
+    const isSame = isSameEdit(versions, a, b);
+    const replacement = isSame ? replacementOf(versions, a) : joinInsertions(versions, a, b);
+    if (!replacement) return undefined;
+    proposal.replacements.push(replacement);
+    proposal.bothAdded ||= !isSame;
+    [ours, theirs] = [ours.filter((one) => one !== a), theirs.filter((one) => one !== b)];
+  }
+
+  const free = new Set([...ours, ...theirs].filter((change) => addsFreeMembers(versions, change)));
+  // Two fixes for one bug often stand side by side, and would both compile.
+  const grows = (change: SideChange): boolean => !free.has(change) && change.count > change.to - change.from;
+  if (ours.some(grows) && theirs.some(grows)) return undefined;
+  if (repeatEachOther(versions, ours, theirs, free)) return undefined;
+  for (const [own, other] of [
+    [ours, theirs],
+    [theirs, ours],
+  ] as const) {
+    if (hasMoved(versions, own, other)) return undefined;
+    if (!own.every((change) => fitsBeside(change, other, free.has(change)))) return undefined;
+    proposal.replacements.push(...own.map((change) => replacementOf(versions, change)));
+  }
+  return proposal;
+}
+
+function changesOf(versions: Versions, side: Side, region: Region, room: Span): SideChange[] {
+  const [{ base }, { lines }, { from, to }] = [versions, versions[side], region[side]];
+  const before = base.slice(region.base.from, region.base.to);
+  return changesBetween(before, lines.slice(from, to), region.base.from, from).map((change, index, all) => {
+    const reach = { from: change.from, to: change.to };
+    if (change.kind !== "insertion") return { ...change, side, reach };
+    const repeats = (offset: number): boolean => lines[change.at + offset] === lines[change.at + change.count + offset];
+    const [top, bottom] = [all[index - 1]?.to ?? room.from, all[index + 1]?.from ?? room.to];
+    while (reach.from > top && repeats(reach.from - change.from - 1)) reach.from -= 1;
+    while (reach.to < bottom && repeats(reach.to - change.from)) reach.to += 1;
+    return { ...change, side, reach };
+  });
+}
+
+function touch({ reach: a }: SideChange, { reach: b }: SideChange): boolean {
+  return a.from <= b.to && b.from <= a.to;
+}
+
+function areInsertions(a: Change, b: Change): boolean {
+  return a.kind === "insertion" && b.kind === "insertion";
+}
+
+function newLines(versions: Versions, { side, at, count }: SideChange): Line[] {
+  return linesOf(versions[side], side, at, at + count);
+}
+
+function replacementOf(versions: Versions, change: SideChange): Replacement {
+  return { from: change.from, to: change.to, lines: newLines(versions, change) };
+}
+
+/** Lines that both sides removed do not count, since one side may have moved them, or put others in their place. */
+function isSameEdit(versions: Versions, a: SideChange, b: SideChange): boolean {
+  if (a.kind !== b.kind || a.from !== b.from || (a.kind !== "edit" && a.kind !== "insertion")) return false;
+  const textOf = (change: SideChange): string =>
+    versions[change.side].lines.slice(change.at, change.at + change.count).join("");
+  return textOf(a) === textOf(b);
+}
+
+/** The insertion as whole members, if it is that when it is taken to be at `place`. */
+function additionAt(versions: Versions, { side, from, at, count }: SideChange, place: number): Addition | undefined {
+  return additionIn(versions[side], side, at + place - from, at + place - from + count);
+}
+
+function joinInsertions(versions: Versions, a: SideChange, b: SideChange): Replacement | undefined {
+  for (let place = Math.min(a.reach.to, b.reach.to); place >= Math.max(a.reach.from, b.reach.from); place -= 1) {
+    const [ours, theirs] = [additionAt(versions, a, place), additionAt(versions, b, place)];
+    const lines = ours && theirs && joinAdditions(ours, theirs);
+    if (lines) return { from: place, to: place, lines };
+  }
+  return undefined;
+}
+
+function addsFreeMembers(versions: Versions, change: SideChange): boolean {
+  const addition = change.kind === "insertion" ? additionAt(versions, change, change.from) : undefined;
+  return addition !== undefined && isOrderFree(addition);
+}
+
+/** Both sides wrote one line, but at different places, so that it would stand twice. */
+function repeatEachOther(versions: Versions, ours: SideChange[], theirs: SideChange[], free: Set<Change>): boolean {
+  const written = (changes: SideChange[]): string[] =>
+    changes.flatMap((change) => (free.has(change) ? [] : newLines(versions, change).map(({ text }) => text.trim())));
+  const ourLines = new Set(written(ours));
+  return written(theirs).some((text) => /\w/.test(text) && ourLines.has(text));
+}
+
+/** One side changed a line that the other has written again elsewhere, where the change would be missing. */
+function hasMoved(versions: Versions, changes: SideChange[], others: SideChange[]): boolean {
+  const written = new Set(others.flatMap((other) => newLines(versions, other).map(({ text }) => text.trim())));
+  return changes.some(({ from, to }) =>
+    versions.base.slice(from, to).some((text) => /\w/.test(text) && written.has(text.trim())),
+  );
+}
+
+function fitsBeside(change: SideChange, others: SideChange[], isFree: boolean): boolean {
+  const near = others.filter((other) => touch(change, other));
+  if (near.some((other) => change.from < other.to && other.from < change.to)) return false;
+  if (change.kind !== "insertion") {
+    // A line that is left in the middle of a rewritten passage may be there by chance.
+    const passage = others.filter((other) => other.kind === "rewrite" || other.kind === "deletion");
+    return !(passage.some((other) => other.to <= change.from) && passage.some((other) => other.from >= change.to));
+  }
+  if (isFree) return near.every((other) => other.kind !== "insertion");
+  // Other new lines belong with their neighbours, so they may only have one neighbour changed, and only by an edit.
+  const { from, to } = change.reach;
+  return near.length <= 1 && near.every((other) => other.kind === "edit" && (other.to <= from || other.from >= to));
+}

@@ -1,0 +1,53 @@
+// Whether a proposed result still says what each side wrote.
+
+import { isDeepStrictEqual } from "node:util";
+import type { Member, Outline } from "../../formats/outlines/outline.js";
+import { isBlank, type Line, type Side } from "./versions.js";
+
+/** `originals` gives the outlines of the two files as they were before git merged any part of them. */
+export function isSound(
+  lines: Line[],
+  result: Outline,
+  sides: Record<Side, Outline>,
+  originals: () => (Outline | undefined)[],
+): boolean {
+  if (result.isLenient && !sides.ours.isLenient && !sides.theirs.isLenient) return false;
+  const repeats = repeatedNames(result);
+  const repeated = new Set(repeats.values());
+  const keepsItsMeaning = ({ text, origin, member }: Line, at: number): boolean => {
+    if (!origin || isBlank(text)) return true;
+    const own = sides[origin.side];
+    if (!isDeepStrictEqual(own.enclosing[origin.line], result.enclosing[at])) return false;
+    if (own.inComment.has(origin.line) !== result.inComment.has(at)) return false;
+    if (!member) return true;
+    const now = result.members.find(({ from, to }) => from === at && to - from === member.to - member.from);
+    return now !== undefined && now.names.every((name) => !repeated.has(keyOf(now, name)));
+  };
+  if (!lines.every(keepsItsMeaning)) return false;
+  if (repeats.size === 0) return true;
+  const known = new Set(originals().flatMap((outline) => (outline ? [...repeatedNames(outline).keys()] : [])));
+  return [...repeats.keys()].every((repeat) => known.has(repeat));
+}
+
+function keyOf({ set }: Member, name: string): string {
+  return `${set} ${name}`;
+}
+
+/** Each further use of a name in a set. The map's keys compare between versions of a file, and its values within one. */
+function repeatedNames({ members, enclosing }: Outline): Map<string, string> {
+  const counts = new Map<string, number>();
+  const repeats = new Map<string, string>();
+  for (const member of members) {
+    for (const name of new Set(member.names)) {
+      const key = keyOf(member, name);
+      const count = (counts.get(key) ?? 0) + 1;
+      counts.set(key, count);
+      if (count === 1) continue;
+      const repeat = JSON.stringify([enclosing[member.from], name, count]);
+      let nth = 0;
+      while (repeats.has(`${repeat} ${nth}`)) nth += 1;
+      repeats.set(`${repeat} ${nth}`, key);
+    }
+  }
+  return repeats;
+}
