@@ -61,8 +61,32 @@ export type {
   RecoveryReport,
   RollbackAction,
 } from "./model/results.js";
-export type { LandWorkOptions, LogFilter, StartOptions } from "./model/work-options.js";
-export type { QueuedPlan, StartResult, StatusResult, WorktreeStatus } from "./model/worktrees.js";
+export type {
+  DiffResult,
+  ForgetResult,
+  RestoreResult,
+  SnapshotsResult,
+  WhyResult,
+  WorktreeSnapshot,
+} from "./model/snapshots.js";
+export type {
+  LandWorkOptions,
+  LogFilter,
+  RemoveOptions,
+  RestoreOptions,
+  SnapshotsOptions,
+  StartOptions,
+  UndoOptions,
+  WhyOptions,
+} from "./model/work-options.js";
+export type {
+  QueuedPlan,
+  RemoveResult,
+  StartResult,
+  StatusResult,
+  WorktreeState,
+  WorktreeStatus,
+} from "./model/worktrees.js";
 export type { DoctorReport } from "./operations/doctor.js";
 export type { GcResult } from "./operations/gc.js";
 export type { InitResult } from "./operations/init.js";

@@ -9,7 +9,8 @@ export type Happening =
   /** The files are spelled as the agent spelled them. */
   | { kind: "edit"; files: string[] }
   /** `id` is the same at a shell command's start and at its end. */
-  | { kind: "command-start" | "command-end"; id: string }
+  | { kind: "command-start"; id: string; command: string | undefined }
+  | { kind: "command-end"; id: string }
   /** From a client that sends the reply ahead of the end of the turn. */
   | { kind: "reply"; text: string }
   | EndOfTurn

@@ -22,7 +22,11 @@ export function promptHook(event: string): ClientHook {
 }
 
 export function beforeToolHook(event: string, shell: string): ClientHook {
-  return { event, tools: [shell], read: (fields) => ({ kind: "command-start", id: commandId(fields) }) };
+  const read = (fields: HookEvent): Happening => {
+    const { command } = membersOf(fields["tool_input"]);
+    return { kind: "command-start", id: commandId(fields), command: typeof command === "string" ? command : undefined };
+  };
+  return { event, tools: [shell], read };
 }
 
 export function afterToolHook(event: string, shell: string, editors: string[] = []): ClientHook {

@@ -15,7 +15,10 @@ export const cursor: AgentClient = {
   anHour: 3600,
   hooks: [
     promptHook("beforeSubmitPrompt"),
-    { event: "beforeShellExecution", read: (event) => ({ kind: "command-start", id: textOf(event, "command") }) },
+    {
+      event: "beforeShellExecution",
+      read: (event) => ({ kind: "command-start", id: textOf(event, "command"), command: textOf(event, "command") }),
+    },
     { event: "afterShellExecution", read: (event) => ({ kind: "command-end", id: textOf(event, "command") }) },
     { event: "afterFileEdit", read: (event) => ({ kind: "edit", files: filesOfTool(event) }) },
     {

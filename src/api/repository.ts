@@ -1,4 +1,6 @@
 import path from "node:path";
+import * as schemas from "../model/options.js";
+import * as workOptions from "../model/work-options.js";
 import {
   answerBuild,
   cancelBuild,
@@ -49,13 +51,12 @@ import type {
   RunOptions,
   ShowOptions,
 } from "../model/options.js";
-import * as schemas from "../model/options.js";
 import { filledLabel, type ChangePlan } from "../model/plan.js";
 import type { CancelResult } from "../model/queue.js";
 import type { FeatureRequirement } from "../model/requirement.js";
 import type { ExecutionResult, PlanLog, RecoveryReport } from "../model/results.js";
-import * as workOptions from "../model/work-options.js";
-import type { StartResult, StatusResult } from "../model/worktrees.js";
+import type { DiffResult, ForgetResult, RestoreResult, SnapshotsResult, WhyResult } from "../model/snapshots.js";
+import type { RemoveResult, StartResult, StatusResult } from "../model/worktrees.js";
 import { doctor, type DoctorReport } from "../operations/doctor.js";
 import { collectGarbage, DEFAULT_KEEP_DAYS, type GcResult } from "../operations/gc.js";
 import { hashFiles } from "../operations/hash.js";
@@ -71,11 +72,16 @@ import { moveAndLand, renameAndLand } from "../operations/refactor.js";
 import { runAndLand } from "../operations/run.js";
 import { readStatus } from "../operations/status.js";
 import { endTurn } from "../operations/turn/end-turn.js";
-import { undo } from "../operations/undo.js";
+import { undo } from "../operations/undo/undo.js";
+import { explainFile } from "../operations/why.js";
 import { followEvents, lastSeq } from "../store/event-reader.js";
 import { EventWriter } from "../store/event-writer.js";
 import { loadLockModule } from "../system/native.js";
 import { landWork } from "../worktrees/land.js";
+import { removeWorktrees } from "../worktrees/removal/remove.js";
+import { diffWork } from "../worktrees/snapshots/diff.js";
+import { forgetSnapshots, listSnapshots } from "../worktrees/snapshots/list.js";
+import { restoreSnapshot } from "../worktrees/snapshots/restore.js";
 import { startWorktree } from "../worktrees/start.js";
 import { Listeners } from "./listeners.js";
 import { checkOptions } from "./options.js";
@@ -107,6 +113,18 @@ export interface Repository {
   start(name: string, options?: workOptions.StartOptions): Promise<StartResult>;
   /** The plans that are under way, and what each worktree would land. */
   status(options?: workOptions.StatusOptions): Promise<StatusResult>;
+  /** What a source would land, with the snapshot that `land` takes to land just that. */
+  diff(source?: string, options?: BranchOptions): Promise<DiffResult>;
+  /** Removes worktrees, by branch or folder, and their branches. If one of those named cannot go, none does. */
+  remove(names: string[], options?: workOptions.RemoveOptions): Promise<RemoveResult>;
+  /** Those of a worktree, which may have been removed. Default: the one that was opened. */
+  snapshots(name?: string, options?: workOptions.SnapshotsOptions): Promise<SnapshotsResult>;
+  /** Deletes a worktree's snapshots, its prompts, and the files that `remove` kept. */
+  forgetSnapshots(name?: string, options?: Abortable): Promise<ForgetResult>;
+  /** Puts a snapshot's files back in its worktree, which is made again if it has been removed. */
+  restore(id: string, options?: workOptions.RestoreOptions): Promise<RestoreResult>;
+  /** The commit, plan, worktree, agent and prompts behind a file's latest change, or behind one line. */
+  why(file: string, options?: workOptions.WhyOptions): Promise<WhyResult>;
   /** Stops a waiting or running plan, in whichever process it runs. */
   cancel(planId: string, options?: Abortable): Promise<CancelResult>;
   /** The work of an agent's hook at the end of its turn. */
@@ -119,7 +137,8 @@ export interface Repository {
   move(from: string, to: string, options?: LandOptions): Promise<ExecutionResult>;
   /** Renames a top-level name or an `Outer.member` of `file`, wherever it is used. */
   rename(file: string, from: string, to: string, options?: LandOptions): Promise<ExecutionResult>;
-  undo(planId?: string, options?: LandOptions): Promise<ExecutionResult>;
+  /** Several plans, or all those of a worktree or a session, are reversed in one commit. */
+  undo(planId?: string | string[], options?: workOptions.UndoOptions): Promise<ExecutionResult>;
   log(filter?: workOptions.LogFilter): Promise<PlanLog[]>;
   show(planId: string, options?: ShowOptions): Promise<ShownPlan>;
   /** Paths are relative to the folder that the repository was opened from. */
@@ -167,6 +186,10 @@ export async function openForOperations(folder: string, listeners = new Listener
   }
 }
 
+function optionalName(name: string | undefined): string | undefined {
+  return name === undefined ? name : checkOptions(filledLabel, name);
+}
+
 /** Opens the repository that holds `folder`. There is nothing to close: what stays open between calls does not keep a program running. */
 export async function openRepository(folder: string = process.cwd()): Promise<Repository> {
   // Without locks, a landing would stop half way.
@@ -201,13 +224,33 @@ export async function openRepository(folder: string = process.cwd()): Promise<Re
       ),
     land: (source, given) =>
       call(workOptions.landWorkOptionsSchema, given, (context, options) =>
-        landWork(context, source === undefined ? source : checkOptions(filledLabel, source), options),
+        landWork(context, optionalName(source), options),
       ),
     start: (name, given) =>
       call(workOptions.startOptionsSchema, given, (context, options) =>
         startWorktree(context, checkOptions(filledLabel, name), options),
       ),
     status: (given) => call(workOptions.statusOptionsSchema, given, readStatus),
+    diff: (source, given) =>
+      call(schemas.branchOptionsSchema, given, (context, options) => diffWork(context, optionalName(source), options)),
+    remove: (names, given) =>
+      call(workOptions.removeOptionsSchema, given, (context, options) =>
+        removeWorktrees(context, checkOptions(filledLabel.array(), names), options),
+      ),
+    snapshots: (name, given) =>
+      call(workOptions.snapshotsOptionsSchema, given, (context, options) =>
+        listSnapshots(context, optionalName(name), options),
+      ),
+    forgetSnapshots: (name, given) =>
+      call(abortableSchema, given, (context) => forgetSnapshots(context, optionalName(name))),
+    restore: (id, given) =>
+      call(workOptions.restoreOptionsSchema, given, (context, { paths }) =>
+        restoreSnapshot(context, checkOptions(filledLabel, id), paths),
+      ),
+    why: (file, given) =>
+      call(workOptions.whyOptionsSchema, given, (context, options) =>
+        explainFile(context, checkOptions(filledLabel, file), options),
+      ),
     cancel: (id, given) =>
       call(abortableSchema, given, (context) => cancelPlan(context, checkOptions(filledLabel, id))),
     turn: (given) => call(turnOptionsSchema, given, endTurn),
@@ -231,7 +274,8 @@ export async function openRepository(folder: string = process.cwd()): Promise<Re
       call(landOptionsSchema, given, async (context, options) =>
         renameAndLand(await makeRequest(context, options), checkOptions(filledLabel, file), from, to),
       ),
-    undo: (id, given) => call(landOptionsSchema, given, (context, options) => undo(context, id, options)),
+    undo: (id, given) =>
+      call(workOptions.undoOptionsSchema, given, (context, options) => undo(context, [id ?? []].flat(), options)),
     log: (given) => call(workOptions.logFilterSchema, given, listPlans),
     show: (id, given) => call(schemas.showOptionsSchema, given, (context, { diff }) => showPlan(context, id, !!diff)),
     hash: (paths, given) =>

@@ -12,6 +12,7 @@ import { mcpCommand } from "./commands/mcp.js";
 import { hashCommand, logCommand, showCommand } from "./commands/reading.js";
 import { moveCommand, renameCommand } from "./commands/refactoring.js";
 import { serveCommand } from "./commands/serve.js";
+import { diffCommand, removeCommand, restoreCommand, snapshotsCommand, whyCommand } from "./commands/snapshots.js";
 import { turnCommand } from "./commands/turn.js";
 import { undoCommand } from "./commands/undo.js";
 import { doctorCommand, gcCommand, initCommand, recoverCommand, schemaCommand } from "./commands/upkeep.js";
@@ -24,6 +25,11 @@ export const COMMANDS: Command[] = [
   startCommand,
   landCommand,
   statusCommand,
+  diffCommand,
+  removeCommand,
+  snapshotsCommand,
+  restoreCommand,
+  whyCommand,
   cancelCommand,
   applyCommand,
   planCommand,

@@ -13,10 +13,12 @@ import { LAND_RULE } from "../model/land-rule.js";
 import { TurnRecords } from "../store/turn-records.js";
 import { addToHistory } from "../store/worktree-history.js";
 import { realPath, sha256 } from "../system/plain-files.js";
+import { trySnapshot } from "./snapshots/take.js";
 import { startWatching, stopWatching } from "./watch-commands.js";
 
 const LONGEST_PROMPT = 20_000;
 const REASON_START = 200;
+const COMMAND_START = 100;
 
 /**
  * The checkout that an event is from. An agent can leave its repository with `cd`, and then the checkout that its client
@@ -34,7 +36,7 @@ export function checkoutOf({ agent, cwd }: TurnEvent, hookFolder = "."): FoundCh
 /** Notes any event but the end of a turn. Gives the answer for the client, if it is to have one. */
 export function noteEvent(event: TurnEvent, land: boolean): object | undefined {
   const { addContext, goOn } = AGENT_CLIENTS[event.agent];
-  const { session, subagent } = event;
+  const { agent, session, subagent } = event;
   if (event.kind === "edit") {
     for (const file of event.files.map((name) => realPath(absolutePath(event.cwd, name)))) {
       const holder = findCheckout(path.dirname(file));
@@ -53,13 +55,20 @@ export function noteEvent(event: TurnEvent, land: boolean): object | undefined {
   switch (event.kind) {
     case "prompt":
       notePrompt(event, checkout, records);
+      for (const root of rootsToWatch(checkout, records, subagent))
+        trySnapshot(findCheckout(root), { reason: "prompt", agent, session });
       return tellRule();
     case "subagent-start":
       if (!isNewWorktree(checkout, records)) return undefined;
       records.update(subagent, { home: checkout.root });
       return tellRule();
     case "command-start":
-      startWatching(records, { id: event.id, subagent }, rootsToWatch(checkout, records, subagent));
+      startWatching(records, { id: event.id, subagent }, rootsToWatch(checkout, records, subagent), {
+        reason: "command",
+        command: event.command && clip(event.command, COMMAND_START),
+        agent,
+        session,
+      });
       break;
     case "command-end":
       noteWhereItIs(checkout.root, records, subagent);

@@ -1,16 +1,28 @@
 // No client says what a shell command wrote, so mfc compares the uncommitted files before and after each one.
 
 import path from "node:path";
-import { uncommittedFiles } from "../git/uncommitted-files.js";
+import { findCheckout } from "../git/find-checkout.js";
+import { checkoutStatus, uncommittedFiles, versionsOf } from "../git/uncommitted-files.js";
+import type { Occasion } from "../store/snapshot-store.js";
 import type { RunningCommand, TurnRecords } from "../store/turn-records.js";
 import { lstat } from "../system/plain-files.js";
+import { trySnapshot } from "./snapshots/take.js";
 
-export function startWatching(records: TurnRecords, command: Omit<RunningCommand, "before">, roots: string[]): void {
-  // If git cannot tell now, every file that is uncommitted afterwards counts as changed.
-  const before = roots.map((root): RunningCommand["before"][number] => [
-    root,
-    [...(uncommittedFiles(root, process.env) ?? [])],
-  ]);
+/** The same look at each checkout serves its snapshot. */
+export function startWatching(
+  records: TurnRecords,
+  command: Omit<RunningCommand, "before">,
+  roots: string[],
+  occasion: Occasion,
+): void {
+  const before = roots.map((root): RunningCommand["before"][number] => {
+    const status = checkoutStatus(root, process.env);
+    // If git cannot tell now, every file that is uncommitted afterwards counts as changed.
+    if (!status) return [root, []];
+    const checkout = findCheckout(root);
+    if (checkout?.root === root) trySnapshot(checkout, occasion, status);
+    return [root, [...versionsOf(root, status)]];
+  });
   records.startCommand({ ...command, before });
 }
 

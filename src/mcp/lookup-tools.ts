@@ -1,7 +1,8 @@
 import * as z from "zod";
+import { clip } from "../base/text.js";
 import { filledLabel } from "../model/plan.js";
 import { logFilterSchema } from "../model/work-options.js";
-import { clip, firstFew } from "./bounds.js";
+import { firstFew } from "./bounds.js";
 import { summariseRecord, summariseRow } from "./summaries.js";
 import { defineTool, READ_ONLY, reply, type Tool } from "./tool.js";
 
@@ -62,7 +63,7 @@ const showPlan = defineTool({
 const showStatus = defineTool({
   name: "status",
   title: "Show the work under way",
-  description: `Show the changes that are being checked or wait their turn, and for each worktree its commits, its \
+  description: `Show the changes that are being checked or wait their turn, and for each worktree its state, its commits, its \
 uncommitted files and those that would conflict if it landed now.`,
   annotations: READ_ONLY,
   input: z.strictObject({}),

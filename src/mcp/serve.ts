@@ -1,5 +1,5 @@
-import type { Readable, Writable } from "node:stream";
 import type { CallToolResult, McpServer, ServerContext } from "@modelcontextprotocol/server";
+import type { Readable, Writable } from "node:stream";
 import { openRepository } from "../index.js";
 import { toMfcError } from "../model/errors/errors.js";
 import { LIMITS } from "../model/limits.js";
@@ -9,6 +9,7 @@ import { failure } from "./failure.js";
 import { lookupTools } from "./lookup-tools.js";
 import { reportProgress } from "./progress.js";
 import { readFilesTool } from "./read-files.js";
+import { snapshotTools } from "./snapshot-tools.js";
 import type { Tool } from "./tool.js";
 
 interface ServeOptions {
@@ -39,7 +40,7 @@ export async function serve({ folder, allowCommands, input, output, log, signal 
     import("@modelcontextprotocol/server"),
     import("@modelcontextprotocol/server/stdio"),
   ]);
-  const tools = [readFilesTool, ...changeTools(allowCommands), ...lookupTools];
+  const tools = [readFilesTool, ...changeTools(allowCommands), ...lookupTools, ...snapshotTools];
   const hashes = new Map<string, string>();
   const running = new Set<Promise<CallToolResult>>();
 

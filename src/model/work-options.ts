@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { branchOptionsSchema, landOptionsSchema, pageSchema, screenOptions } from "./options.js";
+import { abortableSchema, branchOptionsSchema, landOptionsSchema, pageSchema, screenOptions } from "./options.js";
 import { filledLabel } from "./plan.js";
 import { planStatusSchema } from "./results.js";
 
@@ -13,6 +13,8 @@ export const landWorkOptionsSchema = landOptionsSchema.omit({ expectedHashes: tr
   ...screenOptions,
   /** Of the uncommitted work, only these files and folders. */
   only: z.array(filledLabel).optional(),
+  /** The id of a snapshot, as `diff` gives it. Just that lands, and later edits stay in the worktree. */
+  snapshot: filledLabel.optional(),
   /** None of the uncommitted work. */
   committed: z.boolean().optional(),
   /** Replay the source's commits one by one. Only the last is checked. */
@@ -30,7 +32,43 @@ export const startOptionsSchema = branchOptionsSchema.extend({
 });
 export type StartOptions = z.infer<typeof startOptionsSchema>;
 
+export const snapshotsOptionsSchema = pageSchema.omit({ before: true });
+export type SnapshotsOptions = z.infer<typeof snapshotsOptionsSchema>;
+
+export const restoreOptionsSchema = abortableSchema.extend({
+  /** Only these files and folders, exactly as the snapshot has them. */
+  paths: z.array(filledLabel).optional(),
+});
+export type RestoreOptions = z.infer<typeof restoreOptionsSchema>;
+
+export const removeOptionsSchema = abortableSchema.extend({
+  /** In place of names: every worktree whose work has all landed. */
+  landed: z.boolean().optional(),
+  /** Also if it has work that has not landed. */
+  force: z.boolean().optional(),
+});
+export type RemoveOptions = z.infer<typeof removeOptionsSchema>;
+
+export const whyOptionsSchema = abortableSchema.extend({
+  /** Default: the file's latest change. */
+  line: z.number().int().min(1).optional(),
+});
+export type WhyOptions = z.infer<typeof whyOptionsSchema>;
+
+const byOrigin = {
+  /** The plans that took work from the worktree that has, or had, this name. */
+  worktree: filledLabel.optional(),
+  /** Those with the work of an agent's session. The start of its id will do. */
+  session: filledLabel.optional(),
+};
+
+export const undoOptionsSchema = landOptionsSchema.extend(byOrigin);
+export type UndoOptions = z.infer<typeof undoOptionsSchema>;
+
 export const logFilterSchema = pageSchema.extend({
+  ...byOrigin,
+  /** Only those that landed in a batch, and whose own commit no check ran on. */
+  unchecked: z.boolean().optional(),
   feature: z.string().optional(),
   status: planStatusSchema.optional(),
   /** A date, or an age such as "2 days ago". */

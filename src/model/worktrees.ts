@@ -1,23 +1,49 @@
 import * as z from "zod";
+import { AGENT_NAMES } from "./agent-clients.js";
 
 export interface StartResult {
   path: string;
   branch: string;
 }
 
+/** Those that need a person come first. */
+export const WORKTREE_STATES = [
+  "conflict",
+  "failed",
+  "held",
+  "passed",
+  "queued",
+  "proposed",
+  "working",
+  "landed",
+  "empty",
+] as const;
+export type WorktreeState = (typeof WORKTREE_STATES)[number];
+
 const worktreeStatusSchema = z.object({
   path: z.string(),
   /** `null` where HEAD is detached. */
   branch: z.string().nullable(),
+  state: z.enum(WORKTREE_STATES),
+  /** Why it is in that state, and what a person can do next: a command, or else advice. */
+  reason: z.string().optional(),
+  next: z.string().optional(),
   /** The branch that it would land on. Absent where mfc cannot tell, and `problem` says so. */
   target: z.string().optional(),
   /** How many of its commits the target lacks. */
   ahead: z.number(),
+  /** How many of the target's commits it lacks. */
+  behind: z.number(),
   uncommitted: z.array(z.string()),
   /** The paths that would conflict with the target if it landed now. */
   conflicts: z.array(z.string()),
   /** Why it could not land now, if for another reason. */
   problem: z.string().optional(),
+  /** The time of its latest edit, commit, prompt or landing. */
+  lastActive: z.string().optional(),
+  /** The client that last worked there, and the plan that last took its work. */
+  agent: z.enum(AGENT_NAMES).optional(),
+  lastPlanId: z.string().optional(),
   /** If asked for: what it would change on the target. With conflicts, what it has changed since the two parted. */
   diff: z.string().optional(),
 });
@@ -42,3 +68,19 @@ export const statusResultSchema = z.object({
   worktrees: z.array(worktreeStatusSchema),
 });
 export type StatusResult = z.infer<typeof statusResultSchema>;
+
+export const removeResultSchema = z.object({
+  removed: z.array(
+    z.object({
+      name: z.string(),
+      path: z.string(),
+      /** The snapshot from which `restore` makes it again. */
+      snapshot: z.string(),
+      /** The folder with its files that no snapshot has, if there were any. */
+      kept: z.string().optional(),
+    }),
+  ),
+  /** With `landed`: the worktrees that have landed, but must stay. */
+  left: z.array(z.object({ name: z.string(), path: z.string(), reason: z.string() })),
+});
+export type RemoveResult = z.infer<typeof removeResultSchema>;

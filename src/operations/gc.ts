@@ -2,13 +2,14 @@ import { tellWarmCompiler } from "../analysis/warm/client.js";
 import { knownHomes, recoverBeforeWriting } from "../engine/recovery/recover.js";
 import { buildStoreOf, type Context } from "../engine/repo/context.js";
 import { pinnedPlans, unpinCommit } from "../git/refs/refs.js";
-import { evictOrphans, sweepSlots } from "../workspace/pool.js";
 import { dropCaches } from "../store/cache.js";
 import { Claim } from "../store/claims.js";
 import { isIdLike } from "../store/ids.js";
 import { sweepReadRecords } from "../store/read-records.js";
+import { sweepSnapshots } from "../store/snapshot-store.js";
 import { allQueueFolders, liveTickets, ticketFiles } from "../store/tickets.js";
 import { sweepHistories } from "../store/worktree-history.js";
+import { evictOrphans, sweepSlots } from "../workspace/pool.js";
 import { sweepNotes } from "../worktrees/notes.js";
 import { pruneRecords } from "../worktrees/record.js";
 import { sweepDrafts } from "../worktrees/stored-files.js";
@@ -33,6 +34,7 @@ export async function collectGarbage(context: Context, keepDays: number): Promis
   dropCaches(repository.stateDir);
   sweepReadRecords(repository.stateDir, keepDays);
   sweepHistories(repository.stateDir, keepDays);
+  sweepSnapshots(repository.stateDir);
 
   const cutOff = Date.now() - keepDays * 86_400_000;
   sweepDrafts(repository);

@@ -5,11 +5,13 @@ import { argumentPath } from "../engine/repo/paths.js";
 import { patchOf } from "../git/objects/diff.js";
 import { undonePlans } from "../git/refs/history.js";
 import { resolveCommit } from "../git/refs/refs.js";
+import { checkedWith } from "../model/batches.js";
 import { MfcError } from "../model/errors/errors.js";
 import type { PlanLog, RunningCheck } from "../model/results.js";
 import type { LogFilter } from "../model/work-options.js";
 import { Claim } from "../store/claims.js";
 import { readLiveOutput } from "../store/live-output.js";
+import { plansFrom } from "../worktrees/origins.js";
 
 const UNIT_SECONDS = {
   second: 1,
@@ -51,12 +53,15 @@ export async function listPlans(context: Context, filter: LogFilter): Promise<Pl
     );
 
   await recoverBeforeReading(context);
+  const chosen = await plansFrom(context, filter);
   const found: PlanLog[] = [];
   for (const id of context.plans.ids(filter.before)) {
     if (found.length >= limit) break;
+    if (chosen && !chosen.has(id)) continue;
     context.signal?.throwIfAborted();
     const record = await context.plans.loadIfSound(id);
     if (!record || Date.parse(record.createdAt) < since || !touches(record) || !mentions(record)) continue;
+    if (filter.unchecked && checkedWith(record) === undefined) continue;
     if (failed !== undefined && failed !== (record.error !== undefined)) continue;
     if ((feature ?? record.featureId) === record.featureId && (status ?? record.status) === record.status)
       found.push(record);

@@ -1,10 +1,10 @@
 import type { Context } from "../engine/repo/context.js";
 import type { StatusOptions } from "../model/work-options.js";
 import type { StatusResult } from "../model/worktrees.js";
-import { readWorktrees } from "../worktrees/status.js";
+import { readWorktrees } from "../worktrees/status/status.js";
 import { listQueued } from "./queue.js";
 
-/** The plans that are under way, and what each worktree would land. Writes nothing. */
+/** The plans that are under way, and what each worktree would land. Writes only to mfc's cache. */
 export async function readStatus(context: Context, options: StatusOptions): Promise<StatusResult> {
   const { target, worktrees } = await readWorktrees(context, options);
   return { target, queue: listQueued(context), worktrees };

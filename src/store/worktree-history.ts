@@ -2,49 +2,92 @@
 // machine, and outlives the worktree. Each day has a file of its own, so that old days can go while hooks append.
 
 import path from "node:path";
-import { membersOf } from "../base/json-object.js";
 import type { AgentName } from "../model/agent-clients.js";
-import { bestEffort, readText } from "../system/plain-files.js";
+import { listFolder, replaceFile } from "../system/plain-files.js";
 import { appendJsonLines } from "./json-lines.js";
+import { makePrivateFolder, privateFolder } from "./private-folder.js";
+import { readJsonLines } from "./read-lines.js";
 import { entriesOf, sweep } from "./read-records.js";
 import { knownWorktreeId, worktreeId } from "./worktree-ids.js";
 
 const FORMAT = 1;
+/** An interrupted turn sends no event for its end. */
+const LONGEST_TURN_MS = 3_600_000;
 
-interface Author {
+export interface AgentSession {
   agent: AgentName | undefined;
   session: string;
   subagent: string | undefined;
 }
 
 export type HistoryEntry =
-  | ({ type: "prompt"; prompt: string } & Author)
+  | ({ type: "prompt"; prompt: string } & AgentSession)
   /** A turn that ended with work. */
-  | ({ type: "turn"; status: string; planId?: string; commit?: string } & Author)
+  | ({ type: "turn"; status: string; planId?: string; commit?: string } & AgentSession)
+  /** The agent has stopped, with or without work. */
+  | ({ type: "stop" } & AgentSession)
+  /** `land` took the work `tree` for a plan, whose record says how that ended. */
+  | { type: "taken"; planId: string; name: string; tree: string }
   /** A check failed on `tree`, which is the commit `base` with the work. */
   | { type: "check-failed"; planId: string; base: string | null; tree: string }
   | { type: "landed"; planId: string; commit: string };
 
-type Stored = HistoryEntry & { time: string; path: string };
+export type PastEntry = HistoryEntry & { time: string; path: string };
 
 function historyFolder(stateDir: string): string {
-  return path.join(stateDir, "history");
+  return path.join(privateFolder(stateDir), "history");
+}
+
+function filesOf(stateDir: string, worktree: string): string[] {
+  return entriesOf(path.join(historyFolder(stateDir), worktree))
+    .filter((file) => file.endsWith(".jsonl"))
+    .toSorted();
 }
 
 export function addToHistory(stateDir: string, worktree: { root: string; gitDir: string }, entry: HistoryEntry): void {
   const time = new Date().toISOString();
   const file = path.join(historyFolder(stateDir), worktreeId(worktree.gitDir), `${time.slice(0, 10)}.jsonl`);
+  makePrivateFolder(stateDir);
   appendJsonLines(file, [{ format: FORMAT, time, path: worktree.root, ...entry }]);
 }
 
-/** Oldest first. A line that was cut short, or is of a newer format, is passed over. */
-export function readHistory(stateDir: string, gitDir: string): Stored[] {
+/** Oldest first. */
+export function readHistory(stateDir: string, gitDir: string): PastEntry[] {
   const id = knownWorktreeId(gitDir);
-  const files = id === undefined ? [] : entriesOf(path.join(historyFolder(stateDir), id)).toSorted();
-  return files
-    .flatMap((file) => (readText(file) ?? "").split("\n"))
-    .map((line) => bestEffort((): unknown => JSON.parse(line)))
-    .filter((entry): entry is Stored => membersOf(entry)["format"] === FORMAT);
+  return id === undefined ? [] : historyOf(stateDir, id);
+}
+
+function historyOf(stateDir: string, worktree: string): PastEntry[] {
+  return filesOf(stateDir, worktree).flatMap((file) => readJsonLines<PastEntry>(file, FORMAT));
+}
+
+/** By the worktree's id. */
+export function readAllHistories(stateDir: string): Map<string, PastEntry[]> {
+  return new Map(listFolder(historyFolder(stateDir)).map((id) => [id, historyOf(stateDir, id)]));
+}
+
+/** The sessions that were prompted in a worktree, and had not stopped by `time`. */
+export function sessionsInTurn(history: PastEntry[], time = Date.now()): AgentSession[] {
+  const open = new Map<string, AgentSession>();
+  for (const entry of history) {
+    const age = time - Date.parse(entry.time);
+    if (age < 0 || age > LONGEST_TURN_MS) continue;
+    if (entry.type === "prompt") open.set(entry.session, entry);
+    if (entry.type === "stop") open.delete(entry.session);
+  }
+  return [...open.values()];
+}
+
+/** Gives how many there were. The rest of the history stays, since it decides what is held for a person. */
+export function forgetPrompts(stateDir: string, worktree: string): number {
+  let count = 0;
+  for (const file of filesOf(stateDir, worktree)) {
+    const all = readJsonLines<PastEntry>(file, FORMAT);
+    const kept = all.filter(({ type }) => type !== "prompt");
+    count += all.length - kept.length;
+    replaceFile(file, kept.map((entry) => `${JSON.stringify(entry)}\n`).join(""));
+  }
+  return count;
 }
 
 export function sweepHistories(stateDir: string, keepDays: number): void {

@@ -4,7 +4,7 @@ import { randomBytes } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import { linkOrCopy } from "../system/files.js";
-import { ifPresent, tolerate } from "../system/plain-files.js";
+import { ifPresent, replaceFile, tolerate } from "../system/plain-files.js";
 import { share } from "../system/shared-files.js";
 
 const ID_FILE = "mfc-id";
@@ -25,4 +25,10 @@ export function worktreeId(gitDir: string): string {
   tolerate(["EEXIST"], () => linkOrCopy(draft, path.join(gitDir, ID_FILE)));
   fs.rmSync(draft);
   return worktreeId(gitDir);
+}
+
+/** For a worktree that is made again, and goes on with the snapshots and the history that it had. */
+export function adoptWorktreeId(gitDir: string, id: string): void {
+  replaceFile(path.join(gitDir, ID_FILE), id);
+  share(path.join(gitDir, ID_FILE));
 }

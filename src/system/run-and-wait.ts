@@ -5,14 +5,14 @@
 export function runAndWait(
   program: string,
   args: string[],
-  options: { cwd: string; env: NodeJS.ProcessEnv; timeout: number },
+  options: { cwd: string; env: NodeJS.ProcessEnv; timeout: number; input?: string },
 ): string | undefined {
   const { spawnSync } = process.getBuiltinModule("node:child_process");
   const { status, stdout } = spawnSync(program, args, {
     ...options,
     encoding: "utf8",
     maxBuffer: Infinity,
-    stdio: ["ignore", "pipe", "ignore"],
+    stdio: [options.input === undefined ? "ignore" : "pipe", "pipe", "ignore"],
   });
   return status === 0 ? stdout : undefined;
 }

@@ -2,11 +2,12 @@ import type { ConfiguredContext, Context } from "../engine/repo/context.js";
 import { isAncestor } from "../git/refs/refs.js";
 import { toMfcError } from "../model/errors/errors.js";
 import type { SourceSummary } from "../model/results.js";
+import { SNAPSHOT_DAYS } from "../store/snapshot-store.js";
 import { moveSource, type Ending } from "./move-source.js";
 import { closeEnded, closeNote } from "./notes.js";
 import { undoOfLastLanding } from "./own-plans.js";
 import { pruneRecords } from "./record.js";
-import { removeSource } from "./remove.js";
+import { removeSource } from "./removal/remove-source.js";
 import { openNotesOf, type Taken } from "./take.js";
 import { recordTarget } from "./targets/route.js";
 
@@ -66,7 +67,11 @@ export async function afterLanding(
 
   if (remove && route.isLongLived) done.warnings.push(`${source.name} was not removed, since other work lands on it.`);
   else if (remove && (done.moved || isUntouched)) {
-    done.removed = await attempt("removed", () => removeSource(context, source, landed));
+    done.removed = await attempt("removed", async () => {
+      const { kept } = await removeSource(context, source, landed);
+      if (kept !== undefined)
+        done.warnings.push(`The ignored files of ${source.name} are kept for ${SNAPSHOT_DAYS} days, in ${kept}.`);
+    });
     await pruneRecords(context);
     if (done.removed) await closeEarlier("all");
   }

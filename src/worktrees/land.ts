@@ -10,10 +10,13 @@ import { recoverBeforeWriting } from "../engine/recovery/recover.js";
 import { tipOf } from "../engine/repo/commits.js";
 import type { Context } from "../engine/repo/context.js";
 import { refuseInsideLanding } from "../engine/repo/lock.js";
+import { trySnapshot } from "../guard/snapshots/take.js";
 import { MfcError, toMfcError } from "../model/errors/errors.js";
 import type { ExecutionResult, SourceSummary } from "../model/results.js";
 import type { LandWorkOptions } from "../model/work-options.js";
 import { Claim } from "../store/claims.js";
+import type { StoredSnapshot } from "../store/snapshot-store.js";
+import { addToHistory } from "../store/worktree-history.js";
 import { worktreeId } from "../store/worktree-ids.js";
 import { afterLanding } from "./after-landing.js";
 import { chosenPaths } from "./chosen-paths.js";
@@ -23,6 +26,8 @@ import { stagedOnly, type Ending } from "./move-source.js";
 import { closeNote, openNote, saveNote, type SourceNote } from "./notes.js";
 import { planFromWork, type WorkToLand } from "./plan-for-base.js";
 import { allowanceFor } from "./screen/allowance.js";
+import { sourceOfSnapshot, workOfSnapshot } from "./snapshots/as-work.js";
+import { findSnapshot } from "./snapshots/find.js";
 import { findSource, type Source } from "./source.js";
 import { keepLandedSubmodules, rescueSubmodules } from "./submodules.js";
 import { updateSupplied } from "./supplied.js";
@@ -41,27 +46,57 @@ export async function landWork(
   // A killed landing may have left half a plan in the source's files.
   refuseInsideLanding(context);
   await recoverBeforeWriting(context);
-  const [source, overview] = await Promise.all([findSource(context, given), readOverview(context)]);
+  if (options.snapshot !== undefined && (options.only || options.committed))
+    throw new MfcError(
+      "USAGE",
+      "--snapshot lands all of a snapshot, so --only and --committed have nothing to choose.",
+      { hint: "Give one of them." },
+    );
+  const saved = options.snapshot === undefined ? undefined : findSnapshot(context, options.snapshot);
+  const [source, overview] = await Promise.all([
+    saved ? sourceOfSnapshot(context, saved, given) : findSource(context, given),
+    readOverview(context),
+  ]);
   const isNamed = source.checkout?.gitDir !== context.repository.gitDir;
   const route = await routeOf(context, overview, source, { branch: options.branch, isNamed });
   const only = await chosenPaths(context, source, options);
-  const allowance = allowanceFor(context, source.checkout, ["land", ...(given ? [given] : [])], options);
+  const allowance = allowanceFor(
+    context,
+    source.checkout,
+    ["land", ...(given ? [given] : []), ...(saved ? ["--snapshot", saved.id] : [])],
+    options,
+  );
   const facts = await factsForHolds(context, { given, source, route }, options);
   return fromTarget(context, route.target, async (there) => {
-    const { message, only: _only, committed: _committed, keepCommits = false, remove, again, ...others } = options;
+    const {
+      message,
+      only: _only,
+      committed: _committed,
+      snapshot: _snapshot,
+      keepCommits = false,
+      remove,
+      again,
+      ...others
+    } = options;
     const request = await makeRequestFor(there, route.target, others, rulesFor(there, source, only));
-    const how = { only, message, keepCommits, remove, again, allowance };
+    const how = { only, saved, message, keepCommits, remove, again, allowance };
     return landFrom({ ...request, ...facts, reusesPasses: !options.dryRun }, source, route, how);
   });
 }
 
-type How = Omit<WorkToLand, keyof Taken | "onMeasured"> & { only?: string[]; remove?: boolean };
+type How = Omit<WorkToLand, keyof Taken | "onMeasured"> & Choice & { remove?: boolean };
+
+/** Which of the source's work is taken. Default: all that it holds now. */
+interface Choice {
+  only?: string[];
+  saved?: StoredSnapshot;
+}
 
 async function landFrom(
   request: PlanRequest,
   source: Source,
   route: Route,
-  { only, remove, ...how }: How,
+  { only, saved, remove, ...how }: How,
 ): Promise<ExecutionResult> {
   const { context, target, options } = request;
   const { repository } = context;
@@ -72,7 +107,12 @@ async function landFrom(
   const land: LandPlan = async (execution) => {
     await rescueSubmodules(context);
     for (const warning of await updateSupplied(execution.context, source.checkout)) execution.report.warn(warning);
-    const { taken, note: first } = await takeAndNote(execution, source, route, only);
+    const { taken, note: first } = await takeAndNote(execution, source, route, { only, saved });
+    if (source.checkout) {
+      const { stateDir } = repository;
+      addToHistory(stateDir, source.checkout, { type: "taken", planId, name: source.name, tree: taken.work.tree });
+      if (route.isOwn && !options.dryRun) trySnapshot({ ...source.checkout, stateDir }, { reason: "land" });
+    }
     Object.assign(progress, { taken, note: first });
     const { work } = taken;
     for (const warning of work.warnings) execution.report.warn(warning);
@@ -141,11 +181,13 @@ async function takeAndNote(
   execution: Execution,
   source: Source,
   route: Route,
-  only: string[] | undefined,
+  { only, saved }: Choice,
 ): Promise<{ taken: Taken; note?: SourceNote }> {
   const { context, planId, options, lock, claim } = execution;
   const { repository } = context;
-  if (options.dryRun) return { taken: await takeWork(context, source, route, only) };
+  const take = (way: Route): Promise<Taken> =>
+    saved ? workOfSnapshot(context, source, way, saved) : takeWork(context, source, way, only);
+  if (options.dryRun) return { taken: await take(route) };
   const worktree = source.checkout ? worktreeId(source.checkout.gitDir) : undefined;
   const record = route.record && { ...route.record, worktree: source.isLinked ? worktree : route.record.worktree };
   if (record) await rememberRoute(context, route.overview, record);
@@ -153,7 +195,7 @@ async function takeAndNote(
     // An earlier landing moves the source under this lock, and leaves that to this one once it sees the note.
     if (openNotesOf(context, source, route).some((note) => Claim.isHeld(repository.stateDir, note.planId)))
       await lock.take();
-    const taken = await takeWork(context, source, { ...route, record }, only);
+    const taken = await take({ ...route, record });
     const { head, snapshot, takenAt } = taken.work;
     const note = {
       planId,

@@ -14,6 +14,7 @@ import { sourceMoveMessage } from "../git/refs/reflog.js";
 import { isAncestor } from "../git/refs/refs.js";
 import { readIdleTarget } from "../git/refs/target.js";
 import { seenFrom } from "../git/repository.js";
+import { trySnapshot } from "../guard/snapshots/take.js";
 import { MODE, sameEntry, type EntryChange } from "../model/entry.js";
 import { mergePlace } from "../merge/merge.js";
 import { replayCommits } from "../merge/replay-commits.js";
@@ -75,6 +76,7 @@ export async function moveSource(
         );
     },
   };
+  if (source.checkout) trySnapshot({ ...source.checkout, stateDir: context.repository.stateDir }, { reason: "land" });
   const lock = await waitForRepositoryLock(context, planId);
   try {
     for (const warning of (await recoverUnderLock(context, lock)).warnings) warn(warning);

@@ -8,11 +8,13 @@ import type { Context } from "../engine/repo/context.js";
 import { listBranches } from "../git/refs/branches.js";
 import { createdFrom, formerNames, readAllReflogs, type ReflogEntry } from "../git/refs/reflog.js";
 import { linkedGitFolders, type GitRepository } from "../git/repository.js";
+import { dayFolders } from "../store/snapshot-store.js";
 import { knownWorktreeId } from "../store/worktree-ids.js";
-import { lstat } from "../system/plain-files.js";
-import { readStoredFolder, writeStoredFile } from "./stored-files.js";
+import { ifPresent, lstat } from "../system/plain-files.js";
+import { readStoredFile, readStoredFolder, writeStoredFile } from "./stored-files.js";
 
 const FORMAT = 1;
+const FORMER_RECORD = "record.json";
 
 const recordSchema = z.object({
   id: z.string(),
@@ -98,5 +100,19 @@ export async function pruneRecords({ repository, session }: Context): Promise<vo
   const renamed = formerNames(await readAllReflogs(repository.git));
   for (const record of records) if (renamed.includes(record.branch ?? "")) kept.add(record);
   for (const { parent } of kept) for (const record of records) if (record.id === parent?.id) kept.add(record);
-  for (const record of records) if (!kept.has(record)) fs.rmSync(recordFile(repository, record.id), { force: true });
+  for (const record of records.filter((one) => !kept.has(one))) {
+    const file = recordFile(repository, record.id);
+    const day = record.worktree === undefined ? undefined : dayFolders(repository.stateDir, record.worktree).at(-1);
+    if (day !== undefined) ifPresent(() => fs.renameSync(file, path.join(day, FORMER_RECORD)));
+    fs.rmSync(file, { force: true });
+  }
+}
+
+/** The record of a worktree that is gone. It lies with the snapshots, or is still in its place if a child needs it. */
+export function formerRecord(repository: GitRepository, worktree: string): WorkRecord | undefined {
+  const files = dayFolders(repository.stateDir, worktree).map((day) => path.join(day, FORMER_RECORD));
+  return (
+    readRecords(repository).find((record) => record.worktree === worktree) ??
+    files.flatMap((file) => readStoredFile(file, FORMAT, recordSchema) ?? []).at(-1)
+  );
 }

@@ -23,6 +23,8 @@ test("an agent plans, tries, applies, looks up and undoes a change", async () =>
     find_impact: true,
     list_plans: true,
     show_plan: true,
+    list_snapshots: true,
+    restore_files: false,
   });
   const schemas = JSON.stringify(tools.map(({ inputSchema }) => inputSchema));
   assert.match(schemas, /"expectedHash"/);

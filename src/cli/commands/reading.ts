@@ -1,7 +1,7 @@
 import { planStatusSchema } from "../../model/results.js";
 import { defineCommand } from "../command.js";
-import { choiceOption, countOption, flag, listOperand, requiredOperand, valueOption } from "../options.js";
 import { pathArgument } from "../input.js";
+import { choiceOption, countOption, flag, listOperand, requiredOperand, valueOption } from "../options.js";
 import { renderLog, renderRecord } from "../render/log.js";
 import { inline } from "../render/text.js";
 import { branchOption } from "./changing.js";
@@ -14,13 +14,28 @@ export const logCommand = defineCommand({
     status: choiceOption(planStatusSchema.options, "Only plans with this status"),
     since: valueOption('Only plans since a date, or an age such as "2 days ago"'),
     file: valueOption("Only plans that touch this file or folder"),
+    worktree: valueOption("Only plans with this worktree's work"),
+    session: valueOption("Only plans with the work of this session of an agent's"),
+    unchecked: flag("Print only the commits of a batch that were not checked by themselves, for `git bisect skip`"),
     limit: { ...countOption("-n", "At most this many"), alias: "n" },
   },
-  async run({ feature, status, since, file, limit }, { open, terminal, signal }) {
+  async run({ feature, status, since, file, worktree, session, unchecked, limit }, { open, terminal, signal }) {
     const repository = await open();
     const place = file === undefined ? undefined : pathArgument(file, repository.root);
-    const records = await repository.log({ feature, status, since, file: place, limit, signal });
-    terminal.print(records, (style) => renderLog(records, style));
+    const records = await repository.log({
+      feature,
+      status,
+      since,
+      file: place,
+      worktree,
+      session,
+      unchecked,
+      limit,
+      signal,
+    });
+    terminal.print(records, (style) =>
+      unchecked ? records.map(({ commit }) => commit).join("\n") : renderLog(records, style),
+    );
   },
 });
 

@@ -1,12 +1,19 @@
 import { defineCommand } from "../command.js";
-import { optionalOperand } from "../options.js";
+import { listOperand, valueOption } from "../options.js";
 import { landAndReport, landFlags, landOptions } from "./changing.js";
 
 export const undoCommand = defineCommand({
   name: "undo",
-  describe: "Reverse a plan with a new checked commit, keeping later work",
-  operands: { id: optionalOperand("Default: the latest plan that still stands") },
-  options: landFlags,
+  describe: "Reverse plans with one new checked commit, keeping later work",
+  operands: { ids: listOperand("Default: the latest plan that still stands") },
+  options: {
+    worktree: valueOption("All that this worktree has landed"),
+    session: valueOption("All that this session of an agent's has landed"),
+    ...landFlags,
+  },
   run: (args, invocation) =>
-    landAndReport(invocation, (repository) => repository.undo(args.id, landOptions(args, invocation))),
+    landAndReport(invocation, (repository) => {
+      const { ids, worktree, session } = args;
+      return repository.undo([...ids, ...(args["--"] ?? [])], { ...landOptions(args, invocation), worktree, session });
+    }),
 });

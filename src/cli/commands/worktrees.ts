@@ -24,6 +24,7 @@ export const landCommand = defineCommand({
   options: {
     only: listOption("Of the uncommitted work, only this file or folder; repeatable"),
     committed: flag("None of the uncommitted work"),
+    snapshot: valueOption("Just what this snapshot has, as `diff` showed it"),
     "keep-commits": flag("Keep the commits apart; only the last is checked"),
     remove: flag("Then remove the worktree and its branch"),
     again: flag("Land work that has landed before, and was taken back since"),
@@ -33,11 +34,12 @@ export const landCommand = defineCommand({
   },
   run: (args, invocation) =>
     landAndReport(invocation, (repository) => {
-      const { source, only, committed, keepCommits, remove, again, allow } = args;
+      const { source, only, committed, snapshot, keepCommits, remove, again, allow } = args;
       return repository.land(source, {
         ...landOptions(args, invocation),
         only,
         committed,
+        snapshot,
         keepCommits,
         remove,
         again,
@@ -48,7 +50,7 @@ export const landCommand = defineCommand({
 
 export const statusCommand = defineCommand({
   name: "status",
-  describe: "Show the plans that are under way, and what each worktree would land",
+  describe: "Show the state of each worktree, and the plans that are under way",
   options: { branch: valueOption("The branch to compare with (default: each worktree's target)") },
   async run({ branch }, { open, terminal, signal }) {
     const status = await (await open()).status({ branch, signal });

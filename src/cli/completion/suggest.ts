@@ -40,6 +40,14 @@ const BUILDS: Offer = {
     (await repository.listBuilds()).map(({ id, specPath, status }) => [id, `${specPath}, ${status}`]),
 };
 
+const SNAPSHOTS: Offer = {
+  lookUp: async (repository) =>
+    (await repository.snapshots(undefined, { limit: NEWEST_PLANS })).snapshots.map(({ id, reason, time }) => [
+      id,
+      `${reason}, ${time}`,
+    ]),
+};
+
 function buildOperand([subcommand = "", id, ...rest]: string[]): Offer {
   const wanted = SUBCOMMANDS.get(subcommand)?.operands[id === undefined ? 0 : rest.length + 1] ?? "";
   if (wanted.includes("ID")) return BUILDS;
@@ -53,7 +61,14 @@ const VALUES: Record<string, (operands: string[]) => Offer> = {
   "--branch": () => ({ listing: "branches" }),
   "--push": () => ({ listing: "remotes" }),
   "apply input": () => ({ ...plans((status) => status !== "completed" && status !== "executing"), listing: "files" }),
-  "undo id": () => plans((status) => status === "completed"),
+  "restore id": () => SNAPSHOTS,
+  "--snapshot": () => SNAPSHOTS,
+  "--worktree": () => ({ listing: "branches" }),
+  "--session": () => ({}),
+  "diff source": () => ({ listing: "branches" }),
+  "remove names": () => ({ listing: "branches" }),
+  "snapshots name": () => ({ listing: "branches" }),
+  "undo ids": () => plans((status) => status === "completed"),
   "show id": () => plans(() => true),
   "build tasks": () => ({ words: [...SUBCOMMANDS].map(([name, { describe }]) => [name, describe]), listing: "files" }),
   "build operands": buildOperand,

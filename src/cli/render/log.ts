@@ -1,5 +1,6 @@
-import type { PlanLog, PlanStatus, ShownPlan } from "../../index.js";
 import { required } from "../../base/collections.js";
+import type { PlanLog, ShownPlan } from "../../index.js";
+import { checkedWith } from "../../model/batches.js";
 import { renderError, renderWarnings } from "./error.js";
 import { movedName } from "./plan.js";
 import { renderCheck, renderDiff, renderKept } from "./result.js";
@@ -8,13 +9,17 @@ import { describeUsage, indent, inline, paragraphs, plural, printable, shortComm
 const STATUS_COLOURS = {
   planned: "dim",
   executing: "yellow",
+  passed: "green",
   completed: "green",
   failed: "red",
   rolled_back: "red",
 } as const;
 
-function paintStatus(status: PlanStatus, { paint }: Style, width = 0): string {
-  return paint(STATUS_COLOURS[status], status.padEnd(width));
+/** A dry run stays `planned`, since it can still be applied. People want to know how it went. */
+function paintStatus({ status, dryRun, error }: PlanLog, { paint }: Style, width = 0): string {
+  const isVerdict = status === "planned" && dryRun;
+  const shown = isVerdict ? (error ? "failed" : "passed") : status;
+  return paint(STATUS_COLOURS[shown], shown.padEnd(width));
 }
 
 /** In the user's time zone. */
@@ -26,10 +31,17 @@ export function localTime(iso: string): string {
 
 export function renderLog(records: PlanLog[], style: Style): string {
   if (records.length === 0) return "No plans.";
-  const row = ({ planId, createdAt, status, featureId, files, commit }: PlanLog): string => {
-    const facts = [plural(files.length, "file"), ...(commit ? [shortCommit(commit)] : [])].join(", ");
-    const summary = `${inline(featureId)} ${style.paint("dim", `(${facts})`)}`;
-    return [planId, localTime(createdAt), paintStatus(status, style, "rolled_back".length), summary].join("  ");
+  const row = (record: PlanLog): string => {
+    const { planId, createdAt, featureId, files, commit, undoneBy } = record;
+    const facts = [
+      plural(files.length, "file"),
+      commit && shortCommit(commit),
+      record.dryRun && "dry run",
+      checkedWith(record) && `checked with ${checkedWith(record)}`,
+      undoneBy && "undone",
+    ];
+    const summary = `${inline(featureId)} ${style.paint("dim", `(${facts.filter(Boolean).join(", ")})`)}`;
+    return [planId, localTime(createdAt), paintStatus(record, style, "rolled_back".length), summary].join("  ");
   };
   return records.map(row).join("\n");
 }
@@ -37,11 +49,12 @@ export function renderLog(records: PlanLog[], style: Style): string {
 export function renderRecord(record: ShownPlan, style: Style): string {
   const { paint } = style;
   const facts: [string, string | undefined][] = [
-    ["Status", paintStatus(record.status, style) + (record.dryRun ? " (dry run)" : "")],
+    ["Status", paintStatus(record, style) + (record.dryRun ? " (dry run)" : "")],
     ["Created", localTime(record.createdAt)],
     ["Ended", record.executionCompletedAt && localTime(record.executionCompletedAt)],
     ["Branch", record.branch && inline(record.branch)],
     ["Commit", record.commit],
+    ["Checked", checkedWith(record) && `not by itself, but in the commit of plan ${checkedWith(record)}`],
     ["Undoes", record.undoes],
     ["Model", record.usage && describeUsage(record.usage)],
   ];

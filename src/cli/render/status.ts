@@ -1,33 +1,77 @@
-import { listSome } from "../../base/collections.js";
-import type { StatusResult } from "../../model/worktrees.js";
+import { splitPath } from "../../base/paths.js";
+import { clipStart } from "../../base/text.js";
+import type { StatusResult, WorktreeState, WorktreeStatus } from "../../model/worktrees.js";
 import { duration, inline, paragraphs, plural, type Style } from "./text.js";
 
-export function renderStatus({ target, queue, worktrees }: StatusResult, { paint }: Style): string {
+const COLOURS = {
+  conflict: "red",
+  failed: "red",
+  held: "yellow",
+  passed: "green",
+  queued: "cyan",
+  proposed: "cyan",
+  working: "cyan",
+  landed: "dim",
+  empty: "dim",
+} as const satisfies Record<WorktreeState, string>;
+const LONGEST_NAME = 40;
+const AGES = [
+  ["d", 86_400_000],
+  ["h", 3_600_000],
+  ["min", 60_000],
+] as const;
+
+export function renderStatus({ queue, worktrees }: StatusResult, style: Style): string {
   const plans = queue.map(({ planId, branch, state, since, pid, waitingFor }) => {
     const age = duration(Date.now() - Date.parse(since));
     return inline(
       `  ${planId}  on ${branch}, for ${age}, process ${pid}: ${waitingFor ? `waiting for ${waitingFor}` : state}`,
     );
   });
-  const places = worktrees.flatMap(({ path, branch, target: own, ahead, uncommitted, conflicts, problem }) => {
-    const work = [
-      ...(ahead > 0 ? [plural(ahead, "commit")] : []),
-      ...(uncommitted.length > 0 ? [`uncommitted: ${listSome(uncommitted)}`] : []),
-    ];
+  const landed = worktrees.filter(({ state }) => state === "landed").length;
+  return paragraphs(
+    worktrees.length > 0 ? table(worktrees, style) : ["There is no other worktree. `git mfc start NAME` makes one."],
+    plans.length > 0 ? ["Plans under way, in their order:", ...plans] : [],
+    landed > 0 ? [`\`git mfc remove --landed\` clears away ${plural(landed, "worktree")}.`] : [],
+  );
+}
+
+/** One row for each worktree. Below one that needs a person, why it does and what to run. */
+function table(worktrees: WorktreeStatus[], { paint }: Style): string[] {
+  const columns: [title: string, cell: (one: WorktreeStatus) => string][] = [
+    ["WORKTREE", ({ branch, path }) => branch ?? splitPath(path)[1]],
+    ["STATE", ({ state }) => state],
+    ["TARGET", (one) => `${one.target ?? "?"}${one.behind > 0 ? ` (${one.behind} behind)` : ""}`],
+    ["WORK", workOf],
+    ["AGENT", ({ agent }) => agent ?? ""],
+    ["ACTIVE", ({ lastActive }) => (lastActive === undefined ? "" : ageOf(lastActive))],
+  ];
+  const cells = columns
+    .map(([title, cell]) => [title, ...worktrees.map((one) => inline(cell(one)))])
+    .filter(([, ...values]) => values.some((value) => value !== ""))
+    .map((column) => {
+      const width = Math.min(Math.max(...column.map((text) => text.length)), LONGEST_NAME);
+      return column.map((text) => text.padEnd(width));
+    });
+  const rowAt = (at: number): string[] => cells.map((column) => column[at] ?? "");
+  const rows = worktrees.flatMap(({ state, reason, next }, at) => {
+    const [name = "", shown = "", ...rest] = rowAt(at + 1);
+    const notes = state === "landed" ? [] : [reason && paint("dim", inline(reason)), next && `→ ${inline(next)}`];
     return [
-      `  ${paint("bold", inline(branch ?? "(detached)"))}${own === undefined || own === target ? "" : ` → ${inline(own)}`}  ${paint("dim", inline(path))}`,
-      ...(problem !== undefined && work.length === 0 ? [] : [`    ${inline(work.join("; ")) || "nothing to land"}`]),
-      ...(conflicts.length > 0 ? [`    ${paint("red", "conflicts:")} ${inline(listSome(conflicts))}`] : []),
-      ...(problem === undefined ? [] : [`    ${paint("yellow", inline(problem))}`]),
+      [paint("bold", name), paint(COLOURS[state], shown), ...rest].join("  ").trimEnd(),
+      ...notes.flatMap((note) => (note ? `    ${note}` : [])),
     ];
   });
-  return paragraphs(
-    plans.length > 0 ? ["Plans under way, in their order:", ...plans] : ["No plan is under way."],
-    places.length > 0
-      ? [
-          `Worktrees, compared with ${inline(target)}${worktrees.some((one) => (one.target ?? target) !== target) ? " or with the target shown" : ""}:`,
-          ...places,
-        ]
-      : ["There is no other worktree. `git mfc start NAME` makes one."],
-  );
+  return [paint("dim", rowAt(0).join("  ").trimEnd()), ...rows];
+}
+
+function workOf({ ahead, uncommitted }: WorktreeStatus): string {
+  const files = uncommitted.length === 1 ? clipStart(uncommitted.join(), 24) : plural(uncommitted.length, "file");
+  return [...(ahead > 0 ? [plural(ahead, "commit")] : []), ...(uncommitted.length > 0 ? [files] : [])].join(", ");
+}
+
+function ageOf(time: string): string {
+  const age = Date.now() - Date.parse(time);
+  const [unit, length] = AGES.find(([, ms]) => age >= ms) ?? [];
+  return length === undefined ? "now" : `${Math.floor(age / length)} ${unit} ago`;
 }

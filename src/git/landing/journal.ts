@@ -42,7 +42,7 @@ const journalSchema = z.object({
   checkout: z.object({ root: z.string(), staging: z.string(), isLost: z.boolean().optional() }).nullable(),
   /** The remote that gets the commit first. */
   remote: z.string().optional(),
-  /** The plan has landed, and this moves its source after it. */
+  /** It decides no plan: it moves a source after its plan has landed, or restores a snapshot. */
   movesSource: z.boolean().optional(),
   /** The other plans of a batch, which land with this one or not at all. */
   carries: z.array(z.string()).optional(),

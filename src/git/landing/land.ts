@@ -38,7 +38,7 @@ export interface Landing extends CheckoutUpdates {
   reason: string;
   /** New objects, which must be on the disk before a ref depends on them. */
   objects: string[];
-  /** It moves the source of a plan that has landed, and so says nothing about how that plan ended. */
+  /** It moves the source of a plan that has landed, or restores a snapshot, and so says nothing about how a plan ended. */
   movesSource?: boolean;
   /** The other plans whose commits it lands, and whether they still want that. */
   carries?: { planIds: string[]; areWilling: () => boolean };

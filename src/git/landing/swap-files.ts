@@ -4,6 +4,7 @@ import { required, unique } from "../../base/collections.js";
 import { ancestorsOf } from "../../base/paths.js";
 import { MODE, type Entry } from "../../model/entry.js";
 import { linkOrCopy, lstat, syncToDisk, tolerate, writeNew } from "../../system/files.js";
+import { makeParent } from "../../system/plain-files.js";
 import { makeSharedFolder, share } from "../../system/shared-files.js";
 import { DiskView, examine, fingerprint, isDiskFile } from "../checkout/disk.js";
 import type { IndexChange } from "../checkout/index-file.js";
@@ -17,8 +18,8 @@ import type { PrivateIndex } from "./private-index.js";
 export interface PathUpdate {
   path: string;
   index: Entry | null;
-  /** By default the file is a checkout of `index`. */
-  disk?: { bytes: Buffer; executable: boolean };
+  /** By default the file is a checkout of `index`. `null` leaves none. The bytes of a link are its target. */
+  disk?: { bytes: Buffer; executable: boolean; isLink?: boolean } | null;
   /** The path that a rename brings it from, whose permissions it keeps. */
   movedFrom?: string;
   /** Only the index changes. */
@@ -82,9 +83,12 @@ export async function prepareSwap(
   const paths = updates.map((update) => journalPath(update, statusOf(update)));
 
   const present = updates.filter(
-    (update) => update.index && !update.keepsDisk && !staysOffDisk(update, statusOf(update)),
+    (update) =>
+      (update.disk === undefined ? update.index : update.disk) &&
+      !update.keepsDisk &&
+      !staysOffDisk(update, statusOf(update)),
   );
-  const written = present.filter((update) => update.index?.mode !== MODE.submodule);
+  const written = present.filter((update) => update.disk || update.index?.mode !== MODE.submodule);
   const checkedOut = written.filter((update) => !update.disk).map((update) => update.path);
   makeSharedFolder(path.dirname(area.kept(0)));
   if (checkedOut.length > 0) {
@@ -97,7 +101,10 @@ export async function prepareSwap(
   }
   const view = area.view();
   for (const { path: file, disk, movedFrom: old = file } of written) {
-    if (disk) writeNew(area.fresh(file), disk.bytes);
+    if (disk?.isLink) {
+      makeParent(area.fresh(file));
+      fs.symlinkSync(disk.bytes, area.fresh(file));
+    } else if (disk) writeNew(area.fresh(file), disk.bytes);
     setPermissions(area.fresh(file), view.approach(old) ? undefined : lstat(area.live(old)), disk?.executable);
   }
 

@@ -1,8 +1,8 @@
 import fs from "node:fs";
 import path from "node:path";
 import { unique } from "../../base/collections.js";
-import { MODE } from "../../model/entry.js";
 import { ancestorsOf } from "../../base/paths.js";
+import { MODE } from "../../model/entry.js";
 import { exchange, ifPresent, linkOrCopy, lstat, removeIfEmpty, syncToDisk, tolerate } from "../../system/files.js";
 import type { JournalPath, PreparedSwap } from "./journal.js";
 import type { SwapArea } from "./swap-files.js";
@@ -77,7 +77,7 @@ export function syncFolders(area: SwapArea, swap: PreparedSwap): Promise<void> {
 /** Removes folders that the landing emptied, as git does. Like git, it spares the one the user stands in. */
 export function pruneFolders(area: SwapArea, swap: PreparedSwap): void {
   const view = area.view();
-  const gone = swap.paths.filter((file) => file.newIndex === null);
+  const gone = swap.paths.filter((file) => file.newIndex === null || (file.oldDisk !== null && file.newDisk === null));
   const submodules = gone.filter((file) => file.head?.mode === MODE.submodule).map((file) => file.path);
   const folders = unique([...gone.flatMap((file) => ancestorsOf(file.path)), ...submodules]);
   const cwd = ifPresent(() => process.cwd());

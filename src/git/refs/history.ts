@@ -1,4 +1,3 @@
-import { required } from "../../base/collections.js";
 import { MfcError } from "../../model/errors/errors.js";
 import type { Author } from "../../model/plan.js";
 import { pathspecs, type Git } from "../exec/git.js";
@@ -13,7 +12,7 @@ export interface PlanCommit {
   commit: string;
   subject: string;
   planId: string;
-  undoes: string | undefined;
+  undoes: string[];
   /** The commit names other plans too, as a squash does. */
   isShared: boolean;
   /** How many commits the plan landed, of which this is the last. */
@@ -21,10 +20,22 @@ export interface PlanCommit {
 }
 
 const PAGE = 50;
-const TRAILERS = new RegExp(
-  `^(?:${COUNT_TRAILER}: (\\d+)\n)?(?:${UNDO_TRAILER}: (\\S+)\n)?${PLAN_TRAILER}: (\\S+)$`,
-  "gm",
-);
+const TRAILERS = new RegExp(`^(${COUNT_TRAILER}|${UNDO_TRAILER}|${PLAN_TRAILER}): (\\S+)$`, "gm");
+
+/** The plans that a message names, in its order. A plan's other trailers stand before its own. */
+function plansIn(message: string): Pick<PlanCommit, "planId" | "undoes" | "count">[] {
+  const plans = [];
+  let facts: Pick<PlanCommit, "undoes" | "count"> = { undoes: [], count: 1 };
+  for (const [, name, value = ""] of message.matchAll(TRAILERS)) {
+    if (name === UNDO_TRAILER) facts.undoes.push(value);
+    else if (name === COUNT_TRAILER) facts.count = Number(value) || 1;
+    else {
+      plans.push({ ...facts, planId: value });
+      facts = { undoes: [], count: 1 };
+    }
+  }
+  return plans;
+}
 
 /** The commits up to `head` that plans made, newest first. Trailers find them, so a rebase hides none. */
 export async function* planCommits(git: Git, head: string | null, planId = ""): AsyncGenerator<PlanCommit> {
@@ -35,16 +46,15 @@ export async function* planCommits(git: Git, head: string | null, planId = ""): 
     const records = await git.fields(["log", "--no-merges", ...selection, ...format, head, "--"]);
     for (const record of records) {
       const [commit = "", subject = ""] = record.split("\n", 2);
-      const plans = [...record.matchAll(TRAILERS)].toReversed();
-      for (const [, commits = "1", undoes, id = ""] of plans)
-        yield { commit, subject, planId: id, undoes, isShared: plans.length > 1, count: Number(commits) };
+      const plans = plansIn(record).toReversed();
+      for (const plan of plans) yield { commit, subject, ...plan, isShared: plans.length > 1 };
     }
     if (records.length < count) return;
   }
 }
 
 export function plansNamedIn(message: string): string[] {
-  return Array.from(message.matchAll(TRAILERS), (match) => required(match[3]));
+  return plansIn(message).map(({ planId }) => planId);
 }
 
 /** For each plan that stands undone on `branch`, the plan that undid it. If that branch is gone, all branches count. */
@@ -53,8 +63,8 @@ export async function undonePlans(git: Git, branch: string, since: string): Prom
   const selection = ["--fixed-strings", `--grep=${UNDO_TRAILER}: `, `--since=${since}`, tip ?? "--branches"];
   const messages = await git.fields(["log", "-z", "--no-show-signature", "--format=%b", ...selection, "--"]);
   const undone = new Map<string, string>();
-  for (const [, , undoes, planId = ""] of messages.flatMap((body) => [...body.matchAll(TRAILERS)].toReversed()))
-    if (undoes !== undefined && !undone.has(planId) && !undone.has(undoes)) undone.set(undoes, planId);
+  for (const { planId, undoes } of messages.flatMap((body) => plansIn(body).toReversed()))
+    for (const id of undone.has(planId) ? [] : undoes) if (!undone.has(id)) undone.set(id, planId);
   return undone;
 }
 

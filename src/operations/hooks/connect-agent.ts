@@ -8,7 +8,6 @@ import { hookCommands, type HookSet } from "../../formats/settings/agent-hooks.j
 import { AGENT_NAMES, type AgentName } from "../../model/agent-clients.js";
 import { bestEffort, lstat } from "../../system/files.js";
 import { homeFolder } from "../../system/user-cache.js";
-import { recordSupplied } from "../../worktrees/supplied.js";
 import { addHooks, removeHooks, settingsText } from "./agent-settings.js";
 import { turnHooks } from "./hook-sets.js";
 
@@ -25,11 +24,7 @@ export async function connectAgent(
   land: boolean,
 ): Promise<{ path: string; changed: boolean; warnings: string[] }> {
   const { wanted, taken } = hooksFor(context, agent, land);
-  const { checkout, commonDir } = context.repository;
-  const isNew = !lstat(path.join(context.root, wanted.file));
   const added = addHooks(context, wanted);
-  // In a linked worktree the new file would count as the agent's work, and hold all of that for a person.
-  if (isNew && checkout && checkout.gitDir !== commonDir) await recordSupplied(context, checkout, [wanted.file]);
   const removed = removeHooks(context, { ...wanted, entries: taken.map(({ entry }) => entry) });
   const warnings = taken.map(
     ({ entry, file }) =>

@@ -3,13 +3,16 @@ import path from "node:path";
 import { unique } from "../../base/collections.js";
 import { shellWords } from "../../base/text.js";
 import type { Context } from "../../engine/repo/context.js";
+import { listNewFiles } from "../../git/checkout/uncommitted-tree.js";
 import { DisplacedHooks } from "../../git/hook-install/displaced-hooks.js";
 import { findHookFolder, isSwitchedOff, type HookFolder } from "../../git/hook-install/folder.js";
 import { addShim, removeShim } from "../../git/hook-install/hook-file.js";
+import { resolveCommit } from "../../git/refs/refs.js";
 import { AGENT_NAMES } from "../../model/agent-clients.js";
 import { MfcError } from "../../model/errors/errors.js";
 import { OWN_HOOKS, type HooksOptions, type HooksResult } from "../../model/hooks.js";
 import { lstat, realPath } from "../../system/files.js";
+import { recordSupplied } from "../../worktrees/supplied.js";
 import { addHooks, removeHooks } from "./agent-settings.js";
 import { connectAgent } from "./connect-agent.js";
 import { guardHooks, turnHooks } from "./hook-sets.js";
@@ -31,7 +34,22 @@ function unfitness(context: Context, folder: HookFolder): MfcError | undefined {
   return new MfcError("INVALID_CONFIG", message, { hint });
 }
 
-export async function installHooks(context: Context, { claude, agent, land }: HooksOptions): Promise<HooksResult> {
+export async function installHooks(context: Context, options: HooksOptions): Promise<HooksResult> {
+  const { checkout, commonDir } = context.repository;
+  if (!checkout || checkout.gitDir === commonDir) return install(context, options);
+  // In a linked worktree a new file would count as the agent's work, and hold all of that for a person.
+  const untracked = async (): Promise<string[]> =>
+    (await listNewFiles(checkout, await resolveCommit(checkout.git, "HEAD"))).untracked;
+  const before = new Set(await untracked());
+  const result = await install(context, options);
+  const written = [...result.hooks, result.claudeSettings ?? [], ...(result.agentSettings ?? [])].flat();
+  const isWritten = new Set(written.map((one) => path.relative(checkout.root, one.path)));
+  const added = (await untracked()).filter((file) => isWritten.has(file) && !before.has(file));
+  if (added.length > 0) await recordSupplied(context, checkout, added);
+  return result;
+}
+
+async function install(context: Context, { claude, agent, land }: HooksOptions): Promise<HooksResult> {
   if (land && !agent)
     throw new MfcError("USAGE", "--land needs --agent.", { hint: "Name the agent whose work is to land." });
   if (!agent) return installGitHooks(context, claude);

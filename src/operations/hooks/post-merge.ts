@@ -1,21 +1,25 @@
-import { isInOwnWorktree } from "./pre-commit.js";
+import { branchOf } from "../../agent/builds/summary.js";
+import { unique } from "../../base/collections.js";
 import { changesBetween, tipOf } from "../../engine/repo/commits.js";
 import { buildStoreOf, type Context } from "../../engine/repo/context.js";
-import { lastMerge, type Merge } from "./last-merge.js";
 import { repositoryPath } from "../../engine/repo/paths.js";
-import { plansMadeStale } from "./stale-plans.js";
 import type { BuildRecord } from "../../model/build.js";
-import { unique } from "../../base/collections.js";
 import type { StaleWork } from "../../model/hooks.js";
+import { filesOf } from "../../model/plan.js";
 import { filesOfTask } from "../../model/task.js";
-import { branchOf } from "../../agent/builds/summary.js";
+import { lastMerge, type Merge } from "./last-merge.js";
+import { isInOwnWorktree } from "./pre-commit.js";
+import { plansMadeStale } from "./stale-plans.js";
 
 /** The logged plans and paused builds that the latest merge has made stale. It is no conflict yet, so no ledger line. */
 export async function staleAfterMerge(context: Context): Promise<StaleWork> {
   const stale: StaleWork = { plans: [], builds: [] };
   if (isInOwnWorktree(context)) return stale;
   const store = buildStoreOf(context);
-  const waiting = await context.plans.withStatus(["planned"]);
+  // A dry run of `land` or `run` is no plan that waits: it was made from files, which are merged afresh next time.
+  const waiting = (await context.plans.withStatus(["planned"])).filter(
+    ({ dryRun, planContent }) => !dryRun || filesOf(planContent).some(({ stored }) => !stored),
+  );
   // A build that was killed still says that it is running.
   const paused = (await store.withStatus(["paused", "running"])).filter(({ id }) => !store.isHeld(id));
   if (waiting.length === 0 && paused.length === 0) return stale;

@@ -1,8 +1,10 @@
 import { unique } from "../../base/collections.js";
 import { clip } from "../../base/text.js";
 import { withCheckout, type Context } from "../../engine/repo/context.js";
+import { findCheckout } from "../../git/find-checkout.js";
 import type { Checkout } from "../../git/repository.js";
 import { noteWhereItIs } from "../../guard/note-event.js";
+import { trySnapshot } from "../../guard/snapshots/take.js";
 import { stopWatching } from "../../guard/watch-commands.js";
 import type { TurnOptions, TurnResult } from "../../model/hooks.js";
 import { TurnRecords } from "../../store/turn-records.js";
@@ -34,6 +36,9 @@ export async function endTurn(context: Context, options: TurnOptions): Promise<T
     records.update(subagent, { home: edited[0].checkout.root });
   noteWhereItIs(here.root, records, subagent);
 
+  const checkouts = new Map([here, ...places.map((one) => one.checkout)].map((one) => [one.root, one]));
+  for (const checkout of checkouts.values()) trySnapshot({ ...checkout, stateDir }, { reason: "turn", agent, session });
+
   const results: TurnResult[] = [];
   for (const place of places) {
     const outcome = await withCheckout(context, place.checkout, (there) => settle(there, turn, place));
@@ -46,7 +51,15 @@ export async function endTurn(context: Context, options: TurnOptions): Promise<T
   const isPassedOver = (checkout: Checkout): boolean => !places.some((one) => one.checkout.root === checkout.root);
   if (turn.subject !== undefined && subagent === undefined && isPassedOver(here))
     results.push(await mentionOthersWork(context, turn, here));
-  return combine(results);
+  const combined = combine(results);
+  if (subagent === undefined && combined.forAgent === undefined) {
+    const home = turn.state.home === undefined ? undefined : findCheckout(turn.state.home);
+    if (home?.stateDir === stateDir && !checkouts.has(home.root))
+      addToHistory(stateDir, home, { type: "stop", agent, session, subagent });
+    for (const checkout of checkouts.values())
+      addToHistory(stateDir, checkout, { type: "stop", agent, session, subagent });
+  }
+  return combined;
 }
 
 async function subjectOf({ land, reply = "" }: TurnOptions): Promise<string | undefined> {

@@ -1,7 +1,19 @@
 import * as z from "zod";
 import { filledLabel } from "../../model/plan.js";
-import { landWorkOptionsSchema } from "../../model/work-options.js";
-import { statusResultSchema } from "../../model/worktrees.js";
+import {
+  diffResultSchema,
+  forgetResultSchema,
+  restoreResultSchema,
+  snapshotsResultSchema,
+  whyResultSchema,
+} from "../../model/snapshots.js";
+import {
+  landWorkOptionsSchema,
+  removeOptionsSchema,
+  restoreOptionsSchema,
+  undoOptionsSchema,
+} from "../../model/work-options.js";
+import { removeResultSchema, statusResultSchema } from "../../model/worktrees.js";
 import { answerWithResult, executionResult } from "./plans.js";
 import { NO_QUERY, route } from "./route.js";
 
@@ -34,5 +46,113 @@ export const worktreeRoutes = [
     },
     async ({ repository, signal, body: { source, ...options } }) =>
       answerWithResult(await repository.land(source, { ...options, signal })),
+  ),
+  route(
+    {
+      name: "diffWorktree",
+      method: "POST",
+      path: "/api/diff",
+      summary: "Take a snapshot of a worktree, and show what it would land",
+      queue: "edit",
+      query: NO_QUERY,
+      body: z.strictObject({ source: filledLabel, branch: filledLabel.optional() }),
+      answers: { 200: diffResultSchema },
+    },
+    async ({ repository, signal, body: { source, branch } }) => ({
+      status: 200,
+      body: await repository.diff(source, { branch, signal }),
+    }),
+  ),
+  route(
+    {
+      name: "removeWorktrees",
+      method: "POST",
+      path: "/api/remove",
+      summary: "Remove worktrees and their branches",
+      queue: "land",
+      query: NO_QUERY,
+      body: removeOptionsSchema.omit({ signal: true }).extend({ names: z.array(filledLabel).optional() }),
+      answers: { 200: removeResultSchema },
+    },
+    async ({ repository, signal, body: { names = [], ...options } }) => ({
+      status: 200,
+      body: await repository.remove(names, { ...options, signal }),
+    }),
+  ),
+  route(
+    {
+      name: "undoPlans",
+      method: "POST",
+      path: "/api/undo",
+      summary: "Reverse several plans, or those of a worktree or a session, with one checked commit",
+      queue: "land",
+      query: NO_QUERY,
+      body: undoOptionsSchema.omit({ signal: true }).extend({ ids: z.array(filledLabel).optional() }),
+      answers: { 200: executionResult },
+    },
+    async ({ repository, signal, body: { ids, ...options } }) =>
+      answerWithResult(await repository.undo(ids, { ...options, signal })),
+  ),
+  route(
+    {
+      name: "listSnapshots",
+      method: "GET",
+      path: "/api/snapshots",
+      summary: "List a worktree's snapshots, newest first",
+      queue: "read",
+      query: z.strictObject({ worktree: filledLabel.optional(), limit: z.coerce.number().int().min(0).optional() }),
+      answers: { 200: snapshotsResultSchema },
+    },
+    async ({ repository, signal, query: { worktree, limit } }) => ({
+      status: 200,
+      body: await repository.snapshots(worktree, { limit, signal }),
+    }),
+  ),
+  route(
+    {
+      name: "forgetSnapshots",
+      method: "POST",
+      path: "/api/snapshots/forget",
+      summary: "Delete a worktree's snapshots, prompts and kept files",
+      queue: "edit",
+      query: NO_QUERY,
+      body: z.strictObject({ worktree: filledLabel }),
+      answers: { 200: forgetResultSchema },
+    },
+    async ({ repository, signal, body }) => ({
+      status: 200,
+      body: await repository.forgetSnapshots(body.worktree, { signal }),
+    }),
+  ),
+  route(
+    {
+      name: "restoreSnapshot",
+      method: "POST",
+      path: "/api/snapshots/:id/restore",
+      summary: "Put a snapshot's files back, or make its worktree again",
+      queue: "land",
+      query: NO_QUERY,
+      body: restoreOptionsSchema.omit({ signal: true }),
+      answers: { 200: restoreResultSchema },
+    },
+    async ({ repository, signal, id, body }) => ({
+      status: 200,
+      body: await repository.restore(id, { ...body, signal }),
+    }),
+  ),
+  route(
+    {
+      name: "why",
+      method: "GET",
+      path: "/api/why",
+      summary: "Show the commit, worktree, agent and prompts behind a file or a line",
+      queue: "read",
+      query: z.strictObject({ file: filledLabel, line: z.coerce.number().int().min(1).optional() }),
+      answers: { 200: whyResultSchema },
+    },
+    async ({ repository, signal, query: { file, line } }) => ({
+      status: 200,
+      body: await repository.why(file, { line, signal }),
+    }),
   ),
 ];

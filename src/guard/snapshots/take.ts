@@ -1,0 +1,108 @@
+// Takes a snapshot: a checkout's commit, and the files that differ from it. It writes nothing outside mfc's own folder.
+
+import path from "node:path";
+import { unique } from "../../base/collections.js";
+import type { CheckoutStatus } from "../../git/checkout/porcelain-status.js";
+import type { FoundCheckout } from "../../git/find-checkout.js";
+import { checkoutStatus } from "../../git/uncommitted-files.js";
+import { MfcError } from "../../model/errors/errors.js";
+import {
+  addSnapshot,
+  dayFolder,
+  snapshotsOf,
+  snapshotsOfDay,
+  sweepSnapshots,
+  type Occasion,
+  type StoredSnapshot,
+} from "../../store/snapshot-store.js";
+import { worktreeId } from "../../store/worktree-ids.js";
+import { bestEffort, readText, sha256 } from "../../system/plain-files.js";
+import { makePrivateFolder } from "../../system/user-cache.js";
+import { DayObjects } from "./day-objects.js";
+import { storeFiles } from "./store-files.js";
+
+/** How long a hook may spend on reading files. */
+const HOOK_TIME_MS = 3000;
+const COMPACT_EVERY = 50;
+/** So many of the day's latest commits are named to git as kept already. */
+const MOST_KNOWN = 100;
+
+interface Taking {
+  env: NodeJS.ProcessEnv;
+  /** If the caller has just read it. */
+  status?: CheckoutStatus;
+  /** In milliseconds. With a limit, what cannot be kept in time, or at all, is done without. */
+  timeLimit?: number;
+}
+
+/** Gives the new snapshot or, if nothing has changed, the latest. */
+export function takeSnapshot(
+  checkout: FoundCheckout,
+  occasion: Occasion,
+  { env, status: given, timeLimit }: Taking,
+): StoredSnapshot {
+  const { root, gitDir, stateDir } = checkout;
+  const status = given ?? checkoutStatus(root, env);
+  if (!status) throw cannotTake(root, "list its files");
+  const { head, branch } = status;
+  const [worktree, time] = [worktreeId(gitDir), new Date().toISOString()];
+  const folder = dayFolder(stateDir, worktree, time);
+  makePrivateFolder(stateDir);
+  const today = snapshotsOfDay(folder);
+  const commonDir = path.dirname(stateDir);
+  const objectFormat = objectFormatOf(commonDir, head);
+  const objects = new DayObjects(folder, {
+    root,
+    env,
+    objectFormat,
+    repositoryObjects: path.join(commonDir, "objects"),
+  });
+
+  const deadline = Date.now() + (timeLimit ?? Infinity);
+  const text = JSON.stringify(storeFiles(status.paths, { checkout, env, day: folder, objects, deadline }));
+  const id = sha256(JSON.stringify([worktree, head, branch, text])).slice(0, 12);
+  const last = today.at(-1);
+  // A hook may have failed to copy the commits, which one of mfc's own commands is about to rely on.
+  const heads = today.flatMap((one) => (one.lacksCommits ? [] : (one.head ?? [])));
+  const elsewhere = head === null || heads.includes(head) ? undefined : keptElsewhere(checkout, worktree, heads);
+  if (last?.id === id && (!elsewhere || timeLimit !== undefined)) return { ...last, worktree, folder };
+  const lacksCommits = (head !== null && elsewhere && !objects.keepCommits(head, elsewhere)) || undefined;
+  if (lacksCommits && timeLimit === undefined) throw cannotTake(root, "copy its commits");
+
+  const manifest = objects.writeBlob(Buffer.from(text));
+  const entry = { id, time, ...occasion, path: root, branch, head, manifest, lacksCommits };
+  addSnapshot(folder, entry);
+  if (today.length === 0) bestEffort(() => sweepSnapshots(stateDir));
+  if ((today.length + 1) % COMPACT_EVERY === 0) objects.compact();
+  return { ...entry, worktree, folder };
+}
+
+/** For a hook, which must neither hold up nor fail what the agent does. */
+export function trySnapshot(checkout: FoundCheckout | undefined, occasion: Occasion, status?: CheckoutStatus): void {
+  if (checkout)
+    bestEffort(() => takeSnapshot(checkout, occasion, { env: process.env, status, timeLimit: HOOK_TIME_MS }));
+}
+
+/**
+ * The commits that a snapshot need not copy: what is pushed, what the main checkout has, and what is copied already. The
+ * main checkout's own history counts from its first snapshot on, and for that one this gives `undefined`.
+ */
+function keptElsewhere({ gitDir, stateDir }: FoundCheckout, worktree: string, heads: string[]): string[] | undefined {
+  const known = unique(heads).slice(-MOST_KNOWN);
+  if (gitDir !== path.dirname(stateDir)) return ["--remotes", "main-worktree/HEAD", ...known];
+  const latest = known.at(-1) ?? snapshotsOf(stateDir, worktree).at(-1)?.head;
+  return latest ? ["--remotes", latest, ...known] : undefined;
+}
+
+function objectFormatOf(commonDir: string, head: string | null): string {
+  const isLong = head
+    ? head.length > 40
+    : /objectformat *= *sha256/i.test(readText(path.join(commonDir, "config")) ?? "");
+  return isLong ? "sha256" : "sha1";
+}
+
+function cannotTake(root: string, what: string): MfcError {
+  return new MfcError("GIT_FAILED", `There can be no snapshot of ${root}, since git could not ${what}.`, {
+    hint: "Run `git status` there to see why, and check that the disk is not full.",
+  });
+}

@@ -1,0 +1,97 @@
+import path from "node:path";
+import { listSome, unique } from "../../base/collections.js";
+import { shellWords } from "../../base/text.js";
+import type { ConfiguredContext } from "../../engine/repo/context.js";
+import { forgetOwnExcludes } from "../../git/checkout/own-excludes.js";
+import { writingRef } from "../../git/refs/ref-writes.js";
+import { isAncestor, resolveCommit } from "../../git/refs/refs.js";
+import { isDetached, readIdleTarget } from "../../git/refs/target.js";
+import { seenFrom, type Checkout } from "../../git/repository.js";
+import { MfcError } from "../../model/errors/errors.js";
+import { lstat } from "../../system/plain-files.js";
+import { lastingSnapshot } from "../snapshots/find.js";
+import type { Source } from "../source.js";
+import { rescueSubmodules } from "../submodules.js";
+import { readUncommitted } from "../uncommitted.js";
+import { hiddenEdits, keepFiles } from "./keep-files.js";
+import { assertNothingNested } from "./nested.js";
+
+export interface Removal {
+  /** The worktree's last snapshot, from which `restore` makes it again. */
+  snapshot?: string;
+  /** The folder with its files that no snapshot has. */
+  kept?: string;
+}
+
+/** After a landing: removes the source's worktree and branch, or throws why it removes neither. */
+export async function removeSource(context: ConfiguredContext, source: Source, landed: string): Promise<Removal> {
+  const { repository, session } = context;
+  const { head, checkout } = await readIdleTarget(
+    seenFrom(repository, source.checkout),
+    session.settings,
+    source.target,
+  );
+  if (checkout?.gitDir !== source.checkout?.gitDir)
+    throw new MfcError(
+      "BRANCH_MOVED",
+      `${(source.checkout ?? checkout)?.root} has been switched to another branch meanwhile.`,
+    );
+  if (head !== null && !(await isAncestor(repository.git, head, landed)))
+    throw new MfcError("UNPUSHED_COMMITS", "It has commits that have not landed.");
+  if (checkout) {
+    await assertRemovable(context, checkout);
+    const left = unique(await unlandedFiles(context, checkout));
+    if (left.length > 0)
+      throw new MfcError("UNCOMMITTED_CHANGES", `It has work that has not landed: ${listSome(left)}.`);
+  }
+  return clearAway(context, { ...source, checkout });
+}
+
+/** What no option overrules. */
+export async function assertRemovable(context: ConfiguredContext, checkout: Checkout): Promise<void> {
+  if (checkout.gitDir === context.repository.commonDir)
+    throw new MfcError("USAGE", "It is checked out in the main worktree.");
+  if (lstat(path.join(checkout.gitDir, "locked")))
+    throw new MfcError("LOCKED", "It is locked.", {
+      hint: `If nothing needs it, run \`${shellWords(["git", "worktree", "unlock", checkout.root])}\`.`,
+    });
+  await assertNothingNested(context, checkout);
+}
+
+/** Removes a worktree and its branch, whatever they hold. Its snapshot and the kept files have all of that. */
+export async function clearAway(context: ConfiguredContext, { checkout, target }: Source): Promise<Removal> {
+  const { repository } = context;
+  const removal: Removal = {};
+  if (checkout) {
+    const snapshot = await lastingSnapshot(context, checkout, "remove");
+    removal.kept = await keepFiles(context, checkout, snapshot);
+    // To keep many files takes a while, in which more may have been written.
+    removal.snapshot = (removal.kept === undefined ? snapshot : await lastingSnapshot(context, checkout, "remove")).id;
+    // Git's own test would refuse any submodule, and any copy. With one --force it still spares a locked worktree.
+    await repository.git.with({ detached: true }).text(["worktree", "remove", "--force", "--", checkout.root]);
+    // The worktree is gone, whatever becomes of these. A later command tries them again.
+    await Promise.allSettled([forgetOwnExcludes(repository), rescueSubmodules(context)]);
+  }
+  if (!isDetached(target)) {
+    await writingRef(repository, target.ref, (git) =>
+      git.with({ detached: true }).text(["branch", "--quiet", "-D", "--", target.name]),
+    );
+  }
+  return removal;
+}
+
+/** The files with work that `land` has not taken, or cannot. */
+export async function unlandedFiles(context: ConfiguredContext, checkout: Checkout): Promise<string[]> {
+  const head = await resolveCommit(checkout.git, "HEAD");
+  const { changes, leftOut, unread } = await readUncommitted(context, checkout, head);
+  const disposable = new Set(leftOut.disposable);
+  const status = ["status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=all", "--untracked-files=no"];
+  const staged = (await checkout.git.fields(status)).map((line) => line.slice(3));
+  return [
+    ...(await hiddenEdits(context, checkout, head)),
+    ...changes.map((change) => change.path),
+    ...staged.filter((file) => !disposable.has(file)),
+    ...leftOut.kept,
+    ...unread,
+  ];
+}

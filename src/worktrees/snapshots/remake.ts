@@ -1,0 +1,116 @@
+// Makes a removed worktree again: its branch, its folder, where its work goes, and the files that `remove` kept.
+
+import fs from "node:fs";
+import path from "node:path";
+import { required } from "../../base/collections.js";
+import { tipOf } from "../../engine/repo/commits.js";
+import type { Context } from "../../engine/repo/context.js";
+import { namedTarget } from "../../git/refs/branches.js";
+import { readReflog } from "../../git/refs/reflog.js";
+import { freeBranchName, isAncestor, mergeBase } from "../../git/refs/refs.js";
+import { allCheckouts, recordedRoot } from "../../git/refs/target.js";
+import { linkedGitFolders, type Checkout } from "../../git/repository.js";
+import { messageOf, MfcError } from "../../model/errors/errors.js";
+import { newId } from "../../store/ids.js";
+import { dayFolders, keptFilesIn, type StoredSnapshot } from "../../store/snapshot-store.js";
+import { adoptWorktreeId, knownWorktreeId } from "../../store/worktree-ids.js";
+import { listFolder, lstat, realPath, removeTree } from "../../system/plain-files.js";
+import { makeWorktree } from "../make-worktree.js";
+import { namedCheckouts } from "../names.js";
+import { creationOf, formerRecord, pruneRecords, saveRecord } from "../record.js";
+import { readOverview } from "../targets/overview.js";
+import { recordTarget, usualTarget } from "../targets/route.js";
+import { fromTarget, underRules } from "../targets/rules.js";
+
+/** The files stand as the snapshot's commit has them. A name or a folder that is in use again gets a number. */
+export async function remakeWorktree(
+  context: Context,
+  snapshot: StoredSnapshot,
+  hasCommit: boolean,
+  warn: (message: string) => void,
+): Promise<{ checkout: Checkout; branch: string }> {
+  const { repository, session } = context;
+  await forgetDeletedFolder(context, snapshot);
+  await pruneRecords(context);
+  const overview = await readOverview(context);
+  const former = formerRecord(repository, snapshot.worktree);
+  const target =
+    former?.target !== undefined && overview.local.has(former.target)
+      ? namedTarget(former.target)
+      : await usualTarget(context, overview, undefined);
+  const targetTip = await tipOf(context, target);
+  const head = (hasCommit ? snapshot.head : null) ?? targetTip;
+  if (head === null)
+    throw new MfcError("UNKNOWN_COMMIT", `${target.name} has no commit to make the worktree on.`, {
+      hint: "Make a first commit.",
+    });
+
+  const name = snapshot.branch ?? path.basename(snapshot.path).replace(/[^\w-]+|^-/g, "_");
+  const own = overview.records.find(({ branch, worktree }) => branch === name && worktree === snapshot.worktree);
+  const left = overview.local.get(name);
+  const isInUse = (await namedCheckouts(context)).some(({ branch }) => branch === name);
+  // `git worktree remove` leaves the branch.
+  const isLeft = left !== undefined && !isInUse && (own !== undefined || left.tip === head);
+  const branch = isLeft ? name : await freeBranchName(repository.git, name);
+  const tip = isLeft ? left.tip : head;
+  if (!isLeft) {
+    await repository.git.with({ hooks: true }).text(["branch", "--create-reflog", "--no-track", "--", branch, tip]);
+    const created = creationOf(await readReflog(repository, namedTarget(branch).ref));
+    const record = {
+      ...former,
+      id: former && own === undefined ? former.id : newId(),
+      branch,
+      created,
+      worktree: snapshot.worktree,
+    };
+    const forkPoint = former?.forkPoint;
+    if (forkPoint !== undefined && (await isAncestor(repository.git, forkPoint, tip)))
+      await saveRecord(repository, record);
+    else
+      await recordTarget(
+        context,
+        overview,
+        record,
+        target,
+        (targetTip && (await mergeBase(repository.git, tip, targetTip))) ?? undefined,
+      );
+  }
+
+  let root = snapshot.path;
+  for (let number = 2; listFolder(root).length > 0 || lstat(root)?.isDirectory() === false; number += 1)
+    root = `${snapshot.path}-${number}`;
+  await fromTarget(context, target, async (there) =>
+    makeWorktree(await underRules(there, target), { root, branch, tip, isInUsualPlace: false }),
+  );
+  const checkout = required(allCheckouts(repository, session.settings).find((one) => one.root === realPath(root)));
+  adoptWorktreeId(checkout.gitDir, snapshot.worktree);
+  const kept = dayFolders(repository.stateDir, snapshot.worktree)
+    .map(keptFilesIn)
+    .findLast((folder) => lstat(folder));
+  if (kept !== undefined) {
+    try {
+      fs.cpSync(kept, root, { recursive: true, verbatimSymlinks: true, preserveTimestamps: true, filter: replacing });
+    } catch (error) {
+      warn(`Not all of the ignored files could be copied back from ${kept}: ${messageOf(error)}`);
+    }
+  }
+  return { checkout, branch };
+}
+
+/** A kept file takes the place of a copy that was just supplied, and is never written through a link. */
+function replacing(from: string, to: string): boolean {
+  if (!lstat(from)?.isDirectory() || !lstat(to)?.isDirectory()) removeTree(to);
+  return true;
+}
+
+/** After `rm -rf`, git still lists the worktree, and would refuse both its branch and its folder. */
+async function forgetDeletedFolder({ repository, session }: Context, { worktree }: StoredSnapshot): Promise<void> {
+  const gitDir = linkedGitFolders(repository).find((folder) => knownWorktreeId(folder) === worktree);
+  if (gitDir === undefined) return;
+  const root = recordedRoot(repository, session.settings, gitDir);
+  if (lstat(root)) {
+    const hint = "Run `git worktree repair`, then try again.";
+    throw new MfcError("CHECKOUT_UNAVAILABLE", `The worktree ${root} has lost its link to this repository.`, { hint });
+  }
+  await repository.git.text(["worktree", "remove", "--", root]);
+}

@@ -1,0 +1,126 @@
+// What a checkout's files must become for it to hold a snapshot again.
+
+import { listSome, unique } from "../../base/collections.js";
+import { tipOf } from "../../engine/repo/commits.js";
+import type { Context } from "../../engine/repo/context.js";
+import { compareTrees, emptyTree } from "../../git/objects/diff.js";
+import { Converter } from "../../git/objects/filters.js";
+import { CONFLICT, mergeBytes } from "../../git/objects/merge.js";
+import type { ObjectReader } from "../../git/objects/reader.js";
+import { mergeBase } from "../../git/refs/refs.js";
+import type { Checkout, GitRepository } from "../../git/repository.js";
+import { isRegular, MODE, sameEntry, toMode, type Entry, type EntryChange, type Mode } from "../../model/entry.js";
+import type { Manifest } from "../../store/snapshot-store.js";
+import { coveredBy } from "../supplied.js";
+import { readOverview } from "../targets/overview.js";
+import { routeIn } from "../targets/route.js";
+import { isChosen } from "../uncommitted.js";
+
+/** A file as git stores it, or as bytes for the disk. */
+export type WantedFile = { stored: Entry } | { bytes: Buffer; mode: Mode } | null;
+
+export interface Restoring {
+  context: Context;
+  checkout: Checkout;
+  /** The snapshot's commit, and how its files differed from that. */
+  saved: { head: string | null; manifest: Manifest };
+  now: { head: string | null; manifest: Manifest };
+  reader: ObjectReader;
+  /** Default: all files. */
+  chosen: string[] | undefined;
+  warn: (message: string) => void;
+}
+
+/** Has each path that may differ from the snapshot, and no other. */
+export async function wantedState(restoring: Restoring): Promise<Map<string, WantedFile>> {
+  const { context, saved, now, reader, chosen, warn } = restoring;
+  const { repository, session } = context;
+  const [before, after] = [entriesIn(saved.manifest), entriesIn(now.manifest)];
+  const committed = await changesFrom(repository, saved.head, now.head);
+  const isWanted = (file: string): boolean => !chosen || isChosen(chosen, file);
+  const lacks = coveredBy(saved.manifest.skipped);
+  const lacking = saved.manifest.skipped.filter(isWanted);
+  if (lacking.length > 0) warn(`The snapshot skipped ${listSome(lacking)}, so that is left as it is.`);
+
+  const wanted = new Map<string, WantedFile>();
+  const paths = unique([
+    ...before.keys(),
+    ...after.keys(),
+    ...now.manifest.skipped,
+    ...committed.map((one) => one.path),
+  ]);
+  for (const file of paths.filter((one) => isWanted(one) && !lacks(one))) {
+    const raw = before.get(file);
+    const entry = raw === undefined ? await session.objects.at(saved.head).entry(file) : raw;
+    if (!entry && now.manifest.skipped.includes(file)) warn(`${file} is left in place, since no snapshot can hold it.`);
+    else if (entry?.mode === MODE.submodule) continue;
+    else
+      wanted.set(file, entry && (raw ? { bytes: await reader.read(entry.id), mode: entry.mode } : { stored: entry }));
+  }
+  if (!chosen) await keepArrivals(restoring, wanted);
+  return wanted;
+}
+
+export function entriesIn({ files }: Manifest): Map<string, Entry | null> {
+  return new Map(files.map(({ path: file, entry }) => [file, entry && { mode: toMode(entry.mode), id: entry.id }]));
+}
+
+async function changesFrom(repository: GitRepository, from: string | null, to: string | null): Promise<EntryChange[]> {
+  return from === to ? [] : (await compareTrees(repository, from, to ?? emptyTree(repository))).changes;
+}
+
+/**
+ * What has landed on the target and reached the checkout since the snapshot stays. To take it out would make its reverse
+ * this worktree's work, and the next `land` would undo what others have done.
+ */
+async function keepArrivals(
+  { context, checkout, saved, now, warn }: Restoring,
+  wanted: Map<string, WantedFile>,
+): Promise<void> {
+  const { repository, session } = context;
+  if (saved.head === null || now.head === null || saved.head === now.head) return;
+  const route = await routeIn(context, await readOverview(context), checkout).catch(() => undefined);
+  const tip = route?.isOwn ? now.head : route && (await tipOf(context, route.target));
+  const arrived = tip ? await mergeBase(repository.git, tip, now.head) : null;
+  const shared = arrived && (await mergeBase(repository.git, saved.head, arrived));
+  if (!route || !shared) return;
+
+  const converter = new Converter(session, { checkout, snapshot: session.objects.at(now.head) });
+  const bytesOf = async (file: string, version: WantedFile): Promise<Buffer | null | undefined> =>
+    version &&
+    ("bytes" in version ? version.bytes : (await converter.toDisk([{ path: file, entry: version.stored }]))[0]);
+  const [kept, overruled]: [string[], string[]] = [[], []];
+  for (const { path: file, before, after } of await changesFrom(repository, shared, arrived)) {
+    const own = wanted.get(file);
+    if (own === undefined || after?.mode === MODE.submodule) continue;
+    const [base, landed] = [before && { stored: before }, after && { stored: after }];
+    const stored = own && ("stored" in own ? own.stored : undefined);
+    if (stored !== undefined && sameEntry(stored, after)) continue;
+    if (stored !== undefined && sameEntry(stored, before)) {
+      wanted.set(file, landed);
+      kept.push(file);
+      continue;
+    }
+    const [old, ours, theirs] = await Promise.all([base, own, landed].map((version) => bytesOf(file, version)));
+    if (ours && theirs?.equals(ours)) continue;
+    const mode = own && ("stored" in own ? own.stored.mode : own.mode);
+    const bytes =
+      old && ours && theirs && mode && isRegular(mode)
+        ? await mergeBytes(session, { base: old, ours, theirs })
+        : CONFLICT;
+    if (bytes === CONFLICT || !mode) overruled.push(file);
+    else {
+      wanted.set(file, { bytes, mode });
+      kept.push(file);
+    }
+  }
+  const { name } = route.target;
+  if (kept.length > 0)
+    warn(
+      `What has reached ${name} since the snapshot stays, in ${listSome(kept)}. To have such a file just as it was, name it.`,
+    );
+  if (overruled.length > 0)
+    warn(
+      `The snapshot's ${listSome(overruled)} replaced what has reached ${name} since. See \`git mfc diff\` before you land.`,
+    );
+}

@@ -1,0 +1,83 @@
+// A worktree's state: what it holds, with what its agent and its last plan have made of that.
+
+import path from "node:path";
+import { listSome } from "../../base/collections.js";
+import { shellWords } from "../../base/text.js";
+import type { Context } from "../../engine/repo/context.js";
+import type { ErrorCode } from "../../model/errors/codes.js";
+import type { WorktreeStatus } from "../../model/worktrees.js";
+import { Claim } from "../../store/claims.js";
+import { readHistory, sessionsInTurn, type PastEntry } from "../../store/worktree-history.js";
+import { bestEffort, lstat } from "../../system/plain-files.js";
+import type { NamedCheckout } from "../names.js";
+import type { WorkSurvey } from "./survey.js";
+
+type Judged = Pick<WorktreeStatus, "state" | "reason" | "next">;
+
+/** What a person must decide on. Any other refusal is a failure. */
+const HOLDS = new Set<ErrorCode>(["HELD_FOR_REVIEW", "SUSPICIOUS_CHANGE", "PROTECTED_PATH"]);
+const MOST_FILES_TIMED = 100;
+
+export async function statusOf(
+  context: Context,
+  { checkout, branch }: NamedCheckout,
+  survey: WorkSurvey,
+): Promise<WorktreeStatus> {
+  const { root, gitDir } = checkout;
+  const { target, ahead, behind, uncommitted, conflicts, problem, diff, movedAt = 0 } = survey;
+  const history = readHistory(context.repository.stateDir, gitDir);
+  const saves = uncommitted
+    .slice(0, MOST_FILES_TIMED)
+    .map((file) => bestEffort(() => lstat(path.join(root, file)))?.mtimeMs ?? 0);
+  const activeAt = Math.min(Math.max(movedAt, Date.parse(history.at(-1)?.time ?? "") || 0, ...saves), Date.now());
+  return {
+    path: root,
+    branch: branch ?? null,
+    ...(await judge(context, branch ?? root, survey, history)),
+    target,
+    ahead,
+    behind,
+    uncommitted,
+    conflicts,
+    problem,
+    lastActive: activeAt > 0 ? new Date(activeAt).toISOString() : undefined,
+    agent: history.flatMap((entry) => ("agent" in entry && entry.agent) || []).at(-1),
+    lastPlanId: history.findLast((entry) => entry.type === "taken")?.planId,
+    diff,
+  };
+}
+
+async function judge(context: Context, name: string, survey: WorkSurvey, history: PastEntry[]): Promise<Judged> {
+  const { stateDir } = context.repository;
+  const { tree, conflicts, problem, hint, hasWorked } = survey;
+  const mfc = (...words: string[]): string => shellWords(["git", "mfc", ...words]);
+  const taken = history.filter((entry) => entry.type === "taken");
+  if (taken.slice(-5).some(({ planId }) => Claim.isApplying(stateDir, planId) && Claim.isHeld(stateDir, planId)))
+    return { state: "queued" };
+  if (conflicts.length > 0) {
+    const reason = problem ?? `It conflicts with ${survey.target} in ${listSome(conflicts)}.`;
+    return { state: "conflict", reason, next: problem === undefined ? mfc("land", name) : hint };
+  }
+  if (problem !== undefined) return { state: "held", reason: problem, next: hint };
+  const isInTurn = sessionsInTurn(history).length > 0;
+  if (tree === undefined)
+    return isInTurn
+      ? { state: "working" }
+      : hasWorked
+        ? { state: "landed", next: mfc("remove", name) }
+        : { state: "empty" };
+
+  // A verdict is about the files that were taken, and says nothing of later edits.
+  const last = taken.findLast((entry) => entry.tree === tree);
+  const record = last && (await context.plans.loadIfSound(last.planId));
+  if (!record || record.status === "completed") return { state: "working" };
+  const { planId, error, dryRun, checks = [] } = record;
+  if (error && HOLDS.has(error.code)) return { state: "held", reason: error.message, next: mfc("diff", name) };
+  // The conflict is over, or the survey would have found it.
+  if (error?.code === "MERGE_CONFLICT") return { state: "working" };
+  if (error) return { state: "failed", reason: error.message, next: mfc("show", planId) };
+  if (!dryRun)
+    return { state: "failed", reason: `mfc was killed before plan ${planId} ended.`, next: mfc("land", name) };
+  const isChecked = checks.some(({ status }) => status === "passed");
+  return { state: "passed", reason: isChecked ? undefined : "No check ran.", next: mfc("diff", name) };
+}

@@ -1,0 +1,96 @@
+// What one worktree holds, compared with its target. It takes a dozen git commands, so `status` remembers it.
+
+import path from "node:path";
+import { tipOf } from "../../engine/repo/commits.js";
+import type { Context } from "../../engine/repo/context.js";
+import { readIndex } from "../../git/checkout/index-file.js";
+import { patchOf } from "../../git/objects/diff.js";
+import { madeItsCommit } from "../../git/refs/reflog.js";
+import { resolveTree } from "../../git/refs/refs.js";
+import { readTarget, refuseOperationInProgress } from "../../git/refs/target.js";
+import { seenFrom, type Checkout } from "../../git/repository.js";
+import { MfcError } from "../../model/errors/errors.js";
+import type { StatusOptions } from "../../model/work-options.js";
+import type { WorktreeStatus } from "../../model/worktrees.js";
+import { sourceIn } from "../source.js";
+import { takeWork } from "../take.js";
+import type { Overview } from "../targets/overview.js";
+import { routeOf } from "../targets/route.js";
+import { underRules } from "../targets/rules.js";
+import { preview } from "../unlanded.js";
+
+export interface WorkSurvey extends Pick<
+  WorktreeStatus,
+  "target" | "ahead" | "behind" | "uncommitted" | "conflicts" | "problem" | "diff"
+> {
+  /** The worktree is its target's own checkout. */
+  isOwn?: boolean;
+  /** Its files, as far as they are work. Absent if that would change nothing on the target. */
+  tree?: string;
+  /** It has had work of its own. */
+  hasWorked?: boolean;
+  /** What to do about the `problem`. */
+  hint?: string;
+  /** When its HEAD last moved, in milliseconds. */
+  movedAt?: number;
+  /** The other branches that all this depends on. Absent if it must not be remembered. */
+  dependsOn?: string[];
+}
+
+/** Takes no lock, and writes nothing to the repository. */
+export async function surveyWork(
+  bare: Context,
+  overview: Overview,
+  given: Checkout,
+  { branch, diffOf }: StatusOptions,
+): Promise<WorkSurvey> {
+  const env = {
+    GIT_OBJECT_DIRECTORY: bare.session.scratch(),
+    GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(path.join(bare.repository.commonDir, "objects")),
+  };
+  const checkout = { ...given, git: given.git.with({ env }) };
+  const context = { ...bare, repository: seenFrom(bare.repository, checkout) };
+  const { repository, session } = context;
+  const survey: WorkSurvey = { ahead: 0, behind: 0, uncommitted: [], conflicts: [] };
+  try {
+    const source = await sourceIn(context, checkout, readTarget);
+    survey.movedAt = source.headLog[0] && source.headLog[0].time * 1000;
+    const route = await routeOf(context, overview, source, { branch });
+    if (route.isOwn) return { ...survey, isOwn: true };
+    survey.target = route.target.name;
+    const tip = await tipOf(context, route.target);
+    if (tip !== null && source.head !== null && tip !== source.head)
+      survey.behind = Number(await repository.git.text(["rev-list", "--count", `${source.head}..${tip}`, "--"]));
+    await refuseOperationInProgress(checkout, session.settings);
+    const ruled = await underRules(context, route.target);
+    const taken = await takeWork(ruled, source, route);
+    survey.uncommitted = taken.work.paths;
+    const { commits, merge, sides } = await preview(ruled, taken, tip);
+    const { record, destination } = route;
+    const parent = overview.records.find(({ id }) => id === record?.parent?.id);
+    const dependsOn = [
+      route.target.name,
+      ...(destination?.parents ?? []),
+      ...(parent?.target === undefined ? [] : [parent.target]),
+    ];
+    const isEmpty = commits.length === 0 && survey.uncommitted.length === 0;
+    const hasWorked =
+      !isEmpty || record?.landed !== undefined || [...source.reflog, ...source.headLog].some(madeItsCommit);
+    if (isEmpty) return { ...survey, hasWorked, dependsOn };
+    const [from, to] = await sides();
+    const isThere = !merge.conflicts && (await resolveTree(repository.git, from)) === to;
+    return {
+      ...survey,
+      ahead: commits.length,
+      conflicts: merge.conflicts ?? [],
+      tree: isThere ? undefined : taken.work.tree,
+      hasWorked,
+      dependsOn,
+      ...(diffOf !== undefined && { diff: await patchOf(repository, from, to) }),
+    };
+  } catch (error) {
+    if (!(error instanceof MfcError) || context.signal?.aborted) throw error;
+    const unmerged = [...(await readIndex(checkout.git))].filter(([, entry]) => entry.unmerged).map(([file]) => file);
+    return { ...survey, conflicts: unmerged, problem: error.message, hint: error.hint };
+  }
+}
