@@ -13,6 +13,7 @@ import { log } from "./log.mjs";
 import { queue } from "./queue.mjs";
 import { describeMachine, judge, toMarkdown } from "./report.mjs";
 import { generated, given } from "./repositories.mjs";
+import { snapshots, status } from "./snapshots.mjs";
 import { race } from "./timing.mjs";
 import { turn } from "./turn.mjs";
 import { typecheck, warm } from "./typecheck.mjs";
@@ -37,6 +38,8 @@ const SCENARIOS = {
   warm: { run: warm, once: true },
   hook: { run: hook },
   turn: { run: turn },
+  snapshots: { run: snapshots, once: true },
+  status: { run: status, once: true },
   rollback: { run: rollback },
   events: { run: events, once: true },
 };

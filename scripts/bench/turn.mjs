@@ -1,10 +1,15 @@
-// The hooks that run while an agent works, as `hooks install` writes them, against a Node that does nothing.
+// The hooks that run while an agent works, as `hooks install` writes them, against a Node that does nothing, or only runs `git status`.
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { atMost } from "./report.mjs";
 import { assertExit } from "./sides.mjs";
 
+const BARE = { against: "A bare Node", command: 'node -e ""' };
+const WITH_STATUS = {
+  against: "Node and `git status`",
+  command: `node -e 'child_process.execFileSync("git", ["status", "--porcelain"])'`,
+};
 const SETTINGS = ".claude/settings.local.json";
 
 export async function turn({ source, race }) {
@@ -16,11 +21,14 @@ export async function turn({ source, race }) {
   const notes = (kind) =>
     fs.readdirSync(repo.path(".git/mfc/guard"), { recursive: true }).filter((name) => name.endsWith(kind)).length;
 
+  const content = "a line of the file\n".repeat(1000);
   let count = 0;
   /** `noted` is the ending of the record that each run must add, if it adds one. */
-  const measure = async (title, { event, fields, noted, answer = /^$/, target }) => {
+  const measure = async (title, { event, fields, noted, answer = /^$/, target, baseline = BARE }) => {
     const hook = () => {
       const before = noted && notes(noted);
+      // Each snapshot has something new to keep.
+      repo.write({ [`draft-${count % 10}.txt`]: `${content}${count}\n` });
       const whole = { session_id: "s", cwd: repo.root, hook_event_name: event, ...fields((count += 1)) };
       return {
         run: running(hooks[event][0].hooks[0].command, whole),
@@ -30,16 +38,16 @@ export async function turn({ source, race }) {
         },
       };
     };
-    const [mfc, other] = await race(hook, () => ({ run: running('node -e ""', {}), verify: assertExit }));
-    return { title, mfc, against: "A bare Node", other, target };
+    const [mfc, other] = await race(hook, () => ({ run: running(baseline.command, {}), verify: assertExit }));
+    return { title, mfc, against: baseline.against, other, target };
   };
-  const content = "a line of the file\n".repeat(1000);
   return [
     await measure("The hook at a prompt", {
       event: "UserPromptSubmit",
       fields: () => ({ prompt: "Add tax to the cart's total." }),
       answer: /Land:/,
-      target: atMost(2),
+      baseline: WITH_STATUS,
+      target: atMost(3),
     }),
     await measure("The hook after an edit", {
       event: "PostToolUse",
@@ -51,6 +59,8 @@ export async function turn({ source, race }) {
       event: "PreToolUse",
       fields: (at) => ({ tool_name: "Bash", tool_input: { command: "make" }, tool_use_id: `call-${at}` }),
       noted: ".command",
+      baseline: WITH_STATUS,
+      target: atMost(3),
     }),
   ];
 }

@@ -2,10 +2,12 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import { makeTemporaryFolder } from "../sandbox.mjs";
+import { remove, restore, snapshot } from "./snapshots.mjs";
 import { AGENT_STEPS, comeBack, parentOf, startAgent, targetOf, USER_STEPS } from "./steps.mjs";
 import { World } from "./world.mjs";
 
-const STEPS = 10;
+const SNAPSHOT_STEPS = { snapshot, restore, remove };
+const STEPS = 12;
 const MOST_AGENTS = 3;
 const AGENT_WEIGHTS = {
   write: 5,
@@ -43,7 +45,16 @@ export async function runSequence(seed, open, tally) {
       const agent = world.pick(world.agents);
       const canStart = world.agents.length < MOST_AGENTS;
       const kind = agent
-        ? world.choose({ agent: 11, user: 4, land: 4, undo: agent.hasLanded ? 1 : 0, start: canStart ? 3 : 0 })
+        ? world.choose({
+            agent: 11,
+            user: 4,
+            land: 4,
+            undo: agent.hasLanded ? 1 : 0,
+            start: canStart ? 3 : 0,
+            snapshot: 2,
+            restore: agent.snapshots ? 4 : 0,
+            remove: world.agents.some((one) => one.parent === agent) ? 0 : 1,
+          })
         : "start";
       if (kind === "start") {
         const started = await startAgent(world, open);
@@ -53,6 +64,7 @@ export async function runSequence(seed, open, tally) {
       if (kind === "agent") agentStep(world, agent, AGENT_WEIGHTS);
       if (kind === "user") USER_STEPS[world.choose({ commit: 3, amend: 1, review: 2, squash: 2 })](world);
       if (kind === "land") count(await land(world, agent, open));
+      if (kind in SNAPSHOT_STEPS) count(await SNAPSHOT_STEPS[kind](world, agent, open));
       if (kind === "undo") count(await undo(world, agent, open));
     }
     count(await land(world, world.pick(world.agents) ?? (await startAgent(world, open)), open));
@@ -111,6 +123,7 @@ async function land(world, agent, open) {
       world.git(world.user, "worktree", "remove", "--force", agent.box.root);
       world.git(world.user, "worktree", "add", "-q", agent.box.root, agent.branch);
       agent.gone.clear();
+      agent.snapshots = undefined;
     }
     [before, held] = [world.branches(), world.linesIn(agent)];
   });

@@ -10,9 +10,7 @@ export function parentOf({ parent, follows }) {
 export const targetOf = (agent) => parentOf(agent)?.branch ?? "main";
 
 /** A line that git brings back into a worktree at its owner's wish is written there anew. */
-function bringingBack(world, agent, action) {
-  const before = world.linesIn(agent);
-  action();
+export function bringingBack(world, agent, before) {
   for (const line of world.linesIn(agent).keys()) {
     if (before.has(line)) continue;
     world.authors.get(line).add(agent);
@@ -37,12 +35,13 @@ export const AGENT_STEPS = {
   pop(world, agent) {
     if (world.stash !== agent) return;
     world.stash = undefined;
-    bringingBack(world, agent, () => {
-      if (world.git(agent, "stash", "pop", "-q")) return;
+    const before = world.linesIn(agent);
+    if (!world.git(agent, "stash", "pop", "-q")) {
       world.git(agent, "stash", "drop", "-q");
       world.git(agent, "reset", "-q", "--hard");
       agent.gone.clear();
-    });
+    }
+    bringingBack(world, agent, before);
   },
   reset(world, agent) {
     const mode = world.pick(["--hard", "--hard", "--soft", "--mixed"]);

@@ -67,6 +67,27 @@ export const SCENES = {
     },
   },
 
+  "what `git reset --hard && git clean -fd` destroys comes back with one restore": {
+    play(repo, name, tools) {
+      const worktree = started(connected(repo, name));
+      const steps = [
+        { call: tools.create(worktree.path("tax.mjs"), RIGHT) },
+        { call: tools.shell("echo two >> notes.txt") },
+        { call: tools.shell("git reset --hard && git clean -fd") },
+        { say: "I have started afresh." },
+      ];
+      const verify = () => {
+        assert.deepEqual([worktree.read("tax.mjs"), worktree.read("notes.txt")], [null, "one\n"]);
+        const { snapshots } = JSON.parse(mfc(worktree, "snapshots", "--json"));
+        mfc(worktree, "restore", snapshots.find(({ command }) => command?.includes("git reset")).id);
+        assert.deepEqual([worktree.read("tax.mjs"), worktree.read("notes.txt")], [`${RIGHT}\n`, "one\ntwo\n"]);
+      };
+      return { cwd: worktree.root, prompts: [{ steps, verify }] };
+    },
+    // Codex's sandbox lets no command write to the git folder.
+    only: "claude",
+  },
+
   "a failure goes back at the end of the turn, and the fix lands": {
     play(repo, name, tools) {
       const worktree = started(connected(repo, name));

@@ -9,9 +9,12 @@ import { isDetached, readIdleTarget } from "../../git/refs/target.js";
 import { seenFrom, type Checkout } from "../../git/repository.js";
 import { MfcError } from "../../model/errors/errors.js";
 import { lstat } from "../../system/plain-files.js";
+import { saveRecord } from "../record.js";
 import { lastingSnapshot } from "../snapshots/find.js";
 import type { Source } from "../source.js";
 import { rescueSubmodules } from "../submodules.js";
+import { recordOf } from "../targets/lineage.js";
+import { readOverview } from "../targets/overview.js";
 import { readUncommitted } from "../uncommitted.js";
 import { hiddenEdits, keepFiles } from "./keep-files.js";
 import { assertNothingNested } from "./nested.js";
@@ -59,11 +62,14 @@ export async function assertRemovable(context: ConfiguredContext, checkout: Chec
 }
 
 /** Removes a worktree and its branch, whatever they hold. Its snapshot and the kept files have all of that. */
-export async function clearAway(context: ConfiguredContext, { checkout, target }: Source): Promise<Removal> {
+export async function clearAway(context: ConfiguredContext, source: Source): Promise<Removal> {
+  const { checkout, target } = source;
   const { repository } = context;
   const removal: Removal = {};
   if (checkout) {
     const snapshot = await lastingSnapshot(context, checkout, "remove");
+    // Its target could not be worked out again once the reflogs have gone.
+    await saveRecord(repository, await recordOf(context, await readOverview(context), source));
     removal.kept = await keepFiles(context, checkout, snapshot);
     // To keep many files takes a while, in which more may have been written.
     removal.snapshot = (removal.kept === undefined ? snapshot : await lastingSnapshot(context, checkout, "remove")).id;

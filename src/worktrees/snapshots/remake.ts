@@ -8,7 +8,7 @@ import type { Context } from "../../engine/repo/context.js";
 import { namedTarget } from "../../git/refs/branches.js";
 import { readReflog } from "../../git/refs/reflog.js";
 import { freeBranchName, isAncestor, mergeBase } from "../../git/refs/refs.js";
-import { allCheckouts, recordedRoot } from "../../git/refs/target.js";
+import { allCheckouts, chooseTarget, recordedRoot } from "../../git/refs/target.js";
 import { linkedGitFolders, type Checkout } from "../../git/repository.js";
 import { messageOf, MfcError } from "../../model/errors/errors.js";
 import { newId } from "../../store/ids.js";
@@ -19,7 +19,7 @@ import { makeWorktree } from "../make-worktree.js";
 import { namedCheckouts } from "../names.js";
 import { creationOf, formerRecord, pruneRecords, saveRecord } from "../record.js";
 import { readOverview } from "../targets/overview.js";
-import { recordTarget, usualTarget } from "../targets/route.js";
+import { recordTarget } from "../targets/route.js";
 import { fromTarget, underRules } from "../targets/rules.js";
 
 /** The files stand as the snapshot's commit has them. A name or a folder that is in use again gets a number. */
@@ -37,7 +37,7 @@ export async function remakeWorktree(
   const target =
     former?.target !== undefined && overview.local.has(former.target)
       ? namedTarget(former.target)
-      : await usualTarget(context, overview, undefined);
+      : await chooseTarget(repository, overview.configured ?? overview.defaultName);
   const targetTip = await tipOf(context, target);
   const head = (hasCommit ? snapshot.head : null) ?? targetTip;
   if (head === null)
