@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { AGENT_NAMES } from "./agent-clients.js";
+import type { PlanLog } from "./results.js";
 
 export interface StartResult {
   path: string;
@@ -84,3 +85,9 @@ export const removeResultSchema = z.object({
   left: z.array(z.object({ name: z.string(), path: z.string(), reason: z.string() })),
 });
 export type RemoveResult = z.infer<typeof removeResultSchema>;
+
+/** For a plan that landed in a batch, and whose own commit no check ran on: the plan whose commit was checked. */
+export function checkedWith({ planId, commit, queue }: PlanLog): string | undefined {
+  const last = commit === undefined ? undefined : queue?.batch?.at(-1);
+  return last === planId ? undefined : last;
+}

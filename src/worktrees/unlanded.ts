@@ -9,7 +9,7 @@ import { isAncestor, mergeBase } from "../git/refs/refs.js";
 import type { Target } from "../git/refs/target.js";
 import { seenFrom, type Checkout } from "../git/repository.js";
 import type { EntryChange } from "../model/entry.js";
-import { measure, type Measured } from "./measure/measure.js";
+import { measure, type Measured, type MeasureOptions } from "./measure/measure.js";
 import { upstreamAhead } from "./measure/upstream.js";
 import { sourceIn } from "./source.js";
 import { takeWork, type Taken } from "./take.js";
@@ -32,13 +32,18 @@ export interface Preview extends Pick<Measured, "commits" | "merge"> {
   sides: () => Promise<[from: string, to: string]>;
 }
 
-export async function preview(context: Context, taken: Taken, targetTip: string | null): Promise<Preview> {
+export async function preview(
+  context: Context,
+  taken: Taken,
+  targetTip: string | null,
+  lockfiles?: MeasureOptions["lockfiles"],
+): Promise<Preview> {
   const { repository } = context;
   const { git } = repository;
   const upstream = await upstreamAhead(context, taken, targetTip);
   const tip =
     upstream !== undefined && targetTip !== null && (await isAncestor(git, targetTip, upstream)) ? upstream : targetTip;
-  const { commits, merge, after } = await measure(context, git, taken, tip, { upstream });
+  const { commits, merge, after } = await measure(context, git, taken, tip, { upstream, lockfiles });
   const sides = async (): Promise<[string, string]> => {
     const from = merge.tree || tip === null ? tip : (after ?? (await mergeBase(git, tip, taken.work.snapshot)));
     return [from ?? emptyTree(repository), merge.tree ?? taken.work.tree];

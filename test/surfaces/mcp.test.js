@@ -166,4 +166,22 @@ test("the server does not start outside a repository", () => {
   assert.match(stderr, /not in a git repository/);
 });
 
+test.slow("an agent puts its own files back from a snapshot, and cannot reach another worktree's", async () => {
+  const repo = makeRepo();
+  const repository = await repo.open();
+  repo.write({ "a.txt": "precious\n" });
+  const { snapshot: own } = await repository.diff();
+  await repository.start("other");
+  const { snapshot: others } = await repository.diff("other");
+  repo.git("checkout", "a.txt");
+  const { call, refuses } = await connect(repo);
+  assert.deepEqual(
+    (await call("list_snapshots", {})).json.snapshots.map(({ id, files }) => [id, files]),
+    [[own, ["a.txt"]]],
+  );
+  await refuses("UNKNOWN_SNAPSHOT", "restore_files", { id: others, paths: ["a.txt"] });
+  await call("restore_files", { id: own, paths: ["a.txt"] });
+  assert.equal(repo.read("a.txt"), "precious\n");
+});
+
 test.run();

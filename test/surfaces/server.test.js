@@ -5,6 +5,7 @@ import Ajv from "ajv/dist/2020.js";
 import { buildRepo, task, templated } from "../support/builds.js";
 import { create, edit, isAlive, makeRepo, plan, sha256, SIMPLE, test, until, WAIT_FOR_GO } from "../support/repo.js";
 import { serve } from "../support/server.js";
+import { startIn } from "../support/worktrees.js";
 
 const ASKS = 'request.answers[0] ? put(request.answers[0].answer) : say({ question: "Which colour?" })';
 const WAITS = templated("T-1", "x") + templated("T-2", "y", { validation: { command: WAIT_FOR_GO } });
@@ -133,6 +134,21 @@ test("lists come in pages that keep their filter, and new records shift nothing"
   }
 });
 
+test("a worktree is reviewed, removed, restored, landed, traced and undone through the routes", async () => {
+  const repo = makeRepo();
+  const work = await startIn(repo, "w", { draft: "text\n" });
+  const { request, expect } = await documented(repo);
+  const { snapshot } = await expect(200, "POST", "/api/diff", { source: "w" });
+  assert.equal((await expect(200, "POST", "/api/remove", { names: ["w"], force: true })).removed[0].snapshot, snapshot);
+  assert.deepEqual((await expect(200, "GET", "/api/snapshots?worktree=w&limit=1")).snapshots[0].files, ["draft"]);
+  assert.equal((await request("POST", "/api/snapshots/nothing/restore")).json.error.code, "UNKNOWN_SNAPSHOT");
+  assert.equal((await expect(200, "POST", `/api/snapshots/${snapshot}/restore`)).path, work.root);
+  const { planId } = await expect(200, "POST", "/api/land", { source: "w", snapshot });
+  assert.equal((await expect(200, "GET", "/api/why?file=draft&line=1")).planId, planId);
+  assert.deepEqual((await expect(200, "POST", "/api/undo", { worktree: "w" })).filesChanged, ["draft"]);
+  assert.ok((await expect(200, "POST", "/api/snapshots/forget", { worktree: "w" })).snapshotsRemoved > 0);
+});
+
 test("every route refuses bad input, a wrong token and an unknown id, and changes nothing", async () => {
   const repo = buildRepo(task("T-1", "CREATE", "x"), ASKS);
   const ids = { plans: (await (await repo.open()).plan(SIMPLE)).id, builds: (await repo.build()).id };
@@ -141,11 +157,16 @@ test("every route refuses bad input, a wrong token and an unknown id, and change
   const routes = Object.entries(document.paths).flatMap(([path, methods]) =>
     Object.keys(methods).map((method) => [method.toUpperCase(), path]),
   );
-  assert.equal(routes.length, 18);
+  assert.equal(routes.length, 25);
   for (const [method, pattern] of routes) {
     const path = (id = ids[pattern.split("/")[2]], taskId = "T-1") =>
       pattern.replace("{id}", id).replace("{taskId}", taskId);
-    const sound = { answer: { answer: "red" }, land: { source: "main" } }[pattern.split("/").at(-1)];
+    const sound = {
+      answer: { answer: "red" },
+      land: { source: "main" },
+      diff: { source: "main" },
+      forget: { worktree: "main" },
+    }[pattern.split("/").at(-1)];
     for (const authorization of [undefined, "Bearer wrong", `Bearer ${token}x`, token, `Basic ${token}`]) {
       const { status, json } = await request(method, path(), sound, authorization ? { authorization } : {});
       assert.deepEqual([status, json.error.code], [401, "UNAUTHORIZED"], `${method} ${pattern}`);
@@ -153,7 +174,7 @@ test("every route refuses bad input, a wrong token and an unknown id, and change
     assert.match((await expect(400, method, `${path()}?nonsense=1`, sound)).error.message, /nonsense/);
     for (const body of method === "POST" ? ["{", "[1]", { ...sound, nonsense: 1 }] : [])
       await expect(400, method, path(), body);
-    for (const id of pattern.includes("{id}") ? ["nothing", "..%2F..%2Fconfig"] : [])
+    for (const id of /(plans|builds)\/{id}/.test(pattern) ? ["nothing", "..%2F..%2Fconfig"] : [])
       assert.match((await expect(404, method, path(id), sound)).error.code, /^UNKNOWN_(PLAN|BUILD)$/);
     if (pattern.includes("{taskId}")) await expect(404, method, path(undefined, "T-9"));
     const wrongMethod = await request("DELETE", path());

@@ -1,6 +1,6 @@
 import { required } from "../../base/collections.js";
 import type { PlanLog, ShownPlan } from "../../index.js";
-import { checkedWith } from "../../model/batches.js";
+import { checkedWith } from "../../model/worktrees.js";
 import { renderError, renderWarnings } from "./error.js";
 import { movedName } from "./plan.js";
 import { renderCheck, renderDiff, renderKept } from "./result.js";

@@ -13,14 +13,9 @@ import { MfcError } from "../../model/errors/errors.js";
 import { isIdLike } from "../../store/ids.js";
 
 export async function reversalOf(context: Context, found: PlanCommit): Promise<EntryChange[]> {
-  const { after, before } = await sidesOf(context, found);
-  return (await compareTrees(context.repository, after, before)).changes;
-}
-
-/** The commits, or trees, between which the plan's change lies. */
-export async function sidesOf(context: Context, found: PlanCommit): Promise<{ before: string; after: string }> {
-  const after = await ownCommit(context, found);
-  return { before: (await commitBefore(context, after, found)) ?? emptyTree(context.repository), after };
+  const commit = await ownCommit(context, found);
+  const before = (await commitBefore(context, commit, found)) ?? emptyTree(context.repository);
+  return (await compareTrees(context.repository, commit, before)).changes;
 }
 
 /** The commit that the plan was built on. A plan that kept its source's commits is all of them. */

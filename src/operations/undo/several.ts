@@ -5,20 +5,22 @@ import { makeRequestFor } from "../../engine/input/make-request.js";
 import { orderInput } from "../../engine/input/read-input.js";
 import type { PlanRequest } from "../../engine/input/request.js";
 import { recoverBeforeWriting } from "../../engine/recovery/recover.js";
+import { baseAt } from "../../engine/repo/base.js";
 import { storedChange, tipOf } from "../../engine/repo/commits.js";
 import type { Context } from "../../engine/repo/context.js";
 import { targetRules } from "../../engine/repo/rules.js";
+import { mergeChanges } from "../../engine/tree/merge-steps.js";
 import { compareTrees } from "../../git/objects/diff.js";
-import { mergeTrees } from "../../git/objects/merge-trees.js";
 import { listBranches } from "../../git/refs/branches.js";
 import { planCommits, UNDO_TRAILER, type PlanCommit } from "../../git/refs/history.js";
 import { chooseTarget } from "../../git/refs/target.js";
 import { MfcError } from "../../model/errors/errors.js";
 import type { LandOptions } from "../../model/options.js";
 import type { ExecutionResult } from "../../model/results.js";
+import { commitWith } from "../../worktrees/measure/set-aside.js";
 import { plansFrom } from "../../worktrees/origins.js";
 import { fromTarget } from "../../worktrees/targets/rules.js";
-import { commitOf, nothingLeft, sidesOf } from "./plan-commits.js";
+import { commitOf, nothingLeft, reversalOf } from "./plan-commits.js";
 
 interface Choice {
   ids: string[];
@@ -90,21 +92,26 @@ async function standingAmong(
 }
 
 async function landReverses(request: PlanRequest, head: string, found: PlanCommit[]): Promise<ExecutionResult> {
-  const { context, options } = request;
-  const { repository, session } = context;
-  let tree = head;
+  const { context, target, options } = request;
+  const { repository } = context;
+  let commit = head;
   for (const plan of found) {
-    const { before, after } = await sidesOf(context, plan);
-    const merge = await mergeTrees({ session, git: repository.git }, { base: after, ours: tree, theirs: before });
-    if (merge.conflicts) {
-      const message = `Plan ${plan.planId} cannot be undone, since later work has changed the same lines of ${listSome(merge.conflicts)}.`;
+    const reversal = await reversalOf(context, plan);
+    const merge = await mergeChanges(context, baseAt({ target, head: commit, checkout: null }), reversal);
+    if (merge?.conflicts) {
+      const message = `Plan ${plan.planId} cannot be undone, since later work has changed the same lines of ${listSome(merge.conflicts.map(({ file }) => file))}.`;
       throw new MfcError("MERGE_CONFLICT", message, {
         hint: "Name that later plan too, or take the change back by hand. `git mfc log --file` finds it.",
       });
     }
-    ({ tree } = merge);
+    commit = await commitWith(
+      context,
+      commit,
+      (merge?.changes ?? reversal).map(({ path, after }) => [path, after]),
+      commit,
+    );
   }
-  const { changes } = await compareTrees(repository, head, tree);
+  const { changes } = await compareTrees(repository, head, commit);
   if (changes.length === 0)
     throw new MfcError("NOTHING_TO_UNDO", "Those plans have been taken back already.", {
       hint: "There is nothing to do.",
@@ -120,7 +127,7 @@ async function landReverses(request: PlanRequest, head: string, found: PlanCommi
           earlier.map((id) => `${UNDO_TRAILER}: ${id}`),
         );
   const title = earlier.length === 0 ? `Revert "${found[0]?.subject}"` : `Revert ${found.length} plans`;
-  const lines = found.map(({ commit, subject }) => `This reverts commit ${commit} (${subject}).`);
+  const lines = found.map((plan) => `This reverts commit ${plan.commit} (${plan.subject}).`);
   const given = {
     ...request,
     options: { ...options, message: options.message === undefined ? undefined : complete(options.message) },

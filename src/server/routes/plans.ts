@@ -54,6 +54,8 @@ export const planRoutes = [
         status: planStatusSchema.optional(),
         since: z.string().optional().describe('A date, or an age such as "2 days ago".'),
         file: z.string().optional().describe("A file or folder that the plan touches."),
+        worktree: z.string().optional().describe("Only those with this worktree's work."),
+        session: z.string().optional().describe("Only those with the work of this session of an agent's."),
         failed: queryFlag.describe("Only those whose last run did not land."),
         search: z.string().optional().describe("Text in the feature, the message or a path."),
       }),

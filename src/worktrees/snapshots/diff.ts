@@ -31,7 +31,7 @@ export async function diffWork(
   const supplied = await updateSupplied(ruled, checkout);
   const saved = checkout && snapshotNow(context, checkout, "diff");
   const taken = saved ? await workOfSnapshot(ruled, source, route, saved) : await takeWork(ruled, source, route);
-  const { merge, sides } = await preview(context, taken, await tipOf(context, route.target));
+  const { merge, sides } = await preview(ruled, taken, await tipOf(context, route.target), "regenerate");
   return {
     snapshot: saved?.id ?? null,
     target: route.target.name,
