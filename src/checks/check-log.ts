@@ -1,5 +1,5 @@
+import type { Emit } from "../model/events.js";
 import type { CheckResult } from "../model/results.js";
-import type { Context } from "../engine/repo/context.js";
 
 /** Collects the results and warnings of checks, and announces each result. */
 export class CheckLog {
@@ -7,7 +7,7 @@ export class CheckLog {
   readonly warnings = new Set<string>();
 
   constructor(
-    protected readonly context: Context,
+    private readonly emit: Emit,
     private readonly planId: string,
   ) {}
 
@@ -17,6 +17,10 @@ export class CheckLog {
 
   addCheck(check: CheckResult): void {
     this.checks.push(check);
-    this.context.emit({ type: "check:finished", planId: this.planId, check });
+    this.emit({ type: "check:finished", planId: this.planId, check });
+  }
+
+  addSkipped({ name, run }: { name: string; run: string }, reason = ""): void {
+    this.addCheck({ name, command: run, status: "skipped", exitCode: null, durationMs: 0, output: reason });
   }
 }

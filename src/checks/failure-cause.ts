@@ -1,12 +1,12 @@
-// A command can fail for what the worktree lacks, and then no change to the plan will help.
+// A command can fail for what the workspace lacks, and then no change to the plan will help.
 import fs from "node:fs";
 import path from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { isWithin } from "../base/paths.js";
-import { findIgnored } from "../workspace/supply/dependencies.js";
-import type { Worktree } from "../workspace/workspace.js";
 import type { CommandResult } from "../system/command.js";
 import { listIfReadable } from "../system/copy-tree.js";
+import { findIgnored } from "../workspace/supply/dependencies.js";
+import type { Workspace } from "../workspace/workspace.js";
 
 const SAYS_MISSING =
   /no such|not found|n[o']t (find|open|load|read|access|resolve|import|stat|cd|exist)|missing|ENOENT|failed to (find|open|load|read|resolve)|unable to|no module named|no rule to make/i;
@@ -20,20 +20,23 @@ const LINES_READ = 400;
 
 /** A hint that names the cause, if the output shows one. */
 export async function causeOfFailure(
-  { root, source }: Worktree,
+  { root, source: originals, supply }: Workspace,
   { exitCode, output }: CommandResult,
 ): Promise<string | undefined> {
   const lines = stripVTControlCharacters(output).split(/\r?\n/).slice(-LINES_READ);
   const complaints = lines.filter((line) => SAYS_MISSING.test(line.slice(0, 2000))).map((line) => line.slice(0, 2000));
   if (complaints.length === 0) return undefined;
 
+  if (supply.unsuited !== undefined && originals)
+    return `It ran with dependencies that do not match: ${supply.unsuited}. Install them there, or set worktree.setup in .mfcrc.`;
+  const source = originals?.checkout ?? null;
   const ignored = source ? await findIgnored(source).catch(() => []) : [];
   const names = complaints.flatMap((line) => line.match(NAMED) ?? []);
   const lacks = (file: string): boolean =>
     source !== null && resolves(path.join(source.root, file)) && !resolves(path.join(root, file));
   const needed = ignored.find((entry) => names.some((name) => meanings(name, entry).some(lacks)));
   if (needed !== undefined) {
-    return `It names ${needed}, which your checkout has and the worktree lacks, since git ignores it. Build it in the check, or add ${JSON.stringify(needed)} to worktree.copy in .mfcrc.`;
+    return `It names ${needed}, which your checkout has and the workspace lacks, since git ignores it. Build it in the check, or add ${JSON.stringify(needed)} to worktree.copy in .mfcrc.`;
   }
   const [, first, second] = [...complaints.join("\n").matchAll(NO_COMMAND)].at(-1) ?? [];
   const program = first ?? second;

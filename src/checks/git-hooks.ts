@@ -5,107 +5,121 @@ import { commandEnvironment } from "../git/exec/environment.js";
 import { COMMIT_HOOKS, Hooks, type HookName } from "../git/hooks.js";
 import { authorForHooks, createCommit } from "../git/objects/commit.js";
 import { setOrigHead } from "../git/refs/refs.js";
-import { isDetached, type TargetState } from "../git/refs/target.js";
+import { isDetached, type Target, type TargetState } from "../git/refs/target.js";
 import { pushUrl } from "../git/remote.js";
-import { copyHooks } from "../workspace/hook-copies.js";
-import { withPrivateRepository } from "../workspace/private-repository.js";
-import type { Worktree } from "../workspace/workspace.js";
 import { MfcError } from "../model/errors/errors.js";
 import type { ChangePlan } from "../model/plan.js";
 import { runProcess } from "../system/process.js";
-import { tidyMessage } from "../engine/input/commit-message.js";
-import { lenderOf, type Base } from "../engine/repo/base.js";
-import type { Context } from "../engine/repo/context.js";
-import type { CheckHost } from "./runner.js";
-import { planEnvironment, runInWorktree, type CommandOwner, type WorktreeCommand } from "./run-command.js";
+import { copyHooks } from "../workspace/hook-copies.js";
+import { withPrivateRepository } from "../workspace/private-repository.js";
+import type { Workspace } from "../workspace/workspace.js";
+import type { CheckContext, CommandOwner } from "./owner.js";
+import { planEnvironment, runInWorkspace, type WorkspaceCommand } from "./run-command.js";
+import type { Runner } from "./runner.js";
 
 export interface Proposal {
   tree: string;
   message: string;
+  parent: string | null;
   author?: ChangePlan["author"];
 }
 
-function hooksOf({ repository, session }: Context, { checkout }: TargetState): Promise<Hooks> {
+/** Where a commit is made. */
+export interface CommitPlace {
+  /** The target, with the checkout whose hooks run. */
+  at: TargetState;
+  /** The same with the checkout that has the dependencies. */
+  supplied: TargetState;
+  /** The branch that the hooks are to see. */
+  branch: Target;
+}
+
+function hooksOf({ repository, session }: CheckContext, { checkout }: TargetState): Promise<Hooks> {
   return Hooks.find((checkout ?? repository).git, repository.commonDir, session.settings);
 }
 
 /** Those hooks of `git commit` that would do anything. */
-export async function commitHooksOf(context: Context, at: TargetState): Promise<(typeof COMMIT_HOOKS)[number][]> {
+export async function commitHooksOf(context: CheckContext, at: TargetState): Promise<(typeof COMMIT_HOOKS)[number][]> {
   const hooks = await hooksOf(context, at);
   return COMMIT_HOOKS.filter((name) => hooks.hasWork(name));
 }
 
-type RunHook = (name: HookName, args: string[], more?: Pick<WorktreeCommand, "env" | "input">) => Promise<void>;
+type RunHook = (name: HookName, args: string[], more?: Pick<WorkspaceCommand, "env" | "input">) => Promise<void>;
 
-/** Makes the worktree stand in for the checkout, on the branch and at `commit`, while `use` runs the hooks `names`. */
+/** Makes the workspace stand in for the checkout, on the branch and at `commit`, while `use` runs the hooks `names`. */
 async function withHooks<T>(
-  host: CheckHost,
-  worktree: Worktree,
-  { base, commit, names }: { base: Base; commit: string | null; names: HookName[] },
+  runner: Runner,
+  workspace: Workspace,
+  { place: { at, branch }, commit, names }: { place: CommitPlace; commit: string | null; names: HookName[] },
   use: (run: RunHook, gitDir: string) => Promise<T>,
 ): Promise<T> {
-  const { session, repository } = host.context;
-  const checkout = base.checkout ?? repository.checkout;
+  const { session, repository } = runner.context;
+  const checkout = at.checkout ?? repository.checkout;
   const { git } = checkout ?? repository;
-  const branch = (names.includes("pre-push") ? undefined : base.committedOn) ?? base.target;
-  const [own, usual] = await Promise.all([hooksOf(host.context, base), Hooks.environment(git, worktree.equipment.env)]);
+  const [own, usual] = await Promise.all([hooksOf(runner.context, at), Hooks.environment(git, workspace.supply.env)]);
   const head = { ref: isDetached(branch) ? undefined : branch.ref, commit, git };
-  return withPrivateRepository(session, worktree, head, async (gitDir) => {
-    const copies = await copyHooks(session, worktree, { gitDir, checkout }, own, names);
+  return withPrivateRepository(session, workspace, head, async (gitDir) => {
+    const copies = await copyHooks(session, workspace, { gitDir, checkout }, own, names);
     const run: RunHook = (name, args, more) =>
-      runInWorktree(host, worktree, {
+      runInWorkspace(runner, workspace, {
         kind: "hook",
         name,
         command: required(own.command(name)).join(" "),
         argv: [...(copies.command(name) ?? [path.join(copies.folder, name)]), ...args],
         input: more?.input,
         // With this, mfc's own block in the hook stands aside.
-        env: { ...usual, MFC_IN_HOOK: `${name} ${worktree.root}`, ...more?.env },
+        env: { ...usual, MFC_IN_HOOK: `${name} ${workspace.root}`, ...more?.env },
       });
     return use(run, gitDir);
   });
 }
 
-/** Runs the hooks of `git commit` in the worktree, with the plan staged. They may change the tree and the message. */
-export async function runCommitHooks(host: CheckHost, base: Base, proposal: Proposal): Promise<Proposal> {
-  const names = await commitHooksOf(host.context, base);
+/** Runs the hooks of `git commit` in the workspace, with the plan staged. They may change the tree and the message. */
+export async function runCommitHooks(runner: Runner, place: CommitPlace, proposal: Proposal): Promise<Proposal> {
+  const names = await commitHooksOf(runner.context, place.at);
   if (names.length === 0) return proposal;
 
-  const { git } = base.checkout ?? host.context.repository;
-  const { tree, message: proposed } = proposal;
-  await host.worktree.pin(await createCommit(git, { tree, message: proposed, parent: base.parent, sign: false }));
-  const worktree = await host.worktree.show(lenderOf(base), { head: base.parent, tree });
+  const { git } = place.at.checkout ?? runner.context.repository;
+  const { tree, parent, message: proposed } = proposal;
+  await runner.pin(await createCommit(git, { tree, message: proposed, parent, sign: false }));
   const author = await authorForHooks(git, proposal.author);
-  const message = await withHooks(host, worktree, { base, commit: base.parent, names }, async (run, gitDir) => {
-    const file = path.join(gitDir, "COMMIT_EDITMSG");
-    fs.writeFileSync(file, proposed);
-    const args = { "pre-commit": [], "prepare-commit-msg": [file, "message"], "commit-msg": [file] };
-    const env = { ...author, GIT_EDITOR: ":", GIT_INDEX_FILE: path.join(gitDir, "index") };
-    for (const name of names) await run(name, args[name], { env });
-    return fs.readFileSync(file, "utf8");
+  return runner.run(async () => {
+    const { workspace } = await runner.open(place.supplied, { head: parent, tree });
+    const message = await withHooks(runner, workspace, { place, commit: parent, names }, async (run, gitDir) => {
+      const file = path.join(gitDir, "COMMIT_EDITMSG");
+      fs.writeFileSync(file, proposed);
+      const args = { "pre-commit": [], "prepare-commit-msg": [file, "message"], "commit-msg": [file] };
+      const env = { ...author, GIT_EDITOR: ":", GIT_INDEX_FILE: path.join(gitDir, "index") };
+      for (const name of names) await run(name, args[name], { env });
+      return fs.readFileSync(file, "utf8");
+    });
+    if (message.trim() === "") {
+      throw new MfcError("HOOK_FAILED", "A hook emptied the commit message.", { hint: "Fix it, or use --no-verify." });
+    }
+    const staged = await workspace.git.text(["write-tree"]);
+    workspace.supply.copies.holdFor(staged);
+    return { ...proposal, tree: staged, message };
   });
-  if (tidyMessage(message) === "") {
-    throw new MfcError("HOOK_FAILED", "A hook emptied the commit message.", { hint: "Fix it, or use --no-verify." });
-  }
-  const staged = await worktree.stagedTree();
-  worktree.equipment.loans.holdFor(staged);
-  return { ...proposal, tree: staged, message };
 }
 
 /** Runs the pre-push hook on the commit's own files, and before any of git's locks is taken. LFS uploads in it. */
 export async function runPrePush(
-  host: CheckHost,
-  { base, commit, tree }: { base: Base; commit: string; tree: string },
-  remote: string,
+  runner: Runner,
+  place: CommitPlace,
+  { commit, tree }: { commit: string; tree: string },
+  { remote, remoteTip }: { remote: string; remoteTip: string | null },
 ): Promise<void> {
-  if (!(await hooksOf(host.context, base)).hasWork("pre-push")) return;
-  await host.worktree.pin(commit);
-  const worktree = await host.worktree.show(lenderOf(base), { head: commit, tree });
-  const url = await pushUrl(host.context.repository.git, remote);
-  const input = `HEAD ${commit} ${base.target.ref} ${base.remoteTip ?? "0".repeat(commit.length)}\n`;
-  await withHooks(host, worktree, { base, commit, names: ["pre-push"] }, (run) =>
-    run("pre-push", [remote, url], { input }),
-  );
+  const { target } = place.at;
+  if (!(await hooksOf(runner.context, place.at)).hasWork("pre-push")) return;
+  await runner.pin(commit);
+  const url = await pushUrl(runner.context.repository.git, remote);
+  const input = `HEAD ${commit} ${target.ref} ${remoteTip ?? "0".repeat(commit.length)}\n`;
+  await runner.run(async () => {
+    const { workspace } = await runner.open(place.supplied, { head: commit, tree });
+    await withHooks(runner, workspace, { place: { ...place, branch: target }, commit, names: ["pre-push"] }, (run) =>
+      run("pre-push", [remote, url], { input }),
+    );
+  });
 }
 
 /** As after a fast-forward from `before`: in the checkout, with ORIG_HEAD set, and with no say in the result. */

@@ -1,150 +1,242 @@
-import { unique } from "../base/collections.js";
-import { globMatcher } from "../base/globs.js";
+// A job's checks from start to end: chosen, remembered or run, retried, and tried on the target after a failure.
+import { required } from "../base/collections.js";
 import { throwawayCommit } from "../git/objects/commit.js";
-import { Snapshot } from "../git/objects/snapshot.js";
-import type { Worktree } from "../workspace/workspace.js";
-import { isRegular } from "../model/entry.js";
+import type { TargetState } from "../git/refs/target.js";
+import { isCheckFailure } from "../model/errors/codes.js";
+import { MfcError } from "../model/errors/errors.js";
 import type { Check } from "../model/plan.js";
-import type { CheckResult } from "../model/results.js";
-import type { Base } from "../engine/repo/base.js";
-import type { ConfiguredContext } from "../engine/repo/context.js";
-import { treeOf } from "../engine/tree/write-tree.js";
-import { CheckLog } from "./check-log.js";
-import { touchedBy, type CheckTarget, type FullCheck, type SelectedChecks } from "./check-target.js";
-import { notePassed } from "./verdicts.js";
-import type { CheckHost } from "./runner.js";
-import { runCheckCommand, type Change } from "./check-command.js";
-import { noticeRewrites } from "./run-command.js";
+import type { Workspace } from "../workspace/workspace.js";
+import { runCheckCommand } from "./check-command.js";
+import {
+  checksAmong,
+  describeChecks,
+  filesAmong,
+  selectChecks,
+  touchedBy,
+  treeOfCommit,
+  type FullCheck,
+  type Job,
+} from "./job.js";
+import type { CheckContext } from "./owner.js";
+import { isUsualHint, noticeRewrites } from "./run-command.js";
+import type { Opened, Runner } from "./runner.js";
 import { needsTypeCheck, typeCheck } from "./types/type-check.js";
+import { withKeys, type KeyedCheck } from "./verdict-key.js";
+import { hasPassed, hasPassedForAnyone, noteVerdict } from "./verdicts.js";
 
-export interface WantedChecks {
-  /** The type check and the checks of .mfcrc. */
-  project: boolean;
-  own: Check[];
-}
+const PASSED_EARLIER = "it has just passed on these files";
 
-export function describeChecks(checks: Check[]): FullCheck[] {
-  const full = checks.map((one) => (typeof one === "string" ? { run: one } : one));
-  return full.map((one) => ({ name: one.run, ...one }));
-}
+/** A failed check is a value. Whatever keeps the checks from giving a verdict is thrown. */
+export type Judged<Result = object> = { failure: MfcError } | (Result & { failure?: undefined });
 
-export function checksAmong({ config }: ConfiguredContext, { project, own }: WantedChecks): FullCheck[] {
-  return describeChecks([...(project ? (config.checks ?? []) : []), ...own]);
-}
-
-export function hasChecks({ fixers, types, commands }: SelectedChecks): boolean {
-  return fixers.length > 0 || types || commands.length > 0;
-}
-
-/** The checks of one stage that this change calls for. With a `report`, the others are logged as skipped. */
-export async function selectChecks(
-  { context, report }: { context: ConfiguredContext; report?: CheckLog },
-  subject: CheckTarget,
-  wanted: WantedChecks,
-  stage: "fixing" | "judging" | "both",
-): Promise<SelectedChecks> {
-  const all = checksAmong(context, wanted);
-  const touched = touchedBy(subject);
-  const chosen = new Map<string, FullCheck>();
-  for (const one of all.filter(({ fix }) => stage !== (fix ? "judging" : "fixing"))) {
-    const matching = one.paths ? touched.filter(globMatcher(one.paths)) : touched;
-    const files = one.passFiles ? await filesAmong(context, subject.tree, matching) : undefined;
-    const key = JSON.stringify([one.run, one.expected, files, one.fix ?? false]);
-    if ((one.paths && matching.length === 0) || files?.length === 0) report?.addCheck(skipped(one.name, one.run, ""));
-    else if (!chosen.has(key)) chosen.set(key, { ...one, files });
+/** A failed check of the user's, as opposed to a failed set-up or type check. */
+class FailedCheck extends Error {
+  constructor(
+    readonly keyed: KeyedCheck,
+    readonly error: MfcError,
+  ) {
+    super(error.message);
   }
-  return {
-    fixers: [...chosen.values()].filter(({ fix }) => fix),
-    types: stage !== "fixing" && wanted.project && (await needsTypeCheck(context, subject)),
-    commands: [...chosen.values()].filter(({ fix }) => !fix),
+}
+
+/** Whether the job has anything to run. */
+export async function hasChecks(context: CheckContext, job: Job): Promise<boolean> {
+  const { chosen } = await selectChecks(context.session, job, checksAmong(context.config, job.wanted));
+  return chosen.length > 0 || (job.wanted.project && needsTypeCheck(context, job));
+}
+
+/** Runs each check with `fix` on what the last one left. Gives the tree with what they changed in the changed files. */
+export async function fix(runner: Runner, job: Job, parent: string | null): Promise<Judged<{ tree: string }>> {
+  const fixers = await choose(runner, job, true);
+  if (fixers.length === 0) return { tree: job.tree };
+  return judged(runner, job, async () => {
+    let { tree } = job;
+    for (const fixer of fixers) tree = await retrying(runner, () => runFixer(runner, { ...job, tree }, fixer, parent));
+    return { tree };
+  });
+}
+
+/** Runs the type check, then each other check, on `commit`, which has the job's tree. The first failure ends it. */
+export async function judge(runner: Runner, job: Job, commit: string): Promise<Judged> {
+  const checks = await choose(runner, job, false);
+  const hasTypes = job.wanted.project && (await needsTypeCheck(runner.context, job));
+  if (checks.length === 0 && !hasTypes) return {};
+  await runner.pin(commit);
+  const content = { head: commit, tree: job.tree };
+  return judged(runner, job, async () => {
+    let opened: Opened | undefined = await runner.open(job.at, content, { forCompiler: checks.length === 0 });
+    if (hasTypes && !(await typeCheck(runner, job, commit, opened))) opened = undefined;
+    const logged = runner.report.checks.length;
+    const attempt = async (): Promise<void> => {
+      const { workspace } = opened ?? (await runner.open(job.at, content));
+      opened = undefined;
+      runner.report.checks.splice(logged);
+      await runInOrder(runner, workspace, job, await withKeys(runner, workspace, job, checks));
+    };
+    if (checks.length > 0) await retrying(runner, attempt);
+    return {};
+  });
+}
+
+/** Runs `checks` afresh on a commit, where there is no change to judge. Those that need changed files are skipped. */
+export async function judgeCommit(
+  runner: Runner,
+  at: TargetState,
+  commit: string | null,
+  given: Check[],
+): Promise<Judged> {
+  const job = await jobWithoutChange(runner, at, commit);
+  const all = describeChecks(given);
+  for (const check of all.filter(({ passFiles }) => passFiles)) runner.report.addSkipped(check);
+  const checks = all.filter(({ passFiles }) => !passFiles);
+  const attempt = async (): Promise<object> => {
+    const { workspace } = await runner.open(at, { head: commit, tree: job.tree });
+    await runInOrder(runner, workspace, job, await withKeys(runner, workspace, job, checks));
+    return {};
   };
+  return judged(runner, job, () => retrying(runner, attempt));
 }
 
-/** Those of `paths` that are files in `tree`, sorted. Links and submodules are none. */
-async function filesAmong({ session }: ConfiguredContext, tree: string, paths: string[]): Promise<string[]> {
-  const after = Snapshot.ofTree(session.objects.reader, tree);
-  const entries = await Promise.all(paths.map((file) => after.entry(file)));
-  return inGitOrder(paths.filter((_, at) => entries[at] && isRegular(entries[at].mode)));
+async function jobWithoutChange({ context }: Runner, at: TargetState, base: string | null): Promise<Job> {
+  const tree = await treeOfCommit(context.session, base);
+  return { at, base, tree, stats: [], wanted: { project: false, own: [] }, runsAfresh: true };
 }
 
-function inGitOrder(paths: string[]): string[] {
-  return unique(paths).toSorted((a, b) => Buffer.compare(Buffer.from(a), Buffer.from(b)));
+/** Logs the checks that the change does not call for as skipped. */
+async function choose({ context, report }: Runner, job: Job, fixes: boolean): Promise<FullCheck[]> {
+  const ofStage = checksAmong(context.config, job.wanted).filter((check) => (check.fix ?? false) === fixes);
+  const { chosen, others } = await selectChecks(context.session, job, ofStage);
+  for (const check of others) report.addSkipped(check);
+  return chosen;
 }
 
-function changeOf(subject: CheckTarget): Change {
-  return { base: subject.before.commit, paths: inGitOrder(touchedBy(subject)) };
+/** Does `action` as one run, and gives its failure as a value. */
+async function judged<Result extends object>(
+  runner: Runner,
+  job: Job,
+  action: () => Promise<Result>,
+): Promise<Judged<Result>> {
+  const blaming = async (thrown: unknown): Promise<never> => {
+    if (!(thrown instanceof FailedCheck)) throw thrown;
+    throw (await failsOnBase(runner, job, thrown.keyed)) ? asTargetsFailure(runner, thrown.error) : thrown.error;
+  };
+  return runner
+    .run(() => action().catch(blaming))
+    .catch((thrown: unknown) => {
+      if (thrown instanceof MfcError && isCheckFailure(thrown) && !runner.context.signal?.aborted)
+        return { failure: thrown };
+      throw thrown;
+    });
 }
 
-/** Runs each fixer on what the last one left. Gives the tree with what they changed in the changed files. */
-export async function runFixers(
-  host: CheckHost,
-  subject: CheckTarget,
-  selected: SelectedChecks,
-  parent: string | null,
-): Promise<string> {
-  const { context } = host;
-  const change = changeOf(subject);
-  let { tree } = subject;
-  if (selected.fixers.length === 0) return tree;
-  for (const fixer of selected.fixers) {
-    const head = await throwawayCommit(context.repository.git, tree, parent);
-    await host.worktree.pin(head);
-    const worktree = await host.worktree.show(subject.at, { head, tree });
-    await runCheckCommand(host, worktree, fixer, change);
-    const files = await filesAmong(context, tree, change.paths);
-    await noticeRewrites(host, worktree, "A check", { except: files });
-    tree = await worktree.treeWith(files);
-    worktree.equipment.loans.holdFor(tree);
+/** Repeats `attempt`, on files that are set anew, as often as the check that failed allows. */
+async function retrying<T>({ report }: Runner, attempt: () => Promise<T>): Promise<T> {
+  const failed: FullCheck[] = [];
+  for (;;) {
+    try {
+      const result = await attempt();
+      for (const { name } of failed) report.warn(passedAfterFailing(name));
+      return result;
+    } catch (thrown) {
+      if (!(thrown instanceof FailedCheck)) throw thrown;
+      const { check } = thrown.keyed;
+      if (failed.filter((one) => one === check).length >= (check.retries ?? 0)) throw thrown;
+      failed.push(check);
+    }
   }
-  notePassed(context, { ...subject, tree }, selected);
+}
+
+function passedAfterFailing(name: string): string {
+  return `The check "${name}" failed and then passed on the same files, so it may be flaky.`;
+}
+
+async function runFixer(runner: Runner, job: Job, check: FullCheck, parent: string | null): Promise<string> {
+  const { repository, session } = runner.context;
+  const head = await throwawayCommit(repository.git, job.tree, parent);
+  await runner.pin(head);
+  const { workspace } = await runner.open(job.at, { head, tree: job.tree });
+  const keyOn = async (tree: string): Promise<KeyedCheck> =>
+    required((await withKeys(runner, workspace, { ...job, tree }, [check]))[0]);
+  const keyed = await keyOn(job.tree);
+  if (isRemembered(runner, job, keyed)) {
+    runner.report.addSkipped(check, PASSED_EARLIER);
+    return job.tree;
+  }
+  await runOne(runner, workspace, job, keyed);
+  const files = await filesAmong(session, job.tree, touchedBy(job));
+  await noticeRewrites(runner, workspace, "A check", { except: files });
+  const tree = await workspace.treeWith(files);
+  workspace.supply.copies.holdFor(tree);
+  // The pass is true of the files as it has left them.
+  notePass(runner, tree === job.tree ? keyed : await keyOn(tree));
   return tree;
 }
 
-/** Runs the type check, then each command, on `commit`, which has the tree to judge. Throws at the first that fails. */
-export async function runChecks(
-  host: CheckHost,
-  subject: CheckTarget,
-  selected: SelectedChecks,
-  commit: string,
-): Promise<void> {
-  const copiesDependencies = selected.commands.length > 0;
-  await host.worktree.pin(commit);
-  const content = { head: commit, tree: subject.tree, copiesDependencies };
-  const worktree = await host.worktree.show(subject.at, content);
-  const isUntouched = !selected.types || (await typeCheck(host, subject, commit, worktree));
-  if (!isUntouched && selected.commands.length > 0) await host.worktree.show(subject.at, content);
-  await runCommands(host, worktree, selected.commands, changeOf(subject));
-  notePassed(host.context, subject, selected);
-}
-
-/** Runs `checks` on the base as it is, where there is no change to judge. Those that need changed files are skipped. */
-export async function checkBase(host: CheckHost, base: Base, checks: Check[]): Promise<void> {
-  const tree = await treeOf(host.context, host.context.session.objects.at(base.commit));
-  const all = describeChecks(checks);
-  for (const { name, run } of all.filter(({ passFiles }) => passFiles)) host.report.addCheck(skipped(name, run, ""));
-  const worktree = await host.worktree.show(base, { head: base.commit, tree });
-  await runCommands(
-    host,
-    worktree,
-    all.filter(({ passFiles }) => !passFiles),
-    { base: base.commit, paths: [] },
-  );
-}
-
-async function runCommands(host: CheckHost, worktree: Worktree, checks: FullCheck[], change: Change): Promise<void> {
-  for (const [at, check] of checks.entries()) {
-    await runCheckCommand(host, worktree, check, change);
-    await noticeRewrites(host, worktree, "A check");
-    if (at < checks.length - 1) await worktree.restoreTracked();
+/** A check that has passed is left out, unless one that runs may need what it builds. */
+async function runInOrder(runner: Runner, workspace: Workspace, job: Job, all: KeyedCheck[]): Promise<void> {
+  const running = new Set(all.flatMap((one) => (isRemembered(runner, job, one) ? [] : [...one.needs, one.check])));
+  for (const keyed of all) {
+    if (!running.delete(keyed.check)) {
+      runner.report.addSkipped(keyed.check, PASSED_EARLIER);
+      continue;
+    }
+    await runOne(runner, workspace, job, keyed);
+    notePass(runner, keyed);
+    await noticeRewrites(runner, workspace, "A check");
+    if (running.size > 0) await workspace.restoreTracked();
   }
 }
 
-export function reportAsPassedEarlier({ report }: CheckHost, { fixers, types, commands }: SelectedChecks): void {
-  for (const { name, run } of [...fixers, ...(types ? describeChecks(["typecheck"]) : []), ...commands]) {
-    report.addCheck(skipped(name, run, "it has just passed on this tree"));
+function isRemembered({ context }: Runner, job: Job, { key }: KeyedCheck): boolean {
+  return !job.runsAfresh && key !== undefined && hasPassed(context.repository, key);
+}
+
+async function runOne(runner: Runner, workspace: Workspace, job: Job, keyed: KeyedCheck): Promise<void> {
+  const { check, key } = keyed;
+  try {
+    await runCheckCommand(runner, workspace, check, job);
+  } catch (error) {
+    if (!(error instanceof MfcError) || !isCheckFailure(error)) throw error;
+    if (key) noteVerdict(runner.context.repository, check.name, key, false);
+    throw new FailedCheck(keyed, error);
   }
 }
 
-function skipped(name: string, command: string, output: string): CheckResult {
-  return { name, command, status: "skipped", exitCode: null, durationMs: 0, output };
+function notePass({ context, report }: Runner, { check: { name }, key }: KeyedCheck): void {
+  if (key && noteVerdict(context.repository, name, key, true)) report.warn(passedAfterFailing(name));
+}
+
+/** Whether the job's base fails the same check. It is run there only if it has no recent pass. */
+async function failsOnBase(
+  runner: Runner,
+  { at, base, triesBase }: Job,
+  { check, needs }: KeyedCheck,
+): Promise<boolean> {
+  if (!triesBase || base === null || !check.isProjects || check.passFiles) return false;
+  const { context, planId, target } = runner;
+  const job = await jobWithoutChange(runner, at, base);
+  const checks = [...needs.filter(({ passFiles }) => !passFiles), check];
+  return runner.aside(async (quiet) => {
+    try {
+      const { workspace } = await quiet.open(at, { head: base, tree: job.tree });
+      const keyed = await withKeys(quiet, workspace, job, checks);
+      const key = keyed.at(-1)?.key;
+      if (key && hasPassedForAnyone(context.repository, key)) return false;
+      context.emit({ type: "plan:progress", planId, message: `Trying "${check.name}" on ${target.name} itself` });
+      await runInOrder(quiet, workspace, job, keyed);
+      return false;
+    } catch (thrown) {
+      context.signal?.throwIfAborted();
+      // Whatever else goes wrong here must not hide the change's own failure.
+      return thrown instanceof FailedCheck && thrown.keyed.check === check;
+    }
+  });
+}
+
+function asTargetsFailure({ target: { name } }: Runner, { code, message, hint: cause, problems }: MfcError): MfcError {
+  const advice = `Mend ${name} first. A change that makes the check pass can land.`;
+  const hint = isUsualHint(cause) ? advice : `${cause} ${advice}`;
+  const told = `${message} It fails on ${name} too, without this change.`;
+  const failed = problems.map((problem) => ({ ...problem, message: told, hint }));
+  return new MfcError(code, told, { hint, problems: failed, failsOnTarget: true });
 }

@@ -1,37 +1,27 @@
 import path from "node:path";
 import { listSome } from "../base/collections.js";
 import { judgeOutput } from "../formats/tasks/expected-output.js";
-import type { Target } from "../git/refs/target.js";
-import type { Worktree } from "../workspace/workspace.js";
 import { refusal, type ErrorCode } from "../model/errors/errors.js";
 import { LIMITS } from "../model/limits.js";
 import type { CheckResult } from "../model/results.js";
 import { describeEnd, runCommand, succeeded, type CommandOptions } from "../system/command.js";
-import type { ConfiguredContext } from "../engine/repo/context.js";
-import type { CheckLog } from "./check-log.js";
+import type { Workspace } from "../workspace/workspace.js";
 import { causeOfFailure } from "./failure-cause.js";
+import type { CommandOwner } from "./owner.js";
 
-/** Whom a command runs for, and where its result goes. */
-export interface CommandOwner {
-  readonly context: ConfiguredContext;
-  readonly planId: string;
-  readonly target: Target;
-  readonly report: CheckLog;
-}
-
-export interface WorktreeCommand {
+export interface WorkspaceCommand {
   kind: keyof typeof KINDS;
   name: string;
   /** As it is shown and logged. */
   command: string;
   argv: string[];
   timeoutSeconds?: number;
-  env?: Record<string, string>;
+  env?: NodeJS.ProcessEnv;
   input?: string;
   /** What it must print, or how it must end. */
   expected?: string;
   stdio?: CommandOptions["stdio"];
-  /** Where in the worktree it runs; by default, at the top. */
+  /** Where in the workspace it runs; by default, at the top. */
   folder?: string;
 }
 
@@ -72,20 +62,20 @@ export function planEnvironment({ planId, target }: CommandOwner): NodeJS.Proces
 }
 
 /** Runs a check, a hook, the set-up or the user's command, logs its result, and throws unless it succeeded in time. */
-export async function runInWorktree(owner: CommandOwner, worktree: Worktree, spec: WorktreeCommand): Promise<void> {
+export async function runInWorkspace(owner: CommandOwner, workspace: Workspace, spec: WorkspaceCommand): Promise<void> {
   const { emit, signal } = owner.context;
   const { name, command } = spec;
   const { planId } = owner;
   emit({ type: "check:started", planId, name, command });
-  const distrustOutput = worktree.equipment.watchKept();
+  const distrustOutput = workspace.kept.watch();
   const result = await runCommand(spec.argv, {
-    cwd: path.resolve(worktree.root, spec.folder ?? ""),
-    env: { ...worktree.equipment.env, ...planEnvironment(owner), MFC_SLOT: String(worktree.number), ...spec.env },
+    cwd: path.resolve(workspace.root, spec.folder ?? ""),
+    env: { ...workspace.env, ...planEnvironment(owner), ...spec.env },
     timeoutSeconds: spec.timeoutSeconds ?? (spec.kind === "command" ? undefined : LIMITS.checkSeconds),
     stdio: spec.stdio,
     input: spec.input,
     keepsStdout: spec.expected !== undefined,
-    lock: worktree.lock,
+    lock: workspace.lock,
     signal,
     onOutput: (text) => emit({ type: "check:output", planId, name, text }),
   }).catch(async (error: unknown) => {
@@ -104,13 +94,13 @@ export async function runInWorktree(owner: CommandOwner, worktree: Worktree, spe
     ? `did not give what was expected (${verdict?.reason ?? spec.expected})`
     : describeEnd(result);
   owner.report.addCheck({ name, command, status, exitCode, durationMs, output } satisfies CheckResult);
-  worktree.assertIntact(spec.kind === "command" ? "COMMAND_FAILED" : undefined);
+  workspace.assertIntact(spec.kind === "command" ? "COMMAND_FAILED" : undefined);
   if (status === "passed") return;
 
   await distrustOutput();
   const { code, title, hint } = KINDS[spec.kind];
   const overran = timedOut && spec.kind === "check";
-  const cause = timedOut ? undefined : await causeOfFailure(worktree, result);
+  const cause = timedOut ? undefined : await causeOfFailure(workspace, result);
   throw refusal([
     {
       code: overran ? "CHECK_TIMED_OUT" : code,
@@ -124,12 +114,12 @@ export async function runInWorktree(owner: CommandOwner, worktree: Worktree, spe
 /** Warns of tracked files that the last command changed. */
 export async function noticeRewrites(
   owner: CommandOwner,
-  worktree: Worktree,
+  workspace: Workspace,
   who: string,
   { except = [] }: { except?: string[] } = {},
 ): Promise<void> {
   const expected = new Set(except);
-  const rewritten = (await worktree.rewrittenFiles()).filter((file) => !expected.has(file));
+  const rewritten = (await workspace.rewrittenFiles()).filter((file) => !expected.has(file));
   if (rewritten.length > 0)
     owner.report.warn(`${who} rewrote ${listSome(rewritten)}. The commit does not have that change.`);
 }

@@ -1,90 +1,135 @@
+import { required } from "../base/collections.js";
 import { pinCommit, unpinCommit } from "../git/refs/refs.js";
-import type { TargetState } from "../git/refs/target.js";
-import { Worktree, type WorktreeContent } from "../workspace/workspace.js";
-import type { Claim } from "../store/claims.js";
-import { concurrencyOfQueue } from "../engine/repo/context.js";
-import type { CommandOwner } from "./run-command.js";
-import { runSetup, setupFor } from "./setup.js";
+import type { Target, TargetState } from "../git/refs/target.js";
+import type { Content } from "../workspace/check-out.js";
+import { Workspace } from "../workspace/workspace.js";
+import { CheckLog } from "./check-log.js";
+import type { CheckContext, CommandOwner } from "./owner.js";
+import { concurrencyOf, startRun } from "./run-limit.js";
+import { dependenciesFor, runSetup } from "./setup.js";
 
-type Content = Omit<WorktreeContent, "source">;
+export interface RunnerOptions {
+  /** The descriptor of the lock that keeps recovery away from the plan. */
+  claim?: number;
+  /** After a failure, the workspace stays as it is until `release`. */
+  keepsFailure?: boolean;
+}
 
-/** A plan's worktree, taken only when something must run on files, with dependencies that suit the plan. */
-export class PlanWorktree {
-  /** The worktree's dependencies are those of a set-up, and not the checkout's. */
-  hasInstalled = false;
-  private worktree: Worktree | undefined;
-  private pinned: string | undefined;
+/** What one plan holds for its checks and hooks. */
+interface Held {
+  workspace?: Workspace;
+  pinned?: string;
+  /** When the present run began, by `Date.now`. */
+  runSince?: number;
+}
+
+/** A workspace that is ready, and whether its dependencies are other than the checkout's. */
+export interface Opened {
+  workspace: Workspace;
+  hasOwnDependencies: boolean;
+}
+
+/** Gives one plan's checks and hooks their run and their workspace. Both are taken only when something must run. */
+export class Runner implements CommandOwner {
+  readonly context: CheckContext;
+  readonly planId: string;
+  readonly target: Target;
+  readonly report: CheckLog;
 
   constructor(
-    private readonly owner: CommandOwner,
-    private readonly claim: Claim,
-  ) {}
-
-  /** The worktree as the last command left it, if there is one. */
-  get current(): Worktree | undefined {
-    return this.worktree;
+    owner: CommandOwner,
+    private readonly options: RunnerOptions = {},
+    private readonly held: Held = {},
+  ) {
+    ({ context: this.context, planId: this.planId, target: this.target, report: this.report } = owner);
   }
 
-  /** Makes the worktree hold `content`, ready for commands. */
-  async show(at: TargetState, content: Content): Promise<Worktree> {
-    const worktree = await this.setFiles(at, content);
-    const setup = await setupFor(this.owner, worktree, at, content.tree);
-    this.hasInstalled = setup !== undefined;
-    if (setup || content.copiesDependencies !== false) this.warn(await worktree.equip(setup));
-    if (setup && !worktree.equipment.loans.isInstalled) await runSetup(this.owner, worktree, at, content, setup);
-    return worktree;
+  get runSince(): number | undefined {
+    return this.held.runSince;
   }
 
-  /** The same, without running anything. */
-  async fill(at: TargetState, content: Content): Promise<Worktree> {
-    const worktree = await this.setFiles(at, content);
-    this.warn(await worktree.equip());
-    return worktree;
+  /** The same runner, whose commands also stop when `signal` fires. */
+  stoppedBy(signal: AbortSignal): Runner {
+    return new Runner({ ...this, context: { ...this.context, signal } }, this.options, this.held);
+  }
+
+  /** Calls `action` as one of the repository's runs. The next run finds the workspace free, and warm. */
+  async run<T>(action: () => Promise<T>): Promise<T> {
+    if (this.held.runSince !== undefined) return action();
+    const end = await startRun(this, () => this.release());
+    this.held.runSince = Date.now();
+    let keeps = this.options.keepsFailure;
+    try {
+      const result = await action();
+      keeps = false;
+      return result;
+    } finally {
+      this.held.runSince = undefined;
+      try {
+        if (!keeps) this.release();
+      } finally {
+        end();
+      }
+    }
+  }
+
+  /** Within a run, lends `use` a runner whose results are neither logged nor announced. */
+  async aside<T>(use: (runner: Runner) => Promise<T>): Promise<T> {
+    if (!this.options.keepsFailure) this.release();
+    const emit = (): void => {};
+    const owner = { ...this, context: { ...this.context, emit }, report: new CheckLog(emit, this.planId) };
+    const other = new Runner(owner, {}, { runSince: this.held.runSince });
+    return use(other).finally(() => other.release());
+  }
+
+  /** Makes the workspace hold `content`, and nothing else. */
+  async setFiles(at: Pick<TargetState, "checkout">, content: Content, { willSupply = false } = {}): Promise<Workspace> {
+    const { session, repository, config, signal, emit } = this.context;
+    emit({ type: "plan:progress", planId: this.planId, message: "Preparing the workspace" });
+    const settings = { ...config.worktree, concurrency: concurrencyOf(config) };
+    const workspace = (this.held.workspace ??= new Workspace(session, settings, signal));
+    this.warn(await workspace.setFiles(content, at.checkout ?? repository.checkout, { willSupply }));
+    return workspace;
+  }
+
+  /** The same, with dependencies that suit it. The compiler alone reads the checkout's where they are. */
+  async open(at: TargetState, content: Content, { forCompiler = false } = {}): Promise<Opened> {
+    const workspace = await this.setFiles(at, content, { willSupply: !forCompiler });
+    const { setup, instead, unsuited } = await dependenciesFor(this, workspace, at, content.tree);
+    const hasOwnDependencies = (setup ?? instead) !== undefined;
+    if (hasOwnDependencies || !forCompiler) this.warn(await workspace.supplyFiles({ setup, instead }));
+    if (setup && !workspace.supply.copies.isInstalled) await runSetup(this, workspace, at, content, setup);
+    workspace.supply.unsuited = unsuited;
+    return { workspace, hasOwnDependencies };
+  }
+
+  /** Turns what the last command left, or else `content`, into a worktree on a new branch. Gives its path. */
+  async keepAs(branch: string, at: TargetState, content: Content & { head: string }): Promise<string> {
+    if (!this.held.workspace) this.warn(await (await this.setFiles(at, content, { willSupply: true })).supplyFiles());
+    return required(this.held.workspace).keepAs(branch, content.head);
   }
 
   /** Keeps `git gc` from pruning `commit` while something slow runs on it. */
   async pin(commit: string): Promise<void> {
-    if (commit === this.pinned) return;
-    this.pinned = commit;
-    const {
-      context: { repository },
-      planId,
-    } = this.owner;
+    const { claim } = this.options;
+    if (commit === this.held.pinned || claim === undefined) return;
+    this.held.pinned = commit;
+    const { repository } = this.context;
     // If mfc is killed now, git must not make the ref after recovery has looked for it.
-    await pinCommit(repository, repository.git.withLock(this.claim.fd), planId, commit);
+    await pinCommit(repository, repository.git.withLock(claim), this.planId, commit);
   }
 
   async unpin(): Promise<void> {
-    if (this.pinned !== undefined) await unpinCommit(this.owner.context.repository, this.owner.planId);
+    if (this.held.pinned !== undefined) await unpinCommit(this.context.repository, this.planId);
   }
 
   release(): void {
-    this.worktree?.release();
-    this.worktree = undefined;
-  }
-
-  private async setFiles(at: TargetState, content: Content): Promise<Worktree> {
-    const { context, planId } = this.owner;
-    context.emit({ type: "plan:progress", planId, message: "Preparing the worktree" });
-    const worktree = (this.worktree ??= new Worktree(
-      context.session,
-      { ...context.config.worktree, concurrency: concurrencyOfQueue(context.config) },
-      context.signal,
-    ));
-    this.warn(await worktree.setFiles({ ...content, source: at.checkout ?? context.repository.checkout }));
-    return worktree;
+    const { workspace } = this.held;
+    this.held.workspace = undefined;
+    workspace?.release();
   }
 
   private warn(warnings: string[]): void {
-    for (const warning of warnings) this.owner.report.warn(warning);
+    for (const warning of warnings) this.report.warn(warning);
   }
-}
-
-/** All that running checks and hooks needs. */
-export interface CheckHost extends CommandOwner {
-  readonly worktree: PlanWorktree;
-}
-
-export function checkHostFor<Owner extends CommandOwner>(owner: Owner, claim: Claim): Owner & CheckHost {
-  return { ...owner, worktree: new PlanWorktree(owner, claim) };
 }

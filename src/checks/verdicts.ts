@@ -1,52 +1,74 @@
-// Which checks have just passed on which tree. The pre-commit hook and `land` ask; any other plan runs its checks.
-import { Cache } from "../store/cache.js";
-import { sha256 } from "../system/files.js";
-import type { ConfiguredContext } from "../engine/repo/context.js";
-import type { SelectedChecks, CheckTarget } from "./check-target.js";
+// The verdicts of the last hour, and the checks that have given both on the same key.
+import type { GitRepository } from "../git/repository.js";
+import { Cache, pruneCaches } from "../store/cache.js";
+import { sha256 } from "../system/plain-files.js";
+import type { VerdictKey } from "./verdict-key.js";
 
-/** Short, because a result also depends on what no tree holds, such as the installed dependencies. */
-const FRESH_MS = 10 * 60_000;
-const MOST_PASSES = 500;
+/** Short, because a verdict also depends on what no key holds, such as the installed tools and the network. */
+const REMEMBERED_MS = 60 * 60_000;
+const FLAKY_MS = 7 * 24 * REMEMBERED_MS;
+const FOLDER = "verdicts";
 
-type Pass = [key: string, at: number];
-
-function cacheOf({ repository }: ConfiguredContext): Cache<Pass[]> {
-  return new Cache(repository.stateDir, "passes", 1);
+interface Verdict extends Pick<VerdictKey, "change" | "surroundings" | "environment"> {
+  passed: boolean;
+  at: number;
 }
 
-function freshPasses(context: ConfiguredContext): Pass[] {
+type Repository = Pick<GitRepository, "stateDir">;
+
+/** One file for each check on each set of files, so that runs side by side do not write over each other. */
+function cacheOf({ stateDir }: Repository, { check, files }: VerdictKey): Cache<Verdict[]> {
+  return new Cache(stateDir, `${FOLDER}/${sha256(check + files)}`, 1);
+}
+
+function flakyCache({ stateDir }: Repository): Cache<{ name: string; at: number }[]> {
+  return new Cache(stateDir, "flaky", 1);
+}
+
+function recent<Entry extends { at: number }>(cache: Cache<Entry[]>, ms: number): Entry[] {
   const now = Date.now();
-  return (cacheOf(context).read() ?? []).filter(([, at]) => at <= now && now - at < FRESH_MS);
+  return (cache.read() ?? []).filter(({ at }) => at <= now && now - at < ms);
 }
 
-function keysOf(
-  { config }: ConfiguredContext,
-  { at, before, tree, stats }: CheckTarget,
-  selected: SelectedChecks,
-): string[] {
-  // A check may look only at what has changed since the base. If nothing has, a pass on any base will do.
-  const setting = [tree, stats.length > 0 && before.commit, at.target.name, at.checkout?.root, config.worktree];
-  const checks = [
-    ...(selected.types ? [{ typesSince: before.commit }] : []),
-    ...[...selected.fixers, ...selected.commands].map(({ run, files, expected, timeoutSeconds }) => ({
-      run,
-      files,
-      expected,
-      timeoutSeconds,
-    })),
-  ];
-  return checks.map((check) => sha256(JSON.stringify([setting, check])));
+function passesOf(repository: Repository, key: VerdictKey): Verdict[] {
+  const verdicts = recent(cacheOf(repository, key), REMEMBERED_MS);
+  return verdicts.filter(({ passed, surroundings }) => passed && surroundings === key.surroundings);
 }
 
-export function notePassed(context: ConfiguredContext, subject: CheckTarget, selected: SelectedChecks): void {
-  const added = [subject, { ...subject, stats: [] }]
-    .flatMap((one) => keysOf(context, one, selected))
-    .map((key): Pass => [key, Date.now()]);
-  cacheOf(context).write([...freshPasses(context), ...added].slice(-MOST_PASSES));
+/** Where nothing has changed, a pass of any change that led to these files will do. */
+export function hasPassed(repository: Repository, key: VerdictKey): boolean {
+  return passesOf(repository, key).some(
+    ({ change, environment }) => environment === key.environment && (key.change === "" || change === key.change),
+  );
 }
 
-/** All or nothing, since one check may build what the next one tests. */
-export function hasJustPassed(context: ConfiguredContext, subject: CheckTarget, selected: SelectedChecks): boolean {
-  const passed = new Map(freshPasses(context));
-  return keysOf(context, subject, selected).every((key) => passed.has(key));
+/** Enough to tell that a target is not at fault, though not to let anything land. */
+export function hasPassedForAnyone(repository: Repository, key: VerdictKey): boolean {
+  return passesOf(repository, key).length > 0;
+}
+
+/** A failure erases every pass on the same files. Gives whether the same key has had the other verdict. */
+export function noteVerdict(repository: Repository, name: string, key: VerdictKey, passed: boolean): boolean {
+  const { change, surroundings, environment } = key;
+  const cache = cacheOf(repository, key);
+  const earlier = recent(cache, REMEMBERED_MS);
+  const isSame = (one: Verdict): boolean =>
+    one.change === change && one.surroundings === surroundings && one.environment === environment;
+  const kept = earlier.filter((one) => !isSame(one) && (passed || !one.passed));
+  // Writing may fail, and the passes must go all the same.
+  if (!passed) cache.remove();
+  cache.write([...kept, { change, surroundings, environment, passed, at: Date.now() }]);
+  pruneCaches(repository.stateDir, FOLDER, REMEMBERED_MS);
+
+  const isFlaky = earlier.some((one) => isSame(one) && one.passed !== passed);
+  if (isFlaky) {
+    const others = recent(flakyCache(repository), FLAKY_MS).filter((one) => one.name !== name);
+    flakyCache(repository).write([...others, { name, at: Date.now() }]);
+  }
+  return isFlaky;
+}
+
+/** The checks that have both passed and failed on the same files in the last week. */
+export function flakyChecks(repository: Repository): string[] {
+  return recent(flakyCache(repository), FLAKY_MS).map(({ name }) => name);
 }

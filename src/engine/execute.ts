@@ -1,9 +1,9 @@
+import { Runner } from "../checks/runner.js";
 import { withScratch } from "../git/session.js";
 import { MfcError } from "../model/errors/errors.js";
 import type { Emit } from "../model/events.js";
 import type { ExecutionResult } from "../model/results.js";
 import { LiveOutput } from "../store/live-output.js";
-import { checkHostFor } from "../checks/runner.js";
 import { droppedOptions, failuresOf, lastingOptions } from "./execution/earlier-runs.js";
 import { claimPlan, LandingLock } from "./execution/execution.js";
 import { finish } from "./execution/finish.js";
@@ -49,8 +49,11 @@ export async function execute(
     throw error;
   });
   const owner = { ...request, context, planId, report };
+  const runner = new Runner(owner, { claim: claim.fd, keepsFailure: request.options.keep });
   const execution = {
-    ...checkHostFor(owner, claim),
+    ...owner,
+    runner,
+    worktree: runner,
     claim,
     lock: new LandingLock(owner),
     undoes: facts.undoes,

@@ -2,7 +2,7 @@
 
 export { applySource } from "./apply.js";
 export { isUsualHint } from "../checks/run-command.js";
-export { checkBase } from "../checks/run-checks.js";
+export { checkBase } from "./prepare.js";
 export { type Execution } from "./execution/execution.js";
 export { rankNear } from "./impact/rank.js";
 export { importsOfFiles } from "./input/import-order.js";

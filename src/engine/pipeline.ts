@@ -1,4 +1,5 @@
-import { drafterFor, type PlanForBase } from "./draft.js";
+import { patchOf } from "../git/objects/diff.js";
+import { drafterFor, type DraftOn, type PlanForBase } from "./draft.js";
 import type { Execution } from "./execution/execution.js";
 import { observerFor } from "./execution/observer.js";
 import type { OrderedPlan } from "./input/order.js";
@@ -12,15 +13,24 @@ import { assertCanStart, inspectPaths } from "./tree/preflight.js";
 /** What a caller does with a plan once it is logged. `landPlan` is the plain way. */
 export type LandPlan = (execution: Execution, ordered: OrderedPlan) => Promise<PlanOutcome>;
 
-/** Drafts the plan, commits it, checks it and publishes it, in its turn. A dry run stops after the checks, and takes no turn. */
+/** Drafts the plan, commits it, checks it and publishes it, in its turn. A dry run is the same without the last step. */
 export async function landPlan(execution: Execution, source: OrderedPlan | PlanForBase): Promise<PlanOutcome> {
   const draftOn = drafterFor(execution, source);
-  if (!execution.options.dryRun) return landInTurn(execution, draftOn);
+  return execution.options.dryRun ? prepareOnly(execution, draftOn) : landInTurn(execution, draftOn);
+}
+
+async function prepareOnly(execution: Execution, draftOn: DraftOn): Promise<PlanOutcome> {
   const draft = await draftOn();
   const candidate = await commitDraft(execution, draft);
   if (!candidate) return { base: draft.base };
   await assertCheckoutCanFollow(execution, candidate);
-  return { base: draft.base, checked: await check(execution, draft.bound, candidate) };
+  const judged = await check(execution, draft.bound, candidate);
+  if (judged.failure) throw judged.failure;
+  return {
+    base: draft.base,
+    checked: judged.checked,
+    diff: await patchOf(execution.context.repository, candidate.commit),
+  };
 }
 
 /** For a caller with costly work to do first: refuses a plan that is stale or blocked, and gives the commit to build on. */

@@ -1,25 +1,18 @@
+import { commitHooksOf, runCommitHooks } from "../checks/git-hooks.js";
+import { checksAmong, type Change, type Job, type WantedChecks } from "../checks/job.js";
+import { fix, hasChecks, judge, judgeCommit, type Judged } from "../checks/run-checks.js";
+import type { Runner } from "../checks/runner.js";
 import { createCommit } from "../git/objects/commit.js";
 import { compareTrees, diffstat, type TreeDifference } from "../git/objects/diff.js";
 import { COUNT_TRAILER, UNDO_TRAILER } from "../git/refs/history.js";
 import { GitSettings } from "../git/settings.js";
+import type { Check } from "../model/plan.js";
 import type { FileStat } from "../model/results.js";
 import { sha256 } from "../system/plain-files.js";
-import type { CheckTarget } from "../checks/check-target.js";
-import { commitHooksOf, runCommitHooks } from "../checks/git-hooks.js";
-import { hasJustPassed } from "../checks/verdicts.js";
-import {
-  checksAmong,
-  hasChecks,
-  reportAsPassedEarlier,
-  runChecks,
-  runFixers,
-  selectChecks,
-  type WantedChecks,
-} from "../checks/run-checks.js";
 import { confirmingRefusals, type Draft } from "./draft.js";
 import type { Execution } from "./execution/execution.js";
 import { defaultMessage, withTrailers } from "./input/commit-message.js";
-import { lenderOf, type Base } from "./repo/base.js";
+import { commitPlaceOf, type Base } from "./repo/base.js";
 import type { Context } from "./repo/context.js";
 import type { BoundPlan } from "./tree/bound-plan.js";
 import { checkoutUpdates } from "./tree/checkout-updates.js";
@@ -46,7 +39,7 @@ export type Checked = Candidate & { readonly [passed]: true };
 /** Makes the commit as `git commit` would. Gives `undefined` if there is no change, or a hook has taken it all back. */
 export async function commitDraft(execution: Execution, { bound, planned }: Draft): Promise<Candidate | undefined> {
   if (!planned) return undefined;
-  const { context, options, report, undoes } = execution;
+  const { context, options, report, runner, undoes } = execution;
   const { repository, settings, objects } = context.session;
   const { base } = planned;
   const { git } = base.checkout ?? repository;
@@ -61,12 +54,15 @@ export async function commitDraft(execution: Execution, { bound, planned }: Draf
   const drafted = {
     tree: planned.tree,
     message: complete(options.message ?? plan.message ?? options.defaultMessage ?? defaultMessage(plan)),
+    parent: base.parent,
     author,
   };
   report.propose({ base, ...drafted });
   const proposal = { ...drafted, tree: await fixedTree(execution, bound, planned) };
   report.propose({ base, ...proposal });
-  const { tree, message: edited } = options.noVerify ? proposal : await runCommitHooks(execution, base, proposal);
+  const { tree, message: edited } = options.noVerify
+    ? proposal
+    : await runCommitHooks(runner, commitPlaceOf(base), proposal);
   if (tree === (await treeOf(context, objects.at(base.commit)))) return undefined;
 
   // Another worktree may have settings of its own.
@@ -84,18 +80,12 @@ export async function commitDraft(execution: Execution, { bound, planned }: Draf
 
 /** The planned tree with the changes of the checks that have `fix`. */
 async function fixedTree(execution: Execution, bound: BoundPlan, { base, tree }: PlannedTree): Promise<string> {
-  const { context } = execution;
-  const wanted = wantedChecks(execution, bound);
-  if (!checksAmong(context, wanted).some(({ fix }) => fix)) return tree;
-  const subject = checkTarget(execution, bound, base, {
-    tree,
-    stats: await diffstat(context.repository, base.commit, tree),
-  });
-  const selected = await selectChecks(execution, subject, wanted, "fixing");
-  if (!execution.reusesPasses || !hasJustPassed(context, subject, selected))
-    return runFixers(execution, subject, selected, base.parent);
-  reportAsPassedEarlier(execution, selected);
-  return tree;
+  const { context, runner } = execution;
+  if (!checksAmong(context.config, wantedChecks(execution, bound)).some((one) => one.fix)) return tree;
+  const stats = await diffstat(context.repository, base.commit, tree);
+  const fixed = await fix(runner, jobFor(execution, bound, base, { tree, stats }), base.parent);
+  if (fixed.failure) throw fixed.failure;
+  return fixed.tree;
 }
 
 /** The same commit, passed or not, for a later draft of the same tree on the same commit. That has seen the checkout anew. */
@@ -123,18 +113,15 @@ function wantedChecks({ options, skipsProjectChecks }: Execution, { plan }: Boun
   return { project: !skipsProjectChecks, own: [...(plan.checks ?? []), ...(options.checks ?? [])] };
 }
 
-function checkTarget(
-  { context }: Execution,
-  { steps }: BoundPlan,
-  base: Base,
-  change: Pick<CheckTarget, "tree" | "stats">,
-  since = base.commit,
-): CheckTarget {
+function jobFor(execution: Execution, bound: BoundPlan, base: Base, change: Pick<Change, "tree" | "stats">): Job {
   return {
-    at: lenderOf(base),
-    before: context.session.objects.at(since),
+    at: commitPlaceOf(base).supplied,
+    base: base.commit,
     ...change,
-    moves: steps.map((step) => step.change),
+    moves: bound.steps.map((step) => step.change),
+    wanted: wantedChecks(execution, bound),
+    runsAfresh: execution.options.dryRun,
+    triesBase: true,
   };
 }
 
@@ -144,8 +131,7 @@ export async function isQuick(execution: Execution, { base, bound, planned }: Dr
   if (!planned) return true;
   if (!options.noVerify && (await commitHooksOf(context, base)).length > 0) return false;
   const stats = [...planned.resolved.keys()].map((path) => ({ path, added: null, removed: null }));
-  const subject = checkTarget(execution, bound, base, { tree: planned.tree, stats });
-  return !hasChecks(await selectChecks({ context }, subject, wantedChecks(execution, bound), "both"));
+  return !(await hasChecks(context, jobFor(execution, bound, base, { tree: planned.tree, stats })));
 }
 
 /** The same for plans whose checks are chosen and run in the same way. */
@@ -160,16 +146,18 @@ export async function check(
   execution: Execution,
   bound: BoundPlan,
   candidate: Candidate,
-  since?: string | null,
-): Promise<Checked> {
-  const { context } = execution;
+  { since, runner = execution.runner }: { since?: string | null; runner?: Runner } = {},
+): Promise<Judged<{ checked: Checked }>> {
   const { planned, commit, tree } = candidate;
-  const stats = since === undefined ? candidate.stats : await diffstat(context.repository, since, tree);
-  const subject = checkTarget(execution, bound, planned.base, { tree, stats }, since);
-  const selected = await selectChecks(execution, subject, wantedChecks(execution, bound), "judging");
-  if (hasChecks(selected)) {
-    if (execution.reusesPasses && hasJustPassed(context, subject, selected)) reportAsPassedEarlier(execution, selected);
-    else await runChecks(execution, subject, selected, commit);
-  }
-  return candidate as Checked;
+  let job = jobFor(execution, bound, planned.base, { tree, stats: candidate.stats });
+  if (since !== undefined)
+    job = { ...job, base: since, stats: await diffstat(execution.context.repository, since, tree), triesBase: false };
+  const { failure } = await judge(runner, job, commit);
+  return failure ? { failure } : { checked: candidate as Checked };
+}
+
+/** Runs `checks` on the base as it is, and throws if one fails. */
+export async function checkBase({ runner }: Execution, base: Base, checks: Check[]): Promise<void> {
+  const { failure } = await judgeCommit(runner, base, base.commit, checks);
+  if (failure) throw failure;
 }

@@ -30,6 +30,8 @@ export interface PlanOutcome {
   published?: Published;
   /** The plan of a batch that another one has checked and published. */
   carried?: Candidate;
+  /** For a dry run: the change as a patch. */
+  diff?: string;
 }
 
 /**

@@ -13,6 +13,7 @@ export const checkSchema = z.union([
       name: filledLabel.optional(),
       run: filledLabel.describe("A shell command."),
       timeoutSeconds: z.number().positive().max(2_000_000).optional(),
+      retries: z.number().int().min(0).max(100).optional().describe("How often to run it again after a failure."),
       expected: label.optional().describe("What it must print or how it must end, such as OK or exit code 1."),
       paths: z.array(filledLabel).optional().describe("Globs; the check runs only if the change touches one."),
       passFiles: z.boolean().optional().describe("Add the changed files that exist and match paths as arguments."),

@@ -1,7 +1,9 @@
 import { tellWarmCompiler } from "../analysis/warm/client.js";
 import type { CompilerStatus } from "../analysis/warm/protocol.js";
-import { checkBase, describeChecks } from "../checks/run-checks.js";
+import { describeChecks } from "../checks/job.js";
+import { judgeCommit } from "../checks/run-checks.js";
 import { isUsualHint } from "../checks/run-command.js";
+import { flakyChecks } from "../checks/verdicts.js";
 import { checkUnlogged } from "../engine/execution/unlogged.js";
 import { recoverBeforeReading } from "../engine/recovery/recover.js";
 import { baseAt } from "../engine/repo/base.js";
@@ -11,7 +13,6 @@ import { COMMIT_HOOKS, Hooks } from "../git/hooks.js";
 import { identity } from "../git/objects/commit.js";
 import type { WriterName } from "../git/objects/writer.js";
 import { chooseTarget, readIdleTarget, readTarget } from "../git/refs/target.js";
-import { worktreeHomes } from "../workspace/location.js";
 import type { Config } from "../model/config.js";
 import { MfcError, type ErrorReport } from "../model/errors/errors.js";
 import type { DoctorOptions } from "../model/options.js";
@@ -19,6 +20,7 @@ import type { CheckResult } from "../model/results.js";
 import { VERSION } from "../model/version.js";
 import type { QueuedPlan } from "../model/worktrees.js";
 import { ledgerPath } from "../store/ledger.js";
+import { worktreeHomes } from "../workspace/location.js";
 import { connectedAgents, type ConnectedAgent } from "./hooks/connect-agent.js";
 import { missingPrograms } from "./missing-programs.js";
 import { listQueued } from "./queue.js";
@@ -47,6 +49,8 @@ export interface DoctorReport {
   compiler: CompilerStatus | null;
   /** The plans that are under way. */
   queue: QueuedPlan[];
+  /** The checks that have both passed and failed on the same files in the last week. */
+  flaky: string[];
   /** What would stop a plan now, each with its remedy. */
   problems: string[];
   /** With the option `checks`: how they went on the target's tip. */
@@ -114,6 +118,7 @@ export async function doctor(context: Context, options: DoctorOptions = {}): Pro
     ledger: ledgerPath({ root, stateDir: repository.stateDir, configured: config.ledger }),
     compiler: await tellWarmCompiler("status", context.env),
     queue,
+    flaky: flakyChecks(repository),
     problems,
     ...(checkRun && { checkRun }),
   };
@@ -124,8 +129,10 @@ async function tryChecks(bare: Context, cannotStart: boolean): Promise<DoctorRep
   const context = await configure(bare);
   const { repository, session, config } = context;
   const base = baseAt(await readTarget(repository, session.settings, await chooseTarget(repository, config.branch)));
-  const run = await checkUnlogged(context, base.target, (host) => checkBase(host, base, config.checks ?? []));
-  const { error, checks, warnings } = run;
+  const run = await checkUnlogged(context, base.target, (runner) =>
+    judgeCommit(runner, base, base.commit, config.checks ?? []),
+  );
+  const { checks, warnings, error = run.result?.failure } = run;
   const hint = isUsualHint(error?.hint)
     ? "See whether it passes in your checkout. If so, it needs something that no commit has."
     : error?.hint;

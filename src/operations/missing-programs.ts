@@ -1,24 +1,15 @@
 // Whether a check's command can start at all, as far as its text shows.
 import path from "node:path";
-import * as z from "zod";
-import { withoutBom } from "../base/text.js";
 import type { Context } from "../engine/repo/context.js";
 import { commandEnvironment } from "../git/exec/environment.js";
-import { bestEffort, readText } from "../system/files.js";
+import { readText } from "../system/files.js";
 import { runProcess } from "../system/process.js";
+import { packageScripts } from "../workspace/languages/node.js";
 
 /** A plain first word, after any variables, and what follows it. */
 const FIRST_WORD = /^\s*(?:(?!PATH=)\w+=\S*\s+)*([\w./+-]+)(?:\s+(.*)|$)/s;
 const RUNS_SCRIPT = /^(npm|pnpm|yarn|bun)$/;
 const HAS_MODULE = "import importlib.util as u, sys; sys.exit(not u.find_spec(sys.argv[1]))";
-
-/** The scripts of the package.json at `root`; `undefined` if it cannot be read. */
-export function packageScripts(root: string): Record<string, string> | undefined {
-  const schema = z.object({ scripts: z.record(z.string(), z.string()).default({}) });
-  return bestEffort(
-    () => schema.parse(JSON.parse(withoutBom(readText(path.join(root, "package.json")) ?? ""))).scripts,
-  );
-}
 
 /** A sentence for each command whose program is missing in the checkout. */
 export async function missingPrograms(context: Context, commands: string[]): Promise<string[]> {

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { shellWords } from "../base/text.js";
-import { runInWorktree, type WorktreeCommand } from "../checks/run-command.js";
+import { runInWorkspace, type WorkspaceCommand } from "../checks/run-command.js";
 import { execute } from "../engine/execute.js";
 import type { Execution } from "../engine/execution/execution.js";
 import { makePlan } from "../engine/input/order.js";
@@ -48,7 +48,7 @@ export async function runAndLand(
 
 async function workOf(
   execution: Execution,
-  spec: Pick<WorktreeCommand, "command" | "argv" | "stdio">,
+  spec: Pick<WorkspaceCommand, "command" | "argv" | "stdio">,
 ): Promise<Collected> {
   const { context, target, options, report } = execution;
   const { repository, session } = context;
@@ -57,20 +57,22 @@ async function workOf(
   report.beginRound(base.head);
   await report.save();
 
-  const worktree = await execution.worktree.show(base, { head: base.head, tree });
+  const { workspace } = await execution.runner.open(base, { head: base.head, tree });
+  // What the user's own command leaves in the temporary folder is theirs.
+  const env = { TMPDIR: workspace.supply.env["TMPDIR"] };
   const folder = repository.checkout ? argumentPath(context, ".") : ".";
-  fs.mkdirSync(path.join(worktree.root, folder), { recursive: true });
-  const ended = runInWorktree(execution, worktree, { ...spec, kind: "command", name: spec.command, folder });
+  fs.mkdirSync(path.join(workspace.root, folder), { recursive: true });
+  const ended = runInWorkspace(execution, workspace, { ...spec, env, kind: "command", name: spec.command, folder });
   const failure = await ended.then(
     () => undefined,
     (error: unknown) => error,
   );
   if (failure !== undefined && (!options.keep || !(failure instanceof MfcError))) throw failure;
 
-  const result = await worktree.capture();
+  const result = await workspace.capture();
   report.propose({ base, tree: result, message: report.plan.featureId });
   if (failure !== undefined) throw failure;
   const { changes } = await compareTrees(repository, tree, result);
   const uncommitted = { head: base.head, paths: changes.map((change) => change.path) };
-  return { base: base.head, tree: result, changes, uncommitted, folder: worktree.root };
+  return { base: base.head, tree: result, changes, uncommitted, folder: workspace.root };
 }

@@ -5,6 +5,7 @@ import v8 from "node:v8";
 import { systemCode } from "../model/errors/errors.js";
 import { VERSION } from "../model/version.js";
 import { listFolder, lstat, removeTree, sha256 } from "../system/files.js";
+import { bestEffort } from "../system/plain-files.js";
 import { makeSharedFolder, share } from "../system/shared-files.js";
 
 const MOST_BYTES = 256 * 1024 * 1024;
@@ -16,6 +17,18 @@ function cacheFolder(stateDir: string): string {
 
 export function dropCaches(stateDir: string): void {
   removeTree(cacheFolder(stateDir));
+}
+
+/** Removes the caches in `folder` that were written longer ago than `ms`. */
+export function pruneCaches(stateDir: string, folder: string, ms: number): void {
+  removeOlder(path.join(cacheFolder(stateDir), folder), ms);
+}
+
+function removeOlder(folder: string, ms: number, ending = ""): void {
+  for (const name of listFolder(folder).filter((one) => one.endsWith(ending))) {
+    const file = path.join(folder, name);
+    if (Date.now() - (lstat(file)?.mtimeMs ?? 0) > ms) bestEffort(() => removeTree(file));
+  }
 }
 
 /** One value that can always be worked out again. So a file that is damaged, or of another format, counts as absent. */
@@ -47,7 +60,8 @@ export class Cache<Value> {
     if (body.length > MOST_BYTES) return;
     const partial = `${this.file}.${randomUUID()}.new`;
     try {
-      this.removeAbandoned();
+      // What a killed writer left.
+      removeOlder(path.dirname(this.file), ABANDONED_MS, ".new");
       try {
         makeSharedFolder(path.dirname(partial));
         fs.writeFileSync(partial, Buffer.concat([Buffer.from(this.header(body)), body]));
@@ -65,12 +79,7 @@ export class Cache<Value> {
     return `${JSON.stringify({ format: this.format, version: VERSION, sha256: sha256(body) })}\n`;
   }
 
-  /** What a killed writer left. */
-  private removeAbandoned(): void {
-    const folder = path.dirname(this.file);
-    for (const name of listFolder(folder).filter((one) => one.endsWith(".new"))) {
-      const file = path.join(folder, name);
-      if (Date.now() - (lstat(file)?.mtimeMs ?? 0) > ABANDONED_MS) removeTree(file);
-    }
+  remove(): void {
+    removeTree(this.file);
   }
 }

@@ -17,10 +17,36 @@ const LOCK_WAIT_MS = 500;
 const OVERTAKEN = "overtaken";
 
 // On a thread of its own, since copying dependencies can keep the main one busy for longer than SUSPENDED_MS.
-const HEARTBEAT = `const fs = require("node:fs"), { workerData: file } = require("node:worker_threads");
+const HEARTBEAT = `const fs = require("node:fs"), threads = require("node:worker_threads");
+let files = threads.workerData;
+threads.parentPort.on("message", (all) => (files = all));
 setInterval(() => {
-  if (Date.now() - fs.statSync(file).mtimeMs < ${SUSPENDED_MS}) fs.utimesSync(file, new Date(), new Date());
+  for (const file of files) try {
+    if (Date.now() - fs.statSync(file).mtimeMs < ${SUSPENDED_MS}) fs.utimesSync(file, new Date(), new Date());
+  } catch {}
 }, ${HEARTBEAT_MS});`;
+
+/** The files of this process's tickets, and the thread that touches them. */
+const own: { files: Set<string>; thread?: Worker } = { files: new Set() };
+
+/** For a process that is about to fill a workspace. It holds until the process has no ticket left. */
+export function keepTicketsWhileBusy(): void {
+  if (own.thread) return;
+  own.thread = new Worker(HEARTBEAT, { eval: true, workerData: [...own.files], execArgv: [], env: {} });
+  own.thread.on("error", () => {}).unref();
+}
+
+function tellThread(): void {
+  // oxlint-disable-next-line unicorn/require-post-message-target-origin
+  own.thread?.postMessage([...own.files]);
+  if (own.files.size > 0) return;
+  void own.thread?.terminate();
+  own.thread = undefined;
+}
+
+export function newTicketState(planId: string, branch: string): TicketState {
+  return { planId, branch, pid: process.pid, since: new Date().toISOString(), stage: "new", isQuick: false };
+}
 
 function queuesFolder(stateDir: string): string {
   return path.join(stateDir, "queue");
@@ -97,7 +123,6 @@ export function withQueueLock<T>(folder: string, action: () => T): T {
 /** The ticket of a plan of this process. */
 export class OwnTicket {
   private readonly timer: NodeJS.Timeout;
-  private thread: Worker | undefined;
 
   private constructor(
     readonly file: string,
@@ -107,6 +132,8 @@ export class OwnTicket {
       if (!this.isLost) bestEffort(() => fs.utimesSync(file, new Date(), new Date()));
     };
     this.timer = setInterval(beat, HEARTBEAT_MS).unref();
+    own.files.add(file);
+    tellThread();
   }
 
   /** Takes the last place. */
@@ -138,16 +165,18 @@ export class OwnTicket {
     addLine(this.file, JSON.stringify(state));
   }
 
-  /** Keeps the place while the main thread is busy. */
-  beatOnThread(): void {
-    if (this.thread) return;
-    this.thread = new Worker(HEARTBEAT, { eval: true, workerData: this.file, execArgv: [], env: {} });
-    this.thread.on("error", () => {}).unref();
+  /** This ticket or, if it is lost, a new one in the last place. */
+  renewed(state: TicketState): OwnTicket {
+    if (!this.isLost) return this;
+    const next = OwnTicket.take(path.dirname(this.file), state);
+    this.leave();
+    return next;
   }
 
   leave(): void {
     clearInterval(this.timer);
-    void this.thread?.terminate();
+    own.files.delete(this.file);
+    tellThread();
     this.lock.removeAndRelease();
   }
 }

@@ -14,7 +14,7 @@ import type { Checkout } from "../git/repository.js";
 import type { GitSession } from "../git/session.js";
 import { copyRules } from "./supply/copy-rules.js";
 import { isTracked, listUntracked } from "./supply/dependencies.js";
-import type { Worktree } from "./workspace.js";
+import type { Workspace } from "./workspace.js";
 
 const LARGEST_SCRIPT = 200_000;
 const PATH_STEPS = /(?:[\w.@+-]*\/)+[\w.@+-]+/g;
@@ -26,18 +26,18 @@ const PATH_STEPS = /(?:[\w.@+-]*\/)+[\w.@+-]+/g;
  */
 export async function copyHooks(
   { repository: { commonDir }, settings }: GitSession,
-  worktree: Worktree,
+  workspace: Workspace,
   { gitDir, checkout }: { gitDir: string; checkout: Checkout | null },
   hooks: Hooks,
   names: HookName[],
 ): Promise<Hooks> {
-  const { root, equipment } = worktree;
+  const { root, supply } = workspace;
   const inGitDir = isWithin(hooks.folder, commonDir) ? path.relative(commonDir, hooks.folder).split("/", 1) : [];
   const folders = unique([...listFolder(commonDir).filter((name) => name.startsWith("hooks")), ...inGitDir]).filter(
     Boolean,
   );
   const redirects = new Redirects([
-    ...equipment.redirects.pairs,
+    ...supply.redirects.pairs,
     ...folders.map((name): [string, string] => [path.join(commonDir, name), path.join(gitDir, name)]),
   ]);
   const files = names.flatMap((name) => hooks.filesOf(name)).flatMap((file) => [file, realPath(file)]);
@@ -82,7 +82,7 @@ export async function copyHooks(
     for (const file of lacking) place(path.join(checkout.root, file));
   }
   for (const file of unique([...files, ...helpers])) if (redirects.apply(file) !== file) place(file);
-  await hide(worktree, gitDir, placed);
+  await hide(workspace, gitDir, placed);
 
   const folder = redirects.apply(hooks.folder);
   if (/^[/~]/.test(settings.get("core.hookspath") ?? ""))
@@ -124,12 +124,8 @@ function isSame(source: string, copy: string, redirects: Redirects): boolean {
 }
 
 /** So that a hook's `git add -A` commits none of these, nor kept output or a hook manager's untracked settings. */
-async function hide({ git, equipment }: Worktree, gitDir: string, placed: string[]): Promise<void> {
-  const untracked = [
-    ...placed,
-    ...equipment.keptOutput,
-    ...equipment.lent.filter((file) => MANAGER_FILES.includes(file)),
-  ];
+async function hide({ git, supply, kept }: Workspace, gitDir: string, placed: string[]): Promise<void> {
+  const untracked = [...placed, ...kept.paths, ...supply.paths.filter((file) => MANAGER_FILES.includes(file))];
   const exclude = path.join(gitDir, "info/exclude");
   const earlier = readText(exclude) ?? "";
   removeTree(exclude);

@@ -1,9 +1,10 @@
 import path from "node:path";
+import type { GitRepository } from "../git/repository.js";
 import { listFolder, lstat, removeTree } from "../system/files.js";
 import { FileLock } from "../system/lock.js";
 import { bestEffort, readText, removeIfEmpty } from "../system/plain-files.js";
-import type { GitRepository } from "../git/repository.js";
 import { OWN_FOLDER, projectName } from "./location.js";
+import { removeTemporary } from "./own-files.js";
 import { readState } from "./state.js";
 
 /** The right to one worktree. Its git folder and its state are under `folder`. */
@@ -35,15 +36,18 @@ export function takeSlot(repository: GitRepository): Slot {
 }
 
 /** With a `depth` over 1, the worktree lies in folders named like those above `checkout`, with room for its neighbours. */
-export function rootFor(repository: GitRepository, home: string, slot: Slot, checkout: string, depth: number): string {
+export function rootFor(repository: GitRepository, slotFiles: string, checkout: string, depth: number): string {
   const above = checkout.split("/").slice(-depth, -1);
-  return path.join(home, path.basename(slot.folder), ...above, projectName(repository));
+  return path.join(slotFiles, ...above, projectName(repository));
 }
 
 /** Removes a slot's git folder, and its files if they are in one of `homes`. */
 export function emptySlot(slot: Slot, homes: string[]): void {
   // Never the path in the state file: a copy of the repository carries a state that names the original's files.
-  for (const home of homes) removeTree(path.join(home, path.basename(slot.folder)));
+  for (const files of homes.map((home) => path.join(home, String(slot.number)))) {
+    removeTemporary(files);
+    removeTree(files);
+  }
   removeTree(slot.folder);
 }
 

@@ -5,7 +5,7 @@ import { copyTree } from "../system/copy-tree.js";
 import { ifPresent, listFolder, readText, removeTree, writeNew } from "../system/files.js";
 import type { Git } from "../git/exec/git.js";
 import type { GitSession } from "../git/session.js";
-import type { Worktree } from "./workspace.js";
+import type { Workspace } from "./workspace.js";
 
 /** What a private git folder does not share with the real one. */
 const PRIVATE =
@@ -26,11 +26,11 @@ export interface PrivateHead {
  */
 export async function withPrivateRepository<T>(
   session: GitSession,
-  worktree: Worktree,
+  workspace: Workspace,
   head: PrivateHead,
   use: (gitDir: string) => Promise<T>,
 ): Promise<T> {
-  const { root, gitDir: usual } = worktree;
+  const { root, gitDir: usual } = workspace;
   const gitDir = path.join(root, ".git");
   const [refs, config] = await Promise.all([packedRefs(session, head), configFor(session, head.git, root)]);
   removeTree(gitDir);

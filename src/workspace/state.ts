@@ -3,7 +3,8 @@ import path from "node:path";
 import * as z from "zod";
 import { parseStored } from "../model/errors/stored.js";
 import { readText } from "../system/files.js";
-import type { EquipmentState } from "./supply/equipment.js";
+import type { KeptState } from "./kept-output.js";
+import type { CopiesState } from "./supply/copies.js";
 import type { Swept } from "./sweep.js";
 
 const FORMAT = 1;
@@ -13,25 +14,28 @@ const stateSchema = z.object({
   root: z.string(),
   /** How many folders lead from the slot to `root`. Default: 1. */
   depth: z.number().optional(),
-  /** Present only while the worktree is idle and sound. Without it, the files cannot be trusted. */
+  /** Present only while the workspace is idle and sound. Without it, the files cannot be trusted. */
   warm: z
     .object({
       tree: z.string(),
       /** The settings under which the files were written. */
       conversions: z.string(),
-      equipment: z.custom<EquipmentState>((value) => typeof value === "object"),
+      originals: z.array(z.string()),
+      extraCopies: z.array(z.string()),
+      copies: z.custom<CopiesState>((value) => typeof value === "object"),
+      kept: z.custom<KeptState>((value) => typeof value === "object"),
       swept: z.custom<Swept>(Array.isArray).optional(),
     })
     .optional(),
 });
-export type WorktreeState = z.infer<typeof stateSchema>;
+export type WorkspaceState = z.infer<typeof stateSchema>;
 
 function stateFile(slot: string): string {
   return path.join(slot, "state.json");
 }
 
 /** This is only a cache, so whatever cannot be read counts as absent. */
-export function readState(slot: string): WorktreeState | undefined {
+export function readState(slot: string): WorkspaceState | undefined {
   const file = stateFile(slot);
   try {
     return parseStored(readText(file) ?? "", { file, format: FORMAT, schema: stateSchema });
@@ -40,7 +44,7 @@ export function readState(slot: string): WorktreeState | undefined {
   }
 }
 
-export function writeState(slot: string, state: WorktreeState): void {
+export function writeState(slot: string, state: WorkspaceState): void {
   const file = stateFile(slot);
   fs.mkdirSync(slot, { recursive: true });
   // A write that breaks off leaves what cannot be read, and that counts as no state.

@@ -1,79 +1,94 @@
 import fs from "node:fs";
 import path from "node:path";
 import { required, unique } from "../base/collections.js";
-import type { WorktreeConfig } from "../model/config.js";
-import { MfcError, type ErrorCode } from "../model/errors/errors.js";
-import { ifPresent, linkOrCopy, listFolder, lstat, readText, removeTree, writeNew } from "../system/files.js";
+import { isWithin } from "../base/paths.js";
 import { PLAIN_INDEX } from "../git/checkout/index-file.js";
-import { nulTerminated, type Git } from "../git/exec/git.js";
+import type { Git } from "../git/exec/git.js";
+import { compareTrees } from "../git/objects/diff.js";
 import { isAttributesFile } from "../git/objects/filters.js";
 import type { Checkout } from "../git/repository.js";
 import type { GitSession } from "../git/session.js";
-import { captureTree } from "./capture.js";
-import { checkoutRoots, Equipment, type EquipmentState, type Offer } from "./supply/equipment.js";
-import { linkEncryptionKeys } from "../git/checkout/git-crypt.js";
-import type { WantedSetup } from "./supply/loans.js";
-import { prepareHome, worktreeHomes } from "./location.js";
-import { linkSiblings } from "./supply/neighbours.js";
+import type { WorktreeConfig } from "../model/config.js";
+import type { ErrorCode } from "../model/errors/codes.js";
+import { MfcError } from "../model/errors/errors.js";
+import { lstat, removeTree } from "../system/plain-files.js";
+import { captureTree, changedFiles, treeWithFiles } from "./capture.js";
+import { checkOut, conversionsOf, type Content } from "./check-out.js";
+import { FolderMark } from "./folder-mark.js";
+import { moveToWorktree } from "./keep.js";
+import { KeptOutput } from "./kept-output.js";
+import { OWN_FOLDER, prepareHome, worktreeHomes } from "./location.js";
+import { clearAbove, makeTemporary, removeTemporary } from "./own-files.js";
 import { emptySlot, evictOrphans, rootFor, takeSlot, type Slot } from "./pool.js";
-import { Seal } from "./seal.js";
-import { readState, writeState } from "./state.js";
+import { readState, writeState, type WorkspaceState } from "./state.js";
 import { fillSubmodules } from "./submodules.js";
+import type { SetupRun, WantedSetup } from "./supply/copies.js";
+import { findOriginals, type Originals } from "./supply/dependencies.js";
+import { findNeighbours, linkNeighbours, type Neighbours } from "./supply/neighbours.js";
+import { checkoutRoots, Supply, type Folder } from "./supply/supply.js";
+import { readTrackedFiles, type TrackedFiles } from "./supply/tracked-files.js";
 import { sweep, type Swept } from "./sweep.js";
+import { TrackedLinks } from "./tracked-links.js";
 
 // Whatever the user's settings, git must notice every file that a check changed.
 const SETTINGS = [...PLAIN_INDEX, "core.bare=false", "core.trustctime=true", "core.checkStat=default"];
 
-/** More worktrees than this, or than the queue checks at once, exist only while they are in use. */
+/** More workspaces than this, or than there are runs at once, exist only while they are in use. */
 const WARM_SLOTS = 4;
 
-export interface WorktreeContent {
-  /** What HEAD points at; `null` before the first commit. */
-  head: string | null;
-  /** What the index and the files hold. */
-  tree: string;
-  /** The checkout that lends its dependencies and submodules. */
+/** The files that a workspace was last set to, with what was found out about them. */
+interface Shown extends Content {
+  /** The checkout that has its dependencies and submodules. */
   source: Checkout | null;
-  /** False where no command will run, which saves copying the dependencies. */
-  copiesDependencies?: boolean;
+  originals?: Awaited<ReturnType<typeof findOriginals>>;
+  tracked?: Promise<TrackedFiles>;
 }
 
 /**
- * A place outside the checkout where checks and hooks run. Git does not list it. Its files stay for the next plan,
- * but only as a cache: `show` makes them exactly the wanted tree, whatever the last plan's commands did.
+ * A folder outside the checkout where checks and hooks run. Git does not list it. Its files stay for the next run, but
+ * only as a cache: `setFiles` makes them exactly the wanted tree, whatever the last run's commands did.
  */
-export class Worktree {
+export class Workspace {
   readonly gitDir: string;
-  /** All that it has besides the commit's files. */
-  equipment: Equipment;
+  /** The settings under which git writes the files. */
+  readonly conversions: string;
+  /** These three belong to one `root`, which may change until `supplyFiles` has run. */
+  folder!: Folder;
+  supply!: Supply;
+  kept!: KeptOutput;
+  /** The untracked paths that the checkout had for it the last time. */
+  originals: string[] = [];
+  /** Commands will read files that no commit and no copy stands for. */
+  readsOutside = false;
   private readonly slot: Slot;
   private readonly home: string;
-  private readonly conversions: string;
+  private depth = 1;
+  /** Copies of what the checkout does not hold itself, such as Poetry's environment. */
+  private extraCopies: string[] = [];
+  private links: TrackedLinks | undefined;
   /** The tree that the files were last set to, while they can be trusted. */
   private tree: string | undefined;
-  private shown: WorktreeContent | undefined;
-  private seal: Seal | undefined;
+  private shown: Shown | undefined;
+  private mark: FolderMark | undefined;
   private swept: Swept | undefined;
+  private temporary: string | undefined;
 
   constructor(
     private readonly session: GitSession,
     private readonly config: WorktreeConfig & { concurrency?: number },
     private readonly signal: AbortSignal | undefined,
   ) {
-    const { repository, settings } = session;
+    const { repository } = session;
     this.home = prepareHome(repository, config.directory);
+    this.conversions = conversionsOf(session);
     evictOrphans(this.home);
     this.slot = takeSlot(repository);
     this.gitDir = path.join(this.slot.folder, "git");
-    this.conversions = JSON.stringify([
-      settings.matching(/^(filter\.|lfs\.(fetch|skip)|core\.(autocrlf|eol|symlinks|attributesfile)$)/),
-      readText(path.join(repository.commonDir, "info/attributes")),
-      Object.entries(repository.git.env).filter(([name]) => name.startsWith("GIT_LFS_SKIP")),
-    ]);
     try {
       const { root, depth = 1, warm } = readState(this.slot.folder) ?? {};
-      this.equipment = this.equipmentAt(depth, warm?.equipment);
-      if (root === this.root && warm?.conversions === this.conversions) ({ tree: this.tree, swept: this.swept } = warm);
+      this.moveTo(depth, warm);
+      if (root === this.root && warm?.conversions === this.conversions)
+        ({ tree: this.tree, swept: this.swept, originals: this.originals, extraCopies: this.extraCopies } = warm);
       writeState(this.slot.folder, { root: this.root });
     } catch (error) {
       this.slot.lock.release();
@@ -81,165 +96,165 @@ export class Worktree {
     }
   }
 
-  /** It may change until `equip` has run. */
   get root(): string {
-    return this.equipment.place.root;
+    return this.folder.root;
   }
 
   get git(): Git {
-    return this.equipment.place.git;
+    return this.folder.git;
   }
 
-  /** The checkout that lends its dependencies. */
-  get source(): Checkout | null {
-    return this.shown?.source ?? null;
+  /** The checkout that has its dependencies, and what is copied from there. */
+  get source(): Originals | undefined {
+    return this.shown?.originals;
   }
 
-  /** No other worktree of the repository that is in use has this number. */
-  get number(): number {
-    return this.slot.number;
+  /** For a check or a hook: the supply's variables, an empty temporary folder, and a number that no other run has. */
+  get env(): NodeJS.ProcessEnv {
+    this.temporary ??= makeTemporary(this.slotFiles, this.git.env);
+    return { ...this.supply.env, TMPDIR: this.temporary, MFC_SLOT: String(this.slot.number) };
   }
 
-  /** Commands inherit this, so that one that outlives its plan keeps the next plan out. */
+  /** Commands inherit this, so that one that outlives its run keeps the next run out. */
   get lock(): number {
     return this.slot.lock.fd;
   }
 
-  /** Sets the files, and equips the worktree if commands are to run. Gives warnings. */
-  async show(content: WorktreeContent): Promise<string[]> {
-    const warnings = await this.setFiles(content);
-    return content.copiesDependencies === false ? warnings : [...warnings, ...(await this.equip())];
+  tracked(): Promise<TrackedFiles> {
+    return (required(this.shown).tracked ??= readTrackedFiles(this.git, this.root, this.config.setup));
   }
 
   /** Sets HEAD, the index and the files. Gives warnings. */
-  async setFiles(content: WorktreeContent): Promise<string[]> {
+  async setFiles(content: Content, source: Checkout | null, { willSupply = true } = {}): Promise<string[]> {
     const previous = this.tree;
     this.assertIntact();
-    this.tree = undefined;
-    const offer = this.equipment.findOffer(content.source);
-    offer.catch(() => {});
-    this.shown = content;
-    this.seal ??= Seal.find(this.root);
-    if (previous === undefined || !(await this.reuse(previous, content, offer).catch(() => false))) {
+    const shown: Shown = { head: content.head, tree: content.tree, source };
+    [this.tree, this.links, this.temporary, this.shown] = [undefined, undefined, undefined, shown];
+    const finding = Promise.resolve(source ? findOriginals(source, this.config) : undefined);
+    finding.catch(() => {});
+    this.mark ??= FolderMark.find(this.root);
+    if (previous === undefined || !(await this.reuse(previous, content, finding, willSupply).catch(() => false))) {
       this.empty();
       await this.checkOut(content);
     }
-    this.equipment.begin(await offer);
-    const warnings = await this.fillSubmodules(content, { cleans: true });
+    shown.originals = await finding;
+    this.originals = shown.originals?.paths ?? [];
+    const warnings = await this.fillSubmodules({ cleans: true });
     this.assertIntact();
     this.tree = content.tree;
     return warnings;
   }
 
   /** Brings what commands need around the files that were just set. Gives warnings. */
-  async equip(setup?: WantedSetup): Promise<string[]> {
-    const content = required(this.shown);
-    const neighbours = await this.equipment.findNeighbours(content.source);
-    if (neighbours.depth > this.equipment.place.depth) {
+  async supplyFiles({ setup, instead }: { setup?: WantedSetup; instead?: Originals } = {}): Promise<string[]> {
+    const { source, ...content } = required(this.shown);
+    const neighbours = await this.findNeighbours();
+    if (neighbours.depth > this.depth) {
       this.assertIntact();
-      this.equipment = this.equipmentAt(neighbours.depth);
-      this.seal?.close();
-      [this.seal, this.tree] = [undefined, undefined];
-      await this.setFiles(content);
+      this.moveTo(neighbours.depth);
+      this.mark?.close();
+      [this.mark, this.tree] = [undefined, undefined];
+      await this.setFiles(content, source);
     }
     this.tree = undefined;
-    const warnings = await this.equipment.bring(content, neighbours, setup);
+    clearAbove(this.root, this.home, this.slotFiles);
+    linkNeighbours(this.root, neighbours);
+    const [tracked, usual] = [await this.tracked(), this.shown?.originals];
+    this.kept.noteManifests(tracked.manifests);
+    const originals = [instead ?? [], usual ?? []].flat();
+    const order = { tree: content.tree, tracked, source, originals, untracked: usual?.untracked, setup };
+    const { warnings, hasChanged } = await this.supply.bring({ ...order, kept: this.kept.paths });
+    for (const file of this.extraCopies) {
+      const isOutdated = !this.supply.paths.includes(file) && (await this.supply.free([file], content.tree)).has(file);
+      if (isOutdated) removeTree(path.join(this.root, file));
+    }
+    this.extraCopies = this.supply.paths.filter((file) => !this.originals.includes(file));
+    if (hasChanged) this.kept.outdateAll();
+    this.links = new TrackedLinks(this.folder, tracked.links, this.supply.redirects);
+    await this.links.redirect();
+    this.readsOutside = this.supply.readsOutside || neighbours.links.size > 0 || this.links.leadOutside;
     this.assertIntact();
     this.tree = content.tree;
     return warnings;
   }
 
-  /** Throws if the folder is no longer the one that `show` filled. Whatever ran there then saw other files. */
+  /** Records what the set-up command has just left, so that the next run with the same `key` need not repeat it. */
+  async noteInstallation(run: SetupRun): Promise<void> {
+    const here = { root: this.root, gitDir: "", git: this.git.with({ index: this.pristineIndex }) };
+    const [{ paths, untracked }, kept] = await Promise.all([findOriginals(here, this.config), this.kept.findAll()]);
+    const isInstalled = (file: string): boolean => !kept.some((other) => isWithin(file, other));
+    this.supply.copies.noteInstallation(run, paths.filter(isInstalled), untracked.filter(isInstalled));
+  }
+
+  /** Throws if the folder is no longer the one that was filled. Whatever ran there then saw other files. */
   assertIntact(code: ErrorCode = "IO_ERROR"): void {
-    if (!this.seal || this.seal.isIntact) return;
+    if (!this.mark || this.mark.isIntact) return;
     this.tree = undefined;
+    const hint = "Try again. Neither a command nor a clean-up of the cache folder may remove it while mfc is running.";
     throw new MfcError(
       code,
-      `The worktree ${this.root} was removed while it was in use, so its result is not trusted.`,
-      {
-        hint: "Try again. Neither a command nor a clean-up of the cache folder may remove it while mfc is running.",
-      },
+      `The workspace ${this.root} was removed while it was in use, so its result is not trusted.`,
+      { hint },
     );
   }
 
   /** Takes back what a command did to HEAD, the index and the tracked files. Its untracked output stays. */
   async restoreTracked(): Promise<void> {
-    if (!this.shown) return;
-    await this.checkOut(this.shown);
-    await this.fillSubmodules(this.shown, { cleans: false });
-    await this.equipment.redirectLinks();
+    await this.checkOut(required(this.shown));
+    await this.fillSubmodules({ cleans: false });
+    await this.links?.redirect();
   }
 
-  /** The tree that the index holds now, after whatever a hook staged. */
-  stagedTree(): Promise<string> {
-    return this.git.text(["write-tree"]);
+  /** The tree that was set, with these of its files as they are now, whatever a command has done to the index. */
+  treeWith(files: string[]): Promise<string> {
+    const plain = files.filter((file) => !this.links?.has(file));
+    return treeWithFiles(this.git, this.pristineIndex, plain).finally(() => this.assertIntact());
   }
 
-  /** The tree that was shown, with these of its files as they are now, whatever a command has done to the index. */
-  async treeWith(files: string[]): Promise<string> {
-    const git = this.git.with({ index: this.spareIndex() });
-    const input = nulTerminated(files.filter((file) => !this.equipment.isRedirected(file)));
-    await git.text(["update-index", "--remove", "-z", "--stdin"], { input });
-    return git.text(["write-tree"]).finally(() => this.assertIntact());
-  }
-
-  /** The tree that the files make up now. What was lent or kept is not part of it. */
+  /** The tree that the files make up now. What was copied or kept is not part of it. */
   async capture(): Promise<string> {
     this.assertIntact();
-    const { objectFormat } = this.session.repository;
-    this.equipment.restoreLinks();
-    return captureTree(this.git, this.root, objectFormat, [
-      ...this.equipment.lent,
-      ...this.equipment.keptOutput,
-    ]).finally(() => this.assertIntact());
+    this.links?.restore();
+    const excluded = [...this.supply.paths, ...this.kept.paths];
+    return captureTree(this.git, this.root, this.session.repository.objectFormat, excluded).finally(() =>
+      this.assertIntact(),
+    );
   }
 
-  /** Tracked files that differ from what `show` wrote. */
+  /** Tracked files that differ from those that were set. */
   async rewrittenFiles(): Promise<string[]> {
-    const list = async (command: string, index: string): Promise<string[]> => {
-      const args = [command, "-z", "--name-only", "--no-ext-diff", "--ignore-submodules"];
-      return (await this.git.with({ index }).fields(args)).filter((file) => !this.equipment.isRedirected(file));
-    };
-    if ((await list("diff-files", this.pristineIndex)).length === 0) return [];
-    // That also lists a file that was only touched. `diff` does not, but it would mark that file as sound in its index.
-    return list("diff", this.spareIndex());
+    return changedFiles(this.git, this.pristineIndex, (file) => !this.links?.has(file));
   }
 
   /** Turns the files into an ordinary worktree on a new branch at `commit`, and gives its path. */
   async keepAs(branch: string, commit: string): Promise<string> {
-    const { repository } = this.session;
-    fs.mkdirSync(path.join(this.home, "kept"), { recursive: true });
-    const root = fs.mkdtempSync(path.join(this.home, "kept", `${path.posix.basename(branch)}-`));
-    await repository.git.text(["worktree", "add", "--quiet", "--no-checkout", "-b", branch, root, commit]);
-    linkSiblings(root, await this.equipment.findNeighbours(this.source));
+    const files = { root: this.root, copied: this.supply.paths, neighbours: await this.findNeighbours() };
     this.tree = undefined;
-    this.equipment.restoreLinks();
-    for (const name of listFolder(this.root)) {
-      if (name !== ".git") fs.renameSync(path.join(this.root, name), path.join(root, name));
-    }
-    this.equipment.handOver(root);
-    const git = this.git.at({ cwd: root });
-    linkEncryptionKeys(repository.commonDir, await git.text(["rev-parse", "--absolute-git-dir"]));
-    await git.text(["reset", "--quiet"]);
-    return root;
+    this.links?.restore();
+    return moveToWorktree(this.session.repository, { home: this.home, branch, commit }, files);
   }
 
   release(): void {
-    const { root, tree, conversions, swept, equipment } = this;
+    const { root, tree, depth, conversions, swept, originals, extraCopies, slot, config } = this;
     try {
-      if (
-        tree !== undefined &&
-        this.slot.number < Math.max(WARM_SLOTS, this.config.concurrency ?? 0) &&
-        this.config.reuse !== false
-      ) {
-        const warm = { tree, conversions, swept, equipment: equipment.save() };
-        writeState(this.slot.folder, { root, depth: equipment.place.depth, warm });
+      if (tree !== undefined && slot.number < Math.max(WARM_SLOTS, config.concurrency ?? 0) && config.reuse !== false) {
+        removeTemporary(this.slotFiles);
+        const warm = {
+          tree,
+          conversions,
+          swept,
+          originals,
+          extraCopies,
+          copies: this.supply.copies.state,
+          kept: this.kept.save(),
+        };
+        writeState(slot.folder, { root, depth, warm });
       } else {
-        emptySlot(this.slot, worktreeHomes(this.session.repository, this.config.directory));
+        emptySlot(slot, worktreeHomes(this.session.repository, config.directory));
       }
     } finally {
-      this.seal?.close();
-      this.slot.lock.leave();
+      this.mark?.close();
+      slot.lock.leave();
     }
   }
 
@@ -247,18 +262,15 @@ export class Worktree {
     return path.join(this.slot.folder, "index");
   }
 
-  private spareIndex(): string {
-    const spare = path.join(this.slot.folder, "spare-index");
-    removeTree(spare);
-    linkOrCopy(this.pristineIndex, spare);
-    return spare;
+  private get slotFiles(): string {
+    return path.join(this.home, String(this.slot.number));
   }
 
-  private equipmentAt(depth: number, state?: EquipmentState): Equipment {
+  private moveTo(depth: number, warm?: WorkspaceState["warm"]): void {
     const { session, gitDir, signal } = this;
-    const checkouts = checkoutRoots(session);
-    const root = rootFor(session.repository, this.home, this.slot, checkouts[0] ?? "", depth);
-    const git = session.repository.git.at({
+    const { repository } = session;
+    const root = rootFor(repository, this.slotFiles, checkoutRoots(session)[0] ?? "", depth);
+    const git = repository.git.at({
       cwd: root,
       gitDir,
       workTree: root,
@@ -266,79 +278,66 @@ export class Worktree {
       locks: [this.lock],
       signal,
     });
-    return new Equipment(session, this.config, { root, git, depth, index: this.pristineIndex, checkouts }, state);
+    this.depth = depth;
+    this.folder = { root, git, top: path.dirname(root), own: path.join(root, "..", OWN_FOLDER) };
+    this.supply = new Supply(session, this.folder, warm?.copies);
+    // A check may have broken the workspace's own git folder, or stopped the plan.
+    const lister = git.with({ gitDir: repository.commonDir, index: this.pristineIndex, signal: undefined });
+    this.kept = new KeptOutput({ ...this.folder, git: lister }, this.config.keep ?? [], warm?.kept);
   }
 
-  private async fillSubmodules({ source }: WorktreeContent, { cleans }: { cleans: boolean }): Promise<string[]> {
+  private async findNeighbours(): Promise<Neighbours> {
+    const { manifests, links } = await this.tracked();
+    const top = this.source?.checkout.root;
+    const checkouts = top === undefined ? [] : [top, checkoutRoots(this.session)[0] ?? top];
+    return findNeighbours(this.root, { manifests: [...manifests, ...this.originals], links }, checkouts);
+  }
+
+  private fillSubmodules({ cleans }: { cleans: boolean }): Promise<string[]> {
     const { git, root, lock } = this;
-    const indexes = path.join(this.slot.folder, "submodules");
-    const sources = unique([source?.root ?? [], this.equipment.place.checkouts].flat());
-    return fillSubmodules({ git, root, sources, indexes, lock, cleans });
+    const sources = unique([this.shown?.source?.root ?? [], checkoutRoots(this.session)].flat());
+    return fillSubmodules({ git, root, sources, indexes: path.join(this.slot.folder, "submodules"), lock, cleans });
+  }
+
+  private checkOut(content: Content, meanwhile?: () => void): Promise<void> {
+    const { root, git, gitDir, pristineIndex } = this;
+    return checkOut(this.session, { root, git, gitDir, pristineIndex }, content, meanwhile);
   }
 
   private empty(): void {
     emptySlot(this.slot, [this.home]);
-    this.equipment = this.equipmentAt(this.equipment.place.depth);
+    this.moveTo(this.depth);
     this.swept = undefined;
     writeState(this.slot.folder, { root: this.root });
     fs.mkdirSync(this.root, { recursive: true });
-    const old = this.seal;
-    this.seal = Seal.make(this.root);
+    const old = this.mark;
+    this.mark = FolderMark.make(this.root);
     old?.close();
   }
 
-  private async reuse(previous: string, content: WorktreeContent, offer: Promise<Offer>): Promise<boolean> {
-    if (!this.seal || !lstat(this.pristineIndex) || fs.realpathSync(this.root) !== this.root) return false;
+  private async reuse(
+    previous: string,
+    content: Content,
+    finding: Promise<Originals | undefined>,
+    willSupply: boolean,
+  ): Promise<boolean> {
+    if (!this.mark || !lstat(this.pristineIndex) || fs.realpathSync(this.root) !== this.root) return false;
     const { repository, objects } = this.session;
     const { tree } = content;
+    const changes = previous === tree ? [] : (await compareTrees(repository, previous, tree)).changes;
     // Git does not rewrite a file when only the rules for writing it have changed.
-    const changed =
-      previous === tree ? [] : await repository.git.fields(["diff-tree", "-r", "-z", "--name-only", previous, tree]);
-    if (changed.some(isAttributesFile)) return false;
-    const staying = await this.equipment.staying(changed);
-    const reset = async (lent: string[]): Promise<void> => {
-      const spared = [...lent, ...staying];
+    if (changes.some((change) => isAttributesFile(change.path))) return false;
+    const { copies } = this.supply;
+    const staying = [...(await this.kept.keepThrough(changes)), ...copies.installedPaths, ...this.extraCopies];
+    const reset = async (copied: string[]): Promise<void> => {
+      const spared = [...copied, ...staying];
       this.swept = await sweep({ reader: objects.reader, root: this.root, tree, spared, last: this.swept });
-      await this.checkOut(content, () => this.equipment.loans.lookAhead(content.copiesDependencies !== false));
+      await this.checkOut(content, () => copies.lookAhead(willSupply));
     };
-    // Finding what there is to lend takes as long as all this, and the answer seldom changes.
-    const last = this.equipment.offered;
-    await reset(last);
-    const now = (await offer).offered;
-    if (last.some((file) => !now.includes(file))) await reset(now);
+    // Finding what there is to copy takes as long as all this, and the answer seldom changes.
+    await reset(this.originals);
+    const now = (await finding)?.paths ?? [];
+    if (this.originals.some((file) => !now.includes(file))) await reset(now);
     return true;
-  }
-
-  /** Rebuilds the git folder too, since a check may have left anything there. `meanwhile` runs beside git. */
-  private async checkOut({ head, tree }: WorktreeContent, meanwhile?: () => void): Promise<void> {
-    const { repository, settings, objects } = this.session;
-    const inGitDir = (name: string): string => path.join(this.gitDir, name);
-    for (const leftover of [this.gitDir, path.join(this.root, ".git")]) removeTree(leftover);
-    writeNew(path.join(this.root, ".git"), `gitdir: ${this.gitDir}\n`);
-    writeNew(inGitDir("commondir"), `${repository.commonDir}\n`);
-    writeNew(inGitDir("config.worktree"), `[core]\n\tbare = false\n\tworktree = ${JSON.stringify(this.root)}\n`);
-    linkEncryptionKeys(repository.commonDir, this.gitDir);
-    const unborn = "refs/heads/mfc/unborn";
-    if (settings.usesReftable) {
-      writeNew(inGitDir("HEAD"), "ref: refs/heads/.invalid\n");
-      writeNew(inGitDir("reftable/tables.list"), "");
-      await this.git.text(head ? ["update-ref", "--no-deref", "HEAD", head] : ["symbolic-ref", "HEAD", unborn]);
-    } else {
-      writeNew(inGitDir("HEAD"), `${head ?? `ref: ${unborn}`}\n`);
-    }
-    ifPresent(() => fs.renameSync(this.pristineIndex, inGitDir("index")));
-    // Only the first looks at the files on several threads, but not every git can keep a configured hook out of it.
-    const isQuick = settings.matching(/^hook\./).length === 0 && (await objects.at(head).treeId("")) === tree;
-    const [command, ...rest] = isQuick ? ["checkout", "-fq"] : ["read-tree", "--reset", "-u", tree];
-    const writing = this.git.text([command, "--no-recurse-submodules", ...rest]);
-    try {
-      meanwhile?.();
-    } finally {
-      await writing;
-    }
-    // A copy, with its time: a check may write to the index in place.
-    const { atime, mtime } = fs.statSync(inGitDir("index"));
-    fs.copyFileSync(inGitDir("index"), this.pristineIndex);
-    fs.utimesSync(this.pristineIndex, atime, mtime);
   }
 }

@@ -1,31 +1,25 @@
 import path from "node:path";
 import { unique } from "../base/collections.js";
-import { isWithin, outermost } from "../base/paths.js";
+import { outermost } from "../base/paths.js";
 import type { ConfiguredContext } from "../engine/repo/context.js";
-import { DiskView } from "../git/checkout/disk.js";
+import { linkEncryptionKeys } from "../git/checkout/git-crypt.js";
+import { cloneSubmodules } from "../git/checkout/own-submodules.js";
 import { ignoredAmong } from "../git/checkout/path-status.js";
 import { commandEnvironment } from "../git/exec/environment.js";
 import { Hooks } from "../git/hooks.js";
 import { allCheckouts } from "../git/refs/target.js";
 import { checkoutAt, type Checkout } from "../git/repository.js";
-import { copyRules, redirectsInto, sourcesOf } from "../workspace/supply/copy-rules.js";
-import { findDependencies } from "../workspace/supply/dependencies.js";
-import { redirectEnvironment } from "../workspace/supply/environment.js";
-import { checkoutRoots } from "../workspace/supply/equipment.js";
-import { linkEncryptionKeys } from "../git/checkout/git-crypt.js";
-import { isInstalledBefore, whyUnsuited } from "../workspace/supply/installed.js";
-import { findNeighbours, linkSiblings } from "../workspace/supply/neighbours.js";
-import { cloneSubmodules } from "../git/checkout/own-submodules.js";
-import { pythonSettings } from "../workspace/languages/python.js";
-import { surveyFiles, type Survey } from "../workspace/supply/survey.js";
 import { MfcError, refusal } from "../model/errors/errors.js";
 import { describeEnd, runCommand, shellCommand, succeeded } from "../system/command.js";
-import { listFolder, lstat } from "../system/files.js";
-import { mirror } from "../system/mirror.js";
+import { lstat } from "../system/files.js";
 import { runProcess } from "../system/process.js";
-import type { Redirects } from "../system/redirects.js";
+import { chooseDependencies, isInstalledBefore } from "../workspace/supply/choose-dependencies.js";
+import { findDependencies, findOriginals } from "../workspace/supply/dependencies.js";
+import { findNeighbours, linkSiblings } from "../workspace/supply/neighbours.js";
+import { checkoutRoots, Supply } from "../workspace/supply/supply.js";
+import { readTrackedFiles } from "../workspace/supply/tracked-files.js";
 import { rescueSubmodules } from "./submodules.js";
-import { coveredBy, recordSupplied } from "./supplied.js";
+import { recordSupplied, type Supplied } from "./supplied.js";
 import { findWantedFiles, lendersTo } from "./wanted-files.js";
 
 export interface NewWorktree {
@@ -35,9 +29,6 @@ export interface NewWorktree {
   tip: string;
   isInUsualPlace: boolean;
 }
-
-/** Untracked paths of a checkout that are to be copied. */
-type Loan = [lender: Checkout, paths: string[]];
 
 /**
  * Checks a branch out in a new worktree that is ready to work in, and records what it put there. If that fails, no
@@ -52,9 +43,8 @@ export async function makeWorktree(
   try {
     const worktree = checkoutAt(git, root, await git.at({ cwd: root }).text(["rev-parse", "--absolute-git-dir"]));
     await checkOut(context, worktree, tip);
-    const survey = await surveyFiles(worktree.git, root);
-    if (isInUsualPlace) linkSiblings(root, findNeighbours(root, survey, checkoutRoots(context.session).slice(0, 1)));
-    for (const message of await supply(context, worktree, survey)) context.emit({ type: "warning", message });
+    for (const message of await supplyWorktree(context, worktree, isInUsualPlace))
+      context.emit({ type: "warning", message });
   } catch (error) {
     // Nobody has been told of the worktree yet, so it holds no work.
     await git.with({ detached: true }).attempt(["worktree", "remove", "--force", "--", root]);
@@ -79,96 +69,54 @@ async function checkOut(context: ConfiguredContext, { root, gitDir, git }: Check
 }
 
 /** Gives warnings. */
-async function supply(context: ConfiguredContext, worktree: Checkout, survey: Survey): Promise<string[]> {
-  const { repository, session, config } = context;
-  const lenders = lendersTo(context, worktree);
-  const others = allCheckouts(repository, session.settings).filter(({ gitDir }) => gitDir !== worktree.gitDir);
-  await rescueSubmodules(context);
-  const warnings = await cloneSubmodules(repository, worktree, unique([...lenders, ...others].map(({ root }) => root)));
-
+async function supplyWorktree(
+  context: ConfiguredContext,
+  worktree: Checkout,
+  linksNeighbours: boolean,
+): Promise<string[]> {
+  const { repository, session, config, signal } = context;
+  const { root, git } = worktree;
   const command = config.worktree?.setup;
+  const lenders = lendersTo(context, worktree);
+  const others = [
+    ...lenders,
+    ...allCheckouts(repository, session.settings).filter(({ gitDir }) => gitDir !== worktree.gitDir),
+  ];
+  await rescueSubmodules(context);
+  const warnings = await cloneSubmodules(repository, worktree, unique(others.map((other) => other.root)));
+
+  const tracked = await readTrackedFiles(git, root, command);
+  const [source = null] = command === undefined ? others : lenders;
+  const usual = source ? await findOriginals(source, config.worktree ?? {}) : undefined;
   // A set-up command is surer than what an agent has installed in its own worktree.
-  const candidates = command === undefined ? [...lenders, ...others] : lenders.slice(0, 1);
-  const { loan, unsuited } = await chooseDependencies(candidates, worktree, survey);
-  const loans = loan ? [loan] : [];
-  for (const lender of lenders) loans.push([lender, await findWantedFiles(context, lender, worktree)]);
-  const { copied, redirects } = await copy(context, worktree, loans);
+  const need = { root, tracked, usual, others: command === undefined ? others : [] };
+  const { instead, unsuited } = await chooseDependencies(repository.stateDir, need);
+  const dependencies = instead ?? (source && { checkout: source, paths: await findDependencies(source, []) });
+  const originals = dependencies ? [dependencies] : [];
+  for (const checkout of lenders)
+    originals.push({ checkout, paths: await findWantedFiles(context, checkout, worktree) });
+  if (linksNeighbours) {
+    const manifests = [...tracked.manifests, ...(dependencies?.paths ?? [])];
+    linkSiblings(root, findNeighbours(root, { ...tracked, manifests }, checkoutRoots(session).slice(0, 1)));
+  }
 
-  if (command !== undefined) {
-    if (!loan || unsuited || isInstalledBefore(loan[0].root, loan[1], survey.manifests))
-      await setUp(context, worktree, command, survey, redirects);
-  } else if (unsuited) {
+  const supply = new Supply(session, { root, git, top: root, own: session.scratch() });
+  // What the post-checkout hook has put there stays.
+  for (const one of originals) one.paths = one.paths.filter((file) => !lstat(path.join(root, file)));
+  await supply.bring({ tree: await git.text(["rev-parse", "HEAD^{tree}"]), tracked, source, originals });
+  if (command === undefined) {
     const advice = "Install them in the new worktree, or set worktree.setup in .mfcrc so that `start` does.";
-    warnings.push(`mfc found no installed dependencies that match this commit: ${unsuited}. ${advice}`);
+    if (usual && unsuited)
+      warnings.push(`mfc found no installed dependencies that match this commit: ${unsuited}. ${advice}`);
+  } else if (unsuited || (dependencies && isInstalledBefore(dependencies, tracked.manifests))) {
+    const result = await runCommand(shellCommand(command), { cwd: root, env: supply.env, signal });
+    const message = `The worktree's set-up command ${describeEnd(result)}.`;
+    const hint = "Fix worktree.setup in .mfcrc.";
+    if (!succeeded(result)) throw refusal([{ code: "SETUP_FAILED", message, detail: result.output, hint }]);
   }
-  await recordSupplied(context, worktree, await listSupplied(worktree, copied), {
-    format: 1,
-    isGuessed: false,
-    files: [],
-  });
+  const empty: Supplied = { format: 1, isGuessed: false, files: [] };
+  await recordSupplied(context, worktree, await listSupplied(worktree, supply.paths), empty);
   return warnings;
-}
-
-/** The dependencies of the first checkout where they suit the worktree; else the first one's, and why those do not. */
-async function chooseDependencies(
-  candidates: Checkout[],
-  { root }: Checkout,
-  { manifests }: Survey,
-): Promise<{ loan?: Loan; unsuited?: string }> {
-  let first: { loan: Loan; unsuited: string } | undefined;
-  for (const lender of candidates) {
-    const unsuited = whyUnsuited(lender.root, root, manifests);
-    if (first && unsuited) continue;
-    const loan: Loan = [lender, await findDependencies(lender, [])];
-    if (unsuited) first = { loan, unsuited };
-    else if (!first || loan[1].length > 0) return { loan };
-  }
-  return first ?? {};
-}
-
-/** Of two loans with the same path, the first counts. Nothing that the worktree has already is replaced. */
-async function copy(
-  { repository: { commonDir, objectFormat }, session }: ConfiguredContext,
-  { root }: Checkout,
-  loans: Loan[],
-): Promise<{ copied: string[]; redirects: Redirects }> {
-  const view = new DiskView(root, objectFormat);
-  const checkouts = checkoutRoots(session);
-  const sources = new Map<string, string>();
-  for (const [lender, paths] of loans) {
-    const isTaken = coveredBy([...sources.keys()]);
-    const isFree = (file: string): boolean =>
-      !isTaken(file) && view.approach(file)?.kind !== "blocked" && !lstat(path.join(root, file));
-    const holdsWorktree = (file: string): boolean =>
-      checkouts.some((one) => isWithin(one, path.join(lender.root, file)));
-    // A folder that holds a worktree, as .claude may, is copied without it.
-    const split = (file: string): string[] => {
-      const folder = path.join(lender.root, file);
-      if (checkouts.includes(folder)) return [];
-      return holdsWorktree(file) ? listFolder(folder).flatMap((name) => split(`${file}/${name}`)) : [file];
-    };
-    for (const [file, source] of await sourcesOf(lender, outermost(paths.flatMap(split).filter(isFree))))
-      sources.set(file, source);
-  }
-  const redirects = redirectsInto(root, { checkouts, commonDir }, sources);
-  mirror({ root, sources, rules: copyRules(redirects) });
-  return { copied: [...sources.keys()], redirects };
-}
-
-async function setUp(
-  { repository, session, signal }: ConfiguredContext,
-  { root }: Checkout,
-  command: string,
-  survey: Survey,
-  redirects: Redirects,
-): Promise<void> {
-  const { env } = await redirectEnvironment(repository.git, redirects);
-  const places = { root, folder: session.scratch(), own: root };
-  if (survey.hasPython) Object.assign(env, pythonSettings(env, places, redirects));
-  const result = await runCommand(shellCommand(command), { cwd: root, env, signal });
-  if (succeeded(result)) return;
-  const message = `The worktree's set-up command ${describeEnd(result)}.`;
-  throw refusal([{ code: "SETUP_FAILED", message, detail: result.output, hint: "Fix worktree.setup in .mfcrc." }]);
 }
 
 /**

@@ -18,7 +18,7 @@ const MAY_IMPORT = {
   analysis: ["plan", "system"],
   workspace: ["system", "formats", "git", "store"],
   merge: ["workspace", "system", "formats", "plan", "git", "store"],
-  checks: ["engine", "workspace", "analysis", "system", "formats", "git", "store"],
+  checks: ["workspace", "analysis", "system", "formats", "git", "store"],
   engine: ["merge", "checks", "workspace", "agent-clients", "analysis", "system", "formats", "plan", "git", "store"],
   agent: ["engine", "formats", "plan", "store", "system"],
   worktrees: [

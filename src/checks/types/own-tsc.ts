@@ -2,53 +2,52 @@ import path from "node:path";
 import type { TscWork, TypeCheckRequest } from "../../analysis/typecheck/check-types.js";
 import type { Finding } from "../../analysis/typecheck/findings.js";
 import { introduced } from "../../analysis/typecheck/introduced.js";
-import { copyRules } from "../../workspace/supply/copy-rules.js";
-import type { Worktree } from "../../workspace/workspace.js";
 import { refusal } from "../../model/errors/errors.js";
 import { describeEnd, runCommand, succeeded } from "../../system/command.js";
 import { mirror } from "../../system/mirror.js";
 import { lstat } from "../../system/plain-files.js";
 import { readIfReadable } from "../../system/project-files.js";
-import { treeOf } from "../../engine/tree/write-tree.js";
-import type { CheckTarget } from "../check-target.js";
-import type { CheckHost } from "../runner.js";
+import { copyRules } from "../../workspace/supply/copy-rules.js";
+import type { Workspace } from "../../workspace/workspace.js";
+import { treeOfCommit, type Change } from "../job.js";
+import type { Runner } from "../runner.js";
 
-// TypeScript 7 has no API, so the project's own `tsc` runs in the worktree. It is quick enough to check whole projects.
+// TypeScript 7 has no API, so the project's own `tsc` runs in the workspace. It is quick enough to check whole projects.
 
 const ERROR_LINE = /^(?:(.+)\((\d+),(\d+)\): )?error TS(\d+): (.*(?:\n .*)*)/gm;
 
 /** The errors that `tsc` finds after the change and not before. The base is looked at only if there are any. */
 export async function errorsFromTsc(
-  host: CheckHost,
-  subject: CheckTarget,
+  runner: Runner,
+  change: Change,
   commit: string,
   work: TscWork,
   { renames, before }: TypeCheckRequest,
 ): Promise<Finding[]> {
-  const run = async (content: { head: string | null; tree: string }): Promise<[Finding[], Worktree]> => {
-    const worktree = await host.worktree.show(subject.at, content);
+  const run = async (content: { head: string | null; tree: string }): Promise<[Finding[], Workspace]> => {
+    const { workspace } = await runner.open(change.at, content);
     const sources = new Map(work.generated.map((file) => [file, path.join(before.root, file)]));
-    mirror({ root: worktree.root, sources, rules: copyRules(worktree.equipment.redirects) });
-    return [await runTsc(host, worktree, work), worktree];
+    mirror({ root: workspace.root, sources, rules: copyRules(workspace.supply.redirects) });
+    return [await runTsc(runner, workspace, work), workspace];
   };
-  const [found, worktree] = await run({ head: commit, tree: subject.tree });
+  const [found, workspace] = await run({ head: commit, tree: change.tree });
   if (found.length === 0) return [];
-  const textOf = (file: string): string => readIfReadable(path.join(worktree.root, file)) ?? "";
+  const textOf = (file: string): string => readIfReadable(path.join(workspace.root, file)) ?? "";
   const texts = new Map(found.map(({ file }) => [file, textOf(file)]));
-  const [old] = await run({ head: subject.before.commit, tree: await treeOf(host.context, subject.before) });
+  const [old] = await run({ head: change.base, tree: await treeOfCommit(runner.context.session, change.base) });
   const oldName = (file: string): string => renames.get(file) ?? file;
   return introduced(old, found, { oldName, texts: (file) => [textOf(oldName(file)), texts.get(file) ?? ""] });
 }
 
 async function runTsc(
-  { context }: CheckHost,
-  { root, lock, equipment }: Worktree,
+  { context }: Runner,
+  { root, lock, env }: Workspace,
   { script, nodeOptions = [], projects }: TscWork,
 ): Promise<Finding[]> {
   const findings = new Map<string, Finding>();
   for (const { config, builds } of projects.filter((project) => lstat(path.join(root, project.config)))) {
     const args = builds ? ["--build", `./${config}`] : ["--project", `./${config}`, "--noEmit"];
-    const place = { cwd: root, env: equipment.env, lock, signal: context.signal, keepsStdout: true };
+    const place = { cwd: root, env, lock, signal: context.signal, keepsStdout: true };
     const result = await runCommand([process.execPath, ...nodeOptions, script, ...args, "--pretty", "false"], place);
     const errors = [...result.stdout.toString().matchAll(ERROR_LINE)];
     if (!succeeded(result) && errors.length === 0) {

@@ -3,12 +3,12 @@ import path from "node:path";
 import type { TypeCheckReport, TypeCheckRequest } from "../../analysis/typecheck/check-types.js";
 import type { Finding } from "../../analysis/typecheck/findings.js";
 import { ancestorsOf } from "../../base/paths.js";
-import type { Worktree } from "../../workspace/workspace.js";
 import { runCommand } from "../../system/command.js";
 import { bestEffort, lstat } from "../../system/plain-files.js";
 import { readIfReadable } from "../../system/project-files.js";
-import { touchedBy, type CheckTarget } from "../check-target.js";
-import type { CheckHost } from "../runner.js";
+import type { Workspace } from "../../workspace/workspace.js";
+import { touchedBy, type Change } from "../job.js";
+import type { Runner } from "../runner.js";
 
 const MAP = ".pnp.cjs";
 /** From the top, or from the folder of a changed file, since only one workspace may depend on it. */
@@ -19,22 +19,18 @@ const FIND_TSC = `for (const from of process.argv.slice(1)) try {
 } catch {}`;
 const CANNOT_FIND = [2307, 2688, 2792, 2875, 2882];
 
-export function usesPlugAndPlay({ root, equipment }: Worktree): boolean {
-  return equipment.offered.includes(MAP) || lstat(path.join(root, MAP)) !== undefined;
+export function usesPlugAndPlay({ root, originals }: Workspace): boolean {
+  return originals.includes(MAP) || lstat(path.join(root, MAP)) !== undefined;
 }
 
-export async function findMappedTsc(
-  host: CheckHost,
-  subject: CheckTarget,
-  head: string,
-): Promise<TypeCheckRequest["tsc"]> {
-  const touched = touchedBy(subject);
+export async function findMappedTsc(runner: Runner, change: Change, head: string): Promise<TypeCheckRequest["tsc"]> {
+  const touched = touchedBy(change);
   // Never run a compiler that the plan itself could have written.
   if (touched.some((file) => /^\.(pnp\.|yarn\/)/.test(file))) return undefined;
-  const { root, lock, equipment } = await host.worktree.show(subject.at, { head, tree: subject.tree });
+  const { root, lock, env } = (await runner.open(change.at, { head, tree: change.tree })).workspace;
   const nodeOptions = ["--require", `./${MAP}`];
   const starts = ["package.json", ...touched.slice(0, 50)].map((file) => path.join(root, file));
-  const place = { cwd: root, env: equipment.env, lock, signal: host.context.signal, keepsStdout: true };
+  const place = { cwd: root, env, lock, signal: runner.context.signal, keepsStdout: true };
   const { stdout } = await runCommand([process.execPath, ...nodeOptions, "--eval", FIND_TSC, ...starts], place);
   return bestEffort(() => ({ ...(JSON.parse(stdout.toString()) as { script: string; version: string }), nodeOptions }));
 }

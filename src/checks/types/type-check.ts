@@ -5,29 +5,24 @@ import { unique } from "../../base/collections.js";
 import { ancestorsOf, joinPath } from "../../base/paths.js";
 import { decodeText } from "../../base/text.js";
 import { Snapshot } from "../../git/objects/snapshot.js";
-import type { Worktree } from "../../workspace/workspace.js";
 import { isRegular, MODE } from "../../model/entry.js";
 import { MfcError, refuseIfAny, type Problem } from "../../model/errors/errors.js";
 import { LIMITS } from "../../model/limits.js";
 import type { CheckResult } from "../../model/results.js";
 import { afterRunningFor } from "../../system/timers.js";
-import { isReadByCompiler, viewOfWorktree } from "../../engine/repo/compiler-view.js";
-import type { ConfiguredContext } from "../../engine/repo/context.js";
-import { touchedBy, type CheckTarget } from "../check-target.js";
+import { touchedBy, type Change } from "../job.js";
+import type { CheckContext } from "../owner.js";
+import type { Opened, Runner } from "../runner.js";
+import { isReadByCompiler, viewOfWorkspace } from "./compiler-files.js";
 import { errorsFromTsc } from "./own-tsc.js";
 import { findMappedTsc, usesPlugAndPlay, withoutUnreadPackages } from "./plug-and-play.js";
-import type { CheckHost } from "../runner.js";
 
 const NAME = "typecheck";
 const CONFIG = "tsconfig.json";
 const MOST_PROBLEMS = 200;
 
 /** A cheap guess at whether a tsconfig has anything to do with these files, made without loading the compiler. */
-export async function mayNeedTypeCheck(
-  { config }: ConfiguredContext,
-  commit: Snapshot,
-  paths: string[],
-): Promise<boolean> {
+export async function mayNeedTypeCheck({ config }: CheckContext, commit: Snapshot, paths: string[]): Promise<boolean> {
   const read = paths.filter(isReadByCompiler);
   if (config.typecheck === false || read.length === 0) return false;
   const above = ["", ...unique(read.flatMap(ancestorsOf))].map((folder) => joinPath(folder, CONFIG));
@@ -40,36 +35,38 @@ export async function mayNeedTypeCheck(
 }
 
 /** A link may stand for any file or folder, so its name says nothing about what a change to it reaches. */
-async function changesLink({ session }: ConfiguredContext, subject: CheckTarget): Promise<boolean> {
-  const sides = [subject.before, Snapshot.ofTree(session.objects.reader, subject.tree)];
-  const entries = await Promise.all(touchedBy(subject).flatMap((file) => sides.map((side) => side.entry(file))));
+async function changesLink({ session }: CheckContext, change: Change): Promise<boolean> {
+  const sides = [session.objects.at(change.base), Snapshot.ofTree(session.objects.reader, change.tree)];
+  const entries = await Promise.all(touchedBy(change).flatMap((file) => sides.map((side) => side.entry(file))));
   return entries.some((entry) => entry?.mode === MODE.link);
 }
 
-export async function needsTypeCheck(context: ConfiguredContext, subject: CheckTarget): Promise<boolean> {
+export async function needsTypeCheck(context: CheckContext, change: Change): Promise<boolean> {
   if (context.config.typecheck === false) return false;
-  if (await mayNeedTypeCheck(context, subject.before, touchedBy(subject))) return true;
-  return (await changesLink(context, subject)) && (await subject.before.filesNamed(CONFIG)).length > 0;
+  const before = context.session.objects.at(change.base);
+  if (await mayNeedTypeCheck(context, before, touchedBy(change))) return true;
+  return (await changesLink(context, change)) && (await before.filesNamed(CONFIG)).length > 0;
 }
 
-async function requestFor(host: CheckHost, subject: CheckTarget, worktree: Worktree): Promise<TypeCheckRequest> {
-  const { repository, session } = host.context;
-  const { at, before: base, stats, moves = [] } = subject;
-  const view = await viewOfWorktree(worktree, at.checkout ?? repository.checkout);
+async function requestFor(runner: Runner, change: Change, opened: Opened): Promise<TypeCheckRequest> {
+  const { repository, session } = runner.context;
+  const { at, stats, moves = [] } = change;
+  const base = session.objects.at(change.base);
+  const view = await viewOfWorkspace(opened.workspace, at.checkout ?? repository.checkout);
   const old = new Map<string, string | null>();
   const links = new Map<string, string>();
-  for (const file of touchedBy(subject)) {
+  for (const file of touchedBy(change)) {
     const entry = await base.entry(file);
     if (entry?.mode === MODE.link) links.set(file, (await session.objects.reader.read(entry.id)).toString());
     const bytes = entry && isReadByCompiler(file) ? await session.objects.reader.readIfSmall(entry.id) : undefined;
     if (!entry || isRegular(entry.mode)) old.set(file, entry && decodeText(bytes ?? Buffer.of()).text);
   }
   const moved = [...stats, ...moves];
-  // After a set-up, the worktree has the plan's dependencies, and the checkout still has the old ones.
-  const borrowed = view.borrowed.filter((file) => !host.worktree.hasInstalled || !/(?:^|\/)node_modules$/.test(file));
+  // After a set-up, the workspace has the plan's dependencies, and the checkout still has the old ones.
+  const borrowed = view.borrowed.filter((file) => !opened.hasOwnDependencies || !/(?:^|\/)node_modules$/.test(file));
   return {
     before: { ...view, overrides: old, links },
-    checksEverything: await changesLink(host.context, subject),
+    checksEverything: await changesLink(runner.context, change),
     after: { ...view, borrowed },
     renames: new Map(moved.flatMap(({ path, from }) => (from === undefined ? [] : [[path, from] as const]))),
   };
@@ -98,16 +95,12 @@ function outputOf({ errors, projects, filesChecked, compilerVersion }: TypeCheck
 }
 
 /**
- * Refuses a commit that has type errors which its parent does not. `worktree` holds the commit's files.
+ * Refuses a commit that has type errors which its parent does not. The workspace holds the commit's files.
  * Gives whether it still holds just those.
  */
-export async function typeCheck(
-  host: CheckHost,
-  subject: CheckTarget,
-  commit: string,
-  worktree: Worktree,
-): Promise<boolean> {
-  const { context, planId, report } = host;
+export async function typeCheck(runner: Runner, change: Change, commit: string, opened: Opened): Promise<boolean> {
+  const { workspace } = opened;
+  const { context, planId, report } = runner;
   const started = performance.now();
   const finish = (status: CheckResult["status"], output: string): void => {
     const exitCode = status === "passed" ? 0 : status === "failed" ? 1 : null;
@@ -125,15 +118,14 @@ export async function typeCheck(
   const timeout = limit.signal;
   const clearLimit = afterRunningFor(LIMITS.checkSeconds * 1000, () => limit.abort());
   const signal = AbortSignal.any([timeout, ...(context.signal ? [context.signal] : [])]);
-  const limited = { ...context, signal };
+  const limited = runner.stoppedBy(signal);
   const findErrors = async (): Promise<TypeCheckReport> => {
-    const limitedHost = { ...host, context: limited };
-    const hasMap = usesPlugAndPlay(worktree);
-    const tsc = hasMap ? await findMappedTsc(limitedHost, subject, commit) : undefined;
-    const request = { ...(await requestFor(host, subject, worktree)), tsc };
-    const found = await analyse("checkTypes", request, limited);
-    if (found.forTsc) found.errors.push(...(await errorsFromTsc(limitedHost, subject, commit, found.forTsc, request)));
-    return hasMap ? withoutUnreadPackages(found, worktree.root) : found;
+    const hasMap = usesPlugAndPlay(workspace);
+    const tsc = hasMap ? await findMappedTsc(limited, change, commit) : undefined;
+    const request = { ...(await requestFor(runner, change, opened)), tsc };
+    const found = await analyse("checkTypes", request, limited.context);
+    if (found.forTsc) found.errors.push(...(await errorsFromTsc(limited, change, commit, found.forTsc, request)));
+    return hasMap ? withoutUnreadPackages(found, workspace.root) : found;
   };
   const found = await findErrors()
     .catch((error: unknown) => {
@@ -144,7 +136,7 @@ export async function typeCheck(
         : error;
     })
     .finally(clearLimit);
-  worktree.assertIntact();
+  workspace.assertIntact();
   for (const warning of found.warnings) report.warn(warning);
   if (found.projects.length === 0) finish("skipped", "");
   else finish(found.errors.length > 0 ? "failed" : "passed", outputOf(found));

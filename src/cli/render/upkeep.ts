@@ -34,6 +34,7 @@ export function renderDoctor(report: DoctorReport, style: Style): string {
       ? `warm, in process ${report.compiler.pid}, ${Math.round(report.compiler.memoryBytes / 2 ** 20)} MB`
       : "not running",
     Queue: report.queue.map(({ planId, state }) => `${planId} (${state})`).join(", ") || "empty",
+    ...(report.flaky.length > 0 && { "Flaky checks": report.flaky.join(", ") }),
   };
   const outdated = report.agents.flatMap(({ agent, update }) =>
     update === undefined

@@ -1,9 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Runner } from "../../checks/runner.js";
 import { MfcError } from "../../model/errors/errors.js";
 import { Claim } from "../../store/claims.js";
 import type { FileLock } from "../../system/lock.js";
-import type { CheckHost } from "../../checks/runner.js";
-import type { CommandOwner } from "../../checks/run-command.js";
 import type { PlanRequest } from "../input/request.js";
 import { recoverUnderLock } from "../recovery/recover.js";
 import type { ConfiguredContext } from "../repo/context.js";
@@ -30,7 +29,11 @@ export async function claimPlan(context: ConfiguredContext, planId: string): Pro
 }
 
 /** One run of a plan, with what it holds until it ends. */
-export interface Execution extends PlanRequest, CheckHost {
+export interface Execution extends PlanRequest {
+  readonly planId: string;
+  readonly runner: Runner;
+  /** Removed once the agent uses `runner`. */
+  readonly worktree: Runner;
   readonly report: Report;
   readonly claim: Claim;
   readonly lock: LandingLock;
@@ -44,7 +47,7 @@ export interface Execution extends PlanRequest, CheckHost {
 export class LandingLock {
   private held: FileLock | undefined;
 
-  constructor(private readonly owner: CommandOwner) {}
+  constructor(private readonly owner: Pick<Execution, "context" | "planId" | "report">) {}
 
   /** With `despiteInterruption`, it waits even if the plan has been told to stop. */
   async take({ despiteInterruption = false } = {}): Promise<FileLock> {

@@ -1,12 +1,11 @@
+import { runPostMerge } from "../../checks/git-hooks.js";
 import { discardJournal } from "../../git/landing/journal.js";
 import { createCommit } from "../../git/objects/commit.js";
-import { patchOf } from "../../git/objects/diff.js";
 import { freeBranchName } from "../../git/refs/refs.js";
 import { messageOf, MfcError, toMfcError } from "../../model/errors/errors.js";
 import type { ExecutionResult } from "../../model/results.js";
 import { StaleWriteError } from "../../model/stale.js";
 import { appendToLedger, ledgerPath } from "../../store/ledger.js";
-import { runPostMerge } from "../../checks/git-hooks.js";
 import { noteOutcome } from "../holds/failed-checks.js";
 import type { PlanOutcome } from "../publish.js";
 import type { Execution } from "./execution.js";
@@ -14,7 +13,7 @@ import { landedHashes } from "./landed-hashes.js";
 
 /** Records how the plan ended and lets go of everything. No mishap in here may misreport what happened to the branch. */
 export async function finish(execution: Execution, ending: PlanOutcome | { error: unknown }): Promise<ExecutionResult> {
-  const { context, planId, options, report, claim, worktree } = execution;
+  const { context, planId, options, report, claim, runner } = execution;
   let isTidy = true;
   const carefully = async <T>(what: string, action: () => T | Promise<T>): Promise<T | undefined> => {
     try {
@@ -27,17 +26,14 @@ export async function finish(execution: Execution, ending: PlanOutcome | { error
   };
 
   const error = "error" in ending ? explain(ending.error, context.signal) : undefined;
-  const { checked, published, carried }: Partial<PlanOutcome> = "error" in ending ? {} : ending;
-  const extras: Partial<ExecutionResult> = {};
+  const { checked, published, carried, diff }: Partial<PlanOutcome> = "error" in ending ? {} : ending;
+  const extras: Partial<ExecutionResult> = diff === undefined ? {} : { diff };
   const result = (): ExecutionResult => ({
     ...(error ? report.failure(error) : report.success(!!(checked ?? carried))),
     ...extras,
   });
   if (error instanceof StaleWriteError) await carefully("write to the ledger", () => logConflicts(execution, error));
   if (error && options.keep) extras.kept = await carefully("keep the worktree", () => keep(execution, error));
-  if (checked && options.dryRun) {
-    extras.diff = await carefully("show the diff", () => patchOf(context.repository, checked.commit));
-  }
 
   // Git is the truth and the log follows it: until the record is safe, the journal stays for recovery to use.
   await carefully("update the plan's record", async () => {
@@ -50,8 +46,8 @@ export async function finish(execution: Execution, ending: PlanOutcome | { error
   if (landed && options.expectedHashes) {
     extras.hashes = await carefully("hash the new files", () => landedHashes(execution, landed, published));
   }
-  await carefully("release the worktree", () => worktree.release());
-  await carefully("remove the plan's ref", () => worktree.unpin());
+  await carefully("release the workspace", () => runner.release());
+  await carefully("remove the plan's ref", () => runner.unpin());
   await carefully("clean up", () => (isTidy ? claim.finish() : claim.abandon()));
   if (checked && published?.remoteOnly === false)
     await carefully("run the post-merge hook", () => runPostMerge(execution, checked.planned.base));
@@ -72,10 +68,7 @@ function logConflicts({ context, planId }: Execution, error: StaleWriteError): v
   appendToLedger(ledgerPath({ root, stateDir: repository.stateDir, configured: config.ledger }), error.files, planId);
 }
 
-async function keep(
-  { context, planId, report, worktree }: Execution,
-  error: MfcError,
-): Promise<ExecutionResult["kept"]> {
+async function keep({ context, planId, report, runner }: Execution, error: MfcError): Promise<ExecutionResult["kept"]> {
   if (!report.proposed || error.code === "INTERRUPTED") {
     report.warn("Nothing was kept: the plan did not get as far as a result.");
     return undefined;
@@ -84,8 +77,7 @@ async function keep(
   const { git } = context.repository;
   const commit =
     report.proposed.commit ?? (await createCommit(git, { tree, parent: base.parent, message, sign: false }));
-  const filled = worktree.current ?? (await worktree.fill(base, { head: commit, tree }));
   // The same plan can fail, and be kept, more than once.
   const branch = await freeBranchName(git, `mfc/${planId}`);
-  return { branch, worktree: await filled.keepAs(branch, commit) };
+  return { branch, worktree: await runner.keepAs(branch, base, { head: commit, tree }) };
 }

@@ -1,4 +1,6 @@
 import { unique } from "../../base/collections.js";
+import { CheckLog } from "../../checks/check-log.js";
+import { touchedBy } from "../../checks/job.js";
 import { fileAtFault } from "../../formats/file-at-fault.js";
 import { EXIT_CODES, isCheckFailure } from "../../model/errors/codes.js";
 import type { ErrorReport } from "../../model/errors/error-report.js";
@@ -16,8 +18,6 @@ import type {
   RollbackAction,
 } from "../../model/results.js";
 import { StaleWriteError } from "../../model/stale.js";
-import { CheckLog } from "../../checks/check-log.js";
-import { touchedBy } from "../../checks/check-target.js";
 import type { OrderedPlan } from "../input/order.js";
 import type { Base } from "../repo/base.js";
 import type { Context } from "../repo/context.js";
@@ -56,12 +56,12 @@ export class Report extends CheckLog {
   private baseCommit: string | null = null;
 
   constructor(
-    context: Context,
+    private readonly context: Context,
     /** The plan as the log is to hold it. */
     public plan: ChangePlan,
     private readonly facts: Facts,
   ) {
-    super(context, plan.id);
+    super(context.emit, plan.id);
   }
 
   get hasBegun(): boolean {
@@ -189,7 +189,7 @@ export class Report extends CheckLog {
 
   private withFixHint(error: MfcError): ErrorReport {
     const report = error.report();
-    const isCurable = isCheckFailure(error) || error.exitCode === EXIT_CODES.NO_MATCH;
+    const isCurable = (isCheckFailure(error) && !error.failsOnTarget) || error.exitCode === EXIT_CODES.NO_MATCH;
     if (!this.facts.suggestsFix || !isCurable || this.original) return report;
     const hint =
       `${error.hint ?? ""} To send only the correction, use \`git mfc apply FILE --fix ${this.plan.id}\`.`.trim();

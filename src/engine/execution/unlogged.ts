@@ -1,11 +1,11 @@
+import { CheckLog } from "../../checks/check-log.js";
+import { Runner } from "../../checks/runner.js";
 import type { Target } from "../../git/refs/target.js";
 import { withScratch } from "../../git/session.js";
 import { MfcError } from "../../model/errors/errors.js";
 import { STAGED_PREFIX } from "../../model/hooks.js";
 import type { CheckResult } from "../../model/results.js";
 import { newId } from "../../store/ids.js";
-import { CheckLog } from "../../checks/check-log.js";
-import { checkHostFor, type CheckHost } from "../../checks/runner.js";
 import type { ConfiguredContext } from "../repo/context.js";
 import { claimPlan } from "./execution.js";
 
@@ -21,22 +21,22 @@ export interface UnloggedRun<Result> {
 export async function checkUnlogged<Result>(
   context: ConfiguredContext,
   target: Target,
-  use: (host: CheckHost) => Promise<Result>,
+  use: (runner: Runner) => Promise<Result>,
 ): Promise<UnloggedRun<Result>> {
   const planId = STAGED_PREFIX + newId();
   const claim = await claimPlan(context, planId);
-  const report = new CheckLog(context, planId);
+  const report = new CheckLog(context.emit, planId);
   const session = withScratch(context.session, claim.scratch);
-  const host = checkHostFor({ context: { ...context, session }, planId, target, report }, claim);
+  const runner = new Runner({ context: { ...context, session }, planId, target, report }, { claim: claim.fd });
   let ending: Pick<UnloggedRun<Result>, "result" | "error">;
   try {
-    ending = { result: await use(host) };
+    ending = { result: await use(runner) };
   } catch (error) {
     if (!(error instanceof MfcError) || error.exitCode !== 1 || context.signal?.aborted) throw error;
     ending = { error };
   } finally {
-    host.worktree.release();
-    await host.worktree.unpin();
+    runner.release();
+    await runner.unpin();
     claim.finish();
   }
   return { ...ending, checks: report.checks, warnings: [...report.warnings] };

@@ -4,6 +4,7 @@ import { analyse } from "../../analysis/analyse.js";
 import type { ViewSpec } from "../../analysis/file-view.js";
 import { importsAmongOverrides } from "../../analysis/import-graph.js";
 import { canImport } from "../../analysis/specifiers.js";
+import { isReadByCompiler } from "../../checks/types/compiler-files.js";
 import type { Snapshot } from "../../git/objects/snapshot.js";
 import { isRegular, MODE } from "../../model/entry.js";
 import { MfcError } from "../../model/errors/errors.js";
@@ -14,7 +15,7 @@ import { pathFault } from "../../plan/path-rules.js";
 import { lstat } from "../../system/files.js";
 import { blobIdIn } from "../repo/blob-patch.js";
 import { readCommitted } from "../repo/commits.js";
-import { isReadByCompiler, preview } from "../repo/compiler-view.js";
+import { preview } from "../repo/compiler-view.js";
 import type { Context } from "../repo/context.js";
 
 /** Loading the compiler costs half a second, which files that import nothing should not pay. */

@@ -1,16 +1,16 @@
 import { once } from "node:events";
 import { required } from "../../base/collections.js";
+import { runPrePush } from "../../checks/git-hooks.js";
 import { isAncestor } from "../../git/refs/refs.js";
 import { MfcError } from "../../model/errors/errors.js";
 import type { Ticket, TicketState } from "../../model/queue.js";
 import { markOvertaken } from "../../store/tickets.js";
 import { bestEffort } from "../../system/plain-files.js";
-import { runPrePush } from "../../checks/git-hooks.js";
 import type { Draft, DraftOn } from "../draft.js";
 import type { Execution } from "../execution/execution.js";
 import { assertCheckoutCanFollow, check, isQuick } from "../prepare.js";
 import { publish, type PlanOutcome } from "../publish.js";
-import type { Base } from "../repo/base.js";
+import { commitPlaceOf, type Base } from "../repo/base.js";
 import { tipOf } from "../repo/commits.js";
 import { batchKeyOf, wasCarried } from "./batch.js";
 import { Place } from "./place.js";
@@ -85,9 +85,9 @@ class QueuedLanding {
   }
 
   private async wait(on: Ticket): Promise<void> {
-    const { context, planId, options, report, worktree } = this.execution;
+    const { context, planId, options, report, runner } = this.execution;
     this.fresh = undefined;
-    if (!options.keep || !this.round?.refusal) worktree.release();
+    if (!options.keep || !this.round?.refusal) runner.release();
     const waitingFor = `plan ${on.planId}`;
     if (this.place.state.waitingFor !== waitingFor && on.planId !== planId) {
       this.place.update({ waitingFor });
@@ -122,14 +122,13 @@ class QueuedLanding {
       if (after) await this.draftOn();
       return this.offer({ on: after?.commit ?? tip, after: after?.planId, refusal: draft, checks: [] });
     }
-    if (!place.state.isQuick) place.expectLongWork();
     const round: Round = {
       ...(await roundOf(execution, draft, this.round)),
       on: after?.commit ?? draft.base.head,
       after: after?.planId,
     };
     const { candidate } = round;
-    if (candidate && (after || !place.state.isQuick)) await execution.worktree.pin(candidate.commit);
+    if (candidate && (after || !place.state.isQuick)) await execution.runner.pin(candidate.commit);
     if (candidate && !after && !round.checked && !round.refusal) {
       await assertCheckoutCanFollow(execution, candidate).catch(
         (thrown: unknown) => (round.refusal = asRefusal(execution, thrown)),
@@ -147,7 +146,7 @@ class QueuedLanding {
 
   private async check(members: Ticket[]): Promise<void> {
     const { execution, place } = this;
-    const { context, options, report } = execution;
+    const { context, report } = execution;
     const round = required(this.round);
     if (this.hasRunChecks) report.queue.checkedAgain.push(this.reason || "the planned files changed");
     [this.members, this.reason, this.hasRunChecks] = [members, "", !place.state.isQuick];
@@ -156,30 +155,20 @@ class QueuedLanding {
     const stop = new AbortController();
     const signal = AbortSignal.any([stop.signal, ...(context.signal ? [context.signal] : [])]);
     const watching = this.watch(signal).finally(() => stop.abort());
-    const stoppable = { ...execution, context: { ...context, signal } };
-    const result = await check(
-      stoppable,
-      required(round.draft).bound,
-      required(round.candidate),
-      members[0]?.base,
-    ).then(
-      (checked) => ({ checked }),
-      (thrown: unknown) => ({ thrown, wasStopped: signal.aborted }),
-    );
-    stop.abort();
+    const how = { since: members[0]?.base, runner: execution.runner.stoppedBy(signal) };
+    const judged = await check(execution, required(round.draft).bound, required(round.candidate), how)
+      .catch((thrown: unknown) => (signal.aborted ? undefined : { failure: asRefusal(execution, thrown) }))
+      .finally(() => stop.abort());
     await watching;
-    if ("checked" in result) {
-      // The next plan starts as soon as the ticket says so, and should find this worktree free.
-      if (options.push === undefined) execution.worktree.release();
-      const carries = place.state.carries;
-      return this.offer({ ...round, checked: result.checked, checks: [...report.checks] }, { carries });
-    }
+    if (judged && !judged.failure)
+      return this.offer(
+        { ...round, checked: judged.checked, checks: [...report.checks] },
+        { carries: place.state.carries },
+      );
     context.signal?.throwIfAborted();
-    if (result.wasStopped) return this.offer(round);
-    const refusal = asRefusal(execution, result.thrown);
+    if (!judged) return this.offer(round);
     if (members.length > 0) return this.splitBatch(round);
-    if (!options.keep) execution.worktree.release();
-    this.offer({ ...round, refusal, checks: [...report.checks] });
+    this.offer({ ...round, refusal: judged.failure, checks: [...report.checks] });
   }
 
   /** Ends when the checks have become pointless, or when `signal` fires. */
@@ -196,7 +185,7 @@ class QueuedLanding {
   /** No plan fails for what a batch did. The rules try smaller batches, until the plan at fault is checked alone. */
   private splitBatch(round: Round): void {
     this.reason = "its batch failed";
-    this.execution.worktree.release();
+    this.execution.runner.release();
     this.offer({ ...round, checked: undefined }, { failedAsBatch: true });
   }
 
@@ -214,7 +203,8 @@ class QueuedLanding {
     if (!checked) return { base: required(round.draft).base };
     const { base } = checked.planned;
     const { push, noVerify } = execution.options;
-    if (push !== undefined && !noVerify) await runPrePush(execution, { ...checked, base }, push);
+    if (push !== undefined && !noVerify)
+      await runPrePush(execution.runner, commitPlaceOf(base), checked, { remote: push, remoteTip: base.remoteTip });
     const published = await publish(execution, checked);
     if (published) {
       for (const ticket of overtaken) bestEffort(() => markOvertaken(ticket));

@@ -1,11 +1,18 @@
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { concurrencyOf } from "../../checks/run-limit.js";
 import { isDetached } from "../../git/refs/target.js";
 import type { Ticket, TicketState } from "../../model/queue.js";
-import { liveTickets, OwnTicket, queueFolder, ticketFiles, withQueueLock } from "../../store/tickets.js";
+import {
+  liveTickets,
+  newTicketState,
+  OwnTicket,
+  queueFolder,
+  ticketFiles,
+  withQueueLock,
+} from "../../store/tickets.js";
 import type { Execution } from "../execution/execution.js";
 import { tipOf } from "../repo/commits.js";
-import { concurrencyOfQueue } from "../repo/context.js";
 import { insidePlan } from "../repo/lock.js";
 import { nextStep, type QueueStep, type QueueView } from "./rules.js";
 
@@ -29,14 +36,7 @@ export class Place {
     const { context, planId, target } = execution;
     const { stateDir, gitDir } = context.repository;
     this.folder = queueFolder(stateDir, isDetached(target) ? path.basename(gitDir) : target.ref);
-    this.current = {
-      planId,
-      branch: target.name,
-      pid: process.pid,
-      since: new Date().toISOString(),
-      stage: "new",
-      ...facts,
-    };
+    this.current = { ...newTicketState(planId, target.name), ...facts };
     this.ticket = OwnTicket.take(this.folder, this.current);
   }
 
@@ -50,22 +50,13 @@ export class Place {
     this.tip = undefined;
   }
 
-  /** For a plan that is about to fill a worktree. */
-  expectLongWork(): void {
-    this.ticket.beatOnThread();
-  }
-
   /** If the step is to start the checks, the ticket says so already. */
   async nextStep(): Promise<QueueStep> {
-    if (this.ticket.isLost) {
-      const lost = this.ticket;
-      this.ticket = OwnTicket.take(this.folder, this.current);
-      lost.leave();
-    }
+    this.ticket = this.ticket.renewed(this.current);
     // Those behind matter only to a plan that is about to start its checks.
     const isReady = this.current.stage === "ready";
     const seen = this.look(isReady);
-    const concurrency = concurrencyOfQueue(this.execution.context.config);
+    const concurrency = concurrencyOf(this.execution.context.config);
     const step = nextStep({ ...seen, tip: await this.readTip(seen.ahead), concurrency });
     const outer = seen.ahead.find(({ planId }) => planId === this.execution.context.env["MFC_PLAN_ID"]);
     if (step.action === "wait" && outer) throw insidePlan(outer.planId);

@@ -1,3 +1,4 @@
+import type { CommitPlace } from "../../checks/git-hooks.js";
 import { isAncestor } from "../../git/refs/refs.js";
 import { readIdleTarget, type Target, type TargetState } from "../../git/refs/target.js";
 import { fetchTip, hasUnpushed } from "../../git/remote.js";
@@ -32,9 +33,10 @@ export interface TakenWork {
   assertStillThere?: () => Promise<void>;
 }
 
-/** The target, with the checkout whose dependencies suit the plan. */
-export function lenderOf(base: Base): TargetState {
-  return base.dependenciesFrom ? { ...base.dependenciesFrom, target: base.target } : base;
+/** Whose hooks run for a commit on `base`, and with whose dependencies. */
+export function commitPlaceOf(base: Base): CommitPlace {
+  const supplied = { ...(base.dependenciesFrom ?? base), target: base.target };
+  return { at: base, supplied, branch: base.committedOn ?? base.target };
 }
 
 export function baseAt(current: TargetState, remoteTip: string | null = null): Base {

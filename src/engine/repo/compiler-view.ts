@@ -1,27 +1,15 @@
-import type { ViewSpec } from "../../analysis/file-view.js";
-import { canImport } from "../../analysis/specifiers.js";
+import { decodeText } from "../../base/text.js";
+import { isReadByCompiler } from "../../checks/types/compiler-files.js";
 import { readPatches } from "../../formats/read-patches.js";
-import type { Checkout } from "../../git/repository.js";
-import { findIgnored } from "../../workspace/supply/dependencies.js";
-import type { Worktree } from "../../workspace/workspace.js";
 import { MfcError } from "../../model/errors/errors.js";
 import { lacksContent, sourcePathOf, vacatedPathOf, type FileChange } from "../../model/plan.js";
-import { decodeText } from "../../base/text.js";
 import type { BlobId } from "../../plan/edit/patches.js";
 import { transform, type Version } from "../../plan/edit/transform.js";
 import { blobIdIn } from "./blob-patch.js";
 import type { Context } from "./context.js";
 
-/** Whether the compiler would look inside such a file. Of any other, it matters only that it exists. */
-export function isReadByCompiler(file: string): boolean {
-  return canImport(file) || file.endsWith(".json");
-}
-
-/** The worktree's files as if they stood in the checkout, among the checkout's dependencies and generated code. */
-export async function viewOfWorktree(worktree: Worktree, checkout: Checkout | null): Promise<ViewSpec> {
-  const borrowed = checkout ? await findIgnored(checkout) : [];
-  return { root: (checkout ?? worktree).root, tree: worktree.root, borrowed, overrides: new Map() };
-}
+// Renamed once the refactors use the new name.
+export { viewOfWorkspace as viewOfWorktree } from "../../checks/types/compiler-files.js";
 
 export interface Preview {
   /** `null` where the plan leaves no file. */

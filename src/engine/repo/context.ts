@@ -99,11 +99,6 @@ export function buildStoreOf({ repository, emit }: Context): BuildStore {
   return new BuildStore(repository.stateDir, (message) => emit({ type: "warning", message }));
 }
 
-/** How many plans of one branch are checked at once. */
-export function concurrencyOfQueue({ queue }: Config): number {
-  return queue?.concurrency ?? Math.max(Math.floor(os.availableParallelism() / 2), 2);
-}
-
 export function mainCheckout({ repository, session }: Context): Checkout | null {
   return allCheckouts(repository, session.settings).find(({ gitDir }) => gitDir === repository.commonDir) ?? null;
 }

@@ -1,25 +1,36 @@
+import { CheckLog } from "../../checks/check-log.js";
+import { treeOfCommit } from "../../checks/job.js";
+import { Runner } from "../../checks/runner.js";
+import { chooseTarget } from "../../git/refs/target.js";
 import type { Checkout } from "../../git/repository.js";
-import { Worktree } from "../../workspace/workspace.js";
+import { STAGED_PREFIX } from "../../model/hooks.js";
 import type { FileChange } from "../../model/plan.js";
+import { newId } from "../../store/ids.js";
 import { runCommand, shellCommand, type CommandOptions, type CommandResult } from "../../system/command.js";
-import { changesBetween } from "./commits.js";
+import type { Workspace } from "../../workspace/workspace.js";
+import { changesBetween, tipOf } from "./commits.js";
 import type { ConfiguredContext } from "./context.js";
-import { treeOf } from "../tree/write-tree.js";
 
-/** Lends a worktree that holds `commit`, for work that belongs to no plan yet. */
+/** Lends a workspace that holds the commit `head`, for work that belongs to no plan yet. */
 export async function withWorktree<T>(
-  context: ConfiguredContext,
-  content: { head: string | null; source: Checkout | null; copiesDependencies: boolean },
-  use: (worktree: Worktree) => Promise<T>,
+  given: ConfiguredContext,
+  { head, source, copiesDependencies }: { head: string | null; source: Checkout | null; copiesDependencies: boolean },
+  use: (workspace: Workspace) => Promise<T>,
 ): Promise<T> {
-  const worktree = new Worktree(context.session, context.config.worktree ?? {}, context.signal);
+  const context = { ...given, emit: (): void => {} };
+  const { repository, session } = context;
+  const [planId, target] = [STAGED_PREFIX + newId(), await chooseTarget(repository, undefined)];
+  const runner = new Runner({ context, planId, target, report: new CheckLog(context.emit, planId) });
   try {
-    await worktree.show({ ...content, tree: await treeOf(context, context.session.objects.at(content.head)) });
-    const result = await use(worktree);
-    worktree.assertIntact();
+    const content = { head, tree: await treeOfCommit(session, head) };
+    const workspace = copiesDependencies
+      ? (await runner.open({ target, head: await tipOf(context, target), checkout: source }, content)).workspace
+      : await runner.setFiles({ checkout: source }, content);
+    const result = await use(workspace);
+    workspace.assertIntact();
     return result;
   } finally {
-    worktree.release();
+    runner.release();
   }
 }
 
@@ -36,16 +47,16 @@ export function runOnCommit(
   return withWorktree(
     context,
     { head: commit, source: context.repository.checkout, copiesDependencies: true },
-    async (worktree) => {
+    async (workspace) => {
       const place = {
-        cwd: worktree.root,
-        env: worktree.equipment.env,
-        lock: worktree.lock,
+        cwd: workspace.root,
+        env: workspace.supply.env,
+        lock: workspace.lock,
         signal: context.signal,
       };
       const result = await runCommand(shellCommand(command), { ...options, ...place, keepsStdout: true });
       const isWanted = captures && result.exitCode === 0;
-      return { ...result, changes: isWanted ? await changesBetween(context, commit, await worktree.capture()) : [] };
+      return { ...result, changes: isWanted ? await changesBetween(context, commit, await workspace.capture()) : [] };
     },
   );
 }

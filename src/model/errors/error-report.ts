@@ -21,5 +21,7 @@ export const errorReportSchema = z.object({
   message: z.string(),
   hint: z.string().optional(),
   problems: z.array(problemSchema).optional(),
+  /** The check that failed also fails on the target, without the change. */
+  failsOnTarget: z.boolean().optional(),
 });
 export type ErrorReport = z.infer<typeof errorReportSchema>;

@@ -10,12 +10,18 @@ export class MfcError extends Error {
   readonly code: ErrorCode;
   readonly hint: string | undefined;
   readonly problems: Problem[];
+  readonly failsOnTarget: boolean | undefined;
 
-  constructor(code: ErrorCode, message: string, more: { hint?: string; problems?: Problem[]; cause?: unknown } = {}) {
+  constructor(
+    code: ErrorCode,
+    message: string,
+    more: Omit<ErrorReport, "code" | "message"> & { cause?: unknown } = {},
+  ) {
     super(message, { cause: more.cause });
     this.code = code;
     this.hint = more.hint;
     this.problems = more.problems ?? [];
+    this.failsOnTarget = more.failsOnTarget;
   }
 
   get exitCode(): number {
@@ -28,6 +34,7 @@ export class MfcError extends Error {
       message: this.message,
       ...(this.hint !== undefined && { hint: this.hint }),
       ...(this.problems.length > 0 && { problems: this.problems }),
+      ...(this.failsOnTarget && { failsOnTarget: true }),
     };
   }
 }

@@ -1,15 +1,14 @@
 import { listSome } from "../../base/collections.js";
 import { isWithin } from "../../base/paths.js";
-import type { CheckTarget } from "../../checks/check-target.js";
-import { hasJustPassed } from "../../checks/verdicts.js";
-import type { CheckHost } from "../../checks/runner.js";
+import type { Job } from "../../checks/job.js";
+import { fix, judge } from "../../checks/run-checks.js";
 import { isUsualHint } from "../../checks/run-command.js";
-import { hasChecks, runChecks, runFixers, selectChecks } from "../../checks/run-checks.js";
+import type { Runner } from "../../checks/runner.js";
 import { checkUnlogged } from "../../engine/execution/unlogged.js";
 import { configure, type Context } from "../../engine/repo/context.js";
 import { restage } from "../../git/checkout/restage.js";
 import { stagedTree } from "../../git/checkout/staged-tree.js";
-import { createCommit } from "../../git/objects/commit.js";
+import { throwawayCommit } from "../../git/objects/commit.js";
 import { compareTrees, diffstat } from "../../git/objects/diff.js";
 import { resolveCommit } from "../../git/refs/refs.js";
 import { chooseTarget } from "../../git/refs/target.js";
@@ -49,49 +48,40 @@ export async function checkStaged(bare: Context, indexFile: string | undefined):
   if (isNested(bare)) return { status: "skipped", checks: [], warnings: [] };
   const context = await configure(bare);
   const target = await chooseTarget(context.repository, undefined);
-  const { result, error, checks, warnings } = await checkUnlogged(context, target, (host) =>
-    checkIndex(host, checkout, indexFile),
+  const { result, error, checks, warnings } = await checkUnlogged(context, target, (runner) =>
+    checkIndex(runner, checkout, indexFile),
   );
   return { status: result ?? "failed", ...(error && { error: forCommitter(error) }), checks, warnings };
 }
 
 async function checkIndex(
-  host: CheckHost,
+  runner: Runner,
   checkout: Checkout,
   indexFile: string | undefined,
 ): Promise<"passed" | "skipped"> {
-  const { repository, session } = host.context;
+  const { repository, session } = runner.context;
   const [head, tree] = await Promise.all([
     resolveCommit(checkout.git, "HEAD"),
     stagedTree(session, checkout, indexFile),
   ]);
-  const at = { target: host.target, head, checkout };
-  const subjectFor = async (one: string): Promise<CheckTarget> => {
-    return { at, before: session.objects.at(head), tree: one, stats: await diffstat(repository, head, one) };
-  };
-  const wanted = { project: true, own: [] };
-  const staged = await subjectFor(tree);
-  const all = await selectChecks({ context: host.context }, staged, wanted, "both");
-  if (!hasChecks(all) || hasJustPassed(host.context, staged, all)) {
-    await selectChecks(host, staged, wanted, "both");
-    return "skipped";
-  }
-
-  const fixed = await runFixers(host, staged, await selectChecks(host, staged, wanted, "fixing"), head);
-  const subject = fixed === tree ? staged : await subjectFor(fixed);
-  const selected = await selectChecks(host, subject, wanted, "judging");
-  const commit = await createCommit(checkout.git, {
-    tree: fixed,
-    parent: head,
-    message: "Staged changes\n",
-    sign: false,
+  const jobFor = async (one: string): Promise<Job> => ({
+    at: { target: runner.target, head, checkout },
+    base: head,
+    tree: one,
+    stats: await diffstat(repository, head, one),
+    wanted: { project: true, own: [] },
   });
-  if (hasChecks(selected)) await runChecks(host, subject, selected, commit);
-  if (fixed === tree) return "passed";
+  const staged = await jobFor(tree);
+  const fixed = await fix(runner, staged, head);
+  if (fixed.failure) throw fixed.failure;
+  const commit = await throwawayCommit(checkout.git, fixed.tree, head);
+  const { failure } = await judge(runner, fixed.tree === tree ? staged : await jobFor(fixed.tree), commit);
+  if (failure) throw failure;
+  if (fixed.tree === tree) return runner.report.checks.some(({ status }) => status === "passed") ? "passed" : "skipped";
 
-  const left = await restage(session, checkout, indexFile, (await compareTrees(repository, tree, fixed)).changes);
+  const left = await restage(session, checkout, indexFile, (await compareTrees(repository, tree, fixed.tree)).changes);
   if (left.length > 0)
-    host.report.warn(
+    runner.report.warn(
       `The commit has a fix for ${listSome(left)} that would disturb what is not staged, so your copy lacks it.`,
     );
   return "passed";

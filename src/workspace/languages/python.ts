@@ -1,117 +1,186 @@
+// pip, uv and Poetry.
 import fs from "node:fs";
 import path from "node:path";
-import { unique } from "../../base/collections.js";
+import { membersOf } from "../../base/json-object.js";
+import { isWithin, joinPath, splitPath } from "../../base/paths.js";
 import { listIfReadable } from "../../system/copy-tree.js";
-import { removeTree, writeNew } from "../../system/plain-files.js";
-import { readIfReadable } from "../../system/project-files.js";
+import { sha256 } from "../../system/plain-files.js";
+import { runProcess } from "../../system/process.js";
 import type { Redirects } from "../../system/redirects.js";
-import { isVirtualEnvironment } from "../supply/dependencies.js";
+import type { Language, Suggestion, SuppliedFolder } from "./language.js";
+import { has, pathsIn, textOf, tomlValue } from "./project-files.js";
+import { startUpSettings } from "./python-start-up.js";
 
-/** The real paths of the virtual environments that commands would use without naming them. */
-export function activeEnvironments({ VIRTUAL_ENV, UV_PROJECT_ENVIRONMENT, PATH = "" }: NodeJS.ProcessEnv): string[] {
-  const programs = PATH.split(path.delimiter).find((folder) => fs.existsSync(path.join(folder, "python3")));
-  const folders = [VIRTUAL_ENV, UV_PROJECT_ENVIRONMENT, programs && path.dirname(programs)];
-  return unique(
-    folders.flatMap((one) => (one && path.isAbsolute(one) && isVirtualEnvironment(one) ? fs.realpathSync(one) : [])),
-  );
+/** The tools under `[tool]` in pyproject.toml that install or build. The others, such as linters, need no set-up. */
+const INSTALLING_TOOL = /^(uv|poetry|pdm|hatch|setuptools|flit|maturin|pixi|rye|scikit|meson)/;
+
+export const python: Language = {
+  manifests:
+    /(?:^|\/)([^/]*(requirements|constraints)[^/]*\.(txt|in)|requirements\/.+\.(txt|in)|(pyproject|uv|poetry)\.toml|setup\.(py|cfg)|(poetry|pdm|uv|Pipfile)\.lock|Pipfile|\.python-version)$/,
+  lockfiles: /(?:^|\/)(poetry|pdm|uv|Pipfile)\.lock$/,
+  essence: (name, text) => (name === "pyproject.toml" ? essenceOfProject(text) : undefined),
+  plainInstall: /^((poetry|pdm|uv)( (install|sync))?( -\S+)*|.*\bpip3? install( -[er] \S+| -\S+)+)$/,
+  isInstalled: (root, file) => isVirtualEnvironment(path.join(root, file)),
+  installedIfIgnored: /(?:^|\/)([^/]+\.egg-info|build\/__editable__\.[^/]+)$/,
+  packageFolder: "site-packages",
+  unmet: { "requirements.txt": unmetInRequirements, "uv.lock": unmetInLock, "poetry.lock": unmetInLock },
+  installedElsewhere,
+  rewriteCopy: ({ text }, redirects) => runnableScript(text, redirects),
+  settings: (folder) => ({
+    ...(folder.hasFileEndingIn(".py") && startUpSettings(folder)),
+    // Poetry would otherwise make an empty environment, named after the folder's path.
+    ...(poetryProjects(folder).length > 0 && { POETRY_VIRTUALENVS_IN_PROJECT: "true" }),
+  }),
+  warnings: ({ root, copies }) => copies.filter(isVirtualEnvironment).flatMap((one) => installedAsCopies(one, root)),
+  suggest,
+};
+
+function isVirtualEnvironment(folder: string): boolean {
+  return has(folder, "pyvenv.cfg");
 }
 
-/**
- * Warns of each package in a copied environment that was installed from the project's own folder, and not as editable.
- * It is a snapshot of older code. The copy names `root` where the original names the checkout.
- */
-export function snapshotWarnings(environment: string, root: string): string[] {
-  const inside = (folder: string): string[] => listIfReadable(folder).map((name) => path.join(folder, name));
-  const records = inside(`${environment}/lib`).flatMap((version) => inside(`${version}/site-packages`));
-  return records.flatMap((record) => {
-    const origin = (record.endsWith(".dist-info") && readIfReadable(`${record}/direct_url.json`)) || "";
-    const isSnapshot =
+function essenceOfProject(text: string): string | undefined {
+  const project = tomlValue(text);
+  const tools = Object.entries(membersOf(membersOf(project)["tool"])).filter(([name]) => INSTALLING_TOOL.test(name));
+  return project ? JSON.stringify({ ...project, tool: tools }) : undefined;
+}
+
+function usesPoetry(folder: string): boolean {
+  return has(folder, "poetry.lock") || tomlValue(textOf(folder, "pyproject.toml"), "tool", "poetry") !== undefined;
+}
+
+function poetryProjects({ root, manifests }: Pick<SuppliedFolder, "root" | "manifests">): string[] {
+  const folders = manifests.map(splitPath).flatMap(([folder, name]) => (name === "pyproject.toml" ? folder : []));
+  return folders.filter((folder) => usesPoetry(path.join(root, folder)));
+}
+
+/** The environments that commands would use without naming them. They are copied, so that no install changes them. */
+async function installedElsewhere(folder: Omit<SuppliedFolder, "copies" | "redirects">): Promise<Map<string, string>> {
+  const { root, own, source, env } = folder;
+  const found = new Map<string, string>();
+  if (!folder.hasFileEndingIn(".py")) return found;
+  const programs = env["PATH"]?.split(path.delimiter).find((one) => has(one, "python3"));
+  for (const one of [env["VIRTUAL_ENV"], env["UV_PROJECT_ENVIRONMENT"], programs && path.dirname(programs)]) {
+    if (!one || !path.isAbsolute(one) || !isVirtualEnvironment(one)) continue;
+    const real = fs.realpathSync(one);
+    const isInCheckout = source !== null && isWithin(real, source.root);
+    const place = isInCheckout ? path.relative(source.root, real) : `${own}/env-${sha256(real).slice(0, 8)}`;
+    found.set(path.relative(root, path.resolve(root, place)), real);
+  }
+  if (!source || env["VIRTUAL_ENV"]) return found;
+  for (const project of poetryProjects(folder)) {
+    const cwd = path.join(source.root, project);
+    if (!has(cwd, "poetry.lock") || has(cwd, ".venv")) continue;
+    const { stdout } = await runProcess("/bin/sh", ["-c", "poetry env info --path"], { cwd, env });
+    const environment = stdout.toString().trim();
+    if (path.isAbsolute(environment) && isVirtualEnvironment(environment))
+      found.set(joinPath(project, ".venv"), fs.realpathSync(environment));
+  }
+  return found;
+}
+
+/** A `#!` line cannot hold a path with a space, so such a script starts through the shell, as pip has it. */
+function runnableScript(text: string, redirects: Redirects): string | undefined {
+  if (!/^#!\S+\/python[\d.]*\n/.test(text)) return undefined;
+  return redirects.apply(text).replace(/^#!(.* .*)\n/, `#!/bin/sh\n'''exec' "$1" "$0" "$@"\n' '''\n`);
+}
+
+function packagesIn(environment: string): string[] {
+  return pathsIn(`${environment}/lib`).flatMap((version) => pathsIn(`${version}/site-packages`));
+}
+
+/** Warns of each package that was installed from the project's own folder, and not as editable. It is older code. */
+function installedAsCopies(environment: string, root: string): string[] {
+  return packagesIn(environment).flatMap((record) => {
+    const origin = record.endsWith(".dist-info") ? textOf(record, "direct_url.json") : "";
+    const isCopy =
       origin.includes(`"file://${root}`) && origin.includes('"dir_info"') && !/"editable": *true/.test(origin);
     const name = path.basename(record).split("-")[0];
-    return isSnapshot
+    return isCopy
       ? `${name} is installed as a copy of your checkout, so checks may import that in place of the change. Install it with \`pip install -e\`.`
       : [];
   });
 }
 
-/**
- * Makes Python load a module at its start, which is written to `folder`. It is for the interpreters that are not
- * copied, such as conda's, whose editable installs name the checkout. `own` holds the environments that may be changed.
- */
-export function pythonSettings(
-  { PYTHONPATH }: NodeJS.ProcessEnv,
-  { root, folder, own }: { root: string; folder: string; own: string },
-  { pairs }: Redirects,
-): NodeJS.ProcessEnv {
-  // Such a default would be lost. It puts the worktree's own code first anyway.
-  if (!PYTHONPATH && /\bPYTHONPATH\s*\?=/.test(readIfReadable(path.join(root, "Makefile")) ?? "")) return {};
-  removeTree(folder);
-  const facts = `PAIRS = ${JSON.stringify(pairs)}\nOWN = ${JSON.stringify(`${own}/`)}`;
-  writeNew(path.join(folder, "sitecustomize.py"), `# coding: utf-8\n${facts}\n${START_UP}`);
-  return { PYTHONPATH: [folder, ...(PYTHONPATH ? [PYTHONPATH] : [])].join(path.delimiter) };
+function unmetInRequirements(root: string, folder: string, text: string): string[] {
+  const installed = pythonPackages(path.join(root, folder));
+  // A line with a `;` holds only for some systems.
+  const lines = [
+    ...text.matchAll(
+      /^([a-z\d][\w.-]*)(?:\[.*\])?(?: *== *([\w.]+)(?![\w.*]))?(?: *[<>=!~][^;\n]*|[ \t\\\r]*(?:#.*)?)$/gim,
+    ),
+  ];
+  return lines.flatMap(([, name = "", version]) => {
+    const found = installed?.get(pythonName(name));
+    const isMet = !installed || (found !== undefined && (version === undefined || release(found) === release(version)));
+    return isMet ? [] : [name, version].join(" ").trim();
+  });
 }
 
-const START_UP = `
-import os, sys
+/** Such a lockfile also lists packages for other systems and extras, so only another version is a sign. */
+function unmetInLock(root: string, folder: string, text: string): string[] {
+  const installed = pythonPackages(path.join(root, folder));
+  const entries = /^\[\[package\]\]\s+name = "(.+)"\s+version = "(.+)"/gm;
+  const locked = [...text.matchAll(entries)].map(([, name = "", version = ""]) => [pythonName(name), version] as const);
+  return locked.flatMap(([name, version]) => {
+    const found = installed?.get(name);
+    const isMet = found === undefined || locked.some((one) => one[0] === name && release(one[1]) === release(found));
+    return isMet ? [] : `${name} ${version}`;
+  });
+}
 
-HERE = os.path.dirname(os.path.abspath(__file__))
-LIBRARY = os.path.dirname(os.path.dirname(os.path.realpath(os.__file__)))
+/** The versions in the virtual environments in `folder`, by name; `undefined` if there is no such environment. */
+function pythonPackages(folder: string): Map<string, string> | undefined {
+  const environments = pathsIn(folder).filter(isVirtualEnvironment);
+  const names = environments.flatMap(packagesIn).map((one) => path.basename(one));
+  const found = names
+    .map((one) => /^(.+?)-([^-]+?)(?:-py.*)?\.(?:dist|egg)-info$/.exec(one))
+    .filter((one) => one !== null);
+  return environments.length > 0
+    ? new Map(found.map(([, name = "", version = ""]) => [pythonName(name), version]))
+    : undefined;
+}
 
+function pythonName(name: string): string {
+  return name.toLowerCase().replace(/[-_.]+/g, "-");
+}
 
-def moved(place):
-    if not os.path.isabs(place):
-        return place
-    real = os.path.realpath(place)
-    if real.startswith(LIBRARY + "/") or "/site-packages/" in real + "/":
-        return place
-    for old, new in PAIRS:
-        if (real + "/").startswith(old + "/"):
-            return place if old == new else new + real[len(old):]
-    return place
+/** To Python, 1.0 and 1.0.0+cpu are the same release. */
+function release(version: string): string {
+  return version.replace(/(\.0)*(\+.*)?$/, "");
+}
 
+function suggest(root: string): Suggestion | undefined {
+  const names = listIfReadable(root).toSorted();
+  const manifests = names.filter((name) =>
+    /^(pyproject\.toml|setup\.(py|cfg)|(pytest|tox)\.ini|requirements.*\.txt)$/.test(name),
+  );
+  if (manifests.length === 0) return undefined;
+  const venv = names.find((name) => /^[\w.-]+$/.test(name) && isVirtualEnvironment(path.join(root, name)));
+  const hasProgram = (program: string): boolean => venv !== undefined && has(root, venv, "bin", program);
+  const manager = names.includes("uv.lock") ? "uv" : usesPoetry(root) ? "poetry" : undefined;
+  const program = manager ? `${manager} run python` : venv === undefined ? "python3" : `${venv}/bin/python`;
+  const tests = names.find((name) => /^tests?$/.test(name));
+  const mentionsPytest = manifests.some((name) => (name + textOf(root, name)).includes("pytest"));
+  const hasUnitTests =
+    tests !== undefined &&
+    listIfReadable(path.join(root, tests)).some(
+      (name) => /^test.*\.py$/.test(name) && textOf(root, `${tests}/${name}`).includes("unittest"),
+    );
+  const runner = mentionsPytest || hasProgram("pytest") || !hasUnitTests ? "pytest" : `unittest discover -s ${tests}`;
+  const hasTests =
+    mentionsPytest ||
+    hasProgram("pytest") ||
+    (tests !== undefined && listIfReadable(path.join(root, tests)).some((name) => name.endsWith(".py")));
 
-def guard_users_environment():
-    settings = os.path.join(sys.prefix, "pyvenv.cfg")
-    is_new = os.path.exists(settings) and os.path.getmtime(settings) >= os.path.getmtime(__file__)
-    options = [word.split("=")[0] if word[:2] == "--" else word[:2] for word in sys.argv]
-    is_editable = "-e" in options or "--editable" in options
-    goes_elsewhere = set(options) & {"-t", "--target", "--prefix", "--root", "--dry-run"}
-    if is_editable and not (is_new or goes_elsewhere or os.path.realpath(sys.prefix).startswith(OWN)):
-        sys.exit("mfc: this editable install would point your own Python, %s, at mfc's worktree. "
-                 "Leave it out, or use a virtual environment that is active or in the checkout." % sys.prefix)
-
-
-class Finder:
-    @staticmethod
-    def find_spec(name, path=None, target=None):
-        if name == "pip._internal.commands.install":
-            guard_users_environment()
-        for finder in sys.meta_path[sys.meta_path.index(Finder) + 1:]:
-            spec = finder.find_spec(name, path, target) if hasattr(finder, "find_spec") else None
-            if spec is None:
-                continue
-            if spec.has_location and moved(spec.origin) != spec.origin:
-                if not os.path.exists(moved(spec.origin)):
-                    raise ModuleNotFoundError("No module named %r" % name, name=name)
-                from importlib.util import spec_from_file_location
-                return spec_from_file_location(name, moved(spec.origin))
-            folders = list(spec.submodule_search_locations or [])
-            if folders != list(map(moved, folders)):
-                spec.submodule_search_locations = list(map(moved, folders))
-            return spec
-
-
-sys.path[:] = [moved(place) for place in sys.path if place != HERE]
-if sys.version_info[0] > 2:
-    sys.meta_path.insert(0, Finder)
-
-# This module hides any other of its name.
-this = sys.modules.pop("sitecustomize")
-try:
-    import sitecustomize
-except ImportError as error:
-    sys.modules["sitecustomize"] = this
-    if getattr(error, "name", "sitecustomize") != "sitecustomize":
-        raise
-Finder.module = this
-`;
+  const isPackage = names.includes("setup.py") || /^\[build-system\]/m.test(textOf(root, "pyproject.toml"));
+  const wanted = [
+    ...(names.includes("requirements.txt") ? ["-r requirements.txt"] : []),
+    ...(isPackage ? ["-e ."] : []),
+  ];
+  const withPip = hasProgram("pip") && wanted.length > 0 ? `${program} -m pip install ${wanted.join(" ")}` : undefined;
+  return {
+    checks: hasTests ? [{ name: "test", run: `${program} -m ${runner}` }] : [],
+    setup: manager ? { uv: "uv sync --inexact", poetry: "poetry install" }[manager] : withPip,
+  };
+}

@@ -1,23 +1,17 @@
-import fs from "node:fs";
 import path from "node:path";
-import { ancestorsOf, isWithin, outermost, splitPath } from "../../base/paths.js";
+import { ancestorsOf, isWithin, outermost } from "../../base/paths.js";
+import { ignoredAmong } from "../../git/checkout/path-status.js";
+import type { Git } from "../../git/exec/git.js";
+import { MANAGER_FILES } from "../../git/hooks.js";
+import type { Checkout } from "../../git/repository.js";
+import type { WorktreeConfig } from "../../model/config.js";
 import { listIfReadable, lstatIfReadable } from "../../system/copy-tree.js";
 import { partsOf } from "../../system/mirror.js";
 import { sha256 } from "../../system/plain-files.js";
-import { ignoredAmong } from "../../git/checkout/path-status.js";
-import type { Git } from "../../git/exec/git.js";
-import type { Checkout } from "../../git/repository.js";
+import { LANGUAGES } from "../languages/languages.js";
 
-const NODE_MODULES = "node_modules";
-const INSTALLERS_MARKS = [".bin", ".package-lock.json", ".modules.yaml", ".yarn-integrity", ".yarn-state.yml"];
-
-/**
- * What Yarn's Plug'n'Play and Python's editable installs leave in a project. Some projects commit these, so they are
- * dependencies only where git ignores them.
- */
-const INSTALLED_IF_IGNORED =
-  /(?:^|\/)(\.pnp\.(c?js|loader\.mjs|data\.json)|\.yarn\/(cache|unplugged|releases|plugins|install-state\.gz)|[^/]+\.egg-info|build\/__editable__\.[^/]+)$/;
-const MAY_HOLD_SUCH = /(?:^|\/)(\.yarn|build)$/;
+/** Untracked folders in which only some entries are dependencies. */
+const MIXED_FOLDER = /(?:^|\/)(\.yarn|build)$/;
 
 function fromTop(glob: string): string {
   return glob.replace(/^\.?\//, "").replace(/\/+$/, "");
@@ -28,15 +22,13 @@ export function anchored(glob: string): string {
   return `/${fromTop(glob)}`;
 }
 
-/** The `node_modules` that is or holds `file`, if it is a package manager's and not, say, a test's fixture. */
-export function installedFolderOf(root: string, file: string): string | undefined {
-  const isInstalled = (folder: string): boolean =>
-    folder === NODE_MODULES || INSTALLERS_MARKS.some((mark) => fs.existsSync(path.join(root, folder, mark)));
-  return [...ancestorsOf(file), file].find((step) => splitPath(step)[1] === NODE_MODULES && isInstalled(step));
+function isInstalled(root: string, file: string): boolean {
+  return LANGUAGES.some((language) => language.isInstalled?.(root, file));
 }
 
-export function isVirtualEnvironment(folder: string): boolean {
-  return fs.existsSync(path.join(folder, "pyvenv.cfg"));
+/** The folder of dependencies that is or holds `file`, if a package manager made it. */
+export function installedFolderOf(root: string, file: string): string | undefined {
+  return [...ancestorsOf(file), file].find((step) => isInstalled(root, step));
 }
 
 /** The untracked files and folders, ignored or not. A folder stands for all that is in it. */
@@ -75,20 +67,32 @@ export async function findDependencies(
     listIfReadable(path.join(root, folder)).map((name) => `${folder}/${name}`);
   const perhaps = all
     .flatMap((file) =>
-      MAY_HOLD_SUCH.test(file) && lstatIfReadable(path.join(root, file))?.isDirectory() ? inner(file) : file,
+      MIXED_FOLDER.test(file) && lstatIfReadable(path.join(root, file))?.isDirectory() ? inner(file) : file,
     )
-    .filter((file) => INSTALLED_IF_IGNORED.test(file));
-  const modules = all.filter((file) => splitPath(file)[1] === NODE_MODULES);
-  // A fixture that has not landed must not be lent, or a check would pass that fails on the commit alone.
-  perhaps.push(...modules.filter((file) => !installedFolderOf(root, file)));
+    .filter((file) => LANGUAGES.some(({ installedIfIgnored }) => installedIfIgnored?.test(file)))
+    .filter((file) => !isInstalled(root, file));
   const ignored = await ignoredAmong(checkout, perhaps);
   return outermost([
-    ...modules.filter((file) => installedFolderOf(root, file)),
-    ...all.filter((file) => isVirtualEnvironment(path.join(root, file))),
+    ...all.filter((file) => isInstalled(root, file)),
     ...perhaps.filter((file) => ignored.has(file)),
     ...named.filter((file) => isUntracked(file) && lstatIfReadable(path.join(root, file))),
     ...wanted,
   ]);
+}
+
+/** Untracked paths of a checkout that a folder gets copies of. */
+export interface Originals {
+  checkout: Checkout;
+  paths: string[];
+}
+
+/** What a checkout has for checks and hooks, and all of its `untracked` paths. */
+export async function findOriginals(
+  checkout: Checkout,
+  { copy = [] }: WorktreeConfig,
+): Promise<Originals & { untracked: string[] }> {
+  const listing = listUntracked(checkout.git);
+  return { checkout, paths: await findDependencies(checkout, copy, MANAGER_FILES, listing), untracked: await listing };
 }
 
 /** Changes when the user installs into `paths`, but not when tests fill their caches there. */
@@ -103,7 +107,10 @@ export function installStamp(root: string, paths: string[]): string {
 
 /** What the checkout has that no commit will: its ignored files and folders, and its dependencies. */
 export async function findIgnored(checkout: Checkout): Promise<string[]> {
-  const rules = ["--exclude-standard", `--exclude=${NODE_MODULES}`];
+  const rules = [
+    "--exclude-standard",
+    ...LANGUAGES.flatMap(({ packageFolder: name }) => (name ? `--exclude=${name}` : [])),
+  ];
   const listed = await checkout.git.fields(["ls-files", "-z", "--others", "--ignored", "--directory", ...rules]);
   return listed.map((file) => file.replace(/\/$/, ""));
 }

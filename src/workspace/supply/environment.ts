@@ -1,16 +1,14 @@
 import fs from "node:fs";
 import path from "node:path";
-import { isWithin } from "../../base/paths.js";
-import { lstatIfReadable } from "../../system/copy-tree.js";
-import { readIfReadable } from "../../system/project-files.js";
-import type { Mention, Redirects } from "../../system/redirects.js";
 import { commandEnvironment } from "../../git/exec/environment.js";
 import type { Git } from "../../git/exec/git.js";
+import { lstatIfReadable } from "../../system/copy-tree.js";
+import type { Mention, Redirects } from "../../system/redirects.js";
 import { isTracked } from "./dependencies.js";
 
 /** Where code is looked for. These always lead into the worktree, even to a folder that a check has yet to build. */
 const SEARCHED =
-  /^(PYTHON|MYPY|NODE_|CLASS|C|\w+_INCLUDE_|(DY)?LD_LIBRARY_|LIBRARY_|PKG_CONFIG_)?PATH$|^(RUBY|PERL5)LIB$|^CARGO_(BUILD_)?TARGET_DIR$/;
+  /^(PYTHON|MYPY|NODE_|CLASS|C|\w+_INCLUDE_|(DY)?LD_LIBRARY_|LIBRARY_|PKG_CONFIG_)?PATH$|^(RUBY|PERL5)LIB$|^CARGO_\w+_DIR$/;
 /** The user's own places, even in a checkout of their home folder. */
 const PERSONAL = /^(HOME|XDG_\w+|GIT_\w+)$/;
 
@@ -53,14 +51,4 @@ export async function redirectEnvironment(git: Git, redirects: Redirects): Promi
         : redirects.apply(value, ({ original }) => SEARCHED.test(name) || !untracked.has(original));
   }
   return { env, warnings };
-}
-
-/** Cargo takes two copies of a project for one, so in a folder that they share, each would run the other's code. */
-export function sharesCargoOutput(env: NodeJS.ProcessEnv, root: string): boolean {
-  const named = env["CARGO_TARGET_DIR"] ?? env["CARGO_BUILD_TARGET_DIR"];
-  if (named !== undefined) return !isWithin(path.resolve(root, named), root);
-  const home = env["CARGO_HOME"] ?? `${env["HOME"]}/.cargo`;
-  const settings = [`${home}/config.toml`, `${home}/config`].map((file) => readIfReadable(file) ?? "").join("\n");
-  const own = readIfReadable(`${root}/.cargo/config.toml`) ?? "";
-  return /^\s*(build\.)?target-dir\b/m.test(settings) || /^\s*(build\.)?target-dir\s*=\s*["']\//m.test(own);
 }

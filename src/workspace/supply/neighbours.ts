@@ -2,11 +2,11 @@
 import fs from "node:fs";
 import path from "node:path";
 import { isWithin } from "../../base/paths.js";
-import { listIfReadable, lstatIfReadable, readLinkIfReadable } from "../../system/copy-tree.js";
+import { lstatIfReadable, readLinkIfReadable } from "../../system/copy-tree.js";
 import { readIfReadable } from "../../system/project-files.js";
 import { OWN_FOLDER } from "../location.js";
-import { essenceOf, isLockfile } from "./manifests.js";
-import type { Survey } from "./survey.js";
+import { essenceOf, isLockfile, isManifest } from "./manifests.js";
+import type { TrackedFiles } from "./tracked-files.js";
 
 const WAY_UP = /(?<![\w./-])(?:\.\/)?\.\.\/[^\s"'`,;)]+/g;
 const WAY_UP_IN_JSON = /(?<="(?:\w+:)?)\.\.\/[^\s"]+(?=")/g;
@@ -21,7 +21,7 @@ export interface Neighbours {
 /** What the manifests and links in `root` reach outside it. Each is looked for beside `checkouts`, the main one last. */
 export function findNeighbours(
   root: string,
-  { manifests, links }: Pick<Survey, "manifests" | "links">,
+  { manifests, links }: Pick<TrackedFiles, "manifests" | "links">,
   checkouts: string[],
 ): Neighbours {
   const found: Neighbours = { depth: 1, links: new Map() };
@@ -47,9 +47,13 @@ export function findNeighbours(
     const target = readLinkIfReadable(`${root}/${link}`);
     if (target && !path.isAbsolute(target)) reach(link, target);
   }
-  const pending = new Set(manifests.filter((file) => !isLockfile(file)));
+  const pending = new Set(
+    manifests.filter((file) => isManifest(file) && !isLockfile(file) && !file.includes("patches/")),
+  );
   for (const manifest of pending) {
-    const file = manifest.startsWith("../") ? besideCheckout(manifest) : path.join(root, manifest);
+    // One that git ignores, such as go.work, has yet to be copied.
+    const isHere = !manifest.startsWith("../") && fs.existsSync(path.join(root, manifest));
+    const file = isHere ? path.join(root, manifest) : besideCheckout(manifest);
     // Not what a script names: a check that writes there would write into the user's folder.
     const pattern = manifest.endsWith(".json") ? WAY_UP_IN_JSON : WAY_UP;
     for (const [way] of essenceOf(manifest, readIfReadable(file ?? "") ?? "").matchAll(pattern)) {
@@ -60,14 +64,8 @@ export function findNeighbours(
   return found;
 }
 
-/** Makes the links. The `depth` folders above `root` are mfc's own, and any other link in them goes. */
-export function linkNeighbours(root: string, depth: number, links: Neighbours["links"]): void {
-  for (let ups = 1; ups <= depth; ups += 1) {
-    const folder = path.join(root, "../".repeat(ups));
-    for (const file of listIfReadable(folder).map((name) => path.join(folder, name))) {
-      if (lstatIfReadable(file)?.isSymbolicLink()) fs.unlinkSync(file);
-    }
-  }
+/** Makes the links, in folders that are mfc's own and hold nothing else. */
+export function linkNeighbours(root: string, { links }: Neighbours): void {
   for (const [place, real] of links) {
     if (isWithin(root, path.join(root, place)) || place === `../${OWN_FOLDER}`) continue;
     fs.rmSync(path.join(root, place), { recursive: true, force: true });

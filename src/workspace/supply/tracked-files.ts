@@ -1,37 +1,33 @@
 import path from "node:path";
+import type { Git } from "../../git/exec/git.js";
 import { MODE } from "../../model/entry.js";
 import { sha256 } from "../../system/plain-files.js";
 import { readIfReadable } from "../../system/project-files.js";
-import type { Git } from "../../git/exec/git.js";
-import { essenceOf, hasInstallScripts, isLockfile, isManifest } from "./manifests.js";
+import { LANGUAGES } from "../languages/languages.js";
+import { essenceOf, isLockfile, isManifest } from "./manifests.js";
 
 /** What the tracked files say about the surroundings that their commands need. */
-export interface Survey {
+export interface TrackedFiles {
   manifests: string[];
   /** The same for trees that need the same dependencies. */
   manifestsKey: string;
-  /** Whether an install may generate code from the sources, as a postinstall script or Prisma does. */
+  /** Whether an install may generate code from the sources, as a postinstall script does. */
   generates: boolean;
   links: string[];
-  hasPython: boolean;
+  hasFileEndingIn: (ending: string) => boolean;
 }
 
-export async function surveyFiles(git: Git, root: string): Promise<Survey> {
+export async function readTrackedFiles(git: Git, root: string, setup: string | undefined): Promise<TrackedFiles> {
   const listed = await git.text(["ls-files", "-z", "--stage"]);
   const [manifests, essences, links]: [string[], string[], string[]] = [[], [], []];
   for (const [, mode, id = "", file = ""] of listed.matchAll(/(\d+) (\w+) \d\t([^\0]+)\0/g)) {
     if (mode === MODE.link) links.push(file);
-    else if (isManifest(file)) {
+    else if (isManifest(file, setup)) {
       manifests.push(file);
       essences.push(file, isLockfile(file) ? id : essenceOf(file, readIfReadable(path.join(root, file)) ?? id));
     }
   }
-  const generates = essences.some(hasInstallScripts) || listed.includes(".prisma\0");
-  return {
-    generates,
-    manifests,
-    manifestsKey: sha256(essences.join("\0")),
-    links,
-    hasPython: listed.includes(".py\0"),
-  };
+  const hasFileEndingIn = (ending: string): boolean => listed.includes(`${ending}\0`);
+  const generates = LANGUAGES.some((language) => language.generates?.(essences, hasFileEndingIn));
+  return { generates, manifests, manifestsKey: sha256(essences.join("\0")), links, hasFileEndingIn };
 }

@@ -3,7 +3,7 @@ import { unique } from "../../base/collections.js";
 import { isWithin, outermost } from "../../base/paths.js";
 import type { CopyRules } from "../../system/copy-tree.js";
 import { intactParts, mirror, partsOf, signature, type MirrorState } from "../../system/mirror.js";
-import { removeTree } from "../../system/plain-files.js";
+import { removeTree, sha256 } from "../../system/plain-files.js";
 
 /** What one run of the set-up command has added to the copies, or changed in them. */
 export interface Installation {
@@ -19,7 +19,7 @@ export interface Installation {
   trees?: string[];
 }
 
-export interface LoanState {
+export interface CopiesState {
   copies: MirrorState;
   installation?: Installation;
 }
@@ -36,9 +36,9 @@ export interface SetupRun {
   readsSources: boolean;
 }
 
-interface Lending {
+interface Copying {
   tree: string;
-  /** For each path from the worktree's top, what it is a copy of. */
+  /** For each path from the folder's top, what it is a copy of. */
   sources: Map<string, string>;
   rules: CopyRules;
   /** Build output that stays as it is, even among the copies. */
@@ -48,19 +48,27 @@ interface Lending {
   free: Set<string>;
 }
 
-/** What a worktree has besides its commit: copies of the checkout's dependencies, and what a set-up made of them. */
-export class Loans {
-  /** From the worktree's top. */
+/** What a folder has besides its commit: copies of the checkout's dependencies, and what a set-up made of them. */
+export class Copies {
+  /** From the folder's top. */
   paths: string[] = [];
   private intact: MirrorState | undefined;
 
   constructor(
     private readonly root: string,
-    readonly state: LoanState = { copies: {} },
+    readonly state: CopiesState = { copies: {} },
   ) {}
 
   get isInstalled(): boolean {
     return this.state.installation !== undefined;
+  }
+
+  /** Changes whenever what a command would find in the copies does. */
+  get key(): string {
+    const originals = Object.entries(this.state.copies).map(([part, [source, original]]) =>
+      [part, source, original].join(),
+    );
+    return sha256(JSON.stringify([originals.toSorted(), this.state.installation?.key]));
   }
 
   /** What a sweep must leave until `bring` has judged it. */
@@ -75,15 +83,15 @@ export class Loans {
   }
 
   /** Makes the copies. Gives the parts whose originals have come, gone or changed. */
-  bring(lending: Lending): string[] {
+  bring(copying: Copying): string[] {
     const { root, state } = this;
-    const { sources, rules, kept } = lending;
+    const { sources, rules, kept } = copying;
     const [before, installed] = [state.copies, this.installedPaths];
-    state.installation = this.whatStillHolds(lending);
+    state.installation = this.whatStillHolds(copying);
     const { paths = [], parts = {}, output = {} } = state.installation ?? {};
     const all = new Map([...paths.map((file) => [file, undefined] as const), ...sources]);
     for (const file of installed) {
-      if (lending.free.has(file) && !all.has(file) && !(file in output)) removeTree(path.join(root, file));
+      if (copying.free.has(file) && !all.has(file) && !(file in output)) removeTree(path.join(root, file));
     }
     const intact = this.intact ?? intactParts(root, before);
     state.copies = mirror({ root, sources: all, rules, intact, spared: [...kept, ...Object.keys(parts)] });
@@ -95,7 +103,7 @@ export class Loans {
     return copied.filter((part) => before[part]?.[1] !== state.copies[part]?.[1]);
   }
 
-  /** Records what the set-up command has just done. `dependencies` and `untracked` are what the worktree has now. */
+  /** Records what the set-up command has just done. `dependencies` and `untracked` are what the folder has now. */
   noteInstallation({ key, tree, readsSources }: SetupRun, dependencies: string[], untracked: string[]): void {
     const { root, state } = this;
     const paths = outermost([...this.paths, ...dependencies]);
@@ -121,7 +129,7 @@ export class Loans {
     if (trees?.length && !trees.includes(tree)) trees.push(tree);
   }
 
-  private whatStillHolds({ tree, setup, free }: Lending): Installation | undefined {
+  private whatStillHolds({ tree, setup, free }: Copying): Installation | undefined {
     const old = this.state.installation;
     if (!old || old.key !== setup?.key || !this.installedPaths.every((file) => free.has(file))) return undefined;
     const isWhole = (parts: Record<string, string>): boolean =>

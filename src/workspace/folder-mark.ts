@@ -3,12 +3,12 @@ import fs from "node:fs";
 import { ifPresent, lstat, readText, sameInode } from "../system/files.js";
 
 /** Beside the folder, out of reach of the commands that run in it. */
-function markOf(root: string): string {
+export function markOf(root: string): string {
   return `${root}.seal`;
 }
 
-/** A worktree lives in a cache folder, which anyone may clear at any time. Its seal tells whether that has happened. */
-export class Seal {
+/** A workspace lives in a cache folder, which anyone may clear at any time. This tells whether that has happened. */
+export class FolderMark {
   private constructor(
     private readonly root: string,
     private readonly mark: string,
@@ -16,17 +16,17 @@ export class Seal {
     private readonly folder: number,
   ) {}
 
-  /** Seals a new, empty folder. The mark is older than every file, so a clean-up that goes by age takes it first. */
-  static make(root: string): Seal {
+  /** Marks a new, empty folder. The mark is older than every file, so a clean-up that goes by age takes it first. */
+  static make(root: string): FolderMark {
     const mark = randomUUID();
     fs.writeFileSync(markOf(root), mark);
-    return new Seal(root, mark, fs.openSync(root, "r"));
+    return new FolderMark(root, mark, fs.openSync(root, "r"));
   }
 
-  static find(root: string): Seal | undefined {
+  static find(root: string): FolderMark | undefined {
     const mark = readText(markOf(root));
     return mark && lstat(root)?.isDirectory()
-      ? ifPresent(() => new Seal(root, mark, fs.openSync(root, "r")))
+      ? ifPresent(() => new FolderMark(root, mark, fs.openSync(root, "r")))
       : undefined;
   }
 

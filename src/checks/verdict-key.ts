@@ -1,0 +1,100 @@
+// Everything that a check's verdict is taken to depend on. A pass is reused only if all of it is the same.
+import path from "node:path";
+import { globMatcher } from "../base/globs.js";
+import { commandEnvironment } from "../git/exec/environment.js";
+import { sha256 } from "../system/plain-files.js";
+import type { Workspace } from "../workspace/workspace.js";
+import { touchedBy, type Change, type FullCheck } from "./job.js";
+import type { CommandOwner } from "./owner.js";
+
+export interface VerdictKey {
+  /** The command with its arguments, what it must print, its time limit and its `paths`. */
+  check: string;
+  /** The names, modes and contents of the files that its `paths` match, or of all. */
+  files: string;
+  /** What those files were before the change, since a check may look only at what has changed. Empty if none has. */
+  change: string;
+  /**
+   * The copied and installed files, the manifests, git's conversions, `worktree` in .mfcrc, the target's name, and the
+   * commands whose output the check may need.
+   */
+  surroundings: string;
+  /** The variables, less those that git, the shell and mfc add. */
+  environment: string;
+}
+
+const ADDED_VARIABLE =
+  /^(_|SHLVL|PWD|OLDPWD|TMPDIR|MFC_(PLAN_ID|BRANCH|BASE|CHANGED_FILES|SLOT|IN_HOOK)|GIT_(EXEC_PATH|EDITOR|REFLOG_ACTION|AUTHOR_(NAME|EMAIL|DATE)))$/;
+
+export interface KeyedCheck {
+  check: FullCheck;
+  /** Absent where the check may read files that mfc knows nothing about. Its verdict is then not remembered. */
+  key: VerdictKey | undefined;
+  /** The earlier checks that always run when this one does, so that it may need what they build. */
+  needs: FullCheck[];
+}
+
+/** `workspace` holds the change's tree, ready for commands. */
+export async function withKeys(
+  { context, target }: CommandOwner,
+  workspace: Workspace,
+  change: Change,
+  checks: FullCheck[],
+): Promise<KeyedCheck[]> {
+  const { repository, session, config } = context;
+  const listed = checks.some(({ paths }) => paths)
+    ? await repository.git.fields(["ls-tree", "-r", "-z", change.tree])
+    : [];
+  const inputs = checks.map(({ paths }) => {
+    const matches = paths && globMatcher(paths);
+    return matches && new Set(listed.filter((line) => matches(line.slice(line.indexOf("\t") + 1))));
+  });
+  const { manifestsKey } = await workspace.tracked();
+  const surroundings = hash(
+    workspace.supply.copies.key,
+    manifestsKey,
+    workspace.conversions,
+    config.worktree,
+    target.name,
+  );
+  const environment = hash(environmentOf(context.env));
+  const before = session.objects.at(change.base);
+  const touched = touchedBy(change);
+
+  const keyed = checks.map(async (check, at): Promise<KeyedCheck> => {
+    const own = inputs[at];
+    const needs = checks.slice(0, at).filter((_, earlier) => covers(inputs[earlier], own));
+    const changed = check.paths ? touched.filter(globMatcher(check.paths)) : touched;
+    const old = check.paths ? await Promise.all(changed.map((file) => before.entry(file))) : await before.treeId("");
+    const key = {
+      check: hash(check.run, check.files, check.expected, check.timeoutSeconds, check.fix, check.paths),
+      files: own ? hash([...own]) : change.tree,
+      change: changed.length === 0 ? "" : hash(changed, old),
+      surroundings: hash(
+        surroundings,
+        needs.flatMap(({ run, passFiles }) => (passFiles ? [] : run)),
+      ),
+      environment,
+    };
+    return { check, key: workspace.readsOutside ? undefined : key, needs };
+  });
+  return Promise.all(keyed);
+}
+
+/** `undefined` stands for all files. */
+function covers(outer: Set<string> | undefined, inner: Set<string> | undefined): boolean {
+  return !outer || (inner !== undefined && [...inner].every((file) => outer.has(file)));
+}
+
+function environmentOf(given: NodeJS.ProcessEnv): unknown {
+  const env = commandEnvironment(given);
+  // Git puts the folder of its own programs first.
+  const folders = env["PATH"]?.split(path.delimiter).filter((folder) => folder !== given["GIT_EXEC_PATH"]);
+  return Object.entries({ ...env, PATH: folders })
+    .filter(([name]) => !ADDED_VARIABLE.test(name))
+    .toSorted(([a], [b]) => (a < b ? -1 : 1));
+}
+
+function hash(...parts: unknown[]): string {
+  return sha256(JSON.stringify(parts));
+}

@@ -1,0 +1,67 @@
+import fs from "node:fs";
+import path from "node:path";
+import { linkEncryptionKeys } from "../git/checkout/git-crypt.js";
+import type { Git } from "../git/exec/git.js";
+import type { GitSession } from "../git/session.js";
+import { ifPresent, readText, removeTree, writeNew } from "../system/plain-files.js";
+
+export interface Content {
+  /** What HEAD points at; `null` before the first commit. */
+  head: string | null;
+  /** What the index and the files hold. */
+  tree: string;
+}
+
+interface Place {
+  root: string;
+  git: Git;
+  gitDir: string;
+  /** Where the index is kept as it was checked out, which no command has touched. */
+  pristineIndex: string;
+}
+
+/** Sets HEAD, the index and the files. The git folder is made anew, since a check may have left anything there. */
+export async function checkOut(
+  { repository, settings, objects }: GitSession,
+  { root, git, gitDir, pristineIndex }: Place,
+  { head, tree }: Content,
+  meanwhile?: () => void,
+): Promise<void> {
+  const inGitDir = (name: string): string => path.join(gitDir, name);
+  for (const leftover of [gitDir, path.join(root, ".git")]) removeTree(leftover);
+  writeNew(path.join(root, ".git"), `gitdir: ${gitDir}\n`);
+  writeNew(inGitDir("commondir"), `${repository.commonDir}\n`);
+  writeNew(inGitDir("config.worktree"), `[core]\n\tbare = false\n\tworktree = ${JSON.stringify(root)}\n`);
+  linkEncryptionKeys(repository.commonDir, gitDir);
+  const unborn = "refs/heads/mfc/unborn";
+  if (settings.usesReftable) {
+    writeNew(inGitDir("HEAD"), "ref: refs/heads/.invalid\n");
+    writeNew(inGitDir("reftable/tables.list"), "");
+    await git.text(head ? ["update-ref", "--no-deref", "HEAD", head] : ["symbolic-ref", "HEAD", unborn]);
+  } else {
+    writeNew(inGitDir("HEAD"), `${head ?? `ref: ${unborn}`}\n`);
+  }
+  ifPresent(() => fs.renameSync(pristineIndex, inGitDir("index")));
+  // Only the first looks at the files on several threads, but not every git can keep a configured hook out of it.
+  const isQuick = settings.matching(/^hook\./).length === 0 && (await objects.at(head).treeId("")) === tree;
+  const [command, ...rest] = isQuick ? ["checkout", "-fq"] : ["read-tree", "--reset", "-u", tree];
+  const writing = git.text([command, "--no-recurse-submodules", ...rest]);
+  try {
+    meanwhile?.();
+  } finally {
+    await writing;
+  }
+  // A copy, with its time: a check may write to the index in place.
+  const { atime, mtime } = fs.statSync(inGitDir("index"));
+  fs.copyFileSync(inGitDir("index"), pristineIndex);
+  fs.utimesSync(pristineIndex, atime, mtime);
+}
+
+/** The settings that decide which bytes git writes for a blob. */
+export function conversionsOf({ repository, settings }: GitSession): string {
+  return JSON.stringify([
+    settings.matching(/^(filter\.|lfs\.(fetch|skip)|core\.(autocrlf|eol|symlinks|attributesfile)$)/),
+    readText(path.join(repository.commonDir, "info/attributes")),
+    Object.entries(repository.git.env).filter(([name]) => name.startsWith("GIT_LFS_SKIP")),
+  ]);
+}

@@ -1,0 +1,70 @@
+import type { Checkout } from "../../git/repository.js";
+import type { Redirects } from "../../system/redirects.js";
+
+/** A folder that holds a commit's files and is being made ready for commands. */
+export interface SuppliedFolder {
+  root: string;
+  /** Outside `root`, for files that mfc writes for the commands. */
+  own: string;
+  /** Commands may install into whatever lies in this folder. */
+  top: string;
+  /** The checkout that the dependencies came from. */
+  source: Checkout | null;
+  manifests: string[];
+  hasFileEndingIn: (ending: string) => boolean;
+  /** The absolute paths of what was copied. */
+  copies: string[];
+  env: NodeJS.ProcessEnv;
+  redirects: Redirects;
+}
+
+/** Gives the packages that a manifest in `folder` of the checkout at `root` asks for, and which are not installed so. */
+export type FindUnmet = (root: string, folder: string, text: string) => string[];
+
+/** What `init` writes for one language's part of a project. */
+export interface Suggestion {
+  checks: { name: string; run: string }[];
+  setup?: string;
+}
+
+/** All that mfc knows about a language and its tools. Paths are from the repository's top. */
+export interface Language {
+  /** The tracked files that decide what is installed: manifests, lockfiles, patches and the installer's settings. */
+  manifests: RegExp;
+  lockfiles: RegExp;
+  /** The build tool fetches what the manifests name, so nothing has to be installed first. */
+  fetchesItself?: boolean;
+  /** What an installer takes from a manifest. Default: all of its text. */
+  essence?: (name: string, text: string) => string | undefined;
+  /** Commands that install from the manifests, and read none of the sources. */
+  plainInstall: RegExp;
+  /** Whether installing may generate code from the sources. `essences` are those of all the manifests. */
+  generates?: (essences: string[], hasFileEndingIn: SuppliedFolder["hasFileEndingIn"]) => boolean;
+
+  /** Whether an untracked path of the checkout at `root` holds dependencies, whether or not git ignores it. */
+  isInstalled?: (root: string, file: string) => boolean;
+  /** Some projects commit these, so they are dependencies only where git ignores them. */
+  installedIfIgnored?: RegExp;
+  /** The name of the folder whose entries are packages. */
+  packageFolder?: string;
+  /** By a manifest's name. */
+  unmet?: Record<string, FindUnmet>;
+  /** Dependencies that no listing of the checkout shows: for each place in the folder, the absolute path to copy. */
+  installedElsewhere?: (folder: Omit<SuppliedFolder, "copies" | "redirects">) => Promise<Map<string, string>>;
+  /** The text for a copied file that needs more than its paths replaced. */
+  rewriteCopy?: (file: { source: string; copy: string; text: string }, redirects: Redirects) => string | undefined;
+
+  /** Build output that is safe to keep from one run to the next, and the files whose change makes it unsafe. */
+  output?: { find: (root: string, manifests: string[]) => string[]; outdatedBy: RegExp };
+  /** Variables that keep the language's tools inside the folder. */
+  settings?: (folder: SuppliedFolder) => NodeJS.ProcessEnv;
+  /** Whether commands will read code that is neither in the folder nor copied. */
+  readsOutside?: (folder: SuppliedFolder) => boolean;
+  warnings?: (folder: SuppliedFolder) => string[];
+
+  /** Gives `undefined` if the project at `root` does not use the language. */
+  suggest?: (root: string) => Suggestion | undefined;
+}
+
+/** Under `SuppliedFolder.own`: for build output that would otherwise go to a folder that others share. */
+export const OUTPUT_FOLDER = "output";

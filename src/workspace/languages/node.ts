@@ -1,0 +1,118 @@
+// npm, pnpm and Bun, and what Yarn has in common with them.
+import path from "node:path";
+import * as z from "zod";
+import { ancestorsOf, joinPath } from "../../base/paths.js";
+import { MfcError } from "../../model/errors/errors.js";
+import { bestEffort } from "../../system/plain-files.js";
+import { readIfReadable } from "../../system/project-files.js";
+import type { Language, Suggestion } from "./language.js";
+import { has, parseJson, textOf } from "./project-files.js";
+import { yarnVersions } from "./yarn.js";
+
+interface Package {
+  version?: string;
+  optional?: boolean;
+  peer?: boolean;
+  dependencies?: Record<string, string>;
+  devDependencies?: Record<string, string>;
+  optionalDependencies?: Record<string, string>;
+}
+
+const MODULES = "node_modules";
+const INSTALLERS_MARKS = [".bin", ".package-lock.json", ".modules.yaml", ".yarn-integrity", ".yarn-state.yml"];
+const INSTALL_KEYS =
+  /dependencies|overrides|resolutions|workspaces|catalog|^(pnpm|packageManager|bin|name|engines|devEngines|os|cpu|libc)$/i;
+const INSTALL_SCRIPTS = /^(pre|post)?(install|prepare)$/;
+/** Quickest first, so that a change fails early. */
+const SCRIPTS: [check: string, names: string[]][] = [
+  ["lint", ["lint"]],
+  ["types", ["typecheck", "type-check", "check-types", "check:types", "types", "tsc"]],
+  ["test", ["test"]],
+];
+const PROGRAM_BY_LOCKFILE = { "pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun" };
+
+export const node: Language = {
+  manifests:
+    /(?:^|\/)(package(-lock)?\.json|npm-shrinkwrap\.json|pnpm-(lock|workspace)\.yaml|bun\.lockb?|bunfig\.toml|\.(npmrc|pnpmfile\.[cm]js|nvmrc|node-version)|patches\/.+\.(patch|diff))$/,
+  lockfiles: /(?:^|\/)(package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|bun\.lockb?)$/,
+  essence: (name, text) => (name === "package.json" ? bestEffort(() => essenceOfPackage(text)) : undefined),
+  plainInstall: /^(npm|pnpm|bun)( (install|i|ci|fetch))?( -\S+)*$/,
+  generates: (essences, hasFileEndingIn) =>
+    hasFileEndingIn(".prisma") || essences.some((essence) => /\["(pre|post)?(install|prepare)",/.test(essence)),
+  // A test's fixture may have the same name. It must not be copied before it has landed, or a check would pass on it.
+  isInstalled: (root, file) =>
+    file === MODULES || (file.endsWith(`/${MODULES}`) && INSTALLERS_MARKS.some((mark) => has(root, file, mark))),
+  installedIfIgnored: /(?:^|\/)node_modules$/,
+  packageFolder: MODULES,
+  unmet: { "package.json": unmetInPackage, "package-lock.json": unmetInNpmLock, "pnpm-lock.yaml": unmetInPnpmLock },
+  suggest,
+};
+
+/** The scripts of the package.json at `root`; `undefined` if it cannot be read. */
+export function packageScripts(root: string): Record<string, string> | undefined {
+  const schema = z.object({ scripts: z.record(z.string(), z.string()).default({}) });
+  return schema.safeParse(parseJson(textOf(root, "package.json"))).data?.scripts;
+}
+
+function suggest(root: string): Suggestion | undefined {
+  if (!has(root, "package.json")) return undefined;
+  const scripts = packageScripts(root);
+  if (!scripts)
+    throw new MfcError("INVALID_CONFIG", "package.json cannot be read.", { hint: "Fix it, then run init again." });
+  const program = Object.entries(PROGRAM_BY_LOCKFILE).find(([lockfile]) => has(root, lockfile))?.[1] ?? "npm";
+  const checks = SCRIPTS.flatMap(([name, candidates]) => {
+    const script = candidates.find((candidate) => scripts[candidate] && !/no test specified/.test(scripts[candidate]));
+    return script === undefined ? [] : { name, run: `${program} run ${script}` };
+  });
+  return { checks, setup: `${program} install` };
+}
+
+function essenceOfPackage(text: string): string {
+  const fields = JSON.parse(text) as { scripts?: object };
+  const chosen = (from: object, keys: RegExp): unknown[] => Object.entries(from).filter(([key]) => keys.test(key));
+  return JSON.stringify([chosen(fields, INSTALL_KEYS), chosen(fields.scripts ?? {}, INSTALL_SCRIPTS)]);
+}
+
+function unmetInPackage(root: string, folder: string, text: string): string[] {
+  // An example or a fixture has a manifest too, and nobody installs there.
+  if (has(root, ".pnp.cjs") || (folder !== "" && !has(root, folder, "node_modules"))) return [];
+  const { dependencies, devDependencies, optionalDependencies } = parseJson<Package>(text) ?? {};
+  const folders = ["", ...ancestorsOf(joinPath(folder, "package.json"))].toReversed();
+  const locked = yarnVersions(textOf(root, "yarn.lock"));
+  return Object.entries({ ...dependencies, ...devDependencies }).flatMap(([name, range]) => {
+    const place = folders.map((one) => path.join(root, one, "node_modules", name)).find((one) => has(one));
+    if (place === undefined) return optionalDependencies?.[name] === undefined ? name : [];
+    const version = locked.get(`${name}@${range}`) ?? locked.get(`${name}@npm:${range}`);
+    return version === undefined || isAtVersion(place, version) ? [] : `${name} ${version}`;
+  });
+}
+
+function unmetInNpmLock(root: string, folder: string, text: string): string[] {
+  const isOutranked = has(root, folder, "yarn.lock") || has(root, folder, "pnpm-lock.yaml");
+  if (isOutranked || !has(root, folder, "node_modules")) return [];
+  const packages = parseJson<{ packages?: Record<string, Package | null> }>(text)?.packages ?? {};
+  return Object.entries(packages).flatMap(([file, locked]) => {
+    const { version, optional, peer } = locked ?? {};
+    if (!file.includes("node_modules/") || version === undefined) return [];
+    const place = path.join(root, folder, file);
+    const isMet = has(place) ? isAtVersion(place, version) : optional || peer;
+    return isMet ? [] : `${file.split("node_modules/").at(-1)} ${version}`;
+  });
+}
+
+/** pnpm keeps the lockfile that it last installed from. */
+function unmetInPnpmLock(root: string, folder: string, text: string): string[] {
+  const last = readIfReadable(path.join(root, folder, "node_modules/.pnpm/lock.yaml"));
+  if (last === undefined) return [];
+  // Each package's entry begins with its checksum. One for another system is not installed.
+  const entries = /^ {2}'?(\S+?)'?:\r?\n {4}resolution:.*\r?\n(?! {4}(?:engines:.*\r?\n {4})?(?:cpu|os):)/gm;
+  const packagesIn = (lockfile: string): string[] => [...lockfile.matchAll(entries)].map(([, name = ""]) => name);
+  const installed = new Set(packagesIn(last));
+  // The lockfile of newer versions starts with a document for pnpm's own packages.
+  return packagesIn(text.split(/^---$/m).at(-1) ?? "").filter((name) => !installed.has(name));
+}
+
+function isAtVersion(place: string, version: string): boolean {
+  const found = parseJson<Package>(textOf(place, "package.json"))?.version;
+  return typeof found !== "string" || found.replace(/^v/, "") === version;
+}

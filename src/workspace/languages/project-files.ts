@@ -1,0 +1,33 @@
+import fs from "node:fs";
+import path from "node:path";
+import { parse } from "smol-toml";
+import { membersOf } from "../../base/json-object.js";
+import { withoutBom } from "../../base/text.js";
+import { listIfReadable } from "../../system/copy-tree.js";
+import { bestEffort } from "../../system/plain-files.js";
+import { readIfReadable } from "../../system/project-files.js";
+
+export function has(...steps: string[]): boolean {
+  return fs.existsSync(path.join(...steps));
+}
+
+/** Empty for a file that cannot be read. */
+export function textOf(...steps: string[]): string {
+  return withoutBom(readIfReadable(path.join(...steps)) ?? "");
+}
+
+export function pathsIn(folder: string): string[] {
+  return listIfReadable(folder).map((name) => path.join(folder, name));
+}
+
+export function parseJson<T>(text: string): T | undefined {
+  return bestEffort(() => JSON.parse(text) as T);
+}
+
+/** The value at `keys` in a TOML document, if that parses and has one. */
+export function tomlValue(text: string, ...keys: string[]): unknown {
+  return keys.reduce<unknown>(
+    (table, key) => membersOf(table)[key],
+    bestEffort(() => parse(text)),
+  );
+}

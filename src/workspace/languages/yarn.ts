@@ -1,0 +1,37 @@
+import path from "node:path";
+import type { Redirects } from "../../system/redirects.js";
+import type { Language } from "./language.js";
+
+const PACKAGE_MAP = /\/\.pnp\.(?:c?js|data\.json)$/;
+
+export const yarn: Language = {
+  manifests: /(?:^|\/)(yarn\.lock|\.yarnrc(\.yml)?)$/,
+  lockfiles: /(?:^|\/)yarn\.lock$/,
+  plainInstall: /^yarn( install)?( -\S+)*$/,
+  installedIfIgnored:
+    /(?:^|\/)(\.pnp\.(c?js|loader\.mjs|data\.json)|\.yarn\/(cache|unplugged|releases|plugins|install-state\.gz))$/,
+  rewriteCopy: ({ source, copy, text }, redirects) =>
+    PACKAGE_MAP.test(source) ? movePackageMap(text, path.dirname(source), path.dirname(copy), redirects) : undefined,
+};
+
+/** The version for each `name@range`. Yarn gives the project's own packages 0.0.0-use.local, which is none. */
+export function yarnVersions(lockfile: string): Map<string, string> {
+  const entries = [...lockfile.matchAll(/^(\S.*):\r?\n {2}version:? "?(?!0\.0\.0-use)([^"\s]+)/gm)];
+  return new Map(
+    entries.flatMap(([, keys = "", version = ""]) =>
+      keys.split(", ").map((key) => [key.replaceAll('"', ""), version] as const),
+    ),
+  );
+}
+
+/** Yarn gives each package's place from the project, even in its global cache. A virtual path has a count for `../`. */
+function movePackageMap(text: string, from: string, to: string, redirects: Redirects): string {
+  const moved = (base: string, way: string): string =>
+    path.relative(path.join(to, base), redirects.apply(path.join(from, base, way)));
+  return text.replace(/(?<="packageLocation": *")[^"]+/g, (place) => {
+    const [, base, name, ups, rest = ""] = /^(.*)(\/__virtual__\/[^/]+)\/(\d+)\/(.*)$/.exec(place) ?? [];
+    if (base === undefined) return place.startsWith("../") ? `${moved(".", place)}/` : place;
+    const [, steps = "", down] = /^((?:\.\.\/)*)(.*)$/.exec(`${moved(base, "../".repeat(Number(ups)) + rest)}/`) ?? [];
+    return `${base}${name}/${steps.length / 3}/${down === "/" ? "" : down}`;
+  });
+}

@@ -1,0 +1,95 @@
+// Whose installed dependencies a folder gets, and whether they are what its manifests ask for.
+import path from "node:path";
+import { compareTrees } from "../../git/objects/diff.js";
+import type { Checkout } from "../../git/repository.js";
+import type { GitSession } from "../../git/session.js";
+import { isRegular, type EntryChange } from "../../model/entry.js";
+import { Cache } from "../../store/cache.js";
+import { lstatIfReadable } from "../../system/copy-tree.js";
+import { partsOf } from "../../system/mirror.js";
+import { sha256 } from "../../system/plain-files.js";
+import { textOf } from "../languages/project-files.js";
+import { findDependencies, installStamp, type Originals } from "./dependencies.js";
+import { essenceOf, isLockfile, isManifest, needsNoInstall, unmetBy } from "./manifests.js";
+import type { TrackedFiles } from "./tracked-files.js";
+
+const MOST_REMEMBERED = 100;
+
+export interface Dependencies {
+  /** Those of another checkout, where they suit and the usual ones do not. */
+  instead?: Originals;
+  /** Why those that the folder gets are not what it needs. */
+  unsuited?: string;
+  /** The same as long as neither the manifests nor the usual checkout's dependencies change. */
+  key: string;
+}
+
+interface Need {
+  root: string;
+  tracked: TrackedFiles;
+  /** What the folder gets unless another checkout's dependencies suit it better. */
+  usual: Originals | undefined;
+  others: Checkout[];
+  /** A reason that the caller knows why the usual ones will not do. */
+  knownReason?: string;
+}
+
+export async function chooseDependencies(stateDir: string, need: Need): Promise<Dependencies> {
+  const { root, tracked, usual, others } = need;
+  const stamp = usual && [usual.checkout.root, installStamp(usual.checkout.root, usual.paths)];
+  const key = sha256(JSON.stringify([tracked.manifestsKey, stamp]));
+  if (!usual) return { key, unsuited: "there is no checkout to copy them from" };
+  const manifests = tracked.manifests.filter((file) => !needsNoInstall(file));
+  // Once a new manifest has landed, the checkout has it too. Only this record then shows that nobody has installed there.
+  const cache = new Cache<[string, string | undefined][]>(stateDir, "installs", 1);
+  const known = new Map(cache.read());
+  const reason = known.has(key) ? known.get(key) : whyUnsuited(usual.checkout.root, root, manifests);
+  const unsuited = reason ?? need.knownReason;
+  if (!known.has(key) || known.get(key) !== unsuited)
+    cache.write([...known.set(key, unsuited)].slice(-MOST_REMEMBERED));
+  if (unsuited === undefined) return { key };
+
+  for (const checkout of others) {
+    if (checkout.root === usual.checkout.root || whyUnsuited(checkout.root, root, manifests)) continue;
+    const paths = await findDependencies(checkout, []);
+    if (paths.length > 0) return { key, instead: { checkout, paths } };
+  }
+  return { key, unsuited };
+}
+
+/** The packages themselves are looked at too, since nobody may have installed in the checkout since it was updated. */
+function whyUnsuited(checkout: string, root: string, manifests: string[]): string | undefined {
+  for (const file of manifests) {
+    const text = textOf(root, file);
+    if (essenceOf(file, text) !== essenceOf(file, textOf(checkout, file)))
+      return `${file} is not the same in ${checkout}`;
+    const [unmet] = unmetBy(checkout, file, text);
+    if (unmet !== undefined) return `${checkout} lacks ${unmet}, which ${file} asks for`;
+  }
+  return undefined;
+}
+
+/** Whether one of the `manifests` in a checkout was written after all of its dependencies. */
+export function isInstalledBefore({ checkout: { root }, paths }: Originals, manifests: string[]): boolean {
+  const latest = (files: string[]): number =>
+    files.reduce((time, file) => Math.max(time, lstatIfReadable(path.join(root, file))?.mtimeMs ?? 0), 0);
+  return latest(manifests.filter((file) => !needsNoInstall(file))) > latest(partsOf(root, paths));
+}
+
+/** The manifests that ask for other dependencies in `tree` than in the commit `head`. */
+export async function changedManifests(
+  { repository, objects }: GitSession,
+  { head, tree }: { head: string | null; tree: string },
+  setup: string | undefined,
+): Promise<string[]> {
+  const changes = (await compareTrees(repository, head, tree)).changes.filter((change) =>
+    isManifest(change.path, setup),
+  );
+  const isNew = async ({ path: file, before, after }: EntryChange): Promise<boolean> => {
+    if (isLockfile(file) || !before || !after || !isRegular(before.mode) || !isRegular(after.mode)) return true;
+    const texts = await Promise.all([before, after].map(({ id }) => objects.reader.read(id)));
+    return new Set(texts.map((text) => essenceOf(file, text.toString()))).size > 1;
+  };
+  const verdicts = await Promise.all(changes.map(isNew));
+  return changes.flatMap((change, at) => (verdicts[at] ? change.path : []));
+}

@@ -1,0 +1,151 @@
+import path from "node:path";
+import { unique } from "../../base/collections.js";
+import { ancestorsOf, isWithin, outermost } from "../../base/paths.js";
+import { DiskView } from "../../git/checkout/disk.js";
+import { commandEnvironment } from "../../git/exec/environment.js";
+import type { Git } from "../../git/exec/git.js";
+import { Snapshot } from "../../git/objects/snapshot.js";
+import { allCheckouts } from "../../git/refs/target.js";
+import type { Checkout } from "../../git/repository.js";
+import type { GitSession } from "../../git/session.js";
+import { lstatIfReadable } from "../../system/copy-tree.js";
+import { listFolder, removeTree } from "../../system/plain-files.js";
+import { Redirects } from "../../system/redirects.js";
+import type { SuppliedFolder } from "../languages/language.js";
+import { LANGUAGES } from "../languages/languages.js";
+import { pathsIn } from "../languages/project-files.js";
+import { Copies, type CopiesState, type WantedSetup } from "./copies.js";
+import { copyRules, redirectsInto, sourcesOf } from "./copy-rules.js";
+import type { Originals } from "./dependencies.js";
+import { redirectEnvironment } from "./environment.js";
+import type { TrackedFiles } from "./tracked-files.js";
+
+export interface Folder extends Pick<SuppliedFolder, "root" | "own" | "top"> {
+  git: Git;
+}
+
+export interface Order {
+  /** The tree that the folder holds. */
+  tree: string;
+  tracked: TrackedFiles;
+  /** Of two with the same path, the first counts. */
+  originals: Originals[];
+  /** The checkout whose tools' settings count. */
+  source: Checkout | null;
+  /** Its untracked paths. A copied text that names one of them, where the folder has none, keeps that name. */
+  untracked?: string[];
+  /** Build output that stays as it is. */
+  kept?: string[];
+  setup?: WantedSetup;
+}
+
+export function checkoutRoots({ repository, settings }: GitSession): string[] {
+  return allCheckouts(repository, settings).map(({ root }) => root);
+}
+
+/**
+ * What a folder needs besides its commit's files, so that a command does there what it does in a checkout, but on the
+ * commit's code: copies of the dependencies, and an environment that does not lead back.
+ */
+export class Supply {
+  readonly copies: Copies;
+  /** For commands. */
+  env: NodeJS.ProcessEnv;
+  redirects = new Redirects([]);
+  /** Commands will read code that is neither in the folder nor copied. */
+  readsOutside = false;
+  /** Why the dependencies are not those that the manifests ask for, if that is known. */
+  unsuited: string | undefined;
+
+  constructor(
+    private readonly session: GitSession,
+    private readonly folder: Folder,
+    state?: CopiesState,
+  ) {
+    this.copies = new Copies(folder.root, state);
+    this.env = commandEnvironment(folder.git.env);
+  }
+
+  /** The paths in the folder that are copies, or were installed. */
+  get paths(): string[] {
+    return this.copies.paths.filter((file) => !file.startsWith("../"));
+  }
+
+  /** Gives warnings, and whether an original has changed that a build may have read. */
+  async bring(order: Order): Promise<{ warnings: string[]; hasChanged: boolean }> {
+    const { root, git, own } = this.folder;
+    const { tree, tracked, source, setup, untracked = [] } = order;
+    const checkouts = checkoutRoots(this.session);
+    const described = { ...this.folder, ...tracked, source, env: commandEnvironment(git.env) };
+    const wanted = await this.sourcesFor(order.originals, checkouts);
+    for (const language of LANGUAGES) {
+      for (const [file, real] of (await language.installedElsewhere?.(described)) ?? [])
+        if (this.needsCopy(file, real, wanted, checkouts)) wanted.set(file, real);
+    }
+    const free = await this.free([...wanted.keys(), ...(order.kept ?? []), ...this.copies.installedPaths], tree);
+    const sources = new Map([...wanted].filter(([file]) => free.has(file)));
+    for (const file of pathsIn(own)) {
+      if (path.basename(file).startsWith("env-") && !sources.has(path.relative(root, file))) removeTree(file);
+    }
+
+    const redirects = redirectsInto(root, { checkouts, commonDir: this.session.repository.commonDir }, sources);
+    const kept = order.kept?.filter((file) => free.has(file) && lstatIfReadable(path.join(root, file))) ?? [];
+    const copies = [...sources.keys()].map((file) => path.join(root, file));
+    const rules = copyRules(redirects, ({ redirected }) => {
+      const holdsIt = (folder: string): boolean => isWithin(path.relative(root, redirected), folder);
+      const isSupplied =
+        copies.some((copy) => isWithin(copy, redirected)) || [...sources.keys(), ...kept].some(holdsIt);
+      return isSupplied || !untracked.some(holdsIt) || !!lstatIfReadable(redirected);
+    });
+    const changed = this.copies.bring({ tree, sources, rules, kept, setup, free });
+
+    const { env, warnings } = await redirectEnvironment(git, redirects);
+    const supplied = { ...described, copies, env, redirects };
+    this.redirects = redirects;
+    this.env = LANGUAGES.reduce((all, language) => ({ ...all, ...language.settings?.(supplied) }), env);
+    this.readsOutside = LANGUAGES.some((language) => language.readsOutside?.(supplied));
+    return {
+      warnings: [...warnings, ...LANGUAGES.flatMap((language) => language.warnings?.(supplied) ?? [])],
+      hasChanged: changed.some((part) => !rules.keepsTime(path.join(root, part))),
+    };
+  }
+
+  private async sourcesFor(originals: Originals[], checkouts: string[]): Promise<Map<string, string>> {
+    const sources = new Map<string, string>();
+    for (const { checkout, paths } of originals) {
+      // A folder that holds a worktree, as .claude may, is copied without it.
+      const split = (file: string): string[] => {
+        const folder = path.join(checkout.root, file);
+        if (checkouts.includes(folder)) return [];
+        const holdsWorktree = checkouts.some((one) => isWithin(one, folder));
+        return holdsWorktree ? listFolder(folder).flatMap((name) => split(`${file}/${name}`)) : [file];
+      };
+      const isNew = (file: string): boolean => ![file, ...ancestorsOf(file)].some((step) => sources.has(step));
+      for (const entry of await sourcesOf(checkout, outermost(paths.flatMap(split).filter(isNew))))
+        sources.set(...entry);
+    }
+    return sources;
+  }
+
+  /** Not if another copy covers it, if it holds the project, or if its place is not the folder's to keep. */
+  private needsCopy(file: string, real: string, sources: Map<string, string>, checkouts: string[]): boolean {
+    const { root, top } = this.folder;
+    const places = [file, ...checkouts.flatMap((one) => (isWithin(real, one) ? path.relative(one, real) : []))];
+    return (
+      isWithin(path.join(root, file), top) &&
+      ![root, ...checkouts].some((one) => isWithin(one, real)) &&
+      ![...sources].some(([other, source]) => isWithin(real, source) || places.includes(other))
+    );
+  }
+
+  /** Leaves out a path that the tree itself has, or that could be reached only through one of its links. */
+  async free(given: string[], tree: string): Promise<Set<string>> {
+    const paths = unique(given);
+    const view = new DiskView(this.folder.root, this.session.repository.objectFormat);
+    const files = Snapshot.ofTree(this.session.objects.reader, tree);
+    const isFree = async (file: string): Promise<boolean> =>
+      file.startsWith("../") || (view.approach(file)?.kind !== "blocked" && !(await files.exists(file)));
+    const answers = await Promise.all(paths.map(isFree));
+    return new Set(paths.filter((_, at) => answers[at]));
+  }
+}
