@@ -1,18 +1,32 @@
+import { unique } from "../base/collections.js";
 import type { Emit } from "../model/events.js";
 import type { CheckResult } from "../model/results.js";
 
 /** Collects the results and warnings of checks, and announces each result. */
 export class CheckLog {
   checks: CheckResult[] = [];
-  readonly warnings = new Set<string>();
+  private readonly told = new Set<string>();
 
   constructor(
     private readonly emit: Emit,
     private readonly planId: string,
   ) {}
 
+  get warnings(): string[] {
+    const flaky = this.checks
+      .filter((check) => check.flaky)
+      .map(({ name }) => `The check "${name}" failed and then passed on the same files, so it may be flaky.`);
+    return unique([...this.told, ...flaky]);
+  }
+
   warn(message: string): void {
-    this.warnings.add(message);
+    this.told.add(message);
+  }
+
+  markFlaky(name: string): void {
+    this.checks = this.checks.map((check) =>
+      check.name === name && check.status === "passed" ? { ...check, flaky: true } : check,
+    );
   }
 
   addCheck(check: CheckResult): void {

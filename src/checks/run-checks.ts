@@ -135,7 +135,7 @@ async function retrying<T>({ report }: Runner, attempt: () => Promise<T>): Promi
   for (;;) {
     try {
       const result = await attempt();
-      for (const { name } of failed) report.warn(passedAfterFailing(name));
+      for (const { name } of failed) report.markFlaky(name);
       return result;
     } catch (thrown) {
       if (!(thrown instanceof FailedCheck)) throw thrown;
@@ -144,10 +144,6 @@ async function retrying<T>({ report }: Runner, attempt: () => Promise<T>): Promi
       failed.push(check);
     }
   }
-}
-
-function passedAfterFailing(name: string): string {
-  return `The check "${name}" failed and then passed on the same files, so it may be flaky.`;
 }
 
 async function runFixer(runner: Runner, job: Job, check: FullCheck, parent: string | null): Promise<string> {
@@ -203,7 +199,7 @@ async function runOne(runner: Runner, workspace: Workspace, job: Job, keyed: Key
 }
 
 function notePass({ context, report }: Runner, { check: { name }, key }: KeyedCheck): void {
-  if (key && noteVerdict(context.repository, name, key, true)) report.warn(passedAfterFailing(name));
+  if (key && noteVerdict(context.repository, name, key, true)) report.markFlaky(name);
 }
 
 /** Whether the job's base fails the same check. It is run there only if it has no recent pass. */

@@ -17,6 +17,8 @@ export interface RunnerOptions {
 
 /** What one plan holds for its checks and hooks. */
 interface Held {
+  /** The plan's own. A run that is stopped early lets git finish, so that the workspace stays warm. */
+  signal: AbortSignal | undefined;
   workspace?: Workspace;
   pinned?: string;
   /** When the present run began, by `Date.now`. */
@@ -39,7 +41,7 @@ export class Runner implements CommandOwner {
   constructor(
     owner: CommandOwner,
     private readonly options: RunnerOptions = {},
-    private readonly held: Held = {},
+    private readonly held: Held = { signal: owner.context.signal },
   ) {
     ({ context: this.context, planId: this.planId, target: this.target, report: this.report } = owner);
   }
@@ -78,16 +80,16 @@ export class Runner implements CommandOwner {
     if (!this.options.keepsFailure) this.release();
     const emit = (): void => {};
     const owner = { ...this, context: { ...this.context, emit }, report: new CheckLog(emit, this.planId) };
-    const other = new Runner(owner, {}, { runSince: this.held.runSince });
+    const other = new Runner(owner, {}, { signal: this.held.signal, runSince: this.held.runSince });
     return use(other).finally(() => other.release());
   }
 
   /** Makes the workspace hold `content`, and nothing else. */
   async setFiles(at: Pick<TargetState, "checkout">, content: Content, { willSupply = false } = {}): Promise<Workspace> {
-    const { session, repository, config, signal, emit } = this.context;
+    const { session, repository, config, emit } = this.context;
     emit({ type: "plan:progress", planId: this.planId, message: "Preparing the workspace" });
     const settings = { ...config.worktree, concurrency: concurrencyOf(config) };
-    const workspace = (this.held.workspace ??= new Workspace(session, settings, signal));
+    const workspace = (this.held.workspace ??= new Workspace(session, settings, this.held.signal));
     this.warn(await workspace.setFiles(content, at.checkout ?? repository.checkout, { willSupply }));
     return workspace;
   }

@@ -27,6 +27,35 @@ export function fileAtFault(output: string, paths: string[]): string | undefined
   return blamed?.path ?? (isSole ? only : undefined);
 }
 
+/**
+ * The files among `paths` that a failed check's output points at, as a guess. A tool may leave out the folders, and a
+ * test stands for the file that it is named after. If a line that reports a failure names one, the other lines do not count.
+ */
+export function filesPointedAt(output: string, paths: string[]): string[] {
+  const lines = stripVTControlCharacters(output)
+    .split("\n")
+    .filter((line) => !SUCCESS.test(line));
+  const failures = lines.filter((line) => FAILURE.test(line));
+  const baseName = (path: string): string => path.slice(path.lastIndexOf("/") + 1);
+  const testOf = (path: string): string[] => {
+    const [, stem, ending] = /^(.+)(\.\w+)$/.exec(path) ?? [];
+    return stem
+      ? [`${stem}.test${ending}`, `${stem}.spec${ending}`, `${stem}_test${ending}`, `test_${baseName(path)}`]
+      : [];
+  };
+  const spellings = [
+    (path: string): string[] => [path, ...testOf(path)],
+    (path: string): string[] => [path, ...testOf(path)].map(baseName),
+  ];
+  for (const spell of spellings) {
+    for (const text of [failures.join("\n"), lines.join("\n")]) {
+      const named = paths.filter((path) => spell(path).some((name) => textAfter(text, name) !== undefined));
+      if (named.length > 0) return named;
+    }
+  }
+  return [];
+}
+
 /** The text after `path` in `line`, if `path` is there as a whole name. */
 function textAfter(line: string, path: string): string | undefined {
   for (let at = line.indexOf(path); at !== -1; at = line.indexOf(path, at + 1)) {

@@ -18,6 +18,10 @@ export const ticketStateSchema = z.object({
   carries: z.array(z.string()).optional(),
   /** A batch that ended with this commit has failed. */
   failedAsBatch: z.boolean().optional(),
+  /** The output of a failed batch named its files, so it went to the end of the queue. */
+  isSuspect: z.boolean().optional(),
+  /** How long it spent on runs of the checks that it stopped, to let more plans join. */
+  lostMs: z.number().optional(),
   waitingFor: z.string().optional(),
 });
 /** What a plan tells the others about itself. */
@@ -28,6 +32,8 @@ export interface Ticket extends TicketState {
   file: string;
   timesOvertaken: number;
   isSuspended: boolean;
+  /** Another plan has told it to go to the end of the queue. */
+  isSentBack: boolean;
 }
 
 export const queueSummarySchema = z.object({

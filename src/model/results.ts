@@ -17,6 +17,8 @@ export const checkResultSchema = z.object({
   durationMs: z.number(),
   /** The end of standard output and standard error, interleaved. */
   output: z.string(),
+  /** It passed, but had failed on the same files. */
+  flaky: z.boolean().optional(),
 });
 export type CheckResult = z.infer<typeof checkResultSchema>;
 

@@ -29,6 +29,6 @@ export async function untilChanged(seen: Ticket, others: number, signal: AbortSi
   } while (performance.now() < deadline);
 }
 
-function newsIn({ stage, base, commit, carries, failedAsBatch, isSuspended, waitingFor }: Ticket): string {
-  return JSON.stringify([stage, base, commit, carries, failedAsBatch, isSuspended, waitingFor === undefined]);
+function newsIn(ticket: Ticket): string {
+  return JSON.stringify({ ...ticket, waitingFor: ticket.waitingFor === undefined });
 }

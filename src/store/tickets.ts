@@ -4,7 +4,7 @@ import { Worker } from "node:worker_threads";
 import { ticketStateSchema, type Ticket, type TicketState } from "../model/queue.js";
 import { FileLock } from "../system/lock.js";
 import { tryLock } from "../system/native.js";
-import { appendIfPresent, bestEffort, listFolder, lstat, sha256, tolerate } from "../system/plain-files.js";
+import { appendIfPresent, bestEffort, listFolder, lstat, readText, sha256, tolerate } from "../system/plain-files.js";
 
 // The queue of a branch is a folder of tickets. Each is a file that its plan holds a kernel lock on, and adds a line to
 // whenever its state changes. Tickets are not records: they decide who goes first, and never what may land.
@@ -14,7 +14,9 @@ const SUSPENDED_MS = 10_000;
 const HEARTBEAT_MS = 500;
 /** The queue's lock is held for an instant. If its holder is suspended just then, the others go on without it. */
 const LOCK_WAIT_MS = 500;
+/** The lines that other plans may add to a ticket. */
 const OVERTAKEN = "overtaken";
+const SENT_BACK = "sent back";
 
 // On a thread of its own, since copying dependencies can keep the main one busy for longer than SUSPENDED_MS.
 const HEARTBEAT = `const fs = require("node:fs"), threads = require("node:worker_threads");
@@ -79,11 +81,10 @@ export function readTicket(file: string): Ticket | "dead" | undefined {
     if (tryLock(fd, { isShared: true })) return "dead";
     // What follows the last line end is still being written.
     const lines = fs.readFileSync(fd, "utf8").split("\n").slice(0, -1);
-    const states = lines.filter((line) => line !== OVERTAKEN);
-    const { data } = ticketStateSchema.safeParse(JSON.parse(states.at(-1) ?? "null"));
-    return (
-      data && { ...data, file, timesOvertaken: lines.length - states.length, isSuspended: isStale(fs.fstatSync(fd)) }
-    );
+    const { data } = ticketStateSchema.safeParse(JSON.parse(lines.findLast((line) => line.startsWith("{")) ?? "null"));
+    const timesOvertaken = lines.filter((line) => line === OVERTAKEN).length;
+    const isSuspended = isStale(fs.fstatSync(fd));
+    return data && { ...data, file, timesOvertaken, isSuspended, isSentBack: lines.includes(SENT_BACK) };
   } catch (error) {
     if (error instanceof SyntaxError) return undefined;
     throw error;
@@ -97,7 +98,7 @@ export function liveTickets(files: string[]): Ticket[] {
   return files.flatMap((file) => {
     const ticket = readTicket(file);
     if (ticket === "dead") bestEffort(() => fs.unlinkSync(file));
-    return typeof ticket === "object" && !ticket.isSuspended ? ticket : [];
+    return typeof ticket === "object" && !ticket.isSuspended && !ticket.isSentBack ? ticket : [];
   });
 }
 
@@ -108,6 +109,10 @@ function addLine(file: string, line: string): void {
 
 export function markOvertaken({ file }: Ticket): void {
   addLine(file, OVERTAKEN);
+}
+
+export function sendBack({ file }: Pick<Ticket, "file">): void {
+  addLine(file, SENT_BACK);
 }
 
 /** Runs `action` while no other plan joins the queue or starts its checks. */
@@ -161,13 +166,17 @@ export class OwnTicket {
     return isStale(lstat(this.file));
   }
 
+  get isSentBack(): boolean {
+    return readText(this.file)?.includes(`\n${SENT_BACK}\n`) ?? false;
+  }
+
   write(state: TicketState): void {
     addLine(this.file, JSON.stringify(state));
   }
 
-  /** This ticket or, if it is lost, a new one in the last place. */
+  /** This ticket or, if it has lost its place, a new one in the last place. */
   renewed(state: TicketState): OwnTicket {
-    if (!this.isLost) return this;
+    if (!this.isLost && !this.isSentBack) return this;
     const next = OwnTicket.take(path.dirname(this.file), state);
     this.leave();
     return next;

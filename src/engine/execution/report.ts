@@ -209,7 +209,7 @@ export class Report extends CheckLog {
       ...(this.usage && { usage: this.usage }),
       ...((waitedMs > 0 || checkedAgain.length > 0 || batch) && { queue: this.queue }),
       checks: this.checks,
-      warnings: [...this.warnings],
+      warnings: this.warnings,
     };
   }
 

@@ -39,5 +39,5 @@ export async function checkUnlogged<Result>(
     await runner.unpin();
     claim.finish();
   }
-  return { ...ending, checks: report.checks, warnings: [...report.warnings] };
+  return { ...ending, checks: report.checks, warnings: report.warnings };
 }

@@ -1,4 +1,3 @@
-import { once } from "node:events";
 import { required } from "../../base/collections.js";
 import { runPrePush } from "../../checks/git-hooks.js";
 import { isAncestor } from "../../git/refs/refs.js";
@@ -8,13 +7,14 @@ import { markOvertaken } from "../../store/tickets.js";
 import { bestEffort } from "../../system/plain-files.js";
 import type { Draft, DraftOn } from "../draft.js";
 import type { Execution } from "../execution/execution.js";
-import { assertCheckoutCanFollow, check, isQuick } from "../prepare.js";
+import { assertCheckoutCanFollow, isQuick } from "../prepare.js";
 import { publish, type PlanOutcome } from "../publish.js";
 import { commitPlaceOf, type Base } from "../repo/base.js";
 import { tipOf } from "../repo/commits.js";
-import { batchKeyOf, wasCarried } from "./batch.js";
+import { batchKeyOf, suspectsOf, wasCarried } from "./batch.js";
 import { Place } from "./place.js";
 import { asRefusal, roundOf, type Round } from "./round.js";
+import { checkWhileWanted } from "./watched-run.js";
 
 /** Plans in the queue cost each other none of these rounds. They are for users, other machines and those that overtake. */
 const MOST_ROUNDS = 10;
@@ -39,6 +39,7 @@ export async function landInTurn(execution: Execution, draftOn: DraftOn): Promis
 class QueuedLanding {
   private round: Round | undefined;
   private members: Ticket[] = [];
+  private lastTip: string | null = null;
   private roundsOnTip = 0;
   private hasRunChecks = false;
   /** Why the last run of the checks did not count. */
@@ -57,7 +58,7 @@ class QueuedLanding {
       this.execution.context.signal?.throwIfAborted();
       const step = await this.place.nextStep();
       let outcome: PlanOutcome | undefined;
-      if (step.action === "wait") await this.wait(step.on);
+      if (step.action === "wait") outcome = await this.wait(step.on, step.watches);
       if (step.action === "discard") outcome = await this.discard();
       if (step.action === "prepare") await this.prepare(step.after);
       if (step.action === "check") await this.check(step.carries);
@@ -84,7 +85,7 @@ class QueuedLanding {
     return { base: candidate.planned.base, carried: candidate };
   }
 
-  private async wait(on: Ticket): Promise<void> {
+  private async wait(on: Ticket, watches = on): Promise<PlanOutcome | undefined> {
     const { context, planId, options, report, runner } = this.execution;
     this.fresh = undefined;
     if (!options.keep || !this.round?.refusal) runner.release();
@@ -94,8 +95,19 @@ class QueuedLanding {
       context.emit({ type: "plan:waiting", planId, message: `Waiting for ${waitingFor} to finish` });
     }
     const since = performance.now();
-    await this.place.pause(context.signal);
+    await this.place.waitFor(watches, context.signal);
     report.queue.waitedMs += Math.round(performance.now() - since);
+    return (await this.hasLandedInBatch()) ? this.withdraw() : undefined;
+  }
+
+  /** The rules would say so too, but only once each plan ahead has left. */
+  private async hasLandedInBatch(): Promise<boolean> {
+    const { context, target } = this.execution;
+    const { batchKey, commit } = this.place.state;
+    const tip = batchKey === undefined || commit === undefined ? null : await tipOf(context, target);
+    if (tip === null || tip === this.lastTip) return false;
+    this.lastTip = tip;
+    return isAncestor(context.repository.git, required(commit), tip);
   }
 
   private async discard(): Promise<PlanOutcome | undefined> {
@@ -115,6 +127,7 @@ class QueuedLanding {
     if (!after && (this.roundsOnTip += 1) > MOST_ROUNDS) throw tooBusy(execution);
     this.fresh = undefined;
     const tip = await tipOf(context, target);
+    this.lastTip = tip;
     const drafting = !after && fresh?.base.head === tip ? Promise.resolve(fresh) : this.draftOn(after?.commit);
     const draft = await drafting.catch((thrown: unknown) => asRefusal(execution, thrown));
     if (draft instanceof MfcError) {
@@ -146,47 +159,31 @@ class QueuedLanding {
 
   private async check(members: Ticket[]): Promise<void> {
     const { execution, place } = this;
-    const { context, report } = execution;
+    const { report } = execution;
     const round = required(this.round);
     if (this.hasRunChecks) report.queue.checkedAgain.push(this.reason || "the planned files changed");
     [this.members, this.reason, this.hasRunChecks] = [members, "", !place.state.isQuick];
     report.checks = [...round.checks];
 
-    const stop = new AbortController();
-    const signal = AbortSignal.any([stop.signal, ...(context.signal ? [context.signal] : [])]);
-    const watching = this.watch(signal).finally(() => stop.abort());
-    const how = { since: members[0]?.base, runner: execution.runner.stoppedBy(signal) };
-    const judged = await check(execution, required(round.draft).bound, required(round.candidate), how)
-      .catch((thrown: unknown) => (signal.aborted ? undefined : { failure: asRefusal(execution, thrown) }))
-      .finally(() => stop.abort());
-    await watching;
-    if (judged && !judged.failure)
-      return this.offer(
-        { ...round, checked: judged.checked, checks: [...report.checks] },
-        { carries: place.state.carries },
-      );
-    context.signal?.throwIfAborted();
-    if (!judged) return this.offer(round);
-    if (members.length > 0) return this.splitBatch(round);
-    this.offer({ ...round, refusal: judged.failure, checks: [...report.checks] });
-  }
-
-  /** Ends when the checks have become pointless, or when `signal` fires. */
-  private async watch(signal: AbortSignal): Promise<void> {
-    try {
-      do await this.place.pause(signal);
-      while ((await this.place.nextStep()).action === "keep checking");
-    } catch {
-      // Without the queue the checks can still run to their end.
-      if (!signal.aborted) await once(signal, "abort");
+    const ending = await checkWhileWanted(execution, place, round, members);
+    if ("stoppedFor" in ending) {
+      if (ending.stoppedFor?.action !== "let others join") return this.offer(round);
+      this.reason = "more plans joined its batch";
+      return this.offer(round, { lostMs: ending.stoppedFor.lostMs });
     }
+    const checks = [...report.checks];
+    if (!ending.failure)
+      return this.offer({ ...round, checked: ending.checked, checks }, { carries: place.state.carries });
+    if (members.length === 0) return this.offer({ ...round, refusal: ending.failure, checks });
+    this.splitBatch(round, await suspectsOf(execution, members, place.state));
   }
 
-  /** No plan fails for what a batch did. The rules try smaller batches, until the plan at fault is checked alone. */
-  private splitBatch(round: Round): void {
+  /** No plan fails for what a batch did. The suspects go last, or else smaller batches are tried, until one plan fails alone. */
+  private splitBatch(round: Round, suspects: (Ticket | undefined)[] = []): void {
     this.reason = "its batch failed";
     this.execution.runner.release();
-    this.offer({ ...round, checked: undefined }, { failedAsBatch: true });
+    for (const suspect of suspects) this.place.sendBack(suspect);
+    this.offer({ ...round, checked: undefined }, { failedAsBatch: suspects.length === 0 });
   }
 
   private async finish(overtaken: Ticket[]): Promise<PlanOutcome | undefined> {

@@ -3,21 +3,24 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { concurrencyOf } from "../../checks/run-limit.js";
 import { isDetached } from "../../git/refs/target.js";
 import type { Ticket, TicketState } from "../../model/queue.js";
+import { untilChanged } from "../../store/ticket-watch.js";
 import {
   liveTickets,
   newTicketState,
   OwnTicket,
   queueFolder,
+  sendBack,
   ticketFiles,
   withQueueLock,
 } from "../../store/tickets.js";
+import { bestEffort } from "../../system/plain-files.js";
 import type { Execution } from "../execution/execution.js";
 import { tipOf } from "../repo/commits.js";
 import { insidePlan } from "../repo/lock.js";
-import { nextStep, type QueueStep, type QueueView } from "./rules.js";
+import { nextStep, type QueueStep, type QueueView, type RunTimes } from "./rules.js";
 
-/** The pause between two looks at the queue. It grows with the tickets to read, so that a long queue stays cheap. */
-const PAUSE_MS = { least: 20, forEachTicket: 10 };
+/** The pause between two looks at the queue while checks run. It grows with the tickets to read. */
+const PAUSE_MS = { least: 20, forEachTicket: 5 };
 /** How soon the first plan notices a commit that was made without mfc. */
 const TIP_REFRESH_MS = 1000;
 
@@ -25,7 +28,7 @@ const TIP_REFRESH_MS = 1000;
 export class Place {
   private readonly folder: string;
   private ticket: OwnTicket;
-  private pauseMs = PAUSE_MS.least;
+  private length = 1;
   private tip: { commit: string | null; readAt: number; ticketsThen: string } | undefined;
   private current: TicketState;
 
@@ -51,13 +54,13 @@ export class Place {
   }
 
   /** If the step is to start the checks, the ticket says so already. */
-  async nextStep(): Promise<QueueStep> {
+  async nextStep(run?: RunTimes): Promise<QueueStep> {
+    if (this.ticket.isSentBack) this.update({ isSuspect: true, failedAsBatch: undefined, lostMs: undefined });
     this.ticket = this.ticket.renewed(this.current);
-    // Those behind matter only to a plan that is about to start its checks.
-    const isReady = this.current.stage === "ready";
-    const seen = this.look(isReady);
+    // Those behind matter only to a plan that could check for them.
+    const seen = this.look(this.current.stage === "ready" || this.current.stage === "checking");
     const concurrency = concurrencyOf(this.execution.context.config);
-    const step = nextStep({ ...seen, tip: await this.readTip(seen.ahead), concurrency });
+    const step = nextStep({ ...seen, tip: await this.readTip(seen.ahead), concurrency, run });
     const outer = seen.ahead.find(({ planId }) => planId === this.execution.context.env["MFC_PLAN_ID"]);
     if (step.action === "wait" && outer) throw insidePlan(outer.planId);
     if (step.action !== "check") return step;
@@ -76,7 +79,18 @@ export class Place {
   }
 
   pause(signal: AbortSignal | undefined): Promise<void> {
-    return sleep(this.pauseMs, undefined, { signal });
+    return sleep(PAUSE_MS.least + PAUSE_MS.forEachTicket * this.length, undefined, { signal });
+  }
+
+  waitFor(ticket: Ticket, signal: AbortSignal | undefined): Promise<void> {
+    return ticket.file === this.ticket.file
+      ? sleep(PAUSE_MS.least, undefined, { signal })
+      : untilChanged(ticket, this.length, signal);
+  }
+
+  /** Sends another plan, or this one, to the end of the queue. */
+  sendBack(other: Ticket | undefined): void {
+    bestEffort(() => sendBack(other ?? this.ticket));
   }
 
   /** Whether each of these plans is still there, and still offers the same commit. */
@@ -94,8 +108,8 @@ export class Place {
     const files = ticketFiles(this.folder);
     const ahead = liveTickets(files.filter((other) => other < file));
     const behind = readsBehind ? liveTickets(files.filter((other) => other > file)) : [];
-    this.pauseMs = PAUSE_MS.least + PAUSE_MS.forEachTicket * (ahead.length + behind.length);
-    return { ahead, own: { ...this.current, file, timesOvertaken: 0, isSuspended: false }, behind };
+    this.length = files.length;
+    return { ahead, own: { ...this.current, file, timesOvertaken: 0, isSuspended: false, isSentBack: false }, behind };
   }
 
   /** Read after the tickets, so that it is no older than they are. It may take a git process, so it is kept a while. */

@@ -6,7 +6,9 @@ import type { Ticket } from "../../model/queue.js";
 
 const MOST_TIMES_OVERTAKEN = 2;
 /** Without a limit, a batch could wait for new arrivals for ever. */
-const LARGEST_BATCH = 32;
+const LARGEST_BATCH = 128;
+/** The plans of a batch lose at most this share of one run's time to runs that are stopped for newcomers. */
+const MOST_LOST = 0.5;
 
 /** The queue as one plan sees it. Suspended and killed plans are not in it. */
 export interface QueueView {
@@ -16,20 +18,33 @@ export interface QueueView {
   own: Ticket;
   behind: Ticket[];
   concurrency: number;
+  /** While `own` is being checked. */
+  run?: RunTimes;
+}
+
+export interface RunTimes {
+  /** Since the plan decided to check, which includes the wait for other runs. */
+  spentMs: number;
+  /** Since the checks really began. */
+  doneMs: number;
+  expectedMs: number;
 }
 
 export type QueueStep =
-  | { action: "wait"; on: Ticket }
+  /** Nothing is likely to change for it until `watches` does, or else `on`. */
+  | { action: "wait"; on: Ticket; watches?: Ticket }
   /** Its result was made on a base that will not be the tip. */
   | { action: "discard" }
   /** `after` is the plan whose commit to build on. With none, it is the tip. */
   | { action: "prepare"; after: Ticket | undefined }
   | { action: "check"; carries: Ticket[] }
   | { action: "keep checking" }
+  /** It stops its checks, so that those behind it can share them. */
+  | { action: "let others join"; lostMs: number }
   /** Its base is real, so its result is final: it lands, or it fails. */
   | { action: "finish"; overtakes: Ticket[] };
 
-export function nextStep({ tip, own, behind, concurrency, ...view }: QueueView): QueueStep {
+export function nextStep({ tip, own, behind, concurrency, run: times, ...view }: QueueView): QueueStep {
   // A ticket stays for a moment after its commit has landed.
   const waiting = view.ahead.slice(view.ahead.findLastIndex(({ commit }) => commit === tip) + 1);
   const overtakes = mayOvertake(own, waiting, tip) ? waiting : [];
@@ -42,14 +57,17 @@ export function nextStep({ tip, own, behind, concurrency, ...view }: QueueView):
     if (!isCurrent)
       return own.stage === "checking"
         ? { action: "keep checking" }
-        : { action: "wait", on: ticket.waitingFor === undefined ? ticket : required(ahead[0]) };
+        : { action: "wait", on: ticket.waitingFor === undefined ? ticket : required(ahead[0]), watches: ahead.at(-1) };
     if (ticket.commit !== undefined) after = ticket;
   }
   if (own.stage !== "new" && own.base !== (after?.commit ?? tip)) return { action: "discard" };
   // A batch holds only while its plans stand directly ahead of the one that checks for them.
   if (own.carries?.toReversed().some((commit, at) => ahead.at(-1 - at)?.commit !== commit))
     return { action: "discard" };
-  if (own.stage === "checking") return { action: "keep checking" };
+  if (own.stage === "checking") {
+    const members = [...ahead.slice(ahead.length - (own.carries?.length ?? 0)), own];
+    return (concurrency === 1 && times && restart(members, behind, times)) || { action: "keep checking" };
+  }
   if (own.stage === "passed" || own.stage === "refused") {
     const first = ahead.find(({ commit = "" }) => !own.carries?.includes(commit));
     return first ? { action: "wait", on: first } : { action: "finish", overtakes };
@@ -72,6 +90,44 @@ export function nextStep({ tip, own, behind, concurrency, ...view }: QueueView):
   const busy = [...rivals, ...behind.filter(({ stage, isQuick }) => stage === "checking" && !isQuick)];
   if (isUnfinished(run) && busy.length >= concurrency) return { action: "wait", on: required(busy[0]) };
   return { action: "check", carries: run.slice(0, -1) };
+}
+
+/** Starting again costs each member the time so far, and saves each newcomer the rest of this run. */
+function restart(
+  members: Ticket[],
+  behind: Ticket[],
+  { spentMs, doneMs, expectedMs }: RunTimes,
+): QueueStep | undefined {
+  const others = behind.slice(0, LARGEST_BATCH - members.length);
+  const end = others.findIndex((ticket) => !mayShare(ticket, leaderOf(members)));
+  const newcomers = end === -1 ? others : others.slice(0, end);
+  // A batch that is being narrowed down is meant to be small.
+  if ([...members, ...newcomers].some(({ failedAsBatch }) => failedAsBatch)) return undefined;
+  const lostMs = spentMs + Math.max(...members.map((ticket) => ticket.lostMs ?? 0));
+  const pays = members.length * doneMs < newcomers.length * (expectedMs - doneMs);
+  return pays && lostMs < expectedMs * MOST_LOST ? { action: "let others join", lostMs } : undefined;
+}
+
+function mayShare({ batchKey, isSuspect, stage }: Ticket, other: Ticket): boolean {
+  const isAlike = batchKey !== undefined && batchKey === other.batchKey && isSuspect === other.isSuspect;
+  return isAlike && (stage === "new" || stage === "ready");
+}
+
+/**
+ * Those plans of a failed batch that go to the end of the queue: the ones whose files are `named`, and later ones that
+ * change the same files. None if that would be all of them, and no plan goes there twice.
+ */
+export function suspectsAmong<Plan extends { isSuspect?: boolean; files: string[] }>(
+  batch: Plan[],
+  named: string[],
+): Plan[] {
+  const files = new Set(named);
+  const suspects = batch.filter((plan) => {
+    const isNamed = plan.files.some((file) => files.has(file));
+    if (isNamed) for (const file of plan.files) files.add(file);
+    return isNamed;
+  });
+  return suspects.length === batch.length || batch.some(({ isSuspect }) => isSuspect) ? [] : suspects;
 }
 
 /** A plan with nothing to check goes before slow ones, which must then be checked again. */
@@ -100,19 +156,19 @@ function intoRuns(tickets: Ticket[]): Ticket[][] {
 }
 
 function lengthOfRun(tickets: Ticket[]): number {
-  const leaderFor = ({ commit = "" }: Ticket): number => tickets.findIndex(({ carries }) => carries?.includes(commit));
+  const leaders = tickets.filter(({ carries }) => carries?.length);
+  const leaderFor = ({ commit = "" }: Ticket): Ticket | undefined =>
+    leaders.find(({ carries }) => carries?.includes(commit));
   const first = required(tickets[0]);
-  if (leaderFor(first) !== -1) return leaderFor(first) + 1;
+  const leader = leaderFor(first);
+  if (leader) return tickets.indexOf(leader) + 1;
   if (first.batchKey === undefined) return 1;
-  const mayJoin = (ticket: Ticket): boolean =>
-    ticket.batchKey === first.batchKey &&
-    (ticket.stage === "new" || ticket.stage === "ready") &&
-    leaderFor(ticket) === -1;
+  const mayJoin = (ticket: Ticket): boolean => mayShare(ticket, first) && !leaderFor(ticket);
   const end = tickets.slice(0, LARGEST_BATCH).findIndex((ticket) => !mayJoin(ticket));
   const batch = tickets.slice(0, end === -1 ? LARGEST_BATCH : end);
   const outdated = batch.findIndex(({ base }, at) => at > 0 && base !== batch[at - 1]?.commit);
   const current = outdated === -1 ? batch : batch.slice(0, outdated);
   // The fault is somewhere up to the end of a batch that failed, so the first half of that is tried.
-  const suspects = current.findIndex(({ failedAsBatch }) => failedAsBatch) + 1;
-  return Math.max(suspects > 0 ? Math.ceil(suspects / 2) : batch.length, 1);
+  const failed = current.findIndex(({ failedAsBatch }) => failedAsBatch) + 1;
+  return Math.max(failed > 0 ? Math.ceil(failed / 2) : batch.length, 1);
 }

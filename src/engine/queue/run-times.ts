@@ -1,0 +1,23 @@
+import type { CheckResult } from "../../model/results.js";
+import { Cache } from "../../store/cache.js";
+import type { Context } from "../repo/context.js";
+
+/** For checks that have not passed before. A run is then started again only in its first few seconds. */
+const UNKNOWN_MS = 10_000;
+const MOST_REMEMBERED = 20;
+
+function cacheOf({ repository }: Context): Cache<[batchKey: string, ms: number][]> {
+  return new Cache(repository.stateDir, "run-times", 1);
+}
+
+/** How long the checks of a batch took when they last passed. */
+export function expectedRunMs(context: Context, batchKey: string | undefined): number {
+  return new Map(cacheOf(context).read()).get(batchKey ?? "") ?? UNKNOWN_MS;
+}
+
+export function noteRunTime(context: Context, batchKey: string | undefined, checks: CheckResult[]): void {
+  const wasShortened = checks.some(({ status, output }) => status === "skipped" && output !== "");
+  if (batchKey === undefined || wasShortened) return;
+  const others = (cacheOf(context).read() ?? []).filter(([key]) => key !== batchKey).slice(-MOST_REMEMBERED);
+  cacheOf(context).write([...others, [batchKey, checks.reduce((sum, { durationMs }) => sum + durationMs, 0)]]);
+}
