@@ -32,6 +32,8 @@ export function shareFolder(folder: string, mode: number): void {
   const pending = [folder];
   for (const parent of pending) {
     for (const child of listFolder(parent).map((name) => path.join(parent, name))) {
+      // What one user's agents wrote and were told is for that user alone.
+      if (parent === folder && path.basename(child).startsWith("private-")) continue;
       // A file with a second name may be one of the user's own.
       const stat = lstat(child);
       if (stat?.isDirectory()) pending.push(child);

@@ -87,6 +87,7 @@ export const planRoutes = [
         branch: z.string().optional(),
         format: inputFormatSchema.optional(),
         allowPlaceholders: queryFlag,
+        ignoreCodeBlocks: queryFlag,
       }),
       document: z.union([planInputSchema.meta({ id: "Plan" }), requirementSchema.meta({ id: "FeatureRequirement" })]),
       answers: { 201: changePlan },
