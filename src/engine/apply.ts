@@ -5,6 +5,7 @@ import type { ExecutionResult, PlanLog } from "../model/results.js";
 import { buildGraph, graphProblems, numberPhases } from "../plan/order/graph.js";
 import { isIdLike } from "../store/ids.js";
 import { execute, type ExecutionExtras } from "./execute.js";
+import { checksToRepeat } from "./execution/earlier-runs.js";
 import { applyFix, findFixable } from "./fix.js";
 import { hashesByPath, withExpectedHashes } from "./input/expected-hashes.js";
 import { withTarget } from "./input/make-request.js";
@@ -77,7 +78,12 @@ export async function applyLogged(request: PlanRequest, prefix: string, land: La
     return applyFix(request, await findFixable(context, fix), async () => ({ input: plan, warnings: [] }));
   }
   const expectedHashes = hashesByPath(context.root, options.expectedHashes);
-  return execute(retargeted, { plan, problems: [], expectedHashes }, { undoes, land, suggestsFix: true });
+  const checks = checksToRepeat(record, options.checks);
+  return execute(
+    { ...retargeted, options: { ...retargeted.options, checks } },
+    { plan, problems: [], expectedHashes },
+    { undoes, land, suggestsFix: true },
+  );
 }
 
 /** The plan of a `run` or a `land` is empty until its files are known. Applying that would report a success. */

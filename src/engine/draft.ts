@@ -3,6 +3,7 @@ import type { Config } from "../model/config.js";
 import type { ErrorCode } from "../model/errors/codes.js";
 import { MfcError, refuseIfAny } from "../model/errors/errors.js";
 import { filesOf, lacksContent } from "../model/plan.js";
+import type { ResolvedConflict } from "../model/results.js";
 import type { Execution } from "./execution/execution.js";
 import { observerFor } from "./execution/observer.js";
 import { holdForPerson } from "./holds/hold.js";
@@ -16,7 +17,7 @@ import type { PlannedTree } from "./tree/write-tree.js";
 const UNCONFIRMED: ErrorCode[] = ["STALE_FILE", "UNCOMMITTED_CHANGES", "DIRTY_CONFLICT", "FILE_IN_THE_WAY"];
 
 /** For a plan whose files depend on the commit that it is built on. It may add to what the base says. */
-export type PlanForBase = (base: Base) => Promise<{ ordered: OrderedPlan; base: Base }>;
+export type PlanForBase = (base: Base) => Promise<{ ordered: OrderedPlan; base: Base; resolved?: ResolvedConflict[] }>;
 
 /** A plan's tree on one base, before any hook or check has run. */
 export interface Draft {
@@ -41,10 +42,15 @@ export function drafterFor(execution: Execution, source: OrderedPlan | PlanForBa
       await haveRulesChanged(execution, start);
       if (fixed && rules !== execution.context.config) fixed = await bindPlan(execution, fixed, fixed.origin);
       rules = execution.context.config;
-      const { ordered, base } = typeof source === "function" ? await source(start) : { ordered: source, base: start };
+      const {
+        ordered,
+        base,
+        resolved = [],
+      } = typeof source === "function" ? await source(start) : { ordered: source, base: start };
       const bound = fixed ?? (await bindPlan(execution, admit(execution, ordered), base.head));
       if (ordered === source) fixed = bound;
       const planned = await buildPlannedTree(bound, base, observe(bound));
+      execution.report.resolvedConflicts = [...resolved, ...(planned?.resolvedConflicts ?? [])];
       if (planned) await holdForPerson(execution, planned);
       return { base, bound, rules, planned };
     });

@@ -18,6 +18,8 @@ export const ticketStateSchema = z.object({
   carries: z.array(z.string()).optional(),
   /** A batch that ended with this commit has failed. */
   failedAsBatch: z.boolean().optional(),
+  /** Its files did not fit, the last time that it was drafted. */
+  isMisfit: z.boolean().optional(),
   /** The output of a failed batch named its files, so it went to the end of the queue. */
   isSuspect: z.boolean().optional(),
   /** How long it spent on runs of the checks that it stopped, to let more plans join. */

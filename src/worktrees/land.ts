@@ -80,7 +80,7 @@ export async function landWork(
     } = options;
     const request = await makeRequestFor(there, route.target, others, rulesFor(there, source, only));
     const how = { only, saved, message, keepCommits, remove, again, allowance };
-    return landFrom({ ...request, ...facts, reusesPasses: !options.dryRun }, source, route, how);
+    return landFrom({ ...request, ...facts }, source, route, how);
   });
 }
 

@@ -221,4 +221,23 @@ test("a failure reports its phase, and the files staged before it in reverse", a
   );
 });
 
+test("the rollback log has only what the discarded tree had changed", async () => {
+  const repo = makeRepo();
+  const files = [rewrite("b.txt", "beta\n"), create("n", "")];
+  const logOf = async (code, source, options) =>
+    (await repo.refuses(code, source, options)).rollbackLog.map(({ file }) => file);
+  assert.deepEqual(await logOf("NO_MATCH", plan(...files, edit("a.txt", "absent", ""))), ["n"]);
+  const checks = [{ run: "echo alpha > a.txt", fix: true }, "false"];
+  assert.deepEqual(await logOf("CHECK_FAILED", plan(...files, edit("a.txt", "alpha", "A")), { checks }), ["n"]);
+});
+
+test("a plan that is applied again by its id keeps the check that failed it", async () => {
+  const repo = makeRepo();
+  const { planId } = await repo.apply(plan(create("n", "")), { checks: ["false"] });
+  const repository = await repo.open();
+  for (const checks of [undefined, ["true"]])
+    await repo.staysPut("CHECK_FAILED", () => repository.applyById(planId, { checks }));
+  assert.ok((await repository.applyById(planId, { checks: [] })).commit);
+});
+
 test.run();

@@ -26,6 +26,7 @@ test("a check is told its base, every changed path, and a number of its own", as
   const result = await repo.lands(source, { checks: ['echo "$MFC_BASE"; cat "$MFC_CHANGED_FILES"'] });
   assert.deepEqual(outputs(result), [`${base}\nB\0a.txt\0c\0z\0é\n$x\0`]);
 
+  repo.write(mfcrc({ queue: { concurrency: 2 } }));
   const both = [0, 1].map(() =>
     repo.apply(plan(create("n", "")), { dryRun: true, checks: [`${WAIT_FOR_GO}; echo "$MFC_SLOT"`] }),
   );

@@ -72,7 +72,7 @@ test("Cargo gets a folder of the worktree's own in place of a shared one", () =>
     return repo.mfc(args, { input: SIMPLE, env: { CARGO_TARGET_DIR } }).json.checks[0].output.trim();
   };
   assert.deepEqual([repo.beside("shared"), repo.path("out"), "out"].map(folderFor), [
-    "/.mfc/cargo-target",
+    "/.mfc/output/cargo-target-dir",
     "/repo/out",
     "out",
   ]);

@@ -3,6 +3,7 @@ import { sample, startUntil, sweep } from "../support/crash.js";
 import {
   adding,
   applying,
+  CHECK,
   endsOf,
   join,
   joinAll,
@@ -13,12 +14,12 @@ import {
   tipsOf,
   untilRuns,
 } from "../support/queue.js";
-import { edit, plan, sha256, test, until } from "../support/repo.js";
+import { create, edit, plan, sha256, test, until } from "../support/repo.js";
 
-/** A repository whose first plan is being checked, so that the next ones wait together. */
-async function behindOne() {
-  const repo = queueRepo({ concurrency: 1, batch: true });
-  const first = await join(repo, adding("a"));
+/** A repository whose first plan is being checked by itself, so that the next ones wait together. */
+async function behindOne(check) {
+  const repo = queueRepo(undefined, check);
+  const first = await join(repo, adding("a"), { checks: ["true"] });
   await untilRuns(repo, 1);
   return { repo, first };
 }
@@ -55,6 +56,49 @@ test("a failure is narrowed down to the plan at fault, and every tip has passed"
   );
   assert.equal(tipsOf(repo).at(-1), "a b c d");
   for (const tip of tipsOf(repo)) assert.ok(repo.noted("runs").includes(tip), `${tip} was checked`);
+});
+
+test("the plan whose file a failure names is tried last, and the others land in one run", async () => {
+  const { repo } = await behindOne(`${CHECK} || { echo new/bad:1: error; false; }`);
+  const joined = await joinAll(repo, ["b", "bad", "c", "d"]);
+  await untilAllWait(repo);
+  release(repo);
+  assert.deepEqual(
+    [(await endsOf(joined)).map(({ error }) => error?.code), repo.noted("runs"), repo.leftovers()],
+    [[undefined, "CHECK_FAILED", undefined, undefined], ["a", "a b bad c d", "a b c d", "a b bad c d"], []],
+  );
+});
+
+test("a plan that a failure names wrongly still lands", async () => {
+  const { repo } = await behindOne(`${CHECK} || { echo new/b:1: error; false; }`);
+  const joined = await joinAll(repo, ["b", "bad", "c"]);
+  await untilAllWait(repo);
+  release(repo);
+  assert.deepEqual(
+    [(await endsOf(joined)).map(({ error }) => error?.code), tipsOf(repo)],
+    [
+      [undefined, "CHECK_FAILED", undefined],
+      ["a", "a c", "a b c"],
+    ],
+  );
+});
+
+test("a plan that collides with one ahead fails by itself, and the batch closes around it", async () => {
+  const { repo } = await behindOne();
+  const joined = [
+    await join(repo, adding("b")),
+    await join(repo, plan(create("new/b", "other"))),
+    await join(repo, adding("c")),
+  ];
+  await untilAllWait(repo);
+  release(repo);
+  assert.deepEqual(
+    [(await endsOf(joined)).map(({ error }) => error?.code), repo.noted("runs")],
+    [
+      [undefined, "FILE_EXISTS", undefined],
+      ["a", "a b c"],
+    ],
+  );
 });
 
 test("a plan with a check of its own shares no batch", async () => {

@@ -18,7 +18,7 @@ import { startGit } from "../support/rendezvous.js";
 import { land, startIn } from "../support/worktrees.js";
 
 test("plans are checked at once, each on top of those ahead, and land in their order with no second run", async () => {
-  const repo = queueRepo({ concurrency: 3 });
+  const repo = queueRepo({ concurrency: 3, batch: false });
   const joined = await joinAll(repo, ["a", "b"]);
   const landing = land(await startIn(repo, "w", { "new/c": "" }));
   await untilRuns(repo, 3);
@@ -29,7 +29,7 @@ test("plans are checked at once, each on top of those ahead, and land in their o
 });
 
 test("only the bad plan fails, and the one behind it says why it was checked again", async () => {
-  const repo = queueRepo({ concurrency: 3 });
+  const repo = queueRepo({ concurrency: 3, batch: false });
   const joined = await joinAll(repo, ["a", "bad", "c"]);
   await untilRuns(repo, 3);
   release(repo);
@@ -43,7 +43,7 @@ test("only the bad plan fails, and the one behind it says why it was checked aga
 });
 
 test("what fits or clashes with a plan ahead counts for nothing once that plan has failed", async () => {
-  const repo = queueRepo({ concurrency: 3 });
+  const repo = queueRepo({ concurrency: 3, batch: false });
   const joined = [await join(repo, plan(create("new/bad", ""), create("new/x", "first")))];
   joined.push(
     await join(repo, plan(create("new/x", "second"))),
@@ -65,7 +65,7 @@ test("a plan that fits nowhere, and a plan for another branch, wait for nobody",
 });
 
 test("a plan beyond the concurrency says what it waits for, and takes no worktree", async () => {
-  const repo = queueRepo({ concurrency: 1 });
+  const repo = queueRepo({ batch: false });
   const joined = await joinAll(repo, ["a", "b", "c"]);
   await untilRuns(repo, 1);
   await until(async () =>
@@ -111,7 +111,7 @@ test("cancel stops a running plan of another process, and the next one lands wit
 });
 
 test("a killed plan holds up nobody", async () => {
-  const repo = queueRepo({ concurrency: 1 });
+  const repo = queueRepo();
   const first = await joinAsProcess(repo, applying(repo, "a"));
   const second = await join(repo, adding("b"));
   process.kill(first.pid, "SIGKILL");
@@ -170,7 +170,7 @@ test("the worktrees of a deleted repository leave the cache, and those that were
 });
 
 test("queued plans with --push reach the remote in their order, each checked once", async () => {
-  const repo = queueRepo();
+  const repo = queueRepo({ concurrency: 2 });
   repo.git("clone", "-q", "--bare", ".", "../remote");
   repo.git("remote", "add", "origin", repo.beside("remote"));
   const joined = [await join(repo, adding("a"), { push: "origin" }), await join(repo, adding("b"), { push: "origin" })];

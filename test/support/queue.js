@@ -5,8 +5,8 @@ import { afterTest } from "./suite.js";
 /** Notes the new files that it sees, waits for `release`, and fails if one is called `bad`. */
 export const CHECK = `echo $(ls new) >> "$BOX/runs"; ${WAIT_FOR_GO}; test ! -e new/bad`;
 
-export function queueRepo(queue) {
-  const repo = makeRepo({ ...START, ".mfcrc": JSON.stringify({ checks: [CHECK], queue }) });
+export function queueRepo(queue, check = CHECK) {
+  const repo = makeRepo({ ...START, ".mfcrc": JSON.stringify({ checks: [check], queue }) });
   repo.git("config", "mfc.objectWriter", "git");
   return repo;
 }

@@ -90,6 +90,13 @@ export function scratchFolder() {
   return folder;
 }
 
+/** Until the test ends. */
+export function setVariable(name, value) {
+  const old = process.env[name];
+  process.env[name] = value;
+  afterTest(() => (old === undefined ? delete process.env[name] : (process.env[name] = old)));
+}
+
 let writerOfTest;
 
 /** A repository that is removed when the test ends. `$BOX` is the folder that holds it. */

@@ -1,6 +1,7 @@
 // What a plan's record carries over from one run to the next.
 import { isDeepStrictEqual } from "node:util";
 import type { LandOptions } from "../../model/options.js";
+import type { Check } from "../../model/plan.js";
 import type { PastRun, PlanLog } from "../../model/results.js";
 
 const MOST_FAILURES = 10;
@@ -18,12 +19,15 @@ export function failuresOf(earlier: PlanLog | undefined): PastRun[] | undefined 
   return [...(earlier.earlierFailures ?? []), { at, branch, error, checks: failed }].slice(-MOST_FAILURES);
 }
 
-/** A warning for each check, and for a remote, that the last run had and this one lacks. */
-export function droppedOptions(earlier: PlanLog | undefined, { checks = [], push }: LandOptions): string[] {
-  const { checks: before = [], push: remote } = earlier?.options ?? {};
-  const dropped = before.filter((check) => !checks.some((one) => isDeepStrictEqual(one, check)));
-  return [
-    ...dropped.map((check) => `--check ${JSON.stringify(typeof check === "string" ? check : check.run)}`),
-    ...(remote !== undefined && push === undefined ? [`--push ${remote}`] : []),
-  ].map((option) => `The plan's last run had ${option}, and this one does not.`);
+/** A plan that runs again must pass the checks of its last run too. Only an empty list drops them. */
+export function checksToRepeat({ options: earlier }: PlanLog, given: Check[] | undefined): Check[] | undefined {
+  const kept = earlier?.checks?.filter((check) => !given?.some((one) => isDeepStrictEqual(one, check)));
+  return !kept || given?.length === 0 ? given : [...kept, ...(given ?? [])];
+}
+
+export function droppedOptions(earlier: PlanLog | undefined, { push }: LandOptions): string[] {
+  const remote = earlier?.options?.push;
+  return remote !== undefined && push === undefined
+    ? [`The plan's last run had --push ${remote}, and this one does not.`]
+    : [];
 }

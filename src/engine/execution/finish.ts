@@ -33,6 +33,8 @@ export async function finish(execution: Execution, ending: PlanOutcome | { error
     ...extras,
   });
   if (error instanceof StaleWriteError) await carefully("write to the ledger", () => logConflicts(execution, error));
+  // Git may have pruned the tree, and the planned steps then stand for it.
+  if (error) await report.noteDiscarded().catch(() => {});
   if (error && options.keep) extras.kept = await carefully("keep the worktree", () => keep(execution, error));
 
   // Git is the truth and the log follows it: until the record is safe, the journal stays for recovery to use.

@@ -30,7 +30,7 @@ export function observerFor(execution: Execution): (bound: BoundPlan) => TreeObs
       context.emit({ type: "plan:executing", planId, plan: bound.plan, ...(options.dryRun && { dryRun: true }) });
     },
     fill: (change) => getOrCreate(generated, change.path, () => generateText(options, change)),
-    resolved: (step) => report.resolve(step),
+    resolved: (step, changesNothing) => report.resolve(step, changesNothing),
     failed: (step) => report.failAt(step),
     warn: (message) => report.warn(message),
   });

@@ -2,6 +2,8 @@ import { unique } from "../../base/collections.js";
 import { CheckLog } from "../../checks/check-log.js";
 import { touchedBy } from "../../checks/job.js";
 import { fileAtFault } from "../../formats/file-at-fault.js";
+import { compareTrees } from "../../git/objects/diff.js";
+import type { EntryChange } from "../../model/entry.js";
 import { EXIT_CODES, isCheckFailure } from "../../model/errors/codes.js";
 import type { ErrorReport } from "../../model/errors/error-report.js";
 import type { MfcError } from "../../model/errors/errors.js";
@@ -15,6 +17,7 @@ import type {
   ImportsByFile,
   Outcome,
   PlanLog,
+  ResolvedConflict,
   RollbackAction,
 } from "../../model/results.js";
 import { StaleWriteError } from "../../model/stale.js";
@@ -44,6 +47,10 @@ export interface Proposed {
 /** Gathers what happens to one plan, for its result and its record. */
 export class Report extends CheckLog {
   proposed: Proposed | undefined;
+  resolvedConflicts: ResolvedConflict[] = [];
+  /** What the tree of a round that failed had changed, if the round got as far as a tree. */
+  private discarded: EntryChange[] | undefined;
+  private hasTree = false;
   readonly queue: QueueSummary = { waitedMs: 0, checkedAgain: [] };
   private imports: ImportsByFile | undefined;
   private onTopOf: string | undefined;
@@ -51,7 +58,7 @@ export class Report extends CheckLog {
   private prelude: CheckResult[] = [];
   private original: ChangePlan | undefined;
   private usage: Usage | undefined;
-  private resolved: { step: Step; at: string }[] = [];
+  private resolved: { step: Step; at: string; changesNothing: boolean }[] = [];
   private failedStep: Step | undefined;
   private baseCommit: string | null = null;
 
@@ -97,12 +104,14 @@ export class Report extends CheckLog {
     this.baseCommit = baseCommit;
     this.checks = [...this.prelude];
     this.resolved = [];
+    this.resolvedConflicts = [];
+    this.hasTree = false;
     this.failedStep = undefined;
     this.proposed &&= { ...this.proposed, commit: undefined, stats: undefined };
   }
 
-  resolve(step: Step): void {
-    this.resolved.push({ step, at: new Date().toISOString() });
+  resolve(step: Step, changesNothing: boolean): void {
+    this.resolved.push({ step, at: new Date().toISOString(), changesNothing });
     this.context.emit({ type: "file:applied", planId: this.plan.id, path: step.change.path, phase: step.phase });
   }
 
@@ -112,6 +121,15 @@ export class Report extends CheckLog {
 
   propose(proposed: Proposed): void {
     this.proposed = proposed;
+    this.hasTree = true;
+  }
+
+  /** After a failure, finds out what was thrown away. A fixer or a hook may have changed more than the plan, or less. */
+  async noteDiscarded(): Promise<void> {
+    if (!this.hasTree || !this.proposed) return;
+    this.discarded = (
+      await compareTrees(this.context.repository, this.proposed.base.commit, this.proposed.tree)
+    ).changes;
   }
 
   /** `changed` is false for a plan that turned out to change nothing. */
@@ -206,6 +224,7 @@ export class Report extends CheckLog {
     return {
       branch,
       ...(dryRun && { dryRun }),
+      ...(this.resolvedConflicts.length > 0 && { resolved: this.resolvedConflicts }),
       ...(this.usage && { usage: this.usage }),
       ...((waitedMs > 0 || checkedAgain.length > 0 || batch) && { queue: this.queue }),
       checks: this.checks,
@@ -232,10 +251,16 @@ export class Report extends CheckLog {
   }
 
   private rollbackLog(): RollbackAction[] {
-    const existed = new Set(this.resolved.flatMap(({ step }) => sourcePathOf(step.change) ?? []));
+    const steps = this.resolved.flatMap(({ step, changesNothing }) => (changesNothing ? [] : step.change));
+    const planned = unique(steps.flatMap(touchedPathsOf));
+    const read = new Set(steps.flatMap((change) => sourcePathOf(change) ?? []));
+    const existed = new Map(
+      this.discarded?.map(({ path, before }) => [path, before !== null]) ??
+        planned.map((path) => [path, read.has(path)]),
+    );
     const common = { gitRef: this.baseCommit ?? "HEAD", success: true, timestamp: new Date().toISOString() };
-    return this.resolvedPaths()
+    return unique([...planned.filter((file) => existed.has(file)), ...existed.keys()])
       .toReversed()
-      .map((file) => ({ file, action: existed.has(file) ? "restore_from_git" : "delete_file", ...common }));
+      .map((file) => ({ file, action: existed.get(file) ? "restore_from_git" : "delete_file", ...common }));
   }
 }

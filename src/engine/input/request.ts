@@ -15,8 +15,6 @@ export interface PlanRequest {
   readonly buildsOn?: string;
   /** Leaves out the type check and the checks of .mfcrc, for a step that is not expected to pass them yet. */
   readonly skipsProjectChecks?: boolean;
-  /** Does not repeat checks that have just passed on the same tree. */
-  readonly reusesPasses?: boolean;
   /** For `land`: the worktree that the work is from, or `null` for a branch or a commit that has none. */
   readonly workFrom?: Checkout | null;
   /** With the option `unattended`: why the plan must wait for a person, whatever it changes. */

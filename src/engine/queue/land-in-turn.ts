@@ -25,7 +25,11 @@ export async function landInTurn(execution: Execution, draftOn: DraftOn): Promis
   const first = await draftOn().catch((thrown: unknown) => asRefusal(execution, thrown));
   const draft = first instanceof MfcError ? undefined : first;
   const quick = draft !== undefined && (await isQuick(execution, draft));
-  const place = new Place(execution, { isQuick: quick, batchKey: quick ? undefined : batchKeyOf(execution, draft) });
+  const place = new Place(execution, {
+    isQuick: quick,
+    isMisfit: !draft,
+    batchKey: quick ? undefined : batchKeyOf(execution, draft),
+  });
   const queued = new QueuedLanding(execution, draftOn, place, draft);
   try {
     return await queued.land();
@@ -154,7 +158,7 @@ class QueuedLanding {
     this.round = round;
     const commit = round.refusal ? undefined : round.candidate?.commit;
     const stage = commit === undefined ? "refused" : round.checked ? "passed" : "ready";
-    this.place.update({ stage, base: round.on, commit, carries: undefined, ...more });
+    this.place.update({ stage, base: round.on, commit, carries: undefined, isMisfit: !round.draft, ...more });
   }
 
   private async check(members: Ticket[]): Promise<void> {

@@ -34,7 +34,7 @@ export class Place {
 
   constructor(
     private readonly execution: Execution,
-    facts: Pick<TicketState, "isQuick" | "batchKey">,
+    facts: Pick<TicketState, "isQuick" | "isMisfit" | "batchKey">,
   ) {
     const { context, planId, target } = execution;
     const { stateDir, gitDir } = context.repository;

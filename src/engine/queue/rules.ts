@@ -44,11 +44,12 @@ export type QueueStep =
   /** Its base is real, so its result is final: it lands, or it fails. */
   | { action: "finish"; overtakes: Ticket[] };
 
-export function nextStep({ tip, own, behind, concurrency, run: times, ...view }: QueueView): QueueStep {
+export function nextStep({ tip, own, concurrency, run: times, ...view }: QueueView): QueueStep {
   // A ticket stays for a moment after its commit has landed.
   const waiting = view.ahead.slice(view.ahead.findLastIndex(({ commit }) => commit === tip) + 1);
   const overtakes = mayOvertake(own, waiting, tip) ? waiting : [];
-  const ahead = overtakes.length > 0 ? [] : waiting;
+  const line = overtakes.length > 0 ? [] : waiting;
+  const [ahead, behind] = [withoutGaps(line, [], own), withoutGaps(view.behind, [...line, own], own)];
 
   let after: Ticket | undefined;
   for (const ticket of ahead) {
@@ -80,7 +81,7 @@ export function nextStep({ tip, own, behind, concurrency, run: times, ...view }:
     // Quick plans are soon gone, and preparing on their commits would only do the work twice.
     const isEarly = own.isQuick ? ahead.every(({ isQuick }) => isQuick) : rivals.length >= concurrency;
     const blocker = rivals[0] ?? ahead[0];
-    return blocker && isEarly && own.batchKey === undefined
+    return blocker && isEarly && own.batchKey === undefined && !own.isMisfit
       ? { action: "wait", on: blocker }
       : { action: "prepare", after };
   }
@@ -90,6 +91,16 @@ export function nextStep({ tip, own, behind, concurrency, run: times, ...view }:
   const busy = [...rivals, ...behind.filter(({ stage, isQuick }) => stage === "checking" && !isQuick)];
   if (isUnfinished(run) && busy.length >= concurrency) return { action: "wait", on: required(busy[0]) };
   return { action: "check", carries: run.slice(0, -1) };
+}
+
+/**
+ * A plan that does not fit on a commit ahead of it has none of its own, so a batch closes around it. It is first in line
+ * once that batch has landed.
+ */
+function withoutGaps(tickets: Ticket[], before: Ticket[], own: Ticket): Ticket[] {
+  if (own.batchKey === undefined || own.stage === "refused") return tickets;
+  const commits = new Set([...before, ...tickets].flatMap(({ commit }) => commit ?? []));
+  return tickets.filter(({ stage, isMisfit, base }) => !(stage === "refused" && isMisfit && commits.has(base ?? "")));
 }
 
 /** Starting again costs each member the time so far, and saves each newcomer the rest of this run. */

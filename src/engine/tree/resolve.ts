@@ -10,14 +10,14 @@ import { blobIdIn, patchStored } from "../repo/blob-patch.js";
 import type { BoundPlan, Step } from "./bound-plan.js";
 import { dirtyConflict, refuseDirtyDeletion, resolveDirty } from "./dirty.js";
 import type { Preflight } from "./preflight.js";
-import type { ResolvedFile, ResolvedFiles } from "./resolved-files.js";
+import { isVersion, type ResolvedFile, type ResolvedFiles } from "./resolved-files.js";
 import { SourceFiles, versionOf } from "./source-files.js";
 
 export interface ResolveObserver {
   /** Supplies the text of a change that has none. */
   fill(change: FileChange): Promise<string>;
   /** Called for each step in order, until one fails. */
-  resolved?(step: Step): void;
+  resolved?(step: Step, changesNothing: boolean): void;
   failed?(step: Step): void;
   warn(message: string): void;
 }
@@ -54,7 +54,8 @@ export async function resolveFiles(
       const vacated = vacatedPathOf(step.change);
       if (vacated !== undefined && !resolved.has(vacated)) resolved.set(vacated, { result: null, previous: null });
       resolved.set(step.change.path, step.change.operation === "rename" ? { ...file, movedFrom: vacated } : file);
-      if (problems.length === 0) observer.resolved?.(step);
+      if (problems.length === 0)
+        observer.resolved?.(step, step.change.operation !== "rename" && isAsBefore(bound, file));
     } catch (error) {
       if (problems.length === 0) observer.failed?.(step);
       if (!(error instanceof MfcError) || error.problems.length === 0) throw error;
@@ -63,6 +64,11 @@ export async function resolveFiles(
   }
   refuseIfAny(problems.flat());
   return resolved;
+}
+
+function isAsBefore({ context }: BoundPlan, { result, previous }: ResolvedFile): boolean {
+  if (!previous || !isVersion(result)) return !isVersion(result) && sameEntry(result, previous);
+  return result.mode === previous.mode && blobIdIn(context)(result.bytes) === previous.id;
 }
 
 async function resolveChange(resolver: Resolver, given: FileChange): Promise<ResolvedFile> {

@@ -35,17 +35,17 @@ interface Need {
 }
 
 export async function chooseDependencies(stateDir: string, need: Need): Promise<Dependencies> {
-  const { root, tracked, usual, others } = need;
+  const { root, tracked, usual, others, knownReason } = need;
   const stamp = usual && [usual.checkout.root, installStamp(usual.checkout.root, usual.paths)];
   const key = sha256(JSON.stringify([tracked.manifestsKey, stamp]));
   if (!usual) return { key, unsuited: "there is no checkout to copy them from" };
   const manifests = tracked.manifests.filter((file) => !needsNoInstall(file));
   // Once a new manifest has landed, the checkout has it too. Only this record then shows that nobody has installed there.
+  // It also spares the look at each package, as long as they suit.
   const cache = new Cache<[string, string | undefined][]>(stateDir, "installs", 1);
   const known = new Map(cache.read());
-  const reason = known.has(key) ? known.get(key) : whyUnsuited(usual.checkout.root, root, manifests);
-  const unsuited = reason ?? need.knownReason;
-  if (!known.has(key) || known.get(key) !== unsuited)
+  const unsuited = knownReason ?? (known.has(key) ? known.get(key) : whyUnsuited(usual.checkout.root, root, manifests));
+  if (unsuited === knownReason && (!known.has(key) || known.get(key) !== unsuited))
     cache.write([...known.set(key, unsuited)].slice(-MOST_REMEMBERED));
   if (unsuited === undefined) return { key };
 
