@@ -52,7 +52,8 @@ export class Runner implements CommandOwner {
 
   /** The same runner, whose commands also stop when `signal` fires. */
   stoppedBy(signal: AbortSignal): Runner {
-    return new Runner({ ...this, context: { ...this.context, signal } }, this.options, this.held);
+    const { context, planId, target, report } = this;
+    return new Runner({ planId, target, report, context: { ...context, signal } }, this.options, this.held);
   }
 
   /** Calls `action` as one of the repository's runs. The next run finds the workspace free, and warm. */
@@ -79,7 +80,8 @@ export class Runner implements CommandOwner {
   async aside<T>(use: (runner: Runner) => Promise<T>): Promise<T> {
     if (!this.options.keepsFailure) this.release();
     const emit = (): void => {};
-    const owner = { ...this, context: { ...this.context, emit }, report: new CheckLog(emit, this.planId) };
+    const { context, planId, target } = this;
+    const owner = { planId, target, context: { ...context, emit }, report: new CheckLog(emit, planId) };
     const other = new Runner(owner, {}, { signal: this.held.signal, runSince: this.held.runSince });
     return use(other).finally(() => other.release());
   }

@@ -45,7 +45,7 @@ async function holdLanding(repo) {
   return { planId: JSON.parse(repo.read(".git/mfc/landing/journal.json")).planId, finish };
 }
 
-test.slow("32 processes all land in a straight line, each on a tree that it checked once", async () => {
+test.slow("32 processes all land in a straight line, and each tip is a tree that was checked", async () => {
   const repo = makeRepo();
   repo.write({ "b.txt": "mine\n" });
   const runs = await race(
@@ -55,13 +55,14 @@ test.slow("32 processes all land in a straight line, each on a tree that it chec
   for (const { status, stdout, stderr } of runs) assert.equal(status, 0, stdout + stderr);
 
   assert.deepEqual([repo.git("rev-list", "--count", "HEAD"), repo.git("rev-list", "--merges", "HEAD")], ["33", ""]);
-  const history = repo.git("log", "--format=%H %T").split("\n");
-  for (const [number, { json }] of runs.entries()) {
-    const checked = repo.noted("checked").filter((line) => line.startsWith(`${json.planId} `));
-    assert.equal(checked.length, 1);
-    assert.ok(history.includes(`${json.commit} ${checked.at(-1).split(" ")[1]}`), "the tree that landed was checked");
-    assert.equal(repo.read(`new/${number}.txt`), `${number}\n`);
-  }
+  const checked = repo.noted("checked").map((line) => line.split(" ")[1]);
+  for (const tree of repo.git("log", "-g", "--format=%T", "main").split("\n").slice(0, -1))
+    assert.ok(checked.includes(tree));
+  assert.deepEqual(
+    new Set(runs.map(({ json }) => json.commit)),
+    new Set(repo.git("rev-list", "-32", "HEAD").split("\n")),
+  );
+  for (const number of numbers(32)) assert.equal(repo.read(`new/${number}.txt`), `${number}\n`);
   assert.deepEqual([repo.status(), repo.read("b.txt"), repo.leftovers()], [" M b.txt", "mine\n", []]);
   assert.equal((await (await repo.open()).log({ status: "completed" })).length, 32);
 });

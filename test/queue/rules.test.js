@@ -229,7 +229,10 @@ test("a run is stopped for newcomers only while that saves more than it costs", 
       named(Array.from({ length: running + arriving }, () => ({ kind: "good", isBatched: true }))),
       1,
     );
-    for (let count = 0; count < running; count += 1) (model.arrive(), model.step(model.queue.at(-1)));
+    for (let count = 0; count < running; count += 1) {
+      model.arrive();
+      model.step(model.queue.at(-1));
+    }
     const leader = model.queue.at(-1);
     model.step(leader);
     while (model.arrivals.length > 0) model.arrive();
