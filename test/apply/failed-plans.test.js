@@ -27,14 +27,16 @@ test("the id of a run that was killed is refused", async () => {
 test("a run that only failed its check can be applied by its id", async () => {
   const repo = makeRepo();
   const repository = await repo.open();
-  const { planId } = await repository.run(["sh", "-c", "echo x > a.txt"], { checks: ["false"] });
+  const { planId } = await repository.run(["sh", "-c", "echo x > a.txt"], { checks: ['test -e "$BOX/mended"'] });
+  repo.write({ "../mended": "" });
   assert.deepEqual([(await repository.applyById(planId)).status, repo.blob("HEAD:a.txt")], ["completed", "x\n"]);
 });
 
 test("a dry run, passing or not, is only added to the record of a failed plan", async () => {
   const repo = makeRepo();
   const repository = await repo.open();
-  const { planId } = await repo.refuses("CHECK_FAILED", SIMPLE, { checks: ["echo first; false"] });
+  const { planId } = await repo.refuses("CHECK_FAILED", SIMPLE, { checks: ['test -e "$BOX/mended"'] });
+  repo.write({ "../mended": "" });
   const record = await repository.show(planId);
   for (const [check, code] of [
     ["true", undefined],
