@@ -6,6 +6,7 @@ import { newTask } from "../model/task.js";
 import { chooseGenerator, GENERATOR_HINT } from "./choose-generator.js";
 import { generate } from "./generate.js";
 import { readChange } from "./generated-files.js";
+import type { Attempt } from "./repair-loop.js";
 
 /** Every kind of generator can write a file, so that is how it answers. The file never lands. */
 const ANSWER = "mfc-chosen-files.txt";
@@ -33,19 +34,21 @@ export async function chooseFiles(
   });
   const assignment = {
     task,
-    attempt: 1,
-    failedAttempts: [],
+    earlierAttempts: [],
     base: await tipOf(context, target),
     earlierTasks: [],
     onUsage: () => {},
   };
-  const reply = await generate(request, generator, assignment);
+  const reply: Attempt = { attempt: 1, generatedCode: null };
+  await generate(request, generator, reply, assignment);
   const answer =
-    "change" in reply ? (await readChange(request, reply.change)).files.find(({ path }) => path === ANSWER) : undefined;
+    reply.generatedCode !== null
+      ? (await readChange(request, reply.generatedCode)).files.find(({ path }) => path === ANSWER)
+      : undefined;
   const lines = new Set((answer ? await previewText(context, answer) : "").split("\n").map((line) => line.trim()));
   const chosen = candidates.flatMap(({ path }) => (lines.has(path) ? path : []));
   if (chosen.length > 0) return chosen;
   const message =
-    "question" in reply ? `The generator asks: ${reply.question}` : "The generator chose none of the files.";
+    reply.question !== undefined ? `The generator asks: ${reply.question}` : "The generator chose none of the files.";
   throw new MfcError("GENERATOR_FAILED", message, { hint: "Say more in the requirement, or plan without --choose." });
 }

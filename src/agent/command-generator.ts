@@ -1,5 +1,5 @@
 import { decodeText } from "../base/text.js";
-import { configure, runOnCommit, withContext, type OpenedRepository } from "../engine/index.js";
+import { runOnCommit, withContext, type ConfiguredContext } from "../engine/index.js";
 import type { GeneratorConfig } from "../model/config.js";
 import { refusal } from "../model/errors/errors.js";
 import type { Generator } from "../model/generation.js";
@@ -19,12 +19,12 @@ function questionIn(text: string): string | undefined {
 }
 
 /** A program of the user's, which gets the request on standard input, in a worktree of the commit. */
-export function commandGenerator(home: OpenedRepository, command: string, config: GeneratorConfig): Generator {
+export function commandGenerator(home: ConfiguredContext, command: string, config: GeneratorConfig): Generator {
   const { output = "stdout", timeoutSeconds = DEFAULT_SECONDS } = config;
   return (request, { commit, signal }) =>
     withContext(home, signal, async (context) => {
       const how = { command, input: `${JSON.stringify(request)}\n`, timeoutSeconds, captures: output === "worktree" };
-      const result = await runOnCommit(await configure(context), commit, how);
+      const result = await runOnCommit({ ...context, config: home.config }, commit, how);
       if (!succeeded(result)) {
         const code = NOT_RUNNABLE.includes(result.exitCode ?? 0) ? "GENERATOR_UNAVAILABLE" : "GENERATOR_FAILED";
         const hint = "Fix generator.command in .mfcrc. It runs in a worktree, which has only committed files.";

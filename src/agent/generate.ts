@@ -1,32 +1,45 @@
 import { tipOf, type PlanRequest } from "../engine/index.js";
-import type { Answer, Generation, GenerationCall, Generator } from "../model/generation.js";
+import type { Answer, GenerationCall, Generator } from "../model/generation.js";
 import { blamedBy, failureOf, withoutSecrets, worthTelling, type FailedAttempt } from "./failed-attempts.js";
 import { promptContext, type PromptSources } from "./prompt-context.js";
+import type { Attempt } from "./repair-loop.js";
 import { refuseUnseenLoss } from "./truncation-guard.js";
 
 interface Assignment extends Pick<PromptSources, "task" | "base" | "earlierTasks">, Pick<GenerationCall, "onUsage"> {
-  attempt: number;
-  /** Oldest first. */
-  failedAttempts: FailedAttempt[];
+  /** The task's attempts since it last succeeded, oldest first. */
+  earlierAttempts: Attempt[];
   answers?: Answer[];
 }
 
-/** Asks for one change to the commit of `start`'s target. */
+/** A repair that failed only at landing has a commit, and so was not discarded. */
+function failuresAmong(attempts: Attempt[]): FailedAttempt[] {
+  return attempts.flatMap(({ attempt, error, commit, generatedCode }) => {
+    const change = commit === undefined ? (generatedCode ?? undefined) : undefined;
+    return error && error.code !== "INTERRUPTED" ? { attempt, error, change } : [];
+  });
+}
+
+/** Asks for one change to the commit of the request's target, and puts that or a question into `attempt`. */
 export async function generate(
   request: PlanRequest,
   generator: Generator,
+  attempt: Attempt,
   assignment: Assignment,
-): Promise<Generation> {
+): Promise<void> {
   const { context, target } = request;
-  const { task, attempt, base, earlierTasks, answers = [], onUsage } = assignment;
+  const { task, base, earlierTasks, answers = [], onUsage } = assignment;
   const commit = await tipOf(context, target);
-  const failedAttempts = await withoutSecrets(context, worthTelling(assignment.failedAttempts));
+  const failedAttempts = await withoutSecrets(context, worthTelling(failuresAmong(assignment.earlierAttempts)));
   const problems = failedAttempts.flatMap(({ error }) => error.problems ?? []);
   const written = earlierTasks.flatMap(({ files }) => files);
   const shown = await promptContext(context, { task, commit, base, earlierTasks, blamed: blamedBy(problems, written) });
-  const generation = { task, attempt, ...shown, previousFailure: failureOf(failedAttempts), answers };
+  const generation = { task, attempt: attempt.attempt, ...shown, previousFailure: failureOf(failedAttempts), answers };
   const onWait = (message: string): void => context.emit({ type: "warning", message });
   const reply = await generator(generation, { commit, signal: context.signal, onUsage, onWait });
-  if ("change" in reply) await refuseUnseenLoss(request, generation, reply.change);
-  return reply;
+  if ("question" in reply) {
+    attempt.question = reply.question;
+  } else {
+    await refuseUnseenLoss(request, generation, reply.change);
+    attempt.generatedCode = reply.change;
+  }
 }

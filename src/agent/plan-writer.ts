@@ -4,7 +4,6 @@ import {
   changesBetween,
   landPlan,
   orderInput,
-  overwritesWholeFile,
   scratchCommit,
   startPlan,
   targetAt,
@@ -12,18 +11,18 @@ import {
   type LandPlan,
   type OrderedPlan,
   type PlanOutcome,
+  type PlanRequest,
 } from "../engine/index.js";
-import { isCheckFailure } from "../model/errors/codes.js";
 import { MfcError, refuseIfAny, toMfcError } from "../model/errors/errors.js";
-import type { Generation, GenerationContext, Generator, Usage } from "../model/generation.js";
+import type { GenerationContext, Generator } from "../model/generation.js";
 import { filesOf, lacksContent, touchedPathsOf, type ChangePlan, type FileChange } from "../model/plan.js";
 import type { Task } from "../model/task.js";
 import { chooseGenerator } from "./choose-generator.js";
-import type { FailedAttempt } from "./failed-attempts.js";
 import { generate } from "./generate.js";
 import { generatedFiles } from "./generated-files.js";
 import { repairTask, writingTask } from "./plan-tasks.js";
-import { attemptUntilDone, concurrencyOf, retriesOf, type Attempted } from "./retry.js";
+import { repairUntilDone, type Attempt } from "./repair-loop.js";
+import { concurrencyOf, retriesOf } from "./retry.js";
 
 /** Lands a plan, after the configured generator, if there is one, has written its files that have no content. */
 export const generateAndLand: LandPlan = async (execution, ordered) => {
@@ -56,34 +55,59 @@ class PlanWriter {
   /** A result that fails its checks goes back to the generator for repair. */
   async writeAndLand(): Promise<PlanOutcome> {
     await this.write();
-    const { context } = this.execution;
-    const failedAttempts: FailedAttempt[] = [];
     let outcome: PlanOutcome | undefined;
-    await this.untilDone(context.signal, async (isFirst) => {
-      if (!isFirst) {
-        await this.catchUp();
-        const repair = await this.attempt(repairTask(this.plan), context.signal, failedAttempts);
-        if (repair.error) return repair;
-      }
-      try {
-        outcome = await landPlan(this.execution, await this.result());
-        return {};
-      } catch (error) {
-        if (!(error instanceof MfcError) || !isCheckFailure(error)) throw error;
-        failedAttempts.push({ attempt: failedAttempts.length + 1, error: error.report() });
-        return { error: error.report() };
-      }
+    await this.finish(repairTask(this.plan), this.execution.context.signal, async () => {
+      outcome = await landPlan(this.execution, await this.result());
     });
     return required(outcome);
   }
 
-  private async untilDone(
-    signal: AbortSignal | undefined,
-    attempt: (isFirst: boolean) => Promise<Attempted>,
-  ): Promise<void> {
-    const { config } = this.execution.context;
-    const error = await attemptUntilDone({ config, signal, retries: retriesOf(config) }, attempt);
+  /** Nobody is there to answer a question, so that fails the plan. With `land`, the generator is needed only to repair. */
+  private async finish(task: Task, signal: AbortSignal | undefined, land?: () => Promise<void>): Promise<void> {
+    const { context, target, options, planId, report } = this.execution;
+    const attempts: Attempt[] = [];
+    const requestOn = (commit: string | null = null): PlanRequest => ({
+      context: { ...context, signal },
+      target: targetAt(commit, target.name),
+      options,
+    });
+    const begin = async (isFirst: boolean): Promise<Attempt> => {
+      signal?.throwIfAborted();
+      if (land && !isFirst) await this.catchUp();
+      const attempt: Attempt = { attempt: attempts.length + 1, base: this.tip, generatedCode: null };
+      attempts.push(attempt);
+      if (land && isFirst) return attempt;
+      context.emit({ type: "plan:progress", planId, message: `Generating: ${task.title}` });
+      await generate(requestOn(attempt.base), this.generator, attempt, {
+        task,
+        earlierAttempts: attempts,
+        base: this.base,
+        earlierTasks: [...this.written],
+        onUsage: (usage) => report.addUsage(usage),
+      }).catch((error: unknown) => void (attempt.error = toMfcError(error, signal).report()));
+      return attempt;
+    };
+    const apply = async (attempt: Attempt): Promise<void> => {
+      if (attempt.generatedCode === null) return;
+      const { files, base, warnings } = await generatedFiles(requestOn(attempt.base), attempt, task);
+      await this.oneAtATime(() => this.add(files, base));
+      attempt.commit = this.tip ?? undefined;
+      this.written.push({ id: task.id, title: task.title, files: files.flatMap(touchedPathsOf) });
+      for (const warning of warnings) report.warn(warning);
+    };
+    const { question, error } = await repairUntilDone({
+      config: context.config,
+      signal,
+      retries: retriesOf(context.config),
+      begin,
+      apply,
+      land,
+      changesSince: (base) => changesBetween(context, base, this.tip),
+    });
     if (error) throw new MfcError(error.code, error.message, error);
+    if (question === undefined) return;
+    const hint = "Put the answer in that file's reason, and apply the plan again.";
+    throw new MfcError("GENERATOR_FAILED", `The generator asks about ${task.id}: ${question}`, { hint });
   }
 
   private async write(): Promise<void> {
@@ -123,58 +147,13 @@ class PlanWriter {
     const stop = new AbortController();
     const signal = AbortSignal.any([stop.signal, ...(outer ? [outer] : [])]);
     const limit = pLimit(concurrencyOf(config));
-    const writing = files.map((file) => {
-      const failedAttempts: FailedAttempt[] = [];
-      return limit(() =>
-        this.untilDone(signal, () => this.attempt(writingTask(this.plan, file), signal, failedAttempts)),
-      );
-    });
+    const writing = files.map((file) => limit(() => this.finish(writingTask(this.plan, file), signal)));
     try {
       await Promise.all(writing);
     } finally {
       stop.abort();
       await Promise.allSettled(writing);
     }
-  }
-
-  /** Asks for one change and adds it. A failure joins `failedAttempts`; a question, which no retry answers, is thrown. */
-  private async attempt(
-    task: Task,
-    signal: AbortSignal | undefined,
-    failedAttempts: FailedAttempt[],
-  ): Promise<Attempted> {
-    const { context, target, options, planId, report } = this.execution;
-    signal?.throwIfAborted();
-    context.emit({ type: "plan:progress", planId, message: `Generating: ${task.title}` });
-    const attempt = failedAttempts.length + 1;
-    const from = this.tip;
-    const request = { context: { ...context, signal }, target: targetAt(from, target.name), options };
-    let reply: Generation | undefined;
-    try {
-      const onUsage = (usage: Usage): void => report.addUsage(usage);
-      reply = await generate(request, this.generator, {
-        task,
-        attempt,
-        failedAttempts,
-        base: this.base,
-        earlierTasks: [...this.written],
-        onUsage,
-      });
-      if ("change" in reply) {
-        const { files, warnings } = await generatedFiles(request, reply.change, task);
-        // Whole content that was written beside other files must not wipe out what they have done since.
-        await this.oneAtATime(() => this.add(files, (files.some(overwritesWholeFile) && from) || undefined));
-        this.written.push({ id: task.id, title: task.title, files: files.flatMap(touchedPathsOf) });
-        for (const warning of warnings) report.warn(warning);
-        return {};
-      }
-    } catch (thrown) {
-      const error = toMfcError(thrown, signal).report();
-      failedAttempts.push({ attempt, error, change: reply && "change" in reply ? reply.change : undefined });
-      return { error, changedSince: () => changesBetween(context, from, this.tip) };
-    }
-    const hint = "Put the answer in that file's reason, and apply the plan again.";
-    throw new MfcError("GENERATOR_FAILED", `The generator asks about ${task.id}: ${reply.question}`, { hint });
   }
 
   /** The planned files keep their reasons and their guards. */

@@ -3,7 +3,7 @@ import path from "node:path";
 import { unique } from "../base/collections.js";
 import { ancestorsOf, joinPath } from "../base/paths.js";
 import { decodeText } from "../base/text.js";
-import { importsOfFiles, rankNear, readCommitted, type ConfiguredContext } from "../engine/index.js";
+import { importsOfFiles, rankNear, readCommitted, tipOf, type ConfiguredContext } from "../engine/index.js";
 import type { ContextFile, GenerationContext, GenerationRequest, TargetFile } from "../model/generation.js";
 import { changesNoFile, filesOfTask, mismatchOf, type Task } from "../model/task.js";
 import { pathFault } from "../plan/path-rules.js";
@@ -42,7 +42,7 @@ export async function promptContext(
   const read = async (file: string): Promise<string | undefined> => {
     const bytes = hidden.has(file)
       ? undefined
-      : ((await readCommitted(context, commit, file)) ?? uncommittedManual(context, file));
+      : ((await readCommitted(context, commit, file)) ?? (await uncommittedManual(context, file)));
     const text = bytes && decodeText(bytes).text;
     return text?.includes("\0") ? undefined : text;
   };
@@ -57,7 +57,8 @@ export async function promptContext(
       text && !instructions.some(({ content }) => content === text) ? budget.take(file, text, 1 / 4) : undefined;
     if (shown) instructions.push(shown);
   }
-  const warnings: string[] = [];
+  const { protect = [] } = context.config;
+  const warnings = protect.length > 0 ? [`A change to any of these paths is refused: ${protect.join(", ")}`] : [];
   const files: TargetFile[] = [];
   for (const file of targets) {
     const [exists, text] = [await context.session.objects.at(commit).exists(file), await read(file)];
@@ -81,10 +82,14 @@ function isUsable(file: string): boolean {
 }
 
 /** People write these just before a build, and have often not committed them yet. */
-function uncommittedManual({ repository }: ConfiguredContext, file: string): Buffer | undefined {
+async function uncommittedManual(context: ConfiguredContext, file: string): Promise<Buffer | undefined> {
+  const { repository } = context;
   const place =
     repository.checkout && INSTRUCTIONS.includes(file) ? path.join(repository.checkout.root, file) : undefined;
-  return place !== undefined && lstat(place)?.isFile() ? fs.readFileSync(place) : undefined;
+  if (place === undefined || !lstat(place)?.isFile()) return undefined;
+  // One that is committed here, but not where the task starts from, is another branch's.
+  const head = await tipOf(context, { ref: "HEAD", name: "HEAD" });
+  return (await context.session.objects.at(head).exists(file)) ? undefined : fs.readFileSync(place);
 }
 
 /** Reasons by path, the most needed first. */

@@ -19,8 +19,10 @@ import { withContext, type Context, type OpenedRepository } from "../engine/repo
 import type { PlanSource } from "../formats/read-plan.js";
 import { discoverRepository, rootOf } from "../git/repository.js";
 import {
+  answerOptionsSchema,
   buildOptionsSchema,
   resumeOptionsSchema,
+  type AnswerOptions,
   type BuildExecution,
   type BuildOptions,
   type ResumeOptions,
@@ -156,7 +158,7 @@ export interface Repository {
   resumeBuild(buildId?: string, options?: ResumeOptions): Promise<BuildExecution>;
   retryTask(buildId: string, taskId: string, options?: ResumeOptions): Promise<BuildExecution>;
   /** Records the answer; `resumeBuild` goes on. */
-  answerBuild(buildId: string, answer: string, options?: Abortable): Promise<BuildExecution>;
+  answerBuild(buildId: string, answer: string, options?: AnswerOptions): Promise<BuildExecution>;
   cancelBuild(buildId: string, options?: Abortable): Promise<BuildExecution>;
   installHooks(options?: HooksOptions): Promise<HooksResult>;
   uninstallHooks(options?: HooksOptions): Promise<HooksResult>;
@@ -294,7 +296,9 @@ export async function openRepository(folder: string = process.cwd()): Promise<Re
     retryTask: (id, task, given) =>
       call(resumeOptionsSchema, given, (context, options) => retryTask(context, id, task, options)),
     answerBuild: (id, answer, given) =>
-      call(abortableSchema, given, (context) => answerBuild(context, id, checkOptions(filledLabel, answer))),
+      call(answerOptionsSchema, given, (context, options) =>
+        answerBuild(context, id, checkOptions(filledLabel, answer), options),
+      ),
     cancelBuild: (id, given) => call(abortableSchema, given, (context) => cancelBuild(context, id)),
     installHooks: (given) => call(hooksOptionsSchema, given, installHooks),
     uninstallHooks: (given) => call(hooksOptionsSchema, given, uninstallHooks),

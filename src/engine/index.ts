@@ -11,7 +11,7 @@ export { orderInput, readSource } from "./input/read-input.js";
 export { makeRequest, makeRequestFor } from "./input/make-request.js";
 export type { PlanRequest } from "./input/request.js";
 export { landPlan, startPlan, type LandPlan } from "./pipeline.js";
-export { readTarget } from "../git/refs/target.js";
+export { chooseTarget, readTarget } from "../git/refs/target.js";
 export { targetRules } from "./repo/rules.js";
 export type { PlanOutcome } from "./publish.js";
 export { recoverBeforeReading, recoverBeforeWriting } from "./recovery/recover.js";

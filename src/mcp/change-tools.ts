@@ -27,6 +27,7 @@ const changes = z.custom<PlanSource>((value) => value !== undefined, "is require
 const reading = {
   format: inputFormatSchema.optional().describe("Only needed if the text's format is detected wrongly."),
   allowPlaceholders: z.boolean().optional().describe('Accept new comments that look like "... rest unchanged".'),
+  ignoreCodeBlocks: z.boolean().optional().describe("Leave out a reply's code blocks that are only examples."),
 };
 const landing = {
   message: filledLabel.optional().describe("The commit message."),

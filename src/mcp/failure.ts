@@ -41,6 +41,7 @@ function hintFor({ code, hint }: { code: ErrorCode; hint?: string }): string | u
       .replace("`git mfc schema` prints its format", "This tool's input schema gives its format")
       .replace(/`git mfc show (\w+)`/, "show_plan for $1")
       .replace(/`git mfc apply (\w+)`/, "apply_changes and the planId $1")
+      .replace("use --ignore-code-blocks", "set ignoreCodeBlocks")
       .replace("with --format", 'in "format"')
   );
 }

@@ -67,6 +67,8 @@ export const attemptSchema = z.object({
   usage: usageSchema.optional(),
   /** The commit that the change was written for. */
   base: z.string().nullable().optional(),
+  /** The commit of the target that the checkpoints stood on then. Later commits may hold the user's own fix. */
+  targetCommit: z.string().nullable().optional(),
   /** The plan that applies the change, and its checkpoint. */
   planId: z.string().optional(),
   commit: z.string().optional(),
@@ -89,7 +91,13 @@ export const buildRecordSchema = z.object({
   /** The branch that it will land on, and the commit that it started from. */
   target: z.object({ ref: z.string(), name: z.string() }),
   base: z.string().nullable(),
-  /** The tasks to run, in order. */
+  /** The root of the checkout that it was started in. */
+  startedIn: z.string().optional(),
+  /** No .mfcrc applied to its target when it started. */
+  hadNoConfig: z.boolean().optional(),
+  /** The branch whose task list it follows, if the target does not have that list. */
+  listBranch: z.object({ ref: z.string(), name: z.string() }).optional(),
+  /** The tasks to run, in order. Each keeps the id that it first had, even if the list renumbers it. */
   tasks: z.array(taskSchema),
   /** The tasks that were done already, or that `only` leaves out. */
   skipped: z.array(taskSchema),
@@ -111,7 +119,7 @@ export const progressSchema = z.object({ completed: z.number(), total: z.number(
 
 /** A record as callers see it. */
 export const buildExecutionSchema = buildRecordSchema
-  .omit({ title: true, settings: true, target: true, base: true })
+  .omit({ title: true, settings: true, target: true, base: true, startedIn: true, hadNoConfig: true, listBranch: true })
   .extend({
     errorMessage: z.string().nullable(),
     /** Tells this question from every other, even from one with the same words. */

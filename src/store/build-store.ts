@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { buildRecordSchema, type BuildRecord } from "../model/build.js";
-import { listFolder, lstat } from "../system/files.js";
+import { lstat } from "../system/files.js";
 import { FileLock } from "../system/lock.js";
 import { share } from "../system/shared-files.js";
 import { RecordStore } from "./record-store.js";
@@ -20,12 +20,6 @@ export class BuildStore extends RecordStore<BuildRecord> {
     const lock = lstat(path.join(this.folder, `${id}.held`)) ? this.tryHold(id) : null;
     lock?.release();
     return lock === undefined;
-  }
-
-  heldIds(): string[] {
-    return listFolder(this.folder)
-      .flatMap((name) => /^(.+)\.held$/.exec(name)?.[1] ?? [])
-      .filter((id) => this.isHeld(id));
   }
 
   /** Tells the process that holds a build to let go of it, or takes that back. */

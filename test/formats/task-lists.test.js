@@ -264,6 +264,32 @@ for (const [at, [title, marked]] of Object.entries(TICKED).entries()) {
 }
 
 /** Each is `[command, expected, whether it passes]`. */
+test("a heading's mark may stand first, after its id or last", async () => {
+  const done = [
+    "✔️ Task 1: A",
+    "Task 1: ✅ A",
+    "Task 1: A ✔️",
+    "Task 1: A ✓",
+    "**Task 1: A ✅**",
+    "Task 1: A - ✅ DONE",
+    "Task 1: A ✅ (in May)",
+    "Task 1: A [x]",
+    "Task 1: A (done)",
+    "Task 1: A [COMPLETE]",
+    "Task 1: A :white_check_mark:",
+  ];
+  const open = ["Task 1: A ⬜", "Task 1: Mark it as done", "Task 1: Show a ✓ when saved", "Task 1: Read items[x]"];
+  for (const heading of [...done, ...open]) {
+    const { tasks, skipped } = await readInMemory(`## ${heading}\nFile: \`a.js\`\n`);
+    assert.deepEqual(
+      skipped.map(({ id, title }) => [id, title]),
+      done.includes(heading) ? [["1", "A"]] : [],
+      heading,
+    );
+    assert.equal(tasks.length + skipped.length, 1);
+  }
+});
+
 const JUDGED = [
   ["echo OK; exit 1", "OK", false],
   ["echo a, b", "exit code 0, stdout contains 'a, b'", true],

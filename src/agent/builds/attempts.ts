@@ -2,7 +2,6 @@ import {
   applySource,
   checkBase,
   landPlan,
-  overwritesWholeFile,
   targetAt,
   tipOf,
   type Context,
@@ -16,7 +15,6 @@ import { addUsage, type GenerationContext, type Generator } from "../../model/ge
 import type { ExecutionResult } from "../../model/results.js";
 import type { Task } from "../../model/task.js";
 import { newId } from "../../store/ids.js";
-import type { FailedAttempt } from "../failed-attempts.js";
 import { generate } from "../generate.js";
 import { generatedFiles } from "../generated-files.js";
 import type { BuildSession } from "./session.js";
@@ -25,6 +23,8 @@ import { plainChange } from "./templates.js";
 
 const TASK_TRAILER = "Build-Task";
 const LONGEST_OUTPUT = 64_000;
+
+type Checks = { run: string; expected: string | undefined }[];
 
 /** The tasks whose checkpoint has this message. */
 export function tasksOfMessage(message: string): string[] {
@@ -47,15 +47,31 @@ export function endAttempt(attempt: TaskExecution, error?: ErrorReport): void {
   });
 }
 
+export function checksOf({ settings }: BuildRecord, { validations }: Task): Checks {
+  return settings.skipValidation ? [] : validations.map(({ command, expected }) => ({ run: command, expected }));
+}
+
+/** Runs the checks even for a plan that changes nothing. */
+export function landOrCheck(checks: Checks): LandPlan {
+  return async (execution, ordered) => {
+    const outcome = await landPlan(execution, ordered);
+    if (!outcome.checked && !outcome.carried && checks.length > 0) await checkBase(execution, outcome.base, checks);
+    return outcome;
+  };
+}
+
+/** Where an attempt's change comes from. The user's is committed already, and a question stands in place of one. */
+type Source = "generator" | "task" | "user" | { question: string };
+
 /** Begins an attempt and gets its change. It ends `pending`, or `failed` with an error or a question. */
 export async function generateAttempt(
   session: BuildSession,
   task: Task,
-  wantsGenerator: boolean,
+  source: Source,
   signal = session.signal,
 ): Promise<TaskExecution> {
   const { record, opened } = session;
-  const generator = wantsGenerator ? session.generator : undefined;
+  const generator = source === "generator" ? session.generator : undefined;
   const previous = record.attempts.findLast(({ taskId }) => taskId === task.id);
   const attempt: TaskExecution = {
     id: newId(),
@@ -68,6 +84,7 @@ export async function generateAttempt(
     generatedCode: null,
     validationOutput: null,
     errorMessage: null,
+    targetCommit: record.base,
   };
   record.attempts.push(attempt);
   if (generator || record.tasks.includes(task)) opened.emit({ type: "task:started", ...eventFacts(task, attempt) });
@@ -78,14 +95,15 @@ export async function generateAttempt(
       const base = (attempt.base = await tipOf(context, target));
       if (generator)
         await askGenerator({ ...request, target: targetAt(base, target.name) }, generator, record, task, attempt);
-      else attempt.generatedCode = await plainChange(context, base, task);
+      else if (typeof source === "object") attempt.question = source.question;
+      else if (source !== "user") attempt.generatedCode = await plainChange(context, base, task);
     });
     if (attempt.question === undefined) attempt.status = "pending";
     else
       Object.assign(attempt, {
         status: "failed",
         completedAt: new Date().toISOString(),
-        errorMessage: "The generator has a question.",
+        errorMessage: `The ${generator ? "generator" : "build"} has a question.`,
       });
   } catch (error) {
     endAttempt(attempt, toMfcError(error, signal).report());
@@ -101,28 +119,15 @@ async function askGenerator(
   task: Task,
   attempt: TaskExecution,
 ): Promise<void> {
-  const reply = await generate(request, generator, {
+  const own = record.attempts.filter((one) => one.taskId === task.id && !one.isOutdated);
+  await generate(request, generator, attempt, {
     task,
-    attempt: attempt.attempt,
-    failedAttempts: failedAttemptsOf(record, task.id),
+    earlierAttempts: own.slice(own.findLastIndex((one) => one.status === "completed") + 1),
     answers: record.answers,
     base: record.base,
     earlierTasks: await finishedWork(request.context, record),
     onUsage: (usage) => void (attempt.usage = addUsage(attempt.usage, usage)),
   });
-  if ("question" in reply) attempt.question = reply.question;
-  else attempt.generatedCode = reply.change;
-}
-
-/** The failures since the task last succeeded. A repair that failed only at landing was not discarded. */
-function failedAttemptsOf({ attempts }: BuildRecord, taskId: string): FailedAttempt[] {
-  const own = attempts.filter((one) => one.taskId === taskId && !one.isOutdated);
-  return own
-    .slice(own.findLastIndex((one) => one.status === "completed") + 1)
-    .flatMap(({ attempt, error, commit, generatedCode }) => {
-      const change = commit === undefined ? (generatedCode ?? undefined) : undefined;
-      return error && error.code !== "INTERRUPTED" ? { attempt, error, change } : [];
-    });
 }
 
 async function finishedWork({ plans }: Context, record: BuildRecord): Promise<GenerationContext["earlierTasks"]> {
@@ -138,29 +143,24 @@ async function finishedWork({ plans }: Context, record: BuildRecord): Promise<Ge
 /** Applies a pending attempt to the build's branch, if the task's validations pass. Throws why not. */
 export async function applyAttempt(session: BuildSession, task: Task, attempt: TaskExecution): Promise<void> {
   const { record, opened } = session;
-  const validations = record.settings.skipValidation ? [] : task.validations;
-  if (attempt.generatedCode === null && validations.length === 0) return;
+  const checks = checksOf(record, task);
+  if (attempt.generatedCode === null && checks.length === 0) return;
   // Saved first, so that after a kill the plan's own record says whether the task is finished.
   const planId = newId();
   Object.assign(attempt, { status: "validating", planId });
   await session.save();
   opened.emit({ type: "task:validating", ...eventFacts(task, attempt) });
 
-  const checks = validations.map(({ command, expected }) => ({ run: command, expected }));
   const result = await session.step(branchOf(record), { checks, noVerify: true }, async (request) => {
-    const { files, warnings } = await generatedFiles(request, attempt.generatedCode ?? '{"files": []}', task);
+    const { files, base, warnings } = await generatedFiles(request, attempt, task);
     const title = task.title.replace(/\s+/g, " ").trim() || task.id;
-    // Whole content that was written beside other tasks must not wipe out what they have done since.
-    const base = files.some(overwritesWholeFile) ? (attempt.base ?? undefined) : undefined;
     const message = `${title}\n\n${TASK_TRAILER}: ${task.id}`;
-    const land: LandPlan = async (execution, ordered) => {
-      const outcome = await landPlan(execution, ordered);
-      if (!outcome.checked && !outcome.carried && checks.length > 0) await checkBase(execution, outcome.base, checks);
-      return outcome;
-    };
     const plan = { featureId: `${record.specId} ${task.id}`, message, base, phases: [{ files }] };
     // Tests may be meant to fail midway, so the project's own checks wait for the end.
-    const applied = await applySource({ ...request, skipsProjectChecks: true }, plan, { planId, land });
+    const applied = await applySource({ ...request, skipsProjectChecks: true }, plan, {
+      planId,
+      land: landOrCheck(checks),
+    });
     return { ...applied, warnings: [...warnings, ...(applied.warnings ?? [])] };
   });
   takeResult(session, attempt, result, `${task.id}: `);

@@ -2,39 +2,31 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { unique } from "../../base/collections.js";
 import {
   buildStoreOf,
-  configure,
   makeRequest,
   recoverBeforeReading,
   recoverBeforeWriting,
   type Context,
 } from "../../engine/index.js";
-import type {
-  AnswerOptions,
-  Ask,
-  BuildExecution,
-  BuildOptions,
-  BuildRecord,
-  ResumeOptions,
-} from "../../model/build.js";
+import type { AnswerOptions, BuildExecution, BuildOptions, BuildRecord, ResumeOptions } from "../../model/build.js";
 import { describeProblem, MfcError, refuseIfAny } from "../../model/errors/errors.js";
 import type { Page } from "../../model/options.js";
-import { loadBuild, unknownTask } from "./load.js";
-import { outdateTasks, rereadTasks, withdrawQuestion } from "./refresh.js";
-import { findBase } from "./replay.js";
-import { reconcile, restoreBranch, runBuild, tidyRefs } from "./run-build.js";
-import { FINAL_ID, questionIdOf, toExecution } from "./summary.js";
+import { goOn } from "./go-on.js";
+import { wrongState } from "./hints.js";
+import { loadBuild } from "./load.js";
+import { reconcile, runBuild, tidyRefs } from "./run-build.js";
+import { isAlike, pairTasks } from "./same-tasks.js";
+import { questionIdOf, toExecution } from "./summary.js";
 
 /** Someone who only looks at a build holds it for an instant. */
 const HOLD_TRIES = 20;
 /** A build announces its question a moment before it lets go, and the answer may come at once. */
 const PAUSING_TRIES = 200;
 
+/** Held in place of a build while a new one is logged, so that two which start at once see each other. */
+const STARTING = "starting";
+
 /** How often to try for a build that another process holds. */
 type LockTimeout = number | "stop it";
-
-function wrongState(record: BuildRecord, what: string, hint: string): MfcError {
-  return new MfcError("BUILD_STATE", `Build ${record.id} ${what}.`, { hint });
-}
 
 /** Runs `work` as the only process that may change the build. */
 async function holding<T>(
@@ -89,36 +81,36 @@ export async function startBuild(bare: Context, specPath: string, options: Build
     return { ...toExecution({ ...record, warnings: unique([...record.warnings, ...lacking, ...others]) }), dryRun };
   }
   refuseIfAny(problems);
-  if (!force) await refuseTwin(bare, record);
-  return holding(bare, record.id, () => runBuild(request.context, buildStoreOf(bare), record, ask));
+  const store = buildStoreOf(bare);
+  return holding(bare, record.id, async () => {
+    const register = async (): Promise<void> => {
+      if (!force) await refuseTwin(bare, record);
+      await store.save(record.id, Object.assign(record, { status: "running" }));
+    };
+    await holding(bare, STARTING, register, PAUSING_TRIES);
+    return runBuild(request.context, store, record, ask);
+  });
 }
 
 /** Two builds of the same tasks would pay for each twice, and then conflict. */
 async function refuseTwin(context: Context, { specPath, target, tasks }: BuildRecord): Promise<void> {
   const store = buildStoreOf(context);
-  for (const id of store.heldIds()) {
-    const other = await store.loadIfSound(id);
-    const isTwin = other?.status === "running" && other.specPath === specPath && other.target.ref === target.ref;
-    if (!isTwin || !other.tasks.some((task) => tasks.some((one) => one.id === task.id))) continue;
-    throw new MfcError("ALREADY_RUNNING", `Build ${id} is already running ${specPath}.`, {
-      hint: `Follow it with \`git mfc build status ${id}\`, or start a second one with --force.`,
+  for (const other of await store.withStatus(["running", "paused", "failed"])) {
+    const { id } = other;
+    if (other.specPath !== specPath || other.target.ref !== target.ref) continue;
+    if (![...pairTasks(other.tasks, tasks)].some(([task, old]) => isAlike(task, old))) continue;
+    if (other.status === "running" && store.isHeld(id)) {
+      throw new MfcError("ALREADY_RUNNING", `Build ${id} is already running ${specPath}.`, {
+        hint: `Follow it with \`git mfc build status ${id}\`, or start a second one with --force.`,
+      });
+    }
+    await reconcile(context, other);
+    const hasWork = other.attempts.some(({ status }) => status === "completed" || status === "pending");
+    if (other.status === "completed" || (other.status === "failed" && !hasWork)) continue;
+    throw new MfcError("ALREADY_RUNNING", `Build ${id} of ${specPath} has stopped, and can go on.`, {
+      hint: `Go on with \`git mfc build resume ${id}\`, discard it with \`git mfc build cancel ${id}\`, or start a second one with --force.`,
     });
   }
-}
-
-/** Goes on with the task list as it is now. `again` is a task to run once more. */
-async function goOn(bare: Context, record: BuildRecord, ask: Ask | undefined, again?: string): Promise<BuildExecution> {
-  const context = await configure(bare);
-  // Whatever still holds is said again.
-  record.warnings = [];
-  await restoreBranch(context, record);
-  await findBase(context, record);
-  const changed = await rereadTasks(context, record);
-  const isTask = again !== undefined && again !== FINAL_ID;
-  if (isTask && !record.tasks.some(({ id }) => id === again)) throw unknownTask(again, record.tasks);
-  await outdateTasks(context, record, isTask ? [again, ...changed] : changed);
-  if (again === FINAL_ID) withdrawQuestion(record, again);
-  return runBuild(context, buildStoreOf(context), record, ask);
 }
 
 /** The first to see that a build's process has died records that, and says so. */

@@ -1,11 +1,15 @@
 import { isUsualHint } from "../../engine/index.js";
 import type { BuildRecord } from "../../model/build.js";
 import { isCheckFailure } from "../../model/errors/codes.js";
-import type { ErrorReport } from "../../model/errors/errors.js";
+import { MfcError, type ErrorReport } from "../../model/errors/errors.js";
 import { branchOf } from "./summary.js";
 
+export function wrongState(record: BuildRecord, what: string, hint: string): MfcError {
+  return new MfcError("BUILD_STATE", `Build ${record.id} ${what}.`, { hint });
+}
+
 export function ownFix({ target }: BuildRecord): string {
-  return `If you fix it yourself, commit that on ${target.name} and resume: the build sees only commits, and the task list.`;
+  return `If you fix it yourself, commit that on ${target.name} and resume: the build then validates your fix first.`;
 }
 
 function wayOut(record: BuildRecord, { code, hint }: ErrorReport): string | undefined {

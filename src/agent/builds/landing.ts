@@ -16,10 +16,13 @@ import { MfcError } from "../../model/errors/errors.js";
 import type { ApplyOptions } from "../../model/options.js";
 import type { FileChange, PlanInput } from "../../model/plan.js";
 import type { ExecutionResult } from "../../model/results.js";
+import type { Task } from "../../model/task.js";
 import { pathFault } from "../../plan/path-rules.js";
 import { newId } from "../../store/ids.js";
 import { tasksOfMessage } from "./attempts.js";
+import { readTasks } from "./load.js";
 import { destinationOf, replay } from "./replay.js";
+import { isAlike, isSameWork, pairTasks } from "./same-tasks.js";
 import type { BuildSession } from "./session.js";
 import { branchOf } from "./summary.js";
 
@@ -101,6 +104,17 @@ async function landSeries(session: BuildSession, options: ApplyOptions): Promise
   }
 }
 
+/** The ids under which the list now has the build's tasks `ids`, and those tasks that it has lost or changed. */
+function asListed(record: BuildRecord, tasks: Task[], ids: string[]): { listed: string[]; changed: string[] } {
+  const unmatched = new Set(ids);
+  const listed: string[] = [];
+  for (const [task, built] of pairTasks([...record.tasks, ...record.skipped], tasks)) {
+    const isBuilt = task.isDone ? isAlike(task, built) : isSameWork(task, built);
+    if (isBuilt && unmatched.delete(built.id)) listed.push(task.id);
+  }
+  return { listed, changed: [...unmatched] };
+}
+
 /** `files`, and the task list with those tasks ticked, if it is tracked and the user is not editing it. */
 async function withTicks(
   session: BuildSession,
@@ -116,12 +130,15 @@ async function withTicks(
   if (!entry || !isRegular(entry.mode)) return files;
   try {
     const bytes = await objects.reader.read(entry.id);
-    const ticked = (await import("../../formats/tasks/tick-tasks.js")).tickTasks(bytes, ids);
-    if (ticked.equals(bytes)) return files;
+    const { listed, changed } = asListed(session.record, (await readTasks(context, bytes, path)).tasks, ids);
+    const ticked = (await import("../../formats/tasks/tick-tasks.js")).tickTasks(bytes, listed);
+    if (ticked.equals(bytes) && changed.length === 0) return files;
     if (settings.autoCommit !== false && (await uncommittedAmong(context, destination, [path])).length > 0) {
       session.warn(`${path} has uncommitted changes, so its tasks were not ticked.`);
       return files;
     }
+    for (const task of changed) session.warn(`${task} was not ticked, since ${path} no longer has it as it was built.`);
+    if (ticked.equals(bytes)) return files;
     const [id = ""] = await (await objects.writer()).writeBlobs([ticked]);
     const change = storedChange({ path, before: own ? own.before : entry, after: { ...entry, id } });
     return [...files.filter((file) => file.path !== path), { ...change, reason: "tick the finished tasks" }];

@@ -1,12 +1,14 @@
 import fs from "node:fs";
 import path from "node:path";
 import { listSome, unique } from "../../base/collections.js";
+import { ancestorsOf } from "../../base/paths.js";
 import {
   argumentPath,
   pathValidator,
   repositoryPath,
   tipOf,
   uncommittedAmong,
+  type ConfiguredContext,
   type Context,
   type PlanRequest,
 } from "../../engine/index.js";
@@ -14,10 +16,11 @@ import type { BuildRecord, BuildSettings } from "../../model/build.js";
 import { messageOf, MfcError, refusal, systemCode, type Problem } from "../../model/errors/errors.js";
 import { nearestWord } from "../../model/errors/validate.js";
 import { LIMITS, planTooLarge } from "../../model/limits.js";
-import { changesNoFile, mismatchOf, type Task, type TaskList } from "../../model/task.js";
+import { changesNoFile, filesOfTask, mismatchOf, type Task, type TaskList } from "../../model/task.js";
 import { orderTasks } from "../../plan/order/task-order.js";
 import { newId } from "../../store/ids.js";
 import { chooseGenerator } from "../choose-generator.js";
+import { foreignListBranch } from "./own-target.js";
 import { holdsTemplate, needsCode, templateProblem } from "./templates.js";
 
 interface LoadedBuild {
@@ -39,10 +42,10 @@ function readList(file: string, shown: string): Buffer {
   }
 }
 
-/** The tasks of the list at `file`, which is absolute or a repository path, in the order in which they run. */
-export async function readTasks({ root }: Context, file: string, shown = file): Promise<TaskList> {
+/** The tasks of a list, in the order in which they run. `source` is its text, or an absolute path. */
+export async function readTasks({ root }: Context, source: string | Buffer, shown: string): Promise<TaskList> {
   const { readTaskList } = await import("../../formats/tasks/read-tasks.js");
-  const list = readTaskList(readList(path.resolve(root, file), shown));
+  const list = readTaskList(typeof source === "string" ? readList(source, shown) : source);
   const tidy = (name: string): string => repositoryPath(root, name);
   const tasks = orderTasks(list.tasks).map((task) => ({
     ...task,
@@ -80,6 +83,9 @@ export async function loadBuild(request: PlanRequest, given: string, settings: B
     settings,
     target,
     base: await tipOf(context, target),
+    startedIn: context.root,
+    hadNoConfig: Object.keys(context.config).length === 0,
+    listBranch: await foreignListBranch(request, specPath),
     tasks: all.filter(isDue),
     skipped: all.filter((task) => !isDue(task)),
     attempts: [],
@@ -107,16 +113,35 @@ export function unknownTask(id: string, tasks: Task[]): MfcError {
   return new MfcError("UNKNOWN_TASK", `There is no task ${id}.`, { hint });
 }
 
+/** Why no change to a task's files could land, whatever a generator wrote. */
+export async function pathProblems(context: ConfiguredContext, record: BuildRecord, task: Task): Promise<Problem[]> {
+  const { id: at, file, otherFiles, line } = task;
+  if (changesNoFile(task)) return [];
+  const validate = (path: string): Problem[] => pathValidator(context)({ path, operation: "modify" });
+  const hint = 'Take that path out of the task, or change "protect" in .mfcrc.';
+  // A further file may come from a sentence, where it need not be a real path.
+  const problems = [
+    ...(file === undefined ? [] : validate(file)),
+    ...otherFiles.flatMap(validate).filter(({ code }) => code === "PROTECTED_PATH"),
+  ].map((problem) => (problem.code === "PROTECTED_PATH" ? { ...problem, hint } : problem));
+  for (const folder of file === undefined || problems.length > 0 ? [] : ancestorsOf(file)) {
+    const isInTheWay = (await context.session.objects.at(record.base).entry(folder)) !== null;
+    if (!isInTheWay || record.tasks.some((other) => filesOfTask(other).includes(folder))) continue;
+    const message = `The path ${file} leads through ${folder}, which is a link, a submodule or a file.`;
+    problems.push({ code: "INVALID_PATH", file, message, hint: "Give the file's real path in this repository." });
+  }
+  return problems.map((problem) => ({ ...problem, at, line }));
+}
+
 /** Goes through the tasks as if each did what it says. Adds warnings to the record, and gives what would stop it. */
 async function foresee({ context, target }: PlanRequest, record: BuildRecord): Promise<Problem[]> {
   const hasGenerator = chooseGenerator(context) !== undefined;
-  const validate = pathValidator(context);
   const exists = new Map<string, boolean>();
   const problems: Problem[] = [];
   for (const task of record.tasks.filter((one) => !changesNoFile(one))) {
     const { id, action, file, line } = task;
     const refuse = (problem: Problem): void => void problems.push({ ...problem, at: id, line });
-    const faults = file === undefined ? [] : validate({ path: file, operation: "modify" });
+    const faults = await pathProblems(context, record, task);
     faults.forEach(refuse);
     if (faults.length > 0) continue;
     const isThere =

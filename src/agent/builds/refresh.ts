@@ -1,5 +1,4 @@
 // A build that goes on follows its task list as that is now, and keeps the checkpoints that still hold.
-import { isDeepStrictEqual } from "node:util";
 import { listSome } from "../../base/collections.js";
 import {
   changesBetween,
@@ -11,10 +10,12 @@ import {
 } from "../../engine/index.js";
 import type { BuildRecord } from "../../model/build.js";
 import { MfcError } from "../../model/errors/errors.js";
-import { filesOfTask, type Task } from "../../model/task.js";
+import { filesOfTask, type Task, type TaskList } from "../../model/task.js";
 import { tasksOfMessage } from "./attempts.js";
 import { readTasks } from "./load.js";
+import { currentList } from "./own-target.js";
 import { adoptReplay, replay } from "./replay.js";
+import { isAlike, isSameWork, pairTasks } from "./same-tasks.js";
 import type { BuildSession } from "./session.js";
 import { branchOf, FINAL_ID, hasOpenQuestion, isFinished, lastAttempt } from "./summary.js";
 
@@ -25,7 +26,7 @@ interface Checkpoint {
   files: string[];
 }
 
-async function checkpointsOf(context: Context, record: BuildRecord): Promise<Checkpoint[]> {
+export async function checkpointsOf(context: Context, record: BuildRecord): Promise<Checkpoint[]> {
   const tip = await tipOf(context, branchOf(record));
   const checkpoints: Checkpoint[] = [];
   for (const { commit, message } of tip === null ? [] : await commitsBetween(context, record.base, tip)) {
@@ -35,37 +36,81 @@ async function checkpointsOf(context: Context, record: BuildRecord): Promise<Che
   return checkpoints;
 }
 
-/** What a task asks for, whatever its place in the list. */
-function workOf({ line: _line, isDone: _isDone, dependsOn: _dependsOn, phase: _phase, ...work }: Task): unknown {
-  return JSON.parse(JSON.stringify(work));
+/** The build's list as it is now, if that can be read. */
+async function listOf(context: Context, record: BuildRecord): Promise<TaskList | undefined> {
+  const { specPath, target, listBranch = target } = record;
+  const source = await currentList(context, record);
+  if (typeof source !== "string")
+    record.warnings.push(
+      source
+        ? `${listBranch.name} is not checked out, so ${specPath} was read as it is committed there.`
+        : `The ${specPath} of ${listBranch.name} is not on the disk, so the build goes on with the tasks that it had.`,
+    );
+  return source === undefined
+    ? undefined
+    : readTasks(context, source, specPath).catch((error: unknown) => {
+        if (!(error instanceof MfcError) || error.code !== "INPUT_UNREADABLE") throw error;
+        return void record.warnings.push(`${error.message} The build goes on with the tasks that it had.`);
+      });
+}
+
+/** The list's tasks under the ids that the build knows them by, since attempts, answers and checkpoints have those. */
+function withKnownIds(record: BuildRecord, tasks: Task[]): Task[] {
+  const known = [...record.tasks, ...record.skipped];
+  const pairs = pairTasks(known, tasks);
+  const isReplaced = known.length > 1 && ![...pairs].some(([task, old]) => isAlike(task, old));
+  if (isReplaced && record.tasks.some(({ id }) => isFinished(record, id))) {
+    throw new MfcError("BUILD_STATE", `${record.specPath} no longer has any task of build ${record.id}.`, {
+      hint: `Put the build's list back and resume, or discard its work with \`git mfc build cancel ${record.id}\`.`,
+    });
+  }
+  const used = new Set([...known.map(({ id }) => id), ...record.attempts.map(({ taskId }) => taskId)]);
+  const ids = new Map<string, string>();
+  for (const task of tasks) {
+    const old = pairs.get(task);
+    // A ticked task that has only the id in common says nothing about the old one.
+    let id = old && (!task.isDone || isAlike(task, old)) ? old.id : undefined;
+    for (let count = 1; id === undefined; count += 1) {
+      const free = count === 1 ? task.id : `${task.id}~${count}`;
+      if (!used.has(free)) used.add((id = free));
+    }
+    ids.set(task.id, id);
+  }
+  const renamed = [...ids].flatMap(([listed, id]) =>
+    listed === id || id.startsWith("line-") ? [] : `${listed} as ${id}`,
+  );
+  if (renamed.length > 0)
+    record.warnings.push(`Tasks keep their ids, so this build knows the list's ${listSome(renamed, 20)}.`);
+  const idOf = (id: string): string => ids.get(id) ?? id;
+  return tasks.map((task) => ({ ...task, id: idOf(task.id), dependsOn: task.dependsOn.map(idOf) }));
 }
 
 /** Takes the tasks of the list as it is now into the record. Gives the ids whose earlier attempts no longer count. */
 export async function rereadTasks(context: Context, record: BuildRecord): Promise<string[]> {
-  const list = await readTasks(context, record.specPath).catch((error: unknown) => {
-    if (!(error instanceof MfcError) || error.code !== "INPUT_UNREADABLE") throw error;
-    record.warnings.push(`${error.message} The build goes on with the tasks that it had.`);
-  });
+  const list = await listOf(context, record);
   if (!list) return [];
   record.warnings.push(...list.warnings);
+  const tasks = withKnownIds(record, list.tasks);
   const { only } = record.settings;
   const before = new Map(record.tasks.map((task) => [task.id, task]));
   const checkpoints = await checkpointsOf(context, record);
   const news: [id: string, what: string][] = [];
   const due: Task[] = [];
-  for (const task of list.tasks.filter(({ id }) => only === undefined || id === only)) {
+  const replaced = new Set<string>();
+  for (const task of tasks.filter(({ id }) => only === undefined || id === only)) {
     const old = before.get(task.id);
     before.delete(task.id);
     if (!task.isDone || only !== undefined) {
       if (!old) news.push([task.id, "is new"]);
-      else if (!isDeepStrictEqual(workOf(old), workOf(task))) news.push([task.id, "was edited"]);
+      else if (!isSameWork(old, task)) news.push([task.id, "was edited"]);
+      if (old && !isAlike(old, task)) replaced.add(task.id);
       due.push(task);
     } else if (old) {
       // A tick may only note what the build has done. Or it says that the user has done the task, in their own way.
       const built = checkpoints.filter(({ taskIds }) => taskIds.includes(task.id)).flatMap(({ files }) => files);
       const isOwnWork = !isFinished(record, task.id) || (await isChangedByUser(context, record, built));
       if (isOwnWork) news.push([task.id, "is ticked, so it is left to you"]);
-      else due.push(old);
+      else due.push({ ...old, line: task.line, dependsOn: task.dependsOn });
       const unseen = isOwnWork ? await uncommittedAmong(context, record.target, filesOfTask(task)) : [];
       if (unseen.length > 0)
         record.warnings.push(`The build does not see your work in ${listSome(unseen)} until you commit it.`);
@@ -73,7 +118,11 @@ export async function rereadTasks(context: Context, record: BuildRecord): Promis
   }
   news.push(...Array.from(before.keys(), (id): [string, string] => [id, "is gone"]));
   record.tasks = due;
-  record.skipped = list.tasks.filter(({ id }) => !due.some((task) => task.id === id));
+  record.skipped = tasks.filter(({ id }) => !due.some((task) => task.id === id));
+  // What was allowed for one task is not allowed for another in its place.
+  record.answers = record.answers.filter(({ taskId }) => !replaced.has(taskId) && !before.has(taskId));
+  for (const attempt of record.attempts)
+    if (replaced.has(attempt.taskId)) attempt.question = attempt.targetCommit = undefined;
   if (news.length > 0)
     record.warnings.push(
       `The task list has changed: ${listSome(
@@ -100,6 +149,8 @@ export async function outdateTasks(context: Context, record: BuildRecord, ids: s
   const outdated = new Set(ids);
   const checkpoints = ids.length > 0 ? await checkpointsOf(context, record) : [];
   for (const id of outdated) {
+    // Nothing was built on a task that never finished, such as a new one, even if it now comes first.
+    if (!isFinished(record, id)) continue;
     for (const task of record.tasks) if (task.dependsOn.includes(id)) outdated.add(task.id);
     for (const [at, { taskIds, files }] of checkpoints.entries()) {
       const later = taskIds.includes(id) ? checkpoints.slice(at + 1) : [];

@@ -14,6 +14,7 @@ import type { Generator } from "../../model/generation.js";
 import type { ApplyOptions } from "../../model/options.js";
 import type { BuildStore } from "../../store/build-store.js";
 import { chooseGenerator } from "../choose-generator.js";
+import { rulesOf, rulesReaderOf } from "./own-target.js";
 
 /** A build while this process holds it. */
 export class BuildSession {
@@ -48,8 +49,13 @@ export class BuildSession {
 
   /** Runs one operation of the engine's. Each has a context of its own, since several may overlap. */
   step<T>(target: Target, options: ApplyOptions, operation: (request: PlanRequest) => Promise<T>): Promise<T> {
-    return withContext(this.opened, options.signal ?? this.signal, async (context) =>
-      operation(await makeRequestFor(context, target, options)),
-    );
+    return withContext(this.opened, options.signal ?? this.signal, async (context) => {
+      // A checkpoint follows the rules of the branch that it is for, so no task can lift them for the next.
+      const rules =
+        target === this.record.target
+          ? rulesReaderOf(context, this.record)
+          : (): Promise<Config> => rulesOf(context, this.record);
+      return operation(await makeRequestFor(context, target, options, rules));
+    });
   }
 }

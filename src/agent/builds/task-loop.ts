@@ -1,14 +1,14 @@
 import { listSome, unique } from "../../base/collections.js";
 import { changesBetween, tipOf } from "../../engine/index.js";
 import type { Ask, TaskExecution } from "../../model/build.js";
-import { isCheckFailure } from "../../model/errors/codes.js";
 import { MfcError, toMfcError } from "../../model/errors/errors.js";
-import type { FileChange } from "../../model/plan.js";
 import { newTask, type Task } from "../../model/task.js";
-import { attemptUntilDone, concurrencyOf, isRetryable, retriesOf } from "../retry.js";
+import { repairUntilDone } from "../repair-loop.js";
+import { concurrencyOf, isRetryable, retriesOf } from "../retry.js";
 import { applyAttempt, endAttempt, eventFacts, generateAttempt, takeResult } from "./attempts.js";
 import { ownFix } from "./hints.js";
 import { landBuild } from "./landing.js";
+import { attemptByHand } from "./own-fix.js";
 import { catchUp } from "./replay.js";
 import type { BuildSession } from "./session.js";
 import { branchOf, FINAL_ID, hasOpenQuestion, isFinished, lastAttempt, toExecution } from "./summary.js";
@@ -55,13 +55,15 @@ export class TaskLoop {
   private generateAhead(due: Task[]): void {
     const { session, ahead } = this;
     const dueIds = new Set(due.map(({ id }) => id));
+    // A task that is added later may come before finished ones, and what follows those waits for it too.
+    for (const { id, dependsOn } of session.record.tasks) if (dependsOn.some((one) => dueIds.has(one))) dueIds.add(id);
     const signal = AbortSignal.any([session.signal, this.stopAhead.signal]);
     for (const task of session.generator ? due.filter(needsCode) : []) {
       if (ahead.size >= concurrencyOf(session.config)) return;
       const last = lastAttempt(session.record, task.id);
       const isUntried = !ahead.has(task.id) && (!last || last.error?.code === "INTERRUPTED");
       if (!isUntried || task.dependsOn.some((id) => dueIds.has(id))) continue;
-      const generating = generateAttempt(session, task, true, signal);
+      const generating = generateAttempt(session, task, "generator", signal);
       generating.catch(() => {});
       ahead.set(task.id, generating);
     }
@@ -69,35 +71,40 @@ export class TaskLoop {
 
   private async finish(task: Task): Promise<void> {
     this.session.record.currentTaskId = task.id;
-    for (let question; (question = await this.tryUntilBlocked(task)) !== undefined;) await this.askUser(task, question);
+    for (let question; (question = await this.tryUntilBlocked(task)) !== undefined;) {
+      await this.askUser(task, question);
+      // The user may have committed a fix while the question waited.
+      await catchUp(this.session);
+    }
   }
 
   /** Gives the question that blocks the task, or `undefined` once it is finished. */
   private async tryUntilBlocked(task: Task): Promise<string | undefined> {
     const { session } = this;
-    const { record, config, opened, signal } = session;
-    const early = await this.inHand(task);
+    const { record } = session;
     const isAnswered = lastAttempt(record, task.id)?.question !== undefined;
-    let question: string | undefined;
-    const failure = await attemptUntilDone({ config, signal, retries: this.retriesFor(task) }, async (isFirst) => {
-      const attempt = isFirst && early ? early : await this.generate(task, !isFirst || needsCode(task) || isAnswered);
-      if ((question = attempt.question) !== undefined) return {};
-      if (attempt.status === "pending") await this.apply(task, attempt);
-      const { error, base = null } = attempt;
-      const facts = eventFacts(task, attempt);
-      if (error) opened.emit({ type: "task:failed", ...facts, error });
-      else if (task !== FINAL) opened.emit({ type: "task:completed", ...facts });
-      if (error && !session.generator) throw new MfcError(error.code, error.message, error);
-      const changedSince = (): Promise<FileChange[]> =>
-        session.look(async (context) => changesBetween(context, base, await tipOf(context, branchOf(record))));
-      return { error, changedSince: attempt === early ? changedSince : undefined };
+    const early = await this.inHand(task);
+    const byHand = early ? undefined : await attemptByHand(session, task);
+    const first = early ?? byHand;
+    const retries = this.retriesFor(task);
+    const { question, error } = await repairUntilDone({
+      config: session.config,
+      signal: session.signal,
+      retries: retries + (byHand && session.generator ? 1 : 0),
+      begin: async (isFirst) => (isFirst && first) || this.begin(task, !isFirst || needsCode(task) || isAnswered),
+      apply: (attempt) => this.apply(task, attempt),
+      land: task === FINAL ? (attempt) => this.land(attempt) : undefined,
+      ended: (attempt) => this.ended(task, attempt),
+      changesSince: (base) =>
+        session.look(async (context) => changesBetween(context, base, await tipOf(context, branchOf(record)))),
     });
-    if (!failure) return question;
-    record.error = failure;
-    const failures = this.retriesFor(task) + 1;
-    const times = failures === 1 ? "once" : `${failures} times`;
+    if (byHand?.status === "completed")
+      session.warn(`${task.id} passes its validation with your commits, so nothing was generated for it.`);
+    if (!error) return question;
+    record.error = error;
+    const times = retries === 0 ? "once" : `${retries + 1} times`;
     const what = task === FINAL ? "The final checks have" : `${task.id} has`;
-    return `${what} failed ${times}. ${failure.message} What should be done differently? ${ownFix(record)}`;
+    return `${what} failed ${times}. ${error.message} What should be done differently? ${ownFix(record)}`;
   }
 
   /** An attempt from before the task's turn, or from an earlier run, that is still to be dealt with. */
@@ -116,47 +123,47 @@ export class TaskLoop {
     return Math.max(least, retriesOf(config, record.settings.maxRetries));
   }
 
-  private async generate(task: Task, wantsGenerator: boolean): Promise<TaskExecution> {
+  private async begin(task: Task, wantsGenerator: boolean): Promise<TaskExecution> {
     // The checks ran on the user's branch as it is now, so their repair must see that too.
     if (task === FINAL && wantsGenerator) await catchUp(this.session);
-    return generateAttempt(this.session, task, wantsGenerator);
+    return generateAttempt(this.session, task, wantsGenerator ? "generator" : "task");
   }
 
   private async apply(task: Task, attempt: TaskExecution): Promise<void> {
-    const { session } = this;
-    try {
-      await applyAttempt(session, task, attempt);
-      if (task !== FINAL) endAttempt(attempt);
-    } catch (thrown) {
-      const error = toMfcError(thrown, session.signal);
-      if (isRetryable(error)) endAttempt(attempt, error.report());
-      else {
-        // The change has been paid for, and is not at fault.
-        if (error.code !== "INTERNAL") attempt.status = "pending";
-        throw error;
-      }
-    }
-    if (task === FINAL && !attempt.error) await this.noteRepairs().then(() => this.land(attempt));
-    await session.save();
+    await applyAttempt(this.session, task, attempt).catch((thrown: unknown) => {
+      const error = toMfcError(thrown, this.session.signal);
+      // The change has been paid for, and is not at fault.
+      if (!isRetryable(error) && error.code !== "INTERNAL") attempt.status = "pending";
+      throw error;
+    });
   }
 
-  /** Throws what no repair could fix, such as a conflict with the user's branch. */
   private async land(attempt: TaskExecution): Promise<void> {
     const { session } = this;
     const { record } = session;
+    await this.noteRepairs();
     attempt.status = "validating";
     try {
       const result = await landBuild(session);
       takeResult(session, attempt, result);
       record.commit = result.commit;
-      // Checks that pass at once are not worth a row.
-      if (attempt.attempt === 1) record.attempts = record.attempts.filter((other) => other !== attempt);
-      endAttempt(attempt);
     } catch (thrown) {
-      const error = toMfcError(thrown, session.signal);
-      endAttempt(attempt, error.report());
-      if (!isCheckFailure(error)) throw error;
+      endAttempt(attempt, toMfcError(thrown, session.signal).report());
+      throw thrown;
     }
+    // Checks that pass at once are not worth a row.
+    if (attempt.attempt === 1) record.attempts = record.attempts.filter((other) => other !== attempt);
+  }
+
+  private async ended(task: Task, attempt: TaskExecution): Promise<void> {
+    const { session } = this;
+    const { error } = attempt;
+    if (attempt.status !== "failed") endAttempt(attempt, error);
+    await session.save();
+    const facts = eventFacts(task, attempt);
+    if (error) session.opened.emit({ type: "task:failed", ...facts, error });
+    else if (task !== FINAL) session.opened.emit({ type: "task:completed", ...facts });
+    if (error && !session.generator) throw new MfcError(error.code, error.message, error);
   }
 
   /** No task asked for these changes, so the user should look at them. */

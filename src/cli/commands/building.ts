@@ -15,7 +15,7 @@ const startFlags = {
   "no-auto-commit": flag("Check the result, and leave it on the build's branch"),
   "commit-per-task": flag("Land one commit for each task"),
   only: valueOption("Run this task alone"),
-  force: flag("Start even if another build is running the same tasks"),
+  force: flag("Start even if another build has the same tasks"),
   message: landFlags.message,
   check: landFlags.check,
   "skip-checks": landFlags["skip-checks"],
@@ -33,7 +33,7 @@ interface Subcommand {
   call: (
     repository: Repository,
     operands: string[],
-    options: ResumeOptions,
+    options: ResumeOptions & { questionId?: string },
   ) => Promise<BuildExecution | BuildExecution[]>;
 }
 
@@ -64,7 +64,8 @@ export const SUBCOMMANDS = new Map<string, Subcommand>(
     answer: {
       operands: ["ID", "TEXT"],
       describe: "Record the answer to a build's question",
-      call: (repository, [id = "", text = ""], { signal }) => repository.answerBuild(id, text, { signal }),
+      call: (repository, [id = "", text = ""], { signal, questionId }) =>
+        repository.answerBuild(id, text, { signal, questionId }),
     },
     cancel: {
       operands: ["ID"],
@@ -97,7 +98,7 @@ export const buildCommand = defineCommand({
     tasks: requiredOperand(`A task list, or one of: ${[...SUBCOMMANDS.keys()].join(", ")}`),
     operands: { ...listOperand(), defaultDescription: "none" },
   },
-  options: startFlags,
+  options: { ...startFlags, question: valueOption("With answer: refuse unless this is still the build's question") },
   epilogue: [...SUBCOMMANDS]
     .map(
       ([name, subcommand]) => `${["build", name, ...subcommand.operands].join(" ").padEnd(22)} ${subcommand.describe}`,
@@ -107,6 +108,7 @@ export const buildCommand = defineCommand({
     const options = { signal: invocation.signal, ask: invocation.terminal.questionPrompt() };
     const given = [...args.operands, ...(args["--"] ?? [])];
     const subcommand = SUBCOMMANDS.get(args.tasks);
+    if (args.question !== undefined && args.tasks !== "answer") throw usage("--question is for `build answer`.");
     if (subcommand) {
       // Join the words of an answer, so that it need not be quoted.
       const operands =
@@ -119,7 +121,11 @@ export const buildCommand = defineCommand({
         throw usage(`--${misplaced} is for starting a build. A build keeps the options that it began with.`);
       return report(
         invocation,
-        await subcommand.call(await invocation.open(), operands, options),
+        await subcommand.call(
+          await invocation.open(),
+          operands,
+          args.question === undefined ? options : { ...options, questionId: args.question },
+        ),
         subcommand.runs === true,
       );
     }

@@ -98,7 +98,7 @@ function renderOutcome(build: BuildExecution, style: Style): string[] {
     ...cause,
     `${style.paint("yellow", "question:")} ${printable(question)}`,
     untouched + kept,
-    `To go on: git mfc build answer ${id} "…" && ${resume}`,
+    `To go on: git mfc build answer ${id} --question ${build.questionId} "…" && ${resume}`,
     ...(error ? [`To try again without an answer: ${resume}`] : []),
   ];
 }

@@ -3,7 +3,13 @@ import { plain, type Heading, type Outline } from "./markdown.js";
 import { readSectionFields } from "./section-fields.js";
 import { saysDone } from "./status.js";
 
-const MARK = /^(?:\[[ xX~-]\]|[✅☐☑⬜])/u;
+const SIGN = String.raw`\[[ xX~-]\]|[✅✓✔☐☑⬜]\uFE0F?|:(?:white|heavy)_check_mark:`;
+const DONE = "done|completed?|finished";
+/** A heading's mark stands first, after the id, or last. There it may be a word in brackets, or have a remark after it. */
+const MARK = new RegExp(
+  String.raw`(?<=^[*_]*|^(?:\w+ )?[\w.-]*\d[:.)]? )(?:${SIGN})|(?:(?<![\w\]])|(?![[(]))(?:(?:${SIGN})(?: ?[*_(]*(?:${DONE})\b.*| \([^()]*\))?|[(\[](?:${DONE})[)\]])(?=[\s*_]*$)`,
+  "iu",
+);
 const NUMBERED =
   /^(?:(?:task|step) #?)?\[?([A-Za-z][\w.-]{0,60}?\d[a-z]?|\d[\d.]{0,20}?[a-z]?)\]?(?:[:.)]? [-–—] |[:.)]? |[:.]?$)/i;
 const STEP = /^(\s*[-*+] )(\[[ xX~-]\]) [*_]{0,2}Step \d/;
@@ -11,7 +17,8 @@ const NAMED = /^(?:task )?([\w.-]{1,60}): /i;
 
 export function splitHeading(text: string): { id: string | undefined; title: string; isNumbered: boolean } {
   const bare = plain(text.replace(MARK, ""))
-    .replace(/\s/g, " ")
+    .replace(/\s+/g, " ")
+    .replace(/ [-–—]$/, "")
     .replace(/^task: /i, "");
   const numbered = NUMBERED.exec(bare);
   const [prefix = "", id] = numbered ?? NAMED.exec(bare) ?? [];
@@ -26,8 +33,9 @@ export function hasTaskFields({ task, declared }: Draft): boolean {
 function draftOf(outline: Outline, { text, line }: Heading, end: number): Draft {
   const { id, title } = splitHeading(text);
   const draft = newDraft(id ?? title, title, line);
-  const mark = MARK.exec(text)?.[0];
-  if (mark) draft.marks.push({ line, column: outline.lines[line]?.indexOf(mark) ?? 0, text: mark });
+  const { 0: mark, index = 0 } = MARK.exec(text) ?? { 0: undefined };
+  const start = Math.max(outline.lines[line]?.indexOf(text) ?? 0, 0);
+  if (mark) draft.marks.push({ line, column: start + index, text: mark });
   readSectionFields(draft, outline, line + 1, end);
   if (draft.marks.length === 0) draft.marks = stepMarks(outline, line + 1, end);
   return draft;

@@ -1,7 +1,7 @@
 import type { Span } from "./draft.js";
 
 const BOX = /^\[[\sxX~/-]?\]/;
-const DONE_SIGN = /^(?:\[x\]|[✅✓✔☑☒]|x$)/iu;
+const DONE_SIGN = /^(?:\[x\]|[✅✓✔☑☒]|:(?:white|heavy)_check_mark:|x$)/iu;
 const DONE_WORD = /^(?:done|completed?|finished|implemented|passed|closed|yes|true)$/i;
 const OPEN_WORD =
   /^(?:|pending|to.?do|open|new|ready|draft|planned|not.*|in.?progress|review|wip|partial|blocked|failed|no|false|null)$/i;

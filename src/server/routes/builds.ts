@@ -116,6 +116,9 @@ export const buildRoutes = [
         .strictObject({
           answer: filledLabel.optional(),
           text: filledLabel.optional().describe("Another name for answer."),
+          questionId: filledLabel
+            .optional()
+            .describe("The build's questionId. If it now asks another question, the answer is refused."),
           resume: z.boolean().optional().describe("Go on with the build too."),
         })
         .refine(({ answer, text }) => (answer ?? text) !== undefined, { path: ["answer"], message: "is required" }),
@@ -123,7 +126,7 @@ export const buildRoutes = [
     async (call) => {
       const { repository, signal, id, body } = call;
       const answer = (): Promise<BuildExecution> =>
-        repository.answerBuild(id, body.answer ?? body.text ?? "", { signal });
+        repository.answerBuild(id, body.answer ?? body.text ?? "", { signal, questionId: body.questionId });
       if (!body.resume) return { status: 200, body: await answer() };
       return inBackground(call, async () => repository.resumeBuild((await answer()).id, { signal }));
     },

@@ -10,13 +10,13 @@ import { oneLine, visible } from "../text.js";
 const drafts = new Map<string, string>();
 
 export function Question({ build, action }: { build: BuildExecution; action: Action }): VNode {
-  const { id, question = "", currentTaskId } = build;
-  const key = JSON.stringify([id, currentTaskId, question]);
+  const { id, question = "", questionId, currentTaskId } = build;
+  const key = questionId ?? id;
   const [answer, setAnswer] = useState(drafts.get(key) ?? "");
   const submit = (event: Event): void => {
     event.preventDefault();
     action.start(async () => {
-      await post(`builds/${id}/answer`, { answer, resume: true });
+      await post(`builds/${id}/answer`, { answer, questionId, resume: true });
       drafts.delete(key);
       setAnswer("");
       focusDetail();
