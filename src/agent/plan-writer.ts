@@ -138,7 +138,7 @@ class PlanWriter {
     this.tip = await scratchCommit(this.execution, this.tip, { files, base }, (text) =>
       this.execution.report.warn(text),
     );
-    if (this.tip !== null) await this.execution.worktree.pin(this.tip);
+    if (this.tip !== null) await this.execution.runner.pin(this.tip);
   }
 
   /** The first failure stops the others. */

@@ -28,7 +28,7 @@ export class ImportGraph {
     if (
       text === undefined ||
       text.length > LONGEST_SOURCE ||
-      !/import|from|require|reference|mock|module|rewire|proxyquire|td\.|glob/.test(text)
+      !/import|from|require|reference|mock|module|rewire|proxyquire|td\.|glob/i.test(text)
     )
       return [];
     return specifiersIn(this.resolver.workspace.compiler.ts, file, text);

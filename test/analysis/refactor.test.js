@@ -71,6 +71,7 @@ testCases({
   "a mock is followed wherever it stands in a chain of calls": moves(
     {
       "c.js": "",
+      "alone.js": 'jest.doMock("./«|l/»c");\n',
       "t.js": lines(
         'jest.useFakeTimers().unmock("./«|l/»c").doMock("./«|l/»c");',
         'jest\n  // Now\n  .resetModules()\n  .mock("./«|l/»c", () => ({}));',

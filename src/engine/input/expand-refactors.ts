@@ -3,6 +3,7 @@ import path from "node:path";
 import { analyse } from "../../analysis/analyse.js";
 import type { RefactoredFile } from "../../analysis/refactor/refactor.js";
 import { decodeText, encodeText, toLf } from "../../base/text.js";
+import { viewOfWorkspace } from "../../checks/types/compiler-files.js";
 import { DiskView } from "../../git/checkout/disk.js";
 import { readTarget, type Target } from "../../git/refs/target.js";
 import { MODE } from "../../model/entry.js";
@@ -13,7 +14,7 @@ import type { Version } from "../../plan/edit/transform.js";
 import { pathFault } from "../../plan/path-rules.js";
 import { lstat } from "../../system/files.js";
 import { blobIdIn } from "../repo/blob-patch.js";
-import { preview, viewOfWorktree } from "../repo/compiler-view.js";
+import { preview } from "../repo/compiler-view.js";
 import type { ConfiguredContext } from "../repo/context.js";
 import { invalidPath, repositoryPath, withRepositoryPaths } from "../repo/paths.js";
 import { withWorktree } from "../repo/with-worktree.js";
@@ -42,7 +43,7 @@ export async function expandRefactors(
     };
     const { texts, misfits } = preview(planned, read, blobIdIn(context), () => true);
     refuseIfAny(misfits.flatMap((misfit) => misfit.problems));
-    const spec = { ...(await viewOfWorktree(worktree, source)), overrides: texts };
+    const spec = { ...(await viewOfWorkspace(worktree, source)), overrides: texts };
     const { files, warnings } = await analyse("refactor", { spec, refactors }, context);
 
     const changes = new Map(planned.map((file) => [file.path, file]));
