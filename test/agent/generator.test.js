@@ -187,9 +187,9 @@ test("a plan's failed check goes back for repair, a bounded number of times", as
   const unwritten = plan({ path: "a.txt", operation: "modify" });
   const body = 'say({ files: [{ path: "a.txt", operation: "modify", content: "try " + callCount() }] })';
   const repo = buildRepo("", body, { config: { maxRetries: 1 } });
-  const { planId } = await repo.refuses("CHECK_FAILED", unwritten, { checks: ["cat a.txt; false"] });
+  const { planId } = await repo.refuses("CHECK_FAILED", unwritten, { checks: ["cat a.txt; grep -q 4 a.txt"] });
   assert.match(repo.calls()[1].previousFailure.output, /try 1/);
-  await (await repo.open()).applyById(planId, { checks: ["grep 4 a.txt"] });
+  await (await repo.open()).applyById(planId);
   assert.deepEqual([repo.read("a.txt"), repo.subjects().length], ["try 4", 2]);
 });
 
