@@ -41,7 +41,10 @@ test("a record holds the plan, its files' times and its checks, and is written b
 test("a plan that was rolled back says why, shows its diff, and can be applied again, once", async () => {
   const repo = makeRepo();
   const repository = await repo.open();
-  const { planId } = await repo.refuses("CHECK_FAILED", SIMPLE, { checks: ["false"] });
+  const { planId } = await repo.refuses("CHECK_FAILED", SIMPLE, {
+    checks: [{ name: "false", run: 'test -e "$BOX/mended"' }],
+  });
+  repo.write({ "../mended": "" });
   const record = await repository.show(planId, { diff: true });
   assert.deepEqual([record.status, record.files[0].rolledBack, record.rollbackLog.length], ["rolled_back", true, 1]);
   assert.match(record.failureReason, /"false" failed/);

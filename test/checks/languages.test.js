@@ -73,11 +73,14 @@ test.slow("the environment that Poetry keeps elsewhere is copied for checks and 
     "../env/shop.pth": `${repo.root}\n`,
     "../bin/poetry": '#!/bin/sh\necho "$BOX/env"\n',
   });
+  const record = "lib/python3/site-packages/shop-1.dist-info/RECORD";
+  repo.write({ [`../env/${record}`]: `${repo.beside("env/shop.pth")},,\n` });
   fs.chmodSync(repo.beside("bin/poetry"), 0o755);
   setVariable("PATH", `${repo.beside("bin")}:${process.env.PATH}`);
   await repo.lands(SIMPLE, { checks: ['test "$(cat .venv/shop.pth)" = "$PWD"'] });
   const work = await startIn(repo, "w");
   assert.deepEqual([work.read(".venv/shop.pth"), work.status()], [`${work.root}\n`, ""]);
+  assert.equal(work.read(`.venv/${record}`), `${work.root}/.venv/shop.pth,,\n`, "an uninstall stays in the copy");
   const { config } = await (await repo.open()).init();
   assert.deepEqual([config.checks[0].run, config.worktree.setup], ["poetry run python -m pytest", "poetry install"]);
 });

@@ -13,8 +13,11 @@ const LONGEST_SEARCHED = 100_000;
 
 const PACKAGES = LANGUAGES.flatMap(({ packageFolder }) => packageFolder ?? []).join("|");
 const INSTALLED = new RegExp(`/(?:${PACKAGES})(?:/|$)`);
-/** A package's own files are too many to read. What installers write about the project lies beside them. */
-const IN_A_PACKAGE = new RegExp(`/(?:${PACKAGES})/(?!\\.bin/)[^/]+/(?!direct_url\\.json$|.*\\.bin/[^/]+$)`);
+/**
+ * A package's own files are too many to read. What installers write about the project lies beside them. That includes
+ * the list of files to uninstall, through which an installer would delete the originals.
+ */
+const IN_A_PACKAGE = new RegExp(`/(?:${PACKAGES})/(?!\\.bin/)[^/]+/(?!(?:direct_url\\.json|RECORD)$|.*\\.bin/[^/]+$)`);
 
 /**
  * Under these rules, a link or a text that leads into a redirected folder leads into its stand-in. `accepts` may keep a
