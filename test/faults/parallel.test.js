@@ -149,11 +149,14 @@ test("a plan waits for a recovery that holds its claim, and refuses only to be a
   assert.deepEqual([(await first).status, second.code, repo.verdict()], ["completed", "LOCKED", "landed"]);
 });
 
+/** Makes each check a new one, so that no pass is reused. */
+let rounds = 0;
+
 /** Applies SIMPLE, and lets the user `act` while its first check runs. Gives the result and the trees checked. */
 async function applyWhile(repo, act) {
   const repository = await repo.open();
   const stopListening = repository.on("check:started", () => (stopListening(), act()));
-  const result = await repository.apply(SIMPLE, { checks: ['git write-tree >> "$BOX/checked"'] });
+  const result = await repository.apply(SIMPLE, { checks: [`git write-tree >> "$BOX/checked" # ${(rounds += 1)}`] });
   return { ...result, checked: repo.noted("checked") };
 }
 
