@@ -2,6 +2,7 @@
 
 import { diffArrays } from "diff";
 import { distance } from "fastest-levenshtein";
+import { bare } from "./versions.js";
 
 /** Lines `from` to `to` of the base became the `count` lines at `at` in the side's version. */
 export interface Change {
@@ -17,7 +18,6 @@ export interface Change {
 const MOST_DIFFERENCES = 400;
 const MOST_COMPARED_CHARACTERS = 200;
 
-const bare = (line: string): string => line.trim().replace(/[,;]$/, "");
 
 function isSimilar(a: string, b: string): boolean {
   const [x = "", y = ""] = [a, b].map((line) => line.trim().slice(0, MOST_COMPARED_CHARACTERS));

@@ -1,8 +1,9 @@
 import { required } from "../../base/collections.js";
 import type { ReadOutline } from "../../formats/outlines/outline.js";
+import type { Sides } from "../../git/objects/merge.js";
 import { resolveRegion, type Versions } from "./resolve-region.js";
-import { isSound } from "./soundness.js";
-import { linesOf, versionsOf, type Line, type Replacement, type Segment, type Side } from "./versions.js";
+import { bringsBackALine, isSound } from "./soundness.js";
+import { linesOf, versionsOf, type Line, type Replacement, type Segment } from "./versions.js";
 
 export interface ResolvedText {
   /** With only those conflicts that are left. */
@@ -11,12 +12,12 @@ export interface ResolvedText {
 }
 
 /**
- * Resolves each conflict that the rules allow, or none if the result would not be sound. `originals` are the two files
+ * Resolves each conflict that the rules allow, or none if the result would not be sound. `originals` are the files
  * that git merged. Without `read`, nothing is known to be a set.
  */
 export function resolveText(
   segments: Segment[],
-  originals: Record<Side, string>,
+  originals: Sides<string>,
   read: ReadOutline | undefined,
 ): ResolvedText {
   const unresolved = { segments, bothAdded: false };
@@ -52,6 +53,7 @@ export function resolveText(
   }
   parts.push({ lines: unchanged(done) });
 
+  if (bringsBackALine(parts.flatMap((part) => (part.conflict ? [] : part.lines)), originals)) return unresolved;
   if (read && ours && theirs) {
     const all = parts.flatMap((part) => part.lines);
     const result = read(all.map(({ text }) => text).join(""));

@@ -2,7 +2,8 @@
 
 import { isDeepStrictEqual } from "node:util";
 import type { Member, Outline } from "../../formats/outlines/outline.js";
-import { isBlank, type Line, type Side } from "./versions.js";
+import type { Sides } from "../../git/objects/merge.js";
+import { bare, isBlank, type Line, type Side } from "./versions.js";
 
 /** `originals` gives the outlines of the two files as they were before git merged any part of them. */
 export function isSound(
@@ -27,6 +28,20 @@ export function isSound(
   if (repeats.size === 0) return true;
   const known = new Set(originals().flatMap((outline) => (outline ? [...repeatedNames(outline).keys()] : [])));
   return [...repeats.keys()].every((repeat) => known.has(repeat));
+}
+
+/** Whether a line that one side removed is still there, as it is when the other side has moved it. */
+export function bringsBackALine(lines: Line[], originals: Sides<string>): boolean {
+  const count = (text: string): Map<string, number> => {
+    const counts = new Map<string, number>();
+    for (const line of text.split("\n").map(bare)) counts.set(line, (counts.get(line) ?? 0) + 1);
+    return counts;
+  };
+  const [base, ours, theirs] = [count(originals.base), count(originals.ours), count(originals.theirs)];
+  return lines.some(({ text }) => {
+    const [before = 0, a = 0, b = 0] = [base, ours, theirs].map((counts) => counts.get(bare(text)));
+    return /\w/.test(text) && Math.min(a, b) === 0 && Math.max(a, b) <= before && before > 0;
+  });
 }
 
 function keyOf({ set }: Member, name: string): string {

@@ -57,3 +57,8 @@ export function linesOf({ lines }: Version, side: Side, from: number, to: number
 export function isBlank(text: string): boolean {
   return text.trim() === "";
 }
+
+/** A line without what changes with its neighbours: its indentation and its separator. */
+export function bare(text: string): string {
+  return text.trim().replace(/[,;]$/, "");
+}
