@@ -60,7 +60,9 @@ test.slow("undo takes one entry out from between others", async () => {
 test.slow("a file is resolved under its new name and mode, and in its old encoding", async () => {
   const filler = "# caf\xe9, and enough other text for git to know the file again\n".repeat(5);
   const latin1 = (text) => Buffer.from(filler + text, "latin1");
-  const repo = diverged({ "m.py": { base: latin1(IMPORTS.base), ours: latin1(IMPORTS.ours), theirs: latin1(IMPORTS.theirs) } });
+  const repo = diverged({
+    "m.py": { base: latin1(IMPORTS.base), ours: latin1(IMPORTS.ours), theirs: latin1(IMPORTS.theirs) },
+  });
   repo.git("mv", "m.py", "n.py");
   fs.chmodSync(repo.path("n.py"), 0o755);
   repo.commit();
@@ -70,8 +72,16 @@ test.slow("a file is resolved under its new name and mode, and in its old encodi
 });
 
 test.slow("a file that the user merges in another way, or that is generated or too large, is left alone", async () => {
-  const large = Object.fromEntries(Object.entries(IMPORTS).map(([side, text]) => [side, text + "# pad\n".repeat(180_000)]));
-  const files = { "driver.py": IMPORTS, "generated.py": IMPORTS, "large.py": large, "never.py": IMPORTS, "plain.py": IMPORTS };
+  const large = Object.fromEntries(
+    Object.entries(IMPORTS).map(([side, text]) => [side, text + "# pad\n".repeat(180_000)]),
+  );
+  const files = {
+    "driver.py": IMPORTS,
+    "generated.py": IMPORTS,
+    "large.py": large,
+    "never.py": IMPORTS,
+    "plain.py": IMPORTS,
+  };
   const repo = diverged(files, {
     ".gitattributes": "driver.py merge=mine\nnever.py -merge\ngenerated.py linguist-generated\nplain.py merge=absent\n",
   });
@@ -93,7 +103,8 @@ test.slow("a file added to a folder that the other side renamed still stops the 
 test.slow("no parser is loaded unless there is a conflict", () => {
   const probe = `${scratchFolder()}/probe.cjs`;
   fs.writeFileSync(probe, 'process.on("exit", () => console.error(Object.keys(require.cache).join()));');
-  const loadsParser = (sides) => /tree-sitter/.test(diverged({ "m.py": sides }).mfc(["land", "work"], { node: ["-r", probe] }).stderr);
+  const loadsParser = (sides) =>
+    /tree-sitter/.test(diverged({ "m.py": sides }).mfc(["land", "work"], { node: ["-r", probe] }).stderr);
   assert.deepEqual([loadsParser(versions("a = «1¦2¦1»\n\n\nb = «1¦1¦2»\n")), loadsParser(IMPORTS)], [false, true]);
 });
 

@@ -12,24 +12,35 @@ const each = (items, write, between = "") => items.map(write).join(between);
 /** A file is a list of members, each with a name and a list of words. Every word is used once. */
 const FORMATS = {
   js: {
-    write: (all) => each(all, ({ name, words }) => `function ${name}() {\n${each(words, (w) => `  ${w}();\n`)}}\n`, "\n"),
+    write: (all) =>
+      each(all, ({ name, words }) => `function ${name}() {\n${each(words, (w) => `  ${w}();\n`)}}\n`, "\n"),
     parse: (text) => new vm.Script(`{"use strict"; ${text.replaceAll(/^function (\w+)/gm, "let $1 = function")}}`),
   },
   py: {
-    write: (all) => each(all, ({ name, words }) => `def ${name}():\n${each(words, (w) => `    ${w}()\n`)}    pass\n`, "\n\n"),
+    write: (all) =>
+      each(all, ({ name, words }) => `def ${name}():\n${each(words, (w) => `    ${w}()\n`)}    pass\n`, "\n\n"),
   },
   go: {
-    write: (all) => `package p\n${each(all, ({ name, words }) => `\ntype ${name} struct {\n${each(words, (w) => `\t${w} int\n`)}}\n`)}`,
+    write: (all) =>
+      `package p\n${each(all, ({ name, words }) => `\ntype ${name} struct {\n${each(words, (w) => `\t${w} int\n`)}}\n`)}`,
   },
   rs: {
-    write: (all) => each(all, ({ name, words }) => `#[test]\nfn ${name}() {\n${each(words, (w) => `    ${w}();\n`)}}\n`, "\n"),
+    write: (all) =>
+      each(all, ({ name, words }) => `#[test]\nfn ${name}() {\n${each(words, (w) => `    ${w}();\n`)}}\n`, "\n"),
   },
   json: {
     write: (all) =>
-      JSON.stringify(Object.fromEntries(all.map(({ name, words }) => [name, Object.fromEntries(words.map((w) => [w, 1]))])), null, 2),
+      JSON.stringify(
+        Object.fromEntries(all.map(({ name, words }) => [name, Object.fromEntries(words.map((w) => [w, 1]))])),
+        null,
+        2,
+      ),
     parse: JSON.parse,
   },
-  yml: { write: (all) => each(all, ({ name, words }) => `${name}:\n${each(words, (w) => `  ${w}: 1\n`)}`), parse: parseYaml },
+  yml: {
+    write: (all) => each(all, ({ name, words }) => `${name}:\n${each(words, (w) => `  ${w}: 1\n`)}`),
+    parse: parseYaml,
+  },
   toml: {
     write: (all) => each(all, ({ name, words }) => `[${name}]\n${each(words, (w) => `${w} = 1\n`)}`, "\n"),
     parse: parseToml,
@@ -52,11 +63,19 @@ const STEPS = {
 
 const step = fc.tuple(fc.constantFrom("addMember", "addWord", "editWord", ...Object.keys(STEPS)), fc.nat(2), fc.nat(2));
 const steps = fc.array(step, { minLength: 1, maxLength: 3 });
-const scene = fc.record({ format: fc.constantFrom(...Object.keys(FORMATS)), ours: steps, theirs: steps, isWindows: fc.boolean() });
+const scene = fc.record({
+  format: fc.constantFrom(...Object.keys(FORMATS)),
+  ours: steps,
+  theirs: steps,
+  isWindows: fc.boolean(),
+});
 
 function versionsFor({ format, ours, theirs, isWindows }) {
   const after = (list, side) => {
-    const all = ["first", "second"].map((name) => ({ name: `m_${name}`, words: [`w_${name}_apple`, `w_${name}_melon`] }));
+    const all = ["first", "second"].map((name) => ({
+      name: `m_${name}`,
+      words: [`w_${name}_apple`, `w_${name}_melon`],
+    }));
     for (const [count, [kind, at, to]] of list.entries()) STEPS[kind](all, at, to, `${side}${count}${side.repeat(6)}`);
     return FORMATS[format].write(all).replaceAll("\n", isWindows ? "\r\n" : "\n");
   };

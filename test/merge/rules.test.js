@@ -100,6 +100,8 @@ const REFUSED = {
   "effects.js": '«import "./a.css";\n¦import "./b.css";\n»run();\n',
   "hooks.test.js": 'describe("a", () => {\n«  beforeEach(a);\n¦  beforeEach(b);\n»});\n',
   "array.js": "const steps = [\n  a,\n«  b,\n¦  c,\n»];\n",
+  "another-way.js": "const o = {\n«  typed: true,\n¦  typed: true,\n  delay: 1,\n¦  viaPipe: 'yes',\n»};\n",
+  "moved-and-removed.txt": "«gone\n¦¦»a\nb\nc\nd\n«¦gone\n¦»e\nf\n«one¦ONE¦one»\n«two¦two¦TWO»\n",
   "spread.js": "const o = {\n«  a: 1,\n¦  ...b,\n»};\n",
   "one-name.js": "start();\n«function a() {}\n¦const a = 1;\n»",
   "one-name-far-apart.js": "«function a() {}\n¦function b() {}\n»one();\ntwo();\nthree();\n«¦const a = 1;\n»",

@@ -45,11 +45,6 @@ export function additionIn(version: Version, side: Side, from: number, to: numbe
   return entries.length > 0 && tail.every(({ text }) => isBlank(text)) ? { entries, tail } : undefined;
 }
 
-/** Whether it can stand on either side of any other change. */
-export function isOrderFree({ entries }: Addition): boolean {
-  return entries.every(({ member }) => member.order === undefined);
-}
-
 /** Each side keeps its own order, and what both added stands once. Gives `undefined` if the order could matter. */
 export function joinAdditions(ours: Addition, theirs: Addition): Line[] | undefined {
   const [ourTexts, theirTexts] = [ours.entries.map(textOf), theirs.entries.map(textOf)];

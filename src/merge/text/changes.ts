@@ -18,7 +18,6 @@ export interface Change {
 const MOST_DIFFERENCES = 400;
 const MOST_COMPARED_CHARACTERS = 200;
 
-
 function isSimilar(a: string, b: string): boolean {
   const [x = "", y = ""] = [a, b].map((line) => line.trim().slice(0, MOST_COMPARED_CHARACTERS));
   return distance(x, y) * 2 < Math.max(x.length, y.length);

@@ -1,6 +1,6 @@
 // The rules for one region that git could not merge. They only propose lines: `isSound` has the last word.
 
-import { additionIn, isOrderFree, joinAdditions, type Addition } from "./both-added.js";
+import { additionIn, joinAdditions, type Addition } from "./both-added.js";
 import { changesBetween, type Change } from "./changes.js";
 import { linesOf, type Line, type Region, type Replacement, type Side, type Span, type Version } from "./versions.js";
 
@@ -37,7 +37,7 @@ export function resolveRegion(versions: Versions, region: Region, room: Span): P
     [ours, theirs] = [ours.filter((one) => one !== a), theirs.filter((one) => one !== b)];
   }
 
-  const free = new Set([...ours, ...theirs].filter((change) => addsFreeMembers(versions, change)));
+  const free = new Set([...ours, ...theirs].filter((change) => freeMembersOf(versions, change)));
   // Two fixes for one bug often stand side by side, and would both compile.
   const grows = (change: SideChange): boolean => !free.has(change) && change.count > change.to - change.from;
   if (ours.some(grows) && theirs.some(grows)) return undefined;
@@ -47,7 +47,7 @@ export function resolveRegion(versions: Versions, region: Region, room: Span): P
     [theirs, ours],
   ] as const) {
     if (hasMoved(versions, own, other)) return undefined;
-    if (!own.every((change) => fitsBeside(change, other, free.has(change)))) return undefined;
+    if (!own.every((change) => fitsBeside(change, other, freeMembersOf(versions, change)))) return undefined;
     proposal.replacements.push(...own.map((change) => replacementOf(versions, change)));
   }
   return proposal;
@@ -105,9 +105,10 @@ function joinInsertions(versions: Versions, a: SideChange, b: SideChange): Repla
   return undefined;
 }
 
-function addsFreeMembers(versions: Versions, change: SideChange): boolean {
+/** The insertion as members that can stand on either side of any other change, if it is that. */
+function freeMembersOf(versions: Versions, change: SideChange): Addition | undefined {
   const addition = change.kind === "insertion" ? additionAt(versions, change, change.from) : undefined;
-  return addition !== undefined && isOrderFree(addition);
+  return addition?.entries.every(({ member }) => member.order === undefined) ? addition : undefined;
 }
 
 /** Both sides wrote one line, but at different places, so that it would stand twice. */
@@ -126,7 +127,7 @@ function hasMoved(versions: Versions, changes: SideChange[], others: SideChange[
   );
 }
 
-function fitsBeside(change: SideChange, others: SideChange[], isFree: boolean): boolean {
+function fitsBeside(change: SideChange, others: SideChange[], free: Addition | undefined): boolean {
   const near = others.filter((other) => touch(change, other));
   if (near.some((other) => change.from < other.to && other.from < change.to)) return false;
   if (change.kind !== "insertion") {
@@ -134,7 +135,11 @@ function fitsBeside(change: SideChange, others: SideChange[], isFree: boolean): 
     const passage = others.filter((other) => other.kind === "rewrite" || other.kind === "deletion");
     return !(passage.some((other) => other.to <= change.from) && passage.some((other) => other.from >= change.to));
   }
-  if (isFree) return near.every((other) => other.kind !== "insertion");
+  if (free) {
+    // Inside a definition, what is rewritten beside a new member may be another way to the same end.
+    const standsAlone = free.entries.every(({ depth, member }) => depth === 0 || member.sortKey !== undefined);
+    return near.every(({ kind }) => kind !== "insertion" && (kind !== "rewrite" || standsAlone));
+  }
   // Other new lines belong with their neighbours, so they may only have one neighbour changed, and only by an edit.
   const { from, to } = change.reach;
   return near.length <= 1 && near.every((other) => other.kind === "edit" && (other.to <= from || other.from >= to));

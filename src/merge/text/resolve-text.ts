@@ -53,7 +53,13 @@ export function resolveText(
   }
   parts.push({ lines: unchanged(done) });
 
-  if (bringsBackALine(parts.flatMap((part) => (part.conflict ? [] : part.lines)), originals)) return unresolved;
+  if (
+    bringsBackALine(
+      parts.flatMap((part) => (part.conflict ? [] : part.lines)),
+      originals,
+    )
+  )
+    return unresolved;
   if (read && ours && theirs) {
     const all = parts.flatMap((part) => part.lines);
     const result = read(all.map(({ text }) => text).join(""));
