@@ -40,8 +40,20 @@ let started: Promise<void> | undefined;
 /** Gives `undefined` for a file of no known language. */
 export async function outlineReaderFor(file: string): Promise<ReadOutline | undefined> {
   const reader = LANGUAGES.find(([pattern]) => pattern.test(`/${file}`))?.[1];
-  if (!Array.isArray(reader)) return reader;
-  const [grammar, language] = reader;
+  const read = Array.isArray(reader) ? await codeReader(...reader) : reader;
+  if (!read) return undefined;
+  return (text) => {
+    try {
+      return read(text);
+    } catch (error) {
+      // A file that is nested too deeply for the stack counts as one that does not parse.
+      if (error instanceof RangeError) return undefined;
+      throw error;
+    }
+  };
+}
+
+async function codeReader(grammar: string, language: CodeLanguage): Promise<ReadOutline> {
   const parser = await getOrCreate(parsers, grammar, () => loadParser(grammar));
   return (text) => {
     const tree = parser.parse(text);

@@ -10,10 +10,10 @@ import { resolveText } from "./text/resolve-text.js";
 import type { Side } from "./text/versions.js";
 
 /** No rule is tried on a larger file. */
-export const MOST_BYTES = 1024 * 1024;
+const MOST_BYTES = 1024 * 1024;
 /** How generated files announce themselves, in a comment among their first lines. */
 const GENERATED =
-  /^(?:.*\n){0,5}?\s*(?:#|\/[/*]|\*|<!--).*(?:@generated|DO NOT EDIT|(?:auto-?|automatically )generated)/i;
+  /^(?:.*\r?\n){0,5}?[ \t]*(?:#|\/[/*]|\*|<!--).*(?:@generated|DO NOT EDIT|(?:auto-?|automatically )generated)/i;
 
 /** The three versions of lines that conflict. */
 export interface ConflictPlace extends Sides<string> {

@@ -102,6 +102,8 @@ const REFUSED = {
   "array.js": "const steps = [\n  a,\n«  b,\n¦  c,\n»];\n",
   "another-way.js": "const o = {\n«  typed: true,\n¦  typed: true,\n  delay: 1,\n¦  viaPipe: 'yes',\n»};\n",
   "moved-and-removed.txt": "«gone\n¦¦»a\nb\nc\nd\n«¦gone\n¦»e\nf\n«one¦ONE¦one»\n«two¦two¦TWO»\n",
+  "aliases.js": 'const alias = {\n«  "@/a": a,\n¦  "@/a/b": b,\n»};\n',
+  "too-deep.json": `{\n«  "a": 1,\n¦  "b": 1,\n»  "c": ${"[".repeat(20_000)}${"]".repeat(20_000)}\n}\n`,
   "spread.js": "const o = {\n«  a: 1,\n¦  ...b,\n»};\n",
   "one-name.js": "start();\n«function a() {}\n¦const a = 1;\n»",
   "one-name-far-apart.js": "«function a() {}\n¦function b() {}\n»one();\ntwo();\nthree();\n«¦const a = 1;\n»",

@@ -43,11 +43,11 @@ export function unquoted(node: Node | undefined): string {
   return node?.text.replace(/^(["'`])(.*)\1$/s, "$2") ?? "";
 }
 
-/** `runs` if the node has one of the `actions` outside the `functions` that it defines. */
+/** `sequential` if the node has one of the `actions` outside the `functions` that it defines. */
 export function orderOf(node: Node, actions: ReadonlySet<string>, functions: ReadonlySet<string>): Traits["order"] {
   const acts = (part: Node): boolean =>
     actions.has(part.type) || (!functions.has(part.type) && childrenOf(part).some(acts));
-  return childrenOf(node).some(acts) ? "runs" : undefined;
+  return childrenOf(node).some(acts) ? "sequential" : undefined;
 }
 
 function isComment(node: Node): boolean {

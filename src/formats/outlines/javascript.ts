@@ -88,7 +88,9 @@ function propertyOf(node: Node): Traits | undefined {
     : (field(node, "key") ?? field(node, "name") ?? field(node, "property"));
   if (!key || key.type === "computed_property_name" || node.type === "index_signature") return undefined;
   const accessor = node.children.find((child) => child?.type === "get" || child?.type === "set");
-  return { names: accessor ? [`${accessor.type} ${unquoted(key)}`] : [unquoted(key)] };
+  // Keys that are paths or patterns, as aliases and routes have, are tried in order.
+  const order = /[/*]/.test(unquoted(key)) ? "sequential" : undefined;
+  return { names: accessor ? [`${accessor.type} ${unquoted(key)}`] : [unquoted(key)], order };
 }
 
 function classMemberOf(node: Node): Traits | undefined {

@@ -7,8 +7,11 @@ import { splitLines } from "../../base/text.js";
 export interface Traits {
   /** What it defines. No two members of a set may share a name. */
   names: string[];
-  /** `runs` if it runs code as it is defined, and `fixed` if its place matters in some other way. */
-  order?: "runs" | "fixed";
+  /**
+   * `sequential` if its order against other such members matters, as when each runs code. `fixed` if its place matters
+   * against any member.
+   */
+  order?: "sequential" | "fixed";
   /** Present for members that stand in a run with no blank lines between them. Tools often sort those. */
   sortKey?: string;
   /** Its names are those of members inside it. */

@@ -59,7 +59,7 @@ function statementsOf(lines: string[]): Statement[] {
   const statements: Statement[] = [];
   for (let from = 0, to = 1; to <= lines.length; to += 1) {
     const isStart = to === from + 1;
-    const canEnd = isStart || /[\]}]|"""|'''/.test(required(lines[to - 1]));
+    const canEnd = isStart || /([\]}]|"""|''')\s*(#.*\s*)?$/.test(required(lines[to - 1]));
     const value = canEnd ? parsed(lines.slice(from, to).join("")) : undefined;
     if (!value) continue;
     const key = keyPathOf(value).join(".");

@@ -72,8 +72,9 @@ export function joinAdditions(ours: Addition, theirs: Addition): Line[] | undefi
 /** `between` is the blank lines that followed `ours`, which then set it apart from `theirs`. */
 function joinRuns(ours: Entry[], theirs: Entry[], between: Line[]): Entry[] | undefined {
   const all = [...ours, ...theirs];
-  const runs = (entries: Entry[]): boolean => entries.some(({ member }) => member.order === "runs");
-  if (all.some(({ member }) => member.order === "fixed") || (runs(ours) && runs(theirs))) return undefined;
+  const isSequential = (entries: Entry[]): boolean => entries.some(({ member }) => member.order === "sequential");
+  if (all.some(({ member }) => member.order === "fixed") || (isSequential(ours) && isSequential(theirs)))
+    return undefined;
   const [first, second] = [ours[0], theirs[0]];
   if (!first || !second) return all;
 

@@ -19,8 +19,12 @@ interface SideChange extends Change {
   reach: Span;
 }
 
+/** Past this many lines on a side, a conflict is left as it is, which keeps the work on any file short. */
+const MOST_LINES = 2000;
+
 /** `room` is the lines of the base that no other region has. */
 export function resolveRegion(versions: Versions, region: Region, room: Span): Proposal | undefined {
+  if (Object.values(region).some(({ from, to }: Span) => to - from > MOST_LINES)) return undefined;
   let [ours, theirs] = [changesOf(versions, "ours", region, room), changesOf(versions, "theirs", region, room)];
   // If they do not meet here, the lines can be paired in more than one way, and git has seen another.
   if (!ours.some((a) => theirs.some((b) => touch(a, b)))) return undefined;
@@ -61,8 +65,9 @@ function changesOf(versions: Versions, side: Side, region: Region, room: Span): 
     if (change.kind !== "insertion") return { ...change, side, reach };
     const repeats = (offset: number): boolean => lines[change.at + offset] === lines[change.at + change.count + offset];
     const [top, bottom] = [all[index - 1]?.to ?? room.from, all[index + 1]?.from ?? room.to];
-    while (reach.from > top && repeats(reach.from - change.from - 1)) reach.from -= 1;
-    while (reach.to < bottom && repeats(reach.to - change.from)) reach.to += 1;
+    while (reach.from > Math.max(top, change.from - MOST_LINES) && repeats(reach.from - change.from - 1))
+      reach.from -= 1;
+    while (reach.to < Math.min(bottom, change.from + MOST_LINES) && repeats(reach.to - change.from)) reach.to += 1;
     return { ...change, side, reach };
   });
 }

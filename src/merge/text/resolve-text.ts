@@ -5,6 +5,9 @@ import { resolveRegion, type Versions } from "./resolve-region.js";
 import { bringsBackALine, isSound } from "./soundness.js";
 import { linesOf, versionsOf, type Line, type Replacement, type Segment } from "./versions.js";
 
+/** No rule is tried on a file with more. */
+const MOST_CONFLICTS = 100;
+
 export interface ResolvedText {
   /** With only those conflicts that are left. */
   segments: Segment[];
@@ -22,6 +25,7 @@ export function resolveText(
 ): ResolvedText {
   const unresolved = { segments, bothAdded: false };
   const { lines, regions } = versionsOf(segments);
+  if (regions.length > MOST_CONFLICTS) return unresolved;
   const [ours, theirs] = [read?.(lines.ours.join("")), read?.(lines.theirs.join(""))];
   if (read && (!ours || !theirs)) return unresolved;
   const versions: Versions = {

@@ -1,6 +1,7 @@
 // Whether a proposed result still says what each side wrote.
 
 import { isDeepStrictEqual } from "node:util";
+import { required } from "../../base/collections.js";
 import type { Member, Outline } from "../../formats/outlines/outline.js";
 import type { Sides } from "../../git/objects/merge.js";
 import { bare, isBlank, type Line, type Side } from "./versions.js";
@@ -51,17 +52,13 @@ function keyOf({ set }: Member, name: string): string {
 /** Each further use of a name in a set. The map's keys compare between versions of a file, and its values within one. */
 function repeatedNames({ members, enclosing }: Outline): Map<string, string> {
   const counts = new Map<string, number>();
+  const count = (key: string): number => required(counts.set(key, (counts.get(key) ?? 0) + 1).get(key));
   const repeats = new Map<string, string>();
   for (const member of members) {
     for (const name of new Set(member.names)) {
-      const key = keyOf(member, name);
-      const count = (counts.get(key) ?? 0) + 1;
-      counts.set(key, count);
-      if (count === 1) continue;
-      const repeat = JSON.stringify([enclosing[member.from], name, count]);
-      let nth = 0;
-      while (repeats.has(`${repeat} ${nth}`)) nth += 1;
-      repeats.set(`${repeat} ${nth}`, key);
+      if (count(keyOf(member, name)) === 1) continue;
+      const repeat = JSON.stringify([enclosing[member.from], name]);
+      repeats.set(`${repeat} ${count(repeat)}`, keyOf(member, name));
     }
   }
   return repeats;
