@@ -27,8 +27,9 @@ export function tomlOutline(text: string): Outline | undefined {
     const start = builder.startOf(from);
     if (isHeader) {
       table = statement;
-      const next = statements.findIndex((other, index) => index > at && other.isHeader);
-      const end = builder.startOf(required(statements.at(next === -1 ? -1 : next - 1)).to);
+      let last = at;
+      while (statements[last + 1]?.isHeader === false) last += 1;
+      const end = builder.startOf(required(statements[last]).to);
       const isItem = /^\s*\[\[/.test(required(builder.lines[from]));
       builder.enclose(start, end, key);
       builder.member(TABLES, start, end, isItem ? { names: [], order: "fixed" } : { names: [key] });

@@ -3,7 +3,8 @@ import { OutlineBuilder, type Outline } from "./outline.js";
 
 /** The keys of a mapping are a set. A sequence is not, since it is as often a list of steps. */
 export function yamlOutline(text: string): Outline | undefined {
-  const documents = parseAllDocuments(text, { logLevel: "silent" });
+  // The parser's own search for repeated keys takes minutes on a large file, and the merge makes one anyway.
+  const documents = parseAllDocuments(text, { logLevel: "silent", uniqueKeys: false });
   if (documents.some((document) => document.errors.length > 0)) return undefined;
   const builder = new OutlineBuilder(text);
   builder.commentLines(/^\s*#/);
