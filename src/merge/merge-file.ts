@@ -10,7 +10,7 @@ import { resolveText } from "./text/resolve-text.js";
 import type { Side } from "./text/versions.js";
 
 /** No rule is tried on a larger file. */
-const MOST_BYTES = 1024 * 1024;
+const MOST_BYTES = 512 * 1024;
 /** How generated files announce themselves, in a comment among their first lines. */
 const GENERATED =
   /^(?:.*\r?\n){0,5}?[ \t]*(?:#|\/[/*]|\*|<!--).*(?:@generated|DO NOT EDIT|(?:auto-?|automatically )generated)/i;

@@ -73,7 +73,7 @@ test.slow("a file is resolved under its new name and mode, and in its old encodi
 
 test.slow("a file that the user merges in another way, or that is generated or too large, is left alone", async () => {
   const large = Object.fromEntries(
-    Object.entries(IMPORTS).map(([side, text]) => [side, text + "# pad\n".repeat(180_000)]),
+    Object.entries(IMPORTS).map(([side, text]) => [side, text + "# pad\n".repeat(90_000)]),
   );
   const files = {
     "driver.py": IMPORTS,
