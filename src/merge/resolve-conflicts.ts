@@ -3,32 +3,49 @@
 import { required } from "../base/collections.js";
 import { buildTree } from "../git/objects/build-tree.js";
 import type { GitMerge, Unmerged } from "../git/objects/git-merge.js";
+import type { Sides } from "../git/objects/merge.js";
 import { Snapshot } from "../git/objects/snapshot.js";
 import type { GitSession } from "../git/session.js";
-import { isRegular } from "../model/entry.js";
+import { isRegular, type Entry } from "../model/entry.js";
 import type { ResolvedConflict } from "../model/results.js";
 import type { Conflict, MergePlace, TreeMerge } from "./conflict.js";
-import { mergeFile, type MergedFile } from "./merge-file.js";
-
-/** Whichever tool wrote it, a lockfile is never merged as text. */
-const LOCKFILE =
-  /[.-]lock(\.json|\.ya?ml|\.hcl|b|file)?$|(^|\/)(go(\.work)?\.sum|npm-shrinkwrap\.json|Package\.resolved)$/;
+import { isLockfile, resolveLockfile, type LockfileConflict } from "./lockfiles.js";
+import { mergeFile } from "./merge-file.js";
 
 export async function resolveConflicts(place: MergePlace, merge: GitMerge): Promise<TreeMerge> {
+  const { session, names = { ours: "ours", theirs: "theirs" } } = place;
+  const mayResolve = place.resolve !== false && !merge.hasPathConflicts;
   const contents = new Map<string, Buffer>();
   const resolved: ResolvedConflict[] = [];
-  const unresolved: Conflict[] = [];
-  const mayResolve = place.resolve !== false && !merge.hasPathConflicts;
+  const unresolved = new Map<string, Conflict>();
+  const lockfiles: LockfileConflict[] = [];
+  const store = (): Promise<string> => treeWith(session, merge.tree, contents);
+
   for (const [file, sides] of merge.unmerged ?? []) {
     place.signal?.throwIfAborted();
-    const merged = await mergeStored(place, file, sides, mayResolve && !LOCKFILE.test(file));
+    const versions = await versionsOf(session, sides);
+    // A file that both sides created is one name with two contents.
+    const appliesRules = mayResolve && sides.base !== undefined && !sides.isGenerated && !isLockfile(file);
+    const merged = versions && (await mergeFile(session, file, versions, { names, appliesRules }));
     if (merged) contents.set(file, merged.bytes);
     if (merged?.places.length === 0) resolved.push({ file, rule: merged.bothAdded ? "both-added" : "adjacent-edits" });
-    else unresolved.push({ file, places: merged?.places ?? [], deletedBy: deleterOf(sides, merge) });
+    else unresolved.set(file, { file, places: merged?.places ?? [], deletedBy: deleterOf(sides, merge) });
+    if (versions && mayResolve && place.lockfiles && isLockfile(file))
+      lockfiles.push({ file, versions, marked: merged?.bytes ?? versions.ours });
   }
-  const store = (): Promise<string> => treeWith(place.session, merge.tree, contents);
-  if (unresolved.length === 0 && resolved.length > 0) return { tree: await store(), resolved };
-  return { resolved, conflicts: unresolved.map(({ file }) => file), unresolved, markedTree: store };
+  for (const lockfile of lockfiles) {
+    const { file } = lockfile;
+    const outcome = await resolveLockfile(place, lockfile, [...unresolved.keys()], store);
+    if (!Buffer.isBuffer(outcome)) {
+      required(unresolved.get(file)).lockfile = outcome;
+      continue;
+    }
+    contents.set(file, outcome);
+    resolved.push({ file, rule: "lockfile" });
+    unresolved.delete(file);
+  }
+  if (unresolved.size === 0 && resolved.length > 0) return { tree: await store(), resolved };
+  return { resolved, conflicts: [...unresolved.keys()], unresolved: [...unresolved.values()], markedTree: store };
 }
 
 function deleterOf({ base, ours, theirs }: Unmerged, { hasPathConflicts }: GitMerge): Conflict["deletedBy"] {
@@ -36,35 +53,25 @@ function deleterOf({ base, ours, theirs }: Unmerged, { hasPathConflicts }: GitMe
   return ours ? "theirs" : "ours";
 }
 
-/** A file that both sides created gets markers, and no rule. */
-async function mergeStored(
-  { session, names = { ours: "ours", theirs: "theirs" } }: MergePlace,
-  file: string,
-  sides: Unmerged,
-  mayResolve: boolean,
-): Promise<MergedFile | undefined> {
+/** Gives `undefined` unless both sides have a plain file that is left to git's merge of text. */
+async function versionsOf({ objects }: GitSession, sides: Unmerged): Promise<Sides<Buffer> | undefined> {
   const entries = [sides.base, sides.ours, sides.theirs];
   if (sides.hasDriver || !sides.ours || !sides.theirs || entries.some((entry) => entry && !isRegular(entry.mode)))
     return undefined;
   const [base, ours, theirs] = await Promise.all(
-    entries.map(async (entry) => (entry ? session.objects.reader.readIfSmall(entry.id) : Buffer.of())),
+    entries.map(async (entry) => (entry ? objects.reader.readIfSmall(entry.id) : Buffer.of())),
   );
-  if (!base || !ours || !theirs) return undefined;
-  const appliesRules = mayResolve && sides.base !== undefined && !sides.isGenerated;
-  return mergeFile(session, file, { base, ours, theirs }, { names, appliesRules });
+  return base && ours && theirs ? { base, ours, theirs } : undefined;
 }
 
 /** The tree with other contents in some files. Git has merged their modes already. */
 async function treeWith({ objects }: GitSession, tree: string, contents: Map<string, Buffer>): Promise<string> {
   const [writer, snapshot] = [await objects.writer(), Snapshot.ofTree(objects.reader, tree)];
   const ids = await writer.writeBlobs([...contents.values()]);
-  const changes = [...contents.keys()].map(async (file, at) => {
+  const changes: [string, Entry][] = [];
+  for (const [at, file] of [...contents.keys()].entries()) {
     const entry = await snapshot.entry(file);
-    return entry ? [[file, { mode: entry.mode, id: required(ids[at]) }] as const] : [];
-  });
-  return buildTree(
-    writer,
-    snapshot,
-    (await Promise.all(changes)).flat().map(([file, entry]) => [file, entry]),
-  );
+    if (entry) changes.push([file, { mode: entry.mode, id: required(ids[at]) }]);
+  }
+  return buildTree(writer, snapshot, changes);
 }

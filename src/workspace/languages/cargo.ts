@@ -2,6 +2,7 @@ import path from "node:path";
 import { unique } from "../../base/collections.js";
 import { ancestorsOf, isWithin, joinPath, splitPath } from "../../base/paths.js";
 import { OUTPUT_FOLDER, type Language, type SuppliedFolder } from "./language.js";
+import { PACKAGE_TABLES } from "./lockfile.js";
 import { has, textOf, tomlValue } from "./project-files.js";
 
 /** Cargo's two settings for where it writes, each with its variables. The first variable outranks all else. */
@@ -13,6 +14,7 @@ const FOLDERS = {
 export const cargo: Language = {
   manifests: /(?:^|\/)Cargo\.(toml|lock)$/,
   lockfiles: /(?:^|\/)Cargo\.lock$/,
+  relock: { "Cargo.lock": { ...PACKAGE_TABLES, command: () => ["cargo", "update", "--workspace"] } },
   fetchesItself: true,
   plainInstall: /^cargo fetch( -\S+)*$/,
   // Cargo knows which sources its output came from, but does not remove what an older build script wrote.

@@ -2,14 +2,25 @@ import path from "node:path";
 import { ancestorsOf, isWithin } from "../../base/paths.js";
 import { removeTree, writeNew } from "../../system/plain-files.js";
 import type { Language, SuppliedFolder } from "./language.js";
+import { mergeEntries, splitSides, type LockfileRecipe, type Pin } from "./lockfile.js";
 import { has, textOf } from "./project-files.js";
 
 /** In go.work, a folder that is named from the file's own. */
 const RELATIVE_PATH = /(?<=^|[\s(])(?:"(\.\.?(?:\/[^"]*)?)"|(\.\.?(?:\/[^\s)]*)?)(?=$|[\s)]))/gm;
 
+/** go.sum has only checksums. The versions are those of go.mod. */
+const GO_SUM: LockfileRecipe = {
+  command: () => ["go", "mod", "tidy"],
+  draft: (lockfile) => `${mergeEntries(splitSides(lockfile, /\n/), (line) => line).join("\n")}\n`,
+  pinnedIn: "go.mod",
+  pins: (text) =>
+    [...text.matchAll(/^(?:require)?[ \t]+(\S+) (v\S+)/gm)].map(([, name = "", version = ""]): Pin => [name, version]),
+};
+
 export const go: Language = {
   manifests: /(?:^|\/)go\.(mod|sum|work)$/,
   lockfiles: /(?:^|\/)go\.sum$/,
+  relock: { "go.sum": GO_SUM },
   fetchesItself: true,
   plainInstall: /^go mod download$/,
   installedIfIgnored: /(?:^|\/)go\.work(\.sum)?$/,

@@ -1,5 +1,6 @@
 import type { Checkout } from "../../git/repository.js";
 import type { Redirects } from "../../system/redirects.js";
+import type { LockfileRecipe } from "./lockfile.js";
 
 /** A folder that holds a commit's files and is being made ready for commands. */
 export interface SuppliedFolder {
@@ -32,6 +33,8 @@ export interface Language {
   /** The tracked files that decide what is installed: manifests, lockfiles, patches and the installer's settings. */
   manifests: RegExp;
   lockfiles: RegExp;
+  /** How to regenerate a lockfile after a merge, by its name. */
+  relock?: Record<string, LockfileRecipe>;
   /** The build tool fetches what the manifests name, so nothing has to be installed first. */
   fetchesItself?: boolean;
   /** What an installer takes from a manifest. Default: all of its text. */

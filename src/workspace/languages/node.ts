@@ -6,11 +6,13 @@ import { MfcError } from "../../model/errors/errors.js";
 import { bestEffort } from "../../system/plain-files.js";
 import { readIfReadable } from "../../system/project-files.js";
 import type { Language, Suggestion } from "./language.js";
+import { FORMAT, type LockfileRecipe, type Pin } from "./lockfile.js";
 import { has, parseJson, textOf } from "./project-files.js";
 import { yarnVersions } from "./yarn.js";
 
 interface Package {
   version?: string;
+  resolved?: string;
   optional?: boolean;
   peer?: boolean;
   dependencies?: Record<string, string>;
@@ -31,10 +33,23 @@ const SCRIPTS: [check: string, names: string[]][] = [
 ];
 const PROGRAM_BY_LOCKFILE = { "pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun" };
 
+const NPM_LOCK: LockfileRecipe = {
+  command: () => ["npm", "install", "--package-lock-only", "--ignore-scripts"],
+  env: { npm_config_audit: "false", npm_config_update_notifier: "false" },
+  pins: npmPins,
+  localSettings: ".npmrc",
+};
+const PNPM_LOCK: LockfileRecipe = {
+  command: () => ["pnpm", "install", "--lockfile-only", "--no-frozen-lockfile", "--ignore-scripts"],
+  pins: pnpmPins,
+  localSettings: ".npmrc",
+};
+
 export const node: Language = {
   manifests:
     /(?:^|\/)(package(-lock)?\.json|npm-shrinkwrap\.json|pnpm-(lock|workspace)\.yaml|bun\.lockb?|bunfig\.toml|\.(npmrc|pnpmfile\.[cm]js|nvmrc|node-version)|patches\/.+\.(patch|diff))$/,
   lockfiles: /(?:^|\/)(package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|bun\.lockb?)$/,
+  relock: { "package-lock.json": NPM_LOCK, "npm-shrinkwrap.json": NPM_LOCK, "pnpm-lock.yaml": PNPM_LOCK },
   essence: (name, text) => (name === "package.json" ? bestEffort(() => essenceOfPackage(text)) : undefined),
   plainInstall: /^(npm|pnpm|bun)( (install|i|ci|fetch))?( -\S+)*$/,
   generates: (essences, hasFileEndingIn) =>
@@ -115,4 +130,24 @@ function unmetInPnpmLock(root: string, folder: string, text: string): string[] {
 function isAtVersion(place: string, version: string): boolean {
   const found = parseJson<Package>(textOf(place, "package.json"))?.version;
   return typeof found !== "string" || found.replace(/^v/, "") === version;
+}
+
+function npmPins(text: string): Pin[] {
+  const lock = parseJson<Package & { lockfileVersion?: number; packages?: Record<string, Package> }>(text);
+  // The first format has a tree of packages, where later ones have a list of their folders.
+  const nested = ({ dependencies = {} }: { dependencies?: object }): [string, Package][] =>
+    Object.entries(dependencies as Record<string, Package>).flatMap((entry) => [entry, ...nested(entry[1])]);
+  const pins = (lock?.packages ? Object.entries(lock.packages) : nested(lock ?? {})).flatMap(
+    ([folder, { version, resolved }]): Pin[] =>
+      folder === "" || version === undefined
+        ? []
+        : [[folder.replace(/.*node_modules\//, ""), version + (/#\w+$/.exec(resolved ?? "")?.[0] ?? "")]],
+  );
+  return [[FORMAT, String(lock?.lockfileVersion)], ...pins];
+}
+
+function pnpmPins(text: string): Pin[] {
+  const entries = [...text.matchAll(/^ {2}'?\/?(@?[^@\s]+)[@/]([^\s(']+).*:\n {4}resolution:/gm)];
+  const format = /^lockfileVersion: '?([\d.]+)/m.exec(text)?.[1] ?? "";
+  return [[FORMAT, format], ...entries.map(([, name = "", version = ""]): Pin => [name, version])];
 }

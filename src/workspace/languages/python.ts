@@ -8,6 +8,7 @@ import { sha256 } from "../../system/plain-files.js";
 import { runProcess } from "../../system/process.js";
 import type { Redirects } from "../../system/redirects.js";
 import type { Language, Suggestion, SuppliedFolder } from "./language.js";
+import { PACKAGE_TABLES } from "./lockfile.js";
 import { has, pathsIn, textOf, tomlValue } from "./project-files.js";
 import { startUpSettings } from "./python-start-up.js";
 
@@ -18,6 +19,19 @@ export const python: Language = {
   manifests:
     /(?:^|\/)([^/]*(requirements|constraints)[^/]*\.(txt|in)|requirements\/.+\.(txt|in)|(pyproject|uv|poetry)\.toml|setup\.(py|cfg)|(poetry|pdm|uv|Pipfile)\.lock|Pipfile|\.python-version)$/,
   lockfiles: /(?:^|\/)(poetry|pdm|uv|Pipfile)\.lock$/,
+  relock: {
+    // Building a package to learn what it needs would run its code.
+    "uv.lock": { ...PACKAGE_TABLES, command: () => ["uv", "lock", "--no-build"] },
+    "poetry.lock": {
+      ...PACKAGE_TABLES,
+      command: (lockfile) => [
+        "poetry",
+        "lock",
+        ...(/^lock-version = "(1\.|2\.0)/m.test(lockfile) ? ["--no-update"] : []),
+      ],
+      env: { POETRY_VIRTUALENVS_CREATE: "false" },
+    },
+  },
   essence: (name, text) => (name === "pyproject.toml" ? essenceOfProject(text) : undefined),
   plainInstall: /^((poetry|pdm|uv)( (install|sync))?( -\S+)*|.*\bpip3? install( -[er] \S+| -\S+)+)$/,
   isInstalled: (root, file) => isVirtualEnvironment(path.join(root, file)),

@@ -1,12 +1,30 @@
 import path from "node:path";
 import type { Redirects } from "../../system/redirects.js";
 import type { Language } from "./language.js";
+import { FORMAT, mergeEntries, splitSides, type LockfileRecipe, type Pin } from "./lockfile.js";
 
 const PACKAGE_MAP = /\/\.pnp\.(?:c?js|data\.json)$/;
+
+const YARN_LOCK: LockfileRecipe = {
+  command: (lockfile) => [
+    "yarn",
+    "install",
+    /^__metadata:/m.test(lockfile) ? "--mode=update-lockfile" : "--ignore-scripts",
+  ],
+  manifest: "package.json",
+  // Yarn 1 does not know the mode, and would run scripts if it were given a later version's project.
+  env: { YARN_ENABLE_IMMUTABLE_INSTALLS: "false", YARN_IGNORE_SCRIPTS: "true" },
+  // Yarn 4 resolves markers only in the middle of a `git merge`.
+  draft: (lockfile) =>
+    `${mergeEntries(splitSides(lockfile, /\n\n+/), (entry) => entry.split("\n", 1).join()).join("\n\n")}\n`,
+  pins: (text) => [...yarnVersions(text)].map(([key, version]): Pin => [key === "__metadata" ? FORMAT : key, version]),
+  localSettings: ".npmrc",
+};
 
 export const yarn: Language = {
   manifests: /(?:^|\/)(yarn\.lock|\.yarnrc(\.yml)?)$/,
   lockfiles: /(?:^|\/)yarn\.lock$/,
+  relock: { "yarn.lock": YARN_LOCK },
   plainInstall: /^yarn( install)?( -\S+)*$/,
   installedIfIgnored:
     /(?:^|\/)(\.pnp\.(c?js|loader\.mjs|data\.json)|\.yarn\/(cache|unplugged|releases|plugins|install-state\.gz))$/,

@@ -1,0 +1,135 @@
+// Has a lockfile's own tool write it again for the merged manifests.
+
+import fs from "node:fs";
+import path from "node:path";
+import { listSome } from "../base/collections.js";
+import { joinPath, splitPath } from "../base/paths.js";
+import { clipStart, shellWords, toLf } from "../base/text.js";
+import { PLAIN_INDEX } from "../git/checkout/index-file.js";
+import { commandEnvironment } from "../git/exec/environment.js";
+import type { Sides } from "../git/objects/merge.js";
+import type { GitSession } from "../git/session.js";
+import { describeEnd, runCommand, succeeded } from "../system/command.js";
+import { lstat, removeTree } from "../system/files.js";
+import { LANGUAGES } from "../workspace/languages/languages.js";
+import type { LockfileRecipe } from "../workspace/languages/lockfile.js";
+import { textOf } from "../workspace/languages/project-files.js";
+import type { Conflict, MergePlace } from "./conflict.js";
+import { contestedPackages, movedPackages } from "./pins.js";
+
+const TOOL_SECONDS = 180;
+const MOST_OUTPUT = 2000;
+/** The lockfiles of tools that mfc does not know. They too are never merged as text. */
+const OTHER_LOCKFILES = /[.-]lock(\.json|\.ya?ml|\.hcl|b|file)?$|(^|\/)(go\.work\.sum|Package\.resolved)$/;
+
+export interface LockfileConflict {
+  file: string;
+  versions: Sides<Buffer>;
+  /** With git's markers. */
+  marked: Buffer;
+}
+
+type Outcome = Buffer | NonNullable<Conflict["lockfile"]>;
+
+/** A plan is drafted again for each new base, mostly with the same result. */
+const regenerated = new WeakMap<GitSession, Map<string, Buffer>>();
+
+export function isLockfile(file: string): boolean {
+  return OTHER_LOCKFILES.test(file) || LANGUAGES.some(({ lockfiles }) => lockfiles.test(file));
+}
+
+/** Gives the new content, or why there is none. `unresolved` are the merge's other conflicts, and `tree` its result. */
+export async function resolveLockfile(
+  place: MergePlace,
+  conflict: LockfileConflict,
+  unresolved: string[],
+  tree: () => Promise<string>,
+): Promise<Outcome> {
+  const [folder, name] = splitPath(conflict.file);
+  const language = LANGUAGES.find(({ relock }) => relock && Object.hasOwn(relock, name));
+  const recipe = language?.relock?.[name];
+  const { ours: target = "the target" } = place.names ?? {};
+  const keepOneSide = `Do not merge ${conflict.file} by hand. Keep its lines from ${target}, and then`;
+  if (!language || !recipe)
+    return { reason: "mfc does not know this lockfile's tool.", hint: `${keepOneSide} update it with its tool.` };
+
+  const { base, ours, theirs } = conflict.versions;
+  const texts = { base: toLf(base.toString()), ours: toLf(ours.toString()), theirs: toLf(theirs.toString()) };
+  const command = recipe.command(texts.ours);
+  const run = `run \`${shellWords(command)}\`${folder === "" ? "" : ` in ${folder}`}`;
+  const hint = recipe.draft
+    ? `${keepOneSide} ${run}.`
+    : `Do not merge ${conflict.file} by hand. Leave the markers in it, and ${run}.`;
+  const isManifest = (file: string): boolean => language.manifests.test(file) || splitPath(file)[1] === recipe.manifest;
+  const manifests = unresolved.filter((file) => isManifest(file) && !isLockfile(file));
+  if (manifests.length > 0)
+    return { reason: `It can be regenerated only once ${listSome(manifests)} has merged.`, hint };
+  const contested = recipe.pinnedIn ? [] : contestedPackages(recipe, texts);
+  if (contested.length > 0)
+    return { reason: `The two sides moved ${listSome(contested)} to different versions.`, hint };
+  const [tool = ""] = command;
+  const folders = place.git.env["PATH"]?.split(path.delimiter) ?? [];
+  if (!folders.some((one) => fs.existsSync(path.join(one, tool))))
+    return { reason: `It cannot be regenerated, since ${tool} is not on PATH.`, hint };
+  if (place.lockfiles === "foresee") return theirs;
+
+  const known = regenerated.get(place.session) ?? new Map<string, Buffer>();
+  const merged = await tree();
+  const key = `${merged} ${conflict.file}`;
+  const outcome = known.get(key) ?? (await regenerate(place, merged, conflict, recipe, texts));
+  if (!Buffer.isBuffer(outcome)) return { ...outcome, hint };
+  regenerated.set(place.session, known.set(key, outcome));
+  return outcome;
+}
+
+/** Runs the tool in a temporary copy of the tree, and takes nothing from there but the lockfile. */
+async function regenerate(
+  { session, git, signal }: MergePlace,
+  tree: string,
+  { file, versions, marked }: LockfileConflict,
+  recipe: LockfileRecipe,
+  texts: Sides<string>,
+): Promise<Buffer | { reason: string; output?: string }> {
+  const scratch = session.scratch();
+  const [root, index] = [path.join(scratch, "tree"), path.join(scratch, "index")];
+  const [folder] = splitPath(file);
+  try {
+    fs.mkdirSync(root);
+    const copy = git.with({ cwd: root, workTree: root, index, settings: [...PLAIN_INDEX, "core.bare=false"], signal });
+    await copy.text(["read-tree", "--reset", "-u", "--no-recurse-submodules", tree], {
+      env: { GIT_LFS_SKIP_SMUDGE: "1" },
+    });
+    fs.writeFileSync(path.join(root, file), recipe.draft?.(texts) ?? toLf(marked.toString()));
+    if (recipe.localSettings) lendSettings(session, root, joinPath(folder, recipe.localSettings));
+    const manifest = recipe.pinnedIn && textOf(root, folder, recipe.pinnedIn);
+
+    const command = recipe.command(texts.ours);
+    const env = { ...commandEnvironment(git.env), ...recipe.env };
+    const result = await runCommand(command, {
+      cwd: path.join(root, folder),
+      env,
+      signal,
+      timeoutSeconds: TOOL_SECONDS,
+    });
+    const [name, output] = [`\`${shellWords(command)}\``, clipStart(result.output.trim(), MOST_OUTPUT)];
+    if (!succeeded(result)) return { reason: `${name} ${describeEnd(result)}.`, output };
+    const text = toLf(textOf(root, file));
+    if (text === "" || /^<{7} /m.test(text)) return { reason: `${name} did not write it.`, output };
+    const moved = manifest
+      ? movedPackages(
+          recipe,
+          { base: manifest, ours: manifest, theirs: manifest },
+          textOf(root, folder, recipe.pinnedIn ?? ""),
+        )
+      : movedPackages(recipe, texts, text);
+    if (moved.length > 0) return { reason: `${name} would also change ${listSome(moved)}.` };
+    return Buffer.from(versions.ours.includes("\r\n") ? text.replaceAll("\n", "\r\n") : text);
+  } finally {
+    removeTree(scratch);
+  }
+}
+
+function lendSettings({ repository: { checkout } }: GitSession, root: string, file: string): void {
+  const text = checkout ? textOf(checkout.root, file) : "";
+  if (text !== "" && !lstat(path.join(root, file))) fs.writeFileSync(path.join(root, file), text, { mode: 0o600 });
+}

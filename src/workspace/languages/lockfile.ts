@@ -1,0 +1,65 @@
+// What a language says about regenerating its lockfile after a merge, and what several formats have in common.
+
+import type { Sides } from "../../git/objects/merge.js";
+
+/** A package at the version that a lockfile fixes. A lockfile's own format counts as one. */
+export type Pin = [name: string, version: string];
+
+export interface LockfileRecipe {
+  /** Brings the lockfile in line with the manifests. It moves as little as it can, and runs no install script. */
+  command: (lockfile: string) => string[];
+  /** A manifest that it is made from, if another language lists that. */
+  manifest?: string;
+  env?: Record<string, string>;
+  /** The text that the tool starts from. Without this, it gets git's markers and resolves them itself. */
+  draft?: (lockfile: Sides<string>) => string;
+  pins: (text: string) => Pin[];
+  /** The file beside the lockfile that fixes the versions, if the lockfile does not. */
+  pinnedIn?: string;
+  /** A file of the tool's settings that is often kept out of git, since it names a private registry. */
+  localSettings?: string;
+}
+
+export const FORMAT = "the lockfile's format";
+
+/**
+ * Our entries, with those that they added, changed or removed. Where both changed one, ours stands and the tool
+ * corrects it. Starting from our file alone would move their new packages to the newest versions.
+ */
+export function mergeEntries({ base, ours, theirs }: Sides<string[]>, keyOf: (entry: string) => string): string[] {
+  const [before, after] = [base, theirs].map((all) => new Map(all.map((entry) => [keyOf(entry), entry])));
+  const ourKeys = new Set(ours.map(keyOf));
+  return [
+    ...ours.flatMap((entry) => (before?.get(keyOf(entry)) === entry ? (after?.get(keyOf(entry)) ?? []) : entry)),
+    ...theirs.filter((entry) => !ourKeys.has(keyOf(entry)) && !before?.has(keyOf(entry))),
+  ];
+}
+
+export function splitSides({ base, ours, theirs }: Sides<string>, at: RegExp): Sides<string[]> {
+  const split = (text: string): string[] => text.split(at).flatMap((entry) => entry.trim() || []);
+  return { base: split(base), ours: split(ours), theirs: split(theirs) };
+}
+
+const PACKAGE_TABLE = /^(?=\[\[package\]\]|\[metadata\])/m;
+
+function tablePin(table: string): Pin | undefined {
+  const value = (key: string): string | undefined => new RegExp(`^${key} = "(.*)"`, "m").exec(table)?.[1];
+  const commit = /^source = .*#(\w+)"/m.exec(table)?.[1] ?? value("resolved_reference");
+  const version = [value("version"), commit].filter(Boolean).join(" at ");
+  return table.startsWith("[[package]]") ? [value("name") ?? "", version] : undefined;
+}
+
+/** For Cargo, uv and Poetry, whose lockfiles are TOML with a `[[package]]` table for each package. */
+export const PACKAGE_TABLES: Pick<LockfileRecipe, "draft" | "pins"> = {
+  draft(lockfile) {
+    const keyOf = (table: string): string => tablePin(table)?.join(" ") ?? String(table.startsWith("[metadata]"));
+    return `${mergeEntries(splitSides(lockfile, PACKAGE_TABLE), keyOf).join("\n\n")}\n`;
+  },
+  pins: (text) => [
+    [FORMAT, /^version = (\d+)/m.exec(text)?.[1] ?? ""],
+    ...text
+      .split(PACKAGE_TABLE)
+      .map(tablePin)
+      .filter((pin) => pin !== undefined),
+  ],
+};
