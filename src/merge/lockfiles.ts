@@ -3,17 +3,17 @@
 import fs from "node:fs";
 import path from "node:path";
 import { listSome } from "../base/collections.js";
-import { joinPath, splitPath } from "../base/paths.js";
+import { splitPath } from "../base/paths.js";
 import { clipStart, shellWords, toLf } from "../base/text.js";
 import { PLAIN_INDEX } from "../git/checkout/index-file.js";
 import { commandEnvironment } from "../git/exec/environment.js";
 import type { Sides } from "../git/objects/merge.js";
 import type { GitSession } from "../git/session.js";
 import { describeEnd, runCommand, succeeded } from "../system/command.js";
-import { lstat, removeTree } from "../system/files.js";
+import { removeTree } from "../system/files.js";
 import { LANGUAGES } from "../workspace/languages/languages.js";
 import type { LockfileRecipe } from "../workspace/languages/lockfile.js";
-import { textOf } from "../workspace/languages/project-files.js";
+import { has, textOf } from "../workspace/languages/project-files.js";
 import type { Conflict, MergePlace } from "./conflict.js";
 import { contestedPackages, movedPackages } from "./pins.js";
 
@@ -100,7 +100,7 @@ async function regenerate(
       env: { GIT_LFS_SKIP_SMUDGE: "1" },
     });
     fs.writeFileSync(path.join(root, file), recipe.draft?.(texts) ?? toLf(marked.toString()));
-    if (recipe.localSettings) lendSettings(session, root, joinPath(folder, recipe.localSettings));
+    writeSettings(session, root, folder, recipe);
     const manifest = recipe.pinnedIn && textOf(root, folder, recipe.pinnedIn);
 
     const command = recipe.command(texts.ours);
@@ -129,7 +129,14 @@ async function regenerate(
   }
 }
 
-function lendSettings({ repository: { checkout } }: GitSession, root: string, file: string): void {
-  const text = checkout ? textOf(checkout.root, file) : "";
-  if (text !== "" && !lstat(path.join(root, file))) fs.writeFileSync(path.join(root, file), text, { mode: 0o600 });
+function writeSettings({ repository }: GitSession, root: string, folder: string, recipe: LockfileRecipe): void {
+  const write = (name: string, text: string): void => {
+    // What is there may be a link, which must not be written through.
+    fs.rmSync(path.join(root, folder, name), { force: true });
+    fs.writeFileSync(path.join(root, folder, name), text, { mode: 0o600 });
+  };
+  const { localSettings, addedSettings: [name, line] = [] } = recipe;
+  const local = localSettings && repository.checkout ? textOf(repository.checkout.root, folder, localSettings) : "";
+  if (localSettings && local !== "" && !has(root, folder, localSettings)) write(localSettings, local);
+  if (name) write(name, `${textOf(root, folder, name)}\n${line}\n`);
 }

@@ -1,6 +1,7 @@
 // The one merge of trees: git's own, and then mfc's rules for the conflicts that git leaves.
 
-import { commitsOfTrees, gitMerge } from "../git/objects/git-merge.js";
+import { throwawayCommit } from "../git/objects/commit.js";
+import { gitMerge } from "../git/objects/git-merge.js";
 import type { Sides } from "../git/objects/merge.js";
 import type { Git } from "../git/exec/git.js";
 import type { GitSession } from "../git/session.js";
@@ -32,6 +33,8 @@ export async function mergeCommits(place: MergePlace, ours: string, theirs: stri
 }
 
 /** Merges two trees that both come from `base`. Each may also be given as a commit. */
-export async function mergeTrees(place: MergePlace, trees: Sides<string>): Promise<TreeMerge> {
-  return mergeCommits(place, ...(await commitsOfTrees(place.git, trees)));
+export async function mergeTrees(place: MergePlace, { base, ours, theirs }: Sides<string>): Promise<TreeMerge> {
+  const ancestor = await throwawayCommit(place.git, base, null);
+  const onAncestor = (tree: string): Promise<string> => throwawayCommit(place.git, tree, ancestor);
+  return mergeCommits(place, ...(await Promise.all([onAncestor(ours), onAncestor(theirs)])));
 }

@@ -9,6 +9,7 @@ import { crateFolder, goProxy, npmRegistry, pythonIndex } from "./registries.js"
 import { diverged, filesIn, land, landed, versions } from "./scene.js";
 
 const NAMES = ["first", "left", "lemon"];
+const YARN_INSTALL = "case $(yarn -v) in 1.*) yarn --ignore-scripts;; *) yarn --mode=skip-build;; esac";
 const lines = (names, write) => names.map((name) => `${write(name)}\n`).join("");
 
 function packageJson(names) {
@@ -40,8 +41,8 @@ const TOOLS = {
     registry: npmRegistry,
     manifests: packageJson,
     lockfile: "yarn.lock",
-    lock: "YARN_IGNORE_SCRIPTS=true yarn install --mode=skip-build",
-    verify: "YARN_IGNORE_SCRIPTS=true yarn install --mode=skip-build && git diff --exit-code",
+    lock: YARN_INSTALL,
+    verify: `${YARN_INSTALL} && git diff --exit-code`,
   },
   uv: {
     registry: pythonIndex,

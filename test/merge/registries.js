@@ -39,7 +39,7 @@ export async function npmRegistry() {
       YARN_UNSAFE_HTTP_WHITELIST: "127.0.0.1",
       YARN_ENABLE_TELEMETRY: "0",
     },
-    files: { ".yarnrc": `registry "${url}"\ndisable-self-update-check true\n` },
+    files: { ".yarnrc": `registry "${url}"\ncache-folder "${scratchFolder()}"\ndisable-self-update-check true\n` },
     publish(name, version) {
       const manifest = { name, version, scripts: { install: 'touch "$BOX/script-ran"' } };
       const tarball = archive("tgz", "package/", { "package.json": JSON.stringify(manifest) });

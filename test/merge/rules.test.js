@@ -161,7 +161,12 @@ test("what both sides add to a set is kept, and so are edits that only touch", a
   assert.deepEqual(filesIn(byGit.error), files, "git alone merges none of them");
   repo.write({ ".mfcrc": "{}" });
 
-  await landed(repo);
+  const { resolved } = await landed(repo);
+  const touching = ["import-beside-removal.js", "touching.py", "touching.txt"];
+  assert.deepEqual(
+    resolved,
+    files.map((file) => ({ file, rule: touching.includes(file) ? "adjacent-edits" : "both-added" })),
+  );
   const expected = each(RESOLVED, ([text, result]) => result ?? text.replace(/[«¦»]/g, ""));
   assert.deepEqual(Object.fromEntries(files.map((file) => [file, repo.read(file)])), expected);
 });

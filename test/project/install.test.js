@@ -4,6 +4,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { inProject, projectRoot } from "../../scripts/lib/project.mjs";
 import { cachePath, provideNodegit } from "../../scripts/packaging/nodegit-binary.mjs";
+import { diverged, versions } from "../merge/scene.js";
 import { edit, HAS_NODEGIT, makeRepo, NODEGIT_BINARY, plan, scratchFolder, test } from "../support/repo.js";
 import { PROJECT } from "../support/typescript.js";
 
@@ -34,6 +35,12 @@ test("the packed program works with only its declared dependencies, and says how
   assert.match(withoutNpm.stderr, /npm could not fetch.*works without nodegit/s);
   const { commit, checks } = mfc(["apply", "-"], JSON.stringify(plan(edit("src/sum.ts", "a + b", "b + a"))));
   assert.deepEqual([commit, checks[0].name, checks[0].status], [repo.head(), "typecheck", "passed"]);
+});
+
+test("the packed program finds its parsers", () => {
+  const repo = diverged({ "m.go": versions("package p\n«\nfunc a() {}\n¦\nfunc b() {}\n»") });
+  const { resolved } = JSON.parse(execFileSync(install(), ["land", "work", "--json"], { cwd: repo.root }));
+  assert.deepEqual(resolved, [{ file: "m.go", rule: "both-added" }]);
 });
 
 test.given(HAS_NODEGIT, "nodegit")("the packed program uses the nodegit that set-up compiled, if that is safe", () => {

@@ -7,7 +7,6 @@ import { lstat } from "../../system/files.js";
 import { PLAIN_INDEX, updateIndex } from "../checkout/index-file.js";
 import { gitFailure, nulTerminated, type Git } from "../exec/git.js";
 import type { GitSession } from "../session.js";
-import { throwawayCommit } from "./commit.js";
 import type { Sides } from "./merge.js";
 
 /** `git` stands in the checkout whose .gitattributes choose the merge drivers. */
@@ -48,12 +47,6 @@ export async function gitMerge(place: GitMergePlace, ours: string, theirs: strin
   const stages = rest.splice(0, rest.indexOf(""));
   const hasPathConflicts = rest.some((message) => PATH_CONFLICT.test(message));
   return { tree, unmerged: await readUnmerged(place, stages, env), hasPathConflicts };
-}
-
-/** Our side and theirs as throwaway commits on `base`. Each of the three may be a tree or a commit. */
-export async function commitsOfTrees(git: Git, { base, ours, theirs }: Sides<string>): Promise<[string, string]> {
-  const ancestor = await throwawayCommit(git, base, null);
-  return Promise.all([throwawayCommit(git, ours, ancestor), throwawayCommit(git, theirs, ancestor)]);
 }
 
 /** Before 2.38, git merges only in an index. The files that it writes go to an empty folder. */

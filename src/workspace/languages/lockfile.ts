@@ -18,6 +18,8 @@ export interface LockfileRecipe {
   pinnedIn?: string;
   /** A file of the tool's settings that is often kept out of git, since it names a private registry. */
   localSettings?: string;
+  /** A line for a file of settings in the copy that the tool works in. */
+  addedSettings?: [file: string, line: string];
 }
 
 export const FORMAT = "the lockfile's format";

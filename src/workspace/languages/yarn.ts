@@ -12,8 +12,9 @@ const YARN_LOCK: LockfileRecipe = {
     /^__metadata:/m.test(lockfile) ? "--mode=update-lockfile" : "--ignore-scripts",
   ],
   manifest: "package.json",
+  env: { YARN_ENABLE_IMMUTABLE_INSTALLS: "false" },
   // Yarn 1 does not know the mode, and would run scripts if it were given a later version's project.
-  env: { YARN_ENABLE_IMMUTABLE_INSTALLS: "false", YARN_IGNORE_SCRIPTS: "true" },
+  addedSettings: [".yarnrc", "ignore-scripts true"],
   // Yarn 4 resolves markers only in the middle of a `git merge`.
   draft: (lockfile) =>
     `${mergeEntries(splitSides(lockfile, /\n\n+/), (entry) => entry.split("\n", 1).join()).join("\n\n")}\n`,

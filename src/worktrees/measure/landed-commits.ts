@@ -5,10 +5,10 @@ import type { Context } from "../../engine/repo/context.js";
 import { pathspecs } from "../../git/exec/git.js";
 import { addLine, changedLines, changedLinesOf, type ChangedLines } from "../../git/objects/changed-lines.js";
 import { throwawayCommit } from "../../git/objects/commit.js";
-import { mergeCommits, mergeTrees } from "../../git/objects/merge-trees.js";
 import { graphLacking, reachableIn, tipsAmong, type CommitGraph } from "../../git/refs/commit-graph.js";
 import { planCommits } from "../../git/refs/history.js";
 import { mergeBase, resolveTree } from "../../git/refs/refs.js";
+import { mergeCommits, mergeTrees } from "../../merge/merge.js";
 import { noteOf, type SourceNote } from "../notes.js";
 
 /** A commit of the target that brought some of a source's commits. */
