@@ -50,6 +50,8 @@ export const diffResultSchema = z.object({
   /** What would change on the target. With conflicts, what the source has changed since the two parted. */
   diff: z.string(),
   conflicts: z.array(z.string()),
+  /** What the snapshot, and so the diff, lacks. */
+  skipped: z.array(z.string()),
   warnings: z.array(z.string()),
 });
 export type DiffResult = z.infer<typeof diffResultSchema>;

@@ -155,6 +155,17 @@ test.slow("a restore loses nothing that no snapshot holds, and refuses what it c
   assert.deepEqual([work.read("big").length, work.read("later").length], [10_000_001, 10_000_001]);
 });
 
+test.slow("a file that the snapshot's own .gitignore ignored is not taken for a new one", async () => {
+  const repo = makeRepo();
+  const work = await startIn(repo, "w", { ".gitignore": "data/\n", "data/notes.db": "irreplaceable" });
+  const [{ id }, files] = [await beforeCommand(work), work.files()];
+  work.write({ ".gitignore": null, since: "" });
+  assert.deepEqual([(await restore(work, id)).files, work.files()], [[".gitignore", "since"], files]);
+  const { removed } = await (await repo.open()).remove(["w"], { force: true });
+  await restore(repo, removed[0].snapshot);
+  assert.deepEqual(work.files(), files);
+});
+
 test.slow("snapshots are private, come once for each state, expire by themselves, and can be forgotten", async () => {
   const repo = makeRepo(START, ["--shared=group"]);
   const work = await startIn(repo, "w", { draft: "hunter2" });

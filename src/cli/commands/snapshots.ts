@@ -52,7 +52,7 @@ export const diffCommand = defineCommand({
   options: { branch: valueOption("The branch to compare with (default: its target)") },
   async run({ source, branch }, { open, terminal, signal }) {
     const result = await (await open()).diff(source, { branch, signal });
-    terminal.print(result, (style) => renderWorkDiff(result, style));
+    terminal.print(result, (style) => renderWorkDiff(result, branch, style));
   },
 });
 

@@ -1,5 +1,5 @@
 import { listSome } from "../../base/collections.js";
-import { clip } from "../../base/text.js";
+import { clip, shellWords } from "../../base/text.js";
 import type { DiffResult, RestoreResult, SnapshotsResult, WhyResult } from "../../model/snapshots.js";
 import type { RemoveResult } from "../../model/worktrees.js";
 import { renderWarnings } from "./error.js";
@@ -46,16 +46,22 @@ export function renderRestore(
   ].join("\n");
 }
 
-export function renderWorkDiff({ snapshot, target, diff, conflicts, warnings }: DiffResult, style: Style): string {
-  const ending =
-    conflicts.length > 0
-      ? `It conflicts with ${inline(target)} in ${inline(listSome(conflicts))}, so this is what it has changed since the two parted.`
-      : diff === ""
-        ? `There is nothing to land on ${inline(target)}.`
-        : snapshot === null
-          ? `That would land on ${inline(target)}.`
-          : `To land just this on ${inline(target)}: git mfc land --snapshot ${snapshot}`;
-  return paragraphs(renderDiff(diff, style), [...renderWarnings(warnings, style), ending]);
+/** `branch` is the target that the user named, if any. */
+export function renderWorkDiff(result: DiffResult, branch: string | undefined, style: Style): string {
+  return paragraphs(renderDiff(result.diff, style), [
+    ...renderWarnings(result.warnings, style),
+    inline(adviceOn(result, branch)),
+  ]);
+}
+
+function adviceOn({ snapshot, target, diff, conflicts, skipped }: DiffResult, branch: string | undefined): string {
+  if (conflicts.length > 0)
+    return `It conflicts with ${target} in ${listSome(conflicts)}, so this is what it has changed since the two parted.`;
+  if (skipped.length > 0) return `A plain \`git mfc land\` takes what is not shown here too.`;
+  if (diff === "") return `There is nothing to land on ${target}.`;
+  if (snapshot === null) return `That would land on ${target}.`;
+  const command = ["git", "mfc", "land", "--snapshot", snapshot, ...(branch === undefined ? [] : ["--branch", branch])];
+  return `To land just this on ${target}: ${shellWords(command)}`;
 }
 
 export function renderRemoval({ removed, left }: RemoveResult, { paint }: Style): string {
@@ -63,7 +69,7 @@ export function renderRemoval({ removed, left }: RemoveResult, { paint }: Style)
   return [
     ...removed.flatMap(({ name, snapshot, kept }) => [
       `Removed ${paint("bold", inline(name))}. \`git mfc restore ${snapshot}\` brings it back.`,
-      ...(kept === undefined ? [] : [`  Its ignored files are kept in ${inline(kept)}`]),
+      ...(kept === undefined ? [] : [`  What no snapshot has, such as ignored files, is kept in ${inline(kept)}`]),
     ]),
     ...left.map(({ name, reason }) => `${paint("yellow", "Left")} ${paint("bold", inline(name))}. ${inline(reason)}`),
   ].join("\n");

@@ -1,11 +1,11 @@
 // The object database of one day's snapshots. A hook writes blobs itself, since starting git would cost more.
 
-import { createHash } from "node:crypto";
+import { createHash, randomUUID } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import { askGit } from "../../git/uncommitted-files.js";
 import { objectsIn } from "../../store/snapshot-store.js";
-import { listFolder, lstat, makeParent, replaceFile } from "../../system/plain-files.js";
+import { listFolder, lstat, makeParent } from "../../system/plain-files.js";
 
 export class DayObjects {
   private readonly folder: string;
@@ -25,7 +25,10 @@ export class DayObjects {
     // A power cut can leave an empty file.
     if (lstat(file)?.size) return id;
     makeParent(file);
-    replaceFile(file, process.getBuiltinModule("node:zlib").deflateSync(object, { level: 1 }));
+    // Named as git names its own drafts. One that a kill leaves goes with the day.
+    const draft = path.join(this.folder, `tmp_obj_${randomUUID()}`);
+    fs.writeFileSync(draft, process.getBuiltinModule("node:zlib").deflateSync(object, { level: 1 }));
+    fs.renameSync(draft, file);
     return id;
   }
 

@@ -8,7 +8,7 @@ import type { ChangedPath } from "../../git/checkout/porcelain-status.js";
 import { findCheckout, type FoundCheckout } from "../../git/find-checkout.js";
 import { askGit } from "../../git/uncommitted-files.js";
 import type { Manifest, ManifestFile } from "../../store/snapshot-store.js";
-import { bestEffort, lstat, readText, replaceFile } from "../../system/plain-files.js";
+import { bestEffort, lstat, readText } from "../../system/plain-files.js";
 import type { DayObjects } from "./day-objects.js";
 
 /** In bytes. A larger file is skipped without being read. */
@@ -72,7 +72,8 @@ export function storeFiles(paths: ChangedPath[], { checkout, env, day, objects, 
       manifest.files.push({ path: name, entry, added: committed ? undefined : tracked ? "staged" : "untracked" });
   }
   const after = JSON.stringify(seen);
-  if (after !== before) replaceFile(memory, after);
+  // If this is cut short it is no JSON, and the files are only read once more.
+  if (after !== before) fs.writeFileSync(memory, after);
   return { files: manifest.files.toSorted((a, b) => (a.path < b.path ? -1 : 1)), skipped: manifest.skipped.toSorted() };
 }
 

@@ -62,10 +62,11 @@ export function takeSnapshot(
   const text = JSON.stringify(storeFiles(status.paths, { checkout, env, day: folder, objects, deadline }));
   const id = sha256(JSON.stringify([worktree, head, branch, text])).slice(0, 12);
   const last = today.at(-1);
-  // A hook may have failed to copy the commits, which one of mfc's own commands is about to rely on.
-  const heads = today.flatMap((one) => (one.lacksCommits ? [] : (one.head ?? [])));
+  // A hook does not try again to copy what took too long, so a command of mfc's cannot build on its copies then.
+  const isTrusted = timeLimit !== undefined || !today.some((one) => one.lacksCommits);
+  const heads = isTrusted ? today.flatMap((one) => one.head ?? []) : [];
   const elsewhere = head === null || heads.includes(head) ? undefined : keptElsewhere(checkout, worktree, heads);
-  if (last?.id === id && (!elsewhere || timeLimit !== undefined)) return { ...last, worktree, folder };
+  if (last?.id === id && !elsewhere) return { ...last, worktree, folder };
   const lacksCommits = (head !== null && elsewhere && !objects.keepCommits(head, elsewhere)) || undefined;
   if (lacksCommits && timeLimit === undefined) throw cannotTake(root, "copy its commits");
 

@@ -3,7 +3,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { unique } from "../../base/collections.js";
-import { joinPath, outermost, splitPath } from "../../base/paths.js";
+import { ancestorsOf, joinPath, outermost } from "../../base/paths.js";
 import { mainCheckout, type Context } from "../../engine/repo/context.js";
 import { examine, fingerprint } from "../../git/checkout/disk.js";
 import { readIndex } from "../../git/checkout/index-file.js";
@@ -65,23 +65,45 @@ export async function keepFiles(
   }
 
   const folder = keptFilesIn(snapshot.folder);
-  const isDisposable = unchangedCopies(context, checkout);
+  const names = outermost(unique([...ignored.flat(), ...others]));
+  return carry({ from: root, to: folder, names, canLink: true }, unchangedCopies(context, checkout))
+    ? folder
+    : undefined;
+}
+
+/** Copies what `keepFiles` has kept into a worktree that was made again, over what was just supplied there. */
+export function bringBackFiles(folder: string, root: string): void {
+  carry({ from: folder, to: root, names: fs.readdirSync(folder, "latin1"), canLink: false }, () => false);
+}
+
+/** `names` are bytes as Latin-1, since they need not be UTF-8. No link is followed. Says whether there was any file. */
+function carry(
+  { from, to, names, canLink }: { from: string; to: string; names: string[]; canLink: boolean },
+  isPassedOver: (file: string, stat: fs.Stats) => boolean,
+): boolean {
   const at = (top: string, name: string): Buffer =>
     Buffer.concat([Buffer.from(`${top}/`), Buffer.from(name, "latin1")]);
-  let hasKept = false;
-  const pending = outermost(unique([...ignored.flat(), ...others]));
+  const [pending, made] = [[...names], new Set<string>()];
+  let hasCarried = false;
+  fs.mkdirSync(to, { recursive: true });
   for (const name of pending) {
-    const [from, to] = [at(root, name), at(folder, name)];
-    const stat = lstat(from);
-    if (stat?.isDirectory()) for (const child of fs.readdirSync(from, "latin1")) pending.push(`${name}/${child}`);
-    if (!(stat?.isFile() || stat?.isSymbolicLink()) || isDisposable(nameOfKey(name), stat)) continue;
-    fs.mkdirSync(at(folder, splitPath(name)[0]), { recursive: true });
-    removeTree(to);
-    if (stat.isSymbolicLink()) fs.symlinkSync(fs.readlinkSync(from, "buffer"), to);
-    else if (!bestEffort(() => (fs.linkSync(from, to), true))) fs.copyFileSync(from, to);
-    hasKept = true;
+    const [source, copy] = [at(from, name), at(to, name)];
+    const stat = lstat(source);
+    if (stat?.isDirectory()) for (const child of fs.readdirSync(source, "latin1")) pending.push(`${name}/${child}`);
+    if (!(stat?.isFile() || stat?.isSymbolicLink()) || isPassedOver(nameOfKey(name), stat)) continue;
+    for (const folder of ancestorsOf(name).filter((one) => !made.has(one))) {
+      made.add(folder);
+      if (lstat(at(to, folder))?.isDirectory()) continue;
+      removeTree(at(to, folder));
+      fs.mkdirSync(at(to, folder));
+    }
+    removeTree(copy);
+    if (stat.isSymbolicLink()) fs.symlinkSync(fs.readlinkSync(source, "buffer"), copy);
+    else if (!canLink || !bestEffort(() => (fs.linkSync(source, copy), true)))
+      fs.copyFileSync(source, copy, fs.constants.COPYFILE_FICLONE);
+    hasCarried = true;
   }
-  return hasKept ? folder : undefined;
+  return hasCarried;
 }
 
 /** Gives a test for the files that mfc supplied, and that nobody has edited. */

@@ -100,7 +100,7 @@ export async function workOfSnapshot(
 }
 
 function skipping({ id }: StoredSnapshot, skipped: string[]): string {
-  return `Snapshot ${id} lacks ${listSome(skipped)}: it holds no repository, no unreadable file and none over ${LARGEST_KEPT / 1e6} MB.`;
+  return `Snapshot ${id} lacks ${listSome(skipped)}. No snapshot holds a repository, a file over ${LARGEST_KEPT / 1e6} MB, or one whose name or content cannot be read.`;
 }
 
 /** The source whose snapshot this is. `given` is the one that the user named, if any. */

@@ -12,7 +12,7 @@ import { routeOf } from "../targets/route.js";
 import { underRules } from "../targets/rules.js";
 import { preview } from "../unlanded.js";
 import { workOfSnapshot } from "./as-work.js";
-import { snapshotNow } from "./find.js";
+import { manifestOf, snapshotNow } from "./find.js";
 
 /** What a source would land now. It is read from a snapshot, so `land --snapshot` lands just what is shown. */
 export async function diffWork(
@@ -37,6 +37,7 @@ export async function diffWork(
     target: route.target.name,
     diff: await patchOf(context.repository, ...(await sides())),
     conflicts: merge.conflicts ?? [],
+    skipped: saved ? (await manifestOf(context, saved)).skipped : [],
     warnings: [...supplied, ...taken.work.warnings],
   };
 }

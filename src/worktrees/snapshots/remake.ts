@@ -1,6 +1,5 @@
 // Makes a removed worktree again: its branch, its folder, where its work goes, and the files that `remove` kept.
 
-import fs from "node:fs";
 import path from "node:path";
 import { required } from "../../base/collections.js";
 import { tipOf } from "../../engine/repo/commits.js";
@@ -14,10 +13,11 @@ import { messageOf, MfcError } from "../../model/errors/errors.js";
 import { newId } from "../../store/ids.js";
 import { dayFolders, keptFilesIn, type StoredSnapshot } from "../../store/snapshot-store.js";
 import { adoptWorktreeId, knownWorktreeId } from "../../store/worktree-ids.js";
-import { listFolder, lstat, realPath, removeTree } from "../../system/plain-files.js";
+import { listFolder, lstat, realPath } from "../../system/plain-files.js";
 import { makeWorktree } from "../make-worktree.js";
 import { namedCheckouts } from "../names.js";
 import { creationOf, formerRecord, pruneRecords, saveRecord } from "../record.js";
+import { bringBackFiles } from "../removal/keep-files.js";
 import { readOverview } from "../targets/overview.js";
 import { recordTarget } from "../targets/route.js";
 import { fromTarget, underRules } from "../targets/rules.js";
@@ -86,21 +86,15 @@ export async function remakeWorktree(
   adoptWorktreeId(checkout.gitDir, snapshot.worktree);
   const kept = dayFolders(repository.stateDir, snapshot.worktree)
     .map(keptFilesIn)
-    .findLast((folder) => lstat(folder));
+    .findLast((folder) => listFolder(folder).length > 0);
   if (kept !== undefined) {
     try {
-      fs.cpSync(kept, root, { recursive: true, verbatimSymlinks: true, preserveTimestamps: true, filter: replacing });
+      bringBackFiles(kept, root);
     } catch (error) {
-      warn(`Not all of the ignored files could be copied back from ${kept}: ${messageOf(error)}`);
+      warn(`Not all of the kept files could be copied back from ${kept}: ${messageOf(error)}`);
     }
   }
   return { checkout, branch };
-}
-
-/** A kept file takes the place of a copy that was just supplied, and is never written through a link. */
-function replacing(from: string, to: string): boolean {
-  if (!lstat(from)?.isDirectory() || !lstat(to)?.isDirectory()) removeTree(to);
-  return true;
 }
 
 /** After `rm -rf`, git still lists the worktree, and would refuse both its branch and its folder. */

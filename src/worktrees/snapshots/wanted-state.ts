@@ -1,16 +1,21 @@
 // What a checkout's files must become for it to hold a snapshot again.
 
+import fs from "node:fs";
+import path from "node:path";
 import { listSome, unique } from "../../base/collections.js";
+import { ancestorsOf, joinPath } from "../../base/paths.js";
 import { tipOf } from "../../engine/repo/commits.js";
 import type { Context } from "../../engine/repo/context.js";
+import { ignoredAmong } from "../../git/checkout/path-status.js";
 import { compareTrees, emptyTree } from "../../git/objects/diff.js";
 import { Converter } from "../../git/objects/filters.js";
 import { CONFLICT, mergeBytes } from "../../git/objects/merge.js";
 import type { ObjectReader } from "../../git/objects/reader.js";
 import { mergeBase } from "../../git/refs/refs.js";
-import type { Checkout, GitRepository } from "../../git/repository.js";
+import { checkoutAt, type Checkout, type GitRepository } from "../../git/repository.js";
 import { isRegular, MODE, sameEntry, toMode, type Entry, type EntryChange, type Mode } from "../../model/entry.js";
 import type { Manifest } from "../../store/snapshot-store.js";
+import { bestEffort, writeNew } from "../../system/plain-files.js";
 import { coveredBy } from "../supplied.js";
 import { readOverview } from "../targets/overview.js";
 import { routeIn } from "../targets/route.js";
@@ -40,7 +45,7 @@ export async function wantedState(restoring: Restoring): Promise<Map<string, Wan
   const isWanted = (file: string): boolean => !chosen || isChosen(chosen, file);
   const lacks = coveredBy(saved.manifest.skipped);
   const lacking = saved.manifest.skipped.filter(isWanted);
-  if (lacking.length > 0) warn(`The snapshot skipped ${listSome(lacking)}, so that is left as it is.`);
+  if (lacking.length > 0) warn(`The snapshot skipped ${listSome(lacking)}, and so says nothing about that.`);
 
   const wanted = new Map<string, WantedFile>();
   const paths = unique([
@@ -58,7 +63,33 @@ export async function wantedState(restoring: Restoring): Promise<Map<string, Wan
       wanted.set(file, entry && (raw ? { bytes: await reader.read(entry.id), mode: entry.mode } : { stored: entry }));
   }
   if (!chosen) await keepArrivals(restoring, wanted);
+  for (const file of await ignoredOnceRestored(restoring, wanted)) wanted.delete(file);
   return wanted;
+}
+
+/** The new files that the snapshot lacks only because its own .gitignore files ignore them. They may be as old as it is. */
+async function ignoredOnceRestored(
+  { context, checkout, saved, now }: Restoring,
+  wanted: Map<string, WantedFile>,
+): Promise<Set<string>> {
+  const { session } = context;
+  const doomed = now.manifest.files.flatMap(({ path: file, added }) =>
+    added && wanted.get(file) === null ? file : [],
+  );
+  const rules = ["", ...unique(doomed.flatMap(ancestorsOf))].map((folder) => joinPath(folder, ".gitignore"));
+  const [before, after] = [entriesIn(saved.manifest), entriesIn(now.manifest)];
+  if (doomed.length === 0 || (saved.head === now.head && !rules.some((file) => before.has(file) || after.has(file))))
+    return new Set();
+  const root = session.scratch();
+  for (const file of rules) {
+    const version = wanted.get(file);
+    const bytes =
+      version === undefined
+        ? bestEffort(() => fs.readFileSync(path.join(checkout.root, file)))
+        : version && ("bytes" in version ? version.bytes : await session.objects.reader.read(version.stored.id));
+    if (bytes) writeNew(path.join(root, file), bytes);
+  }
+  return ignoredAmong(checkoutAt(checkout.git, root, checkout.gitDir), doomed);
 }
 
 export function entriesIn({ files }: Manifest): Map<string, Entry | null> {

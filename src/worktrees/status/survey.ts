@@ -5,6 +5,7 @@ import { tipOf } from "../../engine/repo/commits.js";
 import type { Context } from "../../engine/repo/context.js";
 import { readIndex } from "../../git/checkout/index-file.js";
 import { patchOf } from "../../git/objects/diff.js";
+import { ObjectStore } from "../../git/objects/object-store.js";
 import { madeItsCommit } from "../../git/refs/reflog.js";
 import { resolveTree } from "../../git/refs/refs.js";
 import { readTarget, refuseOperationInProgress } from "../../git/refs/target.js";
@@ -49,8 +50,9 @@ export async function surveyWork(
     GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(path.join(bare.repository.commonDir, "objects")),
   };
   const checkout = { ...given, git: given.git.with({ env }) };
-  const context = { ...bare, repository: seenFrom(bare.repository, checkout) };
-  const { repository, session } = context;
+  const repository = seenFrom(bare.repository, checkout);
+  const session = { ...bare.session, repository, objects: new ObjectStore(repository, bare.session.settings) };
+  const context = { ...bare, repository, session };
   const survey: WorkSurvey = { ahead: 0, behind: 0, uncommitted: [], conflicts: [] };
   try {
     const source = await sourceIn(context, checkout, readTarget);
@@ -92,5 +94,7 @@ export async function surveyWork(
     if (!(error instanceof MfcError) || context.signal?.aborted) throw error;
     const unmerged = [...(await readIndex(checkout.git))].filter(([, entry]) => entry.unmerged).map(([file]) => file);
     return { ...survey, conflicts: unmerged, problem: error.message, hint: error.hint };
+  } finally {
+    await session.objects.close();
   }
 }
