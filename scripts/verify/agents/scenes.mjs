@@ -195,7 +195,8 @@ export const SCENES = {
       const until = async (holds) => {
         for (let tries = 0; tries < 300 && !holds(); tries += 1) await sleep(100);
       };
-      const history = () => fs.readdirSync(repo.path(".git/mfc/history"), { recursive: true });
+      const history = () =>
+        fs.readdirSync(repo.path(`.git/mfc/private-${process.getuid()}/history`), { recursive: true });
       const isHeld = () =>
         history().some((one) => one.endsWith(".jsonl") && /"held"/.test(repo.read(`.git/mfc/history/${one}`)));
       let hasEdited = false;

@@ -33,6 +33,7 @@ export interface Landing extends CheckoutUpdates {
   planId: string;
   /** The target as it must still stand. */
   from: TargetState;
+  /** To change only the files, give the commit that the target has: all zeros, if it has none. */
   commit: string;
   /** The reflog's message. */
   reason: string;
@@ -199,6 +200,9 @@ async function attempt(
   const back = { git, reason: "mfc: move back for a git switch", timeout: uninterrupted };
   if (!checkout && (await yieldToLateSwitch(session, landing.from.target, journal, back))) return false;
   if (journal.checkout && journal.staged) pruneFolders(swapAreaOf(repository, journal.checkout), journal.staged);
+  // Where no ref moves, only the journal can say that the landing is complete and must not be put back.
+  if (landing.commit === landing.from.head || /^0+$/.test(landing.commit))
+    await writeJournal(repository, { ...journal, staged: undefined });
   if (checkout) releaseIndexLock(checkout.gitDir, journal.planId);
   return true;
 }
