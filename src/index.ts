@@ -8,7 +8,15 @@ export { MfcError, type ErrorCode, type ErrorReport, type Problem } from "./mode
 export { StaleWriteError, type StaleFile } from "./model/stale.js";
 
 export type { PlanSource } from "./formats/read-plan.js";
-export type { Ask, BuildExecution, BuildOptions, ResumeOptions, TaskExecution, TaskSummary } from "./model/build.js";
+export type {
+  AnswerOptions,
+  Ask,
+  BuildExecution,
+  BuildOptions,
+  ResumeOptions,
+  TaskExecution,
+  TaskSummary,
+} from "./model/build.js";
 export type { Config, DirtyMode } from "./model/config.js";
 export type { EventType, MfcEvent } from "./model/events.js";
 export type { GenerationRequest, Usage } from "./model/generation.js";

@@ -67,6 +67,8 @@ export const statusResultSchema = z.object({
   target: z.string(),
   queue: z.array(queuedPlanSchema),
   worktrees: z.array(worktreeStatusSchema),
+  /** The checks that have both passed and failed on the same files. */
+  flaky: z.array(z.string()),
 });
 export type StatusResult = z.infer<typeof statusResultSchema>;
 

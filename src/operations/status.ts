@@ -1,3 +1,4 @@
+import { flakyChecks } from "../checks/verdicts.js";
 import type { Context } from "../engine/repo/context.js";
 import type { StatusOptions } from "../model/work-options.js";
 import type { StatusResult } from "../model/worktrees.js";
@@ -7,5 +8,5 @@ import { listQueued } from "./queue.js";
 /** The plans that are under way, and what each worktree would land. Writes only to mfc's cache. */
 export async function readStatus(context: Context, options: StatusOptions): Promise<StatusResult> {
   const { target, worktrees } = await readWorktrees(context, options);
-  return { target, queue: listQueued(context), worktrees };
+  return { target, queue: listQueued(context), worktrees, flaky: flakyChecks(context.repository) };
 }

@@ -206,10 +206,10 @@ test.slow("prompts and landings stay in the worktree's history, which outlives i
 
   const history = () =>
     fs
-      .readdirSync(repo.path(".git/mfc/history"), { recursive: true })
+      .readdirSync(repo.path(`.git/mfc/private-${process.getuid()}/history`), { recursive: true })
       .filter((name) => name.endsWith(".jsonl"))
       .toSorted((a, b) => a.localeCompare(b))
-      .flatMap((name) => repo.read(`.git/mfc/history/${name}`).trimEnd().split("\n"))
+      .flatMap((name) => repo.read(`.git/mfc/private-${process.getuid()}/history/${name}`).trimEnd().split("\n"))
       .map((line) => JSON.parse(line));
   await (await repo.open()).gc();
   const entries = history();
@@ -222,13 +222,23 @@ test.slow("prompts and landings stay in the worktree's history, which outlives i
   );
   assert.deepEqual(
     entries.slice(3).map(({ type, prompt, status }) => prompt ?? status ?? type),
-    ["A private\nwish", "check-failed", "failed", "landed", "landed"],
+    ["A private\nwish", "taken", "check-failed", "failed", "taken", "landed", "landed", "stop"],
   );
-  const { agent: name, session, commit, path } = entries.at(-1);
+  const { agent: name, session, commit, path } = entries.at(-2);
   assert.deepEqual([name, session, commit, path], ["gemini", "s", repo.head(), work.root]);
   assert.doesNotMatch(repo.git("log", "--format=%B"), /private/);
   await (await repo.open()).gc({ keepDays: 0 });
   assert.deepEqual(history(), []);
+});
+
+test.slow("an agent is not sent back for a check that fails on the target too", async () => {
+  const repo = makeRepo({ ...START, ".mfcrc": '{"checks": ["false"]}' });
+  const agent = new Agent(await startIn(repo, "w"));
+  agent.prompt();
+  agent.edits({ "a.txt": "good\n" });
+  const { toAgent, toUser } = agent.finishes();
+  assert.equal(toAgent, undefined);
+  assert.match(toUser, /fails on main too.*Mend main first/);
 });
 
 test("Claude Code gets its worktrees from start, also for a name that it has used before", () => {

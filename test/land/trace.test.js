@@ -1,7 +1,7 @@
 // Which agent and prompt a line came from, and taking back all that one of them landed.
 import assert from "node:assert/strict";
 import { Agent } from "../hooks/agents.js";
-import { makeRepo, NINE_LINES, test } from "../support/repo.js";
+import { create, makeRepo, NINE_LINES, plan, test } from "../support/repo.js";
 import { land, landsFrom, startIn } from "../support/worktrees.js";
 
 const texts = ({ prompts }) => prompts.map(({ text }) => text);
@@ -85,6 +85,18 @@ test.slow("why follows work that a person lands, and never takes the user's own 
   for (const file of ["mine", "a.txt"]) assert.equal((await repository.why(file, { line: 1 })).session, undefined);
   await assert.rejects(repository.why("mine", { line: 2 }), { code: "USAGE" });
   for (const file of ["absent", "../outside"]) await assert.rejects(repository.why(file), { code: "INVALID_PATH" });
+});
+
+test.slow("log names the commits of a batch that were not checked by themselves", async () => {
+  const repo = makeRepo();
+  const [first, last] = [await repo.lands(plan(create("x", ""))), await repo.lands(plan(create("y", "")))];
+  for (const { planId } of [first, last]) {
+    const file = `.git/mfc/plans/${planId}.json`;
+    const queue = { waitedMs: 0, checkedAgain: [], batch: [first.planId, last.planId] };
+    repo.write({ [file]: JSON.stringify({ ...JSON.parse(repo.read(file)), queue }) });
+  }
+  assert.equal(repo.mfc(["log", "--unchecked"]).stdout, `${first.commit}\n`);
+  assert.match(repo.mfc(["show", first.planId]).stdout, new RegExp(`not by itself, .* ${last.planId}`));
 });
 
 test.slow("hooks that are installed in a linked worktree are not its work", async () => {

@@ -106,7 +106,7 @@ test("reads stay inside the repository, and are bounded", async () => {
 
 test("each call hears its own progress for as long as it runs, and can be cancelled", async () => {
   const checks = ["a", "b"].map((name) => ({ name, run: `${WAIT_FOR_GO} # ${name}`, paths: [`${name}.txt`] }));
-  const repo = makeRepo({ ...START, ".mfcrc": JSON.stringify({ checks }) });
+  const repo = makeRepo({ ...START, ".mfcrc": JSON.stringify({ checks, queue: { concurrency: 2, batch: false } }) });
   const { succeeds } = await connect(repo);
   const heard = { a: [], b: [] };
   const stop = new AbortController();

@@ -48,16 +48,16 @@ test("a worktree is listed with its diff and landed, and an undo counts only whi
   assert.equal(await undoneBy(), undefined);
 });
 
-test("a second run that lacks the first one's check says so", async () => {
+test("a second run keeps the first one's check, unless it is given none", async () => {
   const repo = makeRepo();
   const { planId } = await repo.apply(SIMPLE, { checks: ["false"] });
-  const { expect } = await documented(repo);
-  const { warnings } = await expect(200, "POST", `/api/plans/${planId}/execute`);
-  assert.deepEqual(warnings, [`The plan's last run had --check "false", and this one does not.`]);
+  const { expect, request } = await documented(repo);
+  assert.equal((await request("POST", `/api/plans/${planId}/execute`)).json.error.code, "CHECK_FAILED");
+  await expect(200, "POST", `/api/plans/${planId}/execute`, { checks: [] });
   const { earlierFailures } = await expect(200, "GET", `/api/plans/${planId}`);
   assert.deepEqual(
     earlierFailures.map(({ error }) => error.code),
-    ["CHECK_FAILED"],
+    ["CHECK_FAILED", "CHECK_FAILED"],
   );
 });
 
@@ -137,11 +137,10 @@ test("lists come in pages that keep their filter, and new records shift nothing"
 test("a worktree is reviewed, removed, restored, landed, traced and undone through the routes", async () => {
   const repo = makeRepo();
   const work = await startIn(repo, "w", { draft: "text\n" });
-  const { request, expect } = await documented(repo);
+  const { expect } = await documented(repo);
   const { snapshot } = await expect(200, "POST", "/api/diff", { source: "w" });
   assert.equal((await expect(200, "POST", "/api/remove", { names: ["w"], force: true })).removed[0].snapshot, snapshot);
   assert.deepEqual((await expect(200, "GET", "/api/snapshots?worktree=w&limit=1")).snapshots[0].files, ["draft"]);
-  assert.equal((await request("POST", "/api/snapshots/nothing/restore")).json.error.code, "UNKNOWN_SNAPSHOT");
   assert.equal((await expect(200, "POST", `/api/snapshots/${snapshot}/restore`)).path, work.root);
   const { planId } = await expect(200, "POST", "/api/land", { source: "w", snapshot });
   assert.equal((await expect(200, "GET", "/api/why?file=draft&line=1")).planId, planId);
@@ -174,8 +173,8 @@ test("every route refuses bad input, a wrong token and an unknown id, and change
     assert.match((await expect(400, method, `${path()}?nonsense=1`, sound)).error.message, /nonsense/);
     for (const body of method === "POST" ? ["{", "[1]", { ...sound, nonsense: 1 }] : [])
       await expect(400, method, path(), body);
-    for (const id of /(plans|builds)\/{id}/.test(pattern) ? ["nothing", "..%2F..%2Fconfig"] : [])
-      assert.match((await expect(404, method, path(id), sound)).error.code, /^UNKNOWN_(PLAN|BUILD)$/);
+    for (const id of pattern.includes("{id}") ? ["nothing", "..%2F..%2Fconfig"] : [])
+      assert.match((await expect(404, method, path(id), sound)).error.code, /^UNKNOWN_(PLAN|BUILD|SNAPSHOT)$/);
     if (pattern.includes("{taskId}")) await expect(404, method, path(undefined, "T-9"));
     const wrongMethod = await request("DELETE", path());
     assert.deepEqual([wrongMethod.status, wrongMethod.json.error.code], [404, "UNKNOWN_ROUTE"]);

@@ -198,7 +198,10 @@ export const SCENES = {
       const history = () =>
         fs.readdirSync(repo.path(`.git/mfc/private-${process.getuid()}/history`), { recursive: true });
       const isHeld = () =>
-        history().some((one) => one.endsWith(".jsonl") && /"held"/.test(repo.read(`.git/mfc/history/${one}`)));
+        history().some(
+          (one) =>
+            one.endsWith(".jsonl") && /"held"/.test(repo.read(`.git/mfc/private-${process.getuid()}/history/${one}`)),
+        );
       let hasEdited = false;
       const steps = [
         { call: tools.delegate(DELEGATED, { run_in_background: true }) },

@@ -1,3 +1,4 @@
+import { listSome } from "../../base/collections.js";
 import { splitPath } from "../../base/paths.js";
 import { clipStart } from "../../base/text.js";
 import type { StatusResult, WorktreeState, WorktreeStatus } from "../../model/worktrees.js";
@@ -21,7 +22,7 @@ const AGES = [
   ["min", 60_000],
 ] as const;
 
-export function renderStatus({ queue, worktrees }: StatusResult, style: Style): string {
+export function renderStatus({ queue, worktrees, flaky }: StatusResult, style: Style): string {
   const plans = queue.map(({ planId, branch, state, since, pid, waitingFor }) => {
     const age = duration(Date.now() - Date.parse(since));
     return inline(
@@ -31,6 +32,9 @@ export function renderStatus({ queue, worktrees }: StatusResult, style: Style): 
   const landed = worktrees.filter(({ state }) => state === "landed").length;
   return paragraphs(
     worktrees.length > 0 ? table(worktrees, style) : ["There is no other worktree. `git mfc start NAME` makes one."],
+    flaky.length > 0
+      ? [`${style.paint("yellow", "Flaky:")} ${inline(listSome(flaky))} both passed and failed on the same files.`]
+      : [],
     plans.length > 0 ? ["Plans under way, in their order:", ...plans] : [],
     landed > 0 ? [`\`git mfc remove --landed\` clears away ${plural(landed, "worktree")}.`] : [],
   );

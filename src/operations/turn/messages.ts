@@ -44,6 +44,7 @@ export function listProblems(error: ErrorReport): string {
 }
 
 export function isAgentsToFix(error: ErrorReport): boolean {
+  if (error.failsOnTarget) return false;
   return isCheckFailure(error) || EXIT_CODES[error.code] === EXIT_CODES.MERGE_CONFLICT || error.code in ADVICE;
 }
 

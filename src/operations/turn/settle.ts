@@ -170,7 +170,7 @@ function fail(turn: Turn, described: Described, { error, work, isAgents, result,
   const told = forUser(
     `the work in ${described.root} ${options.land ? "has not landed" : "cannot land yet"}.`,
     error.message,
-    isSent ? "The agent was sent back to fix it." : !isCheckFailure(error) && error.hint,
+    isSent ? "The agent was sent back to fix it." : (error.failsOnTarget || !isCheckFailure(error)) && error.hint,
     result && `See \`git mfc show ${result.planId}\`.`,
     details,
   );
