@@ -69,7 +69,7 @@ function LoadedBuild({ build }: { build: BuildExecution }): VNode {
         )}
       </DetailHeader>
       {action.failure && <FailureNotice failure={action.failure} isAlert />}
-      {question !== undefined && <Question key={build.questionId} build={build} action={action} />}
+      {question !== undefined && <Question key={`${build.currentTaskId} ${question}`} build={build} action={action} />}
       {error && question === undefined && status !== "cancelled" && <FailureNotice failure={error} />}
       <Messages kind="warning" texts={build.warnings} />
       <Tasks build={build} action={action} />

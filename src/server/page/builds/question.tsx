@@ -11,7 +11,7 @@ const drafts = new Map<string, string>();
 
 export function Question({ build, action }: { build: BuildExecution; action: Action }): VNode {
   const { id, question = "", questionId, currentTaskId } = build;
-  const key = questionId ?? id;
+  const key = JSON.stringify([id, currentTaskId, question]);
   const [answer, setAnswer] = useState(drafts.get(key) ?? "");
   const submit = (event: Event): void => {
     event.preventDefault();
