@@ -170,7 +170,8 @@ test("every route refuses bad input, a wrong token and an unknown id, and change
       const { status, json } = await request(method, path(), sound, authorization ? { authorization } : {});
       assert.deepEqual([status, json.error.code], [401, "UNAUTHORIZED"], `${method} ${pattern}`);
     }
-    assert.match((await expect(400, method, `${path()}?nonsense=1`, sound)).error.message, /nonsense/);
+    const query = `${pattern === "/api/why" ? "file=a&" : ""}nonsense=1`;
+    assert.match((await expect(400, method, `${path()}?${query}`, sound)).error.message, /nonsense/);
     for (const body of method === "POST" ? ["{", "[1]", { ...sound, nonsense: 1 }] : [])
       await expect(400, method, path(), body);
     for (const id of pattern.includes("{id}") ? ["nothing", "..%2F..%2Fconfig"] : [])
@@ -268,7 +269,7 @@ test("a worker that dies fails its own request alone, and its plan can run again
   await until(() => repo.noted("waiting").length > 0);
   process.kill(workerAbove(repo.noted("waiting")[0]), "SIGKILL");
   assert.equal((await answer).error.code, "INTERNAL");
-  assert.equal((await expect(200, "POST", `/api/plans/${id}/execute`)).commit, repo.head());
+  assert.equal((await expect(200, "POST", `/api/plans/${id}/execute`, { checks: [] })).commit, repo.head());
 });
 
 for (const signal of ["SIGKILL", "SIGTERM"]) {
@@ -293,7 +294,7 @@ test("a plan lands on the branch that it was made for, unless another is named",
   for (const [branch, body] of Object.entries({ side: undefined, other: { branch: "other" } })) {
     const { id } = await expect(201, "POST", "/api/plans?branch=side", plan(create(branch, "new\n")));
     await expect(409, "POST", `/api/plans/${id}/execute`, { checks: ["false"] });
-    await expect(200, "POST", `/api/plans/${id}/execute`, body);
+    await expect(200, "POST", `/api/plans/${id}/execute`, { ...body, checks: [] });
     assert.deepEqual([repo.blob(`${branch}:${branch}`), repo.read(branch)], ["new\n", null]);
   }
 });
