@@ -34,8 +34,8 @@ export interface Ticket extends TicketState {
   file: string;
   timesOvertaken: number;
   isSuspended: boolean;
-  /** Another plan has told it to go to the end of the queue. */
-  isSentBack: boolean;
+  /** Another plan has taken its place away. */
+  isDismissed: boolean;
 }
 
 export const queueSummarySchema = z.object({

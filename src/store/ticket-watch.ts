@@ -17,7 +17,7 @@ const READ_MS = 400;
 export async function untilChanged(seen: Ticket, others: number, signal: AbortSignal | undefined): Promise<void> {
   const isBusy = seen.stage === "new" && seen.waitingFor === undefined && seen.batchKey !== undefined;
   const pollMs = isBusy ? BUSY_POLL_MS : Math.min(20 + 2 * others, 100);
-  const deadline = performance.now() + 50 * others;
+  const deadline = performance.now() + Math.max(50 * others, others ** 2);
   let [size, readAt] = [-1, 0];
   do {
     await sleep(pollMs, undefined, { signal });

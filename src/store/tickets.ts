@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { Worker } from "node:worker_threads";
+import { getOrCreate } from "../base/collections.js";
 import { ticketStateSchema, type Ticket, type TicketState } from "../model/queue.js";
 import { FileLock } from "../system/lock.js";
 import { tryLock } from "../system/native.js";
@@ -16,7 +17,8 @@ const HEARTBEAT_MS = 500;
 const LOCK_WAIT_MS = 500;
 /** The lines that other plans may add to a ticket. */
 const OVERTAKEN = "overtaken";
-const SENT_BACK = "sent back";
+const DISMISSALS = ["suspect", "landed"] as const;
+export type Dismissal = (typeof DISMISSALS)[number];
 
 // On a thread of its own, since copying dependencies can keep the main one busy for longer than SUSPENDED_MS.
 const HEARTBEAT = `const fs = require("node:fs"), threads = require("node:worker_threads");
@@ -73,18 +75,31 @@ function isStale(stat: fs.Stats | undefined): boolean {
   return !stat || Date.now() - stat.mtimeMs >= SUSPENDED_MS;
 }
 
+/** A ticket only grows, so its size tells whether it must be read again. */
+const parsed = new Map<string, Omit<Ticket, "isSuspended"> | undefined>();
+const MOST_PARSED = 2000;
+
+function parseTicket(file: string, text: string): Omit<Ticket, "isSuspended"> | undefined {
+  // What follows the last line end is still being written.
+  const lines = text.split("\n").slice(0, -1);
+  const { data } = ticketStateSchema.safeParse(JSON.parse(lines.findLast((line) => line.startsWith("{")) ?? "null"));
+  const timesOvertaken = lines.filter((line) => line === OVERTAKEN).length;
+  return data && { ...data, file, timesOvertaken, isDismissed: DISMISSALS.some((line) => lines.includes(line)) };
+}
+
 /** Gives `undefined` for a ticket that is gone or not yet written, and "dead" for one whose plan was killed. */
 export function readTicket(file: string): Ticket | "dead" | undefined {
   const fd = tolerate(["ENOENT", "EACCES"], () => fs.openSync(file, "r"));
   if (fd === undefined) return undefined;
   try {
     if (tryLock(fd, { isShared: true })) return "dead";
-    // What follows the last line end is still being written.
-    const lines = fs.readFileSync(fd, "utf8").split("\n").slice(0, -1);
-    const { data } = ticketStateSchema.safeParse(JSON.parse(lines.findLast((line) => line.startsWith("{")) ?? "null"));
-    const timesOvertaken = lines.filter((line) => line === OVERTAKEN).length;
-    const isSuspended = isStale(fs.fstatSync(fd));
-    return data && { ...data, file, timesOvertaken, isSuspended, isSentBack: lines.includes(SENT_BACK) };
+    const stat = fs.fstatSync(fd);
+    const version = `${file} ${stat.ino} ${stat.birthtimeMs} ${stat.size}`;
+    if (parsed.size > MOST_PARSED) parsed.clear();
+    const ticket = getOrCreate(parsed, version, () =>
+      parseTicket(file, fs.readFileSync(fd).toString("utf8", 0, stat.size)),
+    );
+    return ticket && { ...ticket, isSuspended: isStale(stat) };
   } catch (error) {
     if (error instanceof SyntaxError) return undefined;
     throw error;
@@ -98,7 +113,7 @@ export function liveTickets(files: string[]): Ticket[] {
   return files.flatMap((file) => {
     const ticket = readTicket(file);
     if (ticket === "dead") bestEffort(() => fs.unlinkSync(file));
-    return typeof ticket === "object" && !ticket.isSuspended && !ticket.isSentBack ? ticket : [];
+    return typeof ticket === "object" && !ticket.isSuspended && !ticket.isDismissed ? ticket : [];
   });
 }
 
@@ -111,8 +126,9 @@ export function markOvertaken({ file }: Ticket): void {
   addLine(file, OVERTAKEN);
 }
 
-export function sendBack({ file }: Pick<Ticket, "file">): void {
-  addLine(file, SENT_BACK);
+/** Takes a plan's place away, since it is to go to the end of the queue, or a batch has landed it. */
+export function dismiss({ file }: Pick<Ticket, "file">, why: Dismissal): void {
+  addLine(file, why);
 }
 
 /** Runs `action` while no other plan joins the queue or starts its checks. */
@@ -166,8 +182,9 @@ export class OwnTicket {
     return isStale(lstat(this.file));
   }
 
-  get isSentBack(): boolean {
-    return readText(this.file)?.includes(`\n${SENT_BACK}\n`) ?? false;
+  get dismissal(): Dismissal | undefined {
+    const lines = readText(this.file)?.split("\n");
+    return DISMISSALS.find((line) => lines?.includes(line));
   }
 
   write(state: TicketState): void {
@@ -176,7 +193,7 @@ export class OwnTicket {
 
   /** This ticket or, if it has lost its place, a new one in the last place. */
   renewed(state: TicketState): OwnTicket {
-    if (!this.isLost && !this.isSentBack) return this;
+    if (!this.isLost && !this.dismissal) return this;
     const next = OwnTicket.take(path.dirname(this.file), state);
     this.leave();
     return next;

@@ -33,12 +33,13 @@ export class FileLock {
   /** Waits for the lock. `onWait` hears who holds it, each time that changes, and may throw to give up. */
   static async acquire(file: string, onWait: (holder: string) => void, signal?: AbortSignal): Promise<FileLock> {
     let holder: string | undefined;
-    for (let pause = 2; ; pause = Math.min(pause * 2, 50)) {
+    // The longer it has waited, the more others there are likely to be, and one of them will be quick to follow.
+    for (let pause = 2; ; pause = Math.min(pause < 50 ? pause * 2 : pause * 1.1, 400)) {
       const lock = FileLock.tryAcquire(file);
       if (lock) return lock;
       const current = readText(file) ?? "";
       if (current !== holder) onWait((holder = current));
-      await sleep(pause, undefined, { signal });
+      await sleep(pause * (0.5 + Math.random() / 2), undefined, { signal });
     }
   }
 

@@ -33,6 +33,8 @@ export function lstat(file: fs.PathLike): fs.Stats | undefined {
 }
 
 export function readText(file: string): string | undefined {
+  // Most files that are asked for in every worktree are absent, and an exception costs far more than a look.
+  if (!tolerate(["ENOTDIR"], () => fs.statSync(file, { throwIfNoEntry: false }))) return undefined;
   return ifPresent(() => fs.readFileSync(file, "utf8"));
 }
 

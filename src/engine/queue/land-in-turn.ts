@@ -43,7 +43,6 @@ export async function landInTurn(execution: Execution, draftOn: DraftOn): Promis
 class QueuedLanding {
   private round: Round | undefined;
   private members: Ticket[] = [];
-  private lastTip: string | null = null;
   private roundsOnTip = 0;
   private hasRunChecks = false;
   /** Why the last run of the checks did not count. */
@@ -62,7 +61,7 @@ class QueuedLanding {
       this.execution.context.signal?.throwIfAborted();
       const step = await this.place.nextStep();
       let outcome: PlanOutcome | undefined;
-      if (step.action === "wait") outcome = await this.wait(step.on, step.watches);
+      if (step.action === "wait") await this.wait(step.on, step.watches);
       if (step.action === "discard") outcome = await this.discard();
       if (step.action === "prepare") await this.prepare(step.after);
       if (step.action === "check") await this.check(step.carries);
@@ -89,7 +88,7 @@ class QueuedLanding {
     return { base: candidate.planned.base, carried: candidate };
   }
 
-  private async wait(on: Ticket, watches = on): Promise<PlanOutcome | undefined> {
+  private async wait(on: Ticket, watches = on): Promise<void> {
     const { context, planId, options, report, runner } = this.execution;
     this.fresh = undefined;
     if (!options.keep || !this.round?.refusal) runner.release();
@@ -101,17 +100,6 @@ class QueuedLanding {
     const since = performance.now();
     await this.place.waitFor(watches, context.signal);
     report.queue.waitedMs += Math.round(performance.now() - since);
-    return (await this.hasLandedInBatch()) ? this.withdraw() : undefined;
-  }
-
-  /** The rules would say so too, but only once each plan ahead has left. */
-  private async hasLandedInBatch(): Promise<boolean> {
-    const { context, target } = this.execution;
-    const { batchKey, commit } = this.place.state;
-    const tip = batchKey === undefined || commit === undefined ? null : await tipOf(context, target);
-    if (tip === null || tip === this.lastTip) return false;
-    this.lastTip = tip;
-    return isAncestor(context.repository.git, required(commit), tip);
   }
 
   private async discard(): Promise<PlanOutcome | undefined> {
@@ -131,7 +119,6 @@ class QueuedLanding {
     if (!after && (this.roundsOnTip += 1) > MOST_ROUNDS) throw tooBusy(execution);
     this.fresh = undefined;
     const tip = await tipOf(context, target);
-    this.lastTip = tip;
     const drafting = !after && fresh?.base.head === tip ? Promise.resolve(fresh) : this.draftOn(after?.commit);
     const draft = await drafting.catch((thrown: unknown) => asRefusal(execution, thrown));
     if (draft instanceof MfcError) {
@@ -186,7 +173,7 @@ class QueuedLanding {
   private splitBatch(round: Round, suspects: (Ticket | undefined)[] = []): void {
     this.reason = "its batch failed";
     this.execution.runner.release();
-    for (const suspect of suspects) this.place.sendBack(suspect);
+    for (const suspect of suspects) this.place.dismiss(suspect, "suspect");
     this.offer({ ...round, checked: undefined }, { failedAsBatch: suspects.length === 0 });
   }
 
@@ -224,6 +211,8 @@ class QueuedLanding {
         return await this.startAgain(draft.base);
       const published = await publish(execution, checked, { planIds, areWilling: () => place.stillOffer(members) });
       if (!published) return await this.startAgain(draft.base);
+      // Those behind need not wait for each of them to notice.
+      for (const member of members) place.dismiss(member, "landed");
       execution.report.queue.batch = [...planIds, execution.planId];
       return { base: draft.base, checked, published };
     } catch (thrown) {

@@ -5,13 +5,14 @@ import { isDetached } from "../../git/refs/target.js";
 import type { Ticket, TicketState } from "../../model/queue.js";
 import { untilChanged } from "../../store/ticket-watch.js";
 import {
+  dismiss,
   liveTickets,
   newTicketState,
   OwnTicket,
   queueFolder,
-  sendBack,
   ticketFiles,
   withQueueLock,
+  type Dismissal,
 } from "../../store/tickets.js";
 import { bestEffort } from "../../system/plain-files.js";
 import type { Execution } from "../execution/execution.js";
@@ -55,7 +56,9 @@ export class Place {
 
   /** If the step is to start the checks, the ticket says so already. */
   async nextStep(run?: RunTimes): Promise<QueueStep> {
-    if (this.ticket.isSentBack) this.update({ isSuspect: true, failedAsBatch: undefined, lostMs: undefined });
+    const { dismissal } = this.ticket;
+    if (dismissal === "landed" && this.current.stage !== "new") return { action: "discard" };
+    if (dismissal === "suspect") this.update({ isSuspect: true, failedAsBatch: undefined, lostMs: undefined });
     this.ticket = this.ticket.renewed(this.current);
     // Those behind matter only to a plan that could check for them.
     const seen = this.look(this.current.stage === "ready" || this.current.stage === "checking");
@@ -88,9 +91,9 @@ export class Place {
       : untilChanged(ticket, this.length, signal);
   }
 
-  /** Sends another plan, or this one, to the end of the queue. */
-  sendBack(other: Ticket | undefined): void {
-    bestEffort(() => sendBack(other ?? this.ticket));
+  /** Takes away the place of another plan, or else of this one. */
+  dismiss(other: Ticket | undefined, why: Dismissal): void {
+    bestEffort(() => dismiss(other ?? this.ticket, why));
   }
 
   /** Whether each of these plans is still there, and still offers the same commit. */
@@ -109,7 +112,7 @@ export class Place {
     const ahead = liveTickets(files.filter((other) => other < file));
     const behind = readsBehind ? liveTickets(files.filter((other) => other > file)) : [];
     this.length = files.length;
-    return { ahead, own: { ...this.current, file, timesOvertaken: 0, isSuspended: false, isSentBack: false }, behind };
+    return { ahead, own: { ...this.current, file, timesOvertaken: 0, isSuspended: false, isDismissed: false }, behind };
   }
 
   /** Read after the tickets, so that it is no older than they are. It may take a git process, so it is kept a while. */
