@@ -53,7 +53,6 @@ export async function execute(
   const execution = {
     ...owner,
     runner,
-    worktree: runner,
     claim,
     lock: new LandingLock(owner),
     undoes: facts.undoes,

@@ -32,8 +32,6 @@ export async function claimPlan(context: ConfiguredContext, planId: string): Pro
 export interface Execution extends PlanRequest {
   readonly planId: string;
   readonly runner: Runner;
-  /** Removed once the agent uses `runner`. */
-  readonly worktree: Runner;
   readonly report: Report;
   readonly claim: Claim;
   readonly lock: LandingLock;

@@ -8,9 +8,6 @@ import { transform, type Version } from "../../plan/edit/transform.js";
 import { blobIdIn } from "./blob-patch.js";
 import type { Context } from "./context.js";
 
-// Renamed once the refactors use the new name.
-export { viewOfWorkspace as viewOfWorktree } from "../../checks/types/compiler-files.js";
-
 export interface Preview {
   /** `null` where the plan leaves no file. */
   texts: Map<string, string | null>;
