@@ -28,7 +28,7 @@ const LANGUAGES: [path: RegExp, reader: ReadOutline | [grammar: string, language
   [/\.jsonc?$/, jsonOutline],
   [/\.ya?ml$/, yamlOutline],
   [/\.toml$/, tomlOutline],
-  [/\.(md|mdx|markdown)$/i, markdownOutline],
+  [/\.(md|mdx|markdown)$/, markdownOutline],
   [/\/\.\w+ignore$/, ignoreOutline],
   [/(requirements|constraints)[\w.-]*\.(txt|in)$|\/requirements\/[^/]+\.(txt|in)$/, requirementsOutline],
   [/\/go\.mod$/, goModuleOutline],
@@ -39,7 +39,7 @@ let started: Promise<void> | undefined;
 
 /** Gives `undefined` for a file of no known language. */
 export async function outlineReaderFor(file: string): Promise<ReadOutline | undefined> {
-  const reader = LANGUAGES.find(([pattern]) => pattern.test(`/${file}`))?.[1];
+  const reader = LANGUAGES.find(([pattern]) => pattern.test(`/${file.toLowerCase()}`))?.[1];
   const read = Array.isArray(reader) ? await codeReader(...reader) : reader;
   if (!read) return undefined;
   return (text) => {

@@ -7,6 +7,7 @@ import { splitPath } from "../base/paths.js";
 import { clipStart, shellWords, toLf } from "../base/text.js";
 import { PLAIN_INDEX } from "../git/checkout/index-file.js";
 import { commandEnvironment } from "../git/exec/environment.js";
+import { compareTrees } from "../git/objects/diff.js";
 import type { Sides } from "../git/objects/merge.js";
 import type { GitSession } from "../git/session.js";
 import { describeEnd, runCommand, succeeded } from "../system/command.js";
@@ -29,6 +30,16 @@ export interface LockfileConflict {
   marked: Buffer;
 }
 
+interface MergeSoFar {
+  /** The target's commit. */
+  ours: string;
+  unresolved: string[];
+  /** As git left it. */
+  gitTree: string;
+  /** Stores it with all that has been resolved. */
+  tree: () => Promise<string>;
+}
+
 type Outcome = Buffer | NonNullable<Conflict["lockfile"]>;
 
 /** A plan is drafted again for each new base, mostly with the same result. */
@@ -38,18 +49,16 @@ export function isLockfile(file: string): boolean {
   return OTHER_LOCKFILES.test(file) || LANGUAGES.some(({ lockfiles }) => lockfiles.test(file));
 }
 
-/** Gives the new content, or why there is none. `unresolved` are the merge's other conflicts, and `tree` its result. */
+/** Gives the new content, or why there is none. */
 export async function resolveLockfile(
   place: MergePlace,
   conflict: LockfileConflict,
-  unresolved: string[],
-  tree: () => Promise<string>,
+  { ours: target, unresolved, gitTree, tree }: MergeSoFar,
 ): Promise<Outcome> {
   const [folder, name] = splitPath(conflict.file);
   const language = LANGUAGES.find(({ relock }) => relock && Object.hasOwn(relock, name));
   const recipe = language?.relock?.[name];
-  const { ours: target = "the target" } = place.names ?? {};
-  const keepOneSide = `Do not merge ${conflict.file} by hand. Keep its lines from ${target}, and then`;
+  const keepOneSide = `Do not merge ${conflict.file} by hand. Keep its lines from ${place.names?.ours ?? "the target"}, and then`;
   if (!language || !recipe)
     return { reason: "mfc does not know this lockfile's tool.", hint: `${keepOneSide} update it with its tool.` };
 
@@ -61,12 +70,18 @@ export async function resolveLockfile(
     ? `${keepOneSide} ${run}.`
     : `Do not merge ${conflict.file} by hand. Leave the markers in it, and ${run}.`;
   const isManifest = (file: string): boolean => language.manifests.test(file) || splitPath(file)[1] === recipe.manifest;
-  const manifests = unresolved.filter((file) => isManifest(file) && !isLockfile(file));
+  const manifests = unresolved.filter(
+    (file) => isManifest(file) && !isLockfile(file) && `/${file}`.startsWith(path.posix.join("/", folder, "/")),
+  );
   if (manifests.length > 0)
     return { reason: `It can be regenerated only once ${listSome(manifests)} has merged.`, hint };
   const contested = recipe.pinnedIn ? [] : contestedPackages(recipe, texts);
   if (contested.length > 0)
     return { reason: `The two sides moved ${listSome(contested)} to different versions.`, hint };
+  // The tool runs before anything has judged the work, so the work may not tell it what to run.
+  const { changes } = await compareTrees(place.session.repository, target, gitTree);
+  const settings = changes.map((change) => change.path).filter((file) => recipe.settings?.test(file));
+  if (settings.length > 0) return { reason: `Its tool is not run for work that changes ${listSome(settings)}.`, hint };
   const [tool = ""] = command;
   const folders = place.git.env["PATH"]?.split(path.delimiter) ?? [];
   if (!folders.some((one) => fs.existsSync(path.join(one, tool))))

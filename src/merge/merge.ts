@@ -29,7 +29,7 @@ export async function mergeCommits(place: MergePlace, ours: string, theirs: stri
   const merge = await gitMerge(place, ours, theirs);
   if (!merge.unmerged) return { tree: merge.tree };
   const { resolveConflicts } = await import("./resolve-conflicts.js");
-  return resolveConflicts(place, merge);
+  return resolveConflicts(place, merge, ours);
 }
 
 /** Merges two trees that both come from `base`. Each may also be given as a commit. */

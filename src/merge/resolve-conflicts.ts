@@ -12,18 +12,20 @@ import type { Conflict, MergePlace, TreeMerge } from "./conflict.js";
 import { isLockfile, resolveLockfile, type LockfileConflict } from "./lockfiles.js";
 import { mergeFile } from "./merge-file.js";
 
-export async function resolveConflicts(place: MergePlace, merge: GitMerge): Promise<TreeMerge> {
+export async function resolveConflicts(place: MergePlace, merge: GitMerge, ours: string): Promise<TreeMerge> {
   const { session, names = { ours: "ours", theirs: "theirs" } } = place;
   const mayResolve = place.resolve !== false && !merge.hasPathConflicts;
   const contents = new Map<string, Buffer>();
   const resolved: ResolvedConflict[] = [];
   const unresolved = new Map<string, Conflict>();
   const lockfiles: LockfileConflict[] = [];
-  const store = (): Promise<string> => treeWith(session, merge.tree, contents);
+  const snapshot = Snapshot.ofTree(session.objects.reader, merge.tree);
+  const store = (): Promise<string> => treeWith(session, snapshot, contents);
 
   for (const [file, sides] of merge.unmerged ?? []) {
     place.signal?.throwIfAborted();
-    const versions = await versionsOf(session, sides);
+    // A name that is not UTF-8 does not lead back to its file.
+    const versions = (await snapshot.entry(file)) ? await versionsOf(session, sides) : undefined;
     // A file that both sides created is one name with two contents.
     const appliesRules = mayResolve && sides.base !== undefined && !sides.isGenerated && !isLockfile(file);
     const merged = versions && (await mergeFile(session, file, versions, { names, appliesRules }));
@@ -35,7 +37,12 @@ export async function resolveConflicts(place: MergePlace, merge: GitMerge): Prom
   }
   for (const lockfile of lockfiles) {
     const { file } = lockfile;
-    const outcome = await resolveLockfile(place, lockfile, [...unresolved.keys()], store);
+    const outcome = await resolveLockfile(place, lockfile, {
+      ours,
+      unresolved: [...unresolved.keys()],
+      gitTree: merge.tree,
+      tree: store,
+    });
     if (!Buffer.isBuffer(outcome)) {
       required(unresolved.get(file)).lockfile = outcome;
       continue;
@@ -65,13 +72,13 @@ async function versionsOf({ objects }: GitSession, sides: Unmerged): Promise<Sid
 }
 
 /** The tree with other contents in some files. Git has merged their modes already. */
-async function treeWith({ objects }: GitSession, tree: string, contents: Map<string, Buffer>): Promise<string> {
-  const [writer, snapshot] = [await objects.writer(), Snapshot.ofTree(objects.reader, tree)];
+async function treeWith({ objects }: GitSession, snapshot: Snapshot, contents: Map<string, Buffer>): Promise<string> {
+  const writer = await objects.writer();
   const ids = await writer.writeBlobs([...contents.values()]);
   const changes: [string, Entry][] = [];
   for (const [at, file] of [...contents.keys()].entries()) {
-    const entry = await snapshot.entry(file);
-    if (entry) changes.push([file, { mode: entry.mode, id: required(ids[at]) }]);
+    const { mode } = required((await snapshot.entry(file)) ?? undefined);
+    changes.push([file, { mode, id: required(ids[at]) }]);
   }
   return buildTree(writer, snapshot, changes);
 }

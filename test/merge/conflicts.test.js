@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { edit, makeRepo, plan, scratchFolder, test } from "../support/repo.js";
 import { diverged, filesIn, land, landed, versions } from "./scene.js";
@@ -98,6 +99,20 @@ test.slow("a file added to a folder that the other side renamed still stops the 
   repo.git("switch", "-q", "main");
   const { error } = await repo.staysPut("MERGE_CONFLICT", () => land(repo));
   assert.ok(filesIn(error).includes("new/b.txt"));
+});
+
+test.slow("a file whose name is not UTF-8 is never reported as resolved", async () => {
+  const repo = makeRepo();
+  const commit = (text, ...parent) => {
+    const git = (args, input) => execFileSync("git", args, { cwd: repo.root, input }).toString().trim();
+    const entry = `100644 blob ${git(["hash-object", "-w", "--stdin"], text)}\tcaf\xe9.py\n`;
+    return git(["commit-tree", "-m", "Change", ...parent, git(["mktree"], Buffer.from(entry, "latin1"))]);
+  };
+  const base = commit(IMPORTS.base);
+  repo.git("branch", "target", commit(IMPORTS.ours, "-p", base));
+  repo.git("branch", "work", commit(IMPORTS.theirs, "-p", base));
+  const { status, commit: made } = await land(repo, { branch: "target" });
+  assert.deepEqual([status, made], ["failed", undefined]);
 });
 
 test.slow("no parser is loaded unless there is a conflict", () => {

@@ -156,18 +156,21 @@ test.slow("a tool that fails is quoted, and status runs no tool", async () => {
   assert.equal(problem.detail, "The registry is out of reach.");
 });
 
-test("no tool runs for a manifest that conflicts, or for a package that both sides moved", async () => {
+test("no tool runs for a manifest that conflicts, a package that both sides moved, or settings that the work changes", async () => {
   const repo = diverged({
     "a/Cargo.toml": versions('[dependencies]\nx = "«1¦2¦3»"\n'),
     "a/Cargo.lock": versions("# «1¦2¦3»\n"),
     "b/uv.lock": versions('[[package]]\nname = "x"\nversion = "«1¦2¦3»"\n'),
+    "d/.cargo/config.toml": versions("«¦[build]\nrustc = 'mine'\n»"),
+    "d/Cargo.lock": versions("# «1¦2¦3»\n"),
     "c/Gemfile.lock": versions("«a¦A¦a»\n«b¦b¦B»\n"),
   });
-  const [first, , second, third] = (await land(repo)).error.problems;
+  const [first, , second, third, fourth] = (await land(repo)).error.problems;
   assert.match(first.message, /only once a\/Cargo\.toml has merged/);
   assert.match(second.message, /moved x to different versions/);
   assert.match(second.hint, /Keep its lines from main, and then run `uv lock --no-build` in b\./);
   assert.match(third.message, /does not know this lockfile's tool/);
+  assert.match(fourth.message, /not run for work that changes d\/\.cargo\/config\.toml/);
 });
 
 test.run();

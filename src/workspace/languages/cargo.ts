@@ -14,7 +14,13 @@ const FOLDERS = {
 export const cargo: Language = {
   manifests: /(?:^|\/)Cargo\.(toml|lock)$/,
   lockfiles: /(?:^|\/)Cargo\.lock$/,
-  relock: { "Cargo.lock": { ...PACKAGE_TABLES, command: () => ["cargo", "update", "--workspace"] } },
+  relock: {
+    "Cargo.lock": {
+      ...PACKAGE_TABLES,
+      command: () => ["cargo", "update", "--workspace"],
+      settings: /(?:^|\/)(\.cargo\/config|rust-toolchain)(\.toml)?$/,
+    },
+  },
   fetchesItself: true,
   plainInstall: /^cargo fetch( -\S+)*$/,
   // Cargo knows which sources its output came from, but does not remove what an older build script wrote.

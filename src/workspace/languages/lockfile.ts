@@ -16,6 +16,8 @@ export interface LockfileRecipe {
   pins: (text: string) => Pin[];
   /** The file beside the lockfile that fixes the versions, if the lockfile does not. */
   pinnedIn?: string;
+  /** The paths that can make the tool run a program, or send a token elsewhere. */
+  settings?: RegExp;
   /** A file of the tool's settings that is often kept out of git, since it names a private registry. */
   localSettings?: string;
   /** A line for a file of settings in the copy that the tool works in. */

@@ -37,11 +37,13 @@ const NPM_LOCK: LockfileRecipe = {
   command: () => ["npm", "install", "--package-lock-only", "--ignore-scripts"],
   env: { npm_config_audit: "false", npm_config_update_notifier: "false" },
   pins: npmPins,
+  settings: /(?:^|\/)\.npmrc$/,
   localSettings: ".npmrc",
 };
 const PNPM_LOCK: LockfileRecipe = {
   command: () => ["pnpm", "install", "--lockfile-only", "--no-frozen-lockfile", "--ignore-scripts"],
   pins: pnpmPins,
+  settings: /(?:^|\/)(\.npmrc|\.pnpmfile\.[cm]js|pnpm-workspace\.yaml)$/,
   localSettings: ".npmrc",
 };
 

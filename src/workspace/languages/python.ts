@@ -21,7 +21,11 @@ export const python: Language = {
   lockfiles: /(?:^|\/)(poetry|pdm|uv|Pipfile)\.lock$/,
   relock: {
     // Building a package to learn what it needs would run its code.
-    "uv.lock": { ...PACKAGE_TABLES, command: () => ["uv", "lock", "--no-build"] },
+    "uv.lock": {
+      ...PACKAGE_TABLES,
+      command: () => ["uv", "lock", "--no-build"],
+      settings: /(?:^|\/)(uv\.toml|\.python-version)$/,
+    },
     "poetry.lock": {
       ...PACKAGE_TABLES,
       command: (lockfile) => [
@@ -30,6 +34,7 @@ export const python: Language = {
         ...(/^lock-version = "(1\.|2\.0)/m.test(lockfile) ? ["--no-update"] : []),
       ],
       env: { POETRY_VIRTUALENVS_CREATE: "false" },
+      settings: /(?:^|\/)(poetry\.toml|setup\.py)$/,
     },
   },
   essence: (name, text) => (name === "pyproject.toml" ? essenceOfProject(text) : undefined),

@@ -19,6 +19,7 @@ const YARN_LOCK: LockfileRecipe = {
   draft: (lockfile) =>
     `${mergeEntries(splitSides(lockfile, /\n\n+/), (entry) => entry.split("\n", 1).join()).join("\n\n")}\n`,
   pins: (text) => [...yarnVersions(text)].map(([key, version]): Pin => [key === "__metadata" ? FORMAT : key, version]),
+  settings: /(?:^|\/)(\.(npmrc|yarnrc|yarnrc\.yml)$|\.yarn\/(releases|plugins)\/)/,
   localSettings: ".npmrc",
 };
 
