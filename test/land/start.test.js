@@ -31,19 +31,29 @@ test("an operand may follow --, even one that looks like an option", () => {
   assert.match(repo.mfc(["land", "--json", "--", "--remove"]).json.error.message, /^--remove is no branch/);
 });
 
-test("status says what each worktree would land, and writes nothing", async () => {
+test("status says what each worktree would land, and writes only its cache", async () => {
   const repo = makeRepo();
   const one = await startIn(repo, "one", { "a.txt": "mine\n" });
   const two = await startIn(repo, "two");
   two.commit({ c: "" });
   repo.commit({ "a.txt": "theirs\n" });
-  const listing = () => new Set(fs.readdirSync(repo.path(".git"), { recursive: true }));
+  const listing = () =>
+    new Set(fs.readdirSync(repo.path(".git"), { recursive: true }).filter((name) => !name.startsWith("mfc/cache")));
   const before = listing();
   const { queue, worktrees } = repo.mfc(["status", "--json"]).json;
   assert.deepEqual([queue, listing()], [[], before]);
-  assert.deepEqual(worktrees, [
-    { path: one.root, branch: "one", target: "main", ahead: 0, uncommitted: ["a.txt"], conflicts: ["a.txt"] },
-    { path: two.root, branch: "two", target: "main", ahead: 1, uncommitted: [], conflicts: [] },
+  const facts = worktrees.map(({ state: _state, reason: _reason, next: _next, lastActive: _time, ...rest }) => rest);
+  assert.deepEqual(facts, [
+    {
+      path: one.root,
+      branch: "one",
+      target: "main",
+      ahead: 0,
+      behind: 1,
+      uncommitted: ["a.txt"],
+      conflicts: ["a.txt"],
+    },
+    { path: two.root, branch: "two", target: "main", ahead: 1, behind: 1, uncommitted: [], conflicts: [] },
   ]);
   assert.match(two.mfc(["status"]).stdout, /one.*a\.txt/s);
 });

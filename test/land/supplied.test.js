@@ -71,9 +71,11 @@ test("the copies in a worktree that has no record are worked out, staged or not,
   // The original of this one is gone, but it has the time that 0.1.0 gave its copies.
   fs.utimesSync(work.path("local.old"), new Date("2000-01-01"), new Date("2000-01-01"));
   work.git("add", "local.ini");
-  const before = fs.readdirSync(repo.path(".git"), { recursive: true });
+  const listing = () =>
+    fs.readdirSync(repo.path(".git"), { recursive: true }).filter((name) => !/^mfc($|\/cache)/.test(name));
+  const before = listing();
   assert.deepEqual(repo.mfc(["status", "--json"]).json.worktrees[0].uncommitted, ["local.example"]);
-  assert.deepEqual(fs.readdirSync(repo.path(".git"), { recursive: true }), before);
+  assert.deepEqual(listing(), before);
   assert.deepEqual((await landsFrom(work)).filesChanged, ["local.example"]);
 
   fs.rmSync(repo.path(".env"));

@@ -35,7 +35,7 @@ export function renderStatus({ queue, worktrees, flaky }: StatusResult, style: S
     flaky.length > 0
       ? [`${style.paint("yellow", "Flaky:")} ${inline(listSome(flaky))} both passed and failed on the same files.`]
       : [],
-    plans.length > 0 ? ["Plans under way, in their order:", ...plans] : [],
+    plans.length > 0 ? ["Plans under way, in their order:", ...plans] : ["No plan is under way."],
     landed > 0 ? [`\`git mfc remove --landed\` clears away ${plural(landed, "worktree")}.`] : [],
   );
 }

@@ -110,8 +110,11 @@ async function arrivedElsewhere(
   let from = 0;
   const hasArrived = async (commit: string, lines: ChangedLines): Promise<boolean> => {
     let last = -1;
-    for (const [line, count] of lines)
-      last = Math.max(last, madeAt.get(`${Math.sign(count)}${line}`)?.find((at) => at >= from) ?? Infinity);
+    for (const [line, count] of lines) {
+      const made = madeAt.get(`${Math.sign(count)}${line}`)?.find((at) => at >= from);
+      if (made === undefined) return false;
+      last = Math.max(last, made);
+    }
     const candidate = commits[last];
     if (candidate === undefined) return false;
     const grafted = await throwawayCommit(git, candidate, candidate, ...tipsAmong(graph, landed));
