@@ -7,7 +7,8 @@ import { Sandbox } from "../../lib/sandbox.mjs";
 export const PROJECT = {
   ".mfcrc": '{ "checks": ["node test.mjs"] }\n',
   "test.mjs": [
-    'import { TAX } from "./tax.mjs";',
+    // It passes until there is a tax, since no agent is sent back for a check that fails on the target too.
+    'const { TAX } = await import("./tax.mjs").catch(() => ({ TAX: 0 }));',
     "if (TAX > 1) console.log(`a rate of ${TAX} is too high`);",
     "process.exitCode = TAX > 1 ? 1 : 0;\n",
   ].join("\n"),
