@@ -14,6 +14,7 @@ const terminal = new Terminal(ownArguments.includes("--json"));
 
 async function main(): Promise<number> {
   try {
+    if (process.send && args.at(-1) === AS_BACKGROUND_JOB) return await doBackgroundJob(interruption.signal).then(() => 0);
     const parsed = await parseArguments(args, terminal);
     if (!parsed) return 0;
     const folder = path.resolve(...(parsed.args.repo ?? []));

@@ -24,13 +24,6 @@ export function pruneCaches(stateDir: string, folder: string, ms: number): void 
   removeOlder(path.join(cacheFolder(stateDir), folder), ms);
 }
 
-function removeOlder(folder: string, ms: number, ending = ""): void {
-  for (const name of listFolder(folder).filter((one) => one.endsWith(ending))) {
-    const file = path.join(folder, name);
-    if (Date.now() - (lstat(file)?.mtimeMs ?? 0) > ms) bestEffort(() => removeTree(file));
-  }
-}
-
 /** One value that can always be worked out again. So a file that is damaged, or of another format, counts as absent. */
 export class Cache<Value> {
   private readonly file: string;

@@ -30,6 +30,17 @@ export class FileLock {
     }
   }
 
+  /** Asks without making the file. */
+  static isHeld(file: string): boolean {
+    const fd = ifPresent(() => fs.openSync(file, "r"));
+    if (fd === undefined) return false;
+    try {
+      return !tryLock(fd, { isShared: true });
+    } finally {
+      fs.closeSync(fd);
+    }
+  }
+
   /** Waits for the lock. `onWait` hears who holds it, each time that changes, and may throw to give up. */
   static async acquire(file: string, onWait: (holder: string) => void, signal?: AbortSignal): Promise<FileLock> {
     let holder: string | undefined;

@@ -151,3 +151,11 @@ export function appendIfPresent(file: string, text: string): void {
     fs.closeSync(fd);
   }
 }
+
+/** Removes what was last written to `folder` longer ago than `ms`, among the names with this `ending`. */
+export function removeOlder(folder: string, ms: number, ending = ""): void {
+  for (const name of listFolder(folder).filter((one) => one.endsWith(ending))) {
+    const file = path.join(folder, name);
+    if (Date.now() - (lstat(file)?.mtimeMs ?? 0) > ms) bestEffort(() => removeTree(file));
+  }
+}

@@ -92,6 +92,12 @@ export function forkNode(script: string, cwd: string, env: NodeJS.ProcessEnv): F
   return childProcess.fork(script, { cwd, env, stdio, detached: true, execArgv: [], serialization: "advanced" });
 }
 
+/** The same for a script that may outlive its parent, so that it holds none of the parent's output open. */
+export function forkToOutlive(script: string, args: string[], env: NodeJS.ProcessEnv): Forked {
+  const stdio: childProcess.StdioOptions = ["ignore", "ignore", "ignore", "ipc"];
+  return childProcess.fork(script, args, { cwd: "/", env, stdio, detached: true, execArgv: [] });
+}
+
 /** Starts a program that may outlive this one, and gives its standard output. */
 export function startDetached(program: string, args: string[], env: NodeJS.ProcessEnv): Readable {
   const child = childProcess.spawn(program, args, {

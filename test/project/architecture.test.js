@@ -53,7 +53,7 @@ const MAY_IMPORT = {
   index: ["api", "operations", "engine", "formats", "plan"],
   mcp: ["index"],
   server: ["git", "index", "system"],
-  cli: ["agent-clients", "guard", "index", "mcp", "server", "system"],
+  cli: ["api", "agent-clients", "guard", "index", "mcp", "server", "system"],
 };
 const SHARED = ["base", "model"];
 const SOLE_USER = {

@@ -1,0 +1,52 @@
+import { setTimeout as sleep } from "node:timers/promises";
+
+const POLL_MS = 100;
+
+/**
+ * Waits until each plan has ended. With no ids, those are the background landings that nobody has waited for: in a
+ * linked worktree its own, and elsewhere all.
+ */
+export async function waitForPlans(context: Context, prefixes: string[]): Promise<WaitResult> {
+  const { stateDir, checkout, commonDir } = context.repository;
+  const isWanted = ({ roots }: BackgroundLanding): boolean =>
+    !checkout || checkout.gitDir === commonDir || roots.includes(checkout.root);
+  const ids = prefixes.length === 0 ? listBackgroundLandings(stateDir).filter(isWanted).map(({ planId }) => planId) : [];
+  for (const prefix of prefixes) ids.push((await context.plans.find(prefix)).planId);
+
+  const results: ExecutionResult[] = [];
+  for (const planId of unique(ids)) results.push(await resultOf(context, planId));
+  for (const planId of ids) forgetBackgroundLanding(stateDir, planId);
+  return { results };
+}
+
+async function resultOf(context: Context, planId: string): Promise<ExecutionResult> {
+  const { stateDir } = context.repository;
+  const isRunning = (): boolean => readBackgroundLanding(stateDir, planId)?.isRunning || Claim.isHeld(stateDir, planId);
+  if (isRunning()) {
+    if (planId === context.env["MFC_PLAN_ID"]) throw insidePlan(planId);
+    context.emit({ type: "plan:waiting", planId, message: `Waiting for plan ${planId} to finish` });
+  }
+  while (isRunning()) await sleep(POLL_MS, undefined, { signal: context.signal });
+  const landing = readBackgroundLanding(stateDir, planId);
+  if (landing?.result) return landing.result;
+
+  await recoverBeforeWriting(context);
+  const record = await context.plans.find(planId);
+  const hasEnded = record.status !== "planned" || record.dryRun === true;
+  if (!hasEnded && !landing)
+    throw new MfcError("USAGE", `Plan ${planId} has not been started.`, { hint: `Start it with \`git mfc apply ${planId}\`.` });
+  const result = resultIn(record);
+  if (!landing || (hasEnded && record.error?.code !== "INTERRUPTED")) return result;
+  const hint = "The work is still in its worktree. Run `git mfc land` there again.";
+  return { ...result, status: "rolled_back", error: { code: "INTERRUPTED", message: "The landing's process was killed.", hint } };
+}
+
+function resultIn(record: PlanLog): ExecutionResult {
+  const { status, error, files, planContent } = record;
+  return executionResultSchema.parse({
+    ...record,
+    status: status === "planned" || status === "executing" ? (error ? "rolled_back" : "completed") : status,
+    phasesCompleted: record.failedAt?.phase ?? (error ? 0 : planContent.phases.length),
+    filesChanged: files.filter(({ executed }) => executed).map(({ path }) => path),
+  });
+}

@@ -1,0 +1,57 @@
+import path from "node:path";
+import * as z from "zod";
+
+// A landing in the background has a file that its process holds a kernel lock on. The file names the checkouts that the
+// landing concerns, and a second line has its result. `wait` removes it.
+
+const FORMAT = 1;
+const KEPT_MS = 14 * 24 * 3_600_000;
+const lineSchema = z.object({
+  format: z.literal(FORMAT),
+  roots: z.array(z.string()).optional(),
+  result: executionResultSchema.optional(),
+});
+
+export interface BackgroundLanding {
+  planId: string;
+  /** The checkout that it was started from, and the one whose work it lands. */
+  roots: string[];
+  isRunning: boolean;
+  /** Absent while it runs, and if its process was killed. */
+  result?: ExecutionResult;
+}
+
+function folderOf(stateDir: string): string {
+  return path.join(stateDir, "background");
+}
+
+/** Gives the function that records the result, if there is one, and lets `wait` go on. */
+export function beginBackgroundLanding(stateDir: string, planId: string, roots: string[]): (result?: ExecutionResult) => void {
+  removeOlder(folderOf(stateDir), KEPT_MS);
+  const file = path.join(folderOf(stateDir), planId);
+  const lock = FileLock.acquireBlocking(file, 1000);
+  const add = (line: object): void => bestEffort(() => appendIfPresent(file, `${JSON.stringify({ format: FORMAT, ...line })}\n`));
+  add({ roots });
+  return (result) => {
+    if (result) add({ result });
+    lock?.release();
+  };
+}
+
+export function readBackgroundLanding(stateDir: string, planId: string): BackgroundLanding | undefined {
+  const file = path.join(folderOf(stateDir), planId);
+  // Asked first, so that a landing which has ended has its whole result.
+  const isRunning = FileLock.isHeld(file);
+  const lines = readText(file)?.split("\n").map((line) => bestEffort(() => lineSchema.parse(JSON.parse(line))));
+  return lines && { planId, roots: lines[0]?.roots ?? [], isRunning, result: lines[1]?.result };
+}
+
+/** Oldest first. */
+export function listBackgroundLandings(stateDir: string): BackgroundLanding[] {
+  const ids = listFolder(folderOf(stateDir)).filter(isIdLike).toSorted();
+  return ids.flatMap((planId) => readBackgroundLanding(stateDir, planId) ?? []);
+}
+
+export function forgetBackgroundLanding(stateDir: string, planId: string): void {
+  bestEffort(() => removeTree(path.join(folderOf(stateDir), planId)));
+}
