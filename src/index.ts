@@ -67,7 +67,9 @@ export type {
   PlanLog,
   PlanStatus,
   RecoveryReport,
+  QueuedResult,
   RollbackAction,
+  WaitResult,
 } from "./model/results.js";
 export type {
   DiffResult,

@@ -24,6 +24,7 @@ export const claude: AgentClient = {
   signs: [".claude", "CLAUDE.md"],
   projectVariable: "CLAUDE_PROJECT_DIR",
   anHour: 3600,
+  wakesAfter: "Stop",
   hooks: [
     promptHook("UserPromptSubmit"),
     beforeToolHook("PreToolUse", "Bash"),

@@ -64,6 +64,8 @@ export interface AgentClient {
   projectVariable?: string;
   /** An hour, in the unit of its `timeout`. */
   anHour: number;
+  /** The event whose hook it can run without waiting, and by which it can wake the agent later. */
+  wakesAfter?: string;
   hooks: ClientHook[];
   originOf: (event: HookEvent) => Origin;
   /** The answer that adds `text` to what the model reads next. Absent if the client has none. */

@@ -1,6 +1,4 @@
 import path from "node:path";
-import * as schemas from "../model/options.js";
-import * as workOptions from "../model/work-options.js";
 import {
   answerBuild,
   cancelBuild,
@@ -43,6 +41,7 @@ import {
 } from "../model/hooks.js";
 import type { ImpactResult } from "../model/impact.js";
 import { toLogged, type LoggedEvent } from "../model/logged-event.js";
+import * as schemas from "../model/options.js";
 import type {
   ApplyOptions,
   BranchOptions,
@@ -56,8 +55,9 @@ import type {
 import { filledLabel, type ChangePlan } from "../model/plan.js";
 import type { CancelResult } from "../model/queue.js";
 import type { FeatureRequirement } from "../model/requirement.js";
-import type { ExecutionResult, PlanLog, RecoveryReport } from "../model/results.js";
+import type { ExecutionResult, PlanLog, QueuedResult, RecoveryReport, WaitResult } from "../model/results.js";
 import type { DiffResult, ForgetResult, RestoreResult, SnapshotsResult, WhyResult } from "../model/snapshots.js";
+import * as workOptions from "../model/work-options.js";
 import type { RemoveResult, StartResult, StatusResult } from "../model/worktrees.js";
 import { doctor, type DoctorReport } from "../operations/doctor.js";
 import { collectGarbage, DEFAULT_KEEP_DAYS, type GcResult } from "../operations/gc.js";
@@ -75,6 +75,7 @@ import { runAndLand } from "../operations/run.js";
 import { readStatus } from "../operations/status.js";
 import { endTurn } from "../operations/turn/end-turn.js";
 import { undo } from "../operations/undo/undo.js";
+import { waitForPlans } from "../operations/wait.js";
 import { explainFile } from "../operations/why.js";
 import { followEvents, lastSeq } from "../store/event-reader.js";
 import { EventWriter } from "../store/event-writer.js";
@@ -85,6 +86,7 @@ import { diffWork } from "../worktrees/snapshots/diff.js";
 import { forgetSnapshots, listSnapshots } from "../worktrees/snapshots/list.js";
 import { restoreSnapshot } from "../worktrees/snapshots/restore.js";
 import { startWorktree } from "../worktrees/start.js";
+import { landInBackground } from "./background.js";
 import { Listeners } from "./listeners.js";
 import { checkOptions } from "./options.js";
 
@@ -111,6 +113,10 @@ export interface Repository {
   applyById(planId: string, options?: ApplyOptions): Promise<ExecutionResult>;
   /** Lands the work of a branch, a worktree's folder or a commit. Default: the worktree that was opened. */
   land(source?: string, options?: workOptions.LandWorkOptions): Promise<ExecutionResult>;
+  /** The same in a process of its own. Resolves once the work is taken, or with the result if it ends before that. */
+  landInBackground(source?: string, options?: workOptions.LandWorkOptions): Promise<QueuedResult | ExecutionResult>;
+  /** Resolves once these plans have ended. Default: the background landings that nobody has waited for. */
+  wait(planIds?: string[], options?: Abortable): Promise<WaitResult>;
   /** Makes the branch `name` and a worktree for it, ready to work in. */
   start(name: string, options?: workOptions.StartOptions): Promise<StartResult>;
   /** The plans that are under way, and what each worktree would land. */
@@ -228,6 +234,12 @@ export async function openRepository(folder: string = process.cwd()): Promise<Re
       call(workOptions.landWorkOptionsSchema, given, (context, options) =>
         landWork(context, optionalName(source), options),
       ),
+    landInBackground: (source, given) =>
+      call(workOptions.landWorkOptionsSchema, given, (context, options) =>
+        landInBackground(context, optionalName(source), options),
+      ),
+    wait: (ids = [], given) =>
+      call(abortableSchema, given, (context) => waitForPlans(context, checkOptions(filledLabel.array(), ids))),
     start: (name, given) =>
       call(workOptions.startOptionsSchema, given, (context, options) =>
         startWorktree(context, checkOptions(filledLabel, name), options),

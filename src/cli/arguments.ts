@@ -16,6 +16,7 @@ import { diffCommand, removeCommand, restoreCommand, snapshotsCommand, whyComman
 import { turnCommand } from "./commands/turn.js";
 import { undoCommand } from "./commands/undo.js";
 import { doctorCommand, gcCommand, initCommand, recoverCommand, schemaCommand } from "./commands/upkeep.js";
+import { waitCommand } from "./commands/waiting.js";
 import { cancelCommand, landCommand, startCommand, statusCommand } from "./commands/worktrees.js";
 import { commonOptions } from "./options.js";
 import { PARSER_CONFIGURATION, parseSimpleArguments } from "./simple-arguments.js";
@@ -24,6 +25,7 @@ import type { Terminal } from "./terminal.js";
 export const COMMANDS: Command[] = [
   startCommand,
   landCommand,
+  waitCommand,
   statusCommand,
   diffCommand,
   removeCommand,

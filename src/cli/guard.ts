@@ -4,7 +4,7 @@ import { parseTurnEvent } from "../agent-clients/turn-event.js";
 import { membersOf } from "../base/json-object.js";
 import { toolUsesOf } from "../guard/event.js";
 import { checkWrite, recordRead } from "../guard/guard.js";
-import { noteEvent } from "../guard/note-event.js";
+import { noteEnding, noteEvent } from "../guard/note-event.js";
 import type { AgentName } from "../model/agent-clients.js";
 import { systemCode, toMfcError } from "../model/errors/errors.js";
 
@@ -45,10 +45,11 @@ function denyByDecision(reason: string): number {
  * The quick half of `turn`, for the events that only need a note. Gives the event back if it is of another kind, or
  * faulty, for the whole program to deal with.
  */
-export function noteQuickly(agent: AgentName, land: boolean): string | undefined {
+export function noteQuickly(agent: AgentName, land: boolean, isAsync: boolean): string | undefined {
   const input = readStandardInput();
   try {
     const event = parseTurnEvent(agent, input, ".");
+    if (event?.kind === "end" && isAsync) noteEnding(event);
     if (!event || event.kind === "end" || event.kind === "worktree") return input;
     const answer = noteEvent(event, land);
     if (answer) fs.writeFileSync(1, `${JSON.stringify(answer)}\n`);

@@ -1,4 +1,6 @@
 import path from "node:path";
+import { doBackgroundJob } from "../api/background-job.js";
+import { AS_BACKGROUND_JOB } from "../api/background.js";
 import { openRepository, type Repository } from "../index.js";
 import { toMfcError } from "../model/errors/errors.js";
 import { parseArguments } from "./arguments.js";
@@ -14,7 +16,8 @@ const terminal = new Terminal(ownArguments.includes("--json"));
 
 async function main(): Promise<number> {
   try {
-    if (process.send && args.at(-1) === AS_BACKGROUND_JOB) return await doBackgroundJob(interruption.signal).then(() => 0);
+    if (process.send && args.at(-1) === AS_BACKGROUND_JOB)
+      return await doBackgroundJob(interruption.signal).then(() => 0);
     const parsed = await parseArguments(args, terminal);
     if (!parsed) return 0;
     const folder = path.resolve(...(parsed.args.repo ?? []));

@@ -1,5 +1,6 @@
 // What `turn` notes while an agent works, so that the end of its turn need not guess.
 
+import fs from "node:fs";
 import path from "node:path";
 import type { EndOfTurn } from "../agent-clients/client.js";
 import { AGENT_CLIENTS } from "../agent-clients/clients.js";
@@ -17,6 +18,8 @@ import { trySnapshot } from "./snapshots/take.js";
 import { startWatching, stopWatching } from "./watch-commands.js";
 
 const LONGEST_PROMPT = 20_000;
+/** Claude Code gives the hook of a prompt 30 s. */
+const MOST_HELD_MS = 20_000;
 const REASON_START = 200;
 const COMMAND_START = 100;
 
@@ -54,10 +57,11 @@ export function noteEvent(event: TurnEvent, land: boolean): object | undefined {
   };
   switch (event.kind) {
     case "prompt":
+      waitForWorkToBeTaken(records);
       notePrompt(event, checkout, records);
       for (const root of rootsToWatch(checkout, records, subagent))
         trySnapshot(findCheckout(root), { reason: "prompt", agent, session });
-      return tellRule();
+      return tellUntold(event, records, land) ?? tellRule();
     case "subagent-start":
       if (!isNewWorktree(checkout, records)) return undefined;
       records.update(subagent, { home: checkout.root });
@@ -80,6 +84,37 @@ export function noteEvent(event: TurnEvent, land: boolean): object | undefined {
     default:
   }
   return goOn?.(event.eventName);
+}
+
+/** For a client that goes on without waiting for the hook: holds its next prompt until the turn's work is taken. */
+export function noteEnding(event: TurnEvent): void {
+  const checkout = checkoutOf(event);
+  if (checkout) new TurnRecords(checkout.stateDir, event.session).setEnding(true);
+}
+
+function waitForWorkToBeTaken(records: TurnRecords): void {
+  while (Date.now() - (records.endingSince() ?? 0) < MOST_HELD_MS)
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 20);
+}
+
+/** What became of the earlier turns whose hooks were ended before their checks. */
+function tellUntold(
+  { agent, eventName, subagent }: TurnEvent,
+  records: TurnRecords,
+  land: boolean,
+): object | undefined {
+  const { addContext, goOn, answer, hasNoUserMessage } = AGENT_CLIENTS[agent];
+  const untold = records.takeUntold();
+  if (untold.length === 0) return undefined;
+  const forUser = untold.flatMap((one) => one.forUser ?? []).join("\n");
+  if (hasNoUserMessage) fs.writeFileSync(2, `${forUser}\n`);
+  if (!addContext) return goOn?.(eventName);
+  if (land) records.update(subagent, { knowsRule: true });
+  const told = untold.map((one) => `After an earlier turn of yours: ${one.forAgent ?? one.forUser}`);
+  return {
+    ...answer({ forUser: forUser || undefined }),
+    ...addContext(eventName, [...told, ...(land ? [LAND_RULE] : [])].join("\n\n")),
+  };
 }
 
 function notePrompt(event: TurnEvent & { text: string }, checkout: FoundCheckout, records: TurnRecords): void {

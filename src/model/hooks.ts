@@ -35,6 +35,8 @@ export const hooksOptionsSchema = abortableSchema.extend({
   agent: z.enum(AGENT_NAMES).optional(),
   /** With `agent`: land the work when the agent says that it is finished. */
   land: z.boolean().optional(),
+  /** With `agent`: the client waits for the checks, even if it could be woken later. */
+  wait: z.boolean().optional(),
 });
 export type HooksOptions = z.infer<typeof hooksOptionsSchema>;
 

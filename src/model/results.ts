@@ -99,6 +99,13 @@ export const executionResultSchema = z.object({
 });
 export type ExecutionResult = z.infer<typeof executionResultSchema>;
 
+export const queuedResultSchema = z.object({ planId: z.string(), status: z.literal("queued") });
+/** A landing that has taken its work, and goes on in a process of its own. */
+export type QueuedResult = z.infer<typeof queuedResultSchema>;
+
+export const waitResultSchema = z.object({ results: z.array(executionResultSchema) });
+export type WaitResult = z.infer<typeof waitResultSchema>;
+
 const fileRowSchema = z.object({
   path: z.string(),
   from: z.string().optional(),

@@ -1,5 +1,9 @@
 import path from "node:path";
 import * as z from "zod";
+import { executionResultSchema, type ExecutionResult } from "../model/results.js";
+import { FileLock } from "../system/lock.js";
+import { appendIfPresent, bestEffort, listFolder, readText, removeOlder, removeTree } from "../system/plain-files.js";
+import { isIdLike } from "./ids.js";
 
 // A landing in the background has a file that its process holds a kernel lock on. The file names the checkouts that the
 // landing concerns, and a second line has its result. `wait` removes it.
@@ -26,11 +30,16 @@ function folderOf(stateDir: string): string {
 }
 
 /** Gives the function that records the result, if there is one, and lets `wait` go on. */
-export function beginBackgroundLanding(stateDir: string, planId: string, roots: string[]): (result?: ExecutionResult) => void {
+export function beginBackgroundLanding(
+  stateDir: string,
+  planId: string,
+  roots: string[],
+): (result?: ExecutionResult) => void {
   removeOlder(folderOf(stateDir), KEPT_MS);
   const file = path.join(folderOf(stateDir), planId);
   const lock = FileLock.acquireBlocking(file, 1000);
-  const add = (line: object): void => bestEffort(() => appendIfPresent(file, `${JSON.stringify({ format: FORMAT, ...line })}\n`));
+  const add = (line: object): void =>
+    bestEffort(() => appendIfPresent(file, `${JSON.stringify({ format: FORMAT, ...line })}\n`));
   add({ roots });
   return (result) => {
     if (result) add({ result });
@@ -42,7 +51,9 @@ export function readBackgroundLanding(stateDir: string, planId: string): Backgro
   const file = path.join(folderOf(stateDir), planId);
   // Asked first, so that a landing which has ended has its whole result.
   const isRunning = FileLock.isHeld(file);
-  const lines = readText(file)?.split("\n").map((line) => bestEffort(() => lineSchema.parse(JSON.parse(line))));
+  const lines = readText(file)
+    ?.split("\n")
+    .map((line) => bestEffort(() => lineSchema.parse(JSON.parse(line))));
   return lines && { planId, roots: lines[0]?.roots ?? [], isRunning, result: lines[1]?.result };
 }
 

@@ -4,8 +4,8 @@ import path from "node:path";
 import v8 from "node:v8";
 import { systemCode } from "../model/errors/errors.js";
 import { VERSION } from "../model/version.js";
-import { listFolder, lstat, removeTree, sha256 } from "../system/files.js";
-import { bestEffort } from "../system/plain-files.js";
+import { removeTree, sha256 } from "../system/files.js";
+import { removeOlder } from "../system/plain-files.js";
 import { makeSharedFolder, share } from "../system/shared-files.js";
 
 const MOST_BYTES = 256 * 1024 * 1024;

@@ -20,6 +20,8 @@ export interface Note extends Subject {
   kind: NoteKind;
   /** For a file that a turn left uncommitted: the id that HEAD had for it then, or "" for none. */
   committed?: string;
+  /** As read: what tells it from a later note about the same file. */
+  stamp?: string;
 }
 
 /** A shell command that has begun, with the uncommitted files of each checkout at that moment. */
@@ -41,6 +43,11 @@ export interface AgentState {
   /** If it has just been sent back: how the reason began, and a hash of the reply that it answered. */
   sentBackWith?: string;
   answeredReply?: string;
+}
+
+interface Untold {
+  forAgent?: string;
+  forUser?: string;
 }
 
 /** How the last turn in one checkout ended. */
@@ -66,17 +73,51 @@ export class TurnRecords {
   }
 
   note({ kind, ...note }: Note): void {
-    this.write(this.fileOf(kind, note), note);
+    this.write(this.fileOf(kind, note), { ...note, stamp: `${process.pid} ${process.hrtime.bigint()}` });
   }
 
   notes(kind: NoteKind): Note[] {
-    return this.readAll(kind).flatMap(({ file, subagent, committed }) =>
-      typeof file === "string" ? { kind, file, subagent: text(subagent), committed: text(committed) } : [],
+    return this.readAll(kind).flatMap(({ file, subagent, committed, stamp }) =>
+      typeof file === "string"
+        ? { kind, file, subagent: text(subagent), committed: text(committed), stamp: text(stamp) }
+        : [],
     );
   }
 
+  /** A note that has been written again since it was read stays. It is about the next turn's work. */
   forget(notes: Note[]): void {
-    for (const note of notes) fs.rmSync(this.fileOf(note.kind, note), { force: true });
+    for (const note of notes) {
+      const file = this.fileOf(note.kind, note);
+      if (note.stamp === undefined || read(file)["stamp"] === note.stamp) fs.rmSync(file, { force: true });
+    }
+  }
+
+  /** Says whether a turn has ended whose work is still to be taken. Its client does not wait for that. */
+  setEnding(isEnding: boolean): void {
+    if (isEnding) this.write(this.endingFile, { since: Date.now() });
+    else fs.rmSync(this.endingFile, { force: true });
+  }
+
+  /** When `setEnding` was called, in milliseconds. */
+  endingSince(): number | undefined {
+    return Number(read(this.endingFile)["since"]) || undefined;
+  }
+
+  /** Keeps the answer to the end of a turn whose hook was gone by then. */
+  keepUntold({ forAgent, forUser }: Untold): void {
+    if (forAgent === undefined && forUser === undefined) return;
+    const id = `${Date.now()} ${process.pid}`;
+    this.write(this.fileOf("untold", { file: id, subagent: undefined }), { id, forAgent, forUser });
+  }
+
+  /** Gives each only once. */
+  takeUntold(): Untold[] {
+    return this.readAll("untold")
+      .toSorted((a, b) => String(a["id"]).localeCompare(String(b["id"])))
+      .map(({ id, forAgent, forUser }) => {
+        fs.rmSync(this.fileOf("untold", { file: String(id), subagent: undefined }), { force: true });
+        return { forAgent: text(forAgent), forUser: text(forUser) };
+      });
   }
 
   /** Of two commands with one id, the earlier start counts. */
@@ -132,6 +173,10 @@ export class TurnRecords {
 
   saveTurn(checkout: Subject, turn: LastTurn): void {
     this.write(this.fileOf("turn", checkout), turn);
+  }
+
+  private get endingFile(): string {
+    return this.fileOf("ending", { file: "", subagent: undefined });
   }
 
   private fileOf(kind: string, { file, subagent }: Subject): string {

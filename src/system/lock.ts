@@ -3,6 +3,7 @@ import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { lstat, readText, sameInode } from "./files.js";
 import { tryLock, unlock } from "./native.js";
+import { ifPresent } from "./plain-files.js";
 import { makeSharedFolder, share } from "./shared-files.js";
 
 /** A kernel lock on a file. It ends by itself when every process that has its descriptor is dead. */

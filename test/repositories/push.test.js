@@ -41,7 +41,7 @@ test("clones that race all land in a straight line, each tree checked", async ()
 
 test("losing the race again and again ends in a refusal", async () => {
   const [, mine] = team(2);
-  const outrun = 'cd "$BOX/clone1" && git commit -q --allow-empty -m again && git push -q';
+  const outrun = 'cd "$BOX/clone1" && echo >> b.txt && git commit -qam again && git push -q';
   await mine.refuses("PUSH_REJECTED", SIMPLE, { ...PUSH, checks: [outrun] });
 });
 

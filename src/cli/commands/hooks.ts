@@ -41,8 +41,9 @@ export const hooksCommand = defineCommand({
     claude: flag("Add or remove the Claude Code guard too"),
     agent: choiceOption(AGENT_NAMES, "In place of the git hooks: have this agent's work checked when its turn ends"),
     land: flag("With --agent: land the work that the agent says is finished"),
+    wait: flag("With --agent claude: hold the agent while the checks run, as `claude -p` needs"),
   },
-  async run({ action, hook, claude, agent, land }, invocation) {
+  async run({ action, hook, claude, agent, land, wait }, invocation) {
     if ((action === "run") !== (hook !== undefined)) {
       const usage = `Usage: git mfc hooks install | uninstall | run ${OWN_HOOKS.join(" | run ")}`;
       throw new MfcError("USAGE", usage, { hint: "Only `run` takes the name of a hook." });
@@ -51,7 +52,7 @@ export const hooksCommand = defineCommand({
     const { open, terminal, signal } = invocation;
     const result = await (
       await open()
-    )[action === "install" ? "installHooks" : "uninstallHooks"]({ claude, agent, land, signal });
+    )[action === "install" ? "installHooks" : "uninstallHooks"]({ claude, agent, land, wait, signal });
     terminal.print(result, (style) => renderHooks(result, style));
     return 0;
   },

@@ -1,56 +1,76 @@
 import type { EndOfTurn, Messages } from "../../agent-clients/client.js";
 import { AGENT_CLIENTS } from "../../agent-clients/clients.js";
 import { parseTurnEvent, type TurnEvent } from "../../agent-clients/turn-event.js";
+import { runInBackground } from "../../api/background.js";
 import { checkoutOf, noteAnswer, noteEvent, takeReply } from "../../guard/note-event.js";
 import { openRepository } from "../../index.js";
 import { AGENT_NAMES } from "../../model/agent-clients.js";
 import { toMfcError } from "../../model/errors/errors.js";
+import type { TurnResult } from "../../model/hooks.js";
 import { defineCommand, type Invocation } from "../command.js";
 import { readStandardInput } from "../guard.js";
 import { choiceOption, flag, valueOption } from "../options.js";
 import { inline } from "../render/text.js";
 
-/** Always exits with 0, and answers in the client's form: for most clients, status 2 would send the agent back for ever. */
+/** Claude Code wakes an idle agent when a hook that it does not wait for ends with this status. */
+const WAKE = 2;
+
+/** Without --async it always exits with 0: for most clients, status 2 would send the agent back for ever. */
 export const turnCommand = defineCommand({
   name: "turn",
   describe: "A coding agent's hook: note its edits, and check or land them when its turn ends",
   options: {
     agent: choiceOption(AGENT_NAMES, "The client that sends the event"),
     land: flag("Land the work that the agent says is finished; by default all work is only checked"),
+    async: flag("For a client that does not wait for the hook: wake the agent with a failure, by exit status 2"),
     event: { ...valueOption("The event, if standard input has been read already"), hidden: true },
   },
   check: ({ agent }) => agent !== undefined || `Name the client with --agent: ${AGENT_NAMES.join(", ")}.`,
-  async run({ agent = "claude", land = false, event: given }, invocation) {
+  async run({ agent = "claude", land = false, async: isAsync, event: given }, invocation) {
     const { folder, terminal, signal } = invocation;
     const client = AGENT_CLIENTS[agent];
     const print = (answer: object | undefined): void => answer && terminal.print(answer, () => JSON.stringify(answer));
     let event: TurnEvent | undefined;
-    let messages: Messages = {};
+    const tell = ({ forAgent, forUser }: Messages): number => {
+      const wakes = isAsync && forAgent !== undefined;
+      if (wakes) process.stderr.write(`${forAgent}\n`);
+      else if (forUser !== undefined && (client.hasNoUserMessage || !event))
+        process.stderr.write(`${inline(forUser)}\n`);
+      print(client.answer(wakes ? { forUser } : { forAgent, forUser }));
+      return wakes ? WAKE : 0;
+    };
     try {
       event = parseTurnEvent(agent, given ?? readStandardInput(), folder);
-      if (event?.kind === "worktree") return await printWorktree(event, invocation);
-      if (event?.kind === "end") messages = await endTurn(event, land, invocation);
-      else if (event) return print(noteEvent(event, land));
+      if (!event) return tell({});
+      if (event.kind === "end") return await endTurn(event, land, invocation, tell);
+      if (event.kind === "worktree") await printWorktree(event, invocation);
+      else print(noteEvent(event, land));
+      return 0;
     } catch (thrown) {
       if (event?.kind === "worktree") throw thrown;
       const { message, hint = "" } = toMfcError(thrown, signal);
-      messages = { forUser: `mfc turn: ${message} ${hint}`.trim() };
+      const goesOn = "mfc: the checks go on in the background. You hear the result at your next prompt.";
+      return tell({ forUser: signal.aborted ? goesOn : `mfc turn: ${message} ${hint}`.trim() });
     }
-    if (messages.forUser !== undefined && (client.hasNoUserMessage || !event))
-      process.stderr.write(`${inline(messages.forUser)}\n`);
-    print(client.answer(messages));
   },
 });
 
-async function endTurn(event: TurnEvent & EndOfTurn, land: boolean, { folder, signal }: Invocation): Promise<Messages> {
+/** In a process of its own, so that the client's time-out ends only this one. */
+async function endTurn(
+  event: TurnEvent & EndOfTurn,
+  land: boolean,
+  { folder, signal }: Invocation,
+  tell: (messages: Messages) => number,
+): Promise<number> {
   const checkout = checkoutOf(event, folder);
-  if (!checkout) return {};
+  if (!checkout) return tell({});
   const { agent, session, subagent, runningSubagents } = event;
-  const reply = takeReply(event, checkout);
-  const repository = await openRepository(checkout.root);
-  const result = await repository.turn({ agent, session, subagent, runningSubagents, reply, land, signal });
-  noteAnswer(event, checkout, result.forAgent);
-  return result;
+  const options = { agent, session, subagent, runningSubagents, reply: takeReply(event, checkout), land };
+  const job = { kind: "turn" as const, cwd: checkout.root, options, endedAt: performance.timeOrigin };
+  return runInBackground({ env: process.env, signal, emit: () => {} }, job, (result: TurnResult) => {
+    noteAnswer(event, checkout, result.forAgent);
+    return tell(result);
+  });
 }
 
 /** A name that has a worktree already is a session that goes on there. */

@@ -1,3 +1,9 @@
+import { EXIT_CODES } from "../../model/errors/codes.js";
+import { defineCommand } from "../command.js";
+import { listOperand } from "../options.js";
+import { renderResult } from "../render/result.js";
+import type { Style } from "../render/text.js";
+
 export const waitCommand = defineCommand({
   name: "wait",
   describe: "Wait for landings that run in the background, and show how each ended",
@@ -7,8 +13,9 @@ export const waitCommand = defineCommand({
     const { results } = waited;
     const error = results.find((result) => result.error)?.error;
     const text = (style: Style): string =>
-      results.map((result) => `${style.paint("bold", `Plan ${result.planId}`)}\n${renderResult(result, undefined, style)}`).join("\n\n") ||
-      "No landing is under way in the background.";
+      results
+        .map((result) => `${style.paint("bold", `Plan ${result.planId}`)}\n${renderResult(result, undefined, style)}`)
+        .join("\n\n") || "No landing is under way in the background.";
     terminal.print(waited, text, { isFailure: error !== undefined });
     return error ? EXIT_CODES[error.code] : 0;
   },

@@ -25,6 +25,7 @@ export const landCommand = defineCommand({
     only: listOption("Of the uncommitted work, only this file or folder; repeatable"),
     committed: flag("None of the uncommitted work"),
     snapshot: valueOption("Just what this snapshot has, as `diff` showed it"),
+    background: flag("Return once the work is taken; the landing goes on, and `wait` gives its result"),
     "keep-commits": flag("Keep the commits apart; only the last is checked"),
     remove: flag("Then remove the worktree and its branch"),
     again: flag("Land work that has landed before, and was taken back since"),
@@ -32,20 +33,19 @@ export const landCommand = defineCommand({
     ...landFlags,
     branch: valueOption("The branch to land on (default: the one that the work was started from)"),
   },
-  run: (args, invocation) =>
-    landAndReport(invocation, (repository) => {
-      const { source, only, committed, snapshot, keepCommits, remove, again, allow } = args;
-      return repository.land(source, {
-        ...landOptions(args, invocation),
-        only,
-        committed,
-        snapshot,
-        keepCommits,
-        remove,
-        again,
-        allow,
-      });
-    }),
+  async run(args, invocation) {
+    const { source, only, committed, snapshot, keepCommits, remove, again, allow } = args;
+    const options = { ...landOptions(args, invocation), only, committed, snapshot, keepCommits, remove, again, allow };
+    if (!args.background) return landAndReport(invocation, (repository) => repository.land(source, options));
+    const result = await (await invocation.open()).landInBackground(source, options);
+    if (result.status !== "queued") return landAndReport(invocation, () => Promise.resolve(result));
+    const { planId } = result;
+    invocation.terminal.print(
+      result,
+      () => `Took the work as plan ${planId}. \`git mfc wait ${planId}\` gives the result.`,
+    );
+    return 0;
+  },
 });
 
 export const statusCommand = defineCommand({

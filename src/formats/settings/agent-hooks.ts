@@ -12,7 +12,7 @@ export interface HookSet {
   file: string;
   /** In the command of each, to tell them from the user's own. It is in committed settings, so it must never change. */
   mark: string;
-  entries: { event: string; matcher?: string; command: string; timeout?: number }[];
+  entries: { event: string; matcher?: string; command: string; timeout?: number; asyncRewake?: boolean }[];
   /** Its hooks stand directly under their event, in no group. */
   isFlat?: boolean;
   allowsComments?: boolean;
@@ -21,10 +21,10 @@ export interface HookSet {
 /** Replaces an entry that an earlier release, or other options, wrote. */
 export function withHooks(settings: string, set: HookSet): string {
   let text = settings;
-  for (const { event, matcher, command, timeout } of set.entries) {
+  for (const { event, matcher, command, timeout, asyncRewake } of set.entries) {
     const wanted = set.isFlat
       ? { command, matcher, timeout }
-      : { matcher, hooks: [{ type: "command", command, timeout }] };
+      : { matcher, hooks: [{ type: "command", command, timeout, asyncRewake }] };
     const found = findOurs(text, set, event);
     if (found?.command === command) continue;
     if (set.isFlat && !nodeAt(text, ["version"])) text = addMember(text, ["version"], 1);

@@ -22,8 +22,9 @@ export async function connectAgent(
   context: Context,
   agent: AgentName,
   land: boolean,
+  waits: boolean,
 ): Promise<{ path: string; changed: boolean; warnings: string[] }> {
-  const { wanted, taken } = hooksFor(context, agent, land);
+  const { wanted, taken } = hooksFor(context, agent, land, waits);
   const added = addHooks(context, wanted);
   const removed = removeHooks(context, { ...wanted, entries: taken.map(({ entry }) => entry) });
   const warnings = taken.map(
@@ -39,8 +40,9 @@ function hooksFor(
   { root, env }: Context,
   agent: AgentName,
   land: boolean,
+  waits: boolean,
 ): { wanted: HookSet; taken: { entry: HookSet["entries"][number]; file: string }[] } {
-  const set = turnHooks(agent, land);
+  const set = turnHooks(agent, land, waits);
   const userFolder = env["CLAUDE_CONFIG_DIR"] || path.join(homeFolder() ?? root, ".claude");
   const files = [path.join(root, set.file), path.join(root, SHARED_SETTINGS), path.join(userFolder, "settings.json")];
   const taken = set.entries.flatMap((entry) => {
@@ -72,7 +74,8 @@ export function connectedAgents(context: Context): ConnectedAgent[] {
       .filter((command) => command.includes(set.mark));
     if (ours.length === 0) return [];
     const land = ours.some((command) => command.includes(" --land"));
-    const wanted = hooksFor(context, agent, land).wanted.entries.map(({ command }) => command);
+    const waits = !ours.some((command) => command.includes(" --async"));
+    const wanted = hooksFor(context, agent, land, waits).wanted.entries.map(({ command }) => command);
     return { agent, land, update: wanted.join("\n") === ours.join("\n") ? undefined : installCommand(agent, land) };
   });
 }

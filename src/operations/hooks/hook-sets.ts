@@ -29,15 +29,21 @@ export function guardHooks(): HookSet {
   return { file: SHARED_SETTINGS, mark, entries };
 }
 
-export function turnHooks(agent: AgentName, land: boolean): HookSet {
+/** With `waits`, the client waits for the end of a turn even if it could be woken later. */
+export function turnHooks(agent: AgentName, land: boolean, waits = false): HookSet {
   const client = AGENT_CLIENTS[agent];
   const { settings: file, isFlat, allowsComments } = client;
-  const entries = client.hooks.map(({ event, tools, role }) => ({
-    event,
-    matcher: tools?.join("|"),
-    command: `${program(client)} turn --agent ${agent}${land ? " --land" : ""} ${onFailureOf(role, client)}`,
-    timeout: role && client.anHour,
-  }));
+  const entries = client.hooks.map(({ event, tools, role }) => {
+    const isAsync = event === client.wakesAfter && !waits;
+    const ending = isAsync ? "--async || { [ $? = 2 ] && exit 2; exit 1; }" : onFailureOf(role, client);
+    return {
+      event,
+      matcher: tools?.join("|"),
+      command: `${program(client)} turn --agent ${agent}${land ? " --land" : ""} ${ending}`,
+      timeout: role && client.anHour,
+      asyncRewake: isAsync || undefined,
+    };
+  });
   return { file, mark: "git-mfc turn --agent", entries, isFlat, allowsComments };
 }
 

@@ -49,11 +49,11 @@ export async function installHooks(context: Context, options: HooksOptions): Pro
   return result;
 }
 
-async function install(context: Context, { claude, agent, land }: HooksOptions): Promise<HooksResult> {
+async function install(context: Context, { claude, agent, land, wait }: HooksOptions): Promise<HooksResult> {
   if (land && !agent)
     throw new MfcError("USAGE", "--land needs --agent.", { hint: "Name the agent whose work is to land." });
   if (!agent) return installGitHooks(context, claude);
-  const { warnings, ...change } = await connectAgent(context, agent, land ?? false);
+  const { warnings, ...change } = await connectAgent(context, agent, land ?? false, wait ?? false);
   const others = claude ? await installGitHooks(context, claude) : { hooks: [], warnings: [] };
   return { ...others, agentSettings: [{ agent, ...change }], warnings: [...others.warnings, ...warnings] };
 }

@@ -10,26 +10,50 @@ import type { TurnOptions, TurnResult } from "../../model/hooks.js";
 import { TurnRecords } from "../../store/turn-records.js";
 import { addToHistory } from "../../store/worktree-history.js";
 import { isInOwnWorktree, requireCheckout } from "../hooks/pre-commit.js";
-import { placesOf } from "./places.js";
-import { mentionOthersWork, settle, type Turn } from "./settle.js";
+import { placesOf, type Place } from "./places.js";
+import { hasGoneOn, mentionOthersWork, settle, type Turn } from "./settle.js";
 
 const MOST_URGENT_FIRST: TurnResult["status"][] = ["failed", "held", "unfinished", "landed", "passed", "idle"];
 /** Codex keeps about 10,000 characters of a reason. */
 const LONGEST_REASON = 9500;
 
 /** At the end of an agent's turn: checks its work, or lands it, and says what the agent and the user should hear. */
-export async function endTurn(context: Context, options: TurnOptions): Promise<TurnResult> {
+export async function endTurn(context: Context, options: TurnOptions, endedAt = Date.now()): Promise<TurnResult> {
+  const records = new TurnRecords(context.repository.stateDir, options.session);
+  let isTaken = options.subagent !== undefined;
+  // Only once, since by the end of the checks the next turn may have ended too.
+  const onTaken = (): void => {
+    if (!isTaken) records.setEnding(false);
+    isTaken = true;
+  };
+  return settleAll(context, options, records, { endedAt, onTaken }).finally(onTaken);
+}
+
+async function settleAll(
+  context: Context,
+  options: TurnOptions,
+  records: TurnRecords,
+  { endedAt, onTaken }: { endedAt: number; onTaken: () => void },
+): Promise<TurnResult> {
   const { stateDir } = context.repository;
   const { agent, session, subagent, runningSubagents = [] } = options;
   const here = requireCheckout(context);
   if (isInOwnWorktree(context)) return { status: "idle" };
-  const records = new TurnRecords(stateDir, session);
   // A command that was refused, interrupted or left in the background has sent no event for its end.
   stopWatching(records, ({ subagent: author }) =>
     subagent === undefined ? !runningSubagents.includes(author ?? "") : author === subagent,
   );
   const places = placesOf(context, records, subagent, here);
-  const turn: Turn = { options, records, subject: await subjectOf(options), state: records.stateOf(subagent) };
+  const untaken = new Set(places);
+  const noteTaken = (place: Place): void => void (untaken.delete(place) && untaken.size === 0 && onTaken());
+  const turn: Turn = {
+    options,
+    records,
+    endedAt,
+    noteTaken,
+    subject: await subjectOf(options),
+    state: records.stateOf(subagent),
+  };
 
   const edited = places.filter(({ notes }) => notes.some((note) => note.kind === "edit" && note.subagent === subagent));
   if (edited[0] && !places.some(({ checkout }) => checkout.root === turn.state.home))
@@ -39,20 +63,22 @@ export async function endTurn(context: Context, options: TurnOptions): Promise<T
   const checkouts = new Map([here, ...places.map((one) => one.checkout)].map((one) => [one.root, one]));
   for (const checkout of checkouts.values()) trySnapshot({ ...checkout, stateDir }, { reason: "turn", agent, session });
 
-  const results: TurnResult[] = [];
-  for (const place of places) {
-    const outcome = await withCheckout(context, place.checkout, (there) => settle(there, turn, place));
-    results.push(outcome);
-    if (outcome.status === "idle") continue;
-    const { planId, commit } = outcome.result ?? {};
-    const { status } = outcome;
-    addToHistory(stateDir, place.checkout, { type: "turn", agent, session, subagent, status, planId, commit });
-  }
+  // Side by side, so that all the work is taken at once, and can share one run of the checks.
+  const results = await Promise.all(
+    places.map(async (place) => {
+      const outcome = await withCheckout(context, place.checkout, (there) => settle(there, turn, place));
+      noteTaken(place);
+      const { status, result: { planId, commit } = {} } = outcome;
+      if (status !== "idle")
+        addToHistory(stateDir, place.checkout, { type: "turn", agent, session, subagent, status, planId, commit });
+      return outcome;
+    }),
+  );
   const isPassedOver = (checkout: Checkout): boolean => !places.some((one) => one.checkout.root === checkout.root);
   if (turn.subject !== undefined && subagent === undefined && isPassedOver(here))
     results.push(await mentionOthersWork(context, turn, here));
   const combined = combine(results);
-  if (subagent === undefined && combined.forAgent === undefined) {
+  if (subagent === undefined && combined.forAgent === undefined && !hasGoneOn(turn)) {
     const home = turn.state.home === undefined ? undefined : findCheckout(turn.state.home);
     if (home?.stateDir === stateDir && !checkouts.has(home.root))
       addToHistory(stateDir, home, { type: "stop", agent, session, subagent });

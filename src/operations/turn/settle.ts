@@ -8,6 +8,7 @@ import type { Checkout } from "../../git/repository.js";
 import { isCheckFailure } from "../../model/errors/codes.js";
 import type { ErrorReport } from "../../model/errors/error-report.js";
 import { toMfcError } from "../../model/errors/errors.js";
+import type { Emit } from "../../model/events.js";
 import type { TurnOptions, TurnResult } from "../../model/hooks.js";
 import type { ExecutionResult } from "../../model/results.js";
 import type { AgentState, Subject, TurnRecords } from "../../store/turn-records.js";
@@ -40,6 +41,15 @@ export interface Turn {
   state: AgentState;
   /** From the reply's `Land:` line. */
   subject: string | undefined;
+  /** In milliseconds. */
+  endedAt: number;
+  /** Says that later edits in this place are no part of the turn's work. */
+  noteTaken: (place: Place) => void;
+}
+
+/** Whether the agent has been prompted since its turn ended. */
+export function hasGoneOn({ records, options, endedAt }: Turn): boolean {
+  return (records.stateOf(options.subagent).promptedAt ?? 0) > endedAt;
 }
 
 /** The work in one checkout. */
@@ -83,7 +93,8 @@ async function isSharedCheckout({ repository }: Context, { gitDir }: Checkout, t
   return gitDir === repository.commonDir || (await currentBranch(repository, gitDir)) === target.ref;
 }
 
-async function decide(context: Context, turn: Turn, { notes }: Place, found: Found): Promise<TurnResult> {
+async function decide(context: Context, turn: Turn, place: Place, found: Found): Promise<TurnResult> {
+  const { notes } = place;
   const { options, records, subject } = turn;
   const { land = false, runningSubagents = [] } = options;
   const { root, target, work, unclear } = found;
@@ -105,13 +116,21 @@ async function decide(context: Context, turn: Turn, { notes }: Place, found: Fou
   if (land && notes.some((note) => note.kind === "edit" && isRunning(note.subagent)))
     return hold(`A subagent that edits there is still running. ${(await listed()).trim()}`);
 
-  const result = await landWork(context, undefined, {
+  const tooLate = new AbortController();
+  const emit: Emit = (event) => {
+    if (event.type === "plan:executing" && land && hasGoneOn(turn)) tooLate.abort();
+    if (event.type === "plan:executing") turn.noteTaken(place);
+    context.emit(event);
+  };
+  const signal = AbortSignal.any([tooLate.signal, ...(context.signal ? [context.signal] : [])]);
+  const result = await landWork({ ...context, emit, signal }, undefined, {
     only: found.only?.map((file) => path.join(root, file)),
     dryRun: !land,
     unattended: land,
     defaultMessage: subject,
-    signal: context.signal,
+    signal,
   });
+  if (tooLate.signal.aborted) return hold("The next turn began before the work was taken, so it may be unfinished.");
   const { error, commit, warnings = [] } = result;
   const details = [naming("New files", await newFiles(context, result)), unclearNames, ...warnings]
     .filter(Boolean)

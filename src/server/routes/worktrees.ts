@@ -1,5 +1,7 @@
 import * as z from "zod";
+import { required } from "../../base/collections.js";
 import { filledLabel } from "../../model/plan.js";
+import { queuedResultSchema, waitResultSchema } from "../../model/results.js";
 import {
   diffResultSchema,
   forgetResultSchema,
@@ -38,14 +40,37 @@ export const worktreeRoutes = [
       name: "land",
       method: "POST",
       path: "/api/land",
-      summary: "Land a worktree, a branch or a commit, and answer when that has ended",
+      summary: "Land a worktree, a branch or a commit, in a process that outlives the server",
       queue: "land",
       query: NO_QUERY,
-      body: landWorkOptionsSchema.omit({ signal: true }).extend({ source: filledLabel }),
-      answers: { 200: executionResult },
+      body: landWorkOptionsSchema.omit({ signal: true }).extend({
+        source: filledLabel,
+        background: z
+          .boolean()
+          .optional()
+          .describe("Answer once the work is taken, and not when the landing has ended."),
+      }),
+      answers: { 200: executionResult, 202: queuedResultSchema },
     },
-    async ({ repository, signal, body: { source, ...options } }) =>
-      answerWithResult(await repository.land(source, { ...options, signal })),
+    async ({ repository, signal, body: { source, background, ...options } }) => {
+      const started = await repository.landInBackground(source, { ...options, signal });
+      if (started.status !== "queued") return answerWithResult(started);
+      if (background) return { status: 202, body: started };
+      return answerWithResult(required((await repository.wait([started.planId], { signal })).results[0]));
+    },
+  ),
+  route(
+    {
+      name: "waitForPlans",
+      method: "POST",
+      path: "/api/wait",
+      summary: "Answer when these plans have ended, or else the background landings that nobody has waited for",
+      queue: "land",
+      query: NO_QUERY,
+      body: z.strictObject({ ids: z.array(filledLabel).optional() }),
+      answers: { 200: waitResultSchema },
+    },
+    async ({ repository, signal, body }) => ({ status: 200, body: await repository.wait(body.ids, { signal }) }),
   ),
   route(
     {

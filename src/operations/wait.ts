@@ -1,4 +1,17 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { unique } from "../base/collections.js";
+import { recoverBeforeWriting } from "../engine/recovery/recover.js";
+import type { Context } from "../engine/repo/context.js";
+import { insidePlan } from "../engine/repo/lock.js";
+import { MfcError } from "../model/errors/errors.js";
+import { executionResultSchema, type ExecutionResult, type PlanLog, type WaitResult } from "../model/results.js";
+import {
+  forgetBackgroundLanding,
+  listBackgroundLandings,
+  readBackgroundLanding,
+  type BackgroundLanding,
+} from "../store/background-landings.js";
+import { Claim } from "../store/claims.js";
 
 const POLL_MS = 100;
 
@@ -10,7 +23,12 @@ export async function waitForPlans(context: Context, prefixes: string[]): Promis
   const { stateDir, checkout, commonDir } = context.repository;
   const isWanted = ({ roots }: BackgroundLanding): boolean =>
     !checkout || checkout.gitDir === commonDir || roots.includes(checkout.root);
-  const ids = prefixes.length === 0 ? listBackgroundLandings(stateDir).filter(isWanted).map(({ planId }) => planId) : [];
+  const ids =
+    prefixes.length === 0
+      ? listBackgroundLandings(stateDir)
+          .filter(isWanted)
+          .map(({ planId }) => planId)
+      : [];
   for (const prefix of prefixes) ids.push((await context.plans.find(prefix)).planId);
 
   const results: ExecutionResult[] = [];
@@ -34,11 +52,17 @@ async function resultOf(context: Context, planId: string): Promise<ExecutionResu
   const record = await context.plans.find(planId);
   const hasEnded = record.status !== "planned" || record.dryRun === true;
   if (!hasEnded && !landing)
-    throw new MfcError("USAGE", `Plan ${planId} has not been started.`, { hint: `Start it with \`git mfc apply ${planId}\`.` });
+    throw new MfcError("USAGE", `Plan ${planId} has not been started.`, {
+      hint: `Start it with \`git mfc apply ${planId}\`.`,
+    });
   const result = resultIn(record);
   if (!landing || (hasEnded && record.error?.code !== "INTERRUPTED")) return result;
   const hint = "The work is still in its worktree. Run `git mfc land` there again.";
-  return { ...result, status: "rolled_back", error: { code: "INTERRUPTED", message: "The landing's process was killed.", hint } };
+  return {
+    ...result,
+    status: "rolled_back",
+    error: { code: "INTERRUPTED", message: "The landing's process was killed.", hint },
+  };
 }
 
 function resultIn(record: PlanLog): ExecutionResult {

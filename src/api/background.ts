@@ -1,5 +1,24 @@
 import { once } from "node:events";
 import { fileURLToPath } from "node:url";
+import type { Context } from "../engine/repo/context.js";
+import type { ErrorReport } from "../model/errors/error-report.js";
+import { MfcError } from "../model/errors/errors.js";
+import type { TurnOptions } from "../model/hooks.js";
+import type { ExecutionResult, QueuedResult } from "../model/results.js";
+import type { LandWorkOptions } from "../model/work-options.js";
+import { forkToOutlive } from "../system/process.js";
+
+/** With this as its last argument, the program does one `BackgroundJob` that its parent sends. */
+export const AS_BACKGROUND_JOB = "--as-background-job";
+
+/** What a process of its own is to do, in the repository that holds the folder `cwd`. */
+export type BackgroundJob = { cwd: string } & (
+  | { kind: "land"; source: string | undefined; options: Omit<LandWorkOptions, "signal"> }
+  | { kind: "turn"; options: Omit<TurnOptions, "signal">; endedAt: number }
+);
+
+/** That process's one answer. */
+export type JobAnswer<Result> = { warnings: string[] } & ({ result: Result } | { error: ErrorReport });
 
 /**
  * Gives `job` to a process that no terminal and no time-out can end, and hands its answer to `use`. The process learns
