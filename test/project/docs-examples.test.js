@@ -8,10 +8,12 @@ import { parse as parseYaml } from "yaml";
 import { inProject, projectRoot } from "../../scripts/lib/project.mjs";
 import { templated } from "../support/builds.js";
 import { examples, read } from "../support/examples.js";
-import { makeRepo, plan, rewrite, scratchFolder, sha256, SIMPLE, START, test } from "../support/repo.js";
+import { adding, join, queueOf, queueRepo, release } from "../support/queue.js";
+import { makeRepo, plan, rewrite, scratchFolder, sha256, SIMPLE, START, test, until } from "../support/repo.js";
 import { serve } from "../support/server.js";
 import { afterTest } from "../support/suite.js";
 import { PROJECT } from "../support/typescript.js";
+import { startIn } from "../support/worktrees.js";
 
 /** A page, some text of the examples in it that no test here runs, and why. */
 const NOT_RUN = [
@@ -108,6 +110,32 @@ testExamples("docs/agents.md", ["last_assistant_message", "systemMessage"], (eve
   assert.equal(repo.git("log", "-1", "--format=%s"), "Add tax");
 });
 
+testExamples("docs/targets.md", ["start ui --branch api"], (commands) => {
+  const repo = makeRepo();
+  const [api, ui, landing] = commands.split("\n");
+  fs.writeFileSync(`${sh(repo, api).trim()}/api`, "");
+  sh(repo, `${ui}\n${landing}`);
+  const { worktrees } = repo.mfc(["status", "--json"]).json;
+  assert.equal(worktrees.find(({ branch }) => branch === "ui").target, "main");
+});
+
+testExamples("docs/queue.md", ["land --background", "git bisect skip"], async (transcript, skip) => {
+  const repo = queueRepo();
+  const [command, said] = transcript.slice(2).split("\n");
+  const steady = (text) => text.trim().replace(/(?<=(plan|wait) )\w+/g, "_");
+  const first = await join(repo, adding("a"), { checks: ["true"] });
+  for (const name of ["b", "c"])
+    assert.equal(steady(sh(await startIn(repo, name, { [name]: "" }), command)), steady(said));
+  await until(async () => (await queueOf(repo)).length === 3);
+  release(repo);
+  await first.ended;
+  sh(repo, `git mfc wait && git bisect start HEAD HEAD~3 && { ${skip}; }`);
+  assert.equal(
+    repo.git("for-each-ref", "--format=%(objectname)", "refs/bisect/skip-*"),
+    repo.git("rev-parse", "main^"),
+  );
+});
+
 testExamples("docs/server.md", ["api() {", "id=$(api", "/execute", "specPath"], async (...lines) => {
   const repo = makeRepo({ ...START, ...withTest("grep ALPHA a.txt"), "tasks.md": templated("T-1", "x") });
   repo.write({ "change.diff": "--- a/a.txt\n+++ b/a.txt\n@@\n-alpha\n+ALPHA\n" });
@@ -134,7 +162,7 @@ testExamples(
     sh(repo, init);
     assert.match(repo.read(".mfcrc"), /npm (run )?test/);
     repo.write({ ".mfcrc": null });
-    assert.match(sh(repo, status), /No plan is under way/);
+    assert.match(sh(repo, status), /There is no other worktree/);
     sh(repo, run);
     assert.equal(repo.blob("HEAD:a.js"), "go(1);\n");
     sh(repo, undo);
