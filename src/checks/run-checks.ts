@@ -5,6 +5,7 @@ import type { TargetState } from "../git/refs/target.js";
 import { isCheckFailure } from "../model/errors/codes.js";
 import { MfcError } from "../model/errors/errors.js";
 import type { Check } from "../model/plan.js";
+import { treeWithFiles } from "../workspace/capture.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { runCheckCommand } from "./check-command.js";
 import {
@@ -161,7 +162,7 @@ async function runFixer(runner: Runner, job: Job, check: FullCheck, parent: stri
   await runOne(runner, workspace, job, keyed);
   const files = await filesAmong(session, job.tree, touchedBy(job));
   await noticeRewrites(runner, workspace, "A check", { except: files });
-  const tree = await workspace.treeWith(files);
+  const tree = await treeWithFiles(workspace, files);
   workspace.supply.copies.holdFor(tree);
   // The pass is true of the files as it has left them.
   notePass(runner, tree === job.tree ? keyed : await keyOn(tree));

@@ -5,6 +5,7 @@ import { refusal, type ErrorCode } from "../model/errors/errors.js";
 import { LIMITS } from "../model/limits.js";
 import type { CheckResult } from "../model/results.js";
 import { describeEnd, runCommand, succeeded, type CommandOptions } from "../system/command.js";
+import { rewrittenFiles } from "../workspace/capture.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { causeOfFailure } from "./failure-cause.js";
 import type { CommandOwner } from "./owner.js";
@@ -119,7 +120,7 @@ export async function noticeRewrites(
   { except = [] }: { except?: string[] } = {},
 ): Promise<void> {
   const expected = new Set(except);
-  const rewritten = (await workspace.rewrittenFiles()).filter((file) => !expected.has(file));
+  const rewritten = (await rewrittenFiles(workspace)).filter((file) => !expected.has(file));
   if (rewritten.length > 0)
     owner.report.warn(`${who} rewrote ${listSome(rewritten)}. The commit does not have that change.`);
 }

@@ -1,5 +1,6 @@
 // When `worktree.setup` has to run: once for each set of manifests that the checkout's own dependencies do not suit.
 import { listSome } from "../base/collections.js";
+import { isWithin } from "../base/paths.js";
 import { resolveCommit } from "../git/refs/refs.js";
 import { allCheckouts, isDetached, type TargetState } from "../git/refs/target.js";
 import { shellCommand } from "../system/command.js";
@@ -8,6 +9,7 @@ import type { Content } from "../workspace/check-out.js";
 import { withPrivateRepository } from "../workspace/private-repository.js";
 import { changedManifests, chooseDependencies, type Dependencies } from "../workspace/supply/choose-dependencies.js";
 import type { WantedSetup } from "../workspace/supply/copies.js";
+import { findOriginals } from "../workspace/supply/dependencies.js";
 import { isPlainInstall, needsNoInstall } from "../workspace/supply/manifests.js";
 import type { Workspace } from "../workspace/workspace.js";
 import type { CommandOwner } from "./owner.js";
@@ -58,7 +60,7 @@ export async function runSetup(
   { head, tree }: Content,
   { command, key }: Setup,
 ): Promise<void> {
-  const { session, repository } = owner.context;
+  const { session, repository, config } = owner.context;
   const place = { ref: isDetached(target) ? undefined : target.ref, commit: head, git: (checkout ?? repository).git };
   await withPrivateRepository(session, workspace, place, () =>
     runInWorkspace(owner, workspace, { kind: "setup", name: "setup", command, argv: shellCommand(command) }),
@@ -66,5 +68,13 @@ export async function runSetup(
   await noticeRewrites(owner, workspace, "The set-up command");
   await workspace.restoreTracked();
   const { generates } = await workspace.tracked();
-  await workspace.noteInstallation({ key, tree, readsSources: generates || !isPlainInstall(command) });
+  // What it has left is recorded, so that the next run with the same key need not repeat it.
+  const here = { root: workspace.root, gitDir: "", git: workspace.git.with({ index: workspace.pristineIndex }) };
+  const [{ paths, untracked }, kept] = await Promise.all([
+    findOriginals(here, config.worktree ?? {}),
+    workspace.kept.findAll(),
+  ]);
+  const isInstalled = (file: string): boolean => !kept.some((other) => isWithin(file, other));
+  const run = { key, tree, readsSources: generates || !isPlainInstall(command) };
+  workspace.supply.copies.noteInstallation(run, paths.filter(isInstalled), untracked.filter(isInstalled));
 }

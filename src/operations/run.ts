@@ -17,6 +17,7 @@ import { readIdleTarget } from "../git/refs/target.js";
 import { MfcError } from "../model/errors/errors.js";
 import type { RunOptions } from "../model/options.js";
 import type { ExecutionResult } from "../model/results.js";
+import { captureTree } from "../workspace/capture.js";
 import { allowanceFor } from "../worktrees/screen/allowance.js";
 import { unlessSecret } from "../worktrees/screen/credentials.js";
 import { screenWork, type Collected } from "../worktrees/screen/screen.js";
@@ -69,7 +70,7 @@ async function workOf(
   );
   if (failure !== undefined && (!options.keep || !(failure instanceof MfcError))) throw failure;
 
-  const result = await workspace.capture();
+  const result = await captureTree(workspace, repository.objectFormat);
   report.propose({ base, tree: result, message: report.plan.featureId });
   if (failure !== undefined) throw failure;
   const { changes } = await compareTrees(repository, tree, result);

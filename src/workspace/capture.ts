@@ -3,9 +3,17 @@ import { readIndex, updateIndex } from "../git/checkout/index-file.js";
 import { nulTerminated, type Git } from "../git/exec/git.js";
 import { linkOrCopy, lstat } from "../system/files.js";
 import { removeTree } from "../system/plain-files.js";
+import type { Workspace } from "./workspace.js";
 
-/** Stores a worktree's files as `git add -A` would, whatever a command has committed, staged or hidden there. */
-export async function captureTree(git: Git, root: string, objectFormat: string, excluded: string[]): Promise<string> {
+/**
+ * Stores a workspace's files as `git add -A` would, whatever a command has committed, staged or hidden there. What was
+ * copied or kept is no part of the tree.
+ */
+export async function captureTree(workspace: Workspace, objectFormat: string): Promise<string> {
+  const { git, root, supply, kept } = workspace;
+  const excluded = [...supply.paths, ...kept.paths];
+  workspace.assertIntact();
+  workspace.links?.restore();
   const hidden = [...(await readIndex(git))].filter(
     ([file, entry]) => entry.assumeUnchanged || (entry.skipWorktree && lstat(path.join(root, file))),
   );
@@ -20,26 +28,29 @@ export async function captureTree(git: Git, root: string, objectFormat: string, 
   // A separate repository is listed as a folder.
   const input = Buffer.from(untracked.toString("latin1").replaceAll("/\0", "\0"), "latin1");
   await git.text(["update-index", "--add", "--replace", "-z", "--stdin"], { input });
-  return git.text(["write-tree"]);
+  return git.text(["write-tree"]).finally(() => workspace.assertIntact());
 }
 
-/** The tree of `index`, with these of its files as they are on the disk. */
-export async function treeWithFiles(git: Git, index: string, files: string[]): Promise<string> {
-  const spare = withSpareIndex(git, index);
-  await spare.text(["update-index", "--remove", "-z", "--stdin"], { input: nulTerminated(files) });
-  return spare.text(["write-tree"]);
+/** The tree that was set, with these of its files as they are now, whatever a command has done to the index. */
+export async function treeWithFiles(workspace: Workspace, files: string[]): Promise<string> {
+  const git = withSpareIndex(workspace);
+  const input = nulTerminated(files.filter((file) => !workspace.links?.has(file)));
+  await git.text(["update-index", "--remove", "-z", "--stdin"], { input });
+  return git.text(["write-tree"]).finally(() => workspace.assertIntact());
 }
 
-/** The files that differ from `index`, among those that count. */
-export async function changedFiles(git: Git, index: string, counts: (file: string) => boolean): Promise<string[]> {
-  const list = async (lister: Git, command: string): Promise<string[]> =>
-    (await lister.fields([command, "-z", "--name-only", "--no-ext-diff", "--ignore-submodules"])).filter(counts);
-  if ((await list(git.with({ index }), "diff-files")).length === 0) return [];
+/** Tracked files that differ from those that were set. */
+export async function rewrittenFiles(workspace: Workspace): Promise<string[]> {
+  const list = async (git: Git, command: string): Promise<string[]> => {
+    const files = await git.fields([command, "-z", "--name-only", "--no-ext-diff", "--ignore-submodules"]);
+    return files.filter((file) => !workspace.links?.has(file));
+  };
+  if ((await list(workspace.git.with({ index: workspace.pristineIndex }), "diff-files")).length === 0) return [];
   // That also lists a file that was only touched. `diff` does not, but it would mark that file as sound in its index.
-  return list(withSpareIndex(git, index), "diff");
+  return list(withSpareIndex(workspace), "diff");
 }
 
-function withSpareIndex(git: Git, index: string): Git {
+function withSpareIndex({ git, pristineIndex: index }: Workspace): Git {
   const spare = `${index}.spare`;
   removeTree(spare);
   linkOrCopy(index, spare);

@@ -1,7 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
 import { required, unique } from "../base/collections.js";
-import { isWithin } from "../base/paths.js";
 import { PLAIN_INDEX } from "../git/checkout/index-file.js";
 import type { Git } from "../git/exec/git.js";
 import { compareTrees } from "../git/objects/diff.js";
@@ -12,7 +11,6 @@ import type { WorktreeConfig } from "../model/config.js";
 import type { ErrorCode } from "../model/errors/codes.js";
 import { MfcError } from "../model/errors/errors.js";
 import { lstat, removeTree } from "../system/plain-files.js";
-import { captureTree, changedFiles, treeWithFiles } from "./capture.js";
 import { checkOut, conversionsOf, type Content } from "./check-out.js";
 import { FolderMark } from "./folder-mark.js";
 import { moveToWorktree } from "./keep.js";
@@ -22,7 +20,7 @@ import { clearAbove, makeTemporary, removeTemporary } from "./own-files.js";
 import { emptySlot, evictOrphans, rootFor, takeSlot, type Slot } from "./pool.js";
 import { readState, writeState, type WorkspaceState } from "./state.js";
 import { fillSubmodules } from "./submodules.js";
-import type { SetupRun, WantedSetup } from "./supply/copies.js";
+import type { WantedSetup } from "./supply/copies.js";
 import { findOriginals, type Originals } from "./supply/dependencies.js";
 import { findNeighbours, linkNeighbours, type Neighbours } from "./supply/neighbours.js";
 import { checkoutRoots, Supply, type Folder } from "./supply/supply.js";
@@ -60,12 +58,12 @@ export class Workspace {
   originals: string[] = [];
   /** Commands will read files that no commit and no copy stands for. */
   readsOutside = false;
+  links: TrackedLinks | undefined;
   private readonly slot: Slot;
   private readonly home: string;
   private depth = 1;
   /** Copies of what the checkout does not hold itself, such as Poetry's environment. */
   private extraCopies: string[] = [];
-  private links: TrackedLinks | undefined;
   /** The tree that the files were last set to, while they can be trusted. */
   private tree: string | undefined;
   private shown: Shown | undefined;
@@ -178,14 +176,6 @@ export class Workspace {
     return warnings;
   }
 
-  /** Records what the set-up command has just left, so that the next run with the same `key` need not repeat it. */
-  async noteInstallation(run: SetupRun): Promise<void> {
-    const here = { root: this.root, gitDir: "", git: this.git.with({ index: this.pristineIndex }) };
-    const [{ paths, untracked }, kept] = await Promise.all([findOriginals(here, this.config), this.kept.findAll()]);
-    const isInstalled = (file: string): boolean => !kept.some((other) => isWithin(file, other));
-    this.supply.copies.noteInstallation(run, paths.filter(isInstalled), untracked.filter(isInstalled));
-  }
-
   /** Throws if the folder is no longer the one that was filled. Whatever ran there then saw other files. */
   assertIntact(code: ErrorCode = "IO_ERROR"): void {
     if (!this.mark || this.mark.isIntact) return;
@@ -203,27 +193,6 @@ export class Workspace {
     await this.checkOut(required(this.shown));
     await this.fillSubmodules({ cleans: false });
     await this.links?.redirect();
-  }
-
-  /** The tree that was set, with these of its files as they are now, whatever a command has done to the index. */
-  treeWith(files: string[]): Promise<string> {
-    const plain = files.filter((file) => !this.links?.has(file));
-    return treeWithFiles(this.git, this.pristineIndex, plain).finally(() => this.assertIntact());
-  }
-
-  /** The tree that the files make up now. What was copied or kept is not part of it. */
-  async capture(): Promise<string> {
-    this.assertIntact();
-    this.links?.restore();
-    const excluded = [...this.supply.paths, ...this.kept.paths];
-    return captureTree(this.git, this.root, this.session.repository.objectFormat, excluded).finally(() =>
-      this.assertIntact(),
-    );
-  }
-
-  /** Tracked files that differ from those that were set. */
-  async rewrittenFiles(): Promise<string[]> {
-    return changedFiles(this.git, this.pristineIndex, (file) => !this.links?.has(file));
   }
 
   /** Turns the files into an ordinary worktree on a new branch at `commit`, and gives its path. */
@@ -258,7 +227,8 @@ export class Workspace {
     }
   }
 
-  private get pristineIndex(): string {
+  /** The index as it was checked out, which no command has touched. */
+  get pristineIndex(): string {
     return path.join(this.slot.folder, "index");
   }
 

@@ -7,6 +7,7 @@ import { STAGED_PREFIX } from "../../model/hooks.js";
 import type { FileChange } from "../../model/plan.js";
 import { newId } from "../../store/ids.js";
 import { runCommand, shellCommand, type CommandOptions, type CommandResult } from "../../system/command.js";
+import { captureTree } from "../../workspace/capture.js";
 import type { Workspace } from "../../workspace/workspace.js";
 import { changesBetween, tipOf } from "./commits.js";
 import type { ConfiguredContext } from "./context.js";
@@ -56,7 +57,12 @@ export function runOnCommit(
       };
       const result = await runCommand(shellCommand(command), { ...options, ...place, keepsStdout: true });
       const isWanted = captures && result.exitCode === 0;
-      return { ...result, changes: isWanted ? await changesBetween(context, commit, await workspace.capture()) : [] };
+      return {
+        ...result,
+        changes: isWanted
+          ? await changesBetween(context, commit, await captureTree(workspace, context.repository.objectFormat))
+          : [],
+      };
     },
   );
 }
