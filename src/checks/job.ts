@@ -1,4 +1,5 @@
 // What is to be checked, as plain data, and which checks that calls for.
+import { isDeepStrictEqual } from "node:util";
 import { unique } from "../base/collections.js";
 import { globMatcher } from "../base/globs.js";
 import { emptyTree } from "../git/objects/diff.js";
@@ -53,6 +54,11 @@ export function checksAmong(config: Config, { project, own }: WantedChecks): Ful
   return [...projects, ...describeChecks(own)];
 }
 
+/** Such a check may hold a rule for each change, such as that it touches the changelog. */
+export function readsListOfChanges({ run }: FullCheck): boolean {
+  return run.includes("MFC_CHANGED_FILES");
+}
+
 /** Both names of a moved file count. They are in git's order. */
 export function touchedBy({ stats }: Pick<Change, "stats">): string[] {
   const paths = unique(stats.flatMap(({ path, from }) => (from === undefined ? [path] : [from, path])));
@@ -72,8 +78,15 @@ export async function selectChecks(
     const matching = one.paths ? touched.filter(globMatcher(one.paths)) : touched;
     const files = one.passFiles ? await filesAmong(session, change.tree, matching) : undefined;
     const key = JSON.stringify([one.run, one.expected, files, one.fix ?? false]);
+    const first = chosen.get(key);
     if ((one.paths && matching.length === 0) || files?.length === 0) others.push(one);
-    else if (!chosen.has(key)) chosen.set(key, { ...one, files });
+    // Asked for twice, it stands for both, and so may read the files of either.
+    else
+      chosen.set(key, {
+        ...(first ?? one),
+        files,
+        ...(first && { paths: isDeepStrictEqual(first.paths, one.paths) ? one.paths : undefined }),
+      });
   }
   return { chosen: [...chosen.values()], others };
 }

@@ -12,6 +12,7 @@ import {
   checksAmong,
   describeChecks,
   filesAmong,
+  readsListOfChanges,
   selectChecks,
   touchedBy,
   treeOfCommit,
@@ -209,10 +210,10 @@ async function failsOnBase(
   { at, base, triesBase }: Job,
   { check, needs }: KeyedCheck,
 ): Promise<boolean> {
-  if (!triesBase || base === null || !check.isProjects || check.passFiles) return false;
+  if (!triesBase || base === null || !check.isProjects || judgesChange(check)) return false;
   const { context, planId, target } = runner;
   const job = await jobWithoutChange(runner, at, base);
-  const checks = [...needs.filter(({ passFiles }) => !passFiles), check];
+  const checks = [...needs.filter((one) => !judgesChange(one)), check];
   return runner.aside(async (quiet) => {
     try {
       const { workspace } = await quiet.open(at, { head: base, tree: job.tree });
@@ -228,6 +229,11 @@ async function failsOnBase(
       return thrown instanceof FailedCheck && thrown.keyed.check === check;
     }
   });
+}
+
+/** Such a check has nothing to say where nothing has changed. */
+function judgesChange(check: FullCheck): boolean {
+  return check.passFiles === true || readsListOfChanges(check) || check.run.includes("MFC_BASE");
 }
 
 function asTargetsFailure({ target: { name } }: Runner, { code, message, hint: cause, problems }: MfcError): MfcError {

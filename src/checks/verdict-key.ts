@@ -1,9 +1,8 @@
 // Everything that a check's verdict is taken to depend on. A pass is reused only if all of it is the same.
-import path from "node:path";
 import { globMatcher } from "../base/globs.js";
-import { commandEnvironment } from "../git/exec/environment.js";
 import { sha256 } from "../system/plain-files.js";
 import type { Workspace } from "../workspace/workspace.js";
+import { ownVariables } from "./environment.js";
 import { touchedBy, type Change, type FullCheck } from "./job.js";
 import type { CommandOwner } from "./owner.js";
 
@@ -16,21 +15,18 @@ export interface VerdictKey {
   change: string;
   /**
    * The copied and installed files, the manifests, git's conversions, `worktree` in .mfcrc, the target's name, and the
-   * commands whose output the check may need.
+   * commands that always run before the check.
    */
   surroundings: string;
   /** The variables, less those that git, the shell and mfc add. */
   environment: string;
 }
 
-const ADDED_VARIABLE =
-  /^(_|SHLVL|PWD|OLDPWD|TMPDIR|MFC_(PLAN_ID|BRANCH|BASE|CHANGED_FILES|SLOT|IN_HOOK)|GIT_(EXEC_PATH|EDITOR|REFLOG_ACTION|AUTHOR_(NAME|EMAIL|DATE)))$/;
-
 export interface KeyedCheck {
   check: FullCheck;
   /** Absent where the check may read files that mfc knows nothing about. Its verdict is then not remembered. */
   key: VerdictKey | undefined;
-  /** The earlier checks that always run when this one does, so that it may need what they build. */
+  /** The earlier checks whose output it may need: all but those whose `paths` share no file with its own. */
   needs: FullCheck[];
 }
 
@@ -57,13 +53,14 @@ export async function withKeys(
     config.worktree,
     target.name,
   );
-  const environment = hash(environmentOf(context.env));
+  const environment = hash(ownVariables(context.env));
   const before = session.objects.at(change.base);
   const touched = touchedBy(change);
 
   const keyed = checks.map(async (check, at): Promise<KeyedCheck> => {
     const own = inputs[at];
-    const needs = checks.slice(0, at).filter((_, earlier) => covers(inputs[earlier], own));
+    const needs = checks.slice(0, at).filter((_, earlier) => overlaps(inputs[earlier], own));
+    const alwaysBefore = checks.slice(0, at).filter((one, earlier) => !one.passFiles && covers(inputs[earlier], own));
     const changed = check.paths ? touched.filter(globMatcher(check.paths)) : touched;
     const old = check.paths ? await Promise.all(changed.map((file) => before.entry(file))) : await before.treeId("");
     const key = {
@@ -72,7 +69,7 @@ export async function withKeys(
       change: changed.length === 0 ? "" : hash(changed, old),
       surroundings: hash(
         surroundings,
-        needs.flatMap(({ run, passFiles }) => (passFiles ? [] : run)),
+        alwaysBefore.map(({ run }) => run),
       ),
       environment,
     };
@@ -86,13 +83,8 @@ function covers(outer: Set<string> | undefined, inner: Set<string> | undefined):
   return !outer || (inner !== undefined && [...inner].every((file) => outer.has(file)));
 }
 
-function environmentOf(given: NodeJS.ProcessEnv): unknown {
-  const env = commandEnvironment(given);
-  // Git puts the folder of its own programs first.
-  const folders = env["PATH"]?.split(path.delimiter).filter((folder) => folder !== given["GIT_EXEC_PATH"]);
-  return Object.entries({ ...env, PATH: folders })
-    .filter(([name]) => !ADDED_VARIABLE.test(name))
-    .toSorted(([a], [b]) => (a < b ? -1 : 1));
+function overlaps(a: Set<string> | undefined, b: Set<string> | undefined): boolean {
+  return !a || !b || [...a].some((file) => b.has(file));
 }
 
 function hash(...parts: unknown[]): string {

@@ -47,20 +47,22 @@ export function hasPassedForAnyone(repository: Repository, key: VerdictKey): boo
   return passesOf(repository, key).length > 0;
 }
 
-/** A failure erases every pass on the same files. Gives whether the same key has had the other verdict. */
+/** A failure erases every pass on the same files. Gives whether the check has had the other verdict on them. */
 export function noteVerdict(repository: Repository, name: string, key: VerdictKey, passed: boolean): boolean {
   const { change, surroundings, environment } = key;
   const cache = cacheOf(repository, key);
   const earlier = recent(cache, REMEMBERED_MS);
-  const isSame = (one: Verdict): boolean =>
-    one.change === change && one.surroundings === surroundings && one.environment === environment;
-  const kept = earlier.filter((one) => !isSame(one) && (passed || !one.passed));
+  // Whatever the change was: a plan that is left over from a failed batch runs on that batch's very files.
+  const isAlike = (one: Verdict): boolean => one.surroundings === surroundings && one.environment === environment;
+  const isFlaky = earlier.some((one) => isAlike(one) && one.passed !== passed);
+  const isReplaced = (one: Verdict): boolean =>
+    one.passed ? !passed || (isAlike(one) && one.change === change) : isAlike(one);
+  const kept = earlier.filter((one) => !isReplaced(one));
   // Writing may fail, and the passes must go all the same.
   if (!passed) cache.remove();
   cache.write([...kept, { change, surroundings, environment, passed, at: Date.now() }]);
   pruneCaches(repository.stateDir, FOLDER, REMEMBERED_MS);
 
-  const isFlaky = earlier.some((one) => isSame(one) && one.passed !== passed);
   if (isFlaky) {
     const others = recent(flakyCache(repository), FLAKY_MS).filter((one) => one.name !== name);
     flakyCache(repository).write([...others, { name, at: Date.now() }]);

@@ -1,5 +1,6 @@
+import { sharedVariables } from "../checks/environment.js";
 import { commitHooksOf, runCommitHooks } from "../checks/git-hooks.js";
-import { checksAmong, type Change, type Job, type WantedChecks } from "../checks/job.js";
+import { checksAmong, readsListOfChanges, type Change, type Job, type WantedChecks } from "../checks/job.js";
 import { fix, hasChecks, judge, judgeCommit, type Judged } from "../checks/run-checks.js";
 import type { Runner } from "../checks/runner.js";
 import { createCommit } from "../git/objects/commit.js";
@@ -9,6 +10,7 @@ import { GitSettings } from "../git/settings.js";
 import type { Check } from "../model/plan.js";
 import type { FileStat } from "../model/results.js";
 import { sha256 } from "../system/plain-files.js";
+import { checkoutRoots } from "../workspace/supply/supply.js";
 import { confirmingRefusals, type Draft } from "./draft.js";
 import type { Execution } from "./execution/execution.js";
 import { defaultMessage, withTrailers } from "./input/commit-message.js";
@@ -134,11 +136,14 @@ export async function isQuick(execution: Execution, { base, bound, planned }: Dr
   return !(await hasChecks(context, jobFor(execution, bound, base, { tree: planned.tree, stats })));
 }
 
-/** The same for plans whose checks are chosen and run in the same way. */
-export function checksKey(execution: Execution, { base, bound }: Draft): string {
-  const { checks, typecheck, worktree } = execution.context.config;
-  const lender = (base.dependenciesFrom ?? base).checkout ?? execution.context.repository.checkout;
-  return sha256(JSON.stringify([wantedChecks(execution, bound), checks, typecheck, worktree, lender?.root]));
+/** The same for plans whose checks are chosen and run in the same way. Absent if they must judge each change by itself. */
+export function checksKey(execution: Execution, { base, bound }: Draft): string | undefined {
+  const { config, repository, session, env } = execution.context;
+  const wanted = wantedChecks(execution, bound);
+  if (checksAmong(config, wanted).some(readsListOfChanges)) return undefined;
+  const source = (base.dependenciesFrom ?? base).checkout ?? repository.checkout;
+  const variables = sharedVariables(env, checkoutRoots(session));
+  return sha256(JSON.stringify([wanted, config.checks, config.typecheck, config.worktree, source?.root, variables]));
 }
 
 /** Runs the checks that the change calls for. For a batch, that is all that has changed `since` an earlier commit. */

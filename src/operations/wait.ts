@@ -6,8 +6,8 @@ import { insidePlan } from "../engine/repo/lock.js";
 import { MfcError } from "../model/errors/errors.js";
 import { executionResultSchema, type ExecutionResult, type PlanLog, type WaitResult } from "../model/results.js";
 import {
-  forgetBackgroundLanding,
   listBackgroundLandings,
+  noteTold,
   readBackgroundLanding,
   type BackgroundLanding,
 } from "../store/background-landings.js";
@@ -16,13 +16,15 @@ import { Claim } from "../store/claims.js";
 const POLL_MS = 100;
 
 /**
- * Waits until each plan has ended. With no ids, those are the background landings that nobody has waited for: in a
- * linked worktree its own, and elsewhere all.
+ * Waits until each plan has ended. With no ids, those are the background landings whose results are still to be told: in
+ * a linked worktree its own, whoever else has heard them, and elsewhere all that nobody has heard.
  */
 export async function waitForPlans(context: Context, prefixes: string[]): Promise<WaitResult> {
   const { stateDir, checkout, commonDir } = context.repository;
-  const isWanted = ({ roots }: BackgroundLanding): boolean =>
-    !checkout || checkout.gitDir === commonDir || roots.includes(checkout.root);
+  const isWanted = ({ roots, toldIn }: BackgroundLanding): boolean =>
+    !checkout || checkout.gitDir === commonDir
+      ? toldIn.length === 0
+      : roots.includes(checkout.root) && !toldIn.includes(checkout.root);
   const ids =
     prefixes.length === 0
       ? listBackgroundLandings(stateDir)
@@ -33,7 +35,7 @@ export async function waitForPlans(context: Context, prefixes: string[]): Promis
 
   const results: ExecutionResult[] = [];
   for (const planId of unique(ids)) results.push(await resultOf(context, planId));
-  for (const planId of ids) forgetBackgroundLanding(stateDir, planId);
+  for (const planId of ids) noteTold(stateDir, planId, context.root);
   return { results };
 }
 

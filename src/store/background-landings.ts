@@ -2,11 +2,11 @@ import path from "node:path";
 import * as z from "zod";
 import { executionResultSchema, type ExecutionResult } from "../model/results.js";
 import { FileLock } from "../system/lock.js";
-import { appendIfPresent, bestEffort, listFolder, readText, removeOlder, removeTree } from "../system/plain-files.js";
+import { appendIfPresent, bestEffort, listFolder, readText, removeOlder } from "../system/plain-files.js";
 import { isIdLike } from "./ids.js";
 
 // A landing in the background has a file that its process holds a kernel lock on. The file names the checkouts that the
-// landing concerns, and a second line has its result. `wait` removes it.
+// landing concerns, and later lines have its result and the checkouts in which `wait` has told that.
 
 const FORMAT = 1;
 const KEPT_MS = 14 * 24 * 3_600_000;
@@ -14,6 +14,7 @@ const lineSchema = z.object({
   format: z.literal(FORMAT),
   roots: z.array(z.string()).optional(),
   result: executionResultSchema.optional(),
+  toldIn: z.string().optional(),
 });
 
 export interface BackgroundLanding {
@@ -21,6 +22,7 @@ export interface BackgroundLanding {
   /** The checkout that it was started from, and the one whose work it lands. */
   roots: string[];
   isRunning: boolean;
+  toldIn: string[];
   /** Absent while it runs, and if its process was killed. */
   result?: ExecutionResult;
 }
@@ -38,11 +40,9 @@ export function beginBackgroundLanding(
   removeOlder(folderOf(stateDir), KEPT_MS);
   const file = path.join(folderOf(stateDir), planId);
   const lock = FileLock.acquireBlocking(file, 1000);
-  const add = (line: object): void =>
-    bestEffort(() => appendIfPresent(file, `${JSON.stringify({ format: FORMAT, ...line })}\n`));
-  add({ roots });
+  addLine(stateDir, planId, { roots });
   return (result) => {
-    if (result) add({ result });
+    if (result) addLine(stateDir, planId, { result });
     lock?.release();
   };
 }
@@ -54,7 +54,15 @@ export function readBackgroundLanding(stateDir: string, planId: string): Backgro
   const lines = readText(file)
     ?.split("\n")
     .map((line) => bestEffort(() => lineSchema.parse(JSON.parse(line))));
-  return lines && { planId, roots: lines[0]?.roots ?? [], isRunning, result: lines[1]?.result };
+  return (
+    lines && {
+      planId,
+      roots: lines[0]?.roots ?? [],
+      isRunning,
+      result: lines[1]?.result,
+      toldIn: lines.flatMap((line) => line?.toldIn ?? []),
+    }
+  );
 }
 
 /** Oldest first. */
@@ -63,6 +71,11 @@ export function listBackgroundLandings(stateDir: string): BackgroundLanding[] {
   return ids.flatMap((planId) => readBackgroundLanding(stateDir, planId) ?? []);
 }
 
-export function forgetBackgroundLanding(stateDir: string, planId: string): void {
-  bestEffort(() => removeTree(path.join(folderOf(stateDir), planId)));
+export function noteTold(stateDir: string, planId: string, root: string): void {
+  addLine(stateDir, planId, { toldIn: root });
+}
+
+function addLine(stateDir: string, planId: string, line: object): void {
+  const text = `${JSON.stringify({ format: FORMAT, ...line })}\n`;
+  bestEffort(() => appendIfPresent(path.join(folderOf(stateDir), planId), text));
 }

@@ -12,7 +12,7 @@ import { appendIfPresent, bestEffort, listFolder, lstat, readText, sha256, toler
 
 /** A plan whose ticket has not been touched for this long has lost its place. */
 const SUSPENDED_MS = 10_000;
-const HEARTBEAT_MS = 500;
+export const HEARTBEAT_MS = 500;
 /** The queue's lock is held for an instant. If its holder is suspended just then, the others go on without it. */
 const LOCK_WAIT_MS = 500;
 /** The lines that other plans may add to a ticket. */
@@ -143,6 +143,8 @@ export function withQueueLock<T>(folder: string, action: () => T): T {
 
 /** The ticket of a plan of this process. */
 export class OwnTicket {
+  /** After a suspension it has its old place again, where any other ticket is lost. */
+  keepsPlace = false;
   private readonly timer: NodeJS.Timeout;
 
   private constructor(
@@ -150,7 +152,7 @@ export class OwnTicket {
     private readonly lock: FileLock,
   ) {
     const beat = (): void => {
-      if (!this.isLost) bestEffort(() => fs.utimesSync(file, new Date(), new Date()));
+      if (this.keepsPlace || !this.isLost) bestEffort(() => fs.utimesSync(file, new Date(), new Date()));
     };
     this.timer = setInterval(beat, HEARTBEAT_MS).unref();
     own.files.add(file);

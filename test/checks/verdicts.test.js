@@ -67,11 +67,41 @@ test.slow("a pass is forgotten after an hour", async () => {
 });
 
 test.slow("a check that passed runs again if a later one may need what it builds, and not otherwise", async () => {
-  const checks = [{ run: "true", paths: ["a.txt"] }, "cp a.txt built", 'grep -q ALPHA built && test -e "$BOX/ready"'];
+  const checks = [
+    { run: "true", paths: ["n"] },
+    { run: "cp a.txt built", paths: ["a.txt"] },
+    { run: 'grep -q ALPHA built && test -e "$BOX/ready"', paths: ["*.txt"] },
+  ];
+  const source = plan(...SIMPLE.files, create("n", ""));
   const repo = makeRepo({ ...START, ...mfcrc({ checks }) });
-  await dryRun(repo);
+  await dryRun(repo, source);
   repo.write({ "../ready": "" });
-  assert.deepEqual(statuses(await repo.lands(SIMPLE)), ["skipped", "passed", "passed"]);
+  assert.deepEqual(statuses(await repo.lands(source)), ["skipped", "passed", "passed"]);
+});
+
+test.slow("a check that is asked for again without its paths is not remembered by them", async () => {
+  const run = "grep -q beta b.txt";
+  const repo = makeRepo({ ...START, ...mfcrc({ checks: [{ run, paths: ["a.txt"] }] }) });
+  await dryRun(repo);
+  await repo.refuses("CHECK_FAILED", plan(...SIMPLE.files, edit("b.txt", "beta", "")), { checks: [run] });
+});
+
+test.slow("a rule about the change itself is never blamed on the target", async () => {
+  const repo = makeRepo({ ...START, ...mfcrc({ checks: ['grep -qa NEWS "$MFC_CHANGED_FILES"'] }) });
+  assert.equal((await repo.refuses("CHECK_FAILED", SIMPLE)).error.failsOnTarget, undefined);
+});
+
+test.slow("a run that was suspended holds the others up again once it is resumed", async () => {
+  const repo = makeRepo();
+  const first = dryRun(repo, SIMPLE, { checks: [WAIT_FOR_GO] });
+  await until(() => repo.read("../waiting"));
+  const ticket = repo.path(`.git/mfc/runs/${fs.readdirSync(repo.path(".git/mfc/runs"))[0]}`);
+  fs.utimesSync(ticket, 0, 0);
+  await until(() => fs.statSync(ticket).mtimeMs > 0);
+  const repository = await repo.open();
+  repository.on("plan:waiting", () => repo.write({ "../go": "" }));
+  assert.equal((await repository.apply(SIMPLE, { checks: ['test -e "$BOX/go"'] })).status, "completed");
+  await first;
 });
 
 test.slow("nothing is remembered where a check reads a folder beside the repository", async () => {

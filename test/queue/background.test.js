@@ -29,6 +29,7 @@ test("--background returns once the work is taken, and `wait` gives each result 
   assert.deepEqual([repo.read("new/a"), work.status()], ["taken", " M new/a"]);
   const rest = repo.mfc(["wait", "--json"]);
   assert.deepEqual([rest.status, rest.json.results.map(({ error }) => error.code)], [1, ["CHECK_FAILED"]]);
+  assert.equal(bad.mfc(["wait"]).status, 1, "its own agent still hears of it");
   assert.deepEqual([repo.mfc(["wait", second.json.planId]).status, repo.mfc(["wait", planId]).status], [1, 0]);
   assert.deepEqual([repo.mfc(["wait", "--json"]).json, repo.leftovers()], [{ results: [] }, []]);
 });

@@ -101,6 +101,39 @@ test("a plan that collides with one ahead fails by itself, and the batch closes 
   );
 });
 
+test.slow(
+  "agents share a batch across terminals and sessions, but not if a variable could change the verdict",
+  async () => {
+    const { repo } = await behindOne();
+    const terminal = (name) => ({ TERM_SESSION_ID: name, CLAUDE_PROJECT_DIR: name, TMUX_PANE: name });
+    const joined = [];
+    for (const [name, more] of [["b"], ["c"], ["d", { SKIP_SLOW: "1" }]]) {
+      const env = { ...terminal(name), ...more };
+      joined.push(await joinAsProcess(repo, () => repo.start(["apply", "-"], { input: adding(name), env })));
+    }
+    release(repo);
+    await endsOf(joined);
+    assert.deepEqual(repo.noted("runs"), ["a", "a b c", "a b c d"]);
+  },
+);
+
+test.slow("a check that reads the list of changed files judges each change by itself", async () => {
+  const { repo } = await behindOne(`${CHECK} && grep -qa 'new/[ac]' "$MFC_CHANGED_FILES"`);
+  const joined = await joinAll(repo, ["b", "c"]);
+  release(repo);
+  assert.deepEqual(
+    (await endsOf(joined)).map(({ error }) => error?.code),
+    ["CHECK_FAILED", undefined],
+  );
+});
+
+test.slow("a pass on the files of a batch that failed is reported", async () => {
+  const { repo } = await behindOne(`${CHECK} && test $(wc -l < "$BOX/runs") != 2`);
+  const joined = await joinAll(repo, ["b", "c"]);
+  release(repo);
+  assert.match((await endsOf(joined))[1].warnings.join(), /failed and then passed/);
+});
+
 test("a plan with a check of its own shares no batch", async () => {
   const { repo } = await behindOne();
   const joined = [await join(repo, adding("b"), { checks: ["false"] }), await join(repo, adding("c"))];
