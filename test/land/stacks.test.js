@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { makeRepo, Repo, test } from "../support/repo.js";
-import { filesOn, followHint, land, landsFrom, refusesFrom, startOn } from "../support/worktrees.js";
+import { filesOn, followHint, land, landsFrom, landWhile, refusesFrom, startOn } from "../support/worktrees.js";
 
 async function stack() {
   const repo = makeRepo({ base: "" });
@@ -73,6 +73,16 @@ test.slow("the work of a parent that was abandoned or undone does not land with 
   await (await repo.open()).undo();
   await refusesFrom(repo, child, "LANDED_BEFORE");
   await refusesFrom(repo, child, "INHERITED_COMMITS", { again: true });
+});
+
+test.slow("a child that git made follows a parent that was amended during its checks", async () => {
+  const repo = makeRepo({ base: "" });
+  const parent = await startOn(repo, "parent", "main", { api: "v1\n" });
+  repo.git("worktree", "add", "-q", "-b", "child", repo.beside("child"), "parent");
+  const child = new Repo(repo.beside("child"));
+  child.commit({ ui: "" });
+  await landWhile(parent, () => parent.git("commit", "-q", "--amend", "-m", "Reworded"));
+  assert.equal((await landsFrom(child)).branch, "main");
 });
 
 test.slow("a rebase does not make the parent's commits the child's", async () => {

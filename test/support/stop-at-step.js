@@ -16,6 +16,8 @@ const WAYS = {
 };
 
 const { STOP_AT: at, STOP_HOW: how, STOP_WRITER: writer } = process.env;
+// With other variables than its neighbours, the plan would share no batch.
+for (const name of ["STOP_AT", "STOP_HOW", "STOP_WRITER"]) delete process.env[name];
 const isTarget = (name, number) => (/^\d+$/.test(at) ? number === Number(at) : new RegExp(at).test(name));
 const trace = fs.openSync("../steps", "w");
 let count = 0;

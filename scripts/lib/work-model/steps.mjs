@@ -53,6 +53,8 @@ export const AGENT_STEPS = {
     for (const row of agent.box.git("diff", "-U0", "HEAD", "ORIG_HEAD").match(/^[+-]L\d+$/gm) ?? []) {
       if (row.startsWith("+")) world.authors.get(row.slice(1)).add(agent);
       else agent.removed.add(row.slice(1));
+      // To erase such a line leaves what `reset --hard` would, and that never reverses landed work.
+      if (row.startsWith("+") && world.landed.has(row.slice(1))) (agent.resetPast ??= new Set()).add(row.slice(1));
     }
   },
   rebase(world, agent) {

@@ -81,7 +81,7 @@ export class World {
     who.box.write({ [file]: who.box.read(file).replace(`${line}\n`, "") || null });
     // `removed` is for good. `gone` lasts until git takes the deletion back, with a reset or a stash.
     who.removed.add(line);
-    who.gone.add(line);
+    if (!who.resetPast?.has(line)) who.gone.add(line);
     return this.tell(`${who.name} erases ${line} from ${file}`);
   }
 

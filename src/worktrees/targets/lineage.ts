@@ -85,9 +85,13 @@ export async function parentLink(
   }
   if (!parent) return undefined;
   const fork = reflog.findIndex(({ commit }) => commit === forkPoint);
+  const { landed } = parent;
+  const hasMoved = reflog.some((entry) => landedAsPlan(entry) === landed?.planId);
   const hasLanded =
     forkedAt !== undefined &&
-    reflog.slice(0, Math.max(fork, 0)).some((entry) => landedAsPlan(entry) && entry.time >= forkedAt);
+    (reflog.slice(0, Math.max(fork, 0)).some((entry) => landedAsPlan(entry) && entry.time >= forkedAt) ||
+      // A parent that was rewritten during its checks has landed without moving, so its reflog does not tell.
+      (landed !== undefined && !hasMoved && landed.takenAt >= forkedAt * 1000));
   const tip = local.get(parent.target ?? "")?.tip;
   const hadWork = tip !== undefined && !(await hasLandedOn(context, forkPoint, tip));
   return { id: parent.id, since: hasLanded ? 0 : Date.now(), hadWork };
