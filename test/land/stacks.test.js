@@ -82,7 +82,8 @@ test.slow("a child that git made follows a parent that was amended during its ch
   const child = new Repo(repo.beside("child"));
   child.commit({ ui: "" });
   await landWhile(parent, () => parent.git("commit", "-q", "--amend", "-m", "Reworded"));
-  assert.equal((await landsFrom(child)).branch, "main");
+  const { branch, filesChanged } = await land(child);
+  assert.deepEqual([branch, filesChanged], ["main", ["ui"]]);
 });
 
 test.slow("a rebase does not make the parent's commits the child's", async () => {
