@@ -52,6 +52,18 @@ browserTest("the first screen follows the worktrees and the queue, and lands a w
   assert.equal(await page.locator("[role=alert]").count(), 0);
 });
 
+browserTest("a worktree lands on its own target, and not on the branch that the server's checkout has", async () => {
+  const repo = makeRepo();
+  repo.git("branch", "release");
+  new Sandbox(repo.mfc(["start", "fix", "--branch", "release"]).stdout.trim()).write({ "a.txt": "fixed\n" });
+  const card = (await visit(await serve(repo))).locator(".worktree");
+  await card.getByText("Diff against release").waitFor();
+  await button(card, "Land…").click();
+  await button(card, "Land").click();
+  await sees(card, "[role=status]", "Landed as");
+  assert.deepEqual([repo.blob("release:a.txt"), repo.blob("main:a.txt")], ["fixed\n", "alpha\n"]);
+});
+
 browserTest("a failed plan runs again with its first run's options, and keeps its failures", async () => {
   const repo = makeRepo();
   repo.git("init", "-q", "--bare", "../remote");

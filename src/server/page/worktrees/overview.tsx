@@ -33,7 +33,7 @@ export function Overview(): VNode {
             </p>
           )}
           {data.worktrees.map((worktree) => (
-            <Worktree key={worktree.path} worktree={worktree} target={data.target} />
+            <Worktree key={worktree.path} worktree={worktree} target={worktree.target ?? data.target} />
           ))}
         </Part>
       )}

@@ -43,7 +43,7 @@ export function Worktree({ worktree, target }: { worktree: WorktreeStatus; targe
   const [options, setOptions] = useState<RunOptions>({});
   const [landed, setLanded] = useState<ExecutionResult>();
   const land = async (): Promise<void> => {
-    setLanded(await post<ExecutionResult>("land", { ...options, source: path, branch: options.branch ?? target }));
+    setLanded(await post<ExecutionResult>("land", { ...options, source: path }));
     setOptions({});
   };
   const work = [
