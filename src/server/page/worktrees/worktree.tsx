@@ -39,7 +39,7 @@ export function Worktree({ worktree, target }: { worktree: WorktreeStatus; targe
   const { path, branch, ahead, uncommitted, conflicts, problem } = worktree;
   const name = oneLine(branch ?? path.slice(path.lastIndexOf("/") + 1));
   const state = stateOf(worktree);
-  const action = useAction(JSON.stringify(worktree));
+  const action = useAction(JSON.stringify([ahead, uncommitted, conflicts, problem]));
   const [options, setOptions] = useState<RunOptions>({});
   const [landed, setLanded] = useState<ExecutionResult>();
   const land = async (): Promise<void> => {
