@@ -10,7 +10,7 @@ import { incremental } from "./incremental.mjs";
 import { land } from "./land.mjs";
 import { large } from "./large.mjs";
 import { log } from "./log.mjs";
-import { queue } from "./queue.mjs";
+import { arrivals, queue } from "./queue.mjs";
 import { describeMachine, judge, toMarkdown } from "./report.mjs";
 import { generated, given } from "./repositories.mjs";
 import { snapshots, status } from "./snapshots.mjs";
@@ -28,6 +28,7 @@ const SCENARIOS = {
   unchecked: { run: unchecked },
   land: { run: land },
   queue: { run: queue, once: true },
+  arrivals: { run: arrivals, once: true },
   library: { run: library },
   mcp: { run: mcp },
   dependencies: { run: dependencies },

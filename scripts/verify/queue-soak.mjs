@@ -1,4 +1,4 @@
-// Agents apply and land plans at once while they are killed, interrupted, cancelled and suspended at random.
+// Agents apply and land plans at once, some in the background, while they are killed, interrupted, cancelled and suspended at random.
 //   node scripts/verify/queue-soak.mjs [ROUNDS] [SEED]
 // After each round: every tip has passed, every record is true, only bad or disturbed plans are missing, and nothing is left.
 import assert from "node:assert/strict";
@@ -36,9 +36,9 @@ const DISTURBANCES = {
 };
 
 function makeScene(round) {
-  const queue = { concurrency: pick([1, 2, 8]), batch: random() < 0.5 };
+  const queue = pick([undefined, undefined, undefined, { concurrency: pick([1, 2, 8]), batch: random() < 0.5 }]);
   const passed = path.join(home, `passed-${round}`);
-  const checks = [`sleep 0.3; test -z "$(ls new | grep bad)" && git write-tree >> '${passed}'`];
+  const checks = [`sleep 0.3; ! ls new | grep ${pick(["-q", ""])} bad && git write-tree >> '${passed}'`];
   const repo = Sandbox.create(path.join(home, `round-${round}`), {
     mine: "",
     ".mfcrc": JSON.stringify({ queue, checks }),
@@ -46,12 +46,13 @@ function makeScene(round) {
   repo.write({ mine: "the user's\n" });
   const agents = Array.from({ length: AGENTS }, (_, at) => {
     const name = random() < 0.15 ? `bad${at}` : `good${at}`;
-    const worktree = random() < 0.4 ? new Sandbox(repo.mfc(["start", name]).stdout.trim()) : undefined;
+    const worktree = random() < 0.6 ? new Sandbox(repo.mfc(["start", name]).stdout.trim()) : undefined;
     worktree?.write({ [`new/${name}`]: name });
     const disturbance = random() < 0.4 ? pick(Object.keys(DISTURBANCES)) : undefined;
     return {
       name,
       worktree,
+      isBackground: worktree && random() < 0.6,
       disturbance,
       startMs: random() * 500,
       share: random(),
@@ -61,14 +62,25 @@ function makeScene(round) {
   return { repo, queue, passed, agents };
 }
 
+/** Gives the landing's own process, which is the one to disturb, and the end of a `wait` for it. */
+async function startInBackground(worktree) {
+  const { planId } = (await worktree.start(["land", "--background", "--json"]).ended).json;
+  const waiting = worktree.start(["wait", planId]);
+  const { queue } = (await worktree.start(["status", "--json"]).ended).json;
+  const own = queue.find((plan) => plan.planId === planId);
+  return { pid: own?.pid, ended: own ? waiting.ended : Promise.resolve(await waiting.ended) };
+}
+
 async function run(repo, agent) {
   await sleep(agent.startMs);
   const input = [{ path: `new/${agent.name}`, operation: "create", content: agent.name }];
-  const running = agent.worktree?.start(["land"]) ?? repo.start(["apply", "-"], { input });
+  const running = agent.isBackground
+    ? await startInBackground(agent.worktree)
+    : (agent.worktree?.start(["land"]) ?? repo.start(["apply", "-"], { input }));
   const watchdog = setTimeout(() => ((agent.hung = true), killTree(running.pid)), HANG_MS);
   const isDue =
     agent.disturbance && (await Promise.race([sleep(500 + agent.share * 4000, true), running.ended.then(() => false)]));
-  if (isDue) await DISTURBANCES[agent.disturbance](running, repo, agent.pauseMs);
+  if (isDue && running.pid) await DISTURBANCES[agent.disturbance](running, repo, agent.pauseMs);
   const ending = await running.ended;
   clearTimeout(watchdog);
   return { ...agent, ...ending, disturbance: isDue ? agent.disturbance : undefined };
@@ -101,6 +113,7 @@ function judge({ repo, passed }, agents) {
 const totals = {
   rounds: 0,
   plans: 0,
+  background: 0,
   ...Object.fromEntries(Object.keys(DISTURBANCES).map((name) => [name, 0])),
   broken: 0,
 };
@@ -108,6 +121,7 @@ for (; totals.rounds < Number(rounds); totals.rounds += 1) {
   const scene = makeScene(totals.rounds);
   const agents = await Promise.all(scene.agents.map((agent) => run(scene.repo, agent)));
   totals.plans += agents.length;
+  totals.background += agents.filter(({ isBackground }) => isBackground).length;
   for (const { disturbance } of agents) if (disturbance) totals[disturbance] += 1;
   try {
     judge(scene, agents);

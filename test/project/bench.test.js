@@ -9,7 +9,7 @@ const bench = (...args) =>
   });
 
 test("the benchmark's scenarios run, and report both sides", () => {
-  const only = "checked,land,queue,mcp,incremental,hook,turn";
+  const only = "checked,land,queue,arrivals,mcp,incremental,hook,turn";
   const { status, stdout, stderr } = bench("--sizes", "40", "--only", only, "--json");
   assert.equal(status, 0, stderr);
   const { rows } = JSON.parse(stdout);
