@@ -9,8 +9,9 @@ import type { GitSession } from "../git/session.js";
 import { isRegular, type Entry } from "../model/entry.js";
 import type { ResolvedConflict } from "../model/results.js";
 import type { Conflict, MergePlace, TreeMerge } from "./conflict.js";
-import { isLockfile, resolveLockfile, type LockfileConflict } from "./lockfiles.js";
+import { isLockfile, resolveLockfile } from "./lockfiles.js";
 import { mergeFile } from "./merge-file.js";
+import type { LockfileConflict } from "./regenerate.js";
 
 export async function resolveConflicts(place: MergePlace, merge: GitMerge, ours: string): Promise<TreeMerge> {
   const { session, names = { ours: "ours", theirs: "theirs" } } = place;

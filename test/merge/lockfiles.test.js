@@ -46,7 +46,9 @@ const TOOLS = {
   },
   uv: {
     registry: pythonIndex,
-    manifests: (names) => ({ "pyproject.toml": project(names) }),
+    manifests: (names) => ({
+      "pyproject.toml": `${project(names)}\n[build-system]\nrequires = ["absent"]\nbuild-backend = "absent"\n`,
+    }),
     lockfile: "uv.lock",
     lock: "uv lock",
     verify: "uv lock --check",
