@@ -95,8 +95,8 @@ function assertKeepsBothSides(file, sides, result) {
   const story = JSON.stringify({ file, ...sides, result }, null, 2);
   const sorted = (owners) => owners.map(String).toSorted((a, b) => a.localeCompare(b));
   assert.deepEqual(sorted(ownersIn(result)), sorted(wanted), story);
-  assert.equal(/(?<!\r)\n/.test(result), !sides.base.includes("\r"), story);
-  assert.equal(result.endsWith("\n"), sides.base.endsWith("\n"), story);
+  assert.equal(sides.base.includes("\r") ? /(?<!\r)\n/.test(result) : result.includes("\r"), false, story);
+  assert.equal(result.endsWith("\n") || result === "", sides.base.endsWith("\n"), story);
   assert.doesNotThrow(() => FORMATS[file.split(".")[1]].parse?.(result), story);
 }
 

@@ -104,6 +104,13 @@ const REFUSED = {
   "moved-and-removed.txt": "«gone\n¦¦»a\nb\nc\nd\n«¦gone\n¦»e\nf\n«one¦ONE¦one»\n«two¦two¦TWO»\n",
   "aliases.js": 'const alias = {\n«  "@/a": a,\n¦  "@/a/b": b,\n»};\n',
   "too-deep.json": `{\n«  "a": 1,\n¦  "b": 1,\n»  "c": ${"[".repeat(20_000)}${"]".repeat(20_000)}\n}\n`,
+  "removed-step.yml": "- run: a\n«- run: b\n¦¦- run: b\n  if: main\n»- run: c\n",
+  "removed-element.js":
+    "const all = [\n  {\n    a: 1,\n«  },\n  {\n    b: 1,\n¦¦  },\n  {\n    b: 1,\n    c: 1,\n»  },\n];\n",
+  "replaced-item.md":
+    "«- Cart\n  - Tax is added\n¦- Search\n  - Tag is added\n¦- Cart\n  - Tax is added\n  - Coupons\n»",
+  "replaced-part.txt": "«Cart\n  Tax is added\n¦Search\n  Tag is added\n¦Cart\n  Tax is added\n  Coupons\n»",
+  "added-to-what-is-gone.txt": "«A\n  a\nB\n  b\n¦B\n  b\n¦A\n  a\n  more of it\n»",
   "spread.js": "const o = {\n«  a: 1,\n¦  ...b,\n»};\n",
   "one-name.js": "start();\n«function a() {}\n¦const a = 1;\n»",
   "one-name-far-apart.js": "«function a() {}\n¦function b() {}\n»one();\ntwo();\nthree();\n«¦const a = 1;\n»",

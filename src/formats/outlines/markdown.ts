@@ -24,7 +24,7 @@ export function markdownOutline(text: string): Outline {
     else if (token.type === "list_item_open") {
       const list = lists.at(-1) ?? token;
       const words = text.slice(start, end).trim().split(/\s+/).slice(1).join(" ");
-      builder.enclose(start, end, "item");
+      builder.enclose(start, end, builder.lines[builder.lineOf(start)]?.trim() ?? "");
       builder.member(spanOf(list)[0], start, end, {
         names: [words.replace(/^\[[ xX]\] /, "")],
         order: list.type === "bullet_list_open" ? undefined : "fixed",

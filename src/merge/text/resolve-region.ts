@@ -51,7 +51,7 @@ export function resolveRegion(versions: Versions, region: Region, room: Span): P
     [theirs, ours],
   ] as const) {
     if (hasMoved(versions, own, other)) return undefined;
-    if (!own.every((change) => fitsBeside(change, other, freeMembersOf(versions, change)))) return undefined;
+    if (!own.every((change) => fitsBeside(versions, change, other))) return undefined;
     proposal.replacements.push(...own.map((change) => replacementOf(versions, change)));
   }
   return proposal;
@@ -132,20 +132,49 @@ function hasMoved(versions: Versions, changes: SideChange[], others: SideChange[
   );
 }
 
-function fitsBeside(change: SideChange, others: SideChange[], free: Addition | undefined): boolean {
+function removes({ kind }: Change): boolean {
+  return kind === "rewrite" || kind === "deletion";
+}
+
+/** The changes in `near`, with those that adjoin them, and so on. */
+function passageOf(near: SideChange[], all: SideChange[]): SideChange[] {
+  const passage = new Set(near);
+  for (const one of passage) for (const other of all) if (touch(one, other)) passage.add(other);
+  return [...passage];
+}
+
+function fitsBeside(versions: Versions, change: SideChange, others: SideChange[]): boolean {
   const near = others.filter((other) => touch(change, other));
   if (near.some((other) => change.from < other.to && other.from < change.to)) return false;
   if (change.kind !== "insertion") {
+    // Such a rewrite may begin or end with lines that were added to what the other side has removed.
+    if (change.kind === "rewrite" && change.count !== change.to - change.from && near.some(removes)) return false;
     // A line that is left in the middle of a rewritten passage may be there by chance.
-    const passage = others.filter((other) => other.kind === "rewrite" || other.kind === "deletion");
-    return !(passage.some((other) => other.to <= change.from) && passage.some((other) => other.from >= change.to));
+    const removals = others.filter(removes);
+    return !(removals.some((other) => other.to <= change.from) && removals.some((other) => other.from >= change.to));
   }
+  const removals = passageOf(near, others).filter(removes);
+  const free = freeMembersOf(versions, change);
   if (free) {
     // Inside a definition, what is rewritten beside a new member may be another way to the same end.
     const standsAlone = free.entries.every(({ depth, member }) => depth === 0 || member.sortKey !== undefined);
-    return near.every(({ kind }) => kind !== "insertion" && (kind !== "rewrite" || standsAlone));
+    const depth = Math.max(...free.entries.map((entry) => entry.depth));
+    return (
+      near.every(({ kind }) => kind !== "insertion" && (kind !== "rewrite" || standsAlone)) &&
+      removals.every((removal) => liesWithin(versions, removal, change, depth))
+    );
   }
   // Other new lines belong with their neighbours, so they may only have one neighbour changed, and only by an edit.
   const { from, to } = change.reach;
-  return near.length <= 1 && near.every((other) => other.kind === "edit" && (other.to <= from || other.from >= to));
+  const isBeside = (other: Change): boolean => other.kind === "edit" && (other.to <= from || other.from >= to);
+  return removals.length === 0 && near.length <= 1 && near.every(isBeside);
+}
+
+/** Whether the removed lines are all inside the set that `insertion` adds to. If not, that set itself may be gone. */
+function liesWithin(versions: Versions, removal: Change, insertion: SideChange, depth: number): boolean {
+  const { outline } = versions[insertion.side];
+  const shift = insertion.at - insertion.from + (removal.from < insertion.from ? 0 : insertion.count);
+  for (let line = removal.from + shift; line < removal.to + shift; line += 1)
+    if (!outline?.isEmpty[line] && (outline?.enclosing[line]?.length ?? 0) < depth) return false;
+  return true;
 }
