@@ -86,6 +86,7 @@ export type {
   RestoreOptions,
   SnapshotsOptions,
   StartOptions,
+  SyncOptions,
   UndoOptions,
   WhyOptions,
 } from "./model/work-options.js";
@@ -94,6 +95,8 @@ export type {
   RemoveResult,
   StartResult,
   StatusResult,
+  SyncedWorktree,
+  SyncResult,
   WorktreeState,
   WorktreeStatus,
 } from "./model/worktrees.js";

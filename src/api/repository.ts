@@ -58,7 +58,7 @@ import type { FeatureRequirement } from "../model/requirement.js";
 import type { ExecutionResult, PlanLog, QueuedResult, RecoveryReport, WaitResult } from "../model/results.js";
 import type { DiffResult, ForgetResult, RestoreResult, SnapshotsResult, WhyResult } from "../model/snapshots.js";
 import * as workOptions from "../model/work-options.js";
-import type { RemoveResult, StartResult, StatusResult } from "../model/worktrees.js";
+import type { RemoveResult, StartResult, StatusResult, SyncResult } from "../model/worktrees.js";
 import { doctor, type DoctorReport } from "../operations/doctor.js";
 import { collectGarbage, DEFAULT_KEEP_DAYS, type GcResult } from "../operations/gc.js";
 import { hashFiles } from "../operations/hash.js";
@@ -86,6 +86,7 @@ import { diffWork } from "../worktrees/snapshots/diff.js";
 import { forgetSnapshots, listSnapshots } from "../worktrees/snapshots/list.js";
 import { restoreSnapshot } from "../worktrees/snapshots/restore.js";
 import { startWorktree } from "../worktrees/start.js";
+import { syncWorktrees } from "../worktrees/sync/sync.js";
 import { landInBackground } from "./background.js";
 import { Listeners } from "./listeners.js";
 import { checkOptions } from "./options.js";
@@ -121,6 +122,8 @@ export interface Repository {
   start(name: string, options?: workOptions.StartOptions): Promise<StartResult>;
   /** The plans that are under way, and what each worktree would land. */
   status(options?: workOptions.StatusOptions): Promise<StatusResult>;
+  /** Brings its target into each worktree. Default: the one that was opened. Resolves also with a conflict. */
+  sync(names?: string[], options?: workOptions.SyncOptions): Promise<SyncResult>;
   /** What a source would land, with the snapshot that `land` takes to land just that. */
   diff(source?: string, options?: BranchOptions): Promise<DiffResult>;
   /** Removes worktrees, by branch or folder, and their branches. If one of those named cannot go, none does. */
@@ -245,6 +248,10 @@ export async function openRepository(folder: string = process.cwd()): Promise<Re
         startWorktree(context, checkOptions(filledLabel, name), options),
       ),
     status: (given) => call(workOptions.statusOptionsSchema, given, readStatus),
+    sync: (names = [], given) =>
+      call(workOptions.syncOptionsSchema, given, (context, options) =>
+        syncWorktrees(context, checkOptions(filledLabel.array(), names), options),
+      ),
     diff: (source, given) =>
       call(schemas.branchOptionsSchema, given, (context, options) => diffWork(context, optionalName(source), options)),
     remove: (names, given) =>

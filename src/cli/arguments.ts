@@ -17,7 +17,7 @@ import { turnCommand } from "./commands/turn.js";
 import { undoCommand } from "./commands/undo.js";
 import { doctorCommand, gcCommand, initCommand, recoverCommand, schemaCommand } from "./commands/upkeep.js";
 import { waitCommand } from "./commands/waiting.js";
-import { cancelCommand, landCommand, startCommand, statusCommand } from "./commands/worktrees.js";
+import { cancelCommand, landCommand, startCommand, statusCommand, syncCommand } from "./commands/worktrees.js";
 import { commonOptions } from "./options.js";
 import { PARSER_CONFIGURATION, parseSimpleArguments } from "./simple-arguments.js";
 import type { Terminal } from "./terminal.js";
@@ -27,6 +27,7 @@ export const COMMANDS: Command[] = [
   landCommand,
   waitCommand,
   statusCommand,
+  syncCommand,
   diffCommand,
   removeCommand,
   snapshotsCommand,

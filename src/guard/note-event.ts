@@ -2,7 +2,7 @@
 
 import fs from "node:fs";
 import path from "node:path";
-import type { EndOfTurn } from "../agent-clients/client.js";
+import type { EndOfTurn, Messages } from "../agent-clients/client.js";
 import { AGENT_CLIENTS } from "../agent-clients/clients.js";
 import { absolutePath } from "../agent-clients/event-fields.js";
 import type { TurnEvent } from "../agent-clients/turn-event.js";
@@ -14,6 +14,7 @@ import { LAND_RULE } from "../model/land-rule.js";
 import { TurnRecords } from "../store/turn-records.js";
 import { addToHistory } from "../store/worktree-history.js";
 import { realPath, sha256 } from "../system/plain-files.js";
+import { bringUpToDate, newOverlaps } from "./news.js";
 import { trySnapshot } from "./snapshots/take.js";
 import { startWatching, stopWatching } from "./watch-commands.js";
 
@@ -41,31 +42,33 @@ export function noteEvent(event: TurnEvent, land: boolean): object | undefined {
   const { addContext, goOn } = AGENT_CLIENTS[event.agent];
   const { agent, session, subagent } = event;
   if (event.kind === "edit") {
-    for (const file of event.files.map((name) => realPath(absolutePath(event.cwd, name)))) {
+    const news = event.files.flatMap((name) => {
+      const file = realPath(absolutePath(event.cwd, name));
       const holder = findCheckout(path.dirname(file));
-      if (holder) new TurnRecords(holder.stateDir, session).note({ kind: "edit", file, subagent });
-    }
-    return undefined;
+      if (!holder) return [];
+      const there = new TurnRecords(holder.stateDir, session);
+      there.note({ kind: "edit", file, subagent });
+      return newOverlaps(holder, addContext && there, file) ?? [];
+    });
+    return news.length > 0 ? addContext?.(event.eventName, news.join("\n")) : undefined;
   }
   const checkout = checkoutOf(event);
   if (!checkout) return goOn?.(event.eventName);
   const records = new TurnRecords(checkout.stateDir, session);
-  const tellRule = (): object | undefined => {
-    if (!land || !addContext) return goOn?.(event.eventName);
-    records.update(subagent, { knowsRule: true });
-    return addContext(event.eventName, LAND_RULE);
-  };
   switch (event.kind) {
-    case "prompt":
+    case "prompt": {
       waitForWorkToBeTaken(records);
+      // Before the prompt is noted, from when on the worktree counts as in use.
+      const news = subagent === undefined && !records.hasVisited(checkout.root) ? bringUpToDate(checkout) : undefined;
       notePrompt(event, checkout, records);
       for (const root of rootsToWatch(checkout, records, subagent))
         trySnapshot(findCheckout(root), { reason: "prompt", agent, session });
-      return tellUntold(event, records, land) ?? tellRule();
+      return tell(event, records, land, { untold: records.takeUntold(), news });
+    }
     case "subagent-start":
       if (!isNewWorktree(checkout, records)) return undefined;
       records.update(subagent, { home: checkout.root });
-      return tellRule();
+      return tell(event, records, land, { untold: [] });
     case "command-start":
       startWatching(records, { id: event.id, subagent }, rootsToWatch(checkout, records, subagent), {
         reason: "command",
@@ -97,24 +100,21 @@ function waitForWorkToBeTaken(records: TurnRecords): void {
     Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 20);
 }
 
-/** What became of the earlier turns whose hooks were ended before their checks. */
-function tellUntold(
+/** The rule, after any `news`, and what became of the earlier turns whose hooks were ended before their checks. */
+function tell(
   { agent, eventName, subagent }: TurnEvent,
   records: TurnRecords,
   land: boolean,
+  { untold, news }: { untold: Messages[]; news?: string },
 ): object | undefined {
   const { addContext, goOn, answer, hasNoUserMessage } = AGENT_CLIENTS[agent];
-  const untold = records.takeUntold();
-  if (untold.length === 0) return undefined;
   const forUser = untold.flatMap((one) => one.forUser ?? []).join("\n");
-  if (hasNoUserMessage) fs.writeFileSync(2, `${forUser}\n`);
-  if (!addContext) return goOn?.(eventName);
+  if (hasNoUserMessage && untold.length > 0) fs.writeFileSync(2, `${forUser}\n`);
+  const earlier = untold.map((one) => `After an earlier turn of yours: ${one.forAgent ?? one.forUser}`);
+  const told = [...earlier, ...(news === undefined ? [] : [news]), ...(land ? [LAND_RULE] : [])];
+  if (!addContext || told.length === 0) return goOn?.(eventName);
   if (land) records.update(subagent, { knowsRule: true });
-  const told = untold.map((one) => `After an earlier turn of yours: ${one.forAgent ?? one.forUser}`);
-  return {
-    ...answer({ forUser: forUser || undefined }),
-    ...addContext(eventName, [...told, ...(land ? [LAND_RULE] : [])].join("\n\n")),
-  };
+  return { ...answer({ forUser: forUser || undefined }), ...addContext(eventName, told.join("\n\n")) };
 }
 
 function notePrompt(event: TurnEvent & { text: string }, checkout: FoundCheckout, records: TurnRecords): void {

@@ -10,6 +10,7 @@ import { lookupTools } from "./lookup-tools.js";
 import { reportProgress } from "./progress.js";
 import { readFilesTool } from "./read-files.js";
 import { snapshotTools } from "./snapshot-tools.js";
+import { syncTool } from "./sync-tool.js";
 import type { Tool } from "./tool.js";
 
 interface ServeOptions {
@@ -40,7 +41,7 @@ export async function serve({ folder, allowCommands, input, output, log, signal 
     import("@modelcontextprotocol/server"),
     import("@modelcontextprotocol/server/stdio"),
   ]);
-  const tools = [readFilesTool, ...changeTools(allowCommands), ...lookupTools, ...snapshotTools];
+  const tools = [readFilesTool, ...changeTools(allowCommands), ...lookupTools, ...snapshotTools, syncTool];
   const hashes = new Map<string, string>();
   const running = new Set<Promise<CallToolResult>>();
 

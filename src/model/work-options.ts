@@ -49,6 +49,14 @@ export const removeOptionsSchema = abortableSchema.extend({
 });
 export type RemoveOptions = z.infer<typeof removeOptionsSchema>;
 
+export const syncOptionsSchema = branchOptionsSchema.extend({
+  /** In place of names: every worktree but one that would conflict, or whose agent is in mid-turn. */
+  all: z.boolean().optional(),
+  /** Only a worktree that has nothing to land, stands where mfc left it, and needs no other dependencies. */
+  ifIdle: z.boolean().optional(),
+});
+export type SyncOptions = z.infer<typeof syncOptionsSchema>;
+
 export const whyOptionsSchema = abortableSchema.extend({
   /** Default: the file's latest change. */
   line: z.number().int().min(1).optional(),

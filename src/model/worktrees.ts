@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { AGENT_NAMES } from "./agent-clients.js";
+import { errorReportSchema } from "./errors/error-report.js";
 import type { PlanLog } from "./results.js";
 
 export interface StartResult {
@@ -38,6 +39,10 @@ const worktreeStatusSchema = z.object({
   uncommitted: z.array(z.string()),
   /** The paths that would conflict with the target if it landed now. */
   conflicts: z.array(z.string()),
+  /** The worktrees whose unlanded work would conflict with this one's, if there are any. */
+  overlaps: z
+    .array(z.object({ path: z.string(), branch: z.string().nullable(), files: z.array(z.string()) }))
+    .optional(),
   /** Why it could not land now, if for another reason. */
   problem: z.string().optional(),
   /** The time of its latest edit, commit, prompt or landing. */
@@ -87,6 +92,28 @@ export const removeResultSchema = z.object({
   left: z.array(z.object({ name: z.string(), path: z.string(), reason: z.string() })),
 });
 export type RemoveResult = z.infer<typeof removeResultSchema>;
+
+const syncedWorktreeSchema = z.object({
+  name: z.string(),
+  path: z.string(),
+  /** `current`: it had the target already. `conflict`: it has it now, with markers. `left`: nothing changed. */
+  status: z.enum(["synced", "current", "conflict", "left"]),
+  target: z.string().optional(),
+  /** Its new commit, the snapshot of what it held before, and the files that changed. */
+  commit: z.string().optional(),
+  before: z.string().optional(),
+  files: z.array(z.string()).optional(),
+  resolved: z.array(z.object({ file: z.string(), rule: z.string() })).optional(),
+  /** Why it was left. */
+  reason: z.string().optional(),
+  /** The conflict with each of its places, or the refusal. */
+  error: errorReportSchema.optional(),
+  warnings: z.array(z.string()),
+});
+export type SyncedWorktree = z.infer<typeof syncedWorktreeSchema>;
+
+export const syncResultSchema = z.object({ worktrees: z.array(syncedWorktreeSchema) });
+export type SyncResult = z.infer<typeof syncResultSchema>;
 
 /** For a plan that landed in a batch, and whose own commit no check ran on: the plan whose commit was checked. */
 export function checkedWith({ planId, commit, queue }: PlanLog): string | undefined {

@@ -45,6 +45,8 @@ export interface AgentState {
   answeredReply?: string;
 }
 
+type Mark = "edited" | "overlap";
+
 interface Untold {
   forAgent?: string;
   forUser?: string;
@@ -70,6 +72,20 @@ export class TurnRecords {
 
   constructor(stateDir: string, session: string) {
     this.folder = path.join(guardFolder(stateDir), nameFor(JSON.stringify({ turn: session })));
+  }
+
+  /** For what one session must know of the others. No client gives a session an empty id. */
+  static ofAllSessions(stateDir: string): TurnRecords {
+    return new TurnRecords(stateDir, "");
+  }
+
+  /** `edited`: an agent has edited the file. `overlap`: the agent was told that it conflicts with the `other` worktree. */
+  mark(kind: Mark, file: string, other = ""): void {
+    this.write(this.fileOf(kind, { file: `${file}\0${other}`, subagent: undefined }), {});
+  }
+
+  isMarked(kind: Mark, file: string, other = ""): boolean {
+    return fs.existsSync(this.fileOf(kind, { file: `${file}\0${other}`, subagent: undefined }));
   }
 
   note({ kind, ...note }: Note): void {

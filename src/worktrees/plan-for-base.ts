@@ -1,5 +1,4 @@
 import { listSome } from "../base/collections.js";
-import { shellWords } from "../base/text.js";
 import type { PlanForBase } from "../engine/draft.js";
 import type { Execution } from "../engine/execution/execution.js";
 import { titleOf } from "../engine/input/commit-message.js";
@@ -17,12 +16,14 @@ import { findDependencies } from "../workspace/supply/dependencies.js";
 import { isManifest } from "../workspace/supply/manifests.js";
 import type { EntryChange } from "../model/entry.js";
 import { MfcError, refuseIfAny } from "../model/errors/errors.js";
+import { gitHint, syncHint } from "./conflict-hint.js";
 import { measure, type Measured, type MeasureOptions } from "./measure/measure.js";
 import type { Allowance } from "./screen/allowance.js";
 import { screenWork } from "./screen/screen.js";
 import type { Source } from "./source.js";
 import { squash } from "./squash.js";
 import { committedCopies } from "./supplied.js";
+import { canBeMarked } from "./sync/prepare.js";
 import type { Taken } from "./take.js";
 
 export interface WorkToLand extends Taken, MeasureOptions {
@@ -43,15 +44,15 @@ export function planFromWork(execution: Execution, given: WorkToLand): PlanForBa
     const measured = await measure(context, place.git, given, base.commit, { ...given, lockfiles: place.lockfiles });
     await given.onMeasured(measured);
     const { commits, after, merge } = measured;
-    const refusal = (left: Conflict[], how: "merge" | "rebase"): Promise<MfcError> =>
-      conflict(execution, given, base.commit, left, how, after);
-    if (merge.conflicts) throw await refusal(merge.unresolved, after === undefined ? "merge" : "rebase");
+    const refusal = (left: Conflict[], { isOfOneCommit = false } = {}): Promise<MfcError> =>
+      conflict(execution, given, base.commit, left, isOfOneCommit, after);
+    if (merge.conflicts) throw await refusal(merge.unresolved);
     const { tree, resolved } = merge;
     const { changes } = await compareTrees(context.repository, base.commit, tree);
 
     const series =
       keepCommits && changes.length > 0 ? await replayCommits(place, commits, base.commit) : { commits: [] };
-    if (series.conflicts) throw await refusal(series.unresolved, "rebase");
+    if (series.conflicts) throw await refusal(series.unresolved, { isOfOneCommit: true });
     // The commit that ends in the merged tree is made once more, as the plan's own.
     const end = series.commits.findIndex((one) => one.tree === tree);
     const earlier = end === -1 ? series.commits : series.commits.slice(0, end);
@@ -105,27 +106,19 @@ async function hasOwnDependencies(
 
 async function conflict(
   { context, target, options }: Execution,
-  { source, work, message: subject = options.defaultMessage }: WorkToLand,
+  given: WorkToLand,
   tip: string | null,
   conflicts: Conflict[],
-  how: "merge" | "rebase",
+  isOfOneCommit: boolean,
   after: string | undefined,
 ): Promise<MfcError> {
+  const { source, route, message: subject = options.defaultMessage } = given;
   const upstream = options.push === undefined ? target.name : `${options.push}/${target.name}`;
-  const steps = [
-    source.checkout
-      ? ["cd", source.checkout.root]
-      : ["git", "switch", ...(source.key ? [] : ["--detach"]), source.name],
-    ...(work.paths.length > 0
-      ? [
-          ["git", "add", "-A"],
-          ["git", "commit", "-m", subject ?? `Work on ${source.name}`],
-        ]
-      : []),
-    ["git", how, ...(after === undefined ? [upstream] : ["--onto", upstream, after.slice(0, 12)])],
-  ];
-  const ending = how === "merge" ? "`git commit --no-edit`" : "`git rebase --continue`";
-  const hint = `Run \`${steps.map(shellWords).join(" && ")}\`. Then fix the marked lines, \`git add\` the files, and run ${ending}.`;
+  const canSync = source.isLinked && !route.isOwn && options.push === undefined && !isOfOneCommit;
+  const hint =
+    canSync && canBeMarked(conflicts)
+      ? syncHint(given)
+      : gitHint(given, { upstream, after, subject, how: isOfOneCommit ? "rebase" : undefined });
   const names = { ours: target.name, theirs: source.name };
   const described = await describeConflicts(context.repository.git, conflicts, { tip, names });
   const problems = described.map((problem) => ({ ...problem, hint: problem.hint ?? hint }));

@@ -25,6 +25,7 @@ test("an agent plans, tries, applies, looks up and undoes a change", async () =>
     show_plan: true,
     list_snapshots: true,
     restore_files: false,
+    sync_worktree: false,
   });
   const schemas = JSON.stringify(tools.map(({ inputSchema }) => inputSchema));
   assert.match(schemas, /"expectedHash"/);

@@ -4,6 +4,7 @@ import fs from "node:fs";
 import { makeTemporaryFolder } from "../sandbox.mjs";
 import { remove, restore, snapshot } from "./snapshots.mjs";
 import { AGENT_STEPS, comeBack, parentOf, startAgent, targetOf, USER_STEPS } from "./steps.mjs";
+import { sync } from "./sync.mjs";
 import { World } from "./world.mjs";
 
 const SNAPSHOT_STEPS = { snapshot, restore, remove };
@@ -52,6 +53,7 @@ export async function runSequence(seed, open, tally) {
             undo: agent.hasLanded ? 1 : 0,
             start: canStart ? 3 : 0,
             snapshot: 2,
+            sync: 3,
             restore: agent.snapshots ? 4 : 0,
             remove: world.agents.some((one) => one.parent === agent) ? 0 : 1,
           })
@@ -65,6 +67,7 @@ export async function runSequence(seed, open, tally) {
       if (kind === "user") USER_STEPS[world.choose({ commit: 3, amend: 1, review: 2, squash: 2 })](world);
       if (kind === "land") count(await land(world, agent, open));
       if (kind in SNAPSHOT_STEPS) count(await SNAPSHOT_STEPS[kind](world, agent, open));
+      if (kind === "sync") count(await syncStep(world, agent, open));
       if (kind === "undo") count(await undo(world, agent, open));
     }
     count(await land(world, world.pick(world.agents) ?? (await startAgent(world, open)), open));
@@ -88,6 +91,13 @@ function outcomeOf(call) {
 
 function assertKnown({ error }) {
   assert.ok(!error || REFUSALS.includes(error.code), `${error?.code}: ${error?.message}`);
+}
+
+async function syncStep(world, agent, open) {
+  const result = await sync(world, agent, open);
+  assertKnown(result);
+  if (result.commit) settleTarget(agent, result.target, result);
+  return `sync: ${result.status}`;
 }
 
 async function land(world, agent, open) {

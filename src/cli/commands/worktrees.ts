@@ -1,6 +1,8 @@
+import { EXIT_CODES } from "../../model/errors/codes.js";
 import { defineCommand } from "../command.js";
-import { flag, listOption, optionalOperand, requiredOperand, valueOption } from "../options.js";
+import { flag, listOperand, listOption, optionalOperand, requiredOperand, valueOption } from "../options.js";
 import { renderStatus } from "../render/status.js";
+import { renderSync } from "../render/sync.js";
 import { allowOption, landAndReport, landFlags, landOptions } from "./changing.js";
 
 export const startCommand = defineCommand({
@@ -55,6 +57,24 @@ export const statusCommand = defineCommand({
   async run({ branch }, { open, terminal, signal }) {
     const status = await (await open()).status({ branch, signal });
     terminal.print(status, (style) => renderStatus(status, style));
+  },
+});
+
+export const syncCommand = defineCommand({
+  name: "sync",
+  describe: "Bring the target into a worktree, and mark what conflicts in its files",
+  operands: { names: listOperand("Branches, or worktrees' folders (default: this worktree)") },
+  options: {
+    all: flag("Every worktree but one that would conflict, or whose agent is at work"),
+    "if-idle": flag("Only if it has nothing to land, is as mfc left it, and needs no other dependencies"),
+    branch: valueOption("The branch to bring in, and to land on from now on (default: the worktree's target)"),
+  },
+  async run(args, { open, terminal, signal }) {
+    const { names, all, branch, ifIdle } = args;
+    const result = await (await open()).sync([...names, ...(args["--"] ?? [])], { all, branch, ifIdle, signal });
+    const errors = all ? [] : result.worktrees.flatMap(({ error }) => error ?? []);
+    terminal.print(result, (style) => renderSync(result, errors, style), { isFailure: errors.length > 0 });
+    return errors[0] ? EXIT_CODES[errors[0].code] : 0;
   },
 });
 

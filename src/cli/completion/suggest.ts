@@ -67,6 +67,7 @@ const VALUES: Record<string, (operands: string[]) => Offer> = {
   "--session": () => ({}),
   "diff source": () => ({ listing: "branches" }),
   "remove names": () => ({ listing: "branches" }),
+  "sync names": () => ({ listing: "branches" }),
   "snapshots name": () => ({ listing: "branches" }),
   "undo ids": () => plans((status) => status === "completed"),
   "show id": () => plans(() => true),

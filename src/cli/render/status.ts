@@ -58,11 +58,15 @@ function table(worktrees: WorktreeStatus[], { paint }: Style): string[] {
       return column.map((text) => text.padEnd(width));
     });
   const rowAt = (at: number): string[] => cells.map((column) => column[at] ?? "");
-  const rows = worktrees.flatMap(({ state, reason, next }, at) => {
+  const rows = worktrees.flatMap(({ state, reason, next, overlaps = [] }, at) => {
     const [name = "", shown = "", ...rest] = rowAt(at + 1);
     const notes = state === "landed" ? [] : [reason && paint("dim", inline(reason)), next && `→ ${inline(next)}`];
     return [
       [paint("bold", name), paint(COLOURS[state], shown), ...rest].join("  ").trimEnd(),
+      ...overlaps.map(
+        ({ branch, path, files }) =>
+          `    ${paint("yellow", inline(`It overlaps ${branch ?? splitPath(path)[1]} in ${listSome(files)}.`))}`,
+      ),
       ...notes.flatMap((note) => (note ? `    ${note}` : [])),
     ];
   });

@@ -11,7 +11,8 @@ import { TurnRecords } from "../../store/turn-records.js";
 import { addToHistory } from "../../store/worktree-history.js";
 import { isInOwnWorktree, requireCheckout } from "../hooks/pre-commit.js";
 import { placesOf, type Place } from "./places.js";
-import { hasGoneOn, mentionOthersWork, settle, type Turn } from "./settle.js";
+import { mentionOthersWork, settle } from "./settle.js";
+import { hasGoneOn, type Turn } from "./turn.js";
 
 const MOST_URGENT_FIRST: TurnResult["status"][] = ["failed", "held", "unfinished", "landed", "passed", "idle"];
 /** Codex keeps about 10,000 characters of a reason. */

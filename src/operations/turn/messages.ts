@@ -1,12 +1,13 @@
 // What the agent and the user hear at the end of a turn.
 
 import { stripVTControlCharacters } from "node:util";
-import { listSome } from "../../base/collections.js";
+import { listSome, unique } from "../../base/collections.js";
 import { clip, clipStart, shellWords } from "../../base/text.js";
 import { EXIT_CODES, isCheckFailure, type ErrorCode } from "../../model/errors/codes.js";
 import type { ErrorReport, Problem } from "../../model/errors/error-report.js";
 import { describeProblem } from "../../model/errors/errors.js";
 import { LAND_RULE } from "../../model/land-rule.js";
+import type { SyncedWorktree } from "../../model/worktrees.js";
 
 /** Codex keeps about 10,000 characters of a reason. */
 const LONGEST_DETAILS = 6000;
@@ -56,7 +57,12 @@ const ADVICE: Partial<Record<ErrorCode, string>> = {
 };
 
 /** What failed, where, and what the agent may do about it. */
-export function reasonFor(error: ErrorReport, { root, target }: Described, land: boolean): string {
+export function reasonFor(
+  error: ErrorReport,
+  { root, target }: Described,
+  land: boolean,
+  synced?: SyncedWorktree,
+): string {
   const problems = problemsOf(error);
   const room = Math.floor(LONGEST_DETAILS / problems.length);
   const lines = problems.map((problem) =>
@@ -68,7 +74,18 @@ export function reasonFor(error: ErrorReport, { root, target }: Described, land:
   const next = land
     ? 'When it is fixed, end your reply with the "Land:" line again. If you cannot fix it, say why, without that line.'
     : "Your changes are checked again when your turn ends.";
-  return plain([`Your changes in ${root} cannot land on ${target} yet.`, ...lines, advice, next].join("\n"));
+  const news = synced
+    ? [
+        `mfc has brought ${target} into your worktree. ${naming("These files changed", synced.files ?? [])}`,
+        ...synced.warnings,
+      ]
+    : [];
+  const forLockfiles = synced ? unique(problems.flatMap(({ hint }) => (hint && hint !== error.hint ? hint : []))) : [];
+  return plain(
+    [`Your changes in ${root} cannot land on ${target} yet.`, ...news, ...lines, advice, ...forLockfiles, next].join(
+      "\n",
+    ),
+  );
 }
 
 function problemsOf(error: ErrorReport): Problem[] {

@@ -9,11 +9,13 @@ import { isCheckFailure } from "../../model/errors/codes.js";
 import type { ErrorReport } from "../../model/errors/error-report.js";
 import { toMfcError } from "../../model/errors/errors.js";
 import type { Emit } from "../../model/events.js";
-import type { TurnOptions, TurnResult } from "../../model/hooks.js";
+import type { TurnResult } from "../../model/hooks.js";
 import type { ExecutionResult } from "../../model/results.js";
-import type { AgentState, Subject, TurnRecords } from "../../store/turn-records.js";
+import type { SyncedWorktree } from "../../model/worktrees.js";
+import type { Subject } from "../../store/turn-records.js";
 import { landWork } from "../../worktrees/land.js";
 import { targetOf, unlandedWork, type UnlandedWork } from "../../worktrees/unlanded.js";
+import { catchUp } from "./catch-up.js";
 import {
   forUser,
   isAgentsToFix,
@@ -25,6 +27,7 @@ import {
   type Described,
 } from "./messages.js";
 import { shareOf, type Place } from "./places.js";
+import { hasGoneOn, type Turn } from "./turn.js";
 
 /** No client reliably ends a loop of hooks by itself. */
 const MOST_TIMES_SENT_BACK = 5;
@@ -33,24 +36,6 @@ const NEW_ROUND_MS = 60_000;
 /** What keeps work from being read, and an agent can mend in a worktree of its own. */
 const UNTIDY = new Set(["OPERATION_IN_PROGRESS", "UNCOMMITTED_CHANGES", "NOT_A_FILE", "SUSPICIOUS_CHANGE"]);
 const IDLE: TurnResult = { status: "idle" };
-
-export interface Turn {
-  options: TurnOptions;
-  records: TurnRecords;
-  /** As it was when the turn ended. */
-  state: AgentState;
-  /** From the reply's `Land:` line. */
-  subject: string | undefined;
-  /** In milliseconds. */
-  endedAt: number;
-  /** Says that later edits in this place are no part of the turn's work. */
-  noteTaken: (place: Place) => void;
-}
-
-/** Whether the agent has been prompted since its turn ended. */
-export function hasGoneOn({ records, options, endedAt }: Turn): boolean {
-  return (records.stateOf(options.subagent).promptedAt ?? 0) > endedAt;
-}
 
 /** The work in one checkout. */
 interface Found extends Described {
@@ -136,7 +121,13 @@ async function decide(context: Context, turn: Turn, place: Place, found: Found):
     .filter(Boolean)
     .join(" ");
   if (error?.code === "HELD_FOR_REVIEW") return { ...hold(`${listProblems(error)} ${details}`), result };
-  if (error) return fail(turn, found, { error, work: work.tree, isAgents: isAgentsToFix(error), result, details });
+  if (error) {
+    const failure = { error, work: work.tree, isAgents: isAgentsToFix(error), result, details };
+    const needsTarget = !found.only && (error.code === "MERGE_CONFLICT" || isCheckFailure(error));
+    const synced =
+      needsTarget && sending(turn, found, failure).isSent ? await catchUp(context, turn, place.checkout) : undefined;
+    return fail(turn, found, { ...failure, error: synced?.error ?? error, synced });
+  }
   records.saveTurn(record, { passed: work.onTarget, timesSentBack: 0 });
   const hasChecks = result.checks?.some(({ status }) => status === "passed");
   const passed = hasChecks ? "passed its checks" : "passed, though no check ran";
@@ -171,15 +162,24 @@ interface Failure {
   isAgents: boolean;
   result?: ExecutionResult;
   details?: string;
+  /** The target has just been brought into the worktree. */
+  synced?: SyncedWorktree;
 }
 
-function fail(turn: Turn, described: Described, { error, work, isAgents, result, details }: Failure): TurnResult {
-  const { records, options, state } = turn;
+/** Whether the agent is sent back with a failure, and how many times in a row it has been. */
+function sending(turn: Turn, described: Described, { work, isAgents }: Failure): { isSent: boolean; times: number } {
+  const last = turn.records.lastTurn(recordOf(turn, described));
+  const { toldAt = Infinity } = last;
+  const times = (turn.state.promptedAt ?? 0) > toldAt || Date.now() - toldAt > NEW_ROUND_MS ? 0 : last.timesSentBack;
+  return { isSent: isAgents && last.sentBack !== work && times < MOST_TIMES_SENT_BACK, times };
+}
+
+function fail(turn: Turn, described: Described, failure: Failure): TurnResult {
+  const { error, work, result, details, synced } = failure;
+  const { records, options } = turn;
   const record = recordOf(turn, described);
   const last = records.lastTurn(record);
-  const { toldAt = Infinity } = last;
-  const times = (state.promptedAt ?? 0) > toldAt || Date.now() - toldAt > NEW_ROUND_MS ? 0 : last.timesSentBack;
-  const isSent = isAgents && last.sentBack !== work && times < MOST_TIMES_SENT_BACK;
+  const { isSent, times } = sending(turn, described, failure);
   records.saveTurn(
     record,
     isSent
@@ -190,10 +190,11 @@ function fail(turn: Turn, described: Described, { error, work, isAgents, result,
     `the work in ${described.root} ${options.land ? "has not landed" : "cannot land yet"}.`,
     error.message,
     isSent ? "The agent was sent back to fix it." : (error.failsOnTarget || !isCheckFailure(error)) && error.hint,
+    synced && `${described.target} was brought into the worktree. ${synced.warnings.join(" ")}`,
     result && `See \`git mfc show ${result.planId}\`.`,
     details,
   );
-  const forAgent = isSent ? reasonFor(error, described, options.land ?? false) : undefined;
+  const forAgent = isSent ? reasonFor(error, described, options.land ?? false, synced) : undefined;
   return { status: "failed", result, forAgent, forUser: told };
 }
 

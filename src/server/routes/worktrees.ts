@@ -13,9 +13,10 @@ import {
   landWorkOptionsSchema,
   removeOptionsSchema,
   restoreOptionsSchema,
+  syncOptionsSchema,
   undoOptionsSchema,
 } from "../../model/work-options.js";
-import { removeResultSchema, statusResultSchema } from "../../model/worktrees.js";
+import { removeResultSchema, statusResultSchema, syncResultSchema } from "../../model/worktrees.js";
 import { answerWithResult, executionResult } from "./plans.js";
 import { NO_QUERY, route } from "./route.js";
 
@@ -147,6 +148,22 @@ export const worktreeRoutes = [
     async ({ repository, signal, body }) => ({
       status: 200,
       body: await repository.forgetSnapshots(body.worktree, { signal }),
+    }),
+  ),
+  route(
+    {
+      name: "syncWorktrees",
+      method: "POST",
+      path: "/api/worktrees/sync",
+      summary: "Bring the target into worktrees, and mark what conflicts in their files",
+      queue: "land",
+      query: NO_QUERY,
+      body: syncOptionsSchema.omit({ signal: true }).extend({ names: z.array(filledLabel).optional() }),
+      answers: { 200: syncResultSchema },
+    },
+    async ({ repository, signal, body: { names, ...options } }) => ({
+      status: 200,
+      body: await repository.sync(names, { ...options, signal }),
     }),
   ),
   route(

@@ -28,6 +28,8 @@ export interface Measured {
   merge: TreeMerge;
   /** The last of the source's commits that are not its work, where git's history does not show that. */
   after: string | undefined;
+  /** Each commit that the source has and the target lacks is its own, unlanded work. */
+  hasOnlyOwn: boolean;
   /** What has landed and is still in the worktree, but is not among the files chosen now. */
   unchosen: EntryChange[];
   /** What will have landed once the work has, for its note. */
@@ -53,7 +55,7 @@ export async function measure(
 ): Promise<Measured> {
   const { source, work } = taken;
   const { head } = work;
-  const plain = { after: undefined, unchosen: [], merge: { tree: work.tree } };
+  const plain = { after: undefined, hasOnlyOwn: true, unchosen: [], merge: { tree: work.tree } };
   if (tip === null || head === tip) {
     const commits = head === null || head === tip ? [] : await commitsLacking(git, [], head);
     return { ...plain, commits, brings: { commits: [], includes: [] } };
@@ -110,7 +112,8 @@ export async function measure(
     merge = await mergeWith(snapshots, [...replaced, ...snapshots]);
   const includes = all.flatMap(({ message }) => plansNamedIn(message));
   const after = grafts.length === 1 && own.has(required(grafts[0])) ? grafts[0] : undefined;
-  return { commits, merge, after, unchosen, brings: { commits: [...graph.keys()], includes } };
+  const hasOnlyOwn = open.size === graph.size;
+  return { commits, merge, after, hasOnlyOwn, unchosen, brings: { commits: [...graph.keys()], includes } };
 }
 
 function unrelated({ name }: Source): MfcError {

@@ -15,7 +15,7 @@ import { openNotes } from "../notes.js";
 import type { Overview } from "../targets/overview.js";
 import { surveyWork, type WorkSurvey } from "./survey.js";
 
-const FORMAT = 1;
+const FORMAT = 2;
 /** What, in a worktree's git folder, says where its work began and what is no part of it. */
 const OWN_FILES = ["logs/HEAD", "mfc-supplied.json", "mfc-id"];
 

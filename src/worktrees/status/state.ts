@@ -56,7 +56,7 @@ async function judge(context: Context, name: string, survey: WorkSurvey, history
     return { state: "queued" };
   if (conflicts.length > 0) {
     const reason = problem ?? `It conflicts with ${survey.target} in ${listSome(conflicts)}.`;
-    return { state: "conflict", reason, next: problem === undefined ? mfc("land", name) : hint };
+    return { state: "conflict", reason, next: problem === undefined ? mfc("sync", name) : hint };
   }
   if (problem !== undefined) return { state: "held", reason: problem, next: hint };
   const isInTurn = sessionsInTurn(history).length > 0;

@@ -6,6 +6,7 @@ import { WORKTREE_STATES, type StatusResult, type WorktreeStatus } from "../../m
 import { namedCheckouts } from "../names.js";
 import { readOverview } from "../targets/overview.js";
 import { usualTarget } from "../targets/route.js";
+import { findOverlaps } from "./overlaps.js";
 import { SurveyMemory } from "./remembered.js";
 import { statusOf } from "./state.js";
 
@@ -22,11 +23,17 @@ export async function readWorktrees(
     return chooseTarget(context.repository, overview.defaultName);
   });
   const checkouts = (await namedCheckouts(context)).filter(({ checkout: { root } }) => (diffOf ?? root) === root);
-  const found = await pLimit(4).map(checkouts, async (named) => {
-    const survey = await memory.survey(named.checkout);
-    return survey.isOwn ? [] : [await statusOf(context, named, survey)];
-  });
+  const all = await pLimit(4).map(checkouts, async (named) => ({
+    ...named,
+    survey: await memory.survey(named.checkout),
+  }));
   memory.save();
+  const surveyed = all.filter(({ survey }) => !survey.isOwn);
+  const overlaps = await findOverlaps(context, overview, surveyed, options);
+  const found = await pLimit(4).map(surveyed, async (one) => ({
+    ...(await statusOf(context, one, one.survey)),
+    ...(overlaps.has(one) && { overlaps: overlaps.get(one) }),
+  }));
   const rank = ({ state }: WorktreeStatus): number => WORKTREE_STATES.indexOf(state);
-  return { target: target.name, worktrees: found.flat().toSorted((a, b) => rank(a) - rank(b)) };
+  return { target: target.name, worktrees: found.toSorted((a, b) => rank(a) - rank(b)) };
 }

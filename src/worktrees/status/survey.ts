@@ -1,15 +1,13 @@
 // What one worktree holds, compared with its target. It takes a dozen git commands, so `status` remembers it.
 
-import path from "node:path";
 import { tipOf } from "../../engine/repo/commits.js";
 import type { Context } from "../../engine/repo/context.js";
 import { readIndex } from "../../git/checkout/index-file.js";
-import { patchOf } from "../../git/objects/diff.js";
-import { ObjectStore } from "../../git/objects/object-store.js";
+import { compareTrees, patchOf } from "../../git/objects/diff.js";
 import { madeItsCommit } from "../../git/refs/reflog.js";
 import { resolveTree } from "../../git/refs/refs.js";
 import { readTarget, refuseOperationInProgress } from "../../git/refs/target.js";
-import { seenFrom, type Checkout } from "../../git/repository.js";
+import type { Checkout } from "../../git/repository.js";
 import { MfcError } from "../../model/errors/errors.js";
 import type { StatusOptions } from "../../model/work-options.js";
 import type { WorktreeStatus } from "../../model/worktrees.js";
@@ -19,6 +17,7 @@ import type { Overview } from "../targets/overview.js";
 import { routeOf } from "../targets/route.js";
 import { underRules } from "../targets/rules.js";
 import { preview } from "../unlanded.js";
+import { writingTo } from "./scratch.js";
 
 export interface WorkSurvey extends Pick<
   WorktreeStatus,
@@ -28,6 +27,8 @@ export interface WorkSurvey extends Pick<
   isOwn?: boolean;
   /** Its files, as far as they are work. Absent if that would change nothing on the target. */
   tree?: string;
+  /** The files that it would change on the target. Absent if it conflicts. */
+  changed?: string[];
   /** It has had work of its own. */
   hasWorked?: boolean;
   /** What to do about the `problem`. */
@@ -45,14 +46,8 @@ export async function surveyWork(
   given: Checkout,
   { branch, diffOf }: StatusOptions,
 ): Promise<WorkSurvey> {
-  const env = {
-    GIT_OBJECT_DIRECTORY: bare.session.scratch(),
-    GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(path.join(bare.repository.commonDir, "objects")),
-  };
-  const checkout = { ...given, git: given.git.with({ env }) };
-  const repository = seenFrom(bare.repository, checkout);
-  const session = { ...bare.session, repository, objects: new ObjectStore(repository, bare.session.settings) };
-  const context = { ...bare, repository, session };
+  const { context, checkout } = writingTo(bare.session.scratch(), bare, given);
+  const { repository, session } = context;
   const survey: WorkSurvey = { ahead: 0, behind: 0, uncommitted: [], conflicts: [] };
   try {
     const source = await sourceIn(context, checkout, readTarget);
@@ -85,6 +80,7 @@ export async function surveyWork(
       ...survey,
       ahead: commits.length,
       conflicts: merge.conflicts ?? [],
+      changed: merge.conflicts ? undefined : (await compareTrees(repository, from, to)).changes.map(({ path }) => path),
       tree: isThere ? undefined : taken.work.tree,
       hasWorked,
       dependsOn,

@@ -1,0 +1,77 @@
+// What an agent hears of other work while its own goes on. A cheap look decides whether to ask the whole program.
+
+import { spawnSync } from "node:child_process";
+import fs from "node:fs";
+import path from "node:path";
+import { listSome } from "../base/collections.js";
+import { withoutEnding } from "../base/text.js";
+import type { FoundCheckout } from "../git/find-checkout.js";
+import { uncommittedFiles } from "../git/uncommitted-files.js";
+import type { StatusResult, SyncResult } from "../model/worktrees.js";
+import { entriesOf } from "../store/read-records.js";
+import { TurnRecords } from "../store/turn-records.js";
+import { bestEffort, readText, realPath } from "../system/plain-files.js";
+
+/** Claude Code gives the hook of a prompt 30 s. */
+const LONGEST_WAIT_MS = 10_000;
+const MOST_NAMES = 20;
+
+/** News is never worth a failed hook, so any fault gives an empty answer. */
+function ask({ root }: FoundCheckout, ...args: string[]): unknown {
+  const options = { cwd: root, timeout: LONGEST_WAIT_MS, maxBuffer: Infinity, input: "" };
+  const { stdout } = spawnSync(process.execPath, [process.argv[1] ?? "", ...args, "--json"], options);
+  try {
+    return JSON.parse(String(stdout));
+  } catch {
+    return {};
+  }
+}
+
+function isLinked({ gitDir, stateDir }: FoundCheckout): boolean {
+  return gitDir !== path.dirname(stateDir);
+}
+
+/** At a prompt: brings the target into a worktree that has nothing to land, and says so. */
+export function bringUpToDate(checkout: FoundCheckout): string | undefined {
+  if (!isLinked(checkout) || uncommittedFiles(checkout.root, process.env)?.size !== 0) return undefined;
+  const { target, files = [] } = (ask(checkout, "sync", "--if-idle") as Partial<SyncResult>).worktrees?.[0] ?? {};
+  if (files.length === 0) return undefined;
+  return `mfc has brought ${target} into this worktree. These files changed: ${listSome(files, MOST_NAMES)}.`;
+}
+
+/**
+ * After an edit: names, once, each worktree whose agent has changed the same file in a way that conflicts. `records` are
+ * those of the session, if its client can tell it anything.
+ */
+export function newOverlaps(
+  checkout: FoundCheckout,
+  records: TurnRecords | undefined,
+  file: string,
+): string | undefined {
+  if (!isLinked(checkout)) return undefined;
+  const { root, stateDir } = checkout;
+  const commonDir = path.dirname(stateDir);
+  const name = path.relative(root, file);
+  const everyone = TurnRecords.ofAllSessions(stateDir);
+  everyone.mark("edited", file);
+  if (!records) return undefined;
+  const bytesIn = (top: string): string | undefined =>
+    bestEffort(() => fs.readFileSync(path.join(top, name), "latin1"));
+  const rivals = entriesOf(path.join(commonDir, "worktrees"))
+    .flatMap((gitDir) => {
+      const link = readText(path.join(gitDir, "gitdir"));
+      return link === undefined ? [] : realPath(path.dirname(path.resolve(gitDir, withoutEnding(link))));
+    })
+    .filter((other) => other !== root && everyone.isMarked("edited", path.join(other, name)))
+    .filter((other) => !records.isMarked("overlap", file, other))
+    // An edit that has landed is in the main checkout too, as a rule.
+    .filter((other) => bytesIn(other) !== bytesIn(path.dirname(commonDir)));
+  if (rivals.length === 0) return undefined;
+
+  const own = (ask(checkout, "status") as Partial<StatusResult>).worktrees?.find((one) => one.path === root);
+  const found = own?.overlaps?.filter((one) => rivals.includes(one.path) && one.files.includes(name)) ?? [];
+  if (found.length === 0) return undefined;
+  for (const other of found) records.mark("overlap", file, other.path);
+  const names = listSome(found.map((one) => one.branch ?? one.path));
+  return `mfc: your change to ${name} conflicts with work that has not landed yet, in ${names}. Whichever lands second will have to resolve that. Go on with your task, keep this change as small as you can, and leave the other worktree alone.`;
+}

@@ -1,0 +1,95 @@
+// Which worktrees could each land now, but not one after the other.
+
+import pLimit from "p-limit";
+import { getOrCreate } from "../../base/collections.js";
+import { tipOf } from "../../engine/repo/commits.js";
+import type { Context } from "../../engine/repo/context.js";
+import { namedTarget } from "../../git/refs/branches.js";
+import { mergePlace, mergeTrees } from "../../merge/merge.js";
+import { MfcError } from "../../model/errors/errors.js";
+import type { StatusOptions } from "../../model/work-options.js";
+import type { WorktreeStatus } from "../../model/worktrees.js";
+import { Cache } from "../../store/cache.js";
+import type { NamedCheckout } from "../names.js";
+import { sourceIn } from "../source.js";
+import { takeWork } from "../take.js";
+import type { Overview } from "../targets/overview.js";
+import { routeOf } from "../targets/route.js";
+import { underRules } from "../targets/rules.js";
+import { preview } from "../unlanded.js";
+import { writingTo } from "./scratch.js";
+import type { WorkSurvey } from "./survey.js";
+
+export interface Surveyed extends NamedCheckout {
+  survey: WorkSurvey;
+}
+
+type Overlaps = NonNullable<WorktreeStatus["overlaps"]>;
+
+/** Only those that change the same file on the same target are merged, and each verdict is remembered. */
+export async function findOverlaps(
+  bare: Context,
+  overview: Overview,
+  all: Surveyed[],
+  { branch }: StatusOptions,
+): Promise<Map<Surveyed, Overlaps>> {
+  const found = new Map<Surveyed, Overlaps>();
+  const pairs = all.flatMap((one, at) => {
+    const files = new Set(one.survey.changed);
+    return all
+      .slice(at + 1)
+      .filter(({ survey }) => survey.target === one.survey.target && survey.changed?.some((file) => files.has(file)))
+      .map((other) => [one, other] as const);
+  });
+  if (pairs.length === 0) return found;
+
+  const folder = bare.session.scratch();
+  const inScratch = async <T>(
+    one: Surveyed,
+    action: (there: ReturnType<typeof writingTo>) => Promise<T>,
+  ): Promise<T> => {
+    const there = writingTo(folder, bare, one.checkout);
+    return action(there).finally(() => there.context.session.objects.close());
+  };
+  const trees = new Map<Surveyed, Promise<[string, string]>>();
+  const sidesOf = (one: Surveyed): Promise<[string, string]> =>
+    getOrCreate(trees, one, () =>
+      inScratch(one, async ({ context, checkout }) => {
+        const source = await sourceIn(context, checkout);
+        const route = await routeOf(context, overview, source, { branch });
+        const ruled = await underRules(context, route.target);
+        return (await preview(ruled, await takeWork(ruled, source, route), await tipOf(context, route.target))).sides();
+      }),
+    );
+  const conflictsOf = (one: Surveyed, other: Surveyed): Promise<string[]> =>
+    inScratch(one, async ({ context, checkout }) => {
+      const [base, ours] = await sidesOf(one);
+      const [otherBase, theirs] = await sidesOf(other);
+      if (base !== otherBase) return [];
+      const ruled = await underRules(context, namedTarget(one.survey.target ?? ""));
+      return (await mergeTrees(mergePlace(ruled, checkout.git, "foresee"), { base, ours, theirs })).conflicts ?? [];
+    });
+
+  const cache = new Cache<Map<string, string[]>>(bare.repository.stateDir, "overlaps", 1);
+  const [earlier, current] = [cache.read(), new Map<string, string[]>()];
+  const verdicts = await pLimit(4).map(pairs, async ([one, other]) => {
+    const key = [overview.local.get(one.survey.target ?? "")?.tip, one.survey.tree, other.survey.tree].join();
+    try {
+      const files = earlier?.get(key) ?? (await conflictsOf(one, other));
+      current.set(key, files);
+      return { one, other, files };
+    } catch (error) {
+      // The worktree has changed since its survey, as when a rebase began.
+      if (!(error instanceof MfcError) || bare.signal?.aborted) throw error;
+      return { one, other, files: [] };
+    }
+  });
+  if ([...current.keys()].some((key) => !earlier?.has(key))) cache.write(current);
+  const add = (to: Surveyed, { checkout, branch: name }: Surveyed, files: string[]): void =>
+    void getOrCreate(found, to, () => []).push({ path: checkout.root, branch: name ?? null, files });
+  for (const { one, other, files } of verdicts.filter((verdict) => verdict.files.length > 0)) {
+    add(one, other, files);
+    add(other, one, files);
+  }
+  return found;
+}

@@ -1,0 +1,98 @@
+// What a worktree's branch and files become when its target is brought in. Only git objects are written.
+
+import { required } from "../../base/collections.js";
+import { splitLines } from "../../base/text.js";
+import type { ConfiguredContext } from "../../engine/repo/context.js";
+import { createCommit, throwawayCommit } from "../../git/objects/commit.js";
+import { isAncestor, resolveTree } from "../../git/refs/refs.js";
+import type { Conflict, TreeMerge } from "../../merge/conflict.js";
+import { mergePlace } from "../../merge/merge.js";
+import { replayCommits } from "../../merge/replay-commits.js";
+import { isRegular, type Entry } from "../../model/entry.js";
+import { measure, type Measured } from "../measure/measure.js";
+import { commitWith } from "../measure/set-aside.js";
+import { squash } from "../squash.js";
+import { takeWork, type Taken } from "../take.js";
+import { syncMessage } from "./reflog.js";
+
+type Conflicted = Exclude<TreeMerge, { tree: string }>;
+
+/** Whether markers can stand for these conflicts. Without any, one side's change would be dropped unseen. */
+export function canBeMarked(conflicts: Conflict[]): boolean {
+  return conflicts.length > 0 && conflicts.every(({ places, deletedBy }) => places.length > 0 || deletedBy);
+}
+
+/** A commit of the merged files, with markers. Gives `undefined` if some conflict cannot have any. */
+export async function markedFiles(
+  context: ConfiguredContext,
+  { source, route }: Taken,
+  merge: Conflicted,
+): Promise<string | undefined> {
+  const { repository, session } = context;
+  if (!canBeMarked(merge.unresolved)) return undefined;
+  const marked = await throwawayCommit(repository.git, await merge.markedTree());
+  const whole: [string, Entry][] = [];
+  for (const { file, deletedBy } of merge.unresolved.filter(({ places }) => places.length === 0)) {
+    const entry = await session.objects.at(marked).entry(file);
+    const bytes = entry && isRegular(entry.mode) ? await session.objects.reader.read(entry.id) : undefined;
+    if (!entry || !bytes || bytes.includes(0)) return undefined;
+    const lines = splitLines(bytes.toString("latin1"));
+    const ending = lines[0]?.endsWith("\r\n") ? "\r\n" : "\n";
+    const kept = Buffer.concat([bytes, Buffer.from(lines.at(-1)?.endsWith("\n") === false ? ending : "")]);
+    const [ours, theirs] = [route.target.name, source.name];
+    const [before, after] =
+      deletedBy === "ours"
+        ? [`<<<<<<< ${ours} deleted this file${ending}=======`, `>>>>>>> ${theirs}`]
+        : [`<<<<<<< ${ours}`, `=======${ending}>>>>>>> ${theirs} deleted this file`];
+    const input = Buffer.concat([Buffer.from(before + ending), kept, Buffer.from(after + ending)]);
+    whole.push([file, { ...entry, id: await repository.git.text(["hash-object", "-w", "--stdin"], { input }) }]);
+  }
+  return whole.length === 0 ? marked : commitWith(context, marked, whole, null);
+}
+
+/**
+ * The commit that the branch moves to, and its reflog's message. It has the target's version of a file in conflict, so
+ * that to discard the markers takes back nothing of the target's. `all` is the measure of all the work.
+ */
+export async function nextHead(
+  context: ConfiguredContext,
+  taken: Taken,
+  tip: string,
+  all: Measured,
+): Promise<{ commit: string; reason: string }> {
+  const { session } = context;
+  const { source, route, work } = taken;
+  const { git } = required(source.checkout ?? undefined);
+  const head = required(work.head ?? undefined);
+  const { name } = route.target;
+  if (await isAncestor(git, head, tip)) return { commit: tip, reason: syncMessage("fast-forward", name) };
+  const rebased = syncMessage("rebase", name);
+  if (all.commits.length === 0 && !route.isLongLived) return { commit: tip, reason: syncMessage("move", name) };
+
+  const { merge } =
+    work.paths.length === 0
+      ? all
+      : await measure(context, git, await takeWork(context, source, route, []), tip, { lockfiles: "regenerate" });
+  const tree = merge.tree ?? (await withTargetsSide(context, merge, tip));
+  const sign = session.settings.isOn("commit.gpgsign");
+  if (all.hasOnlyOwn || route.isLongLived) {
+    const input = `Merge branch '${name}' into ${source.name}\n`;
+    const commit = await git.text(["commit-tree", tree, "-p", head, "-p", tip, ...(sign ? ["-S"] : [])], { input });
+    return { commit, reason: syncMessage("merge", name) };
+  }
+  // A merge would keep the commits that have landed as others, or that the target has dropped.
+  const replay = await replayCommits(mergePlace(context, git, "regenerate"), all.commits, tip);
+  const last = replay.conflicts ? undefined : (replay.commits.at(-1)?.commit ?? tip);
+  if (last !== undefined && (await resolveTree(git, last)) === tree) return { commit: last, reason: rebased };
+  const { message = `Work on ${source.name}`, author } = squash(all.commits, undefined);
+  return { commit: await createCommit(git, { tree, parent: tip, message, author, sign }), reason: rebased };
+}
+
+async function withTargetsSide(context: ConfiguredContext, merge: Conflicted, tip: string): Promise<string> {
+  const target = context.session.objects.at(tip);
+  const entries = await Promise.all(
+    merge.conflicts.map(async (file): Promise<[string, Entry | null]> => [file, await target.entry(file)]),
+  );
+  const commit = await commitWith(context, await merge.markedTree(), entries, null);
+  return context.repository.git.text(["rev-parse", `${commit}^{tree}`]);
+}

@@ -1,0 +1,58 @@
+import path from "node:path";
+import { listSome, unique } from "../../base/collections.js";
+import { recoverBeforeWriting } from "../../engine/recovery/recover.js";
+import type { Context } from "../../engine/repo/context.js";
+import { refuseInsideLanding } from "../../engine/repo/lock.js";
+import { MfcError } from "../../model/errors/errors.js";
+import type { SyncOptions } from "../../model/work-options.js";
+import type { SyncedWorktree, SyncResult } from "../../model/worktrees.js";
+import { readHistory, sessionsInTurn } from "../../store/worktree-history.js";
+import { matching, namedCheckouts, type NamedCheckout } from "../names.js";
+import { targetOf } from "../unlanded.js";
+import { syncWorktree } from "./sync-worktree.js";
+
+/** Brings its target into each worktree that is named, or into this one. With `all`, into each where that is safe. */
+export async function syncWorktrees(context: Context, names: string[], options: SyncOptions): Promise<SyncResult> {
+  const { all = false, ifIdle = false, branch } = options;
+  const { stateDir, commonDir, checkout: here } = context.repository;
+  if (all && (names.length > 0 || branch !== undefined))
+    throw new MfcError("USAGE", "--all takes no names and no --branch.", { hint: "Give one or the other." });
+  refuseInsideLanding(context);
+  await recoverBeforeWriting(context);
+  const places = (await namedCheckouts(context)).map((one) => ({
+    ...one,
+    path: one.checkout.root,
+    name: one.branch ?? path.basename(one.checkout.root),
+  }));
+  const find = (name: string): (typeof places)[number] => {
+    const [found, ...more] =
+      name === "." ? places.filter((one) => one.path === here?.root) : matching(context, name, places);
+    if (found && more.length === 0) return found;
+    const message = found
+      ? `Several worktrees are named ${name}.`
+      : `There is no worktree ${name === "." ? "here" : name}.`;
+    const choices = found ? [found, ...more].map((one) => one.path) : places.map((one) => one.name);
+    throw new MfcError("UNKNOWN_SOURCE", message, { hint: `Name one of these: ${listSome(choices, 20)}.` });
+  };
+
+  const worktrees: SyncedWorktree[] = [];
+  for (const place of all ? places : unique((names.length > 0 ? names : ["."]).map(find))) {
+    const { checkout } = place;
+    if (all && (checkout.gitDir === commonDir || (await isTarget(context, place)))) continue;
+    const isCareful = all || ifIdle;
+    const objection = (): string | undefined =>
+      isCareful && sessionsInTurn(readHistory(stateDir, checkout.gitDir)).length > 0
+        ? "An agent is at work there."
+        : undefined;
+    worktrees.push(await syncWorktree(context, place, { branch, marks: !isCareful, ifIdle, objection }));
+  }
+  return { worktrees };
+}
+
+function isTarget(context: Context, { checkout, branch }: NamedCheckout): Promise<boolean> {
+  // Why a target cannot be told is part of that worktree's result.
+  return targetOf(context, checkout).then(
+    ({ name }) => name === branch,
+    () => false,
+  );
+}
