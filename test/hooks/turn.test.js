@@ -1,5 +1,4 @@
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { Agent, CLIENTS, subjectsOf } from "./agents.js";
 import { makeRepo, START, test } from "../support/repo.js";
@@ -137,14 +136,13 @@ test.slow("the agent's own commits keep their messages, and a plan is not work",
   assert.deepEqual(subjectsOf(repo), ["In my own words"]);
 });
 
-test.slow("work that the agent commits to resolve a conflict keeps its subject", async () => {
+test.slow("work whose conflict the agent resolves in its files keeps its subject", async () => {
   const repo = makeRepo();
   const work = await startIn(repo, "w", { "a.txt": "mine\n" });
   repo.commit({ "a.txt": "theirs\n" }, "Theirs");
   const agent = new Agent(work);
-  spawnSync("sh", ["-c", /Run `(.*?)`/.exec(agent.finishes("Speak up").toAgent)[1]]);
+  assert.match(agent.finishes("Speak up").toAgent, /remove the markers/);
   work.write({ "a.txt": "both\n" });
-  work.git("commit", "-qa", "--no-edit");
   agent.finishes("Speak up");
   assert.deepEqual([subjectsOf(repo), repo.read("a.txt")], [["Speak up", "Theirs"], "both\n"]);
 });

@@ -47,10 +47,10 @@ test("the merge follows a rename on the target, and uses the user's merge driver
   }
 });
 
-test("a conflict changes nothing, and the commands of its hint resolve it", async () => {
+test("a conflict that no markers can show changes nothing, and the commands of its hint resolve it", async () => {
   const repo = makeRepo();
-  const work = await startIn(repo, "w", { "a.txt": "mine\n" });
-  repo.commit({ "a.txt": "theirs\n" });
+  const work = await startIn(repo, "w", { "a.txt": "\0mine\n" });
+  repo.commit({ "a.txt": "\0theirs\n" });
   const { error } = await refusesFrom(repo, work, "MERGE_CONFLICT");
   assert.deepEqual(
     error.problems.map(({ file }) => file),

@@ -93,10 +93,10 @@ test.slow("a rebase does not make the parent's commits the child's", async () =>
   await refusesFrom(repo, child, "INHERITED_COMMITS", { branch: "main" });
 });
 
-test.slow("the advice for a child's conflict replays only its own commits", async () => {
+test.slow("the advice for a child's conflict that no markers can show replays only its own commits", async () => {
   const { repo, parent, child } = await stack();
   await landsFrom(parent);
-  repo.commit({ api: "theirs\n" });
+  repo.commit({ api: "\0theirs\n" });
   const result = await land(child);
   assert.throws(() => followHint(child, result, "cd "), /rebase --onto main/);
   assert.equal(child.status(), "UU api\nD  shim");

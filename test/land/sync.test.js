@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { Agent } from "../hooks/agents.js";
 import { crash, listSteps, recover, sample, sweep } from "../support/crash.js";
+import { connect } from "../support/mcp.js";
 import { makeRepo, NINE_LINES, START, test } from "../support/repo.js";
 import { addWorktree, land, landsFrom, startIn, startOn } from "../support/worktrees.js";
 
@@ -99,6 +100,18 @@ test.slow("a child whose parent has landed keeps only its own commits", async ()
   assert.deepEqual([repo.read("a.txt"), repo.read("b.txt")], ["parent\n", "child\n"]);
 });
 
+test.slow("a child's commit that conflicts keeps its message, and the target's version of the file", async () => {
+  const repo = makeRepo();
+  const parent = await startOn(repo, "parent", "main", { "a.txt": "parent\n" });
+  const child = await startOn(repo, "child", "parent", { "a.txt": "child\n", own: "" });
+  await landsFrom(parent);
+  repo.commit({ "a.txt": "theirs\n" });
+  assert.deepEqual(statusesOf(await sync(child)), { child: "conflict" });
+  assert.equal(child.git("log", "--format=%s", "main..child"), "Work of child");
+  assert.equal(child.git("diff", "--name-only", "main", "child"), "own");
+  assert.match(child.read("a.txt"), /theirs\n\|{7} base\nparent\n={7}\nchild/);
+});
+
 test.slow("sync --all leaves a worktree that would conflict, or whose agent is in mid-turn", async () => {
   const repo = makeRepo();
   const clash = await startIn(repo, "clash", { "a.txt": "mine\n" });
@@ -112,6 +125,14 @@ test.slow("sync --all leaves a worktree that would conflict, or whose agent is i
     ["mine\n", "alpha\n", "theirs\n"],
   );
   assert.equal(repo.mfc(["sync", "--all"]).status, 0);
+});
+
+test.slow("an agent syncs its own worktree over MCP", async () => {
+  const { work } = await collided();
+  const { status, conflicts } = (await (await connect(work)).call("sync_worktree", {})).json;
+  assert.equal(status, "conflict");
+  assert.match(conflicts.join(), /Speak for them/);
+  assert.match(work.read("a.txt"), /^<{7} main/);
 });
 
 const installed = (...names) => ({

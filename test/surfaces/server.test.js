@@ -142,6 +142,7 @@ test("a worktree is reviewed, removed, restored, landed, traced and undone throu
   assert.equal((await expect(200, "POST", "/api/remove", { names: ["w"], force: true })).removed[0].snapshot, snapshot);
   assert.deepEqual((await expect(200, "GET", "/api/snapshots?worktree=w&limit=1")).snapshots[0].files, ["draft"]);
   assert.equal((await expect(200, "POST", `/api/snapshots/${snapshot}/restore`)).path, work.root);
+  assert.equal((await expect(200, "POST", "/api/sync", { names: ["w"] })).worktrees[0].status, "current");
   const { planId } = await expect(200, "POST", "/api/land", { source: "w", snapshot });
   assert.equal((await expect(200, "GET", "/api/why?file=draft&line=1")).planId, planId);
   assert.deepEqual((await expect(200, "POST", "/api/undo", { worktree: "w" })).filesChanged, ["draft"]);

@@ -154,7 +154,7 @@ export const worktreeRoutes = [
     {
       name: "syncWorktrees",
       method: "POST",
-      path: "/api/worktrees/sync",
+      path: "/api/sync",
       summary: "Bring the target into worktrees, and mark what conflicts in their files",
       queue: "land",
       query: NO_QUERY,
