@@ -227,24 +227,22 @@ test.slow("status names the worktrees that would conflict with each other, and a
 
 test.slow("after a kill at any step of a sync, the worktree is all old or all new", async () => {
   const scene = async () => {
-    const repo = makeRepo({ ...START, gone: "" });
+    const repo = makeRepo({ nine: NINE_LINES, gone: "" });
     repo.git("switch", "-qc", "w");
     repo.commit({ own: "own\n" });
     repo.git("switch", "-q", "main");
-    repo.commit({ "a.txt": "theirs\n", "new/file": "new\n", gone: null });
+    repo.commit({ nine: NINE_LINES.replace("9", "theirs"), "new/file": "new\n", gone: null });
     repo.git("switch", "-q", "w");
-    repo.write({ "a.txt": "mine\n", fresh: "fresh\n" });
+    repo.write({ nine: NINE_LINES.replace("1", "mine"), fresh: "fresh\n" });
     return repo;
   };
   const args = ["sync", "--branch", "main"];
   const synced = await scene();
-  assert.equal(synced.mfc(args).status, 4);
+  const steps = await listSteps(synced, args);
   const wanted = [synced.files(), changesIn(synced)];
-  const clean = await scene();
-  clean.write({ "a.txt": "alpha\n" });
-  const steps = await listSteps(clean, args);
+  assert.match(synced.read("nine"), /^mine[^]*theirs/);
   const outcomes = await sweep(
-    sample(steps, 30, () => false),
+    sample(steps, 40, ({ at, isLanding }) => isLanding && at % 8 === 0),
     async ({ at }) => {
       const repo = await scene();
       const before = repo.snapshot();

@@ -94,6 +94,7 @@ function assertKnown({ error }) {
 }
 
 async function syncStep(world, agent, open) {
+  if (world.random() < 0.7) USER_STEPS.commit(world);
   const result = await sync(world, agent, open);
   assertKnown(result);
   if (result.commit) settleTarget(agent, result.target, result);

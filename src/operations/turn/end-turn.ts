@@ -46,7 +46,9 @@ async function settleAll(
   );
   const places = placesOf(context, records, subagent, here);
   const untaken = new Set(places);
-  const noteTaken = (place: Place): void => void (untaken.delete(place) && untaken.size === 0 && onTaken());
+  const noteTaken = (place: Place): void => {
+    if (untaken.delete(place) && untaken.size === 0) onTaken();
+  };
   const turn: Turn = {
     options,
     records,
