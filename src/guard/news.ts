@@ -1,6 +1,5 @@
 // What an agent hears of other work while its own goes on. A cheap look decides whether to ask the whole program.
 
-import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { listSome } from "../base/collections.js";
@@ -11,20 +10,16 @@ import type { StatusResult, SyncResult } from "../model/worktrees.js";
 import { entriesOf } from "../store/read-records.js";
 import { TurnRecords } from "../store/turn-records.js";
 import { bestEffort, readText, realPath } from "../system/plain-files.js";
+import { runAndWait } from "../system/run-and-wait.js";
 
 /** Claude Code gives the hook of a prompt 30 s. */
 const LONGEST_WAIT_MS = 10_000;
 const MOST_NAMES = 20;
 
-/** News is never worth a failed hook, so any fault gives an empty answer. */
+/** News is never worth a failed hook, so a command that fails gives an empty answer. */
 function ask({ root }: FoundCheckout, ...args: string[]): unknown {
-  const options = { cwd: root, timeout: LONGEST_WAIT_MS, maxBuffer: Infinity, input: "" };
-  const { stdout } = spawnSync(process.execPath, [process.argv[1] ?? "", ...args, "--json"], options);
-  try {
-    return JSON.parse(String(stdout));
-  } catch {
-    return {};
-  }
+  const options = { cwd: root, env: process.env, timeout: LONGEST_WAIT_MS };
+  return JSON.parse(runAndWait(process.execPath, [process.argv[1] ?? "", ...args, "--json"], options) ?? "{}");
 }
 
 function isLinked({ gitDir, stateDir }: FoundCheckout): boolean {
