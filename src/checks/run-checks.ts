@@ -236,9 +236,9 @@ function judgesChange(check: FullCheck): boolean {
   return check.passFiles === true || readsListOfChanges(check) || check.run.includes("MFC_BASE");
 }
 
+/** A hint that names a cause, such as a package that is not installed, stays. The target's files may then be sound. */
 function asTargetsFailure({ target: { name } }: Runner, { code, message, hint: cause, problems }: MfcError): MfcError {
-  const advice = `Mend ${name} first. A change that makes the check pass can land.`;
-  const hint = isUsualHint(cause) ? advice : `${cause} ${advice}`;
+  const hint = isUsualHint(cause) ? `Mend ${name} first. A change that makes the check pass can land.` : cause;
   const told = `${message} It fails on ${name} too, without this change.`;
   const failed = problems.map((problem) => ({ ...problem, message: told, hint }));
   return new MfcError(code, told, { hint, problems: failed, failsOnTarget: true });
