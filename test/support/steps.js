@@ -39,7 +39,9 @@ const WRITES = {
 function isIncidental([call, file = ""], root) {
   const home = /\.cache\/mfc\/[^/]+-([\da-f]{12})/.exec(file)?.[1];
   if (home) return !sha256(`${root}/.git`).startsWith(home);
-  return /mfc\/(events|compiled)/.test(file) || (call === "utimes" && file.includes("mfc/queue/"));
+  // Whether two of a snapshot's objects share a folder is chance.
+  if (call === "mkdir" && /mfc\/private-.*\/objects\/\w\w$/.test(file)) return true;
+  return /mfc\/(events|compiled)/.test(file) || (call === "utimes" && /mfc\/(queue|runs)\//.test(file));
 }
 
 /**
