@@ -26,7 +26,8 @@ if (process.argv.length === 3 && process.argv[2] === "guard") {
 
 /** `turn` is called at every prompt, edit and command too, so the guard's bundle looks first. It hands the rest on. */
 function needsOnlyANote(): boolean {
-  const [, agent, land, isAsync] = /^turn --agent (\w+)( --land)?( --async)? ?$/.exec(process.argv.slice(2).join(" ")) ?? [];
+  const [, agent, land, isAsync] =
+    /^turn --agent (\w+)( --land)?( --async)? ?$/.exec(process.argv.slice(2).join(" ")) ?? [];
   const known = (require("../model/agent-clients.js") as typeof Agents).AGENT_NAMES.find((name) => name === agent);
   if (known === undefined) return false;
   const event = (require("./guard.cjs") as typeof Guard).noteQuickly(known, !!land, !!isAsync);
