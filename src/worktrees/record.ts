@@ -17,6 +17,8 @@ const FORMAT = 1;
 const FORMER_RECORD = "record.json";
 
 const recordSchema = z.object({
+  /** The branch's reflog, if `remove` has deleted it. Only that tells which commits were amended. */
+  removedReflog: z.array(z.object({ commit: z.string(), time: z.number(), message: z.string() })).optional(),
   id: z.string(),
   branch: z.string().optional(),
   /** The reflog entry that made the branch. It tells the branch from a later one of its name. */

@@ -162,4 +162,20 @@ test.slow("a worktree that git or rm removed comes back too, beside a new one of
   }
 });
 
+test.slow("a worktree that is removed and restored still knows what it amended", async () => {
+  const repo = makeRepo();
+  const work = await startIn(repo, "w");
+  work.commit({ kept: "kept\n", key: "key\n" });
+  repo.git("merge", "-q", "--squash", "w");
+  repo.git("commit", "-qm", "Squashed by hand");
+  work.git("rm", "-q", "key");
+  work.git("commit", "-q", "--amend", "--no-edit");
+  const repository = await repo.open();
+  await repository.restore((await repository.remove(["w"], { force: true })).removed[0].snapshot);
+  assert.deepEqual(
+    [(await repository.land("w")).filesChanged, repo.read("key"), work.read("key")],
+    [["key"], null, null],
+  );
+});
+
 test.run();

@@ -4,6 +4,7 @@ import { shellWords } from "../../base/text.js";
 import type { ConfiguredContext } from "../../engine/repo/context.js";
 import { forgetOwnExcludes } from "../../git/checkout/own-excludes.js";
 import { writingRef } from "../../git/refs/ref-writes.js";
+import { readReflog } from "../../git/refs/reflog.js";
 import { isAncestor, resolveCommit } from "../../git/refs/refs.js";
 import { isDetached, readIdleTarget } from "../../git/refs/target.js";
 import { seenFrom, type Checkout } from "../../git/repository.js";
@@ -69,7 +70,9 @@ export async function clearAway(context: ConfiguredContext, source: Source): Pro
   if (checkout) {
     const snapshot = await lastingSnapshot(context, checkout, "remove");
     // Its target could not be worked out again once the reflogs have gone.
-    await saveRecord(repository, await recordOf(context, await readOverview(context), source));
+    const record = await recordOf(context, await readOverview(context), source);
+    const removedReflog = isDetached(target) ? undefined : await readReflog(repository, target.ref);
+    await saveRecord(repository, { ...record, removedReflog });
     removal.kept = await keepFiles(context, checkout, snapshot);
     // To keep many files takes a while, in which more may have been written.
     removal.snapshot = (removal.kept === undefined ? snapshot : await lastingSnapshot(context, checkout, "remove")).id;

@@ -5,8 +5,8 @@ import { required } from "../../base/collections.js";
 import { tipOf } from "../../engine/repo/commits.js";
 import type { Context } from "../../engine/repo/context.js";
 import { namedTarget } from "../../git/refs/branches.js";
-import { readReflog } from "../../git/refs/reflog.js";
-import { freeBranchName, isAncestor, mergeBase } from "../../git/refs/refs.js";
+import { readReflog, type ReflogEntry } from "../../git/refs/reflog.js";
+import { freeBranchName, isAncestor, mergeBase, resolveCommit } from "../../git/refs/refs.js";
 import { allCheckouts, chooseTarget, recordedRoot } from "../../git/refs/target.js";
 import { linkedGitFolders, type Checkout } from "../../git/repository.js";
 import { messageOf, MfcError } from "../../model/errors/errors.js";
@@ -54,10 +54,11 @@ export async function remakeWorktree(
   const branch = isLeft ? name : await freeBranchName(repository.git, name);
   const tip = isLeft ? left.tip : head;
   if (!isLeft) {
-    await repository.git.with({ hooks: true }).text(["branch", "--create-reflog", "--no-track", "--", branch, tip]);
+    await remakeBranch(context, branch, tip, former?.removedReflog ?? []);
     const created = creationOf(await readReflog(repository, namedTarget(branch).ref));
     const record = {
       ...former,
+      removedReflog: undefined,
       id: former && own === undefined ? former.id : newId(),
       branch,
       created,
@@ -95,6 +96,33 @@ export async function remakeWorktree(
     }
   }
   return { checkout, branch };
+}
+
+/** Makes the branch with the reflog that it had up to `tip`, as far as git still has those commits. */
+async function remakeBranch(
+  { repository }: Context,
+  branch: string,
+  tip: string,
+  reflog: ReflogEntry[],
+): Promise<void> {
+  const git = repository.git.with({ hooks: true });
+  const from = reflog.findIndex(({ commit }) => commit === tip);
+  if (from === -1) return void (await git.text(["branch", "--create-reflog", "--no-track", "--", branch, tip]));
+  let previous = "";
+  for (const { commit, time, message } of reflog.slice(from).toReversed()) {
+    if ((await resolveCommit(git, commit)) === null) continue;
+    const args = [
+      "update-ref",
+      "--create-reflog",
+      "-m",
+      message || "restored",
+      namedTarget(branch).ref,
+      commit,
+      previous,
+    ];
+    await git.text(args, { env: { GIT_COMMITTER_DATE: `@${time} +0000` } });
+    previous = commit;
+  }
 }
 
 /** After `rm -rf`, git still lists the worktree, and would refuse both its branch and its folder. */
