@@ -108,11 +108,18 @@ async function arrivedElsewhere(
 
   const found: Arrival[] = [];
   let from = 0;
+  const whenMade = (line: string, count: number): number | undefined =>
+    madeAt.get(`${Math.sign(count)}${line}`)?.find((at) => at >= from);
+  // The line that the target lacked for one commit is asked about first for the next. Otherwise a squash of thousands
+  // of commits would have all its lines looked up for each of them.
+  let lacking = "";
   const hasArrived = async (commit: string, lines: ChangedLines): Promise<boolean> => {
+    const stillThere = lines.get(lacking);
+    if (stillThere !== undefined && whenMade(lacking, stillThere) === undefined) return false;
     let last = -1;
     for (const [line, count] of lines) {
-      const made = madeAt.get(`${Math.sign(count)}${line}`)?.find((at) => at >= from);
-      if (made === undefined) return false;
+      const made = whenMade(line, count);
+      if (made === undefined) return ((lacking = line), false);
       last = Math.max(last, made);
     }
     const candidate = commits[last];
