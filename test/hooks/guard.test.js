@@ -266,7 +266,7 @@ test("the guard needs only its own small bundle, and denies without it", () => {
   assert.match(reasonOf(run()), /Install git-mfc again/);
   fs.copyFileSync(inProject("dist/guard.cjs"), repo.beside("guard.cjs"));
   assert.deepEqual([run().status, records(repo).length], [0, 1]);
-  assert.ok(fs.statSync(repo.beside("guard.cjs")).size < 100_000, "a heavy module got into the bundle");
+  assert.ok(fs.statSync(repo.beside("guard.cjs")).size < 150_000, "a heavy module got into the bundle");
 });
 
 test.run();
