@@ -1,7 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
 import { Worker } from "node:worker_threads";
-import { getOrCreate } from "../base/collections.js";
 import { ticketStateSchema, type Ticket, type TicketState } from "../model/queue.js";
 import { FileLock } from "../system/lock.js";
 import { tryLock } from "../system/native.js";
@@ -76,7 +75,7 @@ function isStale(stat: fs.Stats | undefined): boolean {
 }
 
 /** A ticket only grows, so its size tells whether it must be read again. */
-const parsed = new Map<string, Omit<Ticket, "isSuspended"> | undefined>();
+const parsed = new Map<string, Omit<Ticket, "isSuspended">>();
 const MOST_PARSED = 2000;
 
 function parseTicket(file: string, text: string): Omit<Ticket, "isSuspended"> | undefined {
@@ -96,9 +95,8 @@ export function readTicket(file: string): Ticket | "dead" | undefined {
     const stat = fs.fstatSync(fd);
     const version = `${file} ${stat.ino} ${stat.birthtimeMs} ${stat.size}`;
     if (parsed.size > MOST_PARSED) parsed.clear();
-    const ticket = getOrCreate(parsed, version, () =>
-      parseTicket(file, fs.readFileSync(fd).toString("utf8", 0, stat.size)),
-    );
+    const ticket = parsed.get(version) ?? parseTicket(file, fs.readFileSync(fd).toString("utf8", 0, stat.size));
+    if (ticket) parsed.set(version, ticket);
     return ticket && { ...ticket, isSuspended: isStale(stat) };
   } catch (error) {
     if (error instanceof SyntaxError) return undefined;

@@ -110,6 +110,17 @@ test("cancel stops a running plan of another process, and the next one lands wit
   assert.deepEqual([tipsOf(repo), repo.leftovers(), repo.mfc(["cancel", second.planId]).status], [["b"], [], 2]);
 });
 
+test("a ticket that is held but not yet written is passed over", async () => {
+  const repo = queueRepo();
+  await join(repo, adding("a"));
+  await untilRuns(repo, 1);
+  const [ticket] = fs
+    .readdirSync(repo.path(".git/mfc/queue"), { recursive: true })
+    .filter((name) => /\/\d+-/.test(name));
+  fs.truncateSync(repo.path(`.git/mfc/queue/${ticket}`));
+  assert.deepEqual(await queueOf(repo), []);
+});
+
 test("a killed plan holds up nobody", async () => {
   const repo = queueRepo();
   const first = await joinAsProcess(repo, applying(repo, "a"));
