@@ -16,26 +16,43 @@ const FILE_TIME_LIMIT_MS = 30 * 60_000;
 const LONGEST = ["faults/", "surfaces/", "project/", "agent/", "checks/"];
 /** Each takes many seconds for few tests, or tries more cases of what a quicker file covers. */
 const SLOW_FILES = {
-  agent: ["build-follows-list", "build-resume", "claude", "generator", "sample-app"],
+  analysis: ["describe", "refactor"],
+  agent: ["build-follows-list", "build-identity", "build-resume", "claude", "generator", "sample-app"],
   apply: ["limits", "property"],
   checks: [
+    "causes",
+    "changed-files",
     "commit-hooks",
+    "hook-environment",
     "hook-places",
     "kept-output",
     "python",
+    "redirects",
     "setup",
+    "typecheck-links",
     "typecheck-reach",
     "warm-compiler",
     "worktree",
+    "worktree-integrity",
   ],
-  faults: ["crash", "crash-land", "interrupt", "killed-ref-writes", "other-git-commands", "parallel", "write-errors"],
+  faults: [
+    "crash",
+    "crash-aftermath",
+    "crash-land",
+    "interrupt",
+    "killed-ref-writes",
+    "moved-checkouts",
+    "other-git-commands",
+    "parallel",
+    "write-errors",
+  ],
   formats: ["property"],
   land: ["remove", "supplied", "uncommitted", "worktree-submodules"],
   hooks: ["holds", "turn-places", "turn-released", "turn-settings"],
   project: ["bench", "docs-examples", "install", "man-page", "runner", "start-up"],
   queue: ["batch"],
   repositories: ["conversions", "object-stores", "permissions", "push", "reftable"],
-  surfaces: ["cli", "completion", "events", "mcp-guards", "page", "page-runs", "server"],
+  surfaces: ["cli", "completion", "events", "mcp-guards", "page", "page-runs", "server", "server-access"],
 };
 const isSlow = (name) => SLOW_FILES[path.dirname(name)]?.includes(path.basename(name, ".test.js")) ?? false;
 
