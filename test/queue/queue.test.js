@@ -39,7 +39,8 @@ test("only the bad plan fails, and the one behind it says why it was checked aga
     [undefined, "CHECK_FAILED", undefined, ["a", "a c"]],
   );
   assert.deepEqual(c.queue.checkedAgain, [`plan ${bad.planId}, which it was built on, did not land as it was`]);
-  assert.deepEqual([repo.noted("runs").length, bad.checks.map(({ status }) => status)], [4, ["failed"]]);
+  // If `bad` fails before `a` has passed, its check is tried on `a` once more.
+  assert.deepEqual([new Set(repo.noted("runs")).size, bad.checks.map(({ status }) => status)], [4, ["failed"]]);
 });
 
 test("what fits or clashes with a plan ahead counts for nothing once that plan has failed", async () => {
