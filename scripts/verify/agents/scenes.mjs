@@ -37,7 +37,7 @@ function assertLanded(repo, worktree) {
 }
 
 function connected(repo, name) {
-  mfc(repo, "hooks", "install", "--agent", name, "--land");
+  mfc(repo, "hooks", "install", "--agent", name, "--land", "--wait");
   return repo;
 }
 
@@ -107,7 +107,8 @@ export const SCENES = {
 
   "hooks with no prompt event send the agent back once, with the rule": {
     play(repo, name, tools) {
-      const { path } = JSON.parse(mfc(repo, "hooks", "install", "--agent", name, "--land", "--json")).agentSettings[0];
+      const { path } = JSON.parse(mfc(repo, "hooks", "install", "--agent", name, "--land", "--wait", "--json"))
+        .agentSettings[0];
       const { UserPromptSubmit: _claude, BeforeAgent: _gemini, ...hooks } = JSON.parse(fs.readFileSync(path)).hooks;
       fs.writeFileSync(path, JSON.stringify({ hooks }));
       const worktree = started(repo);
