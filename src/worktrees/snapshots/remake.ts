@@ -107,7 +107,10 @@ async function remakeBranch(
 ): Promise<void> {
   const git = repository.git.with({ hooks: true });
   const from = reflog.findIndex(({ commit }) => commit === tip);
-  if (from === -1) return void (await git.text(["branch", "--create-reflog", "--no-track", "--", branch, tip]));
+  if (from === -1) {
+    await git.text(["branch", "--create-reflog", "--no-track", "--", branch, tip]);
+    return;
+  }
   let previous = "";
   for (const { commit, time, message } of reflog.slice(from).toReversed()) {
     if ((await resolveCommit(git, commit)) === null) continue;
