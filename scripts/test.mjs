@@ -16,9 +16,9 @@ const FILE_TIME_LIMIT_MS = 30 * 60_000;
 const LONGEST = ["faults/", "surfaces/", "project/", "agent/", "checks/"];
 /** Each takes many seconds for few tests, or tries more cases of what a quicker file covers. */
 const SLOW_FILES = {
-  analysis: ["describe", "refactor"],
+  analysis: ["describe", "impact", "refactor"],
   agent: ["build-follows-list", "build-identity", "build-resume", "claude", "generator", "sample-app"],
-  apply: ["limits", "property"],
+  apply: ["dirty", "limits", "property", "user-work"],
   checks: [
     "causes",
     "changed-files",
@@ -49,7 +49,7 @@ const SLOW_FILES = {
   formats: ["property"],
   land: ["remove", "supplied", "uncommitted", "worktree-submodules"],
   hooks: ["holds", "turn-places", "turn-released", "turn-settings"],
-  project: ["bench", "docs-examples", "install", "man-page", "runner", "start-up"],
+  project: ["bench", "docs-examples", "install", "man-page", "runner", "start-up", "stored-formats"],
   queue: ["batch"],
   repositories: ["conversions", "object-stores", "permissions", "push", "reftable"],
   surfaces: ["cli", "completion", "events", "mcp-guards", "page", "page-runs", "server", "server-access"],
