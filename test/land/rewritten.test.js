@@ -126,6 +126,28 @@ test.slow("what was amended off the target does not come back, also through a re
   assert.deepEqual(filesOn(repo, "main"), ["base", "one", "other", "three", "two"]);
 });
 
+test.slow("work still counts as landed after both sides have amended it", async () => {
+  const ways = {
+    squashed({ repo, worktree }) {
+      repo.git("merge", "-q", "--squash", "w");
+      repo.commit({}, "Squashed");
+      amend(worktree, { debug: null });
+    },
+    landed: ({ worktree }) => landWhile(worktree, () => amend(worktree, { debug: null })),
+  };
+  for (const [name, arrive] of Object.entries(ways)) {
+    const { repo, worktree } = await scene();
+    worktree.commit();
+    await arrive({ repo, worktree });
+    repo.write({ feature: "good\n" });
+    repo.git("commit", "-qa", "--amend", "-m", "In other words");
+    amend(repo, { extra: "" });
+    await landsFrom(worktree);
+    assert.deepEqual(state(repo), ["good\n", null], name);
+    assert.deepEqual([worktree.head(), worktree.status()], [repo.head(), ""], name);
+  }
+});
+
 test.slow("a branch that was squashed or rebased on a forge brings only what is newer", async () => {
   for (const merge of [
     ["merge", "-q", "--squash", "w"],

@@ -181,6 +181,9 @@ async function land(world, agent, open) {
     for (const line of taken.gone) assert.ok(!now.has(line), `the removal of ${line} has not landed`);
   }
   handOver(world, agent, was, now);
+  // Of two landings in a row, the second may have taken away a line that the first brought.
+  for (const { commit } of later.length > 0 ? results : [])
+    if (commit) for (const line of world.linesOf([commit]).get(commit)) world.landed.add(line);
   if (results.some(({ commit }) => commit)) {
     agent.hasLanded = true;
     for (const child of world.agents) if (child.parent === agent) child.follows = true;

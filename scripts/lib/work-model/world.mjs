@@ -53,7 +53,11 @@ export class World {
 
   /** The lines of each branch. */
   branches() {
-    const names = ["main", ...(this.hasReview ? ["review"] : []), ...this.agents.map(({ branch }) => branch)];
+    return this.linesOf(["main", ...(this.hasReview ? ["review"] : []), ...this.agents.map(({ branch }) => branch)]);
+  }
+
+  /** The lines of each of these branches or commits. */
+  linesOf(names) {
     const found = new Map(names.map((name) => [name, new Set()]));
     for (const row of this.repo.git("grep", "-e", "^L[0-9]", "-e", "^gap 0$", ...names, "--").split("\n")) {
       const [name, , line] = row.split(":");

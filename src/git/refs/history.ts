@@ -38,12 +38,12 @@ function plansIn(message: string): Pick<PlanCommit, "planId" | "undoes" | "count
 }
 
 /** The commits up to `head` that plans made, newest first. Trailers find them, so a rebase hides none. */
-export async function* planCommits(git: Git, head: string | null, planId = ""): AsyncGenerator<PlanCommit> {
+export async function* planCommits(git: Git, head: string | string[] | null, planId = ""): AsyncGenerator<PlanCommit> {
   if (head === null) return;
   for (let skip = 0, count = PAGE; ; skip += count, count *= 4) {
     const selection = ["--fixed-strings", `--grep=${PLAN_TRAILER}: ${planId}`, `--skip=${skip}`, `-n${count}`];
     const format = ["-z", "--no-show-signature", "--no-notes", "--encoding=UTF-8", "--format=%H%n%s%n%b"];
-    const records = await git.fields(["log", "--no-merges", ...selection, ...format, head, "--"]);
+    const records = await git.fields(["log", "--no-merges", ...selection, ...format, ...[head].flat(), "--"]);
     for (const record of records) {
       const [commit = "", subject = ""] = record.split("\n", 2);
       const plans = plansIn(record).toReversed();

@@ -70,14 +70,24 @@ export function madeItsCommit(entry: ReflogEntry): boolean {
   return writes.test(entry.message) && landedAsPlan(entry) === undefined;
 }
 
-/** Each commit that an amend or a fixup wrote, with the commit that it replaced. */
-export function amendments(reflog: ReflogEntry[]): [commit: string, replaced: string][] {
-  return reflog.flatMap(({ commit, message }, at) => {
-    const replaced = reflog[at + 1]?.commit;
-    const isAmend = /^(commit \(amend\)|rebase[^:]*\((fixup|squash)\)):/.test(message);
-    // A reword first steps onto the commit, or picks it, and then amends that.
-    const isReword =
-      /^rebase[^:]*\(reword\):/.test(message) && /: fast-forward$|\(reword\):/.test(reflog[at + 1]?.message ?? "");
-    return replaced !== undefined && (isAmend || isReword) ? [[commit, replaced]] : [];
-  });
+/** For each commit that an amend or a fixup wrote, the commit that it replaced. */
+export function amendments(...reflogs: ReflogEntry[][]): Map<string, string> {
+  return new Map(
+    reflogs.flatMap((reflog) =>
+      reflog.flatMap(({ commit, message }, at) => {
+        const { commit: replaced, message: earlier = "" } = reflog[at + 1] ?? {};
+        const isAmend = /^(commit \(amend\)|rebase[^:]*\((fixup|squash)\)):/.test(message);
+        // A reword first steps onto the commit, or picks it, and then amends that.
+        const isReword = /^rebase[^:]*\(reword\):/.test(message) && /: fast-forward$|\(reword\):/.test(earlier);
+        return replaced !== undefined && replaced !== commit && (isAmend || isReword) ? [[commit, replaced]] : [];
+      }),
+    ),
+  );
+}
+
+/** The commits that `commit` has replaced, the latest first. */
+export function replacedBy(amended: Map<string, string>, commit: string): string[] {
+  const found = new Set([commit]);
+  for (const one of found) found.add(amended.get(one) ?? one);
+  return [...found].slice(1);
 }

@@ -6,10 +6,12 @@ import { pathspecs } from "../../git/exec/git.js";
 import { addLine, changedLines, changedLinesOf, type ChangedLines } from "../../git/objects/changed-lines.js";
 import { throwawayCommit } from "../../git/objects/commit.js";
 import { graphLacking, reachableIn, tipsAmong, type CommitGraph } from "../../git/refs/commit-graph.js";
-import { planCommits } from "../../git/refs/history.js";
+import type { ReflogEntry } from "../../git/refs/reflog.js";
+import { planCommits, type PlanCommit } from "../../git/refs/history.js";
 import { mergeBase, resolveTree } from "../../git/refs/refs.js";
 import { mergeCommits, mergeTrees } from "../../merge/merge.js";
 import { noteOf, type SourceNote } from "../notes.js";
+import { targetHistory, type TargetHistory } from "./target-history.js";
 
 /** A commit of the target that brought some of a source's commits. */
 export interface Arrival {
@@ -22,21 +24,26 @@ export interface Arrival {
   notes: SourceNote[];
 }
 
-/** Newest first. It has every landing of mfc's since the source began, also those that brought nothing of it. */
+/**
+ * Newest first. It has every landing of mfc's since the source began, also those that brought nothing of it. With
+ * `targetLog`, a commit of the target still counts after an amend has changed its lines or its message.
+ */
 export async function findArrivals(
   context: Context,
   graph: CommitGraph,
-  head: string,
-  tip: string,
+  { head, tip, targetLog = [] }: { head: string; tip: string; targetLog?: ReflogEntry[] },
 ): Promise<Arrival[]> {
   const { repository } = context;
   if (graph.values().next().value?.[0] === tip && !hasMerges(graph)) return [];
   // A source that has merged the target still has its commits from before that.
   const [oldest = []] = graph.values();
-  const began = hasMerges(graph) ? oldest[0] : head;
-  const range = began === undefined ? tip : `${began}..${tip}`;
+  const history = await targetHistory(repository.git, tip, hasMerges(graph) ? oldest[0] : head, targetLog);
+  const plans: PlanCommit[] = [];
+  for await (const plan of planCommits(repository.git, history.revisions)) plans.push(plan);
   const arrivals: Arrival[] = [];
-  for await (const { commit, planId, count } of planCommits(repository.git, range)) {
+  for (const { commit, planId, count } of plans.toSorted((a, b) => history.compare(b.commit, a.commit))) {
+    const isKnown = arrivals.some(({ notes }) => notes[0]?.planId === planId);
+    if (isKnown && history.replaced.includes(commit)) continue;
     const ids = new Set([planId]);
     const notes: SourceNote[] = [];
     for (const id of ids) {
@@ -50,7 +57,7 @@ export async function findArrivals(
     );
     if (notes.length > 0) arrivals.push({ commit, before: `${commit}~${count}`, brought, notes });
   }
-  return [...(await arrivedElsewhere(context, graph, head, { tip, range }, arrivals)).toReversed(), ...arrivals];
+  return [...(await arrivedElsewhere(context, graph, head, history, arrivals)).toReversed(), ...arrivals];
 }
 
 export function hasMerges(graph: CommitGraph): boolean {
@@ -64,7 +71,7 @@ export function broughtBy(arrivals: Arrival[]): Set<string> {
 /** The commits of `head` that have not landed on `tip` in any form. */
 export async function unlandedCommits(context: Context, head: string, tip: string): Promise<string[]> {
   const graph = await graphLacking(context.repository.git, [tip], head);
-  const landed = graph.size === 0 ? new Set() : broughtBy(await findArrivals(context, graph, head, tip));
+  const landed = graph.size === 0 ? new Set() : broughtBy(await findArrivals(context, graph, { head, tip }));
   return [...graph.keys()].filter((commit) => !landed.has(commit));
 }
 
@@ -76,7 +83,7 @@ async function arrivedElsewhere(
   { repository, session }: Context,
   graph: CommitGraph,
   head: string,
-  { tip, range }: { tip: string; range: string },
+  { tip, revisions, compare }: TargetHistory,
   known: Arrival[],
 ): Promise<Arrival[]> {
   const { git } = repository;
@@ -96,11 +103,14 @@ async function arrivedElsewhere(
     "--full-history",
     "--topo-order",
     "--reverse",
-    range,
+    ...revisions,
     ...(pathspecs(paths) ?? []),
   ]);
   if (listed === "") return [];
-  const [ours, theirs] = await Promise.all([changedLinesOf(git, listed.split("\n"), paths), changedLinesOf(git, open)]);
+  const [ours, theirs] = await Promise.all([
+    changedLinesOf(git, listed.split("\n").toSorted(compare), paths),
+    changedLinesOf(git, open),
+  ]);
   const commits = [...ours.keys()];
   const madeAt = new Map<string, number[]>();
   for (const [at, lines] of [...ours.values()].entries())

@@ -1,13 +1,13 @@
 // Tells a source's own, unlanded work from the rest of what it holds. Whatever is not that work becomes an ancestor of
 // both sides of the merge, through throwaway commits, so that git's own merge brings only the difference.
 
-import { required } from "../../base/collections.js";
+import { required, unique } from "../../base/collections.js";
 import type { Context } from "../../engine/repo/context.js";
 import { Git } from "../../git/exec/git.js";
 import { throwawayCommit } from "../../git/objects/commit.js";
 import { graphLacking, reachableIn, tipsAmong, type CommitGraph } from "../../git/refs/commit-graph.js";
 import { commitsLacking, plansNamedIn, type PastCommit } from "../../git/refs/history.js";
-import { amendments } from "../../git/refs/reflog.js";
+import { amendments, readReflog, replacedBy } from "../../git/refs/reflog.js";
 import { isAncestor, mergeBase } from "../../git/refs/refs.js";
 import type { MergePlace, TreeMerge } from "../../merge/conflict.js";
 import { mergeCommits, mergePlace } from "../../merge/merge.js";
@@ -68,9 +68,12 @@ export async function measure(
     shared === head
       ? [new Map<string, string[]>(), []]
       : await Promise.all([graphLacking(git, [tip], head), commitsLacking(git, [tip], head)]);
-  const replaced = replacedBy(source, own);
+  // An amended commit goes on from those that it has replaced.
+  const amended = amendments(source.reflog, source.headLog);
+  const replaced = unique([...own.keys()].flatMap((one) => replacedBy(amended, one))).filter((one) => !own.has(one));
   const graph = replaced.length === 0 ? own : await graphLacking(git, [tip], head, ...replaced);
-  const arrivals = await findArrivals(context, graph, head, tip);
+  const targetLog = await readReflog(context.repository, taken.route.target.ref);
+  const arrivals = await findArrivals(context, graph, { head, tip, targetLog });
   const { landed, merged, snapshots, unchosen, remade } = await whatHasLanded(
     context,
     taken,
@@ -122,14 +125,6 @@ function unrelated({ name }: Source): MfcError {
   return new MfcError("UNRELATED_HISTORY", `${name} shares no history with the branch that it is to land on.`, {
     hint,
   });
-}
-
-/** The commits that amends have replaced with those of `graph`. An amended commit goes on from them. */
-function replacedBy({ reflog, headLog }: Source, graph: CommitGraph): string[] {
-  const amended = [...amendments(reflog), ...amendments(headLog)];
-  const found = new Set(graph.keys());
-  for (const commit of found) for (const [next, replaced] of amended) if (next === commit) found.add(replaced);
-  return [...found].filter((commit) => !graph.has(commit));
 }
 
 /** The commits among `open` that were on the target once: those that stay off it, and those that `again` restores. */
