@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { checkSchema, filledLabel } from "./plan.js";
+import { landConfigSchema } from "./pull-requests.js";
 
 export const dirtyModeSchema = z.enum(["refuse", "include", "merge"]);
 export type DirtyMode = z.infer<typeof dirtyModeSchema>;
@@ -25,6 +26,7 @@ export const configSchema = z.strictObject({
   checks: z.array(checkSchema).optional(),
   typecheck: z.boolean().optional(),
   branch: filledLabel.optional(),
+  land: landConfigSchema.optional(),
   dirty: dirtyModeSchema.optional(),
   ledger: filledLabel.optional(),
   maxRetries: z.number().int().min(0).optional(),

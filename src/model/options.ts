@@ -72,6 +72,8 @@ export const landOptionsSchema = branchOptionsSchema.extend({
   unattended: z.boolean().optional(),
   /** Build on this remote's branch, and land there too. */
   push: filledLabel.optional(),
+  /** Land on the local branch only, whatever `land.via` says. */
+  local: z.boolean().optional(),
 });
 export type LandOptions = z.infer<typeof landOptionsSchema>;
 

@@ -3,6 +3,7 @@ import { dirtyModeSchema } from "./config.js";
 import { errorReportSchema } from "./errors/error-report.js";
 import { usageSchema } from "./generation.js";
 import { checkSchema, type ChangePlan } from "./plan.js";
+import { pullRequestSchema } from "./pull-requests.js";
 import { queueSummarySchema } from "./queue.js";
 import { staleFileSchema } from "./stale.js";
 
@@ -49,6 +50,8 @@ export type ResolvedConflict = z.infer<typeof resolvedConflictSchema>;
 const outcomeSchema = z.object({
   branch: z.string().optional(),
   commit: z.string().optional(),
+  /** Present if the work was pushed for a pull request. `commit` is then on its branch, and has not landed. */
+  pullRequest: pullRequestSchema.optional(),
   dryRun: z.boolean().optional(),
   checks: z.array(checkResultSchema).optional(),
   warnings: z.array(z.string()).optional(),
@@ -143,6 +146,8 @@ export const planLogSchema = z.object({
       message: z.string().optional(),
       checks: z.array(checkSchema).optional(),
       push: z.string().optional(),
+      /** It was for a pull request, so only `land` can run it again. */
+      pr: z.boolean().optional(),
       dirty: dirtyModeSchema.optional(),
     })
     .optional(),

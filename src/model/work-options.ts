@@ -6,6 +6,10 @@ import { planStatusSchema } from "./results.js";
 export const statusOptionsSchema = branchOptionsSchema.extend({
   /** A worktree's `path`. Only that one is listed, with its `diff`. */
   diffOf: filledLabel.optional(),
+  /** Ask no forge, and show each pull request as it was last seen. */
+  offline: z.boolean().optional(),
+  /** For a caller that polls: a forge is not asked again for this many seconds. Default: 0. */
+  maxAge: z.number().min(0).optional(),
 });
 export type StatusOptions = z.infer<typeof statusOptionsSchema>;
 
@@ -23,6 +27,10 @@ export const landWorkOptionsSchema = landOptionsSchema.omit({ expectedHashes: tr
   again: z.boolean().optional(),
   /** Then remove the source's worktree and branch, unless they hold work that has not landed. */
   remove: z.boolean().optional(),
+  /** Push the checked commit to a branch of the source's name, and open or update a pull request for it. */
+  pr: z.boolean().optional(),
+  /** The same, and the forge merges the request once its own rules are met. */
+  autoMerge: z.boolean().optional(),
 });
 export type LandWorkOptions = z.infer<typeof landWorkOptionsSchema>;
 

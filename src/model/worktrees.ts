@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { AGENT_NAMES } from "./agent-clients.js";
 import { errorReportSchema } from "./errors/error-report.js";
+import { pullRequestSchema } from "./pull-requests.js";
 import type { PlanLog } from "./results.js";
 
 export interface StartResult {
@@ -50,6 +51,8 @@ const worktreeStatusSchema = z.object({
   /** The client that last worked there, and the plan that last took its work. */
   agent: z.enum(AGENT_NAMES).optional(),
   lastPlanId: z.string().optional(),
+  /** Its latest pull request. */
+  pullRequest: pullRequestSchema.optional(),
   /** If asked for: what it would change on the target. With conflicts, what it has changed since the two parted. */
   diff: z.string().optional(),
 });
