@@ -100,7 +100,7 @@ export type {
   WorktreeState,
   WorktreeStatus,
 } from "./model/worktrees.js";
-export type { PullRequest } from "./model/pull-requests.js";
+export type { PullRequest } from "./model/team/pull-requests.js";
 export type { DoctorReport } from "./operations/doctor.js";
 export type { GcResult } from "./operations/gc.js";
 export type { InitResult } from "./operations/init.js";

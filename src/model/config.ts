@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { checkSchema, filledLabel } from "./plan.js";
-import { landConfigSchema } from "./pull-requests.js";
+import { landConfigSchema } from "./team/pull-requests.js";
 
 export const dirtyModeSchema = z.enum(["refuse", "include", "merge"]);
 export type DirtyMode = z.infer<typeof dirtyModeSchema>;

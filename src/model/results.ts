@@ -3,7 +3,7 @@ import { dirtyModeSchema } from "./config.js";
 import { errorReportSchema } from "./errors/error-report.js";
 import { usageSchema } from "./generation.js";
 import { checkSchema, type ChangePlan } from "./plan.js";
-import { pullRequestSchema } from "./pull-requests.js";
+import { pullRequestSchema } from "./team/pull-requests.js";
 import { queueSummarySchema } from "./queue.js";
 import { staleFileSchema } from "./stale.js";
 

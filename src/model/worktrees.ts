@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { AGENT_NAMES } from "./agent-clients.js";
 import { errorReportSchema } from "./errors/error-report.js";
-import { pullRequestSchema } from "./pull-requests.js";
+import { pullRequestSchema } from "./team/pull-requests.js";
 import type { PlanLog } from "./results.js";
 
 export interface StartResult {
