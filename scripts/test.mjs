@@ -52,7 +52,17 @@ const SLOW_FILES = {
   project: ["bench", "docs-examples", "install", "man-page", "runner", "start-up", "stored-formats"],
   queue: ["batch"],
   repositories: ["conversions", "object-stores", "permissions", "push", "reftable"],
-  surfaces: ["cli", "completion", "events", "mcp-guards", "page", "page-runs", "server", "server-access"],
+  surfaces: [
+    "cli",
+    "completion",
+    "events",
+    "mcp-guards",
+    "page",
+    "page-runs",
+    "server",
+    "server-access",
+    "server-review",
+  ],
 };
 const isSlow = (name) => SLOW_FILES[path.dirname(name)]?.includes(path.basename(name, ".test.js")) ?? false;
 

@@ -20,6 +20,7 @@ export type {
 export type { Config, DirtyMode } from "./model/config.js";
 export type { EventType, MfcEvent } from "./model/events.js";
 export type { GenerationRequest, Usage } from "./model/generation.js";
+export type { GlancedPlan, GlancedWorktree, GlanceResult, Verdict } from "./model/views/glance.js";
 export type {
   HooksOptions,
   HooksResult,
@@ -75,15 +76,18 @@ export type {
   DiffResult,
   ForgetResult,
   RestoreResult,
+  SnapshotDiff,
   SnapshotsResult,
   WhyResult,
   WorktreeSnapshot,
 } from "./model/snapshots.js";
 export type {
+  DiffOptions,
   LandWorkOptions,
   LogFilter,
   RemoveOptions,
   RestoreOptions,
+  SnapshotDiffOptions,
   SnapshotsOptions,
   StartOptions,
   SyncOptions,

@@ -1,16 +1,20 @@
 // The process at the other end of `runInBackground`.
 import { once } from "node:events";
+import { generateAndLand } from "../agent/plan-writer.js";
+import { applyLogged } from "../engine/apply.js";
+import { makeRequest } from "../engine/input/make-request.js";
 import { withContext, type Context } from "../engine/repo/context.js";
-import type { ErrorReport } from "../model/errors/error-report.js";
 import { toMfcError } from "../model/errors/errors.js";
 import type { MfcEvent } from "../model/events.js";
 import type { ExecutionResult, QueuedResult } from "../model/results.js";
+import { StaleWriteError } from "../model/stale.js";
 import { endTurn } from "../operations/turn/end-turn.js";
+import { undo } from "../operations/undo/undo.js";
 import { beginBackgroundLanding } from "../store/background-landings.js";
 import { TurnRecords } from "../store/turn-records.js";
 import { landWork } from "../worktrees/land.js";
 import { findSource } from "../worktrees/source.js";
-import type { BackgroundJob } from "./background.js";
+import type { BackgroundJob, JobFailure, PlanJob } from "./background.js";
 import { Listeners } from "./listeners.js";
 import { openForOperations } from "./repository.js";
 
@@ -25,39 +29,47 @@ export async function doBackgroundJob(signal: AbortSignal): Promise<void> {
     once(process, "disconnect").then(() => false),
   ]);
   let hasAnswered = false;
-  const answer = (ending: { result: unknown } | { error: ErrorReport }): void => {
+  const answer = (ending: { result: unknown } | JobFailure): void => {
     if (!hasAnswered && process.connected) process.send?.({ ...ending, warnings }, undefined, undefined, () => {});
     hasAnswered = true;
   };
 
   try {
     await withContext(await openForOperations(job.cwd, listeners), signal, async (context) => {
-      if (job.kind === "land")
-        return answer({ result: await land(context, job, listeners, (result) => answer({ result })) });
+      if (job.kind !== "turn")
+        return answer({ result: await runForWaiters(context, job, listeners, (result) => answer({ result })) });
       const result = await endTurn(context, job.options, job.endedAt);
       answer({ result });
       if (!(await isHeard)) new TurnRecords(context.repository.stateDir, job.options.session).keepUntold(result);
     });
   } catch (error) {
-    answer({ error: toMfcError(error).report() });
+    answer({ error: toMfcError(error).report(), ...(error instanceof StaleWriteError && { stale: error.files }) });
   }
 }
 
-async function land(
+async function run(context: Context, job: PlanJob): Promise<ExecutionResult> {
+  if (job.kind === "land") return landWork(context, job.source, job.options);
+  if (job.kind === "undo") return undo(context, job.ids, job.options);
+  return applyLogged(await makeRequest(context, job.options), job.id, generateAndLand);
+}
+
+/** Runs the plan, and keeps its result for `wait`. */
+async function runForWaiters(
   context: Context,
-  { source, options }: BackgroundJob & { kind: "land" },
+  job: PlanJob,
   listeners: Listeners,
   onQueued: (result: QueuedResult) => void,
 ): Promise<ExecutionResult> {
-  const roots = [context.root, (await findSource(context, source)).checkout?.root ?? []].flat();
+  const source = job.kind === "land" ? await findSource(context, job.source) : undefined;
+  const roots = [context.root, source?.checkout?.root ?? []].flat();
   let end: ((result?: ExecutionResult) => void) | undefined;
   listeners.add("plan:executing", ({ planId }: MfcEvent<"plan:executing">) => {
-    end = beginBackgroundLanding(context.repository.stateDir, planId, roots);
+    end ??= beginBackgroundLanding(context.repository.stateDir, planId, roots);
     onQueued({ planId, status: "queued" });
   });
   let result: ExecutionResult | undefined;
   try {
-    return (result = await landWork(context, source, options));
+    return (result = await run(context, job));
   } finally {
     end?.(result);
   }

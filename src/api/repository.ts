@@ -9,6 +9,7 @@ import {
   startBuild,
 } from "../agent/builds/builds.js";
 import { generateAndLand } from "../agent/plan-writer.js";
+import { required } from "../base/collections.js";
 import { applyLogged, applySource } from "../engine/apply.js";
 import { rankImpact } from "../engine/impact/rank.js";
 import { makeRequest } from "../engine/input/make-request.js";
@@ -27,6 +28,7 @@ import {
 } from "../model/build.js";
 import { toMfcError } from "../model/errors/errors.js";
 import type { EventType, MfcEvent } from "../model/events.js";
+import type { GlanceResult } from "../model/views/glance.js";
 import {
   hooksOptionsSchema,
   stagedOptionsSchema,
@@ -56,17 +58,25 @@ import { filledLabel, type ChangePlan } from "../model/plan.js";
 import type { CancelResult } from "../model/queue.js";
 import type { FeatureRequirement } from "../model/requirement.js";
 import type { ExecutionResult, PlanLog, QueuedResult, RecoveryReport, WaitResult } from "../model/results.js";
-import type { DiffResult, ForgetResult, RestoreResult, SnapshotsResult, WhyResult } from "../model/snapshots.js";
+import type {
+  DiffResult,
+  ForgetResult,
+  RestoreResult,
+  SnapshotDiff,
+  SnapshotsResult,
+  WhyResult,
+} from "../model/snapshots.js";
 import * as workOptions from "../model/work-options.js";
 import type { RemoveResult, StartResult, StatusResult, SyncResult } from "../model/worktrees.js";
 import { doctor, type DoctorReport } from "../operations/doctor.js";
 import { collectGarbage, DEFAULT_KEEP_DAYS, type GcResult } from "../operations/gc.js";
+import { glance } from "../operations/glance/glance.js";
 import { hashFiles } from "../operations/hash.js";
 import { installHooks, uninstallHooks } from "../operations/hooks/install.js";
 import { staleAfterMerge } from "../operations/hooks/post-merge.js";
 import { checkStaged } from "../operations/hooks/pre-commit.js";
 import { init, type InitResult } from "../operations/init.js";
-import { listPlans, showPlan, type ShownPlan } from "../operations/log.js";
+import { listPlans, showPlan, withUndos, type ShownPlan } from "../operations/log.js";
 import { planSource } from "../operations/plan-requirement.js";
 import { cancelPlan } from "../operations/queue.js";
 import { readFiles, type FileReading } from "../operations/read.js";
@@ -82,12 +92,13 @@ import { EventWriter } from "../store/event-writer.js";
 import { loadLockModule } from "../system/native.js";
 import { landWork } from "../worktrees/land.js";
 import { removeWorktrees } from "../worktrees/removal/remove.js";
+import { diffSnapshot } from "../worktrees/snapshots/changes.js";
 import { diffWork } from "../worktrees/snapshots/diff.js";
 import { forgetSnapshots, listSnapshots } from "../worktrees/snapshots/list.js";
 import { restoreSnapshot } from "../worktrees/snapshots/restore.js";
 import { startWorktree } from "../worktrees/start.js";
 import { syncWorktrees } from "../worktrees/sync/sync.js";
-import { landInBackground } from "./background.js";
+import { startInBackground } from "./background.js";
 import { Listeners } from "./listeners.js";
 import { checkOptions } from "./options.js";
 
@@ -116,16 +127,28 @@ export interface Repository {
   land(source?: string, options?: workOptions.LandWorkOptions): Promise<ExecutionResult>;
   /** The same in a process of its own. Resolves once the work is taken, or with the result if it ends before that. */
   landInBackground(source?: string, options?: workOptions.LandWorkOptions): Promise<QueuedResult | ExecutionResult>;
+  applyByIdInBackground(
+    planId: string,
+    options?: Omit<ApplyOptions, "generate">,
+  ): Promise<QueuedResult | ExecutionResult>;
+  undoInBackground(
+    planId?: string | string[],
+    options?: workOptions.UndoOptions,
+  ): Promise<QueuedResult | ExecutionResult>;
   /** Resolves once these plans have ended. Default: the background landings that nobody has waited for. */
   wait(planIds?: string[], options?: Abortable): Promise<WaitResult>;
   /** Makes the branch `name` and a worktree for it, ready to work in. */
   start(name: string, options?: workOptions.StartOptions): Promise<StartResult>;
   /** The plans that are under way, and what each worktree would land. */
   status(options?: workOptions.StatusOptions): Promise<StatusResult>;
+  /** What `status` last found, without waiting for git, with each worktree's prompt and verdict and the queue's runs. */
+  glance(options?: Abortable): Promise<GlanceResult>;
   /** Brings its target into each worktree. Default: the one that was opened. Resolves also with a conflict. */
   sync(names?: string[], options?: workOptions.SyncOptions): Promise<SyncResult>;
   /** What a source would land, with the snapshot that `land` takes to land just that. */
-  diff(source?: string, options?: BranchOptions): Promise<DiffResult>;
+  diff(source?: string, options?: workOptions.DiffOptions): Promise<DiffResult>;
+  /** How a snapshot's files differ from those of an earlier one, or else from its commit. */
+  diffSnapshot(id: string, options?: workOptions.SnapshotDiffOptions): Promise<SnapshotDiff>;
   /** Removes worktrees, by branch or folder, and their branches. If one of those named cannot go, none does. */
   remove(names: string[], options?: workOptions.RemoveOptions): Promise<RemoveResult>;
   /** Those of a worktree, which may have been removed. Default: the one that was opened. */
@@ -239,7 +262,15 @@ export async function openRepository(folder: string = process.cwd()): Promise<Re
       ),
     landInBackground: (source, given) =>
       call(workOptions.landWorkOptionsSchema, given, (context, options) =>
-        landInBackground(context, optionalName(source), options),
+        startInBackground(context, { kind: "land", source: optionalName(source), options }),
+      ),
+    applyByIdInBackground: (id, given) =>
+      call(applyOptionsSchema.omit({ generate: true }), given, (context, options) =>
+        startInBackground(context, { kind: "apply", id, options }),
+      ),
+    undoInBackground: (id, given) =>
+      call(workOptions.undoOptionsSchema, given, (context, options) =>
+        startInBackground(context, { kind: "undo", ids: [id ?? []].flat(), options }),
       ),
     wait: (ids = [], given) =>
       call(abortableSchema, given, (context) => waitForPlans(context, checkOptions(filledLabel.array(), ids))),
@@ -248,12 +279,19 @@ export async function openRepository(folder: string = process.cwd()): Promise<Re
         startWorktree(context, checkOptions(filledLabel, name), options),
       ),
     status: (given) => call(workOptions.statusOptionsSchema, given, readStatus),
+    glance: (given) => call(abortableSchema, given, glance),
     sync: (names = [], given) =>
       call(workOptions.syncOptionsSchema, given, (context, options) =>
         syncWorktrees(context, checkOptions(filledLabel.array(), names), options),
       ),
     diff: (source, given) =>
-      call(schemas.branchOptionsSchema, given, (context, options) => diffWork(context, optionalName(source), options)),
+      call(workOptions.diffOptionsSchema, given, (context, options) =>
+        diffWork(context, optionalName(source), options),
+      ),
+    diffSnapshot: (id, given) =>
+      call(workOptions.snapshotDiffOptionsSchema, given, (context, { since }) =>
+        diffSnapshot(context, checkOptions(filledLabel, id), since),
+      ),
     remove: (names, given) =>
       call(workOptions.removeOptionsSchema, given, (context, options) =>
         removeWorktrees(context, checkOptions(filledLabel.array(), names), options),
@@ -308,8 +346,12 @@ export async function openRepository(folder: string = process.cwd()): Promise<Re
         rankImpact(context, { text, touch, limit }),
       ),
     build: (file, given) => call(buildOptionsSchema, given, (context, options) => startBuild(context, file, options)),
-    listBuilds: (given) => call(schemas.pageSchema, given, listBuilds),
-    showBuild: (id, given) => call(abortableSchema, given, (context) => showBuild(context, id)),
+    listBuilds: (given) =>
+      call(schemas.pageSchema, given, async (context, page) => withUndos(context, await listBuilds(context, page))),
+    showBuild: (id, given) =>
+      call(abortableSchema, given, async (context) =>
+        required((await withUndos(context, [await showBuild(context, id)]))[0]),
+      ),
     resumeBuild: (id, given) =>
       call(resumeOptionsSchema, given, (context, options) => resumeBuild(context, id, options)),
     retryTask: (id, task, given) =>

@@ -78,11 +78,11 @@ export async function applyLogged(request: PlanRequest, prefix: string, land: La
     return applyFix(request, await findFixable(context, fix), async () => ({ input: plan, warnings: [] }));
   }
   const expectedHashes = hashesByPath(context.root, options.expectedHashes);
-  const checks = checksToRepeat(record, options.checks);
+  const checks = options.replaceChecks ? options.checks : checksToRepeat(record, options.checks);
   return execute(
     { ...retargeted, options: { ...retargeted.options, checks } },
     { plan, problems: [], expectedHashes },
-    { undoes, land, suggestsFix: true },
+    { undoes, fixes: record.fixes, land, suggestsFix: true },
   );
 }
 

@@ -11,6 +11,7 @@ import { Report } from "./execution/report.js";
 import type { OrderedPlan } from "./input/order.js";
 import type { PlanRequest } from "./input/request.js";
 import { landPlan, type LandPlan } from "./pipeline.js";
+import type { Context } from "./repo/context.js";
 
 const CANCEL_POLL_MS = 100;
 
@@ -18,6 +19,8 @@ export interface ExecutionExtras {
   /** The id to give the plan, for a caller that must note it beforehand. */
   planId?: string;
   undoes?: string;
+  /** The failed plan that this one corrects. */
+  fixes?: string;
   /** After a failure that a correction could cure, the hint says how to send one. */
   suggestsFix?: boolean;
   /** Default: `landPlan`. */
@@ -36,10 +39,9 @@ export async function execute(
   const noticeCancel = (): void => {
     if (claim.isCancelled) cancelled.abort(new MfcError("INTERRUPTED", "Cancelled with `git mfc cancel`."));
   };
-  const output = new LiveOutput(request.context.repository.stateDir, planId);
+  const output = new LiveOutput(request.context.repository.stateDir, planId, request.options.dryRun ?? false);
   const emit: Emit = (event) => {
-    if (event.type === "check:started") output.start(event.name);
-    if (event.type === "check:output") output.add(event.name, event.text);
+    output.note(event);
     request.context.emit(event);
   };
   const context = { ...request.context, emit, signal, session: withScratch(request.context.session, claim.scratch) };
@@ -62,13 +64,23 @@ export async function execute(
   const ending = await land(execution, ordered).catch((error: unknown) => ({ error }));
   clearInterval(timer);
   output.stop();
+  // A record that cannot be written must not make a landing look like a failure.
+  if (!("error" in ending) && !request.options.dryRun) await markFixed(context, facts.fixes, planId).catch(() => {});
   return finish(execution, ending);
+}
+
+/** Notes in a failed plan's record, and in those of the plans that it was to correct, which plan has landed their files. */
+async function markFixed(context: Context, failed: string | undefined, fixedBy: string): Promise<void> {
+  const record = failed === undefined ? undefined : await context.plans.loadIfSound(failed);
+  if (!record?.error) return;
+  await context.plans.save(record.planId, { ...record, fixedBy });
+  await markFixed(context, record.fixes, fixedBy);
 }
 
 async function openReport(
   { context, target, options }: PlanRequest,
   ordered: OrderedPlan,
-  facts: Pick<ExecutionExtras, "undoes" | "suggestsFix">,
+  facts: Pick<ExecutionExtras, "undoes" | "fixes" | "suggestsFix">,
 ): Promise<Report> {
   const { plan } = ordered;
   const earlier = await context.plans.loadIfSound(plan.id);
@@ -77,6 +89,7 @@ async function openReport(
     throw new MfcError("ALREADY_APPLIED", `Plan ${plan.id} has already been applied.`, { hint });
   }
   const dryRun = options.dryRun ?? false;
+  const skipped = [...(options.skipChecks ? ["checks" as const] : []), ...(options.noVerify ? ["hooks" as const] : [])];
   const report = new Report(context, plan, {
     branch: target.name,
     dryRun,
@@ -84,6 +97,7 @@ async function openReport(
     requestedBranch: options.branch,
     options: lastingOptions(options),
     earlierFailures: failuresOf(earlier),
+    ...(skipped.length > 0 && { skipped }),
     ...facts,
   });
   for (const warning of droppedOptions(earlier, options)) report.warn(warning);

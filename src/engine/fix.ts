@@ -150,5 +150,5 @@ export async function applyFix(
     }));
     return landPlan(execution, await orderInput(execution, { ...fields, phases: [{ files: changes }] }));
   };
-  return execute(request, correction, { land, undoes: failed.undoes, suggestsFix: true });
+  return execute(request, correction, { land, undoes: failed.undoes, fixes: failed.planId, suggestsFix: true });
 }

@@ -131,6 +131,8 @@ export const buildExecutionSchema = buildRecordSchema
     buildBranch: z.string(),
     /** The result is to stay on `buildBranch`. */
     isLeftOnBranch: z.boolean(),
+    /** The plan that has taken its landing back. */
+    undoneBy: z.string().optional(),
     tasks: z.array(taskSummarySchema),
     skipped: z.array(taskSummarySchema),
     usage: usageSchema.optional(),

@@ -85,6 +85,8 @@ export const screenOptions = {
 export const applyOptionsSchema = landOptionsSchema.extend({
   /** The id of a failed plan. The input is applied on top of its files, and both land as one commit. */
   fix: filledLabel.optional(),
+  /** For a logged plan: `checks` replaces the checks that its last run was given, which otherwise run too. */
+  replaceChecks: z.boolean().optional(),
   ...inputOptions,
   generate: z.custom<Generate>((value) => typeof value === "function", "must be a function").optional(),
 });

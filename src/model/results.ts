@@ -23,8 +23,22 @@ export const checkResultSchema = z.object({
 });
 export type CheckResult = z.infer<typeof checkResultSchema>;
 
-export const runningCheckSchema = checkResultSchema.pick({ name: true, output: true });
+/** A check of a plan that is under way. While it runs it has `since`, and afterwards all that a result has. */
+export const runningCheckSchema = checkResultSchema.partial({ exitCode: true, durationMs: true }).extend({
+  status: z.enum([...checkResultSchema.shape.status.options, "running"]),
+  since: z.string().optional(),
+});
 export type RunningCheck = z.infer<typeof runningCheckSchema>;
+
+export const planProgressSchema = z.object({
+  dryRun: z.boolean(),
+  /** What it waits for, in words. */
+  waiting: z.string().optional(),
+  /** How many of its files, in their order, have been fitted to the branch. */
+  filesStaged: z.number(),
+  checks: z.array(runningCheckSchema),
+});
+export type PlanProgress = z.infer<typeof planProgressSchema>;
 
 const rollbackActionSchema = z.object({
   file: z.string(),
@@ -157,6 +171,11 @@ export const planLogSchema = z.object({
   laterDryRun: pastRunSchema.optional(),
   /** The plan that has taken this one back. It is read from git's history, and not stored. */
   undoneBy: z.string().optional(),
+  /** The safeguards that its last run was told to skip. */
+  skipped: z.array(z.enum(["checks", "hooks"])).optional(),
+  /** The failed plan that this one corrects, and the correction with which this one has landed. */
+  fixes: z.string().optional(),
+  fixedBy: z.string().optional(),
   /** For a fix that did not fit: the failed plan whose files its own apply to. */
   onTopOf: z.string().optional(),
   /** The plan that this one reverses. */

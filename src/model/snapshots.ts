@@ -26,6 +26,9 @@ export type WorktreeSnapshot = z.infer<typeof snapshotSchema>;
 export const snapshotsResultSchema = z.object({ snapshots: z.array(snapshotSchema) });
 export type SnapshotsResult = z.infer<typeof snapshotsResultSchema>;
 
+export const snapshotDiffSchema = z.object({ diff: z.string() });
+export type SnapshotDiff = z.infer<typeof snapshotDiffSchema>;
+
 export const forgetResultSchema = z.object({ snapshotsRemoved: z.number(), promptsRemoved: z.number() });
 export type ForgetResult = z.infer<typeof forgetResultSchema>;
 
@@ -49,6 +52,8 @@ export const diffResultSchema = z.object({
   target: z.string(),
   /** What would change on the target. With conflicts, what the source has changed since the two parted. */
   diff: z.string(),
+  /** With `since`: the part of that which the earlier snapshot lacks. */
+  newer: z.string().optional(),
   conflicts: z.array(z.string()),
   /** What the snapshot, and so the diff, lacks. */
   skipped: z.array(z.string()),

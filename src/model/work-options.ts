@@ -43,6 +43,19 @@ export type StartOptions = z.infer<typeof startOptionsSchema>;
 export const snapshotsOptionsSchema = pageSchema.omit({ before: true });
 export type SnapshotsOptions = z.infer<typeof snapshotsOptionsSchema>;
 
+export const snapshotDiffOptionsSchema = abortableSchema.extend({
+  /** An earlier snapshot of the same worktree, to compare with. */
+  since: filledLabel.optional(),
+});
+export type SnapshotDiffOptions = z.infer<typeof snapshotDiffOptionsSchema>;
+
+export const diffOptionsSchema = branchOptionsSchema.extend({
+  ...snapshotDiffOptionsSchema.shape,
+  /** Show what this snapshot would land, and take no new one. */
+  snapshot: filledLabel.optional(),
+});
+export type DiffOptions = z.infer<typeof diffOptionsSchema>;
+
 export const restoreOptionsSchema = abortableSchema.extend({
   /** Only these files and folders, exactly as the snapshot has them. */
   paths: z.array(filledLabel).optional(),

@@ -14,6 +14,7 @@ export const WORKTREE_STATES = [
   "conflict",
   "failed",
   "held",
+  "undone",
   "passed",
   "queued",
   "proposed",

@@ -1,17 +1,19 @@
+import path from "node:path";
 import { isWithin } from "../base/paths.js";
 import { recoverBeforeReading } from "../engine/recovery/recover.js";
 import type { Context } from "../engine/repo/context.js";
-import { argumentPath } from "../engine/repo/paths.js";
+import { argumentPath, repositoryPath } from "../engine/repo/paths.js";
 import { patchOf } from "../git/objects/diff.js";
 import { undonePlans } from "../git/refs/history.js";
 import { resolveCommit } from "../git/refs/refs.js";
+import { allCheckouts } from "../git/refs/target.js";
 import { MfcError } from "../model/errors/errors.js";
-import type { PlanLog, RunningCheck } from "../model/results.js";
+import type { PlanLog, PlanProgress, RunningCheck } from "../model/results.js";
 import type { LogFilter } from "../model/work-options.js";
 import { checkedWith } from "../model/worktrees.js";
-import { Claim } from "../store/claims.js";
-import { readLiveOutput } from "../store/live-output.js";
+import { readProgress } from "../store/live-output.js";
 import { plansFrom } from "../worktrees/origins.js";
+import { isPlanRunning } from "./queue.js";
 
 const UNIT_SECONDS = {
   second: 1,
@@ -46,11 +48,8 @@ export async function listPlans(context: Context, filter: LogFilter): Promise<Pl
   const place = filter.file === undefined ? undefined : argumentPath(context, filter.file).replace(/^\.$/, "");
   const touches = (record: PlanLog): boolean =>
     place === undefined ||
-    record.files.some((row) => [row.path, row.from ?? row.path].some((path) => isWithin(path, place)));
-  const mentions = ({ featureId, planContent, options, files }: PlanLog): boolean =>
-    [featureId, planContent.message, options?.message, ...files.flatMap(({ path, from }) => [path, from])].some(
-      (text) => text?.toLowerCase().includes(search.toLowerCase()),
-    );
+    record.files.some((row) => [row.path, row.from ?? row.path].some((file) => isWithin(file, place)));
+  const mentions = searchFor(context, search);
 
   await recoverBeforeReading(context);
   const chosen = await plansFrom(context, filter);
@@ -69,13 +68,31 @@ export async function listPlans(context: Context, filter: LogFilter): Promise<Pl
   return withUndos(context, found);
 }
 
-/** `records` has the newest first. */
-async function withUndos({ repository }: Context, records: PlanLog[]): Promise<PlanLog[]> {
-  const landed = records.filter(({ commit, branch }) => commit !== undefined && !branch?.startsWith("mfc/"));
+/** Finds the start of a plan's or a commit's id, or text in a title or a path. A path may be given as a shell would take it. */
+function searchFor({ repository, session }: Context, given: string): (record: PlanLog) => boolean {
+  const text = given.trim();
+  const roots = path.isAbsolute(text) ? allCheckouts(repository, session.settings).map(({ root }) => root) : [];
+  const spellings = [text, text.replace(/^(\.\/)+/, ""), ...roots.map((root) => repositoryPath(root, text))];
+  const wanted = spellings.map((one) => one.toLowerCase());
+  return ({ planId, commit, featureId, planContent, options, files }) =>
+    [planId, commit].some((id) => id?.startsWith(text.toLowerCase())) ||
+    [featureId, planContent.message, options?.message, ...files.flatMap((file) => [file.path, file.from])].some((one) =>
+      wanted.some((part) => one?.toLowerCase().includes(part)),
+    );
+}
+
+type Landing = { planId?: string; commit?: string; branch?: string } & ({ createdAt: string } | { startedAt: string });
+
+/** Adds `undoneBy` to the plans, or the builds, that have been taken back. `records` has the newest first. */
+export async function withUndos<Record extends Landing>({ repository }: Context, records: Record[]): Promise<Record[]> {
+  const landed: Landing[] = records.filter(({ commit, branch }) => commit !== undefined && !branch?.startsWith("mfc/"));
   // Each branch's history is read back to its oldest plan. A commit's time is only exact to the second.
-  const oldest = new Map(landed.map(({ branch = "HEAD", createdAt }) => [branch, createdAt.replace(/\.\d+/, "")]));
-  const undone = new Map<string | undefined, Map<string, string>>();
-  for (const [branch, since] of oldest) undone.set(branch, await undonePlans(repository.git, branch, since));
+  const oldest = new Map(
+    landed.map((one) => [one.branch ?? "HEAD", "createdAt" in one ? one.createdAt : one.startedAt]),
+  );
+  const undone = new Map<string | undefined, Map<string | undefined, string>>();
+  for (const [branch, since] of oldest)
+    undone.set(branch, await undonePlans(repository.git, branch, since.replace(/\.\d+/, "")));
   return records.map((record) => {
     const undoneBy = undone.get(record.branch)?.get(record.planId);
     return undoneBy === undefined ? record : { ...record, undoneBy };
@@ -87,19 +104,26 @@ export interface ShownPlan extends PlanLog {
   diff?: string | null;
   /** A process is working on it, if only for a dry run or in the queue. */
   isRunning?: boolean;
-  /** While it runs: the end of what each check has printed, up to a second ago. */
+  /** While it runs, as of a moment ago: each check with the end of what it has printed, and how far the plan has got. */
   liveOutput?: RunningCheck[];
+  progress?: Omit<PlanProgress, "checks">;
+}
+
+function progressOf({ repository }: Context, planId: string): Pick<ShownPlan, "liveOutput" | "progress"> {
+  const found = readProgress(repository.stateDir, planId);
+  if (!found) return {};
+  const { checks, ...progress } = found;
+  return { liveOutput: checks, progress };
 }
 
 export async function showPlan(context: Context, prefix: string, withDiff: boolean): Promise<ShownPlan> {
   await recoverBeforeReading(context);
-  const stored = await context.plans.find(prefix);
+  const first = await context.plans.find(prefix);
+  const isRunning = isPlanRunning(context, first.planId);
+  // It may have ended since its record was read.
+  const stored = isRunning || first.status === "completed" ? first : await context.plans.find(first.planId);
   const [logged = stored] = await withUndos(context, [stored]);
-  const { stateDir } = context.repository;
-  // Recovery has just dealt with killed plans, so a claim that is left belongs to one that runs.
-  const record = Claim.isApplying(stateDir, stored.planId)
-    ? { ...logged, isRunning: true, liveOutput: readLiveOutput(stateDir, stored.planId) }
-    : logged;
+  const record = isRunning ? { ...logged, isRunning, ...progressOf(context, stored.planId) } : logged;
   if (!withDiff) return record;
   const built = record.commit ?? record.candidate;
   const commit = built === undefined ? null : await resolveCommit(context.repository.git, built);

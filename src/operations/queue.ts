@@ -16,29 +16,39 @@ function stateOf({ isSuspended, waitingFor, stage }: Ticket): QueuedPlan["state"
   return stage === "checking" ? stage : stage === "passed" ? "landing" : "preparing";
 }
 
-/** The plans in every branch's queue, in their order. Writes nothing. */
-export function listQueued({ repository }: Context): QueuedPlan[] {
+/** The tickets of every branch's queue, in their order. Writes nothing. */
+export function queuedTickets({ repository }: Context): Ticket[] {
   return allQueueFolders(repository.stateDir)
     .flatMap(ticketFiles)
-    .flatMap((file) => {
-      const ticket = readTicket(file);
-      if (typeof ticket !== "object") return [];
-      const { planId, branch, since, pid, waitingFor } = ticket;
-      return { planId, branch, state: stateOf(ticket), since, pid, waitingFor };
-    });
+    .map((file) => readTicket(file))
+    .filter((ticket) => typeof ticket === "object");
+}
+
+export function queuedPlanOf(ticket: Ticket): QueuedPlan {
+  const { planId, branch, since, pid, waitingFor } = ticket;
+  return { planId, branch, state: stateOf(ticket), since, pid, waitingFor };
+}
+
+export const listQueued = (context: Context): QueuedPlan[] => queuedTickets(context).map(queuedPlanOf);
+
+/** Whether a process is working on the plan, if only for a dry run. */
+export function isPlanRunning({ repository: { stateDir } }: Context, planId: string): boolean {
+  return Claim.isApplying(stateDir, planId) && Claim.isHeld(stateDir, planId);
 }
 
 /** Asks a running plan to stop, and waits a moment for it. A plan that is already changing the checkout lands. */
 export async function cancelPlan(context: Context, prefix: string): Promise<CancelResult> {
   const { stateDir } = context.repository;
   const { planId, status } = await context.plans.find(prefix);
-  const isRunning = (): boolean => Claim.isApplying(stateDir, planId) && Claim.isHeld(stateDir, planId);
+  const isRunning = (): boolean => isPlanRunning(context, planId);
   if (!isRunning()) {
     const hint =
       status === "completed"
         ? `Take it back with \`git mfc undo ${planId}\`.`
         : "`git mfc status` lists the plans that are.";
-    throw new MfcError("USAGE", `Plan ${planId} is not running.`, { hint });
+    throw new MfcError("USAGE", `Plan ${planId} ${status === "completed" ? "has landed already" : "is not running"}.`, {
+      hint,
+    });
   }
   Claim.askToStop(stateDir, planId);
   for (

@@ -2,11 +2,11 @@ import { flakyChecks } from "../checks/verdicts.js";
 import type { Context } from "../engine/repo/context.js";
 import type { StatusOptions } from "../model/work-options.js";
 import type { StatusResult } from "../model/worktrees.js";
-import { readWorktrees } from "../worktrees/status/status.js";
+import { lookAtWorktrees } from "./glance/last-looks.js";
 import { listQueued } from "./queue.js";
 
 /** The plans that are under way, and what each worktree would land. Writes only to mfc's cache. */
 export async function readStatus(context: Context, options: StatusOptions): Promise<StatusResult> {
-  const { target, worktrees } = await readWorktrees(context, options);
+  const { target, worktrees } = await lookAtWorktrees(context, options);
   return { target, queue: listQueued(context), worktrees, flaky: flakyChecks(context.repository) };
 }

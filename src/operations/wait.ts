@@ -1,10 +1,17 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
 import { unique } from "../base/collections.js";
 import { recoverBeforeWriting } from "../engine/recovery/recover.js";
 import type { Context } from "../engine/repo/context.js";
 import { insidePlan } from "../engine/repo/lock.js";
 import { MfcError } from "../model/errors/errors.js";
-import { executionResultSchema, type ExecutionResult, type PlanLog, type WaitResult } from "../model/results.js";
+import {
+  executionResultSchema,
+  type ExecutionResult,
+  type Outcome,
+  type PlanLog,
+  type WaitResult,
+} from "../model/results.js";
 import {
   listBackgroundLandings,
   noteTold,
@@ -48,23 +55,30 @@ async function resultOf(context: Context, planId: string): Promise<ExecutionResu
   }
   while (isRunning()) await sleep(POLL_MS, undefined, { signal: context.signal });
   const landing = readBackgroundLanding(stateDir, planId);
-  if (landing?.result) return landing.result;
+  if (landing?.result?.source) return landing.result;
 
   await recoverBeforeWriting(context);
   const record = await context.plans.find(planId);
+  // A logged plan may have run again since, and not in the background.
+  if (landing?.result && (landing.result.dryRun || isDeepStrictEqual(verdictOf(landing.result), verdictOf(record))))
+    return landing.result;
   const hasEnded = record.status !== "planned" || record.dryRun === true;
   if (!hasEnded && !landing)
     throw new MfcError("USAGE", `Plan ${planId} has not been started.`, {
       hint: `Start it with \`git mfc apply ${planId}\`.`,
     });
   const result = resultIn(record);
-  if (!landing || (hasEnded && record.error?.code !== "INTERRUPTED")) return result;
+  if (!landing || landing.result || (hasEnded && record.error?.code !== "INTERRUPTED")) return result;
   const hint = "The work is still in its worktree. Run `git mfc land` there again.";
   return {
     ...result,
     status: "rolled_back",
     error: { code: "INTERRUPTED", message: "The landing's process was killed.", hint },
   };
+}
+
+function verdictOf({ commit, error }: Outcome): unknown[] {
+  return [commit, error?.message];
 }
 
 function resultIn(record: PlanLog): ExecutionResult {

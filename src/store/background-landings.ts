@@ -1,3 +1,4 @@
+import fs from "node:fs";
 import path from "node:path";
 import * as z from "zod";
 import { executionResultSchema, type ExecutionResult } from "../model/results.js";
@@ -40,6 +41,8 @@ export function beginBackgroundLanding(
   removeOlder(folderOf(stateDir), KEPT_MS);
   const file = path.join(folderOf(stateDir), planId);
   const lock = FileLock.acquireBlocking(file, 1000);
+  // A logged plan can run again, and its last result must then go.
+  bestEffort(() => fs.truncateSync(file));
   addLine(stateDir, planId, { roots });
   return (result) => {
     if (result) addLine(stateDir, planId, { result });

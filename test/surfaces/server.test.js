@@ -157,7 +157,7 @@ test("every route refuses bad input, a wrong token and an unknown id, and change
   const routes = Object.entries(document.paths).flatMap(([path, methods]) =>
     Object.keys(methods).map((method) => [method.toUpperCase(), path]),
   );
-  assert.equal(routes.length, 27);
+  assert.equal(routes.length, 29);
   for (const [method, pattern] of routes) {
     const path = (id = ids[pattern.split("/")[2]], taskId = "T-1") =>
       pattern.replace("{id}", id).replace("{taskId}", taskId);

@@ -8,6 +8,7 @@ const COLOURS = {
   conflict: "red",
   failed: "red",
   held: "yellow",
+  undone: "yellow",
   passed: "green",
   queued: "cyan",
   proposed: "cyan",

@@ -4,7 +4,7 @@ import type { ImportsByFile, PlanLog } from "../../model/results.js";
 export function newRecord(
   plan: ChangePlan,
   imported: ImportsByFile | undefined,
-  facts: Pick<PlanLog, "undoes" | "requestedBranch">,
+  facts: Pick<PlanLog, "undoes" | "requestedBranch" | "fixes" | "skipped">,
 ): PlanLog {
   const files = plan.phases.flatMap((phase, index) =>
     phase.files.map(({ path, from, operation, dependencies = [], reason = "" }) => {
@@ -13,6 +13,17 @@ export function newRecord(
     }),
   );
   const { id: planId, featureId, createdAt } = plan;
-  const { undoes, requestedBranch } = facts;
-  return { planId, featureId, createdAt, status: "planned", undoes, requestedBranch, files, planContent: plan };
+  const { undoes, requestedBranch, fixes, skipped } = facts;
+  return {
+    planId,
+    featureId,
+    createdAt,
+    status: "planned",
+    undoes,
+    requestedBranch,
+    fixes,
+    skipped,
+    files,
+    planContent: plan,
+  };
 }

@@ -11,8 +11,12 @@ function cacheOf({ repository }: Context): Cache<[batchKey: string, ms: number][
 }
 
 /** How long the checks of a batch took when they last passed. */
+export function lastRunMs(context: Context, batchKey: string | undefined): number | undefined {
+  return new Map(cacheOf(context).read()).get(batchKey ?? "");
+}
+
 export function expectedRunMs(context: Context, batchKey: string | undefined): number {
-  return new Map(cacheOf(context).read()).get(batchKey ?? "") ?? UNKNOWN_MS;
+  return lastRunMs(context, batchKey) ?? UNKNOWN_MS;
 }
 
 export function noteRunTime(context: Context, batchKey: string | undefined, checks: CheckResult[]): void {

@@ -1,9 +1,17 @@
 import * as z from "zod";
-import type { ExecutionResult } from "../../index.js";
+import type { ExecutionResult, QueuedResult } from "../../index.js";
 import { applyOptionsSchema, inputFormatSchema, landOptionsSchema } from "../../model/options.js";
 import { changePlanSchema, planInputSchema } from "../../model/plan.js";
+import { messageOfPlan } from "../../model/views/plan-title.js";
 import { requirementSchema } from "../../model/requirement.js";
-import { executionResultSchema, planLogSchema, planStatusSchema, runningCheckSchema } from "../../model/results.js";
+import {
+  executionResultSchema,
+  planLogSchema,
+  planProgressSchema,
+  planStatusSchema,
+  queuedResultSchema,
+  runningCheckSchema,
+} from "../../model/results.js";
 import { statusOf, type Answer } from "../answer.js";
 import { paged, pageQuery } from "./paging.js";
 import { NO_BODY, NO_QUERY, queryFlag, route } from "./route.js";
@@ -16,6 +24,7 @@ const planLog = planLogSchema
     diff: z.string().nullable().optional(),
     isRunning: z.boolean().optional(),
     liveOutput: z.array(runningCheckSchema).optional(),
+    progress: planProgressSchema.omit({ checks: true }).optional(),
   })
   .meta({ id: "PlanLog" });
 const briefPlan = planLogSchema
@@ -28,6 +37,8 @@ const briefPlan = planLogSchema
     commit: true,
     undoes: true,
     undoneBy: true,
+    fixedBy: true,
+    skipped: true,
     dryRun: true,
     failureReason: true,
     executionStartedAt: true,
@@ -37,7 +48,12 @@ const briefPlan = planLogSchema
   .meta({ id: "BriefPlan" });
 export type BriefPlan = z.infer<typeof briefPlan>;
 
-export function answerWithResult(result: ExecutionResult): Answer {
+export const inBackground = {
+  background: z.boolean().optional().describe("Answer once it is under way, in a process that outlives the server."),
+};
+
+export function answerWithResult(result: ExecutionResult | QueuedResult): Answer {
+  if (result.status === "queued") return { status: 202, body: result };
   return { status: result.error ? statusOf(result.error) : 200, body: result };
 }
 
@@ -57,7 +73,10 @@ export const planRoutes = [
         worktree: z.string().optional().describe("Only those with this worktree's work."),
         session: z.string().optional().describe("Only those with the work of this session of an agent's."),
         failed: queryFlag.describe("Only those whose last run did not land."),
-        search: z.string().optional().describe("Text in the feature, the message or a path."),
+        search: z
+          .string()
+          .optional()
+          .describe("The start of the plan's id or its commit's, or text in its message or a path."),
       }),
       answers: { 200: z.union([z.array(planLog), z.array(briefPlan)]) },
     },
@@ -71,7 +90,7 @@ export const planRoutes = [
           briefPlan.parse({
             ...record,
             totalFiles: record.files.length,
-            message: record.options?.message ?? record.planContent.message,
+            message: messageOfPlan(record),
           }),
       });
     },
@@ -119,13 +138,16 @@ export const planRoutes = [
       name: "executePlan",
       method: "POST",
       path: "/api/plans/:id/execute",
-      summary: "Apply a logged plan, and answer when it has ended",
+      summary: "Apply a logged plan",
       queue: "land",
       query: NO_QUERY,
-      body: applyOptionsSchema.omit({ signal: true, generate: true, format: true }),
-      answers: { 200: executionResult },
+      body: applyOptionsSchema.omit({ signal: true, generate: true, format: true }).extend(inBackground),
+      answers: { 200: executionResult, 202: queuedResultSchema },
     },
-    async ({ repository, signal, id, body }) => answerWithResult(await repository.applyById(id, { ...body, signal })),
+    async ({ repository, signal, id, body: { background, ...options } }) =>
+      answerWithResult(
+        await repository[background ? "applyByIdInBackground" : "applyById"](id, { ...options, signal }),
+      ),
   ),
   route(
     {
@@ -135,10 +157,11 @@ export const planRoutes = [
       summary: "Reverse a plan with a new checked commit",
       queue: "land",
       query: NO_QUERY,
-      body: landOptionsSchema.omit({ signal: true }),
-      answers: { 200: executionResult },
+      body: landOptionsSchema.omit({ signal: true }).extend(inBackground),
+      answers: { 200: executionResult, 202: queuedResultSchema },
     },
-    async ({ repository, signal, id, body }) => answerWithResult(await repository.undo(id, { ...body, signal })),
+    async ({ repository, signal, id, body: { background, ...options } }) =>
+      answerWithResult(await repository[background ? "undoInBackground" : "undo"](id, { ...options, signal })),
   ),
   route(
     {

@@ -11,7 +11,7 @@ export function confineSpecPath(root: string, given: string): string {
   const hint = "Give the path of a task list, from the repository's root.";
   const shown = JSON.stringify(given.slice(0, 200));
   if (file === undefined || parts.some((part) => part === ".." || foldCase(part) === ".git"))
-    throw new MfcError("INVALID_PATH", `The specPath ${shown} is not inside the checkout.`, { hint });
+    throw new MfcError("INVALID_PATH", `The task list ${shown} is not inside the checkout.`, { hint });
   if (tolerate(["ENOENT", "ENOTDIR"], () => fs.statSync(file))?.isFile()) return file;
-  throw new MfcError("INPUT_UNREADABLE", `The specPath ${shown} names no file.`, { hint });
+  throw new MfcError("INPUT_UNREADABLE", `There is no file ${shown}.`, { hint });
 }

@@ -1,15 +1,18 @@
 import * as z from "zod";
 import { required } from "../../base/collections.js";
+import { glanceResultSchema } from "../../model/views/glance.js";
 import { filledLabel } from "../../model/plan.js";
 import { queuedResultSchema, waitResultSchema } from "../../model/results.js";
 import {
   diffResultSchema,
   forgetResultSchema,
   restoreResultSchema,
+  snapshotDiffSchema,
   snapshotsResultSchema,
   whyResultSchema,
 } from "../../model/snapshots.js";
 import {
+  diffOptionsSchema,
   landWorkOptionsSchema,
   removeOptionsSchema,
   restoreOptionsSchema,
@@ -17,7 +20,7 @@ import {
   undoOptionsSchema,
 } from "../../model/work-options.js";
 import { removeResultSchema, statusResultSchema, syncResultSchema } from "../../model/worktrees.js";
-import { answerWithResult, executionResult } from "./plans.js";
+import { answerWithResult, executionResult, inBackground } from "./plans.js";
 import { NO_QUERY, route } from "./route.js";
 
 export const worktreeRoutes = [
@@ -38,25 +41,30 @@ export const worktreeRoutes = [
   ),
   route(
     {
+      name: "glance",
+      method: "GET",
+      path: "/api/glance",
+      summary: "Show at once what was last found in each worktree, with its prompt and verdict, and the queue's runs",
+      queue: "read",
+      query: NO_QUERY,
+      answers: { 200: glanceResultSchema },
+    },
+    async ({ repository, signal }) => ({ status: 200, body: await repository.glance({ signal }) }),
+  ),
+  route(
+    {
       name: "land",
       method: "POST",
       path: "/api/land",
       summary: "Land a worktree, a branch or a commit, in a process that outlives the server",
       queue: "land",
       query: NO_QUERY,
-      body: landWorkOptionsSchema.omit({ signal: true }).extend({
-        source: filledLabel,
-        background: z
-          .boolean()
-          .optional()
-          .describe("Answer once the work is taken, and not when the landing has ended."),
-      }),
+      body: landWorkOptionsSchema.omit({ signal: true }).extend({ source: filledLabel, ...inBackground }),
       answers: { 200: executionResult, 202: queuedResultSchema },
     },
     async ({ repository, signal, body: { source, background, ...options } }) => {
       const started = await repository.landInBackground(source, { ...options, signal });
-      if (started.status !== "queued") return answerWithResult(started);
-      if (background) return { status: 202, body: started };
+      if (started.status !== "queued" || background) return answerWithResult(started);
       return answerWithResult(required((await repository.wait([started.planId], { signal })).results[0]));
     },
   ),
@@ -81,12 +89,12 @@ export const worktreeRoutes = [
       summary: "Take a snapshot of a worktree, and show what it would land",
       queue: "edit",
       query: NO_QUERY,
-      body: z.strictObject({ source: filledLabel, branch: filledLabel.optional() }),
+      body: diffOptionsSchema.omit({ signal: true }).extend({ source: filledLabel }),
       answers: { 200: diffResultSchema },
     },
-    async ({ repository, signal, body: { source, branch } }) => ({
+    async ({ repository, signal, body: { source, ...options } }) => ({
       status: 200,
-      body: await repository.diff(source, { branch, signal }),
+      body: await repository.diff(source, { ...options, signal }),
     }),
   ),
   route(
@@ -113,11 +121,11 @@ export const worktreeRoutes = [
       summary: "Reverse several plans, or those of a worktree or a session, with one checked commit",
       queue: "land",
       query: NO_QUERY,
-      body: undoOptionsSchema.omit({ signal: true }).extend({ ids: z.array(filledLabel).optional() }),
-      answers: { 200: executionResult },
+      body: undoOptionsSchema.omit({ signal: true }).extend({ ids: z.array(filledLabel).optional(), ...inBackground }),
+      answers: { 200: executionResult, 202: queuedResultSchema },
     },
-    async ({ repository, signal, body: { ids, ...options } }) =>
-      answerWithResult(await repository.undo(ids, { ...options, signal })),
+    async ({ repository, signal, body: { ids, background, ...options } }) =>
+      answerWithResult(await repository[background ? "undoInBackground" : "undo"](ids, { ...options, signal })),
   ),
   route(
     {
@@ -132,6 +140,21 @@ export const worktreeRoutes = [
     async ({ repository, signal, query: { worktree, limit } }) => ({
       status: 200,
       body: await repository.snapshots(worktree, { limit, signal }),
+    }),
+  ),
+  route(
+    {
+      name: "diffSnapshot",
+      method: "GET",
+      path: "/api/snapshots/:id/diff",
+      summary: "Show how a snapshot's files differ from those of another, or else from its commit",
+      queue: "read",
+      query: z.strictObject({ since: filledLabel.optional() }),
+      answers: { 200: snapshotDiffSchema },
+    },
+    async ({ repository, signal, id, query }) => ({
+      status: 200,
+      body: await repository.diffSnapshot(id, { ...query, signal }),
     }),
   ),
   route(

@@ -144,7 +144,7 @@ async function removable(
     throw new MfcError("ALREADY_RUNNING", "Its work is being checked.", {
       hint: `Wait for that, or run \`git mfc cancel ${lastPlanId}\`.`,
     });
-  if (force || state === "landed" || state === "empty") return source;
+  if (force || state === "landed" || state === "undone" || state === "empty") return source;
   const { ahead, uncommitted, problem, tree } = survey;
   const work = [...(ahead > 0 ? [`${ahead} ${ahead === 1 ? "commit" : "commits"}`] : []), ...uncommitted];
   const why =

@@ -14,15 +14,17 @@ import { isAncestor } from "../../git/refs/refs.js";
 import { LARGEST_KEPT } from "../../guard/snapshots/store-files.js";
 import { MODE, type Entry, type Mode } from "../../model/entry.js";
 import { MfcError, refuseIfAny } from "../../model/errors/errors.js";
+import { Claim } from "../../store/claims.js";
 import type { ManifestFile, StoredSnapshot } from "../../store/snapshot-store.js";
 import { readHistory } from "../../store/worktree-history.js";
 import { findLeftOut } from "../left-out.js";
+import { openNotes } from "../notes.js";
 import { assertCheckedOut } from "../sound-checkout.js";
 import { findSource, sourceIn, type Source } from "../source.js";
 import { readSupplied } from "../supplied.js";
 import { openNotesOf, type Taken } from "../take.js";
 import type { Route } from "../targets/route.js";
-import { checkoutOfSnapshot, manifestOf, withSnapshotObjects } from "./find.js";
+import { checkoutOfSnapshot, manifestOf, snapshotOf, withSnapshotObjects } from "./find.js";
 import { entriesIn } from "./wanted-state.js";
 
 /** What `takeWork` gave, or would have given, at the time of the snapshot. The source may have gone on since. */
@@ -118,11 +120,7 @@ export async function sourceOfSnapshot(
     checkoutOfSnapshot(context, saved) ??
     refuse(`The worktree of snapshot ${id} has been removed.`, `\`git mfc restore ${id}\` makes it again.`);
   const source = await (given === undefined ? sourceIn(context, checkout) : findSource(context, given));
-  if (source.checkout?.gitDir !== checkout.gitDir)
-    refuse(
-      `Snapshot ${id} is of ${checkout.root}, and not of ${source.name}.`,
-      "Name no source, or take the id from `git mfc diff`.",
-    );
+  if (source.checkout?.gitDir !== checkout.gitDir) snapshotOf(context, source, id);
   const { skipped } = await manifestOf(context, saved);
   if (skipped.length > 0)
     refuse(
@@ -136,6 +134,14 @@ export async function sourceOfSnapshot(
   );
   if (later?.type === "landed")
     refuse(`Plan ${later.planId} has landed work of ${source.name} since snapshot ${id}.`, again);
+  const queued = openNotes(repository).find(
+    ({ planId, worktree, takenAt }) =>
+      worktree === saved.worktree && takenAt >= Date.parse(time) && Claim.isHeld(repository.stateDir, planId),
+  );
+  if (queued)
+    throw new MfcError("ALREADY_RUNNING", `Plan ${queued.planId} is landing that work of ${source.name} already.`, {
+      hint: `\`git mfc wait ${queued.planId}\` gives its result.`,
+    });
   const goesOn =
     head === null
       ? source.head === null

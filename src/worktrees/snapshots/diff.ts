@@ -2,8 +2,8 @@ import { recoverBeforeReading } from "../../engine/recovery/recover.js";
 import { tipOf } from "../../engine/repo/commits.js";
 import type { Context } from "../../engine/repo/context.js";
 import { patchOf } from "../../git/objects/diff.js";
-import type { BranchOptions } from "../../model/options.js";
 import type { DiffResult } from "../../model/snapshots.js";
+import type { DiffOptions } from "../../model/work-options.js";
 import { findSource } from "../source.js";
 import { updateSupplied } from "../supplied.js";
 import { takeWork } from "../take.js";
@@ -12,13 +12,13 @@ import { routeOf } from "../targets/route.js";
 import { underRules } from "../targets/rules.js";
 import { preview } from "../unlanded.js";
 import { workOfSnapshot } from "./as-work.js";
-import { manifestOf, snapshotNow } from "./find.js";
+import { manifestOf, snapshotNow, snapshotOf } from "./find.js";
 
 /** What a source would land now. It is read from a snapshot, so `land --snapshot` lands just what is shown. */
 export async function diffWork(
   context: Context,
   given: string | undefined,
-  { branch }: BranchOptions,
+  { branch, snapshot, since }: DiffOptions,
 ): Promise<DiffResult> {
   await recoverBeforeReading(context);
   const [source, overview] = await Promise.all([findSource(context, given), readOverview(context)]);
@@ -29,13 +29,24 @@ export async function diffWork(
   });
   const ruled = await underRules(context, route.target, source);
   const supplied = await updateSupplied(ruled, checkout);
-  const saved = checkout && snapshotNow(context, checkout, "diff");
+  const saved =
+    snapshot === undefined ? checkout && snapshotNow(context, checkout, "diff") : snapshotOf(context, source, snapshot);
   const taken = saved ? await workOfSnapshot(ruled, source, route, saved) : await takeWork(ruled, source, route);
-  const { merge, sides } = await preview(ruled, taken, await tipOf(context, route.target), "regenerate");
+  const tip = await tipOf(context, route.target);
+  const { merge, sides } = await preview(ruled, taken, tip, "regenerate");
+  const newerThan = async (id: string): Promise<string> => {
+    const earlier = await workOfSnapshot(ruled, source, route, snapshotOf(context, source, id));
+    const { tree } = (await preview(ruled, earlier, tip, "regenerate")).merge;
+    // Merged with the target, the two differ in nothing that a sync has brought in between.
+    return tree && merge.tree
+      ? patchOf(context.repository, tree, merge.tree)
+      : patchOf(context.repository, earlier.work.tree, taken.work.tree);
+  };
   return {
     snapshot: saved?.id ?? null,
     target: route.target.name,
     diff: await patchOf(context.repository, ...(await sides())),
+    newer: since === undefined ? undefined : await newerThan(since),
     conflicts: merge.conflicts ?? [],
     skipped: saved ? (await manifestOf(context, saved)).skipped : [],
     warnings: [...supplied, ...taken.work.warnings],

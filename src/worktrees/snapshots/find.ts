@@ -21,6 +21,7 @@ import {
 } from "../../store/snapshot-store.js";
 import { knownWorktreeId } from "../../store/worktree-ids.js";
 import { syncToDisk } from "../../system/files.js";
+import type { Source } from "../source.js";
 
 /** Takes a snapshot that one of mfc's commands can rely on. */
 export function snapshotNow({ repository, env }: Context, checkout: Checkout, reason: string): StoredSnapshot {
@@ -48,6 +49,15 @@ export function findSnapshot({ repository: { stateDir } }: Context, prefix: stri
     : `There is no snapshot ${prefix}.`;
   const hint = `\`git mfc snapshots NAME\` lists a worktree's. Each is kept for ${SNAPSHOT_DAYS} days.`;
   throw new MfcError("UNKNOWN_SNAPSHOT", message, { hint });
+}
+
+/** The same, if it is one of that source's. */
+export function snapshotOf(context: Context, { checkout, name }: Source, prefix: string): StoredSnapshot {
+  const found = findSnapshot(context, prefix);
+  if (checkout && knownWorktreeId(checkout.gitDir) === found.worktree) return found;
+  throw new MfcError("UNUSABLE_SNAPSHOT", `Snapshot ${found.id} is of ${found.path}, and not of ${name}.`, {
+    hint: "Name no source, or take the id from `git mfc diff`.",
+  });
 }
 
 /** Gives `undefined` if the worktree has been removed. */

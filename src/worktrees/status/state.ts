@@ -49,7 +49,7 @@ export async function statusOf(
 
 async function judge(context: Context, name: string, survey: WorkSurvey, history: PastEntry[]): Promise<Judged> {
   const { stateDir } = context.repository;
-  const { tree, conflicts, problem, hint, hasWorked } = survey;
+  const { tree, conflicts, problem, hint, hasWorked, marked = [], undoneBy } = survey;
   const mfc = (...words: string[]): string => shellWords(["git", "mfc", ...words]);
   const taken = history.filter((entry) => entry.type === "taken");
   if (taken.slice(-5).some(({ planId }) => Claim.isApplying(stateDir, planId) && Claim.isHeld(stateDir, planId)))
@@ -60,6 +60,8 @@ async function judge(context: Context, name: string, survey: WorkSurvey, history
   }
   if (problem !== undefined) return { state: "held", reason: problem, next: hint };
   const isInTurn = sessionsInTurn(history).length > 0;
+  if (undoneBy !== undefined && !isInTurn)
+    return { state: "undone", reason: `Plan ${undoneBy} has undone its work.`, next: mfc("show", undoneBy) };
   if (tree === undefined)
     return isInTurn
       ? { state: "working" }
@@ -70,6 +72,11 @@ async function judge(context: Context, name: string, survey: WorkSurvey, history
   // A verdict is about the files that were taken, and says nothing of later edits.
   const last = taken.findLast((entry) => entry.tree === tree);
   const record = last && (await context.plans.loadIfSound(last.planId));
+  // Markers that a landing was refused for are `held`, since a person may pass them.
+  if (marked.length > 0 && !(record?.error && HOLDS.has(record.error.code))) {
+    const reason = `It has conflict markers in ${listSome(marked)}.`;
+    return { state: "conflict", reason, next: "Resolve the conflict, and delete its markers." };
+  }
   if (!record || record.status === "completed") return { state: "working" };
   const { planId, error, dryRun, checks = [] } = record;
   if (error && HOLDS.has(error.code)) return { state: "held", reason: error.message, next: mfc("diff", name) };

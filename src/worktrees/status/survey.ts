@@ -1,5 +1,6 @@
 // What one worktree holds, compared with its target. It takes a dozen git commands, so `status` remembers it.
 
+import { globMatcher } from "../../base/globs.js";
 import { tipOf } from "../../engine/repo/commits.js";
 import type { Context } from "../../engine/repo/context.js";
 import { readIndex } from "../../git/checkout/index-file.js";
@@ -11,6 +12,8 @@ import type { Checkout } from "../../git/repository.js";
 import { MfcError } from "../../model/errors/errors.js";
 import type { StatusOptions } from "../../model/work-options.js";
 import type { WorktreeStatus } from "../../model/worktrees.js";
+import { undoOfLastLanding } from "../own-plans.js";
+import { filesWithMarkers } from "../screen/unresolved.js";
 import { sourceIn } from "../source.js";
 import { takeWork } from "../take.js";
 import type { Overview } from "../targets/overview.js";
@@ -29,6 +32,10 @@ export interface WorkSurvey extends Pick<
   tree?: string;
   /** The files that it would change on the target. Absent if it conflicts. */
   changed?: string[];
+  /** Those to which it adds a conflict's markers. */
+  marked?: string[];
+  /** If it has nothing to land: the plan that has taken its last landing back. */
+  undoneBy?: string;
   /** It has had work of its own. */
   hasWorked?: boolean;
   /** What to do about the `problem`. */
@@ -73,14 +80,18 @@ export async function surveyWork(
     const isEmpty = commits.length === 0 && survey.uncommitted.length === 0;
     const hasWorked =
       !isEmpty || record?.landed !== undefined || [...source.reflog, ...source.headLog].some(madeItsCommit);
-    if (isEmpty) return { ...survey, hasWorked, dependsOn };
+    if (isEmpty) return { ...survey, hasWorked, dependsOn, undoneBy: await undoOfLastLanding(context, route) };
     const [from, to] = await sides();
     const isThere = !merge.conflicts && (await resolveTree(repository.git, from)) === to;
+    const changes = merge.conflicts ? undefined : (await compareTrees(repository, from, to)).changes;
+    const isAllowed = globMatcher(ruled.config.allow ?? [], { ignoreCase: session.settings.isOn("core.ignorecase") });
     return {
       ...survey,
       ahead: commits.length,
       conflicts: merge.conflicts ?? [],
-      changed: merge.conflicts ? undefined : (await compareTrees(repository, from, to)).changes.map(({ path }) => path),
+      changed: changes?.map(({ path }) => path),
+      marked: (await filesWithMarkers(session, changes ?? [])).filter((file) => !isAllowed(file)),
+      undoneBy: isThere ? await undoOfLastLanding(context, route) : undefined,
       tree: isThere ? undefined : taken.work.tree,
       hasWorked,
       dependsOn,

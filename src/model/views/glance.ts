@@ -1,0 +1,46 @@
+import * as z from "zod";
+import { errorReportSchema } from "../errors/error-report.js";
+import { planLogSchema, runningCheckSchema } from "../results.js";
+import { statusResultSchema } from "../worktrees.js";
+
+const { worktrees, queue } = statusResultSchema.shape;
+
+/** How the plan that last took a worktree's work stands. */
+const verdictSchema = planLogSchema
+  .pick({ planId: true, status: true, branch: true, commit: true, dryRun: true, skipped: true, options: true })
+  .extend({
+    at: z.string(),
+    isRunning: z.boolean(),
+    error: errorReportSchema.pick({ code: true, message: true }).optional(),
+  });
+export type Verdict = z.infer<typeof verdictSchema>;
+
+const glancedWorktreeSchema = worktrees.element.omit({ diff: true }).partial().extend({
+  path: z.string(),
+  branch: z.string().nullable(),
+  /** When `status` last looked at it. If it never has, there is no `state`, unless that is `queued`. */
+  lookedAt: z.string().optional(),
+  lastPrompt: z.string().optional(),
+  verdict: verdictSchema.optional(),
+});
+export type GlancedWorktree = z.infer<typeof glancedWorktreeSchema>;
+
+const glancedPlanSchema = queue.element.extend({
+  title: z.string(),
+  /** The path of the worktree whose work it lands. */
+  worktree: z.string().optional(),
+  /** The plan whose run of the checks counts for this one, which may be itself. */
+  checkedBy: z.string().optional(),
+  /** For the plan that runs the checks: how they stand. */
+  checks: z.array(runningCheckSchema).optional(),
+  /** About how long it has left, if its checks have passed before. */
+  msLeft: z.number().optional(),
+});
+export type GlancedPlan = z.infer<typeof glancedPlanSchema>;
+
+export const glanceResultSchema = statusResultSchema.extend({
+  target: z.string().optional(),
+  queue: z.array(glancedPlanSchema),
+  worktrees: z.array(glancedWorktreeSchema),
+});
+export type GlanceResult = z.infer<typeof glanceResultSchema>;

@@ -1,0 +1,88 @@
+import { flakyChecks } from "../../checks/verdicts.js";
+import { recoverBeforeReading } from "../../engine/recovery/recover.js";
+import type { Context } from "../../engine/repo/context.js";
+import type { GlancedWorktree, GlanceResult, Verdict } from "../../model/views/glance.js";
+import { WORKTREE_STATES } from "../../model/worktrees.js";
+import { readAllHistories, type PastEntry } from "../../store/worktree-history.js";
+import { knownWorktreeId } from "../../store/worktree-ids.js";
+import { namedCheckouts } from "../../worktrees/names.js";
+import { isPlanRunning } from "../queue.js";
+import { lookAtWorktrees, readLastLooks, type Look } from "./last-looks.js";
+import { glanceAtQueue } from "./queue.js";
+
+/** No further worktree is looked at once this much time has gone on others. */
+const LOOKING_MS = 300;
+const LONGEST_PROMPT = 2000;
+
+/**
+ * What `status` last found, with each worktree's latest prompt and verdict, and the queue as it is now. It answers
+ * quickly however many worktrees there are, since it looks only at a few whose plan has ended since.
+ */
+export async function glance(context: Context): Promise<GlanceResult> {
+  const { repository } = context;
+  await recoverBeforeReading(context);
+  const histories = readAllHistories(repository.stateDir);
+  const prompts = [...histories.values()].flat().filter((entry) => entry.type === "prompt");
+  const promptsBySession = new Map(
+    prompts.toSorted((a, b) => a.time.localeCompare(b.time)).map(({ session, prompt }) => [session, prompt]),
+  );
+  let { target, looks } = readLastLooks(context);
+  let lookingMs = 0;
+  const worktrees: GlancedWorktree[] = [];
+  const sources = new Map<string, string>();
+
+  for (const { checkout, branch } of await namedCheckouts(context)) {
+    const { root: path, gitDir } = checkout;
+    const history = histories.get(knownWorktreeId(gitDir) ?? "") ?? [];
+    for (const entry of history) if (entry.type === "taken") sources.set(entry.planId, path);
+    const verdict = await verdictOf(context, history);
+    if (lookingMs < LOOKING_MS && isOutdated(looks.get(path), branch, verdict)) {
+      const started = performance.now();
+      await lookAtWorktrees(context, { diffOf: path });
+      ({ target, looks } = readLastLooks(context));
+      lookingMs += performance.now() - started;
+    }
+    const look = looks.get(path);
+    if (look ? !look.found : gitDir === repository.commonDir) continue;
+    const author = history.findLast((entry) => "session" in entry);
+    // A session's prompt is noted where the agent stood then, which need not be where it works.
+    const prompt =
+      author && (history.findLast((entry) => entry.type === "prompt")?.prompt ?? promptsBySession.get(author.session));
+    worktrees.push({
+      ...look?.found,
+      ...(verdict?.isRunning && { state: "queued", reason: undefined, next: undefined }),
+      path,
+      branch: branch ?? null,
+      lookedAt: look?.at,
+      agent: author?.agent ?? look?.found?.agent,
+      lastPrompt: prompt?.slice(0, LONGEST_PROMPT),
+      verdict,
+    });
+  }
+  const rank = ({ state }: GlancedWorktree): number =>
+    state ? WORKTREE_STATES.indexOf(state) : WORKTREE_STATES.length;
+  return {
+    target,
+    queue: await glanceAtQueue(context, sources),
+    worktrees: worktrees.toSorted((a, b) => rank(a) - rank(b)),
+    flaky: flakyChecks(repository),
+  };
+}
+
+function isOutdated(look: Look | undefined, branch: string | undefined, verdict: Verdict | undefined): boolean {
+  if (!look || verdict?.isRunning) return false;
+  if (look.branch !== branch) return true;
+  return look.found !== undefined && (look.found.state === "queued" || look.found.lastPlanId !== verdict?.planId);
+}
+
+async function verdictOf(context: Context, history: PastEntry[]): Promise<Verdict | undefined> {
+  const taken = history.findLast((entry) => entry.type === "taken");
+  // Asked first, so that a plan which has ended has its whole record.
+  const isRunning = taken !== undefined && isPlanRunning(context, taken.planId);
+  const record = taken && (await context.plans.loadIfSound(taken.planId));
+  if (!record) return undefined;
+  const { planId, status, branch, commit, dryRun, skipped, options, error } = record;
+  const at = record.executionCompletedAt ?? taken.time;
+  const failure = error && { code: error.code, message: error.message };
+  return { planId, status, branch, commit, dryRun, skipped, options, at, isRunning, error: failure };
+}
