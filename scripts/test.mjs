@@ -32,6 +32,7 @@ const SLOW_FILES = {
     "typecheck-links",
     "typecheck-reach",
     "warm-compiler",
+    "worker-repositories",
     "worktree",
     "worktree-integrity",
   ],

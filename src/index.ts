@@ -4,6 +4,7 @@ export { DependencyGraphBuilder } from "./api/dependency-graph-builder.js";
 export { FileAnalyzer, createChangePlan } from "./api/file-analyzer.js";
 export { openRepository, type Repository } from "./api/repository.js";
 export { planJsonSchema } from "./api/schema.js";
+export { serveWorker, type WorkerOptions } from "./operations/worker.js";
 export { MfcError, type ErrorCode, type ErrorReport, type Problem } from "./model/errors/errors.js";
 export { StaleWriteError, type StaleFile } from "./model/stale.js";
 

@@ -2,26 +2,34 @@ import { nulTerminated } from "../git/exec/git.js";
 import { shellCommand } from "../system/command.js";
 import { writeOwn } from "../workspace/own-files.js";
 import type { Workspace } from "../workspace/workspace.js";
-import { touchedBy, type Change, type FullCheck } from "./job.js";
+import type { FullCheck } from "./job.js";
 import type { CommandOwner } from "./owner.js";
 import { runInWorkspace } from "./run-command.js";
 
 /** Well within what macOS allows for arguments and environment, and Linux for one `sh -c` that a runner makes of them. */
 const MOST_ARGUMENT_BYTES = 100_000;
 
+export type CheckCommand = Pick<FullCheck, "name" | "run" | "files" | "timeoutSeconds" | "expected">;
+
+/** What a check is told of the change. */
+export interface ChangedFiles {
+  base: string | null;
+  paths: string[];
+}
+
 /** Runs one check's command. With more files than a command line holds, it runs once for each share of them. */
 export async function runCheckCommand(
   owner: CommandOwner,
   workspace: Workspace,
-  { name, run, files, timeoutSeconds, expected }: FullCheck,
-  change: Change,
+  { name, run, files, timeoutSeconds, expected }: CheckCommand,
+  change: ChangedFiles,
 ): Promise<void> {
   if (workspace.supply.redirects.apply(run) !== run) {
     owner.report.warn(`The check "${name}" names a path in your checkout, where the change is not. Make it relative.`);
   }
   const script = !files || run.includes("$@") ? run : `${run.trimEnd()} "$@"`;
   for (const args of files ? shares(files) : [[]]) {
-    const list = writeOwn(workspace.folder, "changed-files", nulTerminated(touchedBy(change)));
+    const list = writeOwn(workspace.folder, "changed-files", nulTerminated(change.paths));
     const env = { MFC_BASE: change.base ?? "", MFC_CHANGED_FILES: list };
     const argv = [...shellCommand(script), ...(files ? ["sh", ...args] : [])];
     await runInWorkspace(owner, workspace, { kind: "check", name, command: run, argv, env, timeoutSeconds, expected });

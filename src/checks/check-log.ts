@@ -2,6 +2,11 @@ import { unique } from "../base/collections.js";
 import type { Emit } from "../model/events.js";
 import type { CheckResult } from "../model/results.js";
 
+interface Named {
+  name: string;
+  run: string;
+}
+
 /** Collects the results and warnings of checks, and announces each result. */
 export class CheckLog {
   checks: CheckResult[] = [];
@@ -34,7 +39,15 @@ export class CheckLog {
     this.emit({ type: "check:finished", planId: this.planId, check });
   }
 
-  addSkipped({ name, run }: { name: string; run: string }, reason = ""): void {
-    this.addCheck({ name, command: run, status: "skipped", exitCode: null, durationMs: 0, output: reason });
+  addSkipped(check: Named): void {
+    this.addCheck(skipped(check));
   }
+
+  addRemembered(check: Named): void {
+    this.addCheck({ ...skipped(check), output: "it has just passed on these files", remembered: true });
+  }
+}
+
+function skipped({ name, run }: Named): CheckResult {
+  return { name, command: run, status: "skipped", exitCode: null, durationMs: 0, output: "" };
 }

@@ -3,9 +3,10 @@ import fs from "node:fs";
 import path from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { isWithin } from "../base/paths.js";
+import type { Checkout } from "../git/repository.js";
 import type { CommandResult } from "../system/command.js";
 import { listIfReadable } from "../system/copy-tree.js";
-import { findIgnored } from "../workspace/supply/dependencies.js";
+import { findIgnored, installedFolderOf } from "../workspace/supply/dependencies.js";
 import type { Workspace } from "../workspace/workspace.js";
 
 const SAYS_MISSING =
@@ -23,18 +24,15 @@ export async function causeOfFailure(
   { root, source: originals, supply }: Workspace,
   { exitCode, output }: CommandResult,
 ): Promise<string | undefined> {
-  const lines = stripVTControlCharacters(output).split(/\r?\n/).slice(-LINES_READ);
-  const complaints = lines.filter((line) => SAYS_MISSING.test(line.slice(0, 2000))).map((line) => line.slice(0, 2000));
+  const complaints = complaintsIn(output);
   if (complaints.length === 0) return undefined;
 
   if (supply.unsuited !== undefined && originals)
     return `It ran with dependencies that do not match: ${supply.unsuited}. Install them there, or set worktree.setup in .mfcrc.`;
   const source = originals?.checkout ?? null;
-  const ignored = source ? await findIgnored(source).catch(() => []) : [];
-  const names = complaints.flatMap((line) => line.match(NAMED) ?? []);
-  const lacks = (file: string): boolean =>
-    source !== null && resolves(path.join(source.root, file)) && !resolves(path.join(root, file));
-  const needed = ignored.find((entry) => names.some((name) => meanings(name, entry).some(lacks)));
+  const needed = source
+    ? await ignoredAndNamed(source, complaints, (file) => resolves(path.join(root, file)))
+    : undefined;
   if (needed !== undefined) {
     return `It names ${needed}, which your checkout has and the workspace lacks, since git ignores it. Build it in the check, or add ${JSON.stringify(needed)} to worktree.copy in .mfcrc.`;
   }
@@ -43,6 +41,32 @@ export async function causeOfFailure(
   if (program === undefined || (exitCode !== 127 && !NOT_FOUND_STATUS.test(output))) return undefined;
   const shown = isWithin(program, root) ? path.relative(root, program) : program;
   return `The command \`${shown}\` does not exist. Install it, or correct what calls it.`;
+}
+
+/** The same for a command that ran on a worker, which was sent only the `copies` of the checkout `source`. */
+export async function causeOnWorker(source: Checkout, copies: string[], output: string): Promise<string | undefined> {
+  const isThere = (file: string): boolean =>
+    copies.some((copy) => isWithin(file, copy)) || installedFolderOf(source.root, file) !== undefined;
+  const needed = await ignoredAndNamed(source, complaintsIn(output), isThere);
+  if (needed === undefined) return undefined;
+  return `It names ${needed}, which git ignores, so no worker is sent it. Build it in the check, or add ${JSON.stringify(needed)} to runner.copy in .mfcrc.`;
+}
+
+function complaintsIn(output: string): string[] {
+  const lines = stripVTControlCharacters(output).split(/\r?\n/).slice(-LINES_READ);
+  return lines.map((line) => line.slice(0, 2000)).filter((line) => SAYS_MISSING.test(line));
+}
+
+/** An ignored path of the checkout that the `complaints` name, and that the command did not have. */
+async function ignoredAndNamed(
+  source: Checkout,
+  complaints: string[],
+  isThere: (file: string) => boolean,
+): Promise<string | undefined> {
+  const names = complaints.flatMap((line) => line.match(NAMED) ?? []);
+  const ignored = names.length > 0 ? await findIgnored(source).catch(() => []) : [];
+  const lacks = (file: string): boolean => resolves(path.join(source.root, file)) && !isThere(file);
+  return ignored.find((entry) => names.some((name) => meanings(name, entry).some(lacks)));
 }
 
 /** The paths in or at the ignored `entry` that `name` may stand for, wherever it starts from. */

@@ -59,6 +59,11 @@ export function readsListOfChanges({ run }: FullCheck): boolean {
   return run.includes("MFC_CHANGED_FILES");
 }
 
+/** Such a check has nothing to say where nothing has changed. */
+export function judgesChange(check: FullCheck): boolean {
+  return check.passFiles === true || readsListOfChanges(check) || check.run.includes("MFC_BASE");
+}
+
 /** Both names of a moved file count. They are in git's order. */
 export function touchedBy({ stats }: Pick<Change, "stats">): string[] {
   const paths = unique(stats.flatMap(({ path, from }) => (from === undefined ? [path] : [from, path])));

@@ -3,7 +3,7 @@ import type { GitRepository } from "../git/repository.js";
 import type { GitSession } from "../git/session.js";
 import type { Config } from "../model/config.js";
 import type { Emit } from "../model/events.js";
-import type { CheckLog } from "./check-log.js";
+import { CheckLog } from "./check-log.js";
 
 export interface CheckContext {
   repository: GitRepository;
@@ -20,4 +20,10 @@ export interface CommandOwner {
   readonly planId: string;
   readonly target: Target;
   readonly report: CheckLog;
+}
+
+/** The same owner, whose results are neither logged nor announced. */
+export function unheard({ context, planId, target }: CommandOwner): CommandOwner {
+  const emit = (): void => {};
+  return { planId, target, context: { ...context, emit }, report: new CheckLog(emit, planId) };
 }

@@ -6,27 +6,26 @@ import { isCheckFailure } from "../model/errors/codes.js";
 import { MfcError } from "../model/errors/errors.js";
 import type { Check } from "../model/plan.js";
 import { treeWithFiles } from "../workspace/capture.js";
-import type { Workspace } from "../workspace/workspace.js";
-import { runCheckCommand } from "./check-command.js";
+import type { Content } from "../workspace/check-out.js";
 import {
   checksAmong,
   describeChecks,
   filesAmong,
-  readsListOfChanges,
+  judgesChange,
   selectChecks,
   touchedBy,
   treeOfCommit,
   type FullCheck,
   type Job,
 } from "./job.js";
-import type { CheckContext } from "./owner.js";
-import { isUsualHint, noticeRewrites } from "./run-command.js";
-import type { Opened, Runner } from "./runner.js";
+import type { CheckContext, CommandOwner } from "./owner.js";
+import { runnerSettings } from "./remote/settings.js";
+import { isUsualHint } from "./run-command.js";
+import type { Runner } from "./runner.js";
+import { WorkspaceSite, type CheckRunner, type Site } from "./site.js";
 import { needsTypeCheck, typeCheck } from "./types/type-check.js";
 import { withKeys, type KeyedCheck } from "./verdict-key.js";
 import { hasPassed, hasPassedForAnyone, noteVerdict } from "./verdicts.js";
-
-const PASSED_EARLIER = "it has just passed on these files";
 
 /** A failed check is a value. Whatever keeps the checks from giving a verdict is thrown. */
 export type Judged<Result = object> = { failure: MfcError } | (Result & { failure?: undefined });
@@ -65,19 +64,44 @@ export async function judge(runner: Runner, job: Job, commit: string): Promise<J
   if (checks.length === 0 && !hasTypes) return {};
   await runner.pin(commit);
   const content = { head: commit, tree: job.tree };
-  return judged(runner, job, async () => {
-    let opened: Opened | undefined = await runner.open(job.at, content, { forCompiler: checks.length === 0 });
-    if (hasTypes && !(await typeCheck(runner, job, commit, opened))) opened = undefined;
-    const logged = runner.report.checks.length;
-    const attempt = async (): Promise<void> => {
-      const { workspace } = opened ?? (await runner.open(job.at, content));
-      opened = undefined;
-      runner.report.checks.splice(logged);
-      await runInOrder(runner, workspace, job, await withKeys(runner, workspace, job, checks));
-    };
-    if (checks.length > 0) await retrying(runner, attempt);
-    return {};
-  });
+  const checker = checks.length > 0 ? await runnerOfChecks(runner) : runner;
+  const checkTypes = async (forCompiler: boolean): Promise<Site | undefined> => {
+    const opened = await runner.open(job.at, content, { forCompiler });
+    const isUnchanged = !hasTypes || (await typeCheck(runner, job, commit, opened));
+    return isUnchanged ? new WorkspaceSite(runner, opened.workspace) : undefined;
+  };
+  if (checker === runner)
+    return judged(runner, job, async () => runAll(runner, job, content, checks, await checkTypes(checks.length === 0)));
+  // The type check stays here, with the warm compiler and the checkout's generated files.
+  const { failure } = hasTypes ? await judged(runner, job, () => checkTypes(true).then(() => ({}))) : {};
+  return failure ? { failure } : judged(checker, job, () => runAll(checker, job, content, checks));
+}
+
+/** Workers, where the user has them. */
+async function runnerOfChecks(runner: Runner): Promise<CheckRunner> {
+  const settings = runnerSettings(runner.context);
+  if (!settings) return runner;
+  const { RemoteRunner } = await import("./remote/remote-runner.js");
+  return new RemoteRunner(runner, settings);
+}
+
+/** The first attempt uses `ready`, which already has the files. */
+async function runAll(
+  runner: CheckRunner,
+  job: Job,
+  content: Content,
+  checks: FullCheck[],
+  ready?: Site,
+): Promise<object> {
+  const logged = runner.report.checks.length;
+  const attempt = async (): Promise<void> => {
+    const site = ready ?? (await runner.siteFor(job.at, content));
+    ready = undefined;
+    runner.report.checks.splice(logged);
+    await runInOrder(runner, site, job, await withKeys(runner, site, job, checks));
+  };
+  if (checks.length > 0) await retrying(runner, attempt);
+  return {};
 }
 
 /** Runs `checks` afresh on a commit, where there is no change to judge. Those that need changed files are skipped. */
@@ -89,17 +113,13 @@ export async function judgeCommit(
 ): Promise<Judged> {
   const job = await jobWithoutChange(runner, at, commit);
   const all = describeChecks(given);
-  for (const check of all.filter(({ passFiles }) => passFiles)) runner.report.addSkipped(check);
-  const checks = all.filter(({ passFiles }) => !passFiles);
-  const attempt = async (): Promise<object> => {
-    const { workspace } = await runner.open(at, { head: commit, tree: job.tree });
-    await runInOrder(runner, workspace, job, await withKeys(runner, workspace, job, checks));
-    return {};
-  };
-  return judged(runner, job, () => retrying(runner, attempt));
+  for (const check of all.filter(judgesChange)) runner.report.addSkipped(check);
+  const checks = all.filter((check) => !judgesChange(check));
+  const [checker, content] = [await runnerOfChecks(runner), { head: commit, tree: job.tree }];
+  return judged(checker, job, async () => runAll(checker, job, content, checks, await checker.siteFor(at, content)));
 }
 
-async function jobWithoutChange({ context }: Runner, at: TargetState, base: string | null): Promise<Job> {
+async function jobWithoutChange({ context }: CommandOwner, at: TargetState, base: string | null): Promise<Job> {
   const tree = await treeOfCommit(context.session, base);
   return { at, base, tree, stats: [], wanted: { project: false, own: [] }, runsAfresh: true };
 }
@@ -114,13 +134,13 @@ async function choose({ context, report }: Runner, job: Job, fixes: boolean): Pr
 
 /** Does `action` as one run, and gives its failure as a value. */
 async function judged<Result extends object>(
-  runner: Runner,
+  runner: CheckRunner,
   job: Job,
   action: () => Promise<Result>,
 ): Promise<Judged<Result>> {
   const blaming = async (thrown: unknown): Promise<never> => {
     if (!(thrown instanceof FailedCheck)) throw thrown;
-    throw (await failsOnBase(runner, job, thrown.keyed)) ? asTargetsFailure(runner, thrown.error) : thrown.error;
+    throw (await failsOnBase(runner, job, thrown)) ? asTargetsFailure(runner, thrown.error) : thrown.error;
   };
   return runner
     .run(() => action().catch(blaming))
@@ -132,7 +152,7 @@ async function judged<Result extends object>(
 }
 
 /** Repeats `attempt`, on files that are set anew, as often as the check that failed allows. */
-async function retrying<T>({ report }: Runner, attempt: () => Promise<T>): Promise<T> {
+async function retrying<T>({ report }: CommandOwner, attempt: () => Promise<T>): Promise<T> {
   const failed: FullCheck[] = [];
   for (;;) {
     try {
@@ -153,16 +173,16 @@ async function runFixer(runner: Runner, job: Job, check: FullCheck, parent: stri
   const head = await throwawayCommit(repository.git, job.tree, parent);
   await runner.pin(head);
   const { workspace } = await runner.open(job.at, { head, tree: job.tree });
+  const files = await filesAmong(session, job.tree, touchedBy(job));
+  const site = new WorkspaceSite(runner, workspace, files);
   const keyOn = async (tree: string): Promise<KeyedCheck> =>
-    required((await withKeys(runner, workspace, { ...job, tree }, [check]))[0]);
+    required((await withKeys(runner, site, { ...job, tree }, [check]))[0]);
   const keyed = await keyOn(job.tree);
   if (isRemembered(runner, job, keyed)) {
-    runner.report.addSkipped(check, PASSED_EARLIER);
+    runner.report.addRemembered(check);
     return job.tree;
   }
-  await runOne(runner, workspace, job, keyed);
-  const files = await filesAmong(session, job.tree, touchedBy(job));
-  await noticeRewrites(runner, workspace, "A check", { except: files });
+  await runOne(runner, site, job, keyed);
   const tree = await treeWithFiles(workspace, files);
   workspace.supply.copies.holdFor(tree);
   // The pass is true of the files as it has left them.
@@ -171,44 +191,43 @@ async function runFixer(runner: Runner, job: Job, check: FullCheck, parent: stri
 }
 
 /** A check that has passed is left out, unless one that runs may need what it builds. */
-async function runInOrder(runner: Runner, workspace: Workspace, job: Job, all: KeyedCheck[]): Promise<void> {
-  const running = new Set(all.flatMap((one) => (isRemembered(runner, job, one) ? [] : [...one.needs, one.check])));
+async function runInOrder(owner: CommandOwner, site: Site, job: Job, all: KeyedCheck[]): Promise<void> {
+  const running = new Set(all.flatMap((one) => (isRemembered(owner, job, one) ? [] : [...one.needs, one.check])));
   for (const keyed of all) {
-    if (!running.delete(keyed.check)) {
-      runner.report.addSkipped(keyed.check, PASSED_EARLIER);
-      continue;
+    if (running.has(keyed.check)) {
+      await runOne(owner, site, job, keyed);
+      if (!site.readsOutside) notePass(owner, keyed);
+    } else {
+      owner.report.addRemembered(keyed.check);
     }
-    await runOne(runner, workspace, job, keyed);
-    notePass(runner, keyed);
-    await noticeRewrites(runner, workspace, "A check");
-    if (running.size > 0) await workspace.restoreTracked();
   }
 }
 
-function isRemembered({ context }: Runner, job: Job, { key }: KeyedCheck): boolean {
+function isRemembered({ context }: CommandOwner, job: Job, { key }: KeyedCheck): boolean {
   return !job.runsAfresh && key !== undefined && hasPassed(context.repository, key);
 }
 
-async function runOne(runner: Runner, workspace: Workspace, job: Job, keyed: KeyedCheck): Promise<void> {
+async function runOne({ context }: CommandOwner, site: Site, job: Job, keyed: KeyedCheck): Promise<void> {
   const { check, key } = keyed;
   try {
-    await runCheckCommand(runner, workspace, check, job);
+    await site.runCheck(check, { base: job.base, paths: touchedBy(job) });
   } catch (error) {
     if (!(error instanceof MfcError) || !isCheckFailure(error)) throw error;
-    if (key) noteVerdict(runner.context.repository, check.name, key, false);
+    // A worker does its set-up when the first check is due.
+    if (key && error.code !== "SETUP_FAILED") noteVerdict(context.repository, check.name, key, false);
     throw new FailedCheck(keyed, error);
   }
 }
 
-function notePass({ context, report }: Runner, { check: { name }, key }: KeyedCheck): void {
+function notePass({ context, report }: CommandOwner, { check: { name }, key }: KeyedCheck): void {
   if (key && noteVerdict(context.repository, name, key, true)) report.markFlaky(name);
 }
 
 /** Whether the job's base fails the same check. It is run there only if it has no recent pass. */
 async function failsOnBase(
-  runner: Runner,
+  runner: CheckRunner,
   { at, base, triesBase }: Job,
-  { check, needs }: KeyedCheck,
+  { keyed: { check, needs }, error }: FailedCheck,
 ): Promise<boolean> {
   if (!triesBase || base === null || !check.isProjects || judgesChange(check)) return false;
   const { context, planId, target } = runner;
@@ -216,28 +235,28 @@ async function failsOnBase(
   const checks = [...needs.filter((one) => !judgesChange(one)), check];
   return runner.aside(async (quiet) => {
     try {
-      const { workspace } = await quiet.open(at, { head: base, tree: job.tree });
-      const keyed = await withKeys(quiet, workspace, job, checks);
+      const site = await quiet.siteFor(at, { head: base, tree: job.tree });
+      const keyed = await withKeys(quiet, site, job, checks);
       const key = keyed.at(-1)?.key;
       if (key && hasPassedForAnyone(context.repository, key)) return false;
       context.emit({ type: "plan:progress", planId, message: `Trying "${check.name}" on ${target.name} itself` });
-      await runInOrder(quiet, workspace, job, keyed);
+      await runInOrder(quiet, site, job, keyed);
       return false;
     } catch (thrown) {
       context.signal?.throwIfAborted();
       // Whatever else goes wrong here must not hide the change's own failure.
-      return thrown instanceof FailedCheck && thrown.keyed.check === check;
+      if (!(thrown instanceof FailedCheck)) return false;
+      const inSetup = [error, thrown.error].filter(({ code }) => code === "SETUP_FAILED").length;
+      return inSetup === 2 || (inSetup === 0 && thrown.keyed.check === check);
     }
   });
 }
 
-/** Such a check has nothing to say where nothing has changed. */
-function judgesChange(check: FullCheck): boolean {
-  return check.passFiles === true || readsListOfChanges(check) || check.run.includes("MFC_BASE");
-}
-
 /** A hint that names a cause, such as a package that is not installed, stays. The target's files may then be sound. */
-function asTargetsFailure({ target: { name } }: Runner, { code, message, hint: cause, problems }: MfcError): MfcError {
+function asTargetsFailure(
+  { target: { name } }: CommandOwner,
+  { code, message, hint: cause, problems }: MfcError,
+): MfcError {
   const hint = isUsualHint(cause) ? `Mend ${name} first. A change that makes the check pass can land.` : cause;
   const told = `${message} It fails on ${name} too, without this change.`;
   const failed = problems.map((problem) => ({ ...problem, message: told, hint }));

@@ -2,7 +2,6 @@
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { required } from "../base/collections.js";
-import type { Config } from "../model/config.js";
 import { STAGED_PREFIX } from "../model/hooks.js";
 import type { Ticket } from "../model/queue.js";
 import { untilChanged } from "../store/ticket-watch.js";
@@ -14,16 +13,30 @@ import {
   OwnTicket,
   ticketFiles,
 } from "../store/tickets.js";
-import type { CommandOwner } from "./owner.js";
+import type { CheckContext, CommandOwner } from "./owner.js";
+import { runnerSettings } from "./remote/settings.js";
 
-/** How many runs there may be at once. */
-export function concurrencyOf({ queue }: Config): number {
-  return queue?.concurrency ?? 1;
+export type RunPlace = "here" | "on workers";
+
+/** How many runs of the checks there may be at once, wherever they are. */
+export function concurrencyOf(context: CheckContext): number {
+  return runsAtOnce(context, runnerSettings(context) ? "on workers" : "here");
+}
+
+/** A limit that is meant for workers says nothing of what this machine can bear, even if the user has turned them off. */
+export function runsAtOnce(context: CheckContext, place: RunPlace): number {
+  const { queue, runner } = context.config;
+  const isForWorkers = runner?.command !== undefined || runnerSettings(context) !== undefined;
+  return place === "here" && isForWorkers ? 1 : (queue?.concurrency ?? 1);
 }
 
 /** Waits until a run may start, calling `onWait` first if that takes a while. Gives the function that ends the run. */
-export async function startRun({ context, planId, target }: CommandOwner, onWait: () => void): Promise<() => void> {
-  const folder = path.join(context.repository.stateDir, "runs");
+export async function startRun(
+  { context, planId, target }: CommandOwner,
+  place: RunPlace,
+  onWait: () => void,
+): Promise<() => void> {
+  const folder = path.join(context.repository.stateDir, place === "here" ? "runs" : "worker-runs");
   const state = newTicketState(planId, target.name);
   let ticket = OwnTicket.take(folder, state);
   try {
@@ -34,7 +47,7 @@ export async function startRun({ context, planId, target }: CommandOwner, onWait
         await sleep(2 * HEARTBEAT_MS, undefined, { signal: context.signal });
       }
       const ahead = liveTickets(ticketFiles(folder).filter((file) => file < ticket.file));
-      const next = ahead.at(-concurrencyOf(context.config));
+      const next = ahead.at(-runsAtOnce(context, place));
       // A command inside a check is part of that check's run.
       if (!next || ahead.some((other) => other.planId === context.env["MFC_PLAN_ID"])) break;
       const message = `Waiting for the checks of ${describe(required(ahead[0]))}`;

@@ -2,17 +2,21 @@ import { required } from "../base/collections.js";
 import { pinCommit, unpinCommit } from "../git/refs/refs.js";
 import type { Target, TargetState } from "../git/refs/target.js";
 import type { Content } from "../workspace/check-out.js";
+import type { Received } from "../workspace/settings.js";
 import { Workspace } from "../workspace/workspace.js";
-import { CheckLog } from "./check-log.js";
-import type { CheckContext, CommandOwner } from "./owner.js";
-import { concurrencyOf, startRun } from "./run-limit.js";
+import type { CheckLog } from "./check-log.js";
+import { unheard, type CheckContext, type CommandOwner } from "./owner.js";
+import { runsAtOnce, startRun, type RunPlace } from "./run-limit.js";
 import { dependenciesFor, runSetup } from "./setup.js";
+import { WorkspaceSite, type CheckRunner, type Site } from "./site.js";
 
 export interface RunnerOptions {
   /** The descriptor of the lock that keeps recovery away from the plan. */
   claim?: number;
   /** After a failure, the workspace stays as it is until `release`. */
   keepsFailure?: boolean;
+  /** Present on a worker. */
+  received?: Received;
 }
 
 /** What one plan holds for its checks and hooks. */
@@ -32,7 +36,7 @@ export interface Opened {
 }
 
 /** Gives one plan's checks and hooks their run and their workspace. Both are taken only when something must run. */
-export class Runner implements CommandOwner {
+export class Runner implements CheckRunner {
   readonly context: CheckContext;
   readonly planId: string;
   readonly target: Target;
@@ -57,9 +61,9 @@ export class Runner implements CommandOwner {
   }
 
   /** Calls `action` as one of the repository's runs. The next run finds the workspace free, and warm. */
-  async run<T>(action: () => Promise<T>): Promise<T> {
+  async run<T>(action: () => Promise<T>, place: RunPlace = "here"): Promise<T> {
     if (this.held.runSince !== undefined) return action();
-    const end = await startRun(this, () => this.release());
+    const end = await startRun(this, place, () => this.release());
     this.held.runSince = Date.now();
     let keeps = this.options.keepsFailure;
     try {
@@ -79,10 +83,7 @@ export class Runner implements CommandOwner {
   /** Within a run, lends `use` a runner whose results are neither logged nor announced. */
   async aside<T>(use: (runner: Runner) => Promise<T>): Promise<T> {
     if (!this.options.keepsFailure) this.release();
-    const emit = (): void => {};
-    const { context, planId, target } = this;
-    const owner = { planId, target, context: { ...context, emit }, report: new CheckLog(emit, planId) };
-    const other = new Runner(owner, {}, { signal: this.held.signal, runSince: this.held.runSince });
+    const other = new Runner(unheard(this), {}, { signal: this.held.signal, runSince: this.held.runSince });
     return use(other).finally(() => other.release());
   }
 
@@ -90,7 +91,11 @@ export class Runner implements CommandOwner {
   async setFiles(at: Pick<TargetState, "checkout">, content: Content, { willSupply = false } = {}): Promise<Workspace> {
     const { session, repository, config, emit } = this.context;
     emit({ type: "plan:progress", planId: this.planId, message: "Preparing the workspace" });
-    const settings = { ...config.worktree, concurrency: concurrencyOf(config) };
+    const settings = {
+      ...config.worktree,
+      concurrency: runsAtOnce(this.context, "here"),
+      received: this.options.received,
+    };
     const workspace = (this.held.workspace ??= new Workspace(session, settings, this.held.signal));
     this.warn(await workspace.setFiles(content, at.checkout ?? repository.checkout, { willSupply }));
     return workspace;
@@ -99,12 +104,22 @@ export class Runner implements CommandOwner {
   /** The same, with dependencies that suit it. The compiler alone reads the checkout's where they are. */
   async open(at: TargetState, content: Content, { forCompiler = false } = {}): Promise<Opened> {
     const workspace = await this.setFiles(at, content, { willSupply: !forCompiler });
-    const { setup, instead, unsuited } = await dependenciesFor(this, workspace, at, content.tree);
+    const { setup, instead, unsuited } = await dependenciesFor(
+      this,
+      workspace,
+      at,
+      content.tree,
+      this.options.received,
+    );
     const hasOwnDependencies = (setup ?? instead) !== undefined;
     if (hasOwnDependencies || !forCompiler) this.warn(await workspace.supplyFiles({ setup, instead }));
     if (setup && !workspace.supply.copies.isInstalled) await runSetup(this, workspace, at, content, setup);
     workspace.supply.unsuited = unsuited;
     return { workspace, hasOwnDependencies };
+  }
+
+  async siteFor(at: TargetState, content: Content): Promise<Site> {
+    return new WorkspaceSite(this, (await this.open(at, content)).workspace);
   }
 
   /** Turns what the last command left, or else `content`, into a worktree on a new branch. Gives its path. */

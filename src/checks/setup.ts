@@ -7,6 +7,7 @@ import { shellCommand } from "../system/command.js";
 import { sha256 } from "../system/plain-files.js";
 import type { Content } from "../workspace/check-out.js";
 import { withPrivateRepository } from "../workspace/private-repository.js";
+import type { Received } from "../workspace/settings.js";
 import { changedManifests, chooseDependencies, type Dependencies } from "../workspace/supply/choose-dependencies.js";
 import type { WantedSetup } from "../workspace/supply/copies.js";
 import { findOriginals } from "../workspace/supply/dependencies.js";
@@ -23,11 +24,14 @@ export async function dependenciesFor(
   workspace: Workspace,
   at: TargetState,
   tree: string,
+  received?: Received,
 ): Promise<Pick<Dependencies, "instead" | "unsuited"> & { setup?: Setup }> {
   const { repository, session, config } = context;
   const { root, source: usual } = workspace;
   const command = config.worktree?.setup;
   const tracked = await workspace.tracked();
+  if (received && command !== undefined)
+    return { setup: { command, key: sha256(command + tracked.manifestsKey + received.key), needsOutput: true } };
   if (command === undefined && tracked.manifests.every(needsNoInstall)) return {};
   // Compared with the checkout that has the dependencies: a hook, the remote or earlier plans may have changed one too.
   const findChanged = async (): Promise<string[]> => {

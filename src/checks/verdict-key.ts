@@ -1,10 +1,9 @@
 // Everything that a check's verdict is taken to depend on. A pass is reused only if all of it is the same.
 import { globMatcher } from "../base/globs.js";
 import { sha256 } from "../system/plain-files.js";
-import type { Workspace } from "../workspace/workspace.js";
-import { ownVariables } from "./environment.js";
 import { touchedBy, type Change, type FullCheck } from "./job.js";
 import type { CommandOwner } from "./owner.js";
+import type { Site } from "./site.js";
 
 export interface VerdictKey {
   /** The command with its arguments, what it must print, its time limit and its `paths`. */
@@ -15,7 +14,7 @@ export interface VerdictKey {
   change: string;
   /**
    * The copied and installed files, the manifests, git's conversions, `worktree` in .mfcrc, the target's name, and the
-   * commands that always run before the check.
+   * commands that always run before the check. On a worker, also the command that starts it.
    */
   surroundings: string;
   /** The variables, less those that git, the shell and mfc add. */
@@ -30,10 +29,10 @@ export interface KeyedCheck {
   needs: FullCheck[];
 }
 
-/** `workspace` holds the change's tree, ready for commands. */
+/** `site` has the change's tree. */
 export async function withKeys(
   { context, target }: CommandOwner,
-  workspace: Workspace,
+  site: Site,
   change: Change,
   checks: FullCheck[],
 ): Promise<KeyedCheck[]> {
@@ -45,15 +44,9 @@ export async function withKeys(
     const matches = paths && globMatcher(paths);
     return matches && new Set(listed.filter((line) => matches(line.slice(line.indexOf("\t") + 1))));
   });
-  const { manifestsKey } = await workspace.tracked();
-  const surroundings = hash(
-    workspace.supply.copies.key,
-    manifestsKey,
-    workspace.conversions,
-    config.worktree,
-    target.name,
-  );
-  const environment = hash(ownVariables(context.env));
+  const { supply, variables } = await site.describe();
+  const surroundings = hash(...supply, config.worktree, target.name);
+  const environment = hash(variables);
   const before = session.objects.at(change.base);
   const touched = touchedBy(change);
 
@@ -73,7 +66,7 @@ export async function withKeys(
       ),
       environment,
     };
-    return { check, key: workspace.readsOutside ? undefined : key, needs };
+    return { check, key: site.readsOutside ? undefined : key, needs };
   });
   return Promise.all(keyed);
 }

@@ -17,6 +17,7 @@ import { turnCommand } from "./commands/turn.js";
 import { undoCommand } from "./commands/undo.js";
 import { doctorCommand, gcCommand, initCommand, recoverCommand, schemaCommand } from "./commands/upkeep.js";
 import { waitCommand } from "./commands/waiting.js";
+import { workerCommand } from "./commands/worker.js";
 import { cancelCommand, landCommand, startCommand, statusCommand, syncCommand } from "./commands/worktrees.js";
 import { commonOptions } from "./options.js";
 import { PARSER_CONFIGURATION, parseSimpleArguments } from "./simple-arguments.js";
@@ -47,6 +48,7 @@ export const COMMANDS: Command[] = [
   hashCommand,
   mcpCommand,
   serveCommand,
+  workerCommand,
   initCommand,
   guardCommand,
   turnCommand,

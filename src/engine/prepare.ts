@@ -1,6 +1,7 @@
 import { sharedVariables } from "../checks/environment.js";
 import { commitHooksOf, runCommitHooks } from "../checks/git-hooks.js";
 import { checksAmong, readsListOfChanges, type Change, type Job, type WantedChecks } from "../checks/job.js";
+import { runnerSettings } from "../checks/remote/settings.js";
 import { fix, hasChecks, judge, judgeCommit, type Judged } from "../checks/run-checks.js";
 import type { Runner } from "../checks/runner.js";
 import { createCommit } from "../git/objects/commit.js";
@@ -143,7 +144,8 @@ export function checksKey(execution: Execution, { base, bound }: Draft): string 
   if (checksAmong(config, wanted).some(readsListOfChanges)) return undefined;
   const source = (base.dependenciesFrom ?? base).checkout ?? repository.checkout;
   const variables = sharedVariables(env, checkoutRoots(session));
-  return sha256(JSON.stringify([wanted, config.checks, config.typecheck, config.worktree, source?.root, variables]));
+  const rules = [config.checks, config.typecheck, config.worktree, runnerSettings(execution.context)];
+  return sha256(JSON.stringify([wanted, rules, source?.root, variables]));
 }
 
 /** Runs the checks that the change calls for. For a batch, that is all that has changed `since` an earlier commit. */

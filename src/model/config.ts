@@ -9,7 +9,7 @@ const folders = z.union([filledLabel, z.array(filledLabel)]).optional();
 const layersSchema = z.strictObject({ types: folders, migrations: folders, routes: folders, components: folders });
 export type LayerConfig = z.infer<typeof layersSchema>;
 
-const worktreeSchema = z.strictObject({
+export const worktreeSchema = z.strictObject({
   copy: z.array(filledLabel).optional(),
   keep: z.array(filledLabel).optional(),
   setup: filledLabel.optional(),
@@ -17,6 +17,19 @@ const worktreeSchema = z.strictObject({
   directory: filledLabel.optional(),
 });
 export type WorktreeConfig = z.infer<typeof worktreeSchema>;
+
+const seconds = z.number().positive().max(2_000_000);
+const runnerSchema = z.strictObject({
+  /** The launcher, to which `git-mfc worker` is added. */
+  command: z
+    .array(z.string())
+    .refine(([program]) => program?.trim(), "must start with a program")
+    .optional(),
+  env: z.array(z.string().regex(/^[A-Za-z_]\w*$/, "must be the name of a variable")).optional(),
+  copy: z.array(filledLabel).optional(),
+  startSeconds: seconds.optional(),
+  silenceSeconds: seconds.optional(),
+});
 
 const globs = z.array(filledLabel.refine((glob) => /[^!./]/.test(glob), "names no file"));
 
@@ -36,6 +49,7 @@ export const configSchema = z.strictObject({
   resolve: z.boolean().optional(),
   worktree: worktreeSchema.optional(),
   queue: z.strictObject({ concurrency: z.number().int().min(1).optional(), batch: z.boolean().optional() }).optional(),
+  runner: runnerSchema.optional(),
   compiler: z.strictObject({ idleSeconds: z.number().min(0).max(2_000_000).optional() }).optional(),
   layers: layersSchema.optional(),
   generator: z

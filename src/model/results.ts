@@ -20,6 +20,10 @@ export const checkResultSchema = z.object({
   output: z.string(),
   /** It passed, but had failed on the same files. */
   flaky: z.boolean().optional(),
+  /** It was skipped because it had just passed on the same files. */
+  remembered: z.boolean().optional(),
+  /** The machine that it ran on, unless that was this one. */
+  worker: z.string().optional(),
 });
 export type CheckResult = z.infer<typeof checkResultSchema>;
 

@@ -1,6 +1,7 @@
 import { tellWarmCompiler } from "../analysis/warm/client.js";
 import type { CompilerStatus } from "../analysis/warm/protocol.js";
-import { describeChecks } from "../checks/job.js";
+import { describeChecks, judgesChange } from "../checks/job.js";
+import { runnerSettings } from "../checks/remote/settings.js";
 import { judgeCommit } from "../checks/run-checks.js";
 import { isUsualHint } from "../checks/run-command.js";
 import { flakyChecks } from "../checks/verdicts.js";
@@ -40,6 +41,8 @@ export interface DoctorReport {
   objectWriterHint?: string;
   identity: string | null;
   checks: string[];
+  /** The command that starts workers, if the checks run on other machines. */
+  runner?: string;
   hooks: string[];
   /** The coding agents that call `turn` from this checkout's settings. */
   agents: ConnectedAgent[];
@@ -78,15 +81,18 @@ export async function doctor(context: Context, options: DoctorOptions = {}): Pro
   const hooks = await Hooks.find(repository.git, repository.commonDir, session.settings);
   const user = await identity(repository.git);
   if (user === null) problems.push("Git does not know who you are. Set user.name and user.email.");
+  const runner = await noting(() => runnerSettings({ ...context, config }));
   const checks = describeChecks(config.checks ?? []);
   // A later check may run what an earlier one has built.
-  const commands = checks.map(({ run }) => run).filter((run, at) => at === 0 || !/^\S*\//.test(run));
+  const commands = checks
+    .filter(({ run, fix }, at) => (fix || !runner) && (at === 0 || !/^\S*\//.test(run)))
+    .map(({ run }) => run);
   const missing = repository.checkout ? await missingPrograms(context, commands) : [];
   problems.push(...missing);
   const checkRun = options.checks
     ? await tryChecks(
         context,
-        checks.some(({ passFiles, run }) => passFiles && missing.some((one) => one.includes(run))),
+        checks.some((check) => judgesChange(check) && missing.some((one) => one.includes(check.run))),
       )
     : undefined;
   if (checkRun?.error) problems.push(`${checkRun.error.message} No change is at fault, so every plan would fail.`);
@@ -112,6 +118,7 @@ export async function doctor(context: Context, options: DoctorOptions = {}): Pro
     objectWriterHint: choice?.hint,
     identity: user,
     checks: checks.map((check) => check.name),
+    ...(runner && { runner: runner.shown }),
     hooks: [...COMMIT_HOOKS, "post-merge" as const].filter((name) => hooks.command(name)),
     agents: connectedAgents(context),
     worktreeDirectory: (await noting(() => worktreeHomes(repository, config.worktree?.directory)))?.[0] ?? null,

@@ -25,10 +25,15 @@ export interface ProcessResult extends ProcessEnd {
 export interface RunningProcess {
   stdin: Writable;
   stdout: Readable;
+  stderr: Readable;
   /** Rejects only if the program could not be started. */
   ended: Promise<ProcessEnd>;
+  /** Unlike `ended`, it does not wait for the output to end. */
+  exited: Promise<unknown>;
   /** Sends it SIGTERM, and if it is detached, its children too. */
   stop: () => void;
+  /** The same with SIGKILL. Its output is not waited for, since what it started may hold that open. */
+  kill: () => void;
 }
 
 const STDERR_KEPT = 64 * 1024;
@@ -53,10 +58,15 @@ export function startProcess(program: string, args: string[], options: ProcessOp
   errors.setEncoding("utf8").on("data", (text: string) => (stderr = (stderr + text).slice(-STDERR_KEPT)));
   // A child that stops reading says why in its exit status.
   stdin.on("error", () => {});
-  const stop = (): void => {
+  const send = (name: NodeJS.Signals): void => {
     const { pid, exitCode, signalCode } = child;
     if (pid === undefined || exitCode !== null || signalCode !== null) return;
-    tolerate(["ESRCH", "EPERM"], () => process.kill(detached ? -pid : pid));
+    tolerate(["ESRCH", "EPERM"], () => process.kill(detached ? -pid : pid, name));
+  };
+  const stop = (): void => send("SIGTERM");
+  const kill = (): void => {
+    send("SIGKILL");
+    stdout.destroy();
   };
   signal?.addEventListener("abort", stop);
   const ended = new Promise<ProcessEnd>((resolve, reject) => {
@@ -69,7 +79,8 @@ export function startProcess(program: string, args: string[], options: ProcessOp
       resolve({ status, stderr });
     });
   }).finally(() => signal?.removeEventListener("abort", stop));
-  return { stdin, stdout, ended, stop };
+  const exited = new Promise((resolve) => child.on("exit", resolve));
+  return { stdin, stdout, stderr: errors, ended, exited, stop, kill };
 }
 
 export async function runProcess(

@@ -1,10 +1,17 @@
 import { randomUUID } from "node:crypto";
 import fs from "node:fs";
+import { MfcError, type ErrorCode } from "../model/errors/errors.js";
 import { ifPresent, lstat, readText, sameInode } from "../system/files.js";
 
 /** Beside the folder, out of reach of the commands that run in it. */
 export function markOf(root: string): string {
   return `${root}.seal`;
+}
+
+export function removedWhileInUse(code: ErrorCode, root: string): MfcError {
+  return new MfcError(code, `The workspace ${root} was removed while it was in use, so its result is not trusted.`, {
+    hint: "Try again. Neither a command nor a clean-up of the cache folder may remove it while mfc is running.",
+  });
 }
 
 /** A workspace lives in a cache folder, which anyone may clear at any time. This tells whether that has happened. */

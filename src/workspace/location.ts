@@ -17,6 +17,12 @@ export function projectName(repository: GitRepository): string {
   return name || "repository";
 }
 
+/** The places for a folder `name` of mfc's own, best first. */
+export function cacheFolders(env: NodeJS.ProcessEnv, name: string): string[] {
+  const parents = [userCache(env) ?? [], path.join(os.tmpdir(), `mfc-${process.getuid?.()}`)].flat();
+  return parents.map((parent) => path.join(realPath(parent), name));
+}
+
 /**
  * The places where this repository's worktrees may live, best first. None is inside the checkout, where the user's
  * tools would pick up the copy, or inside .git, where test runners refuse to look.
@@ -26,8 +32,7 @@ export function worktreeHomes(repository: GitRepository, configured: string | un
   const isInside = (folder: string): boolean =>
     [rootOf(repository), repository.commonDir].some((root) => isWithin(folder, root));
   if (configured === undefined) {
-    const parents = [userCache(repository.git.env) ?? [], path.join(os.tmpdir(), `mfc-${process.getuid?.()}`)].flat();
-    return parents.map((parent) => path.join(realPath(parent), own)).filter((home) => !isInside(home));
+    return cacheFolders(repository.git.env, own).filter((home) => !isInside(home));
   }
   const expanded = configured.replace(/^~(?=\/|$)/, (tilde) => homeFolder() ?? tilde);
   const home = path.join(realPath(path.resolve(rootOf(repository), expanded)), own);
@@ -37,19 +42,24 @@ export function worktreeHomes(repository: GitRepository, configured: string | un
   });
 }
 
-/** Makes the first usable home, private to the user. */
-export function prepareHome(repository: GitRepository, configured: string | undefined): string {
-  const homes = worktreeHomes(repository, configured);
+/** Makes the first of `folders` that can be private to the user. Unless the user `hasChosen` it, its parent must be too. */
+export function makeFirstUsable(folders: string[], { hasChosen = false } = {}): string | undefined {
   const isMine = (folder: string): boolean => lstat(folder)?.uid === process.getuid?.();
-  const home = homes.find((folder) =>
+  const made = folders.find((folder) =>
     tolerate(["EACCES", "EROFS", "EPERM", "ENOENT", "ENOTDIR", "EEXIST"], () => {
       fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
       fs.accessSync(folder, fs.constants.W_OK);
       // In a shared temporary folder, someone else could have made it first.
-      return isMine(folder) && (configured !== undefined || isMine(path.dirname(folder)));
+      return isMine(folder) && (hasChosen || isMine(path.dirname(folder)));
     }),
   );
-  if (home !== undefined) return ifPresent(() => fs.realpathSync(home)) ?? home;
+  return made && (ifPresent(() => fs.realpathSync(made)) ?? made);
+}
+
+export function prepareHome(repository: GitRepository, configured: string | undefined): string {
+  const homes = worktreeHomes(repository, configured);
+  const home = makeFirstUsable(homes, { hasChosen: configured !== undefined });
+  if (home !== undefined) return home;
   throw new MfcError("IO_ERROR", `Cannot make a private folder for the worktree in ${homes.join(" or ")}.`, {
     hint: "Set worktree.directory in .mfcrc to a folder that you can write to, outside the repository.",
   });

@@ -1,23 +1,22 @@
 import fs from "node:fs";
 import path from "node:path";
 import { required, unique } from "../base/collections.js";
-import { PLAIN_INDEX } from "../git/checkout/index-file.js";
 import type { Git } from "../git/exec/git.js";
 import { compareTrees } from "../git/objects/diff.js";
 import { isAttributesFile } from "../git/objects/filters.js";
 import type { Checkout } from "../git/repository.js";
 import type { GitSession } from "../git/session.js";
-import type { WorktreeConfig } from "../model/config.js";
 import type { ErrorCode } from "../model/errors/codes.js";
-import { MfcError } from "../model/errors/errors.js";
 import { lstat, removeTree } from "../system/plain-files.js";
 import { checkOut, conversionsOf, type Content } from "./check-out.js";
-import { FolderMark } from "./folder-mark.js";
+import { FolderMark, removedWhileInUse } from "./folder-mark.js";
+import { folderAt } from "./folder.js";
 import { moveToWorktree } from "./keep.js";
 import { KeptOutput } from "./kept-output.js";
-import { OWN_FOLDER, prepareHome, worktreeHomes } from "./location.js";
+import { prepareHome, worktreeHomes } from "./location.js";
 import { clearAbove, makeTemporary, removeTemporary } from "./own-files.js";
-import { emptySlot, evictOrphans, rootFor, takeSlot, type Slot } from "./pool.js";
+import { emptySlot, evictOrphans, takeSlot, type Slot } from "./pool.js";
+import { staysWarm, type WorkspaceSettings } from "./settings.js";
 import { readState, writeState, type WorkspaceState } from "./state.js";
 import { fillSubmodules } from "./submodules.js";
 import type { WantedSetup } from "./supply/copies.js";
@@ -27,12 +26,6 @@ import { checkoutRoots, Supply, type Folder } from "./supply/supply.js";
 import { readTrackedFiles, type TrackedFiles } from "./supply/tracked-files.js";
 import { sweep, type Swept } from "./sweep.js";
 import { TrackedLinks } from "./tracked-links.js";
-
-// Whatever the user's settings, git must notice every file that a check changed.
-const SETTINGS = [...PLAIN_INDEX, "core.bare=false", "core.trustctime=true", "core.checkStat=default"];
-
-/** More workspaces than this, or than there are runs at once, exist only while they are in use. */
-const WARM_SLOTS = 4;
 
 /** The files that a workspace was last set to, with what was found out about them. */
 interface Shown extends Content {
@@ -73,7 +66,7 @@ export class Workspace {
 
   constructor(
     private readonly session: GitSession,
-    private readonly config: WorktreeConfig & { concurrency?: number },
+    private readonly config: WorkspaceSettings,
     private readonly signal: AbortSignal | undefined,
   ) {
     const { repository } = session;
@@ -159,9 +152,10 @@ export class Workspace {
     linkNeighbours(this.root, neighbours);
     const [tracked, usual] = [await this.tracked(), this.shown?.originals];
     this.kept.noteManifests(tracked.manifests);
-    const originals = [instead ?? [], usual ?? []].flat();
+    const originals = [instead ?? [], usual ?? [], this.config.received?.originals ?? []].flat();
     const order = { tree: content.tree, tracked, source, originals, untracked: usual?.untracked, setup };
-    const { warnings, hasChanged } = await this.supply.bring({ ...order, kept: this.kept.paths });
+    const around = { kept: this.kept.paths, otherCheckouts: this.config.received?.checkouts };
+    const { warnings, hasChanged } = await this.supply.bring({ ...order, ...around });
     for (const file of this.extraCopies) {
       const isOutdated = !this.supply.paths.includes(file) && (await this.supply.free([file], content.tree)).has(file);
       if (isOutdated) removeTree(path.join(this.root, file));
@@ -180,12 +174,7 @@ export class Workspace {
   assertIntact(code: ErrorCode = "IO_ERROR"): void {
     if (!this.mark || this.mark.isIntact) return;
     this.tree = undefined;
-    const hint = "Try again. Neither a command nor a clean-up of the cache folder may remove it while mfc is running.";
-    throw new MfcError(
-      code,
-      `The workspace ${this.root} was removed while it was in use, so its result is not trusted.`,
-      { hint },
-    );
+    throw removedWhileInUse(code, this.root);
   }
 
   /** Takes back what a command did to HEAD, the index and the tracked files. Its untracked output stays. */
@@ -206,17 +195,10 @@ export class Workspace {
   release(): void {
     const { root, tree, depth, conversions, swept, originals, extraCopies, slot, config } = this;
     try {
-      if (tree !== undefined && slot.number < Math.max(WARM_SLOTS, config.concurrency ?? 0) && config.reuse !== false) {
+      if (tree !== undefined && staysWarm(slot.number, config)) {
         removeTemporary(this.slotFiles);
-        const warm = {
-          tree,
-          conversions,
-          swept,
-          originals,
-          extraCopies,
-          copies: this.supply.copies.state,
-          kept: this.kept.save(),
-        };
+        const [copies, kept] = [this.supply.copies.state, this.kept.save()];
+        const warm = { tree, conversions, swept, originals, extraCopies, copies, kept };
         writeState(slot.folder, { root, depth, warm });
       } else {
         emptySlot(slot, worktreeHomes(this.session.repository, config.directory));
@@ -238,21 +220,15 @@ export class Workspace {
 
   private moveTo(depth: number, warm?: WorkspaceState["warm"]): void {
     const { session, gitDir, signal } = this;
-    const { repository } = session;
-    const root = rootFor(repository, this.slotFiles, checkoutRoots(session)[0] ?? "", depth);
-    const git = repository.git.at({
-      cwd: root,
-      gitDir,
-      workTree: root,
-      settings: SETTINGS,
-      locks: [this.lock],
-      signal,
-    });
     this.depth = depth;
-    this.folder = { root, git, top: path.dirname(root), own: path.join(root, "..", OWN_FOLDER) };
+    this.folder = folderAt(session, this.slotFiles, depth, { gitDir, locks: [this.lock], signal });
     this.supply = new Supply(session, this.folder, warm?.copies);
     // A check may have broken the workspace's own git folder, or stopped the plan.
-    const lister = git.with({ gitDir: repository.commonDir, index: this.pristineIndex, signal: undefined });
+    const lister = this.git.with({
+      gitDir: session.repository.commonDir,
+      index: this.pristineIndex,
+      signal: undefined,
+    });
     this.kept = new KeptOutput({ ...this.folder, git: lister }, this.config.keep ?? [], warm?.kept);
   }
 
@@ -265,7 +241,9 @@ export class Workspace {
 
   private fillSubmodules({ cleans }: { cleans: boolean }): Promise<string[]> {
     const { git, root, lock } = this;
-    const sources = unique([this.shown?.source?.root ?? [], checkoutRoots(this.session)].flat());
+    const sources = unique(
+      [this.shown?.source?.root ?? this.config.received?.submodules ?? [], checkoutRoots(this.session)].flat(),
+    );
     return fillSubmodules({ git, root, sources, indexes: path.join(this.slot.folder, "submodules"), lock, cleans });
   }
 

@@ -23,7 +23,8 @@ export function renderCheck(check: CheckResult, { paint }: Style): string {
   if (check.status === "skipped")
     return paint("dim", `  - ${name}  skipped: ${inline(check.output.trim()) || "none of its paths changed"}`);
   const mark = check.status === "passed" ? paint("green", "✓") : paint("red", "✗");
-  return `  ${mark} ${name}  ${paint("dim", duration(check.durationMs))}`;
+  const place = check.worker === undefined ? "" : ` on ${inline(check.worker)}`;
+  return `  ${mark} ${name}  ${paint("dim", duration(check.durationMs) + place)}`;
 }
 
 export function renderDiffstat(stats: FileStat[], { paint }: Style): string[] {

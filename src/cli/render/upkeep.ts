@@ -27,6 +27,7 @@ export function renderDoctor(report: DoctorReport, style: Style): string {
     Identity: report.identity ?? "none",
     Checks: report.checks.join(", ") || "none (`git mfc init` finds some)",
     "Git hooks": report.hooks.join(", ") || "none",
+    ...(report.runner !== undefined && { Runner: report.runner }),
     Agents: report.agents.map(({ agent, land }) => `${agent} (${land ? "lands" : "checks"})`).join(", ") || "none",
     Worktrees: report.worktreeDirectory ?? "none",
     Ledger: report.ledger,

@@ -62,7 +62,7 @@ export class Place {
     this.ticket = this.ticket.renewed(this.current);
     // Those behind matter only to a plan that could check for them.
     const seen = this.look(this.current.stage === "ready" || this.current.stage === "checking");
-    const concurrency = concurrencyOf(this.execution.context.config);
+    const concurrency = concurrencyOf(this.execution.context);
     const step = nextStep({ ...seen, tip: await this.readTip(seen.ahead), concurrency, run });
     const outer = seen.ahead.find(({ planId }) => planId === this.execution.context.env["MFC_PLAN_ID"]);
     if (step.action === "wait" && outer) throw insidePlan(outer.planId);

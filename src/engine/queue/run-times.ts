@@ -20,8 +20,7 @@ export function expectedRunMs(context: Context, batchKey: string | undefined): n
 }
 
 export function noteRunTime(context: Context, batchKey: string | undefined, checks: CheckResult[]): void {
-  const wasShortened = checks.some(({ status, output }) => status === "skipped" && output !== "");
-  if (batchKey === undefined || wasShortened) return;
+  if (batchKey === undefined || checks.some(({ remembered }) => remembered)) return;
   const others = (cacheOf(context).read() ?? []).filter(([key]) => key !== batchKey).slice(-MOST_REMEMBERED);
   cacheOf(context).write([...others, [batchKey, checks.reduce((sum, { durationMs }) => sum + durationMs, 0)]]);
 }

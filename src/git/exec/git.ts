@@ -2,7 +2,7 @@ import { MfcError, systemCode, type ErrorCode } from "../../model/errors/errors.
 import { Dialogue } from "../../system/dialogue.js";
 import { lstat } from "../../system/files.js";
 import { runProcess, startProcess, type ProcessEnd, type ProcessOptions } from "../../system/process.js";
-import type { ProcessResult } from "../../system/process.js";
+import type { ProcessResult, RunningProcess } from "../../system/process.js";
 import { gitEnvironment } from "./environment.js";
 
 export interface GitPlace extends Omit<ProcessOptions, "env"> {
@@ -96,7 +96,12 @@ export class Git {
 
   /** Starts a command that answers on its output as questions arrive on its input. */
   converse(args: string[]): Dialogue {
-    return new Dialogue(startProcess("git", this.argv(args), this.options()), (end) => gitFailure(args, end));
+    return new Dialogue(this.start(args), (end) => gitFailure(args, end));
+  }
+
+  /** For input or output that is too large to hold in memory. */
+  start(args: string[]): RunningProcess {
+    return startProcess("git", this.argv(args), this.options());
   }
 
   private argv(args: string[]): string[] {

@@ -37,6 +37,8 @@ export interface Order {
   /** Build output that stays as it is. */
   kept?: string[];
   setup?: WantedSetup;
+  /** The roots of checkouts that this repository does not list, and that nothing may lead back to either. */
+  otherCheckouts?: string[];
 }
 
 export function checkoutRoots({ repository, settings }: GitSession): string[] {
@@ -75,7 +77,7 @@ export class Supply {
   async bring(order: Order): Promise<{ warnings: string[]; hasChanged: boolean }> {
     const { root, git, own } = this.folder;
     const { tree, tracked, source, setup, untracked = [] } = order;
-    const checkouts = checkoutRoots(this.session);
+    const checkouts = [...checkoutRoots(this.session), ...(order.otherCheckouts ?? [])];
     const described = { ...this.folder, ...tracked, source, env: commandEnvironment(git.env) };
     const wanted = await this.sourcesFor(order.originals, checkouts);
     for (const language of LANGUAGES) {

@@ -1,0 +1,57 @@
+// What running a job's checks needs of the place where they run, which is a workspace here or one on a worker.
+import type { TargetState } from "../git/refs/target.js";
+import type { Content } from "../workspace/check-out.js";
+import type { Workspace } from "../workspace/workspace.js";
+import { runCheckCommand, type ChangedFiles, type CheckCommand } from "./check-command.js";
+import { ownVariables } from "./environment.js";
+import type { CommandOwner } from "./owner.js";
+import { noticeRewrites } from "./run-command.js";
+
+/** One commit's files, on which checks run one after another. */
+export interface Site {
+  /** All that a verdict here depends on besides the check and its files. */
+  describe(): Promise<{ supply: unknown[]; variables: [name: string, value: string][] }>;
+  /** Commands read files that mfc knows nothing about. A worker can tell only once it has run one. */
+  readonly readsOutside: boolean;
+  /** Logs the check's result, and throws unless it passed. It finds the tracked files as the commit has them. */
+  runCheck(check: CheckCommand, change: ChangedFiles): Promise<void>;
+}
+
+export interface CheckRunner extends CommandOwner {
+  /** Calls `action` as one of the repository's runs. */
+  run<T>(action: () => Promise<T>): Promise<T>;
+  /** Within a run, lends `use` a runner whose results are neither logged nor announced. */
+  aside<T>(use: (runner: CheckRunner) => Promise<T>): Promise<T>;
+  /** Within a run, sets the files anew. An earlier site must not be used again. */
+  siteFor(at: TargetState, content: Content): Promise<Site>;
+}
+
+export class WorkspaceSite implements Site {
+  private isUsed = false;
+
+  /** A check may rewrite the files `mayFix` without a warning. */
+  constructor(
+    private readonly owner: CommandOwner,
+    readonly workspace: Workspace,
+    private readonly mayFix: string[] = [],
+  ) {}
+
+  get readsOutside(): boolean {
+    return this.workspace.readsOutside;
+  }
+
+  async describe(): ReturnType<Site["describe"]> {
+    const { workspace } = this;
+    const { manifestsKey } = await workspace.tracked();
+    const supply = [workspace.supply.copies.key, manifestsKey, workspace.conversions];
+    return { supply, variables: ownVariables(this.owner.context.env) };
+  }
+
+  async runCheck(check: CheckCommand, change: ChangedFiles): Promise<void> {
+    const { owner, workspace } = this;
+    if (this.isUsed) await workspace.restoreTracked();
+    this.isUsed = true;
+    await runCheckCommand(owner, workspace, check, change);
+    await noticeRewrites(owner, workspace, "A check", { except: this.mayFix });
+  }
+}
