@@ -4,6 +4,7 @@ import { MfcError } from "../model/errors/errors.js";
 import type { Emit } from "../model/events.js";
 import type { ExecutionResult } from "../model/results.js";
 import { LiveOutput } from "../store/live-output.js";
+import { withUsualPush } from "./destinations/remote-branch.js";
 import { droppedOptions, failuresOf, lastingOptions } from "./execution/earlier-runs.js";
 import { claimPlan, LandingLock } from "./execution/execution.js";
 import { finish } from "./execution/finish.js";
@@ -29,10 +30,11 @@ export interface ExecutionExtras {
 
 /** Claims and logs a plan, lands it, and records how that ended. */
 export async function execute(
-  request: PlanRequest,
+  asked: PlanRequest,
   given: OrderedPlan,
   { planId = given.plan.id, land = landPlan, ...facts }: ExecutionExtras = {},
 ): Promise<ExecutionResult> {
+  const request = await withUsualPush(asked);
   const claim = await claimPlan(request.context, planId);
   const cancelled = new AbortController();
   const signal = AbortSignal.any([cancelled.signal, ...(request.context.signal ? [request.context.signal] : [])]);
@@ -78,7 +80,7 @@ async function markFixed(context: Context, failed: string | undefined, fixedBy: 
 }
 
 async function openReport(
-  { context, target, options }: PlanRequest,
+  { context, target, options, isForRequest }: PlanRequest,
   ordered: OrderedPlan,
   facts: Pick<ExecutionExtras, "undoes" | "fixes" | "suggestsFix">,
 ): Promise<Report> {
@@ -88,6 +90,10 @@ async function openReport(
     const hint = "To make the same change again, apply it from its file.";
     throw new MfcError("ALREADY_APPLIED", `Plan ${plan.id} has already been applied.`, { hint });
   }
+  if (earlier?.options?.pr) {
+    const hint = "Run `git mfc land --pr` in its worktree again.";
+    throw new MfcError("USAGE", `Plan ${plan.id} was made for a pull request, so it cannot land here.`, { hint });
+  }
   const dryRun = options.dryRun ?? false;
   const skipped = [...(options.skipChecks ? ["checks" as const] : []), ...(options.noVerify ? ["hooks" as const] : [])];
   const report = new Report(context, plan, {
@@ -95,7 +101,7 @@ async function openReport(
     dryRun,
     keptRecord: dryRun && earlier?.status !== "planned" ? earlier : undefined,
     requestedBranch: options.branch,
-    options: lastingOptions(options),
+    options: isForRequest ? { ...lastingOptions(options), pr: true } : lastingOptions(options),
     earlierFailures: failuresOf(earlier),
     ...(skipped.length > 0 && { skipped }),
     ...facts,

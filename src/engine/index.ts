@@ -13,7 +13,7 @@ export type { PlanRequest } from "./input/request.js";
 export { landPlan, startPlan, type LandPlan } from "./pipeline.js";
 export { chooseTarget, readTarget } from "../git/refs/target.js";
 export { targetRules } from "./repo/rules.js";
-export type { PlanOutcome } from "./publish.js";
+export type { PlanOutcome } from "./destinations/local-branch.js";
 export { recoverBeforeReading, recoverBeforeWriting } from "./recovery/recover.js";
 export {
   changesBetween,

@@ -1,10 +1,11 @@
 import { patchOf } from "../git/objects/diff.js";
+import type { PlanOutcome } from "./destinations/local-branch.js";
+import { warnIfOnlyLocal } from "./destinations/remote-branch.js";
 import { drafterFor, type DraftOn, type PlanForBase } from "./draft.js";
 import type { Execution } from "./execution/execution.js";
 import { observerFor } from "./execution/observer.js";
 import type { OrderedPlan } from "./input/order.js";
 import { assertCheckoutCanFollow, check, commitDraft } from "./prepare.js";
-import type { PlanOutcome } from "./publish.js";
 import { landInTurn } from "./queue/land-in-turn.js";
 import { readBase } from "./repo/base.js";
 import { bindPlan } from "./tree/bound-plan.js";
@@ -16,7 +17,10 @@ export type LandPlan = (execution: Execution, ordered: OrderedPlan) => Promise<P
 /** Drafts the plan, commits it, checks it and publishes it, in its turn. A dry run is the same without the last step. */
 export async function landPlan(execution: Execution, source: OrderedPlan | PlanForBase): Promise<PlanOutcome> {
   const draftOn = drafterFor(execution, source);
-  return execution.options.dryRun ? prepareOnly(execution, draftOn) : landInTurn(execution, draftOn);
+  if (execution.options.dryRun) return prepareOnly(execution, draftOn);
+  const outcome = await landInTurn(execution, draftOn);
+  if (outcome.published ?? outcome.carried) await warnIfOnlyLocal(execution);
+  return outcome;
 }
 
 async function prepareOnly(execution: Execution, draftOn: DraftOn): Promise<PlanOutcome> {

@@ -22,19 +22,29 @@ export function pushUrl(git: Git, remote: string): Promise<string> {
   return git.text(["remote", "get-url", "--push", "--", remote]);
 }
 
-/** The remote branch's commit, with its history fetched; `null` if there is no such branch. No ref changes. */
-export async function fetchTip(git: Git, { remote, ref }: RemoteBranch): Promise<string | null> {
+export function trackingRef(remote: string, branch: string): string {
+  return `refs/remotes/${remote}/${branch}`;
+}
+
+/** The commits of those of `refs` that the remote has, with their history fetched. No ref changes here. */
+export async function fetchTips(git: Git, remote: string, refs: string[]): Promise<Map<string, string>> {
   const ask = async (args: string[]): Promise<string> => {
     const { status, stdout, stderr } = await git.attempt(args);
     if (status === 0) return stdout.toString();
     const hint = "Check the network and your access with `git fetch`, then try again.";
-    throw new MfcError("REMOTE_UNREACHABLE", `Could not read from ${remote}: ${stderr.trim()}`, { hint });
+    const said = stderr.trim() || "it did not answer in time";
+    throw new MfcError("REMOTE_UNREACHABLE", `Could not read from ${remote}: ${said}`, { hint });
   };
-  const lines = (await ask(["ls-remote", "--", remote, ref])).split("\n").map((line) => line.split("\t"));
-  const tip = lines.find(([, name]) => name === ref)?.[0];
-  if (tip === undefined) return null;
-  await ask([...QUIET_FETCH, "--refmap=", "--", remote, ref]);
-  return tip;
+  const lines = (await ask(["ls-remote", "--", remote, ...refs])).split("\n").map((line) => line.split("\t"));
+  const tips = new Map(lines.flatMap(([tip = "", ref = ""]) => (refs.includes(ref) ? [[ref, tip] as const] : [])));
+  // Commits are asked for, since a branch may move or go between the two calls.
+  if (tips.size > 0) await ask([...QUIET_FETCH, "--refmap=", "--", remote, ...new Set(tips.values())]);
+  return tips;
+}
+
+/** `null` if the remote has no such branch. */
+export async function fetchTip(git: Git, { remote, ref }: RemoteBranch): Promise<string | null> {
+  return (await fetchTips(git, remote, [ref])).get(ref) ?? null;
 }
 
 /** Whether pushing a child of `head` would publish commits that the remote does not have. */
@@ -49,24 +59,30 @@ export async function remoteHas(git: Git, branch: RemoteBranch, commit: string):
   return tip !== null && isAncestor(git, commit, tip);
 }
 
+interface Push {
+  commit: string;
+  /** Where the remote's branch must still stand. */
+  expected: string | null;
+  /** The branch is a pull request's, so `commit` may replace `expected`, and no journal waits for the answer. */
+  forRequest?: boolean;
+}
+
 /**
- * Pushes without force, and without the pre-push hook. Gives false if the branch is no longer at `expected`, because
- * someone else came first. Throws REMOTE_UNREACHABLE only where the remote may have accepted the commit, or yet may.
+ * Pushes without the pre-push hook. Gives false if the branch is no longer at `expected`, because someone else came
+ * first. Throws REMOTE_UNREACHABLE only where the remote may have accepted the commit, or yet may.
  */
-export async function push(
-  git: Git,
-  branch: RemoteBranch,
-  { expected, commit }: { expected: string | null; commit: string },
-): Promise<boolean> {
+export async function push(git: Git, branch: RemoteBranch, { expected, commit, forRequest }: Push): Promise<boolean> {
   const { remote, ref } = branch;
-  const flags = ["--quiet", "--no-follow-tags", "--no-recurse-submodules", "--no-verify"];
+  const lease = forRequest ? [`--force-with-lease=${ref}:${expected ?? ""}`] : [];
+  const flags = ["--quiet", "--no-follow-tags", "--no-recurse-submodules", "--no-verify", ...lease];
   const pusher = git.with({ hooks: true, settings: [`remote.${remote}.mirror=false`] });
   const { status, stderr } = await pusher.attempt(["push", ...flags, "--", remote, `${commit}:${ref}`]);
   if (status === 0) return true;
 
   const undecided = (): never => {
     const message = `The push to ${remote} broke off before its answer came. ${stderr.trim()}`.trim();
-    throw new MfcError("REMOTE_UNREACHABLE", message, { hint: "Run `git mfc recover` once it can be reached." });
+    const hint = `Run ${forRequest ? "the same command again" : "`git mfc recover`"} once it can be reached.`;
+    throw new MfcError("REMOTE_UNREACHABLE", message, { hint });
   };
   // A push can fail here after the remote accepted it, so the remote has the last word.
   const asker = git.with({ signal: undefined });
@@ -74,11 +90,8 @@ export async function push(
   if (tip !== null && (await isAncestor(asker, commit, tip))) return true;
   if (tip !== expected) return false;
   if (status === null || /hung up|unexpected disconnect|remote failure/.test(stderr)) undecided();
-  const hint = "Fix what it reports, or land without --push.";
+  const hint = forRequest
+    ? "Fix what it reports, and run the same command again."
+    : "If the branch is protected, open a pull request for a worktree's work with `git mfc land --pr`. Otherwise fix what it reports.";
   throw new MfcError("PUSH_REJECTED", `The push to ${remote} was rejected: ${stderr.trim()}`, { hint });
-}
-
-/** Brings the remote-tracking branch up to date, if it can. */
-export async function refreshTracking(git: Git, { remote, ref }: RemoteBranch): Promise<void> {
-  await git.attempt([...QUIET_FETCH, "--", remote, ref]);
 }

@@ -63,7 +63,9 @@ export function newOverlaps(
     .filter((other) => bytesIn(other) !== bytesIn(path.dirname(commonDir)));
   if (rivals.length === 0) return undefined;
 
-  const own = (ask(checkout, "status") as Partial<StatusResult>).worktrees?.find((one) => one.path === root);
+  const own = (ask(checkout, "status", "--offline") as Partial<StatusResult>).worktrees?.find(
+    (one) => one.path === root,
+  );
   const found = own?.overlaps?.filter((one) => rivals.includes(one.path) && one.files.includes(name)) ?? [];
   if (found.length === 0) return undefined;
   for (const other of found) records.mark("overlap", file, other.path);

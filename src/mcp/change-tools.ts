@@ -142,7 +142,11 @@ and nothing changes if it conflicts. Give the planId that apply_changes returned
       .optional()
       .describe("A branch, a worktree's folder or a commit. Default: the worktree that you work in."),
     only: z.array(filledLabel).optional().describe("Of the uncommitted work, only these files and folders."),
+    pr: z.literal(true).optional().describe("Open or update a pull request, if the user has asked for one."),
     ...landing,
+  };
+  const autoMerge = {
+    autoMerge: z.literal(true).optional().describe("The same, and the forge merges it when it can."),
   };
   const land = defineTool({
     name: "land_changes",
@@ -150,10 +154,14 @@ and nothing changes if it conflicts. Give the planId that apply_changes returned
     description: `Commit what you have changed with your own tools, committed or not, to the project's branch. It is merged \
 with that branch and checked first; after a conflict or a failed check nothing has changed, so fix your files and call \
 this again. In the checkout of that branch itself, where the user may have edits too, you must name your files in "only".`,
-    annotations: COMMITS,
-    input: z.strictObject({ ...landingWork, ...commands }),
-    listedInput: z.strictObject({ ...landingWork, ...listedCommands }),
+    annotations: { ...COMMITS, openWorldHint: true },
+    input: z.strictObject({ ...landingWork, ...commands, ...autoMerge }),
+    listedInput: z.strictObject({ ...landingWork, ...listedCommands, ...(allowCommands && autoMerge) }),
     async run({ source, ...given }, call) {
+      if (given.autoMerge && !allowCommands)
+        throw new MfcError("COMMANDS_REFUSED", "This server was started without --allow-commands.", {
+          hint: 'Leave out "autoMerge". A person merges the request, unless .mfcrc says otherwise.',
+        });
       const { expectedHashes: _hashes, ...options }: LandWorkOptions & LandOptions = withSafetyOptions(given, call);
       return replyWithResult(await call.repository.land(source, options), call);
     },

@@ -25,7 +25,11 @@ function firstMessages(notes: string[] | undefined): string[] | undefined {
   return firstFew(notes, 10, (note) => clip(note, 500));
 }
 
-function outcomeOf({ error, commit, diffstat, source }: ExecutionResult): string {
+function outcomeOf({ error, commit, diffstat, source, pullRequest }: ExecutionResult): string {
+  if (pullRequest && error) return "The work passed and was pushed, but its pull request is not up to date.";
+  if (pullRequest?.state === "pushed")
+    return "Checked and pushed. It has not landed: the user must open a pull request.";
+  if (pullRequest) return "Checked and pushed to a pull request. It lands when that is merged.";
   if (error) return error.code === "RECOVERY_NEEDED" ? "Stop, and tell the user." : "Nothing was changed.";
   if (commit) return "Committed, and the files are updated.";
   if (!diffstat?.length) return "The files already hold this, so no commit was made.";
@@ -43,6 +47,7 @@ export function summariseResult(result: ExecutionResult): object {
     dryRun,
     branch,
     commit,
+    pullRequest: result.pullRequest && { ...result.pullRequest, checks: undefined },
     files: firstFew(result.diffstat, MOST_FILES, describeStat),
     checks: firstFew(result.checks, MOST_CHECKS, (check) => `${clip(check.name, 200)}: ${check.status}`),
     warnings: firstMessages(result.warnings),

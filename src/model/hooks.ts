@@ -80,7 +80,7 @@ export interface TurnResult {
    * `idle`: there was no work, or none that has not been checked already. `unfinished`: the reply had no `Land:` line.
    * `held`: a person must look first. For work in several worktrees, it is the status that most needs attention.
    */
-  status: "idle" | "passed" | "landed" | "unfinished" | "held" | "failed";
+  status: "idle" | "passed" | "landed" | "proposed" | "unfinished" | "held" | "failed";
   /** What the agent should be sent back to work with. */
   forAgent?: string;
   forUser?: string;

@@ -103,6 +103,8 @@ const syncedWorktreeSchema = z.object({
   /** `current`: it had the target already. `conflict`: it has it now, with markers. `left`: nothing changed. */
   status: z.enum(["synced", "current", "conflict", "left"]),
   target: z.string().optional(),
+  /** The branch of its pull request, if what others had pushed there came in too. */
+  from: z.string().optional(),
   /** Its new commit, the snapshot of what it held before, and the files that changed. */
   commit: z.string().optional(),
   before: z.string().optional(),

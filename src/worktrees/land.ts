@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { listSome } from "../base/collections.js";
+import type { PlanOutcome } from "../engine/destinations/local-branch.js";
 import { execute } from "../engine/execute.js";
 import type { Execution } from "../engine/execution/execution.js";
 import { makeRequestFor } from "../engine/input/make-request.js";
@@ -25,6 +26,8 @@ import { upstreamAhead } from "./measure/upstream.js";
 import { stagedOnly, type Ending } from "./move-source.js";
 import { closeNote, openNote, saveNote, type SourceNote } from "./notes.js";
 import { planFromWork, type WorkToLand } from "./plan-for-base.js";
+import { chooseWay, type Proposing } from "./pull-requests/choose.js";
+import { afterProposing, onRemoteTip, propose } from "./pull-requests/propose.js";
 import { allowanceFor } from "./screen/allowance.js";
 import { sourceOfSnapshot, workOfSnapshot } from "./snapshots/as-work.js";
 import { findSnapshot } from "./snapshots/find.js";
@@ -33,7 +36,7 @@ import { keepLandedSubmodules, rescueSubmodules } from "./submodules.js";
 import { updateSupplied } from "./supplied.js";
 import { openNotesOf, setAsideNow, takeWork, type Taken } from "./take.js";
 import { readOverview } from "./targets/overview.js";
-import { rememberRoute, routeOf, type Route } from "./targets/route.js";
+import { rememberRoute, type Route } from "./targets/route.js";
 import { fromTarget, rulesFor } from "./targets/rules.js";
 import { factsForHolds } from "./unattended.js";
 
@@ -58,8 +61,8 @@ export async function landWork(
     readOverview(context),
   ]);
   const isNamed = source.checkout?.gitDir !== context.repository.gitDir;
-  const route = await routeOf(context, overview, source, { branch: options.branch, isNamed });
   const only = await chosenPaths(context, source, options);
+  const { route, proposing } = await chooseWay(context, overview, source, { ...options, isNamed });
   const allowance = allowanceFor(
     context,
     source.checkout,
@@ -76,15 +79,18 @@ export async function landWork(
       keepCommits = false,
       remove,
       again,
+      pr: _pr,
+      autoMerge: _autoMerge,
       ...others
     } = options;
-    const request = await makeRequestFor(there, route.target, others, rulesFor(there, source, only));
-    const how = { only, saved, message, keepCommits, remove, again, allowance };
+    const here = await makeRequestFor(there, route.target, others, rulesFor(there, source, only));
+    const request = proposing ? await onRemoteTip(here, proposing) : here;
+    const how = { only, saved, message, keepCommits, remove, again, allowance, proposing };
     return landFrom({ ...request, ...facts }, source, route, how);
   });
 }
 
-type How = Omit<WorkToLand, keyof Taken | "onMeasured"> & Choice & { remove?: boolean };
+type How = Omit<WorkToLand, keyof Taken | "onMeasured"> & Choice & { remove?: boolean; proposing?: Proposing };
 
 /** Which of the source's work is taken. Default: all that it holds now. */
 interface Choice {
@@ -96,9 +102,9 @@ async function landFrom(
   request: PlanRequest,
   source: Source,
   route: Route,
-  { only, saved, remove, ...how }: How,
+  { only, saved, remove, proposing, ...how }: How,
 ): Promise<ExecutionResult> {
-  const { context, target, options } = request;
+  const { context, options } = request;
   const { repository } = context;
   const pending = makePlan(context, { featureId: `land ${source.name}`, phases: [] }, []);
   const planId = pending.plan.id;
@@ -134,24 +140,15 @@ async function landFrom(
       );
     };
     try {
-      const tip = await tipOf(context, target);
-      const upstream = options.push === undefined ? await upstreamAhead(execution.context, taken, tip) : undefined;
-      const running = Object.assign(execution, { buildsOn: upstream });
-      const plan = planFromWork(running, {
-        ...taken,
-        work: { ...work, assertStillThere },
-        ...how,
-        upstream,
-        onMeasured,
-      });
-      const outcome = await landPlan(running, plan);
+      const toLand = { ...taken, work: { ...work, assertStillThere }, ...how, onMeasured };
+      const outcome = await (proposing ? propose(execution, toLand, proposing) : landOnBranch(execution, toLand));
       const { base, carried, checked = carried, published } = outcome;
       Object.assign(progress, { landed: checked?.commit ?? base.commit ?? undefined, base: base.commit });
       if (route.isOwn && published) for (const warning of stagedOnly(published)) execution.report.warn(warning);
       return outcome;
     } catch (error) {
       // Whether a landing that could not be put back, or a push with no answer, has landed is not known yet.
-      if (!["RECOVERY_NEEDED", "REMOTE_UNREACHABLE"].includes(toMfcError(error).code))
+      if (proposing || !["RECOVERY_NEEDED", "REMOTE_UNREACHABLE"].includes(toMfcError(error).code))
         await closeNote(repository, planId, false);
       throw error;
     }
@@ -172,8 +169,19 @@ async function landFrom(
   const hasCommit = result.commit !== undefined;
   const unkept =
     hasCommit && !route.isOwn ? await keepLandedSubmodules(context, source.checkout, result.filesChanged) : [];
-  const { warnings, ...done } = await afterLanding(context, ending, { hasCommit, remove });
+  const { warnings, ...done } =
+    proposing && result.pullRequest
+      ? await afterProposing(context, ending, { tip: proposing.tip, remove })
+      : await afterLanding(context, ending, { hasCommit, remove });
   return { ...result, warnings: [...(result.warnings ?? []), ...unkept, ...warnings], source: { ...summary, ...done } };
+}
+
+async function landOnBranch(execution: Execution, work: WorkToLand): Promise<PlanOutcome> {
+  const { context, target, options } = execution;
+  const upstream =
+    options.push === undefined ? await upstreamAhead(context, work, await tipOf(context, target)) : undefined;
+  const running = Object.assign(execution, { buildsOn: upstream });
+  return landPlan(running, planFromWork(running, { ...work, upstream }));
 }
 
 /** A dry run leaves no note. */

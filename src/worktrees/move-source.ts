@@ -33,6 +33,8 @@ export interface Ending {
   landed: string | undefined;
   base: string | null;
   unchosen: EntryChange[];
+  /** For the source's reflog. Default: that the work has landed. */
+  reason?: string;
 }
 
 /** A file that is saved at the very moment of the move makes it start again. */
@@ -91,7 +93,7 @@ export async function moveSource(
       const options = { lock: lock.fd, timeout: lockTimeoutOf(context, planId), warn };
       const outcome = await landCommit(
         context.session,
-        { ...landing, planId, reason: sourceMoveMessage(planId), movesSource: true },
+        { ...landing, planId, reason: ending.reason ?? sourceMoveMessage(planId), movesSource: true },
         options,
       );
       if (outcome.status === "outdated") continue;

@@ -8,14 +8,15 @@ import type { ConfiguredContext } from "../engine/repo/context.js";
 import { pathValidator } from "../engine/repo/paths.js";
 import { compareTrees } from "../git/objects/diff.js";
 import type { PastCommit } from "../git/refs/history.js";
-import type { Conflict } from "../merge/conflict.js";
+import type { Conflict, MergePlace } from "../merge/conflict.js";
 import { describeConflicts } from "../merge/describe.js";
 import { mergePlace } from "../merge/merge.js";
 import { replayCommits } from "../merge/replay-commits.js";
-import { findDependencies } from "../workspace/supply/dependencies.js";
-import { isManifest } from "../workspace/supply/manifests.js";
 import type { EntryChange } from "../model/entry.js";
 import { MfcError, refuseIfAny } from "../model/errors/errors.js";
+import type { ResolvedConflict } from "../model/results.js";
+import { findDependencies } from "../workspace/supply/dependencies.js";
+import { isManifest } from "../workspace/supply/manifests.js";
 import { gitHint, syncHint } from "./conflict-hint.js";
 import { measure, type Measured, type MeasureOptions } from "./measure/measure.js";
 import type { Allowance } from "./screen/allowance.js";
@@ -25,29 +26,46 @@ import { squash } from "./squash.js";
 import { committedCopies } from "./supplied.js";
 import { canBeMarked } from "./sync/prepare.js";
 import type { Taken } from "./take.js";
+import { teamRemote } from "./targets/tip.js";
 
 export interface WorkToLand extends Taken, MeasureOptions {
   message: string | undefined;
   keepCommits: boolean;
   allowance: Allowance;
   onMeasured: (measured: Measured) => Promise<void>;
+  /** What git calls the target, if it is a remote's branch that `sync` brings in. */
+  upstreamName?: string;
+  /** Puts the work on a commit other than the target's. */
+  onto?: (place: MergePlace, own: Merged) => Promise<Merged>;
+}
+
+/** Work that has been merged with its target. */
+export interface Merged {
+  tree: string;
+  resolved?: ResolvedConflict[];
+  /** The commit that it is to stand on, and the source's commits that this lacks. */
+  parent: string | null;
+  commits: PastCommit[];
 }
 
 /** The work as a plan, merged afresh with each base. */
 export function planFromWork(execution: Execution, given: WorkToLand): PlanForBase {
   const { context, target } = execution;
   const { source, route, work, message, keepCommits, allowance } = given;
-  return async (base) => {
+  return async (start) => {
+    let base = start;
     if (base.head === null && route.overview.local.has(target.name))
       throw new MfcError("BRANCH_MOVED", `${target.name} was deleted while the work waited.`, { hint: "Land again." });
     const place = mergePlace(context, (base.checkout ?? context.repository).git, "regenerate");
     const measured = await measure(context, place.git, given, base.commit, { ...given, lockfiles: place.lockfiles });
     await given.onMeasured(measured);
-    const { commits, after, merge } = measured;
+    const { after, merge } = measured;
     const refusal = (left: Conflict[], { isOfOneCommit = false } = {}): Promise<MfcError> =>
       conflict(execution, given, base.commit, left, isOfOneCommit, after);
     if (merge.conflicts) throw await refusal(merge.unresolved);
-    const { tree, resolved } = merge;
+    const own = { ...merge, parent: base.commit, commits: measured.commits };
+    const { tree, resolved, parent, commits } = (await given.onto?.(place, own)) ?? own;
+    if (parent !== base.commit) base = { ...base, head: parent, commit: parent, parent };
     const { changes } = await compareTrees(context.repository, base.commit, tree);
 
     const series =
@@ -113,8 +131,10 @@ async function conflict(
   after: string | undefined,
 ): Promise<MfcError> {
   const { source, route, message: subject = options.defaultMessage } = given;
-  const upstream = options.push === undefined ? target.name : `${options.push}/${target.name}`;
-  const canSync = source.isLinked && !route.isOwn && options.push === undefined && !isOfOneCommit;
+  const isPushed = options.push !== undefined;
+  const upstream = given.upstreamName ?? (isPushed ? `${options.push}/${target.name}` : target.name);
+  const syncsWithIt = !isPushed || teamRemote(route.overview, route.record) === options.push;
+  const canSync = source.isLinked && !route.isOwn && syncsWithIt && !isOfOneCommit;
   const hint =
     canSync && canBeMarked(conflicts)
       ? syncHint(given)

@@ -11,6 +11,7 @@ import { linkedGitFolders, type GitRepository } from "../git/repository.js";
 import { dayFolders } from "../store/snapshot-store.js";
 import { knownWorktreeId } from "../store/worktree-ids.js";
 import { ifPresent, lstat } from "../system/plain-files.js";
+import { forgetProposals } from "./pull-requests/proposals.js";
 import { readStoredFile, readStoredFolder, writeStoredFile } from "./stored-files.js";
 
 const FORMAT = 1;
@@ -107,6 +108,7 @@ export async function pruneRecords({ repository, session }: Context): Promise<vo
     const day = record.worktree === undefined ? undefined : dayFolders(repository.stateDir, record.worktree).at(-1);
     if (day !== undefined) ifPresent(() => fs.renameSync(file, path.join(day, FORMER_RECORD)));
     fs.rmSync(file, { force: true });
+    forgetProposals(repository, record.id);
   }
 }
 

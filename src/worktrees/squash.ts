@@ -1,13 +1,11 @@
 import { required, unique } from "../base/collections.js";
 import { appendTrailers, tidyMessage } from "../engine/input/commit-message.js";
-import { COUNT_TRAILER, PLAN_TRAILER, UNDO_TRAILER, type PastCommit } from "../git/refs/history.js";
+import { PLAN_LINES, type PastCommit } from "../git/refs/history.js";
 import type { PlanInput } from "../model/plan.js";
 
 const TRAILER = /^[\w-]+: \S/;
 /** With one of these lines, git takes a last paragraph for trailers although it has other text too. */
 const SURE_TRAILER = /^(signed-off-by: |co-authored-by: |\(cherry picked from commit )/i;
-/** Lines that name a plan, which would make the new commit pass for that plan's. */
-const PLAN_LINES = new RegExp(`^(${PLAN_TRAILER}|${UNDO_TRAILER}|${COUNT_TRAILER}): .*\n?`, "gm");
 
 function splitTrailers(message: string): { text: string; trailers: string[] } {
   const paragraphs = tidyMessage(message.replace(PLAN_LINES, "")).split("\n\n");

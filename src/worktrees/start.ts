@@ -1,7 +1,6 @@
 import path from "node:path";
 import { isWithin } from "../base/paths.js";
 import { recoverBeforeWriting } from "../engine/recovery/recover.js";
-import { tipOf } from "../engine/repo/commits.js";
 import { mainCheckout, type Context } from "../engine/repo/context.js";
 import { namedTarget } from "../git/refs/branches.js";
 import { readReflog } from "../git/refs/reflog.js";
@@ -14,12 +13,14 @@ import { newId } from "../store/ids.js";
 import { worktreeId } from "../store/worktree-ids.js";
 import { listFolder, lstat, realPath } from "../system/files.js";
 import { makeWorktree, type NewWorktree } from "./make-worktree.js";
+import { fetchFirst } from "./pull-requests/refresh.js";
 import { creationOf, pruneRecords, saveRecord } from "./record.js";
 import { sourceOnBranch } from "./source.js";
 import { recordOf } from "./targets/lineage.js";
 import { readOverview, type Overview } from "./targets/overview.js";
 import { recordTarget, rememberRoute, routeOf, usualTarget } from "./targets/route.js";
 import { fromTarget, underRules } from "./targets/rules.js";
+import { tipFor } from "./targets/tip.js";
 
 /**
  * Gives a branch a worktree that is ready to work in. A new branch begins at the target's tip. One that exists keeps its
@@ -28,11 +29,13 @@ import { fromTarget, underRules } from "./targets/rules.js";
 export async function startWorktree(context: Context, name: string, options: StartOptions): Promise<StartResult> {
   await recoverBeforeWriting(context);
   await pruneRecords(context);
-  const overview = await readOverview(context);
+  let overview = await readOverview(context);
   const existing = overview.local.get(name);
   if (existing) return startExisting(context, overview, name, existing.tip, options);
   const target = await usualTarget(context, overview, options.branch);
-  const tip = await tipOf(context, target);
+  if (await fetchFirst(context, overview, { records: [], targets: [target.name] }))
+    overview = await readOverview(context);
+  const tip = await tipFor(context, { overview, target });
   if (tip === null)
     throw new MfcError("UNKNOWN_COMMIT", `${target.name} has no commit to start from.`, {
       hint: "Make a first commit.",

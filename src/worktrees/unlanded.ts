@@ -2,7 +2,6 @@
 
 import path from "node:path";
 import { recoverBeforeWriting } from "../engine/recovery/recover.js";
-import { tipOf } from "../engine/repo/commits.js";
 import { withCheckout, type Context } from "../engine/repo/context.js";
 import { compareTrees, emptyTree } from "../git/objects/diff.js";
 import { isAncestor, mergeBase } from "../git/refs/refs.js";
@@ -11,17 +10,21 @@ import { seenFrom, type Checkout } from "../git/repository.js";
 import type { EntryChange } from "../model/entry.js";
 import { measure, type Measured, type MeasureOptions } from "./measure/measure.js";
 import { upstreamAhead } from "./measure/upstream.js";
+import { isAllSent } from "./pull-requests/sent.js";
 import { sourceIn } from "./source.js";
 import { takeWork, type Taken } from "./take.js";
 import { readOverview } from "./targets/overview.js";
 import { routeIn, routeOf } from "./targets/route.js";
 import { underRules } from "./targets/rules.js";
+import { teamRemote, tipFor } from "./targets/tip.js";
 
 export interface UnlandedWork {
   /** The worktree's files, as far as they are work. */
   tree: string;
   /** Names the work together with the target's commit. */
   onTarget: string;
+  /** Its pull request has all of it. */
+  isSent: boolean;
   /** What it changes on the target. With conflicts, what it has changed since the two parted. */
   changes: () => Promise<EntryChange[]>;
 }
@@ -40,7 +43,9 @@ export async function preview(
 ): Promise<Preview> {
   const { repository } = context;
   const { git } = repository;
-  const upstream = await upstreamAhead(context, taken, targetTip);
+  const { overview, record, isOwn } = taken.route;
+  const isLocal = isOwn || teamRemote(overview, record) === undefined;
+  const upstream = isLocal ? await upstreamAhead(context, taken, targetTip) : undefined;
   const tip =
     upstream !== undefined && targetTip !== null && (await isAncestor(git, targetTip, upstream)) ? upstream : targetTip;
   const { commits, merge, after } = await measure(context, git, taken, tip, { upstream, lockfiles });
@@ -71,12 +76,12 @@ export async function unlandedWork(
   const here = { ...context, repository: seenFrom(repository, checkout) };
   const [source, overview] = await Promise.all([sourceIn(here, checkout), readOverview(here)]);
   const route = await routeOf(here, overview, source, {});
-  const tip = await tipOf(here, route.target);
+  const tip = await tipFor(here, route);
   const paths = only?.map((file) => path.relative(checkout.root, file));
   const taken = await takeWork(await underRules(here, route.target, source, paths), source, route, paths);
   const { commits, sides } = await preview(here, taken, tip);
   const { tree, paths: uncommitted } = taken.work;
   if (uncommitted.length === 0 && commits.length === 0) return undefined;
   const changes = async (): Promise<EntryChange[]> => (await compareTrees(repository, ...(await sides()))).changes;
-  return { tree, onTarget: `${tree} ${tip}`, changes };
+  return { tree, onTarget: `${tree} ${tip}`, isSent: await isAllSent(here, taken, tip), changes };
 }

@@ -51,7 +51,8 @@ test("a rejection, a failed check, unpushed commits and a bad remote change noth
   await mine.refuses("CHECK_FAILED", SIMPLE, { ...PUSH, checks: ["false"] });
   await mine.refuses("UNKNOWN_REMOTE", SIMPLE, { push: "nowhere" });
   remote.script("hooks/pre-receive", "echo protected branch; exit 1");
-  assert.match((await mine.refuses("PUSH_REJECTED", SIMPLE, PUSH)).error.message, /protected branch/);
+  const { message, hint } = (await mine.refuses("PUSH_REJECTED", SIMPLE, PUSH)).error;
+  assert.match(`${message} ${hint}`, /protected branch[^]*git mfc land --pr/);
   mine.commit({ secret: "s\n" });
   await mine.refuses("UNPUSHED_COMMITS", SIMPLE, PUSH);
   mine.git("remote", "set-url", "origin", mine.beside("gone"));
@@ -76,6 +77,19 @@ test("pre-push sees the commit's files and git's usual input, with no lock held"
   mine.script(".git/hooks/pre-push", "exit 1");
   await mine.refuses("HOOK_FAILED", plan(create("n", "")), PUSH);
   assert.equal((await mine.lands(plan(create("n", "")), { ...PUSH, noVerify: true })).commit, remote.head());
+});
+
+test("git's locks are free while the remote is waited for, and one that is taken stops the push", async () => {
+  const [remote, mine] = team(1);
+  mine.write({ ".git/index.lock": "" });
+  await mine.refuses("LOCKED", SIMPLE, PUSH);
+  assert.equal(remote.head(), mine.head());
+  mine.write({ ".git/index.lock": null });
+  remote.script(
+    "hooks/pre-receive",
+    'cd "$BOX/clone0" && echo new > staged && env -u GIT_DIR -u GIT_OBJECT_DIRECTORY -u GIT_QUARANTINE_PATH git add staged',
+  );
+  assert.deepEqual([(await mine.lands(SIMPLE, PUSH)).commit, mine.status()], [mine.head(), "A  staged"]);
 });
 
 test.given(has("git-lfs"), "git-lfs")("LFS objects reach the remote", async () => {

@@ -38,7 +38,7 @@ function messageOf({ settings, title, specId, tasks }: BuildRecord): string {
 export async function landBuild(session: BuildSession): Promise<ExecutionResult> {
   const { record } = session;
   const { autoCommit = true, commitPerTask, checks, skipChecks, noVerify, dirty } = record.settings;
-  const options: ApplyOptions = { checks, skipChecks, noVerify, dirty };
+  const options: ApplyOptions = { checks, skipChecks, noVerify, dirty, local: true };
   const ids = record.tasks.map((task) => task.id);
   const tip = await session.look((context) => tipOf(context, branchOf(record)));
   await destinationOf(session);

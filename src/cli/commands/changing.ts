@@ -23,6 +23,7 @@ export const landFlags = {
   branch: branchOption,
   dirty: choiceOption(dirtyModeSchema.options, "What to do with uncommitted edits in a planned file"),
   push: valueOption("Build on this remote's branch, and land there too"),
+  local: flag("Land on the local branch only, whatever .mfcrc says"),
 } as const;
 
 const inputFlags = {
@@ -32,7 +33,7 @@ const inputFlags = {
 } as const;
 
 export function landOptions(args: InferredOptionTypes<typeof landFlags>, { signal }: Invocation): LandOptions {
-  const { keep, branch, dirty, push } = args;
+  const { keep, branch, dirty, push, local } = args;
   return {
     signal,
     message: args.message?.join("\n\n"),
@@ -44,6 +45,7 @@ export function landOptions(args: InferredOptionTypes<typeof landFlags>, { signa
     branch,
     dirty,
     push,
+    local,
   };
 }
 

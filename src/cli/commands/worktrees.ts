@@ -31,13 +31,26 @@ export const landCommand = defineCommand({
     "keep-commits": flag("Keep the commits apart; only the last is checked"),
     remove: flag("Then remove the worktree and its branch"),
     again: flag("Land work that has landed before, and was taken back since"),
+    pr: flag("Push the checked work to a branch of its name, and open or update a pull request"),
+    "auto-merge": flag("The same, and the forge merges it once its own rules are met"),
     allow: allowOption,
     ...landFlags,
     branch: valueOption("The branch to land on (default: the one that the work was started from)"),
   },
   async run(args, invocation) {
-    const { source, only, committed, snapshot, keepCommits, remove, again, allow } = args;
-    const options = { ...landOptions(args, invocation), only, committed, snapshot, keepCommits, remove, again, allow };
+    const { source, only, committed, snapshot, keepCommits, remove, again, allow, pr, autoMerge } = args;
+    const options = {
+      ...landOptions(args, invocation),
+      only,
+      committed,
+      snapshot,
+      keepCommits,
+      remove,
+      again,
+      allow,
+      pr,
+      autoMerge,
+    };
     if (!args.background) return landAndReport(invocation, (repository) => repository.land(source, options));
     const result = await (await invocation.open()).landInBackground(source, options);
     if (result.status !== "queued") return landAndReport(invocation, () => Promise.resolve(result));
@@ -53,9 +66,12 @@ export const landCommand = defineCommand({
 export const statusCommand = defineCommand({
   name: "status",
   describe: "Show the state of each worktree, and the plans that are under way",
-  options: { branch: valueOption("The branch to compare with (default: each worktree's target)") },
-  async run({ branch }, { open, terminal, signal }) {
-    const status = await (await open()).status({ branch, signal });
+  options: {
+    branch: valueOption("The branch to compare with (default: each worktree's target)"),
+    offline: flag("Ask no forge, and show each pull request as it was last seen"),
+  },
+  async run({ branch, offline }, { open, terminal, signal }) {
+    const status = await (await open()).status({ branch, offline, signal });
     terminal.print(status, (style) => renderStatus(status, style));
   },
 });

@@ -1,5 +1,6 @@
 import { required } from "../../base/collections.js";
 import type { PlanLog, ShownPlan } from "../../index.js";
+import { requestName } from "../../model/team/pull-requests.js";
 import { checkedWith } from "../../model/worktrees.js";
 import { renderError, renderWarnings } from "./error.js";
 import { movedName } from "./plan.js";
@@ -37,6 +38,7 @@ export function renderLog(records: PlanLog[], style: Style): string {
       plural(files.length, "file"),
       commit && shortCommit(commit),
       record.dryRun && "dry run",
+      record.pullRequest && `proposed in ${inline(requestName(record.pullRequest))}`,
       checkedWith(record) && `checked with ${checkedWith(record)}`,
       undoneBy && "undone",
     ];
@@ -54,6 +56,7 @@ export function renderRecord(record: ShownPlan, style: Style): string {
     ["Ended", record.executionCompletedAt && localTime(record.executionCompletedAt)],
     ["Branch", record.branch && inline(record.branch)],
     ["Commit", record.commit],
+    ["Request", record.pullRequest && inline(record.pullRequest.url ?? requestName(record.pullRequest))],
     ["Checked", checkedWith(record) && `not by itself, but in the commit of plan ${checkedWith(record)}`],
     ["Undoes", record.undoes],
     ["Model", record.usage && describeUsage(record.usage)],

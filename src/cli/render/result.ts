@@ -1,6 +1,7 @@
 import { listSome } from "../../base/collections.js";
 import { shellWords } from "../../base/text.js";
 import type { ChangePlan, CheckResult, ExecutionResult, FileStat } from "../../index.js";
+import type { PullRequest } from "../../model/team/pull-requests.js";
 import { renderError, renderWarnings } from "./error.js";
 import { movedName, renderPhases } from "./plan.js";
 import {
@@ -97,9 +98,26 @@ function renderResolved({ resolved = [] }: ExecutionResult): string[] {
   );
 }
 
+function renderRequest(request: PullRequest, commit: string, { paint }: Style): string[] {
+  const { state, number, url, remote, branch, base, autoMerge } = request;
+  if (number === undefined) {
+    const pushed = `${paint("green", "Pushed")} ${shortCommit(commit)} to ${inline(`${remote}/${branch}`)}`;
+    return [pushed, inline(`Open a pull request from it into ${base}${url ? `: ${url}` : "."}`)];
+  }
+  return [
+    `${paint("green", "Proposed")} ${shortCommit(commit)} for ${inline(`${base} in pull request #${number}: ${url}`)}`,
+    ...(state === "merged" ? ["The forge has merged it."] : []),
+    ...(autoMerge ? ["The forge will merge it once its rules are met."] : []),
+  ];
+}
+
 function renderOutcome(result: ExecutionResult, style: Style): string[] {
-  const { error, commit, diffstat = [], planId, failedAt } = result;
+  const { error, commit, diffstat = [], planId, failedAt, pullRequest } = result;
   const branch = inline(result.branch ?? "");
+  if (error && pullRequest) {
+    const pushed = `The work passed, and ${pullRequest.remote}/${pullRequest.branch} has it. ${pullRequest.url ?? ""}`;
+    return renderError(error, style, [inline(pushed.trim())]);
+  }
   if (error) {
     const where = failedAt?.file ? `Stopped at ${inline(failedAt.file)}, in phase ${failedAt.phase}. ` : "";
     const more = result.checks?.some((check) => check.output !== "") ? ` Full output: git mfc show ${planId}` : "";
@@ -108,6 +126,7 @@ function renderOutcome(result: ExecutionResult, style: Style): string[] {
     return renderError(error, style, [...unchanged, ...renderKept(result.kept)]);
   }
   if (diffstat.length === 0) return [`Nothing to change: ${branch} already has this, so no commit was made.`];
+  if (commit && pullRequest) return [...renderRequest(pullRequest, commit, style), ...renderDiffstat(diffstat, style)];
   if (commit)
     return [
       `${style.paint("green", "Landed")} ${shortCommit(commit)} on ${branch}`,

@@ -1,6 +1,7 @@
-import { listSome } from "../../base/collections.js";
+import { listSome, unique } from "../../base/collections.js";
 import { splitPath } from "../../base/paths.js";
 import { clipStart } from "../../base/text.js";
+import type { PullRequest } from "../../model/team/pull-requests.js";
 import type { StatusResult, WorktreeState, WorktreeStatus } from "../../model/worktrees.js";
 import { duration, inline, paragraphs, plural, type Style } from "./text.js";
 
@@ -36,7 +37,10 @@ export function renderStatus({ queue, worktrees, flaky }: StatusResult, style: S
     flaky.length > 0
       ? [`${style.paint("yellow", "Flaky:")} ${inline(listSome(flaky))} both passed and failed on the same files.`]
       : [],
-    plans.length > 0 ? ["Plans under way, in their order:", ...plans] : ["No plan is under way."],
+    unique(worktrees.flatMap(({ pullRequest }) => pullRequest?.problem ?? [])).map(
+      (problem) => `${style.paint("yellow", "Pull requests are shown as they were last seen.")} ${inline(problem)}`,
+    ),
+    plans.length > 0 ? ["Landings under way, in their order:", ...plans] : ["No landing is under way."],
     landed > 0 ? [`\`git mfc remove --landed\` clears away ${plural(landed, "worktree")}.`] : [],
   );
 }
@@ -48,6 +52,7 @@ function table(worktrees: WorktreeStatus[], { paint }: Style): string[] {
     ["STATE", ({ state }) => state],
     ["TARGET", (one) => `${one.target ?? "?"}${one.behind > 0 ? ` (${one.behind} behind)` : ""}`],
     ["WORK", workOf],
+    ["REQUEST", ({ pullRequest }) => (pullRequest ? requestOf(pullRequest) : "")],
     ["AGENT", ({ agent }) => agent ?? ""],
     ["ACTIVE", ({ lastActive }) => (lastActive === undefined ? "" : ageOf(lastActive))],
   ];
@@ -59,11 +64,12 @@ function table(worktrees: WorktreeStatus[], { paint }: Style): string[] {
       return column.map((text) => text.padEnd(width));
     });
   const rowAt = (at: number): string[] => cells.map((column) => column[at] ?? "");
-  const rows = worktrees.flatMap(({ state, reason, next, overlaps = [] }, at) => {
+  const rows = worktrees.flatMap(({ state, reason, next, overlaps = [], pullRequest }, at) => {
     const [name = "", shown = "", ...rest] = rowAt(at + 1);
     const notes = state === "landed" ? [] : [reason && paint("dim", inline(reason)), next && `→ ${inline(next)}`];
     return [
       [paint("bold", name), paint(COLOURS[state], shown), ...rest].join("  ").trimEnd(),
+      ...(pullRequest?.url && pullRequest.state !== "merged" ? [`    ${paint("dim", inline(pullRequest.url))}`] : []),
       ...overlaps.map(
         ({ branch, path, files }) =>
           `    ${paint("yellow", inline(`It overlaps ${branch ?? splitPath(path)[1]} in ${listSome(files)}.`))}`,
@@ -77,6 +83,15 @@ function table(worktrees: WorktreeStatus[], { paint }: Style): string[] {
 function workOf({ ahead, uncommitted }: WorktreeStatus): string {
   const files = uncommitted.length === 1 ? clipStart(uncommitted.join(), 24) : plural(uncommitted.length, "file");
   return [...(ahead > 0 ? [plural(ahead, "commit")] : []), ...(uncommitted.length > 0 ? [files] : [])].join(", ");
+}
+
+function requestOf({ number, state, checks = [], autoMerge }: PullRequest): string {
+  if (number === undefined) return state;
+  const counts = (["failed", "pending", "passed"] as const).flatMap((verdict) => {
+    const count = checks.filter(({ status }) => status === verdict).length;
+    return count > 0 && state === "open" ? `${count} ${verdict}` : [];
+  });
+  return [`#${number} ${state}`, ...counts, ...(autoMerge ? ["auto-merge"] : [])].join(", ");
 }
 
 function ageOf(time: string): string {

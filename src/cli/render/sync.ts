@@ -18,11 +18,12 @@ export function renderSync({ worktrees }: SyncResult, errors: ErrorReport[], sty
   );
 }
 
-function describe({ status, target, reason, files = [], resolved = [] }: SyncedWorktree): string {
+function describe({ status, target, from, reason, files = [], resolved = [] }: SyncedWorktree): string {
   if (status === "current") return `is up to date with ${target}.`;
   if (status === "left") return `was left as it is. ${reason}`;
   const merged =
     resolved.length > 0 ? ` Conflicts were resolved in ${listSome(resolved.map(({ file }) => file))}.` : "";
   const marked = status === "conflict" ? " What conflicts is marked in the files." : "";
-  return `now has ${target}, which changed ${plural(files.length, "file")}.${merged}${marked}`;
+  const brought = from === undefined ? target : status === "conflict" ? from : `${from} and ${target}`;
+  return `now has ${brought}, which changed ${plural(files.length, "file")}.${merged}${marked}`;
 }

@@ -7,7 +7,7 @@ import type { ExecutionResult } from "../../model/results.js";
 import { StaleWriteError } from "../../model/stale.js";
 import { appendToLedger, ledgerPath } from "../../store/ledger.js";
 import { noteOutcome } from "../holds/failed-checks.js";
-import type { PlanOutcome } from "../publish.js";
+import type { PlanOutcome } from "../destinations/local-branch.js";
 import type { Execution } from "./execution.js";
 import { landedHashes } from "./landed-hashes.js";
 
@@ -44,7 +44,7 @@ export async function finish(execution: Execution, ending: PlanOutcome | { error
   });
   execution.lock.release();
   const landed = published ? checked : carried;
-  await carefully("add to the worktree's history", () => noteOutcome(execution, error, landed && result().commit));
+  await carefully("add to the worktree's history", () => noteOutcome(execution, error, result().commit));
   if (landed && options.expectedHashes) {
     extras.hashes = await carefully("hash the new files", () => landedHashes(execution, landed, published));
   }

@@ -2,7 +2,7 @@ import { required, unique } from "../../base/collections.js";
 import { bareHash, filesOf, touchedPathsOf } from "../../model/plan.js";
 import { hashesByPath } from "../input/expected-hashes.js";
 import type { Candidate } from "../prepare.js";
-import type { Published } from "../publish.js";
+import type { Published } from "../destinations/local-branch.js";
 import { committedHashes, currentHashes, repoStateOf } from "../repo/state.js";
 import type { Execution } from "./execution.js";
 

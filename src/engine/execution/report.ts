@@ -21,13 +21,17 @@ import type {
   RollbackAction,
 } from "../../model/results.js";
 import { StaleWriteError } from "../../model/stale.js";
+import type { PullRequest } from "../../model/team/pull-requests.js";
 import type { OrderedPlan } from "../input/order.js";
 import type { Base } from "../repo/base.js";
 import type { Context } from "../repo/context.js";
 import type { Step } from "../tree/bound-plan.js";
 import { newRecord } from "./new-record.js";
 
-interface Facts extends Pick<PlanLog, "undoes" | "requestedBranch" | "options" | "earlierFailures"> {
+interface Facts extends Pick<
+  PlanLog,
+  "undoes" | "requestedBranch" | "options" | "earlierFailures" | "skipped" | "fixes"
+> {
   branch: string;
   dryRun: boolean;
   /** For a dry run of a plan that has failed: the record of that failure, to which the dry run is only added. */
@@ -48,6 +52,8 @@ export interface Proposed {
 export class Report extends CheckLog {
   proposed: Proposed | undefined;
   resolvedConflicts: ResolvedConflict[] = [];
+  /** Present once the remote has the commit on a request's branch. */
+  pullRequest: PullRequest | undefined;
   /** What the tree of a round that failed had changed, if the round got as far as a tree. */
   private discarded: EntryChange[] | undefined;
   private hasTree = false;
@@ -224,6 +230,7 @@ export class Report extends CheckLog {
     return {
       branch,
       ...(dryRun && { dryRun }),
+      ...(this.pullRequest && { pullRequest: this.pullRequest }),
       ...(this.resolvedConflicts.length > 0 && { resolved: this.resolvedConflicts }),
       ...(this.usage && { usage: this.usage }),
       ...((waitedMs > 0 || checkedAgain.length > 0 || batch) && { queue: this.queue }),

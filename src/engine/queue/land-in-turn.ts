@@ -1,15 +1,15 @@
 import { required } from "../../base/collections.js";
-import { runPrePush } from "../../checks/git-hooks.js";
 import { isAncestor } from "../../git/refs/refs.js";
 import { MfcError } from "../../model/errors/errors.js";
 import type { Ticket, TicketState } from "../../model/queue.js";
 import { markOvertaken } from "../../store/tickets.js";
 import { bestEffort } from "../../system/plain-files.js";
+import { publish, type PlanOutcome } from "../destinations/local-branch.js";
+import { beforePush } from "../destinations/remote-branch.js";
 import type { Draft, DraftOn } from "../draft.js";
 import type { Execution } from "../execution/execution.js";
 import { assertCheckoutCanFollow, isQuick } from "../prepare.js";
-import { publish, type PlanOutcome } from "../publish.js";
-import { commitPlaceOf, type Base } from "../repo/base.js";
+import type { Base } from "../repo/base.js";
 import { tipOf } from "../repo/commits.js";
 import { batchKeyOf, suspectsOf, wasCarried } from "./batch.js";
 import { Place } from "./place.js";
@@ -190,9 +190,7 @@ class QueuedLanding {
     const { checked } = round;
     if (!checked) return { base: required(round.draft).base };
     const { base } = checked.planned;
-    const { push, noVerify } = execution.options;
-    if (push !== undefined && !noVerify)
-      await runPrePush(execution.runner, commitPlaceOf(base), checked, { remote: push, remoteTip: base.remoteTip });
+    await beforePush(execution, checked);
     const published = await publish(execution, checked);
     if (published) {
       for (const ticket of overtaken) bestEffort(() => markOvertaken(ticket));

@@ -14,7 +14,10 @@ export async function recordRecovery(
   if (!record || record.status === (commit ? "completed" : "rolled_back")) return;
   const now = new Date().toISOString();
   const error = new MfcError("INTERRUPTED", "mfc was killed before the plan landed.", {
-    hint: record.files.length > 0 ? `Apply it again with \`git mfc apply ${planId}\`.` : "Run it again.",
+    hint:
+      record.files.length > 0 && !record.options?.pr
+        ? `Apply it again with \`git mfc apply ${planId}\`.`
+        : "Run it again.",
   });
   const ending: Partial<PlanLog> = commit
     ? {

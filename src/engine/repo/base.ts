@@ -62,5 +62,7 @@ export async function readBase(
   const tip = await fetchTip(git, { remote, ref: target.ref });
   if (!(await hasUnpushed(git, remote, current.head, tip))) return baseAt(current, tip);
   const message = `${target.name} has commits that ${remote} lacks, and --push would publish them too.`;
-  throw new MfcError("UNPUSHED_COMMITS", message, { hint: "Push them yourself first, or land without --push." });
+  throw new MfcError("UNPUSHED_COMMITS", message, {
+    hint: "Push them yourself first. If the branch is protected, `git mfc land --pr` opens a pull request instead.",
+  });
 }

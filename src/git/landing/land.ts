@@ -71,10 +71,12 @@ export async function landCommit(
   let failure: unknown;
   try {
     await writeJournal(repository, journal);
-    progress.index = startIndex(repository, landing, journal, options.lock);
-    await syncObjects(repository, objectsOf(landing));
-    if (await attempt(session, landing, journal, progress, options)) {
-      return { status: "landed", journal, remoteOnly: false };
+    progress.pushed = await pushFirst(session, landing, journal, options);
+    if (progress.pushed || !landing.push) {
+      progress.index = startIndex(repository, landing, journal, options.lock);
+      await syncObjects(repository, objectsOf(landing));
+      if (await attempt(session, landing, journal, progress, options))
+        return { status: "landed", journal, remoteOnly: false };
     }
   } catch (error) {
     failure = error;
@@ -100,6 +102,28 @@ export async function landCommit(
   }
   if (failure !== undefined) throw toMfcError(failure);
   return { status: "outdated" };
+}
+
+/** Under the journal, but before any of git's locks is taken, so that a slow network holds up no git command. */
+async function pushFirst(
+  session: GitSession,
+  landing: Landing,
+  journal: Journal,
+  { lock, timeout }: LandingOptions,
+): Promise<boolean> {
+  if (!landing.push) return false;
+  const { checkout } = landing.from;
+  const git = gitFor(session.repository, journal, lock);
+  // What would keep the local branch from following must stop the push too.
+  await waitForRivals(session, checkout?.root, timeout);
+  if (checkout) {
+    await takeIndexLock(checkout.gitDir, journal.planId, landingFolder(session.repository), timeout);
+    releaseIndexLock(checkout.gitDir, journal.planId);
+    if (!(await isUnchanged(session, checkout, session.objects.at(journal.oldCommit), landing.statuses))) return false;
+  }
+  if (!(await hasObjects(session, journal, objectsOf(landing)))) return false;
+  const branch = { remote: landing.push.remote, ref: journal.ref };
+  return push(git.with({ signal: timeout.signal }), branch, { ...landing.push, commit: landing.commit });
 }
 
 /** With `--dirty merge`, the index gets versions that the commit does not have. */
@@ -182,12 +206,6 @@ async function attempt(
   timeout.signal?.throwIfAborted();
   // Asked once the journal names them: a plan that leaves or dies after this finds the journal, and waits for its end.
   if (landing.carries && !landing.carries.areWilling()) return false;
-  if (landing.push) {
-    const branch = { remote: landing.push.remote, ref: journal.ref };
-    const pusher = git.with({ signal: timeout.signal });
-    progress.pushed = await push(pusher, branch, { ...landing.push, commit: landing.commit });
-    if (!progress.pushed) return false;
-  }
   if (swap && !(await swap())) return false;
 
   // A command that has begun since can no longer take the locks, but may have read the state from before the landing.

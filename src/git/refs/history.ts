@@ -7,6 +7,8 @@ export const PLAN_TRAILER = "Change-Plan";
 export const UNDO_TRAILER = "Undoes-Plan";
 /** On the last of several commits that one plan landed: how many they are. */
 export const COUNT_TRAILER = "Plan-Commits";
+/** Lines that name a plan, which would make another commit pass for that plan's. */
+export const PLAN_LINES = new RegExp(`^(${PLAN_TRAILER}|${UNDO_TRAILER}|${COUNT_TRAILER}): .*\n?`, "gm");
 
 export interface PlanCommit {
   commit: string;

@@ -38,3 +38,8 @@ export const pullRequestSchema = z.object({
   problem: z.string().optional(),
 });
 export type PullRequest = z.infer<typeof pullRequestSchema>;
+
+/** For messages. */
+export function requestName({ number, remote, branch }: Pick<PullRequest, "number" | "remote" | "branch">): string {
+  return number === undefined ? `${remote}/${branch}` : `pull request #${number}`;
+}

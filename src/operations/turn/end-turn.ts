@@ -14,7 +14,15 @@ import { placesOf, type Place } from "./places.js";
 import { mentionOthersWork, settle } from "./settle.js";
 import { hasGoneOn, type Turn } from "./turn.js";
 
-const MOST_URGENT_FIRST: TurnResult["status"][] = ["failed", "held", "unfinished", "landed", "passed", "idle"];
+const MOST_URGENT_FIRST: TurnResult["status"][] = [
+  "failed",
+  "held",
+  "unfinished",
+  "landed",
+  "proposed",
+  "passed",
+  "idle",
+];
 /** Codex keeps about 10,000 characters of a reason. */
 const LONGEST_REASON = 9500;
 

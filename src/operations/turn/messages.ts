@@ -7,6 +7,7 @@ import { EXIT_CODES, isCheckFailure, type ErrorCode } from "../../model/errors/c
 import type { ErrorReport, Problem } from "../../model/errors/error-report.js";
 import { describeProblem } from "../../model/errors/errors.js";
 import { LAND_RULE } from "../../model/land-rule.js";
+import { requestName, type PullRequest } from "../../model/team/pull-requests.js";
 import type { SyncedWorktree } from "../../model/worktrees.js";
 
 /** Codex keeps about 10,000 characters of a reason. */
@@ -38,6 +39,12 @@ export function landCommand({ root, only = [] }: Described, subject?: string): s
   const words = ["git", "mfc", "land", "-C", root, ...only.flatMap((file) => ["--only", file])];
   const message = subject === undefined ? [] : subject.startsWith("-") ? [`--message=${subject}`] : ["-m", subject];
   return `\`${shellWords([...words, ...message])}\``;
+}
+
+export function proposedIn(request: PullRequest): string {
+  const { number, url, base } = request;
+  if (number !== undefined) return `the work passed, and is in ${requestName(request)} for ${base}: ${url}`;
+  return `the work passed, and was pushed to ${requestName(request)}. Open a pull request for it${url ? ` at ${url}` : "."}`;
 }
 
 export function listProblems(error: ErrorReport): string {

@@ -22,6 +22,7 @@ import {
   landCommand,
   listProblems,
   naming,
+  proposedIn,
   reasonFor,
   RULE_REMINDER,
   type Described,
@@ -60,7 +61,9 @@ export async function settle(context: Context, turn: Turn, place: Place): Promis
     const fromTop = (file: string): string => path.relative(root, file);
     Object.assign(described, { target: target.name, only: files?.map(fromTop) });
 
-    const work = files?.length === 0 ? undefined : await unlandedWork(context, checkout, files);
+    const unlanded = files?.length === 0 ? undefined : await unlandedWork(context, checkout, files);
+    // Work that is all in its pull request is the reviewers' concern, unless the agent asks to land it again.
+    const work = unlanded?.isSent && subject === undefined ? undefined : unlanded;
     const outcome = work
       ? await decide(context, turn, place, { ...described, work, unclear: share?.unclear.map(fromTop) ?? [] })
       : IDLE;
@@ -116,7 +119,7 @@ async function decide(context: Context, turn: Turn, place: Place, found: Found):
     signal,
   });
   if (tooLate.signal.aborted) return hold("The next turn began before the work was taken, so it may be unfinished.");
-  const { error, commit, warnings = [] } = result;
+  const { error, commit, pullRequest, warnings = [] } = result;
   const details = [naming("New files", await newFiles(context, result)), unclearNames, ...warnings]
     .filter(Boolean)
     .join(" ");
@@ -131,6 +134,7 @@ async function decide(context: Context, turn: Turn, place: Place, found: Found):
   records.saveTurn(record, { passed: work.onTarget, timesSentBack: 0 });
   const hasChecks = result.checks?.some(({ status }) => status === "passed");
   const passed = hasChecks ? "passed its checks" : "passed, though no check ran";
+  if (pullRequest) return { status: "proposed", result, forUser: forUser(proposedIn(pullRequest), details) };
   const verdict = commit
     ? `landed ${commit.slice(0, 7)} on ${target}.`
     : land
@@ -203,7 +207,7 @@ export async function mentionOthersWork(context: Context, { subject }: Turn, che
   try {
     const target = await targetOf(context, checkout);
     if (await isSharedCheckout(context, checkout, target)) return IDLE;
-    if (!(await unlandedWork(context, checkout, undefined))) return IDLE;
+    if ((await unlandedWork(context, checkout, undefined))?.isSent !== false) return IDLE;
     const command = landCommand({ root: checkout.root, target: target.name, only: undefined }, subject);
     const verdict = `the work in ${checkout.root} was left alone, since this session is not known to have made it.`;
     return { ...IDLE, forUser: forUser(verdict, `If it should land, run ${command}.`) };

@@ -6,11 +6,12 @@ import { pathspecs } from "../../git/exec/git.js";
 import { addLine, changedLines, changedLinesOf, type ChangedLines } from "../../git/objects/changed-lines.js";
 import { throwawayCommit } from "../../git/objects/commit.js";
 import { graphLacking, reachableIn, tipsAmong, type CommitGraph } from "../../git/refs/commit-graph.js";
-import type { ReflogEntry } from "../../git/refs/reflog.js";
 import { planCommits, type PlanCommit } from "../../git/refs/history.js";
+import type { ReflogEntry } from "../../git/refs/reflog.js";
 import { mergeBase, resolveTree } from "../../git/refs/refs.js";
 import { mergeCommits, mergeTrees } from "../../merge/merge.js";
 import { noteOf, type SourceNote } from "../notes.js";
+import { mergedRequests } from "../pull-requests/arrivals.js";
 import { targetHistory, type TargetHistory } from "./target-history.js";
 
 /** A commit of the target that brought some of a source's commits. */
@@ -40,7 +41,7 @@ export async function findArrivals(
   const history = await targetHistory(repository.git, tip, hasMerges(graph) ? oldest[0] : head, targetLog);
   const plans: PlanCommit[] = [];
   for await (const plan of planCommits(repository.git, history.revisions)) plans.push(plan);
-  const arrivals: Arrival[] = [];
+  const arrivals: Arrival[] = await mergedRequests(context, graph, tip);
   for (const { commit, planId, count } of plans.toSorted((a, b) => history.compare(b.commit, a.commit))) {
     const isKnown = arrivals.some(({ notes }) => notes[0]?.planId === planId);
     if (isKnown && history.replaced.includes(commit)) continue;

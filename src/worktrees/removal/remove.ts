@@ -21,7 +21,7 @@ import { matching, namedCheckouts, type NamedCheckout } from "../names.js";
 import { pruneRecords } from "../record.js";
 import { sourceIn, type Source } from "../source.js";
 import { statusOf } from "../status/state.js";
-import { readWorktrees } from "../status/status.js";
+import { readWorktrees, withAnswers } from "../status/status.js";
 import { surveyWork } from "../status/survey.js";
 import { destinationOf, recordOf } from "../targets/lineage.js";
 import { isLongLived, readOverview, type Overview } from "../targets/overview.js";
@@ -42,6 +42,8 @@ export async function removeWorktrees(
   refuseInsideLanding(bare);
   await recoverBeforeWriting(bare);
   const all = await namedCheckouts(bare);
+  // A request may have been merged since mfc last asked. For --landed, the search for them asks.
+  if (!landed && !force) await withAnswers(bare, await readOverview(bare), {});
   const chosen = landed ? await landedAmong(bare, all) : unique(names.map((name) => findNamed(bare, all, name)));
   // The folder that mfc runs in may be among them.
   const lasting = mainCheckout(bare) ?? all.find((one) => !chosen.includes(one))?.checkout;
@@ -139,7 +141,7 @@ async function removable(
       hint: "Land it first, or remove that too.",
     });
   const survey = await surveyWork(context, overview, checkout, {});
-  const { state, lastPlanId = "" } = await statusOf(context, { checkout, branch: source.branch }, survey);
+  const { state, lastPlanId = "" } = await statusOf(context, overview, { checkout, branch: source.branch }, survey);
   if (state === "queued")
     throw new MfcError("ALREADY_RUNNING", "Its work is being checked.", {
       hint: `Wait for that, or run \`git mfc cancel ${lastPlanId}\`.`,
@@ -149,6 +151,7 @@ async function removable(
   const work = [...(ahead > 0 ? [`${ahead} ${ahead === 1 ? "commit" : "commits"}`] : []), ...uncommitted];
   const why =
     problem ??
+    (survey.isSent ? "Its work has been proposed, but has not landed yet." : undefined) ??
     (tree === undefined ? "An agent is at work there." : `It has work that has not landed: ${listSome(work)}.`);
   throw new MfcError("UNCOMMITTED_CHANGES", why, {
     hint: `Land it, or add --force. \`git mfc restore\` can then bring it back for ${SNAPSHOT_DAYS} days.`,

@@ -71,11 +71,14 @@ async function suspicionsOf(request: PlanRequest, work: Collected, allowed: stri
 }
 
 /** The main checkout outlasts every worktree, but its submodules are of no use to a remote. */
-function holdersOf({ context: { repository, session }, options }: PlanRequest, { folder }: Collected): Holders {
+function holdersOf(
+  { context: { repository, session }, options, isForRequest }: PlanRequest,
+  { folder }: Collected,
+): Holders {
   const checkouts = allCheckouts(repository, session.settings);
   const main = checkouts.find(({ gitDir }) => gitDir === repository.commonDir);
   return {
     roots: [...checkouts.map(({ root }) => root), ...(folder === undefined ? [] : [folder])],
-    lasting: options.push === undefined ? main?.root : undefined,
+    lasting: options.push === undefined && !isForRequest ? main?.root : undefined,
   };
 }

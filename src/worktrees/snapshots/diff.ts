@@ -1,5 +1,4 @@
 import { recoverBeforeReading } from "../../engine/recovery/recover.js";
-import { tipOf } from "../../engine/repo/commits.js";
 import type { Context } from "../../engine/repo/context.js";
 import { patchOf } from "../../git/objects/diff.js";
 import type { DiffResult } from "../../model/snapshots.js";
@@ -10,6 +9,7 @@ import { takeWork } from "../take.js";
 import { readOverview } from "../targets/overview.js";
 import { routeOf } from "../targets/route.js";
 import { underRules } from "../targets/rules.js";
+import { tipFor } from "../targets/tip.js";
 import { preview } from "../unlanded.js";
 import { workOfSnapshot } from "./as-work.js";
 import { manifestOf, snapshotNow, snapshotOf } from "./find.js";
@@ -32,7 +32,7 @@ export async function diffWork(
   const saved =
     snapshot === undefined ? checkout && snapshotNow(context, checkout, "diff") : snapshotOf(context, source, snapshot);
   const taken = saved ? await workOfSnapshot(ruled, source, route, saved) : await takeWork(ruled, source, route);
-  const tip = await tipOf(context, route.target);
+  const tip = await tipFor(context, route);
   const { merge, sides } = await preview(ruled, taken, tip, "regenerate");
   const newerThan = async (id: string): Promise<string> => {
     const earlier = await workOfSnapshot(ruled, source, route, snapshotOf(context, source, id));

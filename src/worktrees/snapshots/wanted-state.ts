@@ -4,7 +4,6 @@ import fs from "node:fs";
 import path from "node:path";
 import { listSome, unique } from "../../base/collections.js";
 import { ancestorsOf, joinPath } from "../../base/paths.js";
-import { tipOf } from "../../engine/repo/commits.js";
 import type { Context } from "../../engine/repo/context.js";
 import { ignoredAmong } from "../../git/checkout/path-status.js";
 import { compareTrees, emptyTree } from "../../git/objects/diff.js";
@@ -19,6 +18,7 @@ import { bestEffort, writeNew } from "../../system/plain-files.js";
 import { coveredBy } from "../supplied.js";
 import { readOverview } from "../targets/overview.js";
 import { routeIn } from "../targets/route.js";
+import { tipFor } from "../targets/tip.js";
 import { isChosen } from "../uncommitted.js";
 
 /** A file as git stores it, or as bytes for the disk. */
@@ -111,7 +111,7 @@ async function keepArrivals(
   const { repository, session } = context;
   if (saved.head === null || now.head === null || saved.head === now.head) return;
   const route = await routeIn(context, await readOverview(context), checkout).catch(() => undefined);
-  const tip = route?.isOwn ? now.head : route && (await tipOf(context, route.target));
+  const tip = route?.isOwn ? now.head : route && (await tipFor(context, route));
   const arrived = tip ? await mergeBase(repository.git, tip, now.head) : null;
   const shared = arrived && (await mergeBase(repository.git, saved.head, arrived));
   if (!route || !shared) return;

@@ -2,7 +2,6 @@
 
 import pLimit from "p-limit";
 import { getOrCreate } from "../../base/collections.js";
-import { tipOf } from "../../engine/repo/commits.js";
 import type { Context } from "../../engine/repo/context.js";
 import { namedTarget } from "../../git/refs/branches.js";
 import { mergePlace, mergeTrees } from "../../merge/merge.js";
@@ -16,6 +15,7 @@ import { takeWork } from "../take.js";
 import type { Overview } from "../targets/overview.js";
 import { routeOf } from "../targets/route.js";
 import { underRules } from "../targets/rules.js";
+import { tipFor } from "../targets/tip.js";
 import { preview } from "../unlanded.js";
 import { writingTo } from "./scratch.js";
 import type { WorkSurvey } from "./survey.js";
@@ -58,7 +58,7 @@ export async function findOverlaps(
         const source = await sourceIn(context, checkout);
         const route = await routeOf(context, overview, source, { branch });
         const ruled = await underRules(context, route.target);
-        return (await preview(ruled, await takeWork(ruled, source, route), await tipOf(context, route.target))).sides();
+        return (await preview(ruled, await takeWork(ruled, source, route), await tipFor(context, route))).sides();
       }),
     );
   const conflictsOf = (one: Surveyed, other: Surveyed): Promise<string[]> =>
@@ -73,7 +73,7 @@ export async function findOverlaps(
   const cache = new Cache<Map<string, string[]>>(bare.repository.stateDir, "overlaps", 1);
   const [earlier, current] = [cache.read(), new Map<string, string[]>()];
   const verdicts = await pLimit(4).map(pairs, async ([one, other]) => {
-    const key = [overview.local.get(one.survey.target ?? "")?.tip, one.survey.tree, other.survey.tree].join();
+    const key = [one.survey.tip, other.survey.tip, one.survey.tree, other.survey.tree].join();
     try {
       const files = earlier?.get(key) ?? (await conflictsOf(one, other));
       current.set(key, files);

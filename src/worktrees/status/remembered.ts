@@ -15,7 +15,7 @@ import { openNotes } from "../notes.js";
 import type { Overview } from "../targets/overview.js";
 import { surveyWork, type WorkSurvey } from "./survey.js";
 
-const FORMAT = 2;
+const FORMAT = 3;
 /** What, in a worktree's git folder, says where its work began and what is no part of it. */
 const OWN_FILES = ["logs/HEAD", "mfc-supplied.json", "mfc-id"];
 
@@ -39,13 +39,14 @@ export class SurveyMemory {
     const { stateDir } = context.repository;
     this.cache = new Cache(stateDir, "worktrees", FORMAT);
     this.earlier = this.cache.read() ?? new Map<string, Remembered>();
-    const { local, remote, records, configured, defaultName, inWorktrees } = overview;
+    const { local, remote, records, configured, defaultName, inWorktrees, proposals } = overview;
     const branches = [...local].map(([name, { upstream }]) => [name, upstream]);
     const rules = versionOf(path.join(mainCheckout(context)?.root ?? stateDir, CONFIG_FILE));
     const facts = [
       branches,
       [...remote],
       records,
+      proposals.map(({ id, pushed, number, answer }) => [id, pushed, number, answer?.merged?.commit]),
       configured,
       defaultName,
       [...inWorktrees],

@@ -5,11 +5,14 @@ import { listSome } from "../../base/collections.js";
 import { shellWords } from "../../base/text.js";
 import type { Context } from "../../engine/repo/context.js";
 import type { ErrorCode } from "../../model/errors/codes.js";
+import { requestName, type PullRequest } from "../../model/team/pull-requests.js";
 import type { WorktreeStatus } from "../../model/worktrees.js";
 import { Claim } from "../../store/claims.js";
 import { readHistory, sessionsInTurn, type PastEntry } from "../../store/worktree-history.js";
 import { bestEffort, lstat } from "../../system/plain-files.js";
 import type { NamedCheckout } from "../names.js";
+import { proposalOf, pullRequestOf, type Proposal } from "../pull-requests/proposals.js";
+import type { Overview } from "../targets/overview.js";
 import type { WorkSurvey } from "./survey.js";
 
 type Judged = Pick<WorktreeStatus, "state" | "reason" | "next">;
@@ -20,6 +23,7 @@ const MOST_FILES_TIMED = 100;
 
 export async function statusOf(
   context: Context,
+  { proposals }: Overview,
   { checkout, branch }: NamedCheckout,
   survey: WorkSurvey,
 ): Promise<WorktreeStatus> {
@@ -30,10 +34,12 @@ export async function statusOf(
     .slice(0, MOST_FILES_TIMED)
     .map((file) => bestEffort(() => lstat(path.join(root, file)))?.mtimeMs ?? 0);
   const activeAt = Math.min(Math.max(movedAt, Date.parse(history.at(-1)?.time ?? "") || 0, ...saves), Date.now());
+  const proposal = survey.record === undefined ? undefined : proposalOf(proposals, { id: survey.record });
+  const pullRequest = proposal && pullRequestOf(proposal);
   return {
     path: root,
     branch: branch ?? null,
-    ...(await judge(context, branch ?? root, survey, history)),
+    ...(await judge(context, branch ?? root, { ...survey, proposal }, history)),
     target,
     ahead,
     behind,
@@ -43,11 +49,17 @@ export async function statusOf(
     lastActive: activeAt > 0 ? new Date(activeAt).toISOString() : undefined,
     agent: history.flatMap((entry) => ("agent" in entry && entry.agent) || []).at(-1),
     lastPlanId: history.findLast((entry) => entry.type === "taken")?.planId,
+    pullRequest,
     diff,
   };
 }
 
-async function judge(context: Context, name: string, survey: WorkSurvey, history: PastEntry[]): Promise<Judged> {
+async function judge(
+  context: Context,
+  name: string,
+  survey: WorkSurvey & { proposal: Proposal | undefined },
+  history: PastEntry[],
+): Promise<Judged> {
   const { stateDir } = context.repository;
   const { tree, conflicts, problem, hint, hasWorked, marked = [], undoneBy } = survey;
   const mfc = (...words: string[]): string => shellWords(["git", "mfc", ...words]);
@@ -77,6 +89,12 @@ async function judge(context: Context, name: string, survey: WorkSurvey, history
     const reason = `It has conflict markers in ${listSome(marked)}.`;
     return { state: "conflict", reason, next: "Resolve the conflict, and delete its markers." };
   }
+  const { proposal, isSent, target } = survey;
+  // The source may not have been able to move to the commit that was pushed.
+  const isPushed = record?.commit !== undefined && record.commit === proposal?.pushed && !proposal.answer?.merged;
+  const land = mfc("land", name, "--pr");
+  const sent = proposal && (isSent || isPushed) ? ofRequest(pullRequestOf(proposal), target, land) : undefined;
+  if (sent && (!record?.error || sent.state === "held")) return sent;
   if (!record || record.status === "completed") return { state: "working" };
   const { planId, error, dryRun, checks = [] } = record;
   if (error && HOLDS.has(error.code)) return { state: "held", reason: error.message, next: mfc("diff", name) };
@@ -87,4 +105,21 @@ async function judge(context: Context, name: string, survey: WorkSurvey, history
     return { state: "failed", reason: `mfc was killed before plan ${planId} ended.`, next: mfc("land", name) };
   const isChecked = checks.some(({ status }) => status === "passed");
   return { state: "passed", reason: isChecked ? undefined : "No check ran.", next: mfc("diff", name) };
+}
+
+/** For a worktree whose pull request has all its work. */
+function ofRequest(request: PullRequest, target: string | undefined, land: string): Judged {
+  const { state, base, checks = [] } = request;
+  const its = `Its ${request.number === undefined ? "branch " : ""}${requestName(request)}`;
+  if (state === "closed")
+    return { state: "held", reason: `${its} was closed without being merged.`, next: `${land} --again` };
+  if (state === "merged") return { state: "proposed", reason: `${its} was merged, but mfc could not fetch the merge.` };
+  if (base !== target)
+    return {
+      state: "proposed",
+      reason: `${its} is based on ${base}, but the work now lands on ${target}.`,
+      next: land,
+    };
+  const failed = checks.filter(({ status }) => status === "failed").map((check) => check.name);
+  return { state: "proposed", reason: failed.length > 0 ? `On the forge, ${listSome(failed)} failed.` : undefined };
 }

@@ -1,22 +1,29 @@
 import pLimit from "p-limit";
 import type { Context } from "../../engine/repo/context.js";
+import { listBranches } from "../../git/refs/branches.js";
 import { chooseTarget } from "../../git/refs/target.js";
 import type { StatusOptions } from "../../model/work-options.js";
 import { WORKTREE_STATES, type StatusResult, type WorktreeStatus } from "../../model/worktrees.js";
 import { namedCheckouts } from "../names.js";
-import { readOverview } from "../targets/overview.js";
+import { proposalOf } from "../pull-requests/proposals.js";
+import { askAbout, lookForMerge, SILENCE } from "../pull-requests/refresh.js";
+import { readOverview, type Overview } from "../targets/overview.js";
 import { usualTarget } from "../targets/route.js";
 import { findOverlaps } from "./overlaps.js";
 import { SurveyMemory } from "./remembered.js";
 import { statusOf } from "./state.js";
 
-/** Each worktree but the targets' own. Those that need a person come first. It writes only to mfc's cache. */
+/** A forge gets this long to answer. One that did not is left alone for a minute, so that `status` is quick offline. */
+const PATIENCE = { ms: 4000, mayPrompt: false };
+const REST_AFTER_SILENCE_MS = 60_000;
+
+/** Each worktree but the targets' own. Those that need a person come first. It changes no branch and no file. */
 export async function readWorktrees(
   context: Context,
   options: StatusOptions,
 ): Promise<Pick<StatusResult, "target" | "worktrees">> {
   const { branch, diffOf } = options;
-  const overview = await readOverview(context);
+  const overview = await withAnswers(context, await readOverview(context), options);
   const memory = new SurveyMemory(context, overview, options);
   const target = await usualTarget(context, overview, branch).catch(async (error: unknown) => {
     if (branch !== undefined) throw error;
@@ -31,9 +38,26 @@ export async function readWorktrees(
   const surveyed = all.filter(({ survey }) => !survey.isOwn);
   const overlaps = await findOverlaps(context, overview, surveyed, options);
   const found = await pLimit(4).map(surveyed, async (one) => ({
-    ...(await statusOf(context, one, one.survey)),
+    ...(await statusOf(context, overview, one, one.survey)),
     ...(overlaps.has(one) && { overlaps: overlaps.get(one) }),
   }));
   const rank = ({ state }: WorktreeStatus): number => WORKTREE_STATES.indexOf(state);
   return { target: target.name, worktrees: found.toSorted((a, b) => rank(a) - rank(b)) };
+}
+
+/** The overview after the forges have been asked about the pull requests that may have changed. */
+export async function withAnswers(
+  context: Context,
+  overview: Overview,
+  { offline, maxAge = 0 }: StatusOptions,
+): Promise<Overview> {
+  const latest = overview.records.flatMap((record) => proposalOf(overview.proposals, record) ?? []);
+  for (const proposal of latest) await lookForMerge(context, proposal);
+  const due = latest.filter(({ number, answer }) => {
+    const rest = Math.max(maxAge * 1000, answer?.problem === SILENCE ? REST_AFTER_SILENCE_MS : 0);
+    return number !== undefined && !answer?.merged && Math.abs(Date.now() - (answer?.triedAt ?? 0)) >= rest;
+  });
+  if (offline || due.length === 0) return overview;
+  await askAbout(context, due, PATIENCE);
+  return { ...overview, ...(await listBranches(context.session)) };
 }

@@ -1,7 +1,6 @@
 // What one worktree holds, compared with its target. It takes a dozen git commands, so `status` remembers it.
 
 import { globMatcher } from "../../base/globs.js";
-import { tipOf } from "../../engine/repo/commits.js";
 import type { Context } from "../../engine/repo/context.js";
 import { readIndex } from "../../git/checkout/index-file.js";
 import { compareTrees, patchOf } from "../../git/objects/diff.js";
@@ -13,12 +12,14 @@ import { MfcError } from "../../model/errors/errors.js";
 import type { StatusOptions } from "../../model/work-options.js";
 import type { WorktreeStatus } from "../../model/worktrees.js";
 import { undoOfLastLanding } from "../own-plans.js";
+import { isAllSent } from "../pull-requests/sent.js";
 import { filesWithMarkers } from "../screen/unresolved.js";
 import { sourceIn } from "../source.js";
 import { takeWork } from "../take.js";
 import type { Overview } from "../targets/overview.js";
 import { routeOf } from "../targets/route.js";
 import { underRules } from "../targets/rules.js";
+import { tipFor } from "../targets/tip.js";
 import { preview } from "../unlanded.js";
 import { writingTo } from "./scratch.js";
 
@@ -36,6 +37,11 @@ export interface WorkSurvey extends Pick<
   marked?: string[];
   /** If it has nothing to land: the plan that has taken its last landing back. */
   undoneBy?: string;
+  /** The target's commit that it was compared with. */
+  tip?: string | null;
+  /** The id of its line of work, and whether that one's pull request has all its work. */
+  record?: string;
+  isSent?: boolean;
   /** It has had work of its own. */
   hasWorked?: boolean;
   /** What to do about the `problem`. */
@@ -62,7 +68,8 @@ export async function surveyWork(
     const route = await routeOf(context, overview, source, { branch });
     if (route.isOwn) return { ...survey, isOwn: true };
     survey.target = route.target.name;
-    const tip = await tipOf(context, route.target);
+    const tip = await tipFor(context, route);
+    Object.assign(survey, { tip, record: route.record?.id });
     if (tip !== null && source.head !== null && tip !== source.head)
       survey.behind = Number(await repository.git.text(["rev-list", "--count", `${source.head}..${tip}`, "--"]));
     await refuseOperationInProgress(checkout, session.settings);
@@ -93,6 +100,7 @@ export async function surveyWork(
       marked: (await filesWithMarkers(session, changes ?? [])).filter((file) => !isAllowed(file)),
       undoneBy: isThere ? await undoOfLastLanding(context, route) : undefined,
       tree: isThere ? undefined : taken.work.tree,
+      isSent: await isAllSent(context, taken, tip),
       hasWorked,
       dependsOn,
       ...(diffOf !== undefined && { diff: await patchOf(repository, from, to) }),

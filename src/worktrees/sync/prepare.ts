@@ -3,6 +3,7 @@
 import { required } from "../../base/collections.js";
 import { splitLines } from "../../base/text.js";
 import type { ConfiguredContext } from "../../engine/repo/context.js";
+import type { Git } from "../../git/exec/git.js";
 import { createCommit, throwawayCommit } from "../../git/objects/commit.js";
 import { isAncestor, resolveTree } from "../../git/refs/refs.js";
 import type { Conflict, TreeMerge } from "../../merge/conflict.js";
@@ -17,6 +18,29 @@ import { syncMessage } from "./reflog.js";
 
 type Conflicted = Exclude<TreeMerge, { tree: string }>;
 
+/** A commit that is to be brought into a worktree: its target's, or that of its pull request. */
+export interface Incoming {
+  name: string;
+  tip: string;
+  isTarget: boolean;
+  /** All the worktree's work, merged with it. */
+  merge: TreeMerge;
+  /** The worktree has commits to land. */
+  hasWork: boolean;
+  /** The last of the worktree's commits that are not its work. */
+  after?: string | undefined;
+  /** The commit that the branch moves to, and its reflog's message. */
+  next: () => Promise<{ commit: string; reason: string }>;
+}
+
+export async function fromTargetTip(context: ConfiguredContext, taken: Taken, tip: string): Promise<Incoming> {
+  const { git } = required(taken.source.checkout ?? undefined);
+  const measured = await measure(context, git, taken, tip, { lockfiles: "regenerate" });
+  const { merge, after, commits } = measured;
+  const next = (): ReturnType<Incoming["next"]> => nextHead(context, taken, tip, measured);
+  return { name: taken.route.target.name, tip, isTarget: true, merge, hasWork: commits.length > 0, after, next };
+}
+
 /** Whether markers can stand for these conflicts. Without any, one side's change would be dropped unseen. */
 export function canBeMarked(conflicts: Conflict[]): boolean {
   return conflicts.length > 0 && conflicts.every(({ places, deletedBy }) => places.length > 0 || deletedBy);
@@ -25,7 +49,7 @@ export function canBeMarked(conflicts: Conflict[]): boolean {
 /** A commit of the merged files, with markers. Gives `undefined` if some conflict cannot have any. */
 export async function markedFiles(
   context: ConfiguredContext,
-  { source, route }: Taken,
+  { ours, theirs }: Record<"ours" | "theirs", string>,
   merge: Conflicted,
 ): Promise<string | undefined> {
   const { repository, session } = context;
@@ -39,7 +63,6 @@ export async function markedFiles(
     const lines = splitLines(bytes.toString("latin1"));
     const ending = lines[0]?.endsWith("\r\n") ? "\r\n" : "\n";
     const kept = Buffer.concat([bytes, Buffer.from(lines.at(-1)?.endsWith("\n") === false ? ending : "")]);
-    const [ours, theirs] = [route.target.name, source.name];
     const [before, after] =
       deletedBy === "ours"
         ? [`<<<<<<< ${ours} deleted this file${ending}=======`, `>>>>>>> ${theirs}`]
@@ -54,7 +77,7 @@ export async function markedFiles(
  * The commit that the branch moves to, and its reflog's message. It has the target's version of a file in conflict, so
  * that to discard the markers takes back nothing of the target's. `all` is the measure of all the work.
  */
-export async function nextHead(
+async function nextHead(
   context: ConfiguredContext,
   taken: Taken,
   tip: string,
@@ -76,8 +99,7 @@ export async function nextHead(
   const tree = merge.tree ?? (await withTargetsSide(context, merge, tip));
   const sign = session.settings.isOn("commit.gpgsign");
   if (all.hasOnlyOwn || route.isLongLived) {
-    const input = `Merge branch '${name}' into ${source.name}\n`;
-    const commit = await git.text(["commit-tree", tree, "-p", head, "-p", tip, ...(sign ? ["-S"] : [])], { input });
+    const commit = await commitMerge(context, git, { tree, parents: [head, tip], from: name, into: source.name });
     return { commit, reason: syncMessage("merge", name) };
   }
   // A merge would keep the commits that have landed as others, or that the target has dropped.
@@ -88,7 +110,20 @@ export async function nextHead(
   return { commit: await createCommit(git, { tree, parent: tip, message, author, sign }), reason: rebased };
 }
 
-async function withTargetsSide(context: ConfiguredContext, merge: Conflicted, tip: string): Promise<string> {
+export function commitMerge(
+  { session }: ConfiguredContext,
+  git: Git,
+  { tree, parents, from, into }: { tree: string; parents: [string, string]; from: string; into: string },
+): Promise<string> {
+  const flags = [
+    ...parents.flatMap((parent) => ["-p", parent]),
+    ...(session.settings.isOn("commit.gpgsign") ? ["-S"] : []),
+  ];
+  return git.text(["commit-tree", tree, ...flags], { input: `Merge branch '${from}' into ${into}\n` });
+}
+
+/** The merged tree, with the version of `tip` for each file in conflict. */
+export async function withTargetsSide(context: ConfiguredContext, merge: Conflicted, tip: string): Promise<string> {
   const target = context.session.objects.at(tip);
   const entries = await Promise.all(
     merge.conflicts.map(async (file): Promise<[string, Entry | null]> => [file, await target.entry(file)]),

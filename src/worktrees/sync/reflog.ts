@@ -14,9 +14,19 @@ export function syncMessage(how: "fast-forward" | "merge" | "rebase" | "move", t
   return messages[how] + BY_SYNC;
 }
 
+const PROPOSED = "rebase (pick): proposed by mfc as plan ";
+
+/** What it says when a source moves to the commit of its pull request. That commit is its own, and has not landed. */
+export function proposedMessage(planId: string): string {
+  return PROPOSED + planId;
+}
+
 /** Whether the worktree has no edit, and stands where `start`, `land` or `sync` left it. */
 export function isAsLeft({ source, route: { record }, work }: Taken): boolean {
-  const last = source.headLog.find((entry) => landedAsPlan(entry) !== undefined || entry.message.endsWith(BY_SYNC));
+  const last = source.headLog.find(
+    (entry) =>
+      landedAsPlan(entry) !== undefined || entry.message.endsWith(BY_SYNC) || entry.message.startsWith(PROPOSED),
+  );
   const left = last?.commit ?? (record?.isStarted ? record.forkPoint : undefined);
   return work.paths.length === 0 && work.head === left;
 }

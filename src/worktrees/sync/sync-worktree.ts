@@ -1,4 +1,4 @@
-import { listSome, required } from "../../base/collections.js";
+import { listSome, required, unique } from "../../base/collections.js";
 import { recoverUnderLock } from "../../engine/recovery/recover.js";
 import { tipOf } from "../../engine/repo/commits.js";
 import { withCheckout, type ConfiguredContext, type Context } from "../../engine/repo/context.js";
@@ -17,7 +17,6 @@ import type { SyncedWorktree } from "../../model/worktrees.js";
 import { Claim } from "../../store/claims.js";
 import { newId } from "../../store/ids.js";
 import { gitHint } from "../conflict-hint.js";
-import { measure } from "../measure/measure.js";
 import { stagedOnly } from "../move-source.js";
 import { closeEnded } from "../notes.js";
 import { lastingSnapshot } from "../snapshots/find.js";
@@ -27,9 +26,11 @@ import { openNotesOf, takeWork, type Taken } from "../take.js";
 import { readOverview } from "../targets/overview.js";
 import { recordTarget, routeOf } from "../targets/route.js";
 import { underRules } from "../targets/rules.js";
+import { teamRemote, tipFor } from "../targets/tip.js";
 import { manifestsToInstall, updateDependencies } from "./dependencies.js";
-import { markedFiles, nextHead } from "./prepare.js";
+import { fromTargetTip, markedFiles } from "./prepare.js";
 import { isAsLeft } from "./reflog.js";
+import { fromRequest, requestHead } from "./request.js";
 
 /** A commit or a save at the very moment of the move makes it start again. */
 const MOST_TRIES = 5;
@@ -54,10 +55,18 @@ export async function syncWorktree(
   const warnings = new Set<string>();
   const warn = (message: string): void => void warnings.add(message);
   const outcome = await withCheckout(context, checkout, async (there): Promise<Outcome> => {
+    // What was pushed to its pull request comes first, and then the target, unless the first has left markers.
+    let first: Outcome | undefined;
     for (let tries = 0; tries < MOST_TRIES; tries += 1) {
-      const done = await attempt(there, checkout, rules, warn);
-      if (done) return done;
+      const done = await attempt(there, checkout, rules, warn).catch((thrown: unknown) => {
+        if (!first || context.signal?.aborted) throw thrown;
+        warn(`${first.target} was not brought in. ${toMfcError(thrown).message}`);
+        return { status: "current" } as Outcome;
+      });
+      if (done?.status === "synced" && done.from !== undefined) first = done;
+      else if (done) return first ? together(first, done) : done;
     }
+    if (first) return first;
     const hint = "Stop whatever writes there, then try again.";
     throw new MfcError("BRANCH_MOVED", `The files in ${checkout.root} keep changing.`, { hint });
   }).catch((thrown: unknown): Outcome => {
@@ -66,6 +75,13 @@ export async function syncWorktree(
     return { status: "left", reason: error.message, error };
   });
   return { name, path: checkout.root, ...outcome, warnings: [...warnings] };
+}
+
+function together(first: Outcome, second: Outcome): Outcome {
+  if (second.commit === undefined) return first;
+  const files = unique([...(first.files ?? []), ...(second.files ?? [])]);
+  const resolved = [...(first.resolved ?? []), ...(second.resolved ?? [])];
+  return { ...second, from: first.from, before: first.before, files, resolved };
 }
 
 /** Gives `undefined` if the worktree changed meanwhile. */
@@ -87,9 +103,12 @@ async function attempt(
       },
     );
   const { git } = checkout;
-  const tip = await tipOf(bare, route.target);
-  if (tip === null || (source.head !== null && (await isAncestor(git, tip, source.head))))
-    return { status: "current", target };
+  const targetTip = await tipFor(bare, route);
+  const has = async (commit: string | undefined): Promise<boolean> =>
+    commit === undefined || (source.head !== null && (await isAncestor(git, commit, source.head)));
+  if (targetTip === null) return { status: "current", target };
+  const [hasTarget, hasRequest] = await Promise.all([has(targetTip), rules.ifIdle || has(requestHead(route))]);
+  if (hasTarget && hasRequest) return { status: "current", target };
 
   const context = await underRules(bare, route.target);
   (await updateSupplied(context, checkout)).forEach(warn);
@@ -97,32 +116,36 @@ async function attempt(
   const reason = rules.ifIdle && !isAsLeft(taken) ? "It has changed since mfc left it." : rules.objection?.(false);
   if (reason !== undefined) return { status: "left", target, reason };
   refuseWhileLanding(context, taken);
-  const measured = await measure(context, git, taken, tip, { lockfiles: "regenerate" });
-  const { merge } = measured;
+  const incoming =
+    (hasRequest ? undefined : await fromRequest(context, taken, targetTip)) ??
+    (hasTarget ? undefined : await fromTargetTip(context, taken, targetTip));
+  if (!incoming) return { status: "current", target };
+  const { name, tip, merge, isTarget } = incoming;
+  const names = { ours: name, theirs: source.name };
   const files = merge.conflicts
-    ? rules.marks && (await markedFiles(context, taken, merge))
+    ? rules.marks && (await markedFiles(context, names, merge))
     : await throwawayCommit(git, merge.tree);
   let conflict: MfcError | undefined;
   if (merge.conflicts) {
+    const isFetched = isTarget && tip !== (await tipOf(context, route.target));
+    const upstream = isFetched ? `${teamRemote(overview, route.record)}/${name}` : name;
     const hint = files
       ? "Edit the marked places so that they keep what both sides meant, and remove the markers. No git command is needed."
       : rules.marks
-        ? `No markers can show that. ${gitHint(taken, { upstream: target, after: measured.after })}`
+        ? `No markers can show that. ${gitHint(taken, { upstream, after: incoming.after })}`
         : undefined;
-    const names = { ours: target, theirs: source.name };
     const problems = await describeConflicts(git, merge.unresolved, { tip, names, isMarked: !!files });
-    const message = `${source.name} conflicts with ${target} in ${listSome(merge.conflicts) || "a folder that was renamed"}.`;
+    const message = `${source.name} conflicts with ${name} in ${listSome(merge.conflicts) || "a folder that was renamed"}.`;
     conflict = new MfcError("MERGE_CONFLICT", message, { hint, problems });
   }
   if (!files) throw required(conflict);
 
   const manifests = await manifestsToInstall(context, taken.work.snapshot, files);
-  if (rules.ifIdle && (measured.commits.length > 0 || manifests.length > 0)) {
+  if (rules.ifIdle && (incoming.hasWork || manifests.length > 0)) {
     const why = manifests.length > 0 ? `${target} has changed ${listSome(manifests)}.` : "It has work to land.";
     return { status: "left", target, reason: why };
   }
-  const next = await nextHead(context, taken, tip, measured);
-  const moved = await move(context, taken, { ...next, files, tip }, rules, warn);
+  const moved = await move(context, taken, { ...(await incoming.next()), files, tip, isTarget }, rules, warn);
   if (!moved || moved.status === "left") return moved && { ...moved, target };
   const change = { manifests, files, conflicts: merge.conflicts ?? [] };
   await updateDependencies(context, checkout, change).then(
@@ -132,6 +155,7 @@ async function attempt(
   return {
     ...moved,
     target,
+    ...(!isTarget && { from: name }),
     resolved: merge.resolved,
     ...(conflict && { status: "conflict", error: conflict.report() }),
   };
@@ -151,7 +175,13 @@ function refuseWhileLanding(context: Context, { source, route }: Taken): void {
 async function move(
   context: ConfiguredContext,
   taken: Taken,
-  { commit, reason, files, tip }: { commit: string; reason: string; files: string; tip: string },
+  {
+    commit,
+    reason,
+    files,
+    tip,
+    isTarget,
+  }: Record<"commit" | "reason" | "files" | "tip", string> & { isTarget: boolean },
   rules: SyncRules,
   warn: (message: string) => void,
 ): Promise<Outcome | undefined> {
@@ -189,7 +219,7 @@ async function move(
     if (outcome.status === "outdated") return undefined;
     discardJournal(repository, outcome.journal);
     stagedOnly(updates).forEach(warn);
-    if (route.record && !route.isLongLived)
+    if (isTarget && route.record && !route.isLongLived)
       await recordTarget(context, route.overview, route.record, route.target, tip);
     const earlier = openNotesOf(context, source, route).filter((note) => work.earlier.includes(note.planId));
     await closeEnded(context, earlier, "all");

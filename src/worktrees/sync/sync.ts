@@ -3,11 +3,18 @@ import { listSome, unique } from "../../base/collections.js";
 import { recoverBeforeWriting } from "../../engine/recovery/recover.js";
 import type { Context } from "../../engine/repo/context.js";
 import { refuseInsideLanding } from "../../engine/repo/lock.js";
-import { MfcError } from "../../model/errors/errors.js";
+import { readTarget } from "../../git/refs/target.js";
+import { MfcError, toMfcError } from "../../model/errors/errors.js";
 import type { SyncOptions } from "../../model/work-options.js";
 import type { SyncedWorktree, SyncResult } from "../../model/worktrees.js";
 import { readHistory, sessionsInTurn } from "../../store/worktree-history.js";
 import { matching, namedCheckouts, type NamedCheckout } from "../names.js";
+import { followParent } from "../pull-requests/open-request.js";
+import { fetchFirst } from "../pull-requests/refresh.js";
+import { sourceIn } from "../source.js";
+import { readOverview, type Overview } from "../targets/overview.js";
+import { routeOf, type Route } from "../targets/route.js";
+import { teamRemote } from "../targets/tip.js";
 import { targetOf } from "../unlanded.js";
 import { syncWorktree } from "./sync-worktree.js";
 
@@ -35,10 +42,15 @@ export async function syncWorktrees(context: Context, names: string[], options: 
     throw new MfcError("UNKNOWN_SOURCE", message, { hint: `Name one of these: ${listSome(choices, 20)}.` });
   };
 
+  const chosen = [];
+  for (const place of all ? places : unique((names.length > 0 ? names : ["."]).map(find)))
+    if (!all || !(place.checkout.gitDir === commonDir || (await isTarget(context, place)))) chosen.push(place);
+  // It runs at each of an agent's prompts, which must not wait for a network.
+  if (!ifIdle) await fetchFor(context, chosen, branch);
+
   const worktrees: SyncedWorktree[] = [];
-  for (const place of all ? places : unique((names.length > 0 ? names : ["."]).map(find))) {
+  for (const place of chosen) {
     const { checkout } = place;
-    if (all && (checkout.gitDir === commonDir || (await isTarget(context, place)))) continue;
     const isCareful = all || ifIdle;
     const objection = (): string | undefined =>
       isCareful && sessionsInTurn(readHistory(stateDir, checkout.gitDir)).length > 0
@@ -55,4 +67,31 @@ function isTarget(context: Context, { checkout, branch }: NamedCheckout): Promis
     ({ name }) => name === branch,
     () => false,
   );
+}
+
+/** Where work goes through a remote: fetches the targets and the requests, and has each request follow its parent. */
+async function fetchFor(context: Context, places: NamedCheckout[], branch: string | undefined): Promise<void> {
+  const routesIn = async (overview: Overview): Promise<Route[]> => {
+    const routes = [];
+    // Why a worktree has no route is part of its own result.
+    for (const { checkout } of places) {
+      const source = await sourceIn(context, checkout, readTarget).catch(() => undefined);
+      routes.push(source && (await routeOf(context, overview, source, { branch }).catch(() => undefined)));
+    }
+    return routes.filter((route) => route !== undefined);
+  };
+  const overview = await readOverview(context);
+  if (overview.proposals.length === 0 && teamRemote(overview, undefined) === undefined) return;
+  const routes = await routesIn(overview);
+  const wanted = {
+    records: routes.flatMap(({ record }) => record ?? []),
+    targets: routes.map(({ target }) => target.name),
+  };
+  if (!(await fetchFirst(context, overview, wanted))) return;
+  for (const route of await routesIn(await readOverview(context))) {
+    await followParent(context, route).catch((error: unknown) => {
+      const { message } = toMfcError(error, context.signal);
+      context.emit({ type: "warning", message: `A pull request is not based on ${route.target.name} yet. ${message}` });
+    });
+  }
 }

@@ -10,7 +10,8 @@ import { unlandedCommits } from "../measure/landed-commits.js";
 import { creationOf, recordOfBranch, type WorkRecord } from "../record.js";
 import { sourceOnBranch, type Source } from "../source.js";
 import { originOf, startOf } from "./origin.js";
-import { isLongLived, renamedTo, type Overview } from "./overview.js";
+import { isLineOfWork, isLongLived, renamedTo, type Overview } from "./overview.js";
+import { tipFor } from "./tip.js";
 
 /** The source's record. One that had to be worked out joins `overview.records`, unsaved, and so do its parents'. */
 export async function recordOf(
@@ -71,13 +72,9 @@ export async function parentLink(
   forkedAt?: number,
   seen: string[] = [],
 ): Promise<WorkRecord["parent"]> {
-  const { local, records, inWorktrees } = overview;
+  const { local, records } = overview;
   let parent = records.find(({ branch }) => branch === target);
-  if (
-    local.has(target) &&
-    (isLongLived(overview, target) || (!inWorktrees.has(target) && parent?.worktree === undefined))
-  )
-    return undefined;
+  if (local.has(target) && (isLongLived(overview, target) || !isLineOfWork(overview, target, parent))) return undefined;
   let reflog: ReflogEntry[] = [];
   if (local.has(target)) {
     const source = await sourceOnBranch(context, target);
@@ -92,7 +89,7 @@ export async function parentLink(
     (reflog.slice(0, Math.max(fork, 0)).some((entry) => landedAsPlan(entry) && entry.time >= forkedAt) ||
       // A parent that was rewritten during its checks has landed without moving, so its reflog does not tell.
       (landed !== undefined && !hasMoved && landed.takenAt >= forkedAt * 1000));
-  const tip = local.get(parent.target ?? "")?.tip;
+  const tip = await tipAbove(context, overview, parent, parent.target);
   const hadWork = tip !== undefined && !(await hasLandedOn(context, forkPoint, tip));
   return { id: parent.id, since: hasLanded ? 0 : Date.now(), hadWork };
 }
@@ -128,12 +125,17 @@ export async function destinationOf(
   if (!link || !parent || target === undefined || (!isGone && isLongLived(overview, target))) return own;
 
   const above = await destinationOf(context, overview, parent, [...seen, record.id]);
-  const tip = local.get(above.target ?? "")?.tip;
+  const tip = await tipAbove(context, overview, parent, above.target);
+  const wasMerged = overview.proposals.some(
+    ({ record: id, answer, pushes }) =>
+      id === parent.id && answer?.merged && pushes.some(({ takenAt }) => takenAt >= link.since),
+  );
   const parentPlan = parent.landed && parent.landed.takenAt >= link.since ? parent.landed.planId : undefined;
   const follows =
     isGone ||
     link.since === 0 ||
     parentPlan !== undefined ||
+    wasMerged ||
     (link.hadWork && forkPoint !== undefined && tip !== undefined && (await hasLandedOn(context, forkPoint, tip)));
   if (!follows || above.target === record.branch) return own;
   return { target: above.target, parents: [target, ...above.parents], parentPlan };
@@ -141,4 +143,15 @@ export async function destinationOf(
 
 async function hasLandedOn(context: Context, commit: string, tip: string): Promise<boolean> {
   return !(await unlandedCommits(context, commit, tip)).includes(commit);
+}
+
+/** The commit of the branch that a parent lands on. */
+async function tipAbove(
+  context: Context,
+  overview: Overview,
+  record: WorkRecord,
+  name: string | undefined,
+): Promise<string | undefined> {
+  if (name === undefined || !overview.local.has(name)) return undefined;
+  return (await tipFor(context, { overview, record, target: namedTarget(name) })) ?? undefined;
 }

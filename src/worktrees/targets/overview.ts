@@ -5,13 +5,18 @@ import { formerNames, readAllReflogs } from "../../git/refs/reflog.js";
 import { currentBranch } from "../../git/refs/refs.js";
 import { branchTarget } from "../../git/refs/target.js";
 import { linkedGitFolders } from "../../git/repository.js";
+import type { LandConfig } from "../../model/team/pull-requests.js";
+import { proposalOf, readProposals, type Proposal } from "../pull-requests/proposals.js";
 import { readRecords, type WorkRecord } from "../record.js";
 
 /** The repository's branches and what is known of them, read once for a command. */
 export interface Overview extends BranchList {
   /** `branch` in .mfcrc. */
   configured: string | undefined;
+  /** `land` in .mfcrc. */
+  land: LandConfig | undefined;
   records: WorkRecord[];
+  proposals: Proposal[];
   /** The branches that linked worktrees are on. */
   inWorktrees: Set<string>;
 }
@@ -31,18 +36,40 @@ export async function readOverview(context: Context): Promise<Overview> {
   return {
     ...branches,
     configured: config?.branch?.replace(/^refs\/heads\//, ""),
+    land: config?.land,
     records: readRecords(repository),
+    proposals: readProposals(repository),
     inWorktrees: new Set(refs.flatMap((ref) => (ref === null ? [] : branchTarget(ref).name))),
   };
 }
 
 /** Whether a branch is one that work lands on for good. Such a branch is never moved, and nothing follows it elsewhere. */
-export function isLongLived({ defaultName, configured, records, inWorktrees, local }: Overview, name: string): boolean {
+export function isLongLived(overview: Overview, name: string): boolean {
+  if (isLasting(overview, name)) return true;
+  const own = overview.records.find(({ branch }) => branch === name);
+  return isTarget(overview, name) && !isLineOfWork(overview, name, own);
+}
+
+/** Whether it is so by its name or by a setting, and not merely by how it has been used. */
+export function isLasting(overview: Overview, name: string): boolean {
+  const { defaultName, configured, records } = overview;
   if (name === defaultName || name === configured) return true;
-  const own = records.find(({ branch }) => branch === name);
-  const isTarget = records.some(({ target, branch }) => target === name && (branch === undefined || local.has(branch)));
-  if (LASTING_NAME.test(name)) return isTarget || !own?.isStarted;
-  return isTarget && own?.worktree === undefined && !inWorktrees.has(name);
+  return (
+    LASTING_NAME.test(name) && (isTarget(overview, name) || !records.find(({ branch }) => branch === name)?.isStarted)
+  );
+}
+
+/** Whether a branch has been in a linked worktree, or has had a pull request. */
+export function isLineOfWork(
+  { inWorktrees, proposals }: Overview,
+  name: string,
+  record: WorkRecord | undefined,
+): boolean {
+  return inWorktrees.has(name) || record?.worktree !== undefined || proposalOf(proposals, record) !== undefined;
+}
+
+function isTarget({ records, local }: Overview, name: string): boolean {
+  return records.some(({ target, branch }) => target === name && (branch === undefined || local.has(branch)));
 }
 
 /** What a branch that is gone is called now, if it was renamed. */

@@ -7,10 +7,12 @@ import { namedTarget } from "../../git/refs/branches.js";
 import { chooseTarget, isDetached, readTarget, type Target } from "../../git/refs/target.js";
 import type { Checkout } from "../../git/repository.js";
 import { MfcError } from "../../model/errors/errors.js";
-import { saveIfNew, saveRecord, type WorkRecord } from "../record.js";
+import { proposalOf } from "../pull-requests/proposals.js";
+import { recordOfBranch, saveIfNew, saveRecord, type WorkRecord } from "../record.js";
 import { sourceIn, type Source } from "../source.js";
 import { destinationOf, parentLink, recordOf, type Destination } from "./lineage.js";
-import { isLongLived, type Overview } from "./overview.js";
+import { isLasting, isLongLived, type Overview } from "./overview.js";
+import { stackOf } from "./tip.js";
 
 /** Where a source lands, and what is known of the way that it came. */
 export interface Route {
@@ -30,17 +32,19 @@ export interface RouteOptions {
   branch?: string;
   /** The user named the source, from another checkout. */
   isNamed?: boolean;
+  /** The work goes to a pull request, so a branch in the main checkout is a source too. Default: see `usuallyProposes`. */
+  proposes?: boolean | undefined;
 }
 
 export async function routeOf(
   context: Context,
   overview: Overview,
   source: Source,
-  { branch, isNamed }: RouteOptions,
+  { branch, isNamed, proposes = usuallyProposes(overview, source) }: RouteOptions,
 ): Promise<Route> {
   const { repository } = context;
-  const lasts = source.branch !== undefined && isLongLived(overview, source.branch);
-  const isAtHome = !isNamed && (!source.isLinked || lasts);
+  const lasts = source.branch !== undefined && (proposes ? isLasting : isLongLived)(overview, source.branch);
+  const isAtHome = !isNamed && (lasts || (!source.isLinked && !(proposes && source.branch !== undefined)));
   const asked = branch ?? (isAtHome && !source.isLinked ? overview.configured : undefined);
   let target = asked === undefined ? (isAtHome ? source.target : undefined) : await chooseTarget(repository, asked);
   const isOwn = (one: Target): boolean =>
@@ -71,9 +75,19 @@ export async function routeOf(
   };
 }
 
+function usuallyProposes({ land, records, proposals }: Overview, { branch, reflog }: Source): boolean {
+  if (land?.via === "pr" || branch === undefined || proposals.length === 0) return land?.via === "pr";
+  return proposalOf(proposals, recordOfBranch(records, branch, reflog)) !== undefined;
+}
+
 /** The route of the checkout's own `land`. */
-export async function routeIn(context: Context, overview: Overview, checkout: Checkout): Promise<Route> {
-  return routeOf(context, overview, await sourceIn(context, checkout, readTarget), {});
+export async function routeIn(
+  context: Context,
+  overview: Overview,
+  checkout: Checkout,
+  options: RouteOptions = {},
+): Promise<Route> {
+  return routeOf(context, overview, await sourceIn(context, checkout, readTarget), options);
 }
 
 /** The branch that `start` begins from, and that `status` is about: the one that work from here goes to. */
@@ -82,7 +96,7 @@ export async function usualTarget(context: Context, overview: Overview, branch: 
   const { checkout } = repository;
   const { target } =
     branch === undefined && checkout && !isWithin(checkout.gitDir, repository.stateDir)
-      ? await routeIn(context, overview, checkout)
+      ? await routeIn(context, overview, checkout, { proposes: false })
       : { target: await chooseTarget(repository, branch ?? overview.configured) };
   return isDetached(target) && overview.defaultName !== undefined ? namedTarget(overview.defaultName) : target;
 }
@@ -117,10 +131,8 @@ async function refuseBackwards(context: Context, overview: Overview, source: Sou
 }
 
 /** Saves the record, with its worktree, and those of its parents that had to be worked out. */
-export async function rememberRoute({ repository }: Context, { records }: Overview, record: WorkRecord): Promise<void> {
-  const chain = new Set([record]);
-  for (const { parent } of chain) for (const one of records) if (one.id === parent?.id) chain.add(one);
-  for (const one of chain) if (one.savedAt === undefined) await saveIfNew(repository, one);
+export async function rememberRoute({ repository }: Context, overview: Overview, record: WorkRecord): Promise<void> {
+  for (const one of stackOf(overview, record)) if (one.savedAt === undefined) await saveIfNew(repository, one);
 }
 
 /** Records that a line of work stands on `forkPoint` of `target` from now on. */

@@ -1,17 +1,18 @@
+// The destination that is a branch of this repository, with its checkout.
+
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Journal } from "../git/landing/journal.js";
-import { landCommit, type CheckoutUpdates, type Landing } from "../git/landing/land.js";
-import { objectsSince } from "../git/refs/history.js";
-import { readIdleTarget } from "../git/refs/target.js";
-import { refreshTracking } from "../git/remote.js";
-import { MfcError } from "../model/errors/errors.js";
-import { haveRulesChanged } from "./draft.js";
-import type { Execution } from "./execution/execution.js";
-import type { Candidate, Checked } from "./prepare.js";
-import { leftBehind } from "./recovery/push.js";
-import type { Base } from "./repo/base.js";
-import { isCommitBeingChecked, lockTimeoutOf } from "./repo/lock.js";
-import { checkoutUpdates } from "./tree/checkout-updates.js";
+import type { Journal } from "../../git/landing/journal.js";
+import { landCommit, type CheckoutUpdates, type Landing } from "../../git/landing/land.js";
+import { objectsSince } from "../../git/refs/history.js";
+import { readIdleTarget } from "../../git/refs/target.js";
+import { MfcError } from "../../model/errors/errors.js";
+import { haveRulesChanged } from "../draft.js";
+import type { Execution } from "../execution/execution.js";
+import type { Candidate, Checked } from "../prepare.js";
+import { leftBehind } from "../recovery/push.js";
+import type { Base } from "../repo/base.js";
+import { isCommitBeingChecked, lockTimeoutOf } from "../repo/lock.js";
+import { checkoutUpdates } from "../tree/checkout-updates.js";
 
 /** A landing that is done. Its journal stays until the plan's record says so. */
 export interface Published extends CheckoutUpdates {
@@ -26,7 +27,7 @@ export interface PlanOutcome {
   base: Base;
   /** Absent if there was nothing to change. */
   checked?: Checked;
-  /** Absent for a dry run too, and for a plan that was carried. */
+  /** Absent for a dry run too, for a pull request, and for a plan that was carried. */
   published?: Published;
   /** The plan of a batch that another one has checked and published. */
   carried?: Candidate;
@@ -85,8 +86,6 @@ async function publishNow(
     { lock: lock.fd, timeout: lockTimeoutOf(context, planId), warn: (message) => report.warn(message) },
   );
   if (outcome.status === "outdated") return undefined;
-  // A reftable has one lock for all refs, and the landing held it while the push tried to note its result.
-  if (push && settings.usesReftable) await refreshTracking(repository.git, { remote: push.remote, ref: target.ref });
   if (outcome.remoteOnly) report.warn(leftBehind(options.push, target.name));
   return { ...updates, journal: outcome.journal, remoteOnly: outcome.remoteOnly };
 }

@@ -1,0 +1,34 @@
+import type { Context } from "../../engine/repo/context.js";
+import { reachableIn, type CommitGraph } from "../../git/refs/commit-graph.js";
+import { isAncestor } from "../../git/refs/refs.js";
+import { readProposals } from "./proposals.js";
+
+/** An `Arrival` that no landing of mfc's made. */
+interface Merge {
+  commit: string;
+  before: string;
+  brought: Set<string>;
+  notes: [];
+}
+
+/**
+ * The merges of pull requests that have brought some of `graph` to `tip`, newest first. A comparison of lines would
+ * miss a squash in which a reviewer has rewritten some.
+ */
+export async function mergedRequests({ repository }: Context, graph: CommitGraph, tip: string): Promise<Merge[]> {
+  const merges = readProposals(repository).flatMap(({ answer }) => answer?.merged ?? []);
+  const found: Merge[] = [];
+  for (const { commit, brings } of merges.toReversed()) {
+    const brought = reachableIn(graph, brings);
+    // A request may have been merged into its parent's, and have gone on with that.
+    const carriers = new Set(brought.size > 0 ? [commit] : []);
+    for (const carrier of carriers) {
+      if (await isAncestor(repository.git, carrier, tip)) {
+        found.push({ commit: carrier, before: `${carrier}~`, brought, notes: [] });
+        break;
+      }
+      for (const later of merges) if (later.brings.includes(carrier)) carriers.add(later.commit);
+    }
+  }
+  return found;
+}

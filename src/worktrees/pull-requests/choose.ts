@@ -1,0 +1,190 @@
+// Whether a landing goes to a pull request, and all that must be known or refused before its work is taken.
+
+import { listSome } from "../../base/collections.js";
+import { shellWords } from "../../base/text.js";
+import { findForge, type FoundForge } from "../../engine/destinations/forges/forges.js";
+import { USUAL_REMOTE } from "../../engine/destinations/remote-branch.js";
+import type { Context } from "../../engine/repo/context.js";
+import { trackingRef } from "../../git/remote.js";
+import { MfcError, toMfcError } from "../../model/errors/errors.js";
+import { requestName } from "../../model/team/pull-requests.js";
+import type { LandWorkOptions } from "../../model/work-options.js";
+import { newId } from "../../store/ids.js";
+import type { Source } from "../source.js";
+import { readOverview, type Overview } from "../targets/overview.js";
+import { routeOf, type Route, type RouteOptions } from "../targets/route.js";
+import { underRules } from "../targets/rules.js";
+import { stackOf } from "../targets/tip.js";
+import { isUnderWay, proposalOf, stateOf, type Proposal } from "./proposals.js";
+import { askAbout, askForge, branchesOf, fetchBranches, lookForMerge, withPatience } from "./refresh.js";
+
+/** A landing's way to its pull request. */
+export interface Proposing extends FoundForge {
+  /** Not saved yet, if it is new. */
+  proposal: Proposal;
+  /** The remote's name for the target, and its commit. */
+  base: string;
+  tip: string;
+  /** The commit of the request's branch on the remote, if that has it. */
+  head: string | null;
+  autoMerge: boolean;
+}
+
+const FOR_PARENTS = { ms: 60_000, mayPrompt: true };
+
+/** The route of a landing. The options come first, then the source's open request, then the target's .mfcrc. */
+export async function chooseWay(
+  context: Context,
+  overview: Overview,
+  source: Source,
+  options: LandWorkOptions & RouteOptions,
+): Promise<{ route: Route; proposing?: Proposing }> {
+  const { branch, isNamed, dryRun } = options;
+  const asked = askedFor(options);
+  const routeIn = (view: Overview, proposes: boolean | undefined): Promise<Route> =>
+    routeOf(context, view, source, { branch, isNamed, proposes });
+  const first = await routeIn(overview, asked);
+  if (asked === false) return { route: first };
+  const { land = {} } = (await underRules(context, first.target, source)).config;
+  const latest = proposalOf(overview.proposals, first.record);
+  const isOpen = latest !== undefined && stateOf(latest) !== "merged";
+  if (!asked && !isOpen && land.via !== "pr")
+    return { route: latest || overview.land?.via === "pr" ? await routeIn(overview, false) : first };
+
+  try {
+    const guess = asked ? first : await routeIn(overview, true);
+    const remote = isOpen ? latest.remote : (land.remote ?? USUAL_REMOTE);
+    const record = guess.record;
+    if (!record || guess.isOwn || guess.isLongLived) throw noBranch(source, guess);
+    const name = source.branch ?? `${source.name.replace(/[^\w-]+/g, "-").replace(/^-+/, "")}-${record.id.slice(-6)}`;
+    const stack = stackOf(overview, record);
+    const wanted = [guess.target.name, name, ...branchesOf(overview, stack)];
+    const tips = await fetchOrRecall(context, overview, { remote, wanted, mayBeOffline: !!dryRun });
+    const found = dryRun ? {} : await findForge(context, remote, land.forge ?? latest?.forge);
+    const unsent = overview.proposals.findLast(
+      (one) => one.record === record.id && (one.pushed ?? one.number) === undefined,
+    );
+    const fresh = { ...(unsent ?? { id: newId(), record: record.id, pushes: [] }), remote, branch: name, base: "" };
+    if (latest) await lookForMerge(context, latest);
+    const { proposal, basedOn } = await stillOpen(context, found, isOpen && !latest.answer?.merged ? latest : fresh, {
+      fresh,
+      again: options.again,
+    });
+    const parents = stack.slice(1).flatMap((one) => proposalOf(overview.proposals, one) ?? []);
+    await askAbout(
+      context,
+      parents.filter(({ number }) => !dryRun || number === undefined),
+      FOR_PARENTS,
+    );
+
+    // What was learnt may have changed the target: a stack follows a parent that was merged.
+    const route = await routeIn(await readOverview(context), true);
+    const parent = route.overview.records.find((one) => one.branch === route.target.name);
+    const above = proposalOf(route.overview.proposals, parent);
+    const base = above && isUnderWay(above) ? above.branch : route.target.name;
+    // The answer that a request was merged comes with a fetch of its base.
+    const tip = route.overview.remote.get(trackingRef(remote, base));
+    if (tip === undefined || (wanted.includes(base) && !tips.has(base))) throw noBase(source, route, remote);
+    // Someone has chosen another base on the forge, which must not get this target's commits unasked.
+    const isExpected = [undefined, base, proposal.base, ...(route.destination?.parents ?? [])].includes(basedOn);
+    if (!isExpected && branch === undefined) {
+      const message = `Pull request #${proposal.number} is based on ${basedOn}, but ${source.name} is to land on ${base}.`;
+      throw new MfcError("AMBIGUOUS_TARGET", message, { hint: "Name the right one of the two with --branch." });
+    }
+    const autoMerge = options.autoMerge ?? land.autoMerge ?? false;
+    return { route, proposing: { ...found, proposal, base, tip, head: tips.get(proposal.branch) ?? null, autoMerge } };
+  } catch (error) {
+    // The hooks check each turn's work with a dry run, which must not fail for where the work would go.
+    const isNowhere = error instanceof MfcError && ["USAGE", "UNKNOWN_BRANCH"].includes(error.code);
+    if (!dryRun || asked || !isNowhere) throw error;
+    return { route: await routeIn(overview, false) };
+  }
+}
+
+function askedFor({ pr, autoMerge, push, local }: LandWorkOptions): boolean | undefined {
+  const given = [
+    (pr || autoMerge) && (pr ? "--pr" : "--auto-merge"),
+    push !== undefined && "--push",
+    local && "--local",
+  ];
+  const ways = given.filter((flag) => typeof flag === "string");
+  if (ways.length > 1)
+    throw new MfcError("USAGE", `${ways.join(" and ")} name different ways to land.`, { hint: "Give one of them." });
+  return pr || autoMerge ? true : ways.length > 0 || pr === false ? false : undefined;
+}
+
+async function fetchOrRecall(
+  context: Context,
+  overview: Overview,
+  { remote, wanted, mayBeOffline }: { remote: string; wanted: string[]; mayBeOffline: boolean },
+): Promise<Map<string, string>> {
+  try {
+    return await fetchBranches(
+      withPatience(context, mayBeOffline ? { ms: 20_000, mayPrompt: true } : undefined),
+      remote,
+      wanted,
+    );
+  } catch (error) {
+    const { code, message } = toMfcError(error, context.signal);
+    if (!mayBeOffline || code === "INTERRUPTED" || code === "UNKNOWN_REMOTE") throw error;
+    context.emit({ type: "warning", message: `mfc goes on with what it last fetched. ${message}` });
+    const known = wanted.map((name) => [name, overview.remote.get(trackingRef(remote, name))] as const);
+    return new Map(known.flatMap(([name, tip]) => (tip === undefined ? [] : [[name, tip]])));
+  }
+}
+
+/**
+ * The proposal that the work joins: `known`, with the request that is open for its branch, or else `fresh`. The forge is
+ * always asked, so that a missing login is found before anything is checked or pushed.
+ */
+async function stillOpen(
+  context: Context,
+  { forge, lacks, name }: FoundForge,
+  known: Proposal,
+  { fresh, again }: { fresh: Proposal; again: boolean | undefined },
+): Promise<{ proposal: Proposal; basedOn?: string }> {
+  if (!forge) {
+    if (lacks !== undefined && known.number !== undefined)
+      context.emit({
+        type: "warning",
+        message: `mfc cannot see whether ${requestName(known)} is still open. ${lacks}`,
+      });
+    return { proposal: known };
+  }
+  if (known.number !== undefined) {
+    const { state, url, base } = await askForge(withPatience(context), forge, known);
+    if (state === "open") return { proposal: known, basedOn: base };
+    if (state === "closed" && !again) {
+      throw new MfcError("REQUEST_CLOSED", `Pull request #${known.number} was closed without being merged: ${url}`, {
+        hint: "Reopen it there, and land again. To open a new one instead, add --again.",
+      });
+    }
+  }
+  const proposal = known.number === undefined ? known : fresh;
+  const number = await forge.findOpen(proposal.branch);
+  const basedOn = number === undefined ? undefined : (await forge.read(number)).base;
+  return { proposal: { ...proposal, forge: name, number, url: undefined }, basedOn };
+}
+
+function noBranch(source: Source, { record, isOwn }: Route): MfcError {
+  if (!isOwn && !record) {
+    return new MfcError("USAGE", `A pull request needs a branch, and ${source.name} is only a commit.`, {
+      hint: `Make one with \`${shellWords(["git", "branch", "NAME", source.name])}\`, and land that.`,
+    });
+  }
+  const what = source.branch === undefined ? "HEAD is detached" : `${source.name} is a branch that work lands on`;
+  return new MfcError("USAGE", `A pull request needs a branch of its own, but ${what}.`, {
+    hint: "Run `git switch -c NAME` there, and land again. To commit on this machine only, add --local.",
+  });
+}
+
+function noBase(source: Source, { target, overview }: Route, remote: string): MfcError {
+  const isParent = overview.records.some(({ branch }) => branch === target.name);
+  const others = [...overview.local.keys()].filter((name) => overview.remote.has(trackingRef(remote, name)));
+  const first = isParent
+    ? shellWords(["git", "mfc", "land", target.name, "--pr"])
+    : shellWords(["git", "push", remote, target.name]);
+  return new MfcError("UNKNOWN_BRANCH", `${source.name} is to land on ${target.name}, which ${remote} does not have.`, {
+    hint: `Run \`${first}\` first, or land on your own ${target.name} with --local, or name another with --branch: ${listSome(others)}.`,
+  });
+}

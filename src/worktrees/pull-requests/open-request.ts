@@ -1,0 +1,105 @@
+import { required, unique } from "../../base/collections.js";
+import type { Forge } from "../../engine/destinations/forges/forge.js";
+import { findForge } from "../../engine/destinations/forges/forges.js";
+import { requestBody, requestTitle, type RequestFacts } from "../../engine/destinations/request-text.js";
+import type { Execution } from "../../engine/execution/execution.js";
+import type { Context } from "../../engine/repo/context.js";
+import { commitsLacking } from "../../git/refs/history.js";
+import { isAncestor } from "../../git/refs/refs.js";
+import { MfcError } from "../../model/errors/errors.js";
+import { unlandedCommits } from "../measure/landed-commits.js";
+import { unlessSecret } from "../screen/credentials.js";
+import type { Route } from "../targets/route.js";
+import type { Proposing } from "./choose.js";
+import { isUnderWay, proposalOf, pullRequestOf, saveProposal, stateOf, type Proposal } from "./proposals.js";
+import { askForge, withPatience } from "./refresh.js";
+
+/** Once the remote has `commit`: makes the forge's request say so, and adds the request to the plan's result. */
+export async function openOrUpdate(
+  execution: Execution,
+  route: Route,
+  proposing: Proposing,
+  commit: string,
+): Promise<void> {
+  const { context, planId, report } = execution;
+  const { forge, lacks, newRequestPage, base, autoMerge } = proposing;
+  const proposal = { ...proposing.proposal };
+  const save = async (changes: Partial<Proposal>): Promise<void> => {
+    await saveProposal(context.repository, Object.assign(proposal, changes));
+    report.pullRequest = pullRequestOf(proposal);
+  };
+  if (!forge) {
+    if (proposal.number === undefined) await save({ url: newRequestPage?.(proposal.branch, base) });
+    if (proposal.number === undefined && lacks !== undefined)
+      report.warn(`mfc cannot open the request itself. ${lacks}`);
+    if (autoMerge) report.warn("Auto-merge is not on. Turn it on at the forge.");
+    return;
+  }
+
+  context.emit({ type: "plan:progress", planId, message: "Writing the pull request" });
+  const facts = await factsOf(execution, proposing, commit);
+  const isNew = proposal.number === undefined;
+  const text = { title: requestTitle(facts), body: requestBody(facts) };
+  const number = proposal.number ?? (await forge.open({ branch: proposal.branch, base, ...text }));
+  await save({ number });
+  const online = withPatience(context);
+  const request = await askForge(online, forge, proposal);
+  await save({ url: request.url });
+  if (request.state !== "open") return assertMerged(context, proposal, commit);
+  const body = requestBody(facts, request.body);
+  if (request.base !== base) await moveBase(context, forge, proposal, base);
+  if (!isNew && body !== request.body) await forge.edit(number, { body });
+  await save({});
+
+  const parent = route.overview.records.find(({ branch }) => branch === route.target.name);
+  // A parent's branch has no rules, so the forge would merge into it at once.
+  if (autoMerge && isUnderWay(proposalOf(route.overview.proposals, parent))) {
+    report.warn(`Auto-merge is not on, since this request stands on that of ${base}. Land again once that is merged.`);
+  } else if (autoMerge) {
+    await forge.mergeWhenReady(number, commit);
+    await save({ autoMerge });
+    await askForge(online, forge, proposal);
+    await save({});
+  }
+}
+
+/** For a request that has ended while the checks ran. Auto-merge may also have been that quick. */
+async function assertMerged({ repository }: Context, proposal: Proposal, commit: string): Promise<void> {
+  const { merged } = proposal.answer ?? {};
+  if (merged && (merged.brings.includes(commit) || (await isAncestor(repository.git, commit, merged.commit)))) return;
+  const hint = merged ? "Land again, which opens a new one." : "Reopen it, and land again.";
+  const message = `Pull request #${proposal.number} was ${stateOf(proposal)} before this work reached it.`;
+  throw new MfcError("REQUEST_CLOSED", message, { hint });
+}
+
+async function moveBase(context: Context, forge: Forge, proposal: Proposal, base: string): Promise<void> {
+  await forge.edit(required(proposal.number), { base });
+  await askForge(withPatience(context), forge, proposal);
+}
+
+/** For `sync`. A request that stayed on a parent which was merged would be merged into a branch that leads nowhere. */
+export async function followParent(context: Context, { overview, record, target, destination }: Route): Promise<void> {
+  const proposal = proposalOf(overview.proposals, record);
+  if (!proposal?.answer || stateOf(proposal) !== "open" || !destination?.parents.includes(proposal.answer.base)) return;
+  const { forge } = await findForge(context, proposal.remote, proposal.forge);
+  if (forge) await moveBase(context, forge, proposal, target.name);
+}
+
+async function factsOf(
+  { context, report }: Execution,
+  { proposal, tip }: Proposing,
+  commit: string,
+): Promise<RequestFacts> {
+  const { pushes } = proposal;
+  const all = await commitsLacking(context.repository.git, [tip], commit);
+  const unlanded = new Set(await unlandedCommits(context, commit, tip));
+  const passed = report.checks.filter(({ status, remembered }) => status === "passed" || remembered);
+  const resolved = new Map(pushes.flatMap((push) => push.resolved).map((one) => [one.file, one]));
+  return {
+    messages: all.filter((one) => unlanded.has(one.commit)).map(({ message }) => message),
+    commit,
+    // A check with no name goes by its command, which may have a token in it.
+    passed: await Promise.all(unique(passed.map(({ name }) => name)).map(unlessSecret)),
+    resolved: [...resolved.values()],
+  };
+}

@@ -1,0 +1,164 @@
+// How work joins what its pull request's branch has already. The source decides what becomes of all that it has had.
+// What it has not had, such as a reviewer's commit, is merged in.
+
+import { listSome, required } from "../../base/collections.js";
+import type { ConfiguredContext, Context } from "../../engine/repo/context.js";
+import { throwawayCommit } from "../../git/objects/commit.js";
+import { graphLacking, tipsAmong, type CommitGraph } from "../../git/refs/commit-graph.js";
+import { commitsLacking } from "../../git/refs/history.js";
+import { madeItsCommit, type ReflogEntry } from "../../git/refs/reflog.js";
+import { isAncestor, resolveCommit, resolveTree } from "../../git/refs/refs.js";
+import { shellWords } from "../../base/text.js";
+import type { MergePlace, TreeMerge } from "../../merge/conflict.js";
+import { describeConflicts } from "../../merge/describe.js";
+import { mergeCommits } from "../../merge/merge.js";
+import { MfcError } from "../../model/errors/errors.js";
+import { isReverted, unlandedCommits } from "../measure/landed-commits.js";
+import type { Merged } from "../plan-for-base.js";
+import { commitMerge, withTargetsSide } from "../sync/prepare.js";
+import type { Taken } from "../take.js";
+import type { Proposal } from "./proposals.js";
+
+/** A request's branch on the remote, beside the source. */
+export interface Compared {
+  /** As git calls it here, such as `origin/tax`. */
+  name: string;
+  head: string;
+  /** Its commits that the target lacks, and those of them that the source has never had. */
+  graph: CommitGraph;
+  news: Set<string>;
+  /** What both began from, which git's history may not show after a squash, a rebase or a kill. */
+  shared: string[];
+}
+
+/** Up to the moment at which the work was taken, which may be that of an old snapshot. */
+function pastOf({ source, work }: Taken): ReflogEntry[] {
+  const log = source.branch === undefined ? source.headLog : source.reflog;
+  const at = log.findIndex(({ commit }) => commit === work.head);
+  return at === -1 ? [] : log.slice(at);
+}
+
+export async function compareWithBranch(
+  { repository: { git } }: Context,
+  taken: Taken,
+  { remote, branch, pushes }: Proposal,
+  { head, tip }: { head: string; tip: string },
+): Promise<Compared> {
+  const past = new Set([taken.work.head ?? tip, ...pastOf(taken).map(({ commit }) => commit)]);
+  const [graph, unseen] = await Promise.all([graphLacking(git, [tip], head), graphLacking(git, [tip, ...past], head)]);
+  const shared = tipsAmong(graph, new Set([...graph.keys()].filter((commit) => !unseen.has(commit))));
+  const last = pushes.findLast(({ commit }) => past.has(commit) || graph.has(commit));
+  // The source has not moved to that push, or else the branch may have been rewritten on the remote since.
+  const origin = last && (unseen.has(last.commit) ? last.snapshot : last.commit);
+  if (origin !== undefined && (await resolveCommit(git, origin)) !== null) shared.push(origin);
+  return { name: `${remote}/${branch}`, head, graph, news: new Set(unseen.keys()), shared };
+}
+
+/** Merges the branch, as `ours`, with `tree`, which has all of `parents`. */
+export async function mergeWithBranch(
+  place: MergePlace,
+  { head, shared }: Compared,
+  tree: string,
+  ...parents: string[]
+): Promise<TreeMerge> {
+  const [ours, theirs] = await Promise.all([
+    throwawayCommit(place.git, head, head, ...shared),
+    throwawayCommit(place.git, tree, ...parents, ...shared),
+  ]);
+  return mergeCommits(place, ours, theirs);
+}
+
+interface Onto {
+  proposal: Proposal;
+  head: string | null;
+  tip: string;
+}
+
+/**
+ * Gives the work, which is merged with `tip`, a parent on the request's branch. The branch only grows, unless it has
+ * commits that have landed as others, and nothing of anyone else's. It then begins anew at `tip`.
+ */
+export async function ontoBranch(
+  context: ConfiguredContext,
+  place: MergePlace,
+  taken: Taken,
+  own: Merged,
+  { proposal, head, tip }: Onto,
+): Promise<Merged> {
+  const { git } = place;
+  if (head === null) return own;
+  const compared = await compareWithBranch(context, taken, proposal, { head, tip });
+  const { name, graph, news, shared } = compared;
+  const all = [proposal, ...taken.route.overview.proposals.filter(({ record }) => record === proposal.record)];
+  const made = new Set(all.flatMap(({ pushes }) => pushes.flatMap((push) => push.made)));
+  const merged = new Set(all.flatMap(({ answer }) => answer?.merged?.brings ?? []));
+  const open = new Set(await unlandedCommits(context, head, tip));
+  const canGo = (commit: string): boolean =>
+    made.has(commit) || (!open.has(commit) && (!news.has(commit) || merged.has(commit)));
+  if (graph.size === 0 || (open.size < graph.size && [...graph.keys()].every(canGo))) return own;
+  if (shared.length === 0 && ![...graph.keys()].some((commit) => made.has(commit))) throw someoneElses(taken, name);
+
+  const merge: TreeMerge = news.size === 0 ? own : await mergeWithBranch(place, compared, own.tree, tip);
+  if (merge.conflicts) {
+    const names = { ours: name, theirs: taken.source.name };
+    const message = `${names.theirs} conflicts with what was pushed to ${name}, in ${listSome(merge.conflicts) || "a folder that was renamed"}.`;
+    const sync = shellWords(["git", "mfc", "sync", taken.source.branch ?? taken.source.checkout?.root ?? "."]);
+    throw new MfcError("MERGE_CONFLICT", message, {
+      hint: `Run \`${sync}\`, which marks the places in the files. Then edit them, and land again.`,
+      problems: await describeConflicts(git, merge.unresolved, { tip: head, names }),
+    });
+  }
+  const { tree } = merge;
+  await refuseDropping(context, taken, compared, { tree, tip, made });
+  if (tree === (await resolveTree(git, tip))) return { ...own, tree };
+  return {
+    tree,
+    resolved: [...(own.resolved ?? []), ...(merge === own ? [] : (merge.resolved ?? []))],
+    commits: own.commits.filter(({ commit }) => !graph.has(commit)),
+    parent: await withTarget(context, place, compared, taken, tip),
+  };
+}
+
+/** The merge has no work in it, since a forge that rebases a request leaves its merges out. */
+async function withTarget(
+  context: ConfiguredContext,
+  place: MergePlace,
+  { head }: Compared,
+  { source, route }: Taken,
+  tip: string,
+): Promise<string> {
+  if (await isAncestor(place.git, tip, head)) return head;
+  const merge = await mergeCommits(place, tip, head);
+  const tree = merge.tree ?? (await withTargetsSide(context, merge, tip));
+  return commitMerge(context, place.git, { tree, parents: [head, tip], from: route.target.name, into: source.name });
+}
+
+function someoneElses({ source }: Taken, name: string): MfcError {
+  const rename = source.branch === undefined ? "git switch -c NAME" : "git branch -m NAME";
+  return new MfcError("BRANCH_EXISTS", `${name} exists already, and has other work than that of ${source.name}.`, {
+    hint: `Give this work another name with \`${rename}\`. If the two belong together, run \`${shellWords(["git", "merge", name])}\`.`,
+  });
+}
+
+/** A reset that was meant for the source's own commits takes a reviewer's with it. */
+async function refuseDropping(
+  context: Context,
+  taken: Taken,
+  { name, head, news }: Compared,
+  { tree, tip, made }: { tree: string; tip: string; made: Set<string> },
+): Promise<void> {
+  const { git } = context.repository;
+  const written = new Set(pastOf(taken).flatMap((entry) => (madeItsCommit(entry) ? entry.commit : [])));
+  const gone = await commitsLacking(git, [tip, taken.work.head], head);
+  for (const { commit, message, parent, tree: itsTree } of gone) {
+    if (news.has(commit) || made.has(commit) || written.has(commit) || parent === null) continue;
+    if (itsTree === (await resolveTree(git, parent))) continue;
+    const arrival = { commit, before: parent, brought: new Set<string>(), notes: [] };
+    const [result, branch] = await Promise.all([throwawayCommit(git, tree), throwawayCommit(git, head)]);
+    if (!(await isReverted(context, arrival, result)) || (await isReverted(context, arrival, branch))) continue;
+    const subject = required(message.split("\n")[0]);
+    throw new MfcError("BRANCH_MOVED", `${taken.source.name} has lost "${subject}", which someone pushed to ${name}.`, {
+      hint: `Bring it back with \`${shellWords(["git", "merge", name])}\`. If it is meant to go, \`git revert\` it after that.`,
+    });
+  }
+}

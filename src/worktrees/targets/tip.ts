@@ -1,0 +1,46 @@
+// Which commit of a target work is compared with. In a team that is the remote's, since the local branch is not moved.
+
+import { USUAL_REMOTE } from "../../engine/destinations/remote-branch.js";
+import { tipOf } from "../../engine/repo/commits.js";
+import type { Context } from "../../engine/repo/context.js";
+import { isAncestor } from "../../git/refs/refs.js";
+import type { Target } from "../../git/refs/target.js";
+import { trackingRef } from "../../git/remote.js";
+import { proposalOf } from "../pull-requests/proposals.js";
+import type { WorkRecord } from "../record.js";
+import { isLasting, type Overview } from "./overview.js";
+
+/** The remote that a line of work goes through: by .mfcrc, or because it or a parent was last sent there. */
+export function teamRemote(overview: Overview, record: WorkRecord | undefined): string | undefined {
+  const { land: { via = "local", remote = USUAL_REMOTE } = {}, proposals } = overview;
+  for (const one of stackOf(overview, record)) {
+    const proposal = proposalOf(proposals, one);
+    const sentAt = proposal?.pushes.at(-1)?.takenAt ?? 0;
+    if (sentAt > (record?.landed?.takenAt ?? 0)) return proposal?.remote;
+  }
+  return via === "local" ? undefined : remote;
+}
+
+/** A line of work, and then the parents that it is stacked on. */
+export function stackOf({ records }: Overview, record: WorkRecord | undefined): WorkRecord[] {
+  const stack = new Set(record ? [record] : []);
+  for (const { parent } of stack) for (const one of records) if (one.id === parent?.id) stack.add(one);
+  return [...stack];
+}
+
+interface Way {
+  overview: Overview;
+  target: Target;
+  record?: WorkRecord | undefined;
+  isOwn?: boolean;
+}
+
+/** It uses no network. A parent's own branch counts while it has all that the remote's has. */
+export async function tipFor(context: Context, { overview, target, record, isOwn }: Way): Promise<string | null> {
+  const local = await tipOf(context, target);
+  const remote = isOwn ? undefined : teamRemote(overview, record);
+  const fetched = remote === undefined ? undefined : overview.remote.get(trackingRef(remote, target.name));
+  if (fetched === undefined || local === null) return local;
+  if (isLasting(overview, target.name)) return fetched;
+  return (await isAncestor(context.repository.git, fetched, local)) ? local : fetched;
+}
