@@ -35,8 +35,8 @@ export function squashMerge(theirs, branch, base = "main") {
 }
 
 /** Lands work that must reach a pull request, and leave nothing behind. */
-export async function proposes(from, options = PR, source = undefined) {
-  const result = await land(from, options, source);
+export async function proposes(from, options = PR) {
+  const result = await land(from, options);
   assert.ok(result.pullRequest && !result.error, JSON.stringify(result.error ?? result));
   assert.deepEqual(from.leftovers(), []);
   return result;

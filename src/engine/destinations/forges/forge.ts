@@ -38,7 +38,7 @@ export interface Forge {
   read(number: number): Promise<ForgeRequest>;
   /** Gives its number. */
   open(request: NewRequest): Promise<number>;
-  edit(number: number, changes: Partial<Pick<NewRequest, "base" | "body">>): Promise<void>;
+  edit(number: number, changes: Partial<Pick<NewRequest, "base" | "body">>): Promise<unknown>;
   /** Has the forge merge `commit` once its rules are met, as a squash where the repository allows that. */
   mergeWhenReady(number: number, commit: string): Promise<void>;
   /** The ref under which the forge keeps a request's commits. */

@@ -86,7 +86,7 @@ export const gitea: ForgeKind = {
       // For a moment after a push, Gitea does not find the branch.
       open: async ({ branch, ...rest }) =>
         tool.parse(requestSchema, await api("POST", "/pulls", { head: branch, ...rest }, [404])).number,
-      edit: async (number, changes) => void (await api("PATCH", `/pulls/${number}`, changes)),
+      edit: (number, changes) => api("PATCH", `/pulls/${number}`, changes),
       async mergeWhenReady(number, commit) {
         const methods = tool.parse(methodsSchema, await api("GET", ""));
         const style = methods.allow_squash_merge ? "squash" : methods.default_merge_style;

@@ -66,7 +66,7 @@ export const github: ForgeKind = {
       },
       open: async ({ branch, ...rest }) =>
         tool.parse(numbered, await api("POST", "/pulls", { head: branch, ...rest })).number,
-      edit: async (number, changes) => void (await api("PATCH", `/pulls/${number}`, changes)),
+      edit: (number, changes) => api("PATCH", `/pulls/${number}`, changes),
       async mergeWhenReady(number, commit) {
         const { allow_squash_merge: squash = true, allow_merge_commit: merge } = tool.parse(
           methodsSchema,

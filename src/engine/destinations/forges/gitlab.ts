@@ -70,8 +70,7 @@ export const gitlab: ForgeKind = {
         const fields = { source_branch: branch, target_branch: base, title, description: body, squash: true };
         return tool.parse(listedSchema, await api("POST", "", fields)).iid;
       },
-      edit: async (number, { base, body }) =>
-        void (await api("PUT", `/${number}`, { target_branch: base, description: body })),
+      edit: (number, { base, body }) => api("PUT", `/${number}`, { target_branch: base, description: body }),
       async mergeWhenReady(number, sha) {
         // GitLab renamed the parameter in 17.11.
         await api("PUT", `/${number}/merge`, { sha, auto_merge: true, merge_when_pipeline_succeeds: true }, NOT_YET);
