@@ -330,6 +330,16 @@ testExamples(
   },
 );
 
+testExamples(
+  "docs/pull-requests.md",
+  ['"via": "pr"', "mfc start tax", "> tax.txt", "mfc land", "mfc status"],
+  (settings, ...commands) => {
+    const remote = makeRepo({ ...START, ".mfcrc": settings }).clone("remote.git", "--bare");
+    assert.match(sh(remote.clone("mine"), commands.join(" && ")), /^tax +proposed/m);
+    assert.equal(remote.git("log", "--format=%s", "main..tax"), "Add tax");
+  },
+);
+
 test("every example is run above, or listed with a reason", () => {
   const unclaimed = examples.filter((example) => !claimed.has(example));
   assert.deepEqual(unclaimed, []);
