@@ -17,6 +17,7 @@ import { snapshots, status } from "./snapshots.mjs";
 import { race } from "./timing.mjs";
 import { turn } from "./turn.mjs";
 import { typecheck, warm } from "./typecheck.mjs";
+import { worker } from "./worker.mjs";
 import { isolateEnvironment } from "../lib/sandbox.mjs";
 
 /**
@@ -29,6 +30,7 @@ const SCENARIOS = {
   land: { run: land },
   queue: { run: queue, once: true },
   arrivals: { run: arrivals, once: true },
+  worker: { run: worker },
   library: { run: library },
   mcp: { run: mcp },
   dependencies: { run: dependencies },

@@ -137,7 +137,10 @@ async function tryChecks(bare: Context, cannotStart: boolean): Promise<DoctorRep
   const { repository, session, config } = context;
   const base = baseAt(await readTarget(repository, session.settings, await chooseTarget(repository, config.branch)));
   const run = await checkUnlogged(context, base.target, (runner) =>
-    judgeCommit(runner, base, base.commit, config.checks ?? []),
+    judgeCommit(runner, base, base.commit, config.checks ?? []).catch((thrown: unknown) => {
+      if (thrown instanceof MfcError && thrown.code === "RUNNER_FAILED") return { failure: thrown };
+      throw thrown;
+    }),
   );
   const { checks, warnings, error = run.result?.failure } = run;
   const hint = isUsualHint(error?.hint)

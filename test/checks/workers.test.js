@@ -253,6 +253,8 @@ test.slow("doctor --checks tries the worker, and does not look here for its prog
   repo.script("../tools/only-there", onWorker("true"));
   const { runner, problems, checkRun } = await (await repo.open()).doctor({ checks: true });
   assert.deepEqual([runner, problems, checkRun.passed], [repo.beside("launch"), [], true]);
+  repo.git("config", "mfc.runner", "exit 255;");
+  assert.match((await (await repo.open()).doctor({ checks: true })).problems[0], /^No worker gave a verdict/);
 });
 
 test.slow("the library's worker repeats its hello until it is answered", async () => {

@@ -9,7 +9,7 @@ const bench = (...args) =>
   });
 
 test("the benchmark's scenarios run, and report both sides", () => {
-  const only = "checked,land,queue,arrivals,mcp,incremental,hook,turn";
+  const only = "checked,land,queue,arrivals,worker,mcp,incremental,hook,turn";
   const { status, stdout, stderr } = bench("--sizes", "40", "--only", only, "--json");
   assert.equal(status, 0, stderr);
   const { rows } = JSON.parse(stdout);
@@ -21,6 +21,28 @@ test("the benchmark's WebSocket clients hear every plan", () => {
   const { status, stdout, stderr } = bench("--sizes", "1", "--only", "events");
   assert.equal(status, 0, stderr);
   assert.match(stdout, /while 2 plans land \(\d+ events each/);
+});
+
+test("the simulated queue lands a burst in one run, and tells each failure a run after the last", () => {
+  const args = [
+    "--agents",
+    "8",
+    "--hours",
+    "0",
+    "--check",
+    "60",
+    "--prepare",
+    "0",
+    "--workers",
+    "1",
+    "--failing",
+    "0,100",
+  ];
+  const { stdout, stderr } = spawnSync(process.execPath, [inProject("scripts/bench/simulate-queue.mjs"), ...args], {
+    encoding: "utf8",
+  });
+  assert.match(stdout, /^\| 0% \| 1 \| 1\.0 \/ 1\.0 \| +\| 8 \| 1 \|/m, stderr);
+  assert.ok(Number(/^\| 100% \| 1 \| +\| \S+ \/ (\S+)/m.exec(stdout)[1]) >= 8, stdout);
 });
 
 test("the benchmark prints a table for a given repository, and leaves it untouched", () => {

@@ -83,7 +83,7 @@ export class WorkerLink {
       if (message.type === "fault") {
         const { message: cause, hint } = message.error;
         if (message.isFinal) throw runnerFailure(`The worker on ${host} cannot check this commit. ${cause}`, hint);
-        throw new WorkerFault(`could not go on: ${cause}`, hint && `On ${host}: ${hint}`);
+        throw new WorkerFault(`could not go on: ${cause.split("\n")[0]}`, hint && `On ${host}: ${hint}`);
       }
     }
   }

@@ -42,6 +42,7 @@ export async function serve({ input, output, env = process.env, signal }: Worker
       channel.send({ type: "output", name: event.name, text: event.text });
   };
   let worker: Worker | undefined;
+  let freesSpace = false;
   try {
     const start = await channel.next().finally(() => (clearInterval(greeting), clearTimeout(patience)));
     if (start.type !== "start") throw outOfTurn(start);
@@ -59,6 +60,7 @@ export async function serve({ input, output, env = process.env, signal }: Worker
     }
     if (!(thrown instanceof ConnectionLost)) {
       const error = toMfcError(thrown);
+      freesSpace = error.code === "IO_ERROR";
       const isFinal = ["RUNNER_FAILED", "GIT_UNAVAILABLE", "UNSUPPORTED_SYSTEM"].includes(error.code);
       channel.send({ type: "fault", error: error.report(), isFinal });
     }
@@ -66,7 +68,7 @@ export async function serve({ input, output, env = process.env, signal }: Worker
     signal?.removeEventListener("abort", stop);
     channel.close(new ConnectionLost("ended"));
     input.destroy();
-    await worker?.close();
+    await worker?.close({ freesSpace });
   }
 }
 

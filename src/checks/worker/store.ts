@@ -1,4 +1,5 @@
 // A worker's bare copy of one repository. It is a cache, which the workers of one machine share.
+import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import { unique } from "../../base/collections.js";
@@ -52,12 +53,11 @@ export class Store {
     removeOlder(home, UNUSED_MS);
   }
 
-  /** A new folder on the store's disk. One that a killed worker has left goes after a week. */
-  makeScratch(): string {
+  /** A new name for a folder on the store's disk. One that a killed worker has left goes after a week. */
+  placeForScratch(): string {
     const parent = path.join(this.folder, "scratch");
     removeOlder(parent, 7 * DAY_MS);
-    fs.mkdirSync(parent, { recursive: true });
-    return fs.mkdtempSync(parent + path.sep);
+    return path.join(parent, randomUUID());
   }
 
   /** Where the copy with this key is, or is to be. The others go a day after their last use. */

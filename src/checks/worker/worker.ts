@@ -8,6 +8,8 @@ import { isCheckFailure } from "../../model/errors/codes.js";
 import { MfcError } from "../../model/errors/errors.js";
 import type { Emit } from "../../model/events.js";
 import { bestEffort, removeTree, sha256 } from "../../system/plain-files.js";
+import { worktreeHomes } from "../../workspace/location.js";
+import { sweepSlots } from "../../workspace/pool.js";
 import type { Received } from "../../workspace/settings.js";
 import { CheckLog } from "../check-log.js";
 import type { Done, Open, Start, ToWorker } from "../remote/protocol.js";
@@ -42,13 +44,9 @@ export class Worker {
   ) {
     const kept = Object.entries(own).filter(([name]) => !start.withheld.includes(name));
     this.store = new Store(start, own, Object.fromEntries([...kept, ...start.variables]));
-    this.scratch = this.store.makeScratch();
-    this.received = {
-      originals: [],
-      key: "",
-      submodules: path.join(this.scratch, "submodules"),
-      checkouts: start.checkouts,
-    };
+    this.scratch = this.store.placeForScratch();
+    const submodules = path.join(this.scratch, "submodules");
+    this.received = { originals: [], key: "", submodules, checkouts: start.checkouts };
   }
 
   async carryOut(order: Extract<ToWorker, { type: "open" | "check" }>): Promise<Done> {
@@ -68,11 +66,13 @@ export class Worker {
     return { type: "done", tree, checks, warnings: report.warnings, readsOutside, failure: failure?.report() };
   }
 
-  async close(): Promise<void> {
-    // It is only a cache, and its disk may be full.
+  /** It throws nothing, since it only looks after a cache. `freesSpace` also removes the idle workspaces. */
+  async close({ freesSpace }: { freesSpace: boolean }): Promise<void> {
+    const { repository } = this.store;
     bestEffort(() => this.runner?.release());
     await this.runner?.context.session.objects.close();
     bestEffort(() => removeTree(this.scratch));
+    if (freesSpace) bestEffort(() => sweepSlots(repository, worktreeHomes(repository, undefined), "idle"));
   }
 
   private async open(order: Open): Promise<void> {
@@ -108,7 +108,7 @@ export class Worker {
   /** A command that fails on a full disk says nothing about the commit. */
   private refuseIfFull(output: string): void {
     const least = SAYS_FULL.test(output) ? FULL_BYTES.ifSaid : FULL_BYTES.silent;
-    for (const folder of [this.scratch, this.opened?.site.workspace.env["TMPDIR"] ?? []].flat()) {
+    for (const folder of [this.store.repository.gitDir, this.opened?.site.workspace.env["TMPDIR"] ?? []].flat()) {
       const disk = bestEffort(() => fs.statfsSync(folder));
       if (!disk?.blocks || disk.bavail * disk.bsize >= least) continue;
       const hint = "Free some space, then try again.";

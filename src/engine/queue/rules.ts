@@ -160,23 +160,24 @@ function isUnfinished(run: Ticket[]): boolean {
 
 /** Splits the queue into runs of the checks. Each is one plan, or a batch whose last plan checks for all. */
 function intoRuns(tickets: Ticket[]): Ticket[][] {
+  const leaders = tickets.flatMap(({ carries }, at) => (carries?.length ? { at, carries: new Set(carries) } : []));
   const runs: Ticket[][] = [];
-  for (let rest = tickets; rest.length > 0; rest = rest.slice(runs.at(-1)?.length))
-    runs.push(rest.slice(0, lengthOfRun(rest)));
+  for (let start = 0; start < tickets.length; start += required(runs.at(-1)).length) {
+    const leaderFor = ({ commit = "" }: Ticket): number | undefined =>
+      leaders.find(({ at, carries }) => at >= start && carries.has(commit))?.at;
+    const leader = leaderFor(required(tickets[start]));
+    const most = tickets.slice(start, leader === undefined ? start + LARGEST_BATCH : leader + 1);
+    const isTaken = (ticket: Ticket): boolean => leaderFor(ticket) !== undefined;
+    runs.push(leader === undefined ? most.slice(0, lengthOfNewRun(most, isTaken)) : most);
+  }
   return runs;
 }
 
-function lengthOfRun(tickets: Ticket[]): number {
-  const leaders = tickets.filter(({ carries }) => carries?.length);
-  const leaderFor = ({ commit = "" }: Ticket): Ticket | undefined =>
-    leaders.find(({ carries }) => carries?.includes(commit));
+function lengthOfNewRun(tickets: Ticket[], isTaken: (ticket: Ticket) => boolean): number {
   const first = required(tickets[0]);
-  const leader = leaderFor(first);
-  if (leader) return tickets.indexOf(leader) + 1;
   if (first.batchKey === undefined) return 1;
-  const mayJoin = (ticket: Ticket): boolean => mayShare(ticket, first) && !leaderFor(ticket);
-  const end = tickets.slice(0, LARGEST_BATCH).findIndex((ticket) => !mayJoin(ticket));
-  const batch = tickets.slice(0, end === -1 ? LARGEST_BATCH : end);
+  const end = tickets.findIndex((ticket) => !mayShare(ticket, first) || isTaken(ticket));
+  const batch = end === -1 ? tickets : tickets.slice(0, end);
   const outdated = batch.findIndex(({ base }, at) => at > 0 && base !== batch[at - 1]?.commit);
   const current = outdated === -1 ? batch : batch.slice(0, outdated);
   // The fault is somewhere up to the end of a batch that failed, so the first half of that is tried.
