@@ -20,6 +20,7 @@ const NOT_RUN = [
   ["README.md", "npm test", "It runs this test."],
   ["README.md", "npm install --global", "It needs the network. install.test.js and man-page.test.js do it offline."],
   ["docs/workers.md", "build-box", "It needs an sshd. scripts/verify/workers.mjs runs it."],
+  ["docs/workers.md", "doctor --checks", "It needs an sshd. scripts/verify/workers.mjs runs it."],
   ["docs/workers.md", "srun", "It needs Slurm. scripts/verify/workers.mjs runs it."],
   ["docs/guard.md", "hyperfine", "It is a measurement."],
   ["docs/impact.md", "scripts/impact/score.mjs", "It needs a real project's history."],
