@@ -1,12 +1,12 @@
 import fs from "node:fs";
-import { parseHookEvent, type HookEvent } from "../agent-clients/event-fields.js";
+import { parseHookEvent } from "../agent-clients/event-fields.js";
 import { parseTurnEvent } from "../agent-clients/turn-event.js";
-import { membersOf } from "../base/json-object.js";
 import { toolUsesOf } from "../guard/event.js";
 import { checkWrite, recordRead } from "../guard/guard.js";
 import { noteEnding, noteEvent } from "../guard/note-event.js";
 import type { AgentName } from "../model/agent-clients.js";
 import { systemCode, toMfcError } from "../model/errors/errors.js";
+import { blockFor } from "../system/timers.js";
 
 /** Claude Code blocks a tool only on this exit status. On any other failure, the tool runs. */
 const DENY = 2;
@@ -19,26 +19,13 @@ export function runGuard(folder: string): number {
     for (const use of toolUsesOf(event, folder)) {
       if (use.moment === "after") recordRead(use);
       const stale = use.moment === "before" ? checkWrite(use) : undefined;
-      if (stale) return wantsDecision(event) ? denyByDecision(JSON.stringify(stale)) : deny(JSON.stringify(stale));
+      if (stale) return deny(JSON.stringify(stale));
     }
     return 0;
   } catch (cause) {
     const { message, hint } = toMfcError(cause);
     return deny(`mfc guard: ${message}${hint === undefined ? "" : `\nhint: ${hint}`}`);
   }
-}
-
-/** With status 2, Claude Code shows the model the hook's whole command before the reason. Other clients read its settings too. */
-function wantsDecision(event: HookEvent): boolean {
-  const input = event["tool_input"];
-  const isClaude = typeof input === "object" && !("path" in membersOf(input)) && !("cursor_version" in event);
-  return process.env["MFC_GUARD_ANSWER"] === "json" && isClaude;
-}
-
-function denyByDecision(reason: string): number {
-  const decision = { hookEventName: "PreToolUse", permissionDecision: "deny", permissionDecisionReason: reason };
-  fs.writeFileSync(1, `${JSON.stringify({ hookSpecificOutput: decision })}\n`);
-  return 0;
 }
 
 /**
@@ -81,7 +68,7 @@ export function readStandardInput(): string {
       chunks.push(chunk.subarray(0, size));
     } catch (error) {
       if (systemCode(error) !== "EAGAIN") throw error;
-      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, PAUSE_MS);
+      blockFor(PAUSE_MS);
     }
   }
 }

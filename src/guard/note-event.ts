@@ -14,6 +14,7 @@ import { LAND_RULE } from "../model/land-rule.js";
 import { TurnRecords } from "../store/turn-records.js";
 import { addToHistory } from "../store/worktree-history.js";
 import { realPath, sha256 } from "../system/plain-files.js";
+import { blockFor } from "../system/timers.js";
 import { bringUpToDate, newOverlaps } from "./news.js";
 import { trySnapshot } from "./snapshots/take.js";
 import { startWatching, stopWatching } from "./watch-commands.js";
@@ -96,8 +97,7 @@ export function noteEnding(event: TurnEvent): void {
 }
 
 function waitForWorkToBeTaken(records: TurnRecords): void {
-  while (Date.now() - (records.endingSince() ?? 0) < MOST_HELD_MS)
-    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 20);
+  while (Date.now() - (records.endingSince() ?? 0) < MOST_HELD_MS) blockFor(20);
 }
 
 /** The rule, after any `news`, and what became of the earlier turns whose hooks were ended before their checks. */

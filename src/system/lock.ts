@@ -5,6 +5,7 @@ import { lstat, readText, sameInode } from "./files.js";
 import { tryLock, unlock } from "./native.js";
 import { ifPresent } from "./plain-files.js";
 import { makeSharedFolder, share } from "./shared-files.js";
+import { blockFor } from "./timers.js";
 
 /** A kernel lock on a file. It ends by itself when every process that has its descriptor is dead. */
 export class FileLock {
@@ -57,7 +58,7 @@ export class FileLock {
 
   /** For a lock that is only ever held for an instant. Blocks the thread, and gives up after `ms`. */
   static acquireBlocking(file: string, ms: number): FileLock | undefined {
-    for (const deadline = Date.now() + ms; ; Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1)) {
+    for (const deadline = Date.now() + ms; ; blockFor(1)) {
       const lock = FileLock.tryAcquire(file);
       if (lock || Date.now() >= deadline) return lock;
     }

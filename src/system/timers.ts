@@ -11,3 +11,8 @@ export function afterRunningFor(ms: number, action: () => void): () => void {
   wait(ms);
   return () => clearTimeout(timer);
 }
+
+/** Waits without the event loop, for code that must stay synchronous. */
+export function blockFor(ms: number): void {
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
+}

@@ -99,18 +99,14 @@ test("the installed command guards, finds the project's own mfc, and only tells 
   fs.symlinkSync(process.execPath, path.join(PATH, "node"));
   const missing = run("PreToolUse", "Edit", { PATH });
   assert.equal(missing.status, 1);
-  assert.match(missing.stderr, /Install git-mfc/);
+  assert.match(missing.stderr, /git-mfc.*not found/);
   repo.script("../broken/git-mfc", "exit 70");
   assert.equal(run("PreToolUse", "Edit", { PATH: repo.beside("broken") }).status, 2);
 
   fs.mkdirSync(repo.path("node_modules/.bin"), { recursive: true });
   fs.symlinkSync(cliPath, repo.path("node_modules/.bin/git-mfc"));
   const stale = run("PreToolUse", "Edit", { PATH });
-  const { permissionDecision, permissionDecisionReason } = JSON.parse(stale.stdout).hookSpecificOutput;
-  assert.deepEqual(
-    [stale.status, permissionDecision, JSON.parse(permissionDecisionReason).error_type],
-    [0, "deny", "STALE_FILE"],
-  );
+  assert.deepEqual([stale.status, JSON.parse(stale.stderr).error_type], [2, "STALE_FILE"]);
 });
 
 test.run();

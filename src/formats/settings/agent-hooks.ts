@@ -10,7 +10,7 @@ import { addMember, appendToList, nodeAt, removeAt } from "./json-splice.js";
 export interface HookSet {
   /** The settings file, from a checkout's top. */
   file: string;
-  /** In the command of each, to tell them from the user's own. It is in committed settings, so it must never change. */
+  /** In the command of each, to tell them from the user's own. Hooks that are already installed are found by it. */
   mark: string;
   entries: { event: string; matcher?: string; command: string; timeout?: number; asyncRewake?: boolean }[];
   /** Its hooks stand directly under their event, in no group. */

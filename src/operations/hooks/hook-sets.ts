@@ -17,16 +17,16 @@ function program(client: AgentClient): string {
   return `PATH="$PATH:${projectFolder(client)}/node_modules/.bin" git-mfc`;
 }
 
-/** Status 2 blocks the tool. So does a guard that crashes, but not one that is missing: status 1 only tells the user. */
+/**
+ * Status 2 blocks the tool. So does a guard that crashes, but not one that is missing: status 1 only tells the user.
+ * Claude Code shows the model this command along with a denial, so it holds no words that could mislead.
+ */
 export function guardHooks(): HookSet {
-  const mark = "git mfc guard could not run";
-  const advice = `${mark}. Install git-mfc and put it and node on PATH, or remove its hooks from ${SHARED_SETTINGS}.`;
-  const onFailure = `s=$?; [ $s = 2 ] || echo '${advice}' >&2; [ $s = ${NOT_FOUND} ] && exit 1; exit 2`;
-  const command = `MFC_GUARD_ANSWER=json ${program(AGENT_CLIENTS.claude)} guard || { ${onFailure}; }`;
+  const command = `${program(AGENT_CLIENTS.claude)} guard || { [ $? = ${NOT_FOUND} ] && exit 1; exit 2; }`;
   const entries = (["PreToolUse", "PostToolUse"] as const).map((event) => {
     return { event, matcher: [...GUARDED_TOOLS[event], ...GUARDED_MCP_TOOLS[event]].join("|"), command };
   });
-  return { file: SHARED_SETTINGS, mark, entries };
+  return { file: SHARED_SETTINGS, mark: "git-mfc guard || {", entries };
 }
 
 /** With `waits`, the client waits for the end of a turn even if it could be woken later. */
