@@ -1,11 +1,10 @@
-import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import v8 from "node:v8";
 import { systemCode } from "../model/errors/errors.js";
 import { VERSION } from "../model/version.js";
 import { removeTree, sha256 } from "../system/files.js";
-import { removeOlder } from "../system/plain-files.js";
+import { removeOlder, replaceFile } from "../system/plain-files.js";
 import { makeSharedFolder, share } from "../system/shared-files.js";
 
 const MOST_BYTES = 256 * 1024 * 1024;
@@ -51,18 +50,11 @@ export class Cache<Value> {
   write(value: Value): void {
     const body = v8.serialize(value);
     if (body.length > MOST_BYTES) return;
-    const partial = `${this.file}.${randomUUID()}.new`;
     try {
       // What a killed writer left.
-      removeOlder(path.dirname(this.file), ABANDONED_MS, ".new");
-      try {
-        makeSharedFolder(path.dirname(partial));
-        fs.writeFileSync(partial, Buffer.concat([Buffer.from(this.header(body)), body]));
-        share(partial);
-        fs.renameSync(partial, this.file);
-      } finally {
-        fs.rmSync(partial, { force: true });
-      }
+      removeOlder(path.dirname(this.file), ABANDONED_MS, ".partial");
+      makeSharedFolder(path.dirname(this.file));
+      replaceFile(this.file, Buffer.concat([Buffer.from(this.header(body)), body]), { beforeRename: share });
     } catch (error) {
       if (systemCode(error) === undefined) throw error;
     }

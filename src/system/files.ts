@@ -4,7 +4,7 @@ import { promisify } from "node:util";
 import pLimit from "p-limit";
 import { systemCode } from "../model/errors/errors.js";
 import { swap } from "./native.js";
-import { tolerate } from "./plain-files.js";
+import { replaceFile, tolerate } from "./plain-files.js";
 import { makeSharedFolder, share } from "./shared-files.js";
 
 export * from "./plain-files.js";
@@ -51,14 +51,6 @@ export async function syncToDisk(targets: Iterable<string>): Promise<void> {
 /** After a crash or a power cut, `file` holds its old or its new content. The caller keeps other writers out of `partial`. */
 export async function writeDurably(file: string, content: string, partial = `${file}.partial`): Promise<void> {
   makeSharedFolder(path.dirname(file));
-  try {
-    fs.writeFileSync(partial, content);
-    share(partial);
-    await syncToDisk([partial]);
-    fs.renameSync(partial, file);
-  } catch (error) {
-    fs.rmSync(partial, { force: true });
-    throw error;
-  }
+  replaceFile(file, content, { flush: true, partial, beforeRename: share });
   await syncToDisk([path.dirname(file)]);
 }

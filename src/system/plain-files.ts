@@ -83,20 +83,26 @@ export function removeIfEmpty(folder: string): boolean {
   return tolerate(stays, () => (fs.rmdirSync(folder), true)) ?? false;
 }
 
-/**
- * Readers see the old content or the new, and parallel writers need no lock. The folder must exist. `beforeRename`
- * runs once nothing else can fail.
- */
+interface ReplaceOptions {
+  mode?: number;
+  /** Flushes the content to the disk before it gets its name. */
+  flush?: boolean;
+  /** Where the content is written first. The caller must keep other writers out of it. Default: a new name beside the file. */
+  partial?: string;
+  /** Runs once nothing else can fail. */
+  beforeRename?: (partial: string) => void;
+}
+
+/** Readers see the old content or the new, and parallel writers need no lock. The folder must exist. */
 export function replaceFile(
   file: string,
   content: Uint8Array | string,
-  { mode, flush, beforeRename }: { mode?: number; flush?: boolean; beforeRename?: () => void } = {},
+  { mode, flush, partial = `${file}.${randomUUID()}.partial`, beforeRename }: ReplaceOptions = {},
 ): void {
-  const partial = `${file}.${randomUUID()}.partial`;
   try {
-    fs.writeFileSync(partial, content, { mode, flush, flag: "wx" });
+    fs.writeFileSync(partial, content, { mode, flush });
     if (mode !== undefined) fs.chmodSync(partial, mode);
-    beforeRename?.();
+    beforeRename?.(partial);
     fs.renameSync(partial, file);
   } catch (error) {
     ifPresent(() => fs.unlinkSync(partial));

@@ -1,11 +1,10 @@
-import fs from "node:fs";
 import path from "node:path";
 import * as z from "zod";
 import type { GitRepository } from "../git/repository.js";
 import { parseStored } from "../model/errors/stored.js";
 import { newId } from "../store/ids.js";
 import { writeDurably } from "../system/files.js";
-import { listFolder, lstat, readText } from "../system/plain-files.js";
+import { listFolder, readText, removeOlder } from "../system/plain-files.js";
 import { makeSharedFolder } from "../system/shared-files.js";
 
 export function readStoredFile<Value>(file: string, format: number, schema: z.ZodType<Value>): Value | undefined {
@@ -29,8 +28,5 @@ export function writeStoredFile({ stateDir }: GitRepository, file: string, value
 
 /** Removes what killed writers have left. */
 export function sweepDrafts({ stateDir }: GitRepository): void {
-  for (const name of listFolder(path.join(stateDir, DRAFTS))) {
-    const file = path.join(stateDir, DRAFTS, name);
-    if ((lstat(file)?.mtimeMs ?? Infinity) < Date.now() - 86_400_000) fs.rmSync(file, { force: true });
-  }
+  removeOlder(path.join(stateDir, DRAFTS), 86_400_000);
 }

@@ -5,7 +5,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { askGit } from "../../git/uncommitted-files.js";
 import { objectsIn } from "../../store/snapshot-store.js";
-import { listFolder, lstat, makeParent } from "../../system/plain-files.js";
+import { listFolder, lstat, makeParent, replaceFile } from "../../system/plain-files.js";
 
 export class DayObjects {
   private readonly folder: string;
@@ -26,9 +26,8 @@ export class DayObjects {
     if (lstat(file)?.size) return id;
     makeParent(file);
     // Named as git names its own drafts. One that a kill leaves goes with the day.
-    const draft = path.join(this.folder, `tmp_obj_${randomUUID()}`);
-    fs.writeFileSync(draft, process.getBuiltinModule("node:zlib").deflateSync(object, { level: 1 }));
-    fs.renameSync(draft, file);
+    const partial = path.join(this.folder, `tmp_obj_${randomUUID()}`);
+    replaceFile(file, process.getBuiltinModule("node:zlib").deflateSync(object, { level: 1 }), { partial });
     return id;
   }
 
