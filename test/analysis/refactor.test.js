@@ -135,6 +135,26 @@ testCases({
     refactors(renaming("a.ts", "A.f", "g")),
     "NAME_TAKEN",
   ],
+  "a member that a library may call": [
+    { "a.js": 'import { View } from "lib";\nclass Base extends View {}\nexport class A extends Base { render() {} }' },
+    refactors(renaming("a.js", "A.render", "draw")),
+    "INVALID_PLAN",
+    /may belong to View/,
+  ],
+  "a member that the language declares": [
+    { "a.ts": 'export class A extends Error { name = "A" }' },
+    refactors(renaming("a.ts", "A.name", "title")),
+    "INVALID_PLAN",
+    /may belong to Error/,
+  ],
+  "members that no library can call": renames(
+    {
+      "a.ts": "export class A extends Error { «f|g» = 1 }\n",
+      "b.ts": 'import { View } from "lib";\nexport class B extends View { private «h|k» = 1 }\n',
+    },
+    renaming("a.ts", "A.f", "g"),
+    renaming("b.ts", "B.h", "k"),
+  ),
   "a component's name in lower case": [
     { "a.jsx": "export let A;\n<A />;" },
     refactors(renaming("a.jsx", "A", "b")),

@@ -1,4 +1,4 @@
-// Refuses a new name that is already in use, since that could change the code's meaning without any error.
+// Refuses a rename that could change the code's meaning without any error.
 import type { Node, Project, ts as Ts } from "ts-morph";
 import { refusal, type MfcError } from "../../model/errors/errors.js";
 import { loadTsMorph } from "../compiler.js";
@@ -54,6 +54,30 @@ export function refuseSiblingClash(view: FileView, project: Project, renamed: No
     for (const type of [...source.getClasses(), ...source.getInterfaces()]) {
       if (hasBoth(checker.getPropertiesOfType(type.getType().compilerType)))
         throw taken(view, type, `already has a member ${to} in the type at line ${type.getStartLineNumber()}`);
+    }
+  }
+}
+
+/** A library calls a member by its name, as React calls `render`, so to rename such a member would silently turn it off. */
+export function refuseLibraryMember(view: FileView, renamed: Node[], from: string): void {
+  const { Node: TsNode, SyntaxKind } = loadTsMorph();
+  const isOwn = (node: Node): boolean => view.isOwn(node.getSourceFile().getFilePath());
+  for (const member of renamed.flatMap((name) => name.getParent() ?? [])) {
+    const owner = member.getParent();
+    if (!isOwn(member) || !TsNode.isClassLikeDeclarationBase(owner)) continue;
+    if (TsNode.isModifierable(member) && member.hasModifier(SyntaxKind.PrivateKeyword)) continue;
+    const types = new Set<Node>([owner]);
+    for (const type of types) {
+      const bases = type.getChildrenOfKind(SyntaxKind.HeritageClause).flatMap((clause) => clause.getTypeNodes());
+      for (const base of bases) {
+        const declarations = base.getType().getProperty(from)?.getDeclarations() ?? [];
+        for (const next of base.getType().getSymbol()?.getDeclarations() ?? []) if (isOwn(next)) types.add(next);
+        if (!base.getType().isAny() && declarations.every(isOwn)) continue;
+        const file = view.relative(member.getSourceFile().getFilePath()) ?? "";
+        const message = `${from} in ${file} may belong to ${base.getText()}, which is not declared in this repository.`;
+        const hint = "If the library does not use that name, make the member private first, or rename it with edits.";
+        throw refusal([{ code: "INVALID_PLAN", file, message, hint }]);
+      }
     }
   }
 }

@@ -8,8 +8,8 @@ import { ImportGraph } from "../import-graph.js";
 import { isScript, counterpartOf } from "../specifiers.js";
 import { viewAfter, type Effect } from "./effect.js";
 import { leftoverNames } from "./leftovers.js";
-import { refuseScopeClash, refuseSiblingClash } from "./rename-clashes.js";
-import { placesOf } from "./rename-places.js";
+import { refuseLibraryMember, refuseScopeClash, refuseSiblingClash } from "./rename-clashes.js";
+import { referencesOf } from "./references.js";
 import { withChanges, type TextChange } from "./text-changes.js";
 import { possibleUsers } from "./unknown-aliases.js";
 
@@ -113,12 +113,13 @@ export function renameSymbol(view: FileView, file: string, from: string, given: 
 
   const word = from.split(".").at(-1) ?? "";
   const inCounterpart = counterpart.flatMap((one) => declaredNames(project.getSourceFileOrThrow(one)).get(from) ?? []);
-  const places = word === to ? [] : placesOf(project, [...declarations, ...inCounterpart], !isMember);
-  const renamed = places.map(({ node }) => node);
-  if (!isMember) for (const node of renamed) refuseScopeClash(view, node, to);
+  const references = word === to ? [] : referencesOf(project, [...declarations, ...inCounterpart], !isMember);
+  const renamed = references.map(({ node }) => node);
+  if (isMember) refuseLibraryMember(view, renamed, word);
+  else for (const node of renamed) refuseScopeClash(view, node, to);
   refuseSiblingClash(view, project, renamed, word, to);
   const changes = new Map<string, TextChange[]>();
-  for (const { node, start, end, prefix, suffix } of places) {
+  for (const { node, start, end, prefix, suffix } of references) {
     const name = node.getSourceFile().getFilePath();
     if (view.isOwn(name)) getOrCreate(changes, name, () => []).push({ start, end, text: prefix + to + suffix });
   }

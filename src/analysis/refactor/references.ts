@@ -2,7 +2,7 @@ import type { Node, Project } from "ts-morph";
 import { loadTsMorph } from "../compiler.js";
 
 /** One use of the name, with the text to put before and after the new name so that the meaning stays the same. */
-export interface Place {
+export interface Reference {
   node: Node;
   start: number;
   end: number;
@@ -11,19 +11,19 @@ export interface Place {
 }
 
 /**
- * Every place to rename. TypeScript stops at a re-export, and writes `new as old` there. With `followsExports`, the
+ * Every reference to rename. TypeScript stops at a re-export, and writes `new as old` there. With `followsExports`, the
  * rename continues through re-exports, CommonJS exports and destructured modules, so no old name stays in use.
  */
-export function placesOf(project: Project, declarations: Node[], followsExports: boolean): Place[] {
+export function referencesOf(project: Project, declarations: Node[], followsExports: boolean): Reference[] {
   const { SyntaxKind } = loadTsMorph();
-  const places = new Map<Node, Place>();
+  const references = new Map<Node, Reference>();
   const due = new Set(declarations);
-  const add = (place: Place): void => {
-    const { node, suffix } = place;
-    if (places.has(node)) return;
+  const add = (reference: Reference): void => {
+    const { node, suffix } = reference;
+    if (references.has(node)) return;
     const isPassedOn = followsExports && suffix !== "";
     const key = followsExports ? commonJsKey(node) : undefined;
-    places.set(node, isPassedOn || key === node ? { ...place, prefix: "", suffix: "" } : place);
+    references.set(node, isPassedOn || key === node ? { ...reference, prefix: "", suffix: "" } : reference);
     if (isPassedOn) due.add(node);
     for (const use of key ? [key, ...readersOf(project, key)] : []) {
       const isShorthand = use.getParentIfKind(SyntaxKind.BindingElement)?.getNameNode() === use;
@@ -39,7 +39,7 @@ export function placesOf(project: Project, declarations: Node[], followsExports:
       if (node) add({ node, start: span.getStart(), end: span.getEnd(), prefix, suffix });
     }
   }
-  return [...places.values()];
+  return [...references.values()];
 }
 
 /** The export's name, where `node` is the value in `module.exports = { name }` or `exports.name = name`. */
