@@ -1,10 +1,11 @@
+import { stemmer } from "stemmer";
 import { getOrCreate, required } from "../../base/collections.js";
 import type { Corpus } from "./corpus.js";
 import { damped, raiseTo, rawAndRelative, type Evidence } from "./evidence.js";
 import { coverage, matchesOf, explainMatches, total, weightedByHistory, type Match } from "./matches.js";
 import type { Query, QueryTerm } from "./query.js";
 import type { TermHistory } from "./term-history.js";
-import { findTerm, hasTerm, identifierTerm, isDistinctive, stem, wordsOf, type Term } from "./words.js";
+import { findTerm, hasTerm, identifierTerm, isDistinctive, wordsOf, type Term } from "./words.js";
 
 function filesWithTerm(lists: Int32Array[], { term }: QueryTerm): number[] {
   const files: number[] = [];
@@ -63,7 +64,7 @@ export function symbolEvidence(corpus: Corpus, query: Query): Evidence {
   const fit = (name: string): number => {
     const parts = mayFit.test(name) ? wordsOf(name) : [];
     const found = parts
-      .map((word) => getOrCreate(worthByWord, word, () => worths.get(stem(word)) ?? 0))
+      .map((word) => getOrCreate(worthByWord, word, () => worths.get(stemmer(word)) ?? 0))
       .filter(Boolean);
     return found.reduce((sum, worth) => sum + (worth * found.length) / parts.length, 0);
   };

@@ -1,4 +1,5 @@
-import { identifiersIn, identifierTerm, isDistinctive, stem, termOf, wordsOf, type Term } from "./words.js";
+import { stemmer } from "stemmer";
+import { identifiersIn, identifierTerm, isDistinctive, termOf, wordsOf, type Term } from "./words.js";
 
 export interface QueryTerm {
   term: Term;
@@ -62,8 +63,8 @@ export function parseQuery(given: string): Query {
         if (words.length > 0 && isDistinctive(identifier) && !opensSentence) add("identifier", identifier, "");
         if (words.length === 0) previous = undefined;
         for (const word of words) {
-          add("word", word, stem(word));
-          if (previous !== undefined) add("pair", `${previous} ${word}`, stem(previous) + stem(word));
+          add("word", word, stemmer(word));
+          if (previous !== undefined) add("pair", `${previous} ${word}`, stemmer(previous) + stemmer(word));
           previous = word;
         }
       });

@@ -1,3 +1,4 @@
+import { stemmer } from "stemmer";
 import { getOrCreate } from "../../base/collections.js";
 
 /** The 32-bit hash of a word's stem, of two neighbouring stems, or of a whole identifier. */
@@ -25,20 +26,10 @@ export function wordsOf(identifier: string): string[] {
   return words.filter((word) => word.length > 1 && !STOP_WORDS.has(word));
 }
 
-/** Drops English endings, so that validate, validated, validator and validations have the same stem. */
-export function stem(word: string): string {
-  if (word.length < 4) return word;
-  if (word.startsWith("setting")) return "setting";
-  return word
-    .replace(/(?<=..)ie[sd]$/, "y")
-    .replace(/(?<![su])s$/, "")
-    .replace(/(?<=[aeiouy].*)(?<=...)(?:ing|ed)$|(?<=...[st])(?:ion|or)$/, "")
-    .replace(/(?<=...)e$/, "")
-    .replace(/(?<=..)([bdgmnprtl])\1$/, "$1");
-}
-
 export function stemsIn(text: string): string[] {
-  return identifiersIn(text).flatMap(wordsOf).map(stem);
+  return identifiersIn(text)
+    .flatMap(wordsOf)
+    .map((word) => stemmer(word));
 }
 
 /** FNV-1a. */
@@ -93,7 +84,7 @@ export class TermCounter {
   }
 
   private learn(identifier: string): Tally[] {
-    const stems = wordsOf(identifier).map((word) => getOrCreate(this.stems, word, () => stem(word)));
+    const stems = wordsOf(identifier).map((word) => getOrCreate(this.stems, word, () => stemmer(word)));
     const terms = stems.map(termOf);
     // Joined with nothing between, so that "websocket" finds `WebSocket`.
     for (let at = 1; at < stems.length; at += 1) terms.push(termOf(`${stems[at - 1]}${stems[at]}`));

@@ -38,7 +38,7 @@ export interface ImpactRequest {
 const DEFAULT_LIMIT = 20;
 const MOST_WARNINGS = 3;
 /** Raise it with any change to what `FileFacts`, `PastCommit` or `StoredCorpus` hold, or to how terms are made. */
-const CACHE_FORMAT = 2;
+const CACHE_FORMAT = 3;
 
 function cacheOf<Value>(context: Context, name: string): Cache<Value> {
   return new Cache(context.repository.stateDir, name, CACHE_FORMAT);
