@@ -1,5 +1,5 @@
-import { decodeText } from "../base/text.js";
 import { runOnCommit, withContext, type ConfiguredContext } from "../engine/index.js";
+import { readUnicode } from "../formats/unicode.js";
 import type { GeneratorConfig } from "../model/config.js";
 import { refusal } from "../model/errors/errors.js";
 import type { Generator } from "../model/generation.js";
@@ -32,7 +32,8 @@ export function commandGenerator(home: ConfiguredContext, command: string, confi
           { code, message: `The generator ${describeEnd(result)}.`, detail: result.output.trim().slice(-4000), hint },
         ]);
       }
-      const { text } = decodeText(result.stdout);
+      const document = { code: "GENERATOR_FAILED", name: "the generator's output" } as const;
+      const text = how.captures ? result.stdout.toString() : readUnicode(result.stdout, document).text;
       const question =
         questionIn(text) ?? (how.captures ? questionIn(text.trimEnd().split("\n").at(-1) ?? "") : undefined);
       if (question !== undefined) return { question };

@@ -1,40 +1,30 @@
-import { isUtf8 } from "node:buffer";
-
-/** `bytes` is any other encoding, or none: each character of the text stands for one byte. */
-type Encoding = "utf8" | "utf16le" | "utf16be" | "bytes";
+import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 
 export interface DecodedText {
   /** Without the byte order mark. */
   text: string;
-  encoding: Encoding;
+  /** With `bytes`, the content is not Unicode, and each character of the text stands for one byte. */
+  encoding: "utf-8" | "utf-16le" | "utf-16be" | "bytes";
   bom: Buffer;
 }
 
-const BOMS: [Encoding, Buffer][] = [
-  ["bytes", Buffer.from([0xff, 0xfe, 0, 0])],
-  ["utf8", Buffer.from([0xef, 0xbb, 0xbf])],
-  ["utf16le", Buffer.from([0xff, 0xfe])],
-  ["utf16be", Buffer.from([0xfe, 0xff])],
-];
-
 export const NO_BREAK_SPACE = "\u00a0";
 
-/** `encodeText` gives back the very same bytes, whatever they were. */
+/** For files that mfc edits or compares, which may hold anything: `encodeText` gives back the very same bytes. */
 export function decodeText(bytes: Buffer): DecodedText {
-  const [marked, bom] = BOMS.find(([, mark]) => mark.equals(bytes.subarray(0, mark.length))) ?? ["utf8", Buffer.of()];
-  const body = bytes.subarray(bom.length);
-  if (marked === "utf8" && isUtf8(body)) return { text: body.toString(), encoding: marked, bom };
-  if ((marked === "utf16le" || marked === "utf16be") && body.length % 2 === 0) {
-    const littleEndian = marked === "utf16le" ? body : Buffer.from(body).swap16();
-    return { text: littleEndian.toString("utf16le"), encoding: marked, bom };
+  const marked = getBOMEncoding(bytes);
+  const encoding = marked ?? "utf-8";
+  const bom = Buffer.from(bytes.subarray(0, marked === null ? 0 : marked === "utf-8" ? 3 : 2));
+  try {
+    return { text: new TextDecoder(encoding, { fatal: true }).decode(bytes), encoding, bom };
+  } catch {
+    return { text: bytes.toString("latin1", bom.length), encoding: "bytes", bom };
   }
-  if (marked === "utf8") return { text: body.toString("latin1"), encoding: "bytes", bom };
-  return { text: bytes.toString("latin1"), encoding: "bytes", bom: Buffer.of() };
 }
 
 export function encodeText({ text, encoding, bom }: DecodedText): Buffer {
-  const body = Buffer.from(text, encoding === "utf8" ? "utf8" : encoding === "bytes" ? "latin1" : "utf16le");
-  return Buffer.concat([bom, encoding === "utf16be" ? body.swap16() : body]);
+  const body = Buffer.from(text, encoding === "bytes" ? "latin1" : encoding === "utf-8" ? encoding : "utf16le");
+  return Buffer.concat([bom, encoding === "utf-16be" ? body.swap16() : body]);
 }
 
 export function withoutBom(text: string): string {

@@ -6,7 +6,7 @@ import { unique } from "../base/collections.js";
 import { lineAt } from "../base/text.js";
 import { unplacedBlocks } from "./reply/code-blocks.js";
 import { combine } from "./reply/combine.js";
-import { blocksRefusal, firstDoubt, knownOf } from "./reply/doubts.js";
+import { blocksRefusal, firstProblem, knownOf } from "./reply/possible-problems.js";
 import { fromRootOrHere } from "./reply/folders.js";
 import { readInputText, withoutMargin, type InputText } from "./reply/input-text.js";
 import type { ParsedDocument } from "./documents/json.js";
@@ -14,6 +14,7 @@ import { outlineOf } from "./documents/json-outline.js";
 import { parsePlanText, validatePlan, withSlashesInPaths } from "./documents/plan-document.js";
 import { scan, type Scan } from "./reply/scan.js";
 import type { Lookup } from "./reply/section.js";
+import { notUnicode } from "./unicode.js";
 
 /** A plan as an object, or the text or bytes of a change in any format. */
 export type PlanSource = PlanInput | string | Uint8Array;
@@ -53,8 +54,10 @@ export async function readPlan(
   const found = scan(withoutMargin(input.text), { format, decode: input.decode, tidy: lookup.tidy });
   const { scanner, plans, sections } = found;
   const [plan, second] = plans;
+  if (!plan && sections.length === 0 && input.text.includes("\0"))
+    throw notUnicode({ code: "INVALID_PLAN", name: "the input" }, lineAt(input.text, input.text.indexOf("\0")));
   if (!plan && sections.length === 0)
-    throw failure ?? (await firstDoubt(scanner, knownOf([], input, lookup))) ?? nothingFound(found, format);
+    throw failure ?? (await firstProblem(scanner, knownOf([], input, lookup))) ?? nothingFound(found, format);
   if (plan && (second ?? sections[0])) {
     const hint = "Send one plan that holds every change, or name the format to read with --format.";
     throw scanner.error(
@@ -71,8 +74,8 @@ export async function readPlan(
     : validatePlan({ value: { ...commitOf(found), files: await fromRootOrHere(scanner, lookup, readFrom) } });
   const known = knownOf(filesOfInput(read), input, lookup);
   const unplaced = ignoreCodeBlocks ? [] : await unplacedBlocks(found.blocks, known);
-  const doubt = await firstDoubt(scanner, known);
-  if (doubt ?? unplaced[0]) throw doubt ?? blocksRefusal(unplaced);
+  const problem = await firstProblem(scanner, known);
+  if (problem ?? unplaced[0]) throw problem ?? blocksRefusal(unplaced);
   const leftOut = found.blocks.flatMap(({ at, writesFiles }) =>
     writesFiles ? [] : `The code block at line ${at + 1} is not a change, and was left out.`,
   );
@@ -84,10 +87,7 @@ function unicode(text: string, input: InputText, at: number): string {
   const decoded = input.decode(text);
   const offset = input.isBytes && decoded === text ? text.search(/[\x80-\xff]/) : -1;
   if (offset === -1) return decoded;
-  const message = "this line is neither UTF-8 nor UTF-16";
-  throw refusal([
-    { code: "INVALID_PLAN", at: "the plan", line: at + lineAt(text, offset), message, hint: "Save it as UTF-8." },
-  ]);
+  throw notUnicode({ code: "INVALID_PLAN", name: "the plan" }, at + lineAt(text, offset));
 }
 
 /** A series of mails becomes one commit, by the first author, with all the messages. */

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { unique } from "../base/collections.js";
 import { filledLabel } from "./plan.js";
-import { nearestWord, validate, type Place } from "./errors/validate.js";
+import { nearestWord, validate, type KeyPath } from "./errors/validate.js";
 
 export const AREAS = ["database", "api", "ui"] as const;
 export type Area = (typeof AREAS)[number];
@@ -53,7 +53,7 @@ export function isRequirement(value: unknown): value is FeatureRequirement {
   );
 }
 
-export function checkRequirement(value: unknown, lineOf?: (place: Place) => number | undefined): Requirement {
+export function checkRequirement(value: unknown, lineOf?: (place: KeyPath) => number | undefined): Requirement {
   const hint = "A requirement has a description, and may have id, passCriteria and affectedAreas.";
   const given = validate(requirementSchema, value, { code: "INVALID_PLAN", hint, lineOf });
   const description = given.description.trim();

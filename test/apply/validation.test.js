@@ -160,6 +160,8 @@ test(".mfcrc may have comments, a BOM, CRLF or UTF-16", async () => {
     repo.write({ ".mfcrc": bytes });
     await repo.refuses("PROTECTED_PATH", SIMPLE);
   }
+  repo.write({ ".mfcrc": Buffer.from('{\n"protect": ["café"]}', "latin1") });
+  assert.match((await repo.refuses("INVALID_CONFIG", SIMPLE)).error.message, /line 2.*UTF-8/);
   repo.write({ ".mfcrc": "{}" });
   await repo.lands(SIMPLE);
 });

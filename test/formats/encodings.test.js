@@ -30,7 +30,7 @@ const SAVED = {
   "as it is": (text) => text,
   "with CRLF and a mark": (text) => `\uFEFF${crlf(text)}`,
   "in UTF-16": (text) => Buffer.from(`\uFEFF${crlf(text)}`, "utf16le"),
-  "in big-endian UTF-16 with no mark": (text) => Buffer.from(text, "utf16le").swap16(),
+  "in big-endian UTF-16": (text) => Buffer.from(`\uFEFF${text}`, "utf16le").swap16(),
   "in prose": (text) => `Here it is:\n\n${text}\nThat is all.\n`,
   "in a fence, among prose with brackets": (text) =>
     `[Note] note: {see below}\n\n${fence(text, "text")}\n- One point\n`,
@@ -110,6 +110,12 @@ testCasesInMemory({
     "INVALID_PLAN",
   ],
   "two plans": [F, fence(JSON_PLAN) + fence(JSON_PLAN), "INVALID_PLAN", /another change/],
+  ...Object.fromEntries(
+    Object.entries(CLEAN).map(([format, text]) => [
+      `${format} in UTF-16 with no mark`,
+      [F, Buffer.from(text, "utf16le"), "INVALID_PLAN", /line 1.*byte order mark/],
+    ]),
+  ),
   "a plan that is not UTF-8": [F, Buffer.from(JSON_PLAN, "latin1"), "INVALID_PLAN", /line 10.*UTF-8/],
   "a Latin-1 change to a UTF-8 file": [
     F,

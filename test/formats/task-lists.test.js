@@ -199,6 +199,8 @@ test("a command is kept as it was written", async () => {
 /** Each is `[list, code, the line of each problem, a pattern for the first]`. */
 const REFUSED = {
   "no task": ["# Notes\n\nSoon.\n", "INVALID_TASKS", [1], /no task/],
+  "Latin-1": [Buffer.from(`${task("A")}# Café\n`, "latin1"), "INVALID_TASKS", [7], /neither UTF-8/],
+  "UTF-16 with no mark": [Buffer.from(task("A"), "utf16le"), "INVALID_TASKS", [1], /byte order mark/],
   "a duplicate id": [task("A") + task("A"), "INVALID_TASKS", [8], /duplicate id.*line 2/],
   "an unknown id": [task("T-015") + task("T-016", "depends_on: [T-0155]"), "MISSING_DEPENDENCY", [11], /T-015\?/],
   "a cycle": [task("A", "depends_on: B") + task("B", "depends_on: A"), "CIRCULAR_DEPENDENCY", [2], /A → B → A/],

@@ -3,13 +3,13 @@ import type { Node, ParseError } from "jsonc-parser";
 import { refusal, type ErrorCode, type MfcError } from "../../model/errors/errors.js";
 import { LIMITS, tooManyFiles, tooManyParts } from "../../model/limits.js";
 import { lineAt } from "../../base/text.js";
-import type { Place } from "../../model/errors/validate.js";
+import type { KeyPath } from "../../model/errors/validate.js";
 import { outlineOf } from "./json-outline.js";
 
 /** A parsed value, and a function that finds the line of any place in it. */
 export interface ParsedDocument {
   value: unknown;
-  lineOf?: (place: Place) => number | undefined;
+  lineOf?: (place: KeyPath) => number | undefined;
 }
 
 /** Only a program writes more than this, and the built-in parser reads it far faster. */
@@ -63,7 +63,7 @@ function causeOf(error: ParseError): string {
   return printParseErrorCode(error.error);
 }
 
-function nearestNode(tree: Node, place: Place): Node {
+function nearestNode(tree: Node, place: KeyPath): Node {
   const steps = place.map((step) => (typeof step === "number" ? step : String(step)));
   return findNodeAtLocation(tree, steps) ?? nearestNode(tree, place.slice(0, -1));
 }

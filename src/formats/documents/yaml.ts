@@ -2,7 +2,7 @@ import { isAlias, isCollection, isNode, isPair, isScalar, LineCounter, parseDocu
 import { messageOf, refusal, type MfcError } from "../../model/errors/errors.js";
 import { toLf } from "../../base/text.js";
 import { LIMITS, planTooLarge, tooManyParts } from "../../model/limits.js";
-import type { Place } from "../../model/errors/validate.js";
+import type { KeyPath } from "../../model/errors/validate.js";
 import type { ParsedDocument } from "./json.js";
 
 interface Size {
@@ -44,7 +44,7 @@ export function parseYaml(text: string, as: { firstLine: number; typed: Readonly
   if (parts > LIMITS.planParts) throw refusal([tooManyParts()]);
   if (characters > LIMITS.planBytes) throw refusal([planTooLarge()]);
 
-  const lineOf = (place: Place): number | undefined => {
+  const lineOf = (place: KeyPath): number | undefined => {
     const node: unknown = document.getIn(place, true);
     if (isNode(node) && node.range) return lineOfOffset(node.range[0]);
     return place.length > 0 ? lineOf(place.slice(0, -1)) : undefined;

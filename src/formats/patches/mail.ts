@@ -1,3 +1,4 @@
+import { addressParser, decodeWords } from "postal-mime";
 import type { Author } from "../../model/plan.js";
 import { toLf } from "../../base/text.js";
 import type { Scanner } from "../reply/scanner.js";
@@ -29,30 +30,8 @@ export function skipCommitMessage(scanner: Scanner): boolean {
   return true;
 }
 
-function decodeWord(charset: string, encoding: string, text: string): string {
-  const octets = text
-    .replaceAll("_", " ")
-    .replace(/=([0-9a-f]{2})/gi, (_, hex: string) => String.fromCharCode(Number.parseInt(hex, 16)));
-  const bytes = /b/i.test(encoding) ? Buffer.from(text, "base64") : Buffer.from(octets, "latin1");
-  try {
-    return new TextDecoder(charset).decode(bytes);
-  } catch {
-    return bytes.toString();
-  }
-}
-
-/** Decodes RFC 2047, the encoding of non-ASCII text in a header. */
-function decodeHeader(value: string): string {
-  return value
-    .replace(/\?=\s+=\?/g, "?==?")
-    .replace(/=\?([\w-]+)\?([bq])\?([^?]*)\?=/gi, (_, charset: string, encoding: string, text: string) =>
-      decodeWord(charset, encoding, text),
-    );
-}
-
 function authorOf(from: string | undefined, date: string | undefined): Author | undefined {
-  const [, given = "", email] = /^([^<]*)<([^>]*)>/.exec(from ?? "") ?? [];
-  const name = given.trim().replace(/^"(.*)"$/s, (_, quoted: string) => quoted.replace(/\\(.)/g, "$1"));
+  const [{ name, address: email } = { name: "" }] = addressParser(from ?? "");
   return email === undefined ? undefined : { name: name || email, email, ...(date && { date }) };
 }
 
@@ -65,7 +44,7 @@ export function readMail(scanner: Scanner, decode: (text: string) => string): Ma
     .split("\n");
   const header = (name: string): string | undefined => {
     const line = lines.find((one) => one.toLowerCase().startsWith(`${name}:`));
-    return line && decodeHeader(line.slice(name.length + 1).trim());
+    return line?.slice(name.length + 1).trim();
   };
   if (/base64|quoted-printable|multipart/i.test(`${header("content-transfer-encoding")} ${header("content-type")}`)) {
     throw scanner.error("this mail is MIME-encoded", "Decode it with `git mailinfo`, or send the plain patch.", at);
@@ -80,10 +59,11 @@ export function readMail(scanner: Scanner, decode: (text: string) => string): Ma
   const body = decode(toLf(scanner.text(start, end ?? scanner.at))).trim();
   // With `format-patch --from`, the real author comes first in the body.
   const [inBody = "", author = header("from")] = /^From: (.*<.*>)(?:\n+|$)/.exec(body) ?? [];
-  const [tag = ""] = /^(?:\[[^\]]*(?:PATCH|RFC)[^\]]*\]\s*)+/i.exec(header("subject") ?? "") ?? [];
+  const subject = decodeWords(header("subject") ?? "");
+  const [tag = ""] = /^(?:\[[^\]]*(?:PATCH|RFC)[^\]]*\]\s*)+/i.exec(subject) ?? [];
   return {
     at,
-    message: `${header("subject")?.slice(tag.length) ?? ""}\n\n${body.slice(inBody.length)}`.trim(),
+    message: `${subject.slice(tag.length)}\n\n${body.slice(inBody.length)}`.trim(),
     author: authorOf(author, header("date")),
     isCoverLetter: /\b0+\/\d/.test(tag),
   };

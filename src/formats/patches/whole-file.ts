@@ -85,7 +85,7 @@ export function readCat(scanner: Scanner, shell: Shell): Section | undefined {
   const folder = shell.folder(true);
   const { fence } = scanner;
   const isExample = EXAMPLE.test(sentencesAbove(scanner, fence?.at ?? at)[0] ?? "");
-  const doubts: [boolean, string][] = [
+  const problems: [boolean, string][] = [
     [
       isExample || (!!fence && scanner.line(fence.at + 1).startsWith("#!")),
       `${path} could be a change, or only part of an example`,
@@ -95,12 +95,12 @@ export function readCat(scanner: Scanner, shell: Shell): Section | undefined {
     [expands || /[$`*?]/.test(path), "the shell would expand parts of this"],
     [!isPlain || second !== undefined || shell.isBranching, "what this writes depends on other commands"],
   ];
-  const [, doubt] = doubts.find(([holds]) => holds) ?? [];
+  const [, problem] = problems.find(([holds]) => holds) ?? [];
   const hint = "Send it as a diff, or as a plain `cat > FILE <<'EOF'` with the whole file.";
-  if (doubt !== undefined) throw scanner.error(doubt, hint);
+  if (problem !== undefined) throw scanner.error(problem, hint);
   if (end === scanner.lines.length) throw scanner.cutOff(`a heredoc: no line holds only ${delimiter}`);
   const holds = (known: Known): Promise<boolean> => known.isIgnored(joinPath(folder?.path ?? "", path));
-  scanner.doubt({
+  scanner.noteProblem({
     message: `git ignores ${path}, so it may not be meant for a commit`,
     hint: "Leave it out, or send it as a diff.",
     holds,

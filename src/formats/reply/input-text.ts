@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { stripVTControlCharacters } from "node:util";
-import { decodeText, withoutBom, type DecodedText } from "../../base/text.js";
+import { decodeText, withoutBom } from "../../base/text.js";
 
 export interface InputText {
   text: string;
@@ -10,17 +10,9 @@ export interface InputText {
   decode: (part: string) => string;
 }
 
-/** Like `decodeText`, but also detects UTF-16 with no byte order mark, by the zero bytes in its first characters. */
-export function decodeInput(bytes: Buffer): DecodedText {
-  const order = [0, 1].find((side) => [0, 2].every((at) => bytes[at + side] && bytes[at + 1 - side] === 0));
-  if (order === undefined || bytes.length % 2 === 1) return decodeText(bytes);
-  const mark = order === 0 ? Buffer.of(0xff, 0xfe) : Buffer.of(0xfe, 0xff);
-  return { ...decodeText(Buffer.concat([mark, bytes])), bom: Buffer.of() };
-}
-
-/** The text of an input, however it was saved. */
+/** The text of an input. A diff quotes its files byte for byte, so it need not be Unicode. */
 export function readInputText(source: string | Uint8Array): InputText {
-  const decoded = typeof source === "string" ? undefined : decodeInput(Buffer.from(source));
+  const decoded = typeof source === "string" ? undefined : decodeText(Buffer.from(source));
   const isBytes = decoded?.encoding === "bytes";
   let text = withoutBom(decoded?.text ?? String(source));
   if (!text.includes("\n")) text = text.replaceAll("\r", "\n");

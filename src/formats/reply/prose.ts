@@ -4,7 +4,7 @@ import { plainPathOn } from "./path-line.js";
 import { PLAN_LINE } from "./plan-span.js";
 import { cutOff, FENCE, type Fence, type Scanner } from "./scanner.js";
 import type { Lookup } from "./section.js";
-import { doubtSentence } from "./sentences.js";
+import { noteRequestInWords } from "./sentences.js";
 import { Shell, SHELL_LANGUAGE } from "./shell.js";
 import { Tags } from "./tags.js";
 
@@ -31,7 +31,7 @@ function isHunk(lines: string[]): boolean {
   return has("-") && has("+") && lines.every((line) => /^(?:[-+\s]|$)/.test(line) && !line.startsWith("+--"));
 }
 
-/** Skips the text between changes. Anything in it that looks like a change is kept as a doubt or a code block. */
+/** Skips the text between changes. Anything in it that looks like a change is noted as a possible problem or a code block. */
 export class Prose {
   readonly tags: Tags;
   readonly shell: Shell;
@@ -85,9 +85,9 @@ export class Prose {
       this.shell.reset();
     } else if (this.isStray(line)) {
       const hint = "Fix the markers or the header above it.";
-      scanner.doubt({ message: "this looks like part of a change, but is not inside one", hint });
+      scanner.noteProblem({ message: "this looks like part of a change, but is not inside one", hint });
     } else if (scanner.endsAt(at + 1) && PARTIAL_MARKER.test(line)) {
-      scanner.doubt(cutOff("a marker"));
+      scanner.noteProblem(cutOff("a marker"));
     } else if (line !== "") {
       this.followAnnouncement(`${line}\n${scanner.line(at + 1).slice(0, 20)}`);
       this.tags.follow(line);
@@ -102,8 +102,8 @@ export class Prose {
   /** A reply that ends inside a fence was cut off. */
   end(): void {
     const { scanner } = this;
-    if (scanner.fence) scanner.doubt(cutOff(`the code block of line ${scanner.fence.at + 1}`));
-    for (const at of this.announced.values()) this.doubtAnnouncement(at);
+    if (scanner.fence) scanner.noteProblem(cutOff(`the code block of line ${scanner.fence.at + 1}`));
+    for (const at of this.announced.values()) this.noteMissingDiff(at);
     this.tags.end();
     this.shell.reset();
   }
@@ -115,7 +115,7 @@ export class Prose {
   /** Indented lines after a colon are a code block too, unless they go on with an item of a list. */
   private followSentence(line: string): void {
     const { scanner } = this;
-    doubtSentence(scanner);
+    noteRequestInWords(scanner);
     const at = scanner.at + 2;
     const margin = /^\s*(?:[-*] |\d+[.)] )?/.exec(line)?.[0].length ?? 0;
     const isIndented = (index: number): boolean => /^(?: {4}|\t)/.test(scanner.line(index).slice(margin));
@@ -136,13 +136,13 @@ export class Prose {
     const kind = isDiff && ANNOUNCEMENTS.find((pattern) => pattern.test(lines));
     if (!kind) return;
     const earlier = this.announced.get(kind);
-    if (earlier !== undefined) this.doubtAnnouncement(earlier);
+    if (earlier !== undefined) this.noteMissingDiff(earlier);
     this.announced.set(kind, this.scanner.at);
   }
 
-  private doubtAnnouncement(at: number): void {
+  private noteMissingDiff(at: number): void {
     const hint = "Make the diff in git's format, with binary files, or leave this file out of it.";
-    this.scanner.doubt({ message: "the diff names this file, but leaves out its change", hint, at });
+    this.scanner.noteProblem({ message: "the diff names this file, but leaves out its change", hint, at });
   }
 
   private close(fence: Fence): void {
@@ -162,7 +162,11 @@ export class Prose {
       return;
     }
     if (/^(?:diff|patch)$/i.test(info) || isHunk(scanner.lines.slice(at + 1, scanner.at))) {
-      scanner.doubt({ message: "this diff has no header", hint: "Begin it with --- a/PATH, +++ b/PATH and @@.", at });
+      scanner.noteProblem({
+        message: "this diff has no header",
+        hint: "Begin it with --- a/PATH, +++ b/PATH and @@.",
+        at,
+      });
     }
     const lines = scanner.lines.slice(at + 1, scanner.at);
     const others = this.format === undefined ? [] : STRAY.filter(([format]) => format !== this.format);

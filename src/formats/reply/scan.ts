@@ -82,7 +82,7 @@ export function scan(
       if (document) documentsFrom = document.end;
       if (document && isToolCall(scanner, document)) {
         const hint = "Send it as a diff, as SEARCH/REPLACE blocks or in a plan.";
-        scanner.doubt({ message: "this looks like a call of a tool that writes a file", hint });
+        scanner.noteProblem({ message: "this looks like a call of a tool that writes a file", hint });
       }
       prose.skipLine();
     }

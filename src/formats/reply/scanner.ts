@@ -22,11 +22,11 @@ export interface Known extends Pick<Lookup, "exists" | "isTracked" | "isIgnored"
 }
 
 /** A reason to refuse the input although changes were found in it. */
-export interface Doubt {
+export interface PossibleProblem {
   at: number;
   message: string;
   hint: string;
-  /** Absent if nothing can clear the doubt. */
+  /** Absent if the problem is certain. */
   holds?: (known: Known) => boolean | Promise<boolean>;
 }
 
@@ -35,7 +35,7 @@ export class Scanner {
   /** With their endings. */
   readonly lines: string[];
   readonly warnings: string[] = [];
-  readonly doubts: Doubt[] = [];
+  readonly possibleProblems: PossibleProblem[] = [];
   at = 0;
   /** The line after the last change that was read. */
   afterChange = 0;
@@ -123,14 +123,14 @@ export class Scanner {
     return line === this.heredoc;
   }
 
-  doubt({ at = this.at, ...doubt }: Omit<Doubt, "at"> & { at?: number }): void {
-    this.doubts.push({ ...doubt, at });
+  noteProblem({ at = this.at, ...problem }: Omit<PossibleProblem, "at"> & { at?: number }): void {
+    this.possibleProblems.push({ ...problem, at });
   }
 
-  /** Throws the first doubt that nothing can clear. */
+  /** Throws the first problem that is certain. */
   refuseIfCertain(): void {
-    const doubt = this.doubts.find(({ holds }) => !holds);
-    if (doubt) throw this.error(doubt.message, doubt.hint, doubt.at);
+    const problem = this.possibleProblems.find(({ holds }) => !holds);
+    if (problem) throw this.error(problem.message, problem.hint, problem.at);
   }
 
   error(message: string, hint: string, at = this.at): MfcError {
@@ -144,6 +144,6 @@ export class Scanner {
   }
 }
 
-export function cutOff(what: string): Pick<Doubt, "message" | "hint"> {
+export function cutOff(what: string): Pick<PossibleProblem, "message" | "hint"> {
   return { message: `it stops in the middle of ${what}`, hint: "It may have been cut off. Send all of it." };
 }

@@ -10,14 +10,14 @@ const REMOVAL = new RegExp(
 );
 const START_OF_FILE = /^\W*(?:START|BEGIN)(?: OF)? FILE:? (\S+)/i;
 
-/** Doubts a line that asks for a deletion or a move, or that heads a file's text. */
-export function doubtSentence(scanner: Scanner): void {
+/** Notes a line that asks for a deletion or a move, or that heads a file's text. */
+export function noteRequestInWords(scanner: Scanner): void {
   const line = scanner.line().slice(0, 500).trim().replace(/\s+/g, " ");
   const removed = REMOVAL.exec(line)?.[1]?.replace(/\/$/, "");
   if (removed !== undefined) {
     // A plain word may be a folder's name by chance, as in "remove the tests".
     const isPath = /[./]/.test(removed) || line.includes(`\`${removed}`);
-    scanner.doubt({
+    scanner.noteProblem({
       message: `this asks to delete or move ${removed}, but no change does`,
       hint: "Send that as a diff or in a plan, or leave the sentence out.",
       holds: async (known) => !known.isChanged(removed) && (await (isPath ? known.isTracked : known.exists)(removed)),
@@ -26,7 +26,7 @@ export function doubtSentence(scanner: Scanner): void {
   const marked = START_OF_FILE.exec(line)?.[1];
   const path = marked ?? (/^[^\s`*#-]\S*$/.test(line) && NESTED_FILE.test(line) ? plainPathOn(line) : undefined);
   if (path !== undefined && !scanner.endsAt(scanner.at + 1)) {
-    scanner.doubt({
+    scanner.noteProblem({
       message: `the text below seems meant for ${path}, but does not say what it replaces`,
       hint: "Send it as a diff, or as a SEARCH/REPLACE block with an empty SEARCH if the file is new.",
       holds: async (known) => !known.isChanged(path) && (marked !== undefined || !(await known.exists(path))),

@@ -138,6 +138,6 @@ export class Shell {
 
   private refuse(holds?: Condition): void {
     const hint = "Send what it does as a diff or a plan, or leave it out. `git mfc run` lands what a command changes.";
-    this.scanner.doubt({ message: "this command would change files, and mfc does not run it", hint, holds });
+    this.scanner.noteProblem({ message: "this command would change files, and mfc does not run it", hint, holds });
   }
 }

@@ -51,7 +51,7 @@ export class Tags {
     if (!text.includes(">") && !text.includes("<")) return;
     if (!scanner.fence && scanner.afterChange > 0 && REASONING_END.test(text) && !MENTION.test(text)) {
       const message = "reasoning ends here, so the changes above may be drafts";
-      scanner.doubt({ message, hint: "Leave out the reasoning, or put its opening tag before it." });
+      scanner.noteProblem({ message, hint: "Leave out the reasoning, or put its opening tag before it." });
     }
     for (const [, slash, name, data, dataEnd] of text.matchAll(TAG)) {
       const closing = (data ?? dataEnd) ? "]]>" : `</${name}>`;
@@ -62,31 +62,32 @@ export class Tags {
     // Example code has paths too, as in <Route path="/users">.
     if (!path || (scanner.fence && (!/\.\w+$/.test(path) || text.includes("/>")))) return;
     if (READING_TOOL.test(scanner.text(Math.max(scanner.at - 3, scanner.afterChange)) + text)) return;
-    this.doubtNamed(false);
+    this.noteNamedFile(false);
     this.named = { path, at: scanner.at };
   }
 
   /** A change has just been read. */
   changed(isDiff: boolean): void {
-    this.doubtNamed(true);
+    this.noteNamedFile(true);
     const at = this.scanner.at - 1;
     const last = isDiff ? this.scanner.line(at) : "";
     for (const tag of last.includes(">") ? this.open : []) if (last.includes(tag)) this.endsOfDiffs.set(tag, at);
   }
 
   end(): void {
-    this.doubtNamed(false);
+    this.noteNamedFile(false);
     for (const [tag, at] of this.endsOfDiffs) {
       const message = `${tag} could be the file's text here, or the end of the diff`;
-      if (this.open.has(tag)) this.scanner.doubt({ message, hint: "Put the closing tag on a line of its own.", at });
+      if (this.open.has(tag))
+        this.scanner.noteProblem({ message, hint: "Put the closing tag on a line of its own.", at });
     }
   }
 
-  private doubtNamed(isAboveChange: boolean): void {
+  private noteNamedFile(isAboveChange: boolean): void {
     if (!this.named) return;
     const { path, at } = this.named;
     this.named = undefined;
-    this.scanner.doubt({
+    this.scanner.noteProblem({
       at,
       message: `${path} is named here, but what follows is no change that mfc can read`,
       hint: "Send it as a diff, as SEARCH/REPLACE blocks or in a plan.",

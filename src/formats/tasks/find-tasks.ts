@@ -1,5 +1,5 @@
 import type { DecodedText } from "../../base/text.js";
-import { decodeInput } from "../reply/input-text.js";
+import { readUnicode } from "../unicode.js";
 import { readCheckboxTasks } from "./checkbox-tasks.js";
 import { seriesOf, type Dialect, type Draft, type Group } from "./draft.js";
 import { hasTaskFields } from "./heading-tasks.js";
@@ -50,7 +50,7 @@ function choose(outline: Outline): Found {
 
 /** The tasks of a list as they are written, and where. Nothing is refused here. */
 export function findTasks(bytes: Buffer): Found & { source: DecodedText; outline: Outline } {
-  const source = decodeInput(bytes);
+  const source = readUnicode(bytes, { code: "INVALID_TASKS", name: "the task list" });
   const json = readJsonTasks(source.text);
   let outline = outlineOf(json ? [] : source.text.split(/\r\n|\r|\n/));
   let found: Found = json ? { ...json, dialect: "json", groups: [] } : choose(outline);

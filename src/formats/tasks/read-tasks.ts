@@ -36,7 +36,7 @@ function defaultTitle({ id, action, file, requirements, description }: Task): st
 
 /** Reads a task list in any dialect. No task is dropped: what cannot be repaired is refused, all of it at once. */
 export function readTaskList(bytes: Buffer): TaskList {
-  const { dialect, drafts, groups, warnings, source, outline } = findTasks(bytes);
+  const { dialect, drafts, groups, warnings, outline } = findTasks(bytes);
 
   const misplaced = fenceProblems(outline);
   if (drafts.length === 0) {
@@ -53,7 +53,6 @@ export function readTaskList(bytes: Buffer): TaskList {
   const unlinked = misplaced.length > 0 ? [] : linkTasks(drafts, groups, dialect);
   refuseIfAny([...malformed.toSorted((a, b) => (a.line ?? 0) - (b.line ?? 0)), ...unlinked]);
 
-  if (source.encoding === "bytes") warnings.push("The task list is neither UTF-8 nor UTF-16, and is read as Latin-1.");
   for (const draft of drafts) {
     const [mark] = draft.marks;
     draft.task.title ||= defaultTitle(draft.task);

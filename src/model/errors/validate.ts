@@ -4,7 +4,7 @@ import { toDotPath } from "zod/v4/core";
 import { refusal, type ErrorCode, type Problem } from "./errors.js";
 
 type Issue = z.core.$ZodIssue;
-export type Place = PropertyKey[];
+export type KeyPath = PropertyKey[];
 
 /** Words that people use for a key although they look nothing like it. */
 const SYNONYMS: Record<string, string[]> = {
@@ -36,7 +36,7 @@ interface Reporting {
   code: ErrorCode;
   hint: string;
   /** Finds a place in the text that the value was read from. */
-  lineOf?: (place: Place) => number | undefined;
+  lineOf?: (place: KeyPath) => number | undefined;
 }
 
 /** Returns `value` as the schema types it, or throws every problem at once, each with its place. */
@@ -52,7 +52,7 @@ export function validate<T>(schema: z.ZodType<T>, value: unknown, { code, hint, 
   throw refusal(problems);
 }
 
-function explain(issue: Issue, parent: Place, root: z.ZodType): [Place, string][] {
+function explain(issue: Issue, parent: KeyPath, root: z.ZodType): [KeyPath, string][] {
   const place = [...parent, ...issue.path];
   switch (issue.code) {
     case "unrecognized_keys": {
@@ -91,7 +91,7 @@ function wrongType(expected: string[], input: unknown): string {
   return `must be ${expected.map(article).join(" or ")}, not ${found}`;
 }
 
-function keysAt(schema: unknown, place: Place): string[] {
+function keysAt(schema: unknown, place: KeyPath): string[] {
   const [step, ...rest] = place;
   if (schema instanceof z.ZodOptional || schema instanceof z.ZodNullable) return keysAt(schema.unwrap(), place);
   if (schema instanceof z.ZodUnion) return schema.options.flatMap((option) => keysAt(option, place));

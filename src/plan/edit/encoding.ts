@@ -9,7 +9,7 @@ function isAscii(text: string): boolean {
 /** Whether `texts` can go into the file as they are. With `areBytes`, they are in some encoding other than UTF-8. */
 export function isEncodable(file: DecodedText, texts: string[], areBytes = false): boolean {
   if ((file.encoding === "bytes") === areBytes || texts.every(isAscii)) return true;
-  return areBytes && file.encoding === "utf8" && file.bom.length === 0 && isAscii(file.text);
+  return areBytes && file.encoding === "utf-8" && file.bom.length === 0 && isAscii(file.text);
 }
 
 export function refuseEncoding(report: EditReport): void {

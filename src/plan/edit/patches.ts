@@ -132,6 +132,6 @@ function applyToText(bytes: Buffer, patches: Patch[], report: EditReport): Buffe
       applyPlaced(lines, placeHunks(lines, { ...patch, hunks: mapHunks(patch.hunks, fit) }, TIERS, report), report);
     }
   }
-  const isBytes = file.encoding === "utf8" && patches.some((patch) => patch.isBytes);
+  const isBytes = file.encoding === "utf-8" && patches.some((patch) => patch.isBytes);
   return encodeText({ ...file, text: lines.text(), ...(isBytes && { encoding: "bytes" }) });
 }

@@ -49,9 +49,9 @@ export function knownOf(files: FileChange[], input: InputText, lookup: Lookup): 
   };
 }
 
-/** The first doubt that neither the repository nor the input's changes clear up. */
-export async function firstDoubt(scanner: Scanner, known: Known): Promise<MfcError | undefined> {
-  for (const { at, message, hint, holds } of scanner.doubts) {
+/** The first possible problem that is real, given the repository and the input's changes. */
+export async function firstProblem(scanner: Scanner, known: Known): Promise<MfcError | undefined> {
+  for (const { at, message, hint, holds } of scanner.possibleProblems) {
     if (!holds || (await holds(known))) return scanner.error(message, hint, at);
   }
   return undefined;
