@@ -2,63 +2,10 @@ import type { Argv } from "yargs";
 import { MfcError } from "../model/errors/errors.js";
 import { VERSION } from "../model/version.js";
 import type { Command, ParsedCommand } from "./command.js";
-import { buildCommand } from "./commands/building.js";
-import { applyCommand, planCommand, runCommand } from "./commands/changing.js";
-import { completionCommand } from "./commands/completion.js";
-import { guardCommand } from "./commands/guard.js";
-import { hooksCommand } from "./commands/hooks.js";
-import { impactCommand } from "./commands/impact.js";
-import { mcpCommand } from "./commands/mcp.js";
-import { hashCommand, logCommand, showCommand } from "./commands/reading.js";
-import { moveCommand, renameCommand } from "./commands/refactoring.js";
-import { serveCommand } from "./commands/serve.js";
-import { diffCommand, removeCommand, restoreCommand, snapshotsCommand, whyCommand } from "./commands/snapshots.js";
-import { turnCommand } from "./commands/turn.js";
-import { undoCommand } from "./commands/undo.js";
-import { doctorCommand, gcCommand, initCommand, recoverCommand, schemaCommand } from "./commands/upkeep.js";
-import { waitCommand } from "./commands/waiting.js";
-import { workerCommand } from "./commands/worker.js";
-import { cancelCommand, landCommand, startCommand, statusCommand, syncCommand } from "./commands/worktrees.js";
+import { COMMANDS, helpText } from "./command-list.js";
 import { commonOptions } from "./options.js";
 import { PARSER_CONFIGURATION, parseSimpleArguments } from "./simple-arguments.js";
 import type { Terminal } from "./terminal.js";
-
-export const COMMANDS: Command[] = [
-  startCommand,
-  landCommand,
-  waitCommand,
-  statusCommand,
-  syncCommand,
-  diffCommand,
-  removeCommand,
-  snapshotsCommand,
-  restoreCommand,
-  whyCommand,
-  cancelCommand,
-  applyCommand,
-  planCommand,
-  runCommand,
-  moveCommand,
-  renameCommand,
-  undoCommand,
-  impactCommand,
-  buildCommand,
-  logCommand,
-  showCommand,
-  hashCommand,
-  mcpCommand,
-  serveCommand,
-  workerCommand,
-  initCommand,
-  guardCommand,
-  turnCommand,
-  hooksCommand,
-  doctorCommand,
-  recoverCommand,
-  gcCommand,
-  schemaCommand,
-  completionCommand(() => COMMANDS),
-];
 
 const LONG_FORMS = new Map(Object.entries({ "-m": "--message", "-n": "--limit", "-C": "--repo" }));
 
@@ -124,7 +71,6 @@ export async function parseWithYargs(
   let parsed: ParsedCommand | undefined;
   const parser = yargs()
     .scriptName("git mfc")
-    .usage("Land a multi-file change as one checked commit, or change nothing.\n\nUsage: $0 <command> [options]")
     .parserConfiguration(PARSER_CONFIGURATION)
     .detectLocale(false)
     .options(commonOptions)
@@ -145,7 +91,10 @@ export async function parseWithYargs(
     const builder = (inner: Argv): Argv => declareArguments(inner, command);
     parser.command(usageOf(command), command.describe, builder, (args) => void (parsed = { command, args }));
   }
-  await parser.parseAsync(words, {}, (_error, _args, output) => (output === "" ? undefined : print(output)));
+  const isAboutAll = !words.includes("--version") && !COMMANDS.some(({ name }) => words.includes(name));
+  await parser.parseAsync(words, {}, (_error, _args, output) =>
+    output === "" ? undefined : print(isAboutAll ? helpText() : output),
+  );
   return parsed;
 }
 

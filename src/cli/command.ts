@@ -39,7 +39,7 @@ export interface ParsedCommand {
   args: Arguments<{}> & { repo?: string[] };
 }
 
-/** Infers the type of `args` from the operands and options. List the result in `COMMANDS`, in arguments.ts. */
+/** Infers the type of `args` from the operands and options. List the result in command-list.ts. */
 export function defineCommand<Operands extends OperandTable = {}, Flags extends OptionTable = {}>(
   command: Command<Operands, Flags>,
 ): Command {

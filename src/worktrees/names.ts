@@ -27,19 +27,19 @@ export function namedCheckouts({ repository, session }: Context): Promise<NamedC
   );
 }
 
-/** Those of `places` that `name` stands for: as a branch, or else as a folder, or else as a folder's last name. */
-export function matching<Place extends { branch?: string | null; path: string }>(
+/** Those of `worktrees` that `name` stands for: as a branch, or else as a folder, or else as a folder's last name. */
+export function matching<Worktree extends { branch?: string | null; path: string }>(
   { cwd }: Context,
   name: string,
-  places: Place[],
-): Place[] {
+  worktrees: Worktree[],
+): Worktree[] {
   const folder = realPath(path.resolve(cwd, name));
   const tests = [
-    (place: Place): boolean => place.branch === name,
-    (place: Place): boolean => place.path === folder,
-    (place: Place): boolean => path.basename(place.path) === name,
+    (one: Worktree): boolean => one.branch === name,
+    (one: Worktree): boolean => one.path === folder,
+    (one: Worktree): boolean => path.basename(one.path) === name,
   ];
-  return tests.map((test) => places.filter(test)).find((found) => found.length > 0) ?? [];
+  return tests.map((test) => worktrees.filter(test)).find((found) => found.length > 0) ?? [];
 }
 
 /** The ids of the worktrees that have, or had, this name. Default: the one that mfc runs in. */

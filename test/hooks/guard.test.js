@@ -249,7 +249,7 @@ test("old records expire, and go with the next new agent or with gc", async () =
 
 test("guard is in the help, takes -C, and reads a large event", () => {
   const repo = makeRepo();
-  assert.match(repo.mfc(["help"]).stdout, /git mfc guard/);
+  assert.match(repo.mfc(["help"]).stdout, /^ {2}guard /m);
   saw(repo, "a.txt", { tool_response: { content: "é".repeat(2_000_000) } });
   repo.write({ "a.txt": "other" });
   const input = hookEvent(repo, "PreToolUse", "Edit", "a.txt", { cwd: undefined });

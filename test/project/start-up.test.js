@@ -38,7 +38,9 @@ test("checks get the user's own SSL_CERT_FILE, or none", () => {
 
 function loadParsers() {
   const outfile = path.join(scratchFolder(), "parsers.cjs");
-  const contents = 'export * from "./arguments.js"; export * from "./simple-arguments.js";';
+  const contents = ["arguments", "command-list", "simple-arguments"]
+    .map((name) => `export * from "./${name}.js";`)
+    .join("");
   buildSync({
     stdin: { contents, resolveDir: inProject("src/cli") },
     outfile,

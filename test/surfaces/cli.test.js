@@ -153,7 +153,7 @@ test("doctor reports the writer and what is wrong, and accepts the example .mfcr
 test("schema, help and the version need no repository", () => {
   const run = (...args) => makeRepo({}).mfc(args, { cwd: scratchFolder() });
   assert.deepEqual(run("schema").json.properties.files.items.required, ["path", "operation"]);
-  assert.match(run("help").stdout, /git mfc apply <input>/);
+  assert.match(run("help").stdout, /Work in worktrees:\n {2}start .*\n {2}status [^]*\n {2}apply /);
   assert.match(run("apply", "-h").stdout, /--dry-run/);
   assert.equal(run("--version").stdout.trim(), JSON.parse(fs.readFileSync(inProject("package.json"), "utf8")).version);
 });

@@ -45,7 +45,7 @@ test("bash completes commands, subcommands, options and their values", () => {
 
 test("every command and option in the help is offered", () => {
   const repo = makeRepo();
-  const commands = repo.mfc(["help"]).stdout.match(/(?<=^ {2}git mfc )\w+/gm);
+  const commands = repo.mfc(["help"]).stdout.match(/(?<=^ {2})\w+/gm);
   const options = repo.mfc(["build", "-h"]).stdout.match(/(?<=^ +(-\w, )?)--[\w-]+/gm);
   const offered = inBash(repo, ["mfc ", "mfc build --"]).map((words) => new Set(words.map((word) => word.trim())));
   assert.deepEqual(offered, [new Set(commands), new Set(options)]);

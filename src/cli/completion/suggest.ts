@@ -17,7 +17,7 @@ export interface Suggestions {
   candidates: Candidate[];
 }
 
-interface Offer {
+interface Completions {
   listing?: Listing;
   words?: Candidate[];
   lookUp?: (repository: Repository) => Promise<Candidate[]>;
@@ -26,7 +26,7 @@ interface Offer {
 /** Only this many plans are offered, because reading each one takes time and Tab must feel instant. */
 const NEWEST_PLANS = 50;
 
-function plans(isWanted: (status: PlanStatus) => boolean): Offer {
+function plans(isWanted: (status: PlanStatus) => boolean): Completions {
   return {
     lookUp: async (repository) =>
       (await repository.log({ limit: NEWEST_PLANS }))
@@ -35,12 +35,12 @@ function plans(isWanted: (status: PlanStatus) => boolean): Offer {
   };
 }
 
-const BUILDS: Offer = {
+const BUILDS: Completions = {
   lookUp: async (repository) =>
     (await repository.listBuilds()).map(({ id, specPath, status }) => [id, `${specPath}, ${status}`]),
 };
 
-const SNAPSHOTS: Offer = {
+const SNAPSHOTS: Completions = {
   lookUp: async (repository) =>
     (await repository.snapshots(undefined, { limit: NEWEST_PLANS })).snapshots.map(({ id, reason, time }) => [
       id,
@@ -48,7 +48,7 @@ const SNAPSHOTS: Offer = {
     ]),
 };
 
-function buildOperand([subcommand = "", id, ...rest]: string[]): Offer {
+function buildOperand([subcommand = "", id, ...rest]: string[]): Completions {
   const wanted = SUBCOMMANDS.get(subcommand)?.operands[id === undefined ? 0 : rest.length + 1] ?? "";
   if (wanted.includes("ID")) return BUILDS;
   if (wanted !== "TASK") return {};
@@ -56,7 +56,7 @@ function buildOperand([subcommand = "", id, ...rest]: string[]): Offer {
 }
 
 /** How to complete an option's or an operand's value. One that is not here and has no `choices` is a file name. */
-const VALUES: Record<string, (operands: string[]) => Offer> = {
+const VALUES: Record<string, (operands: string[]) => Completions> = {
   "--repo": () => ({ listing: "folders" }),
   "--branch": () => ({ listing: "branches" }),
   "--push": () => ({ listing: "remotes" }),
@@ -75,7 +75,7 @@ const VALUES: Record<string, (operands: string[]) => Offer> = {
   "build operands": buildOperand,
 };
 
-function offerValue(key: string, declared: Options | undefined, operands: string[]): Offer {
+function offerValue(key: string, declared: Options | undefined, operands: string[]): Completions {
   if (declared?.choices) return { words: declared.choices.map((choice) => [String(choice), ""]) };
   return VALUES[key]?.(operands) ?? { listing: "files" };
 }
@@ -83,7 +83,7 @@ function offerValue(key: string, declared: Options | undefined, operands: string
 function offer(
   { command, options, operands, valueOf, isAfterDoubleDash, typed }: CommandLine,
   commands: Command[],
-): Offer {
+): Completions {
   if (isAfterDoubleDash) return { listing: "files" };
   if (valueOf !== undefined) return offerValue(`--${valueOf}`, options.get(valueOf), operands);
   const flags = [...options].flatMap(([name, { alias, describe = "" }]) =>
