@@ -197,6 +197,7 @@ function settleTarget(agent, target, { commit, source }) {
   for (let one = agent; one; one = one.parent) if (one.mayFollow) choices.push(parentOf(one.parent));
   const at = choices.findIndex((one) => (one?.branch ?? "main") === target);
   assert.ok(at !== -1, `${agent.name} has landed on ${target}, not on ${targetOf(agent)}`);
+  if (source?.moved) agent.resetPast = undefined;
   if (commit || source.moved) Object.assign(agent, { parent: choices[at], follows: false, mayFollow: false });
 }
 

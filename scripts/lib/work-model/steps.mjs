@@ -48,13 +48,13 @@ export const AGENT_STEPS = {
     const to = mode === "--hard" ? world.pick(["HEAD", "HEAD~", "HEAD~2"]) : "HEAD~";
     if (!world.git(agent, "reset", "-q", mode, to)) return;
     agent.gone.clear();
-    if (mode === "--hard") return;
-    // What the commit changed is now uncommitted, and so is the agent's to answer for.
     for (const row of agent.box.git("diff", "-U0", "HEAD", "ORIG_HEAD").match(/^[+-]L\d+$/gm) ?? []) {
-      if (row.startsWith("+")) world.authors.get(row.slice(1)).add(agent);
-      else agent.removed.add(row.slice(1));
       // To erase such a line leaves what `reset --hard` would, and that never reverses landed work.
       if (row.startsWith("+") && world.landed.has(row.slice(1))) (agent.resetPast ??= new Set()).add(row.slice(1));
+      if (mode === "--hard") continue;
+      // What the commit changed is now uncommitted, and so is the agent's to answer for.
+      if (row.startsWith("+")) world.authors.get(row.slice(1)).add(agent);
+      else agent.removed.add(row.slice(1));
     }
   },
   rebase(world, agent) {
