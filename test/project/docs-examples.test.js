@@ -22,9 +22,8 @@ const NOT_RUN = [
   ["docs/workers.md", "build-box", "It needs an sshd. scripts/verify/workers.mjs runs it."],
   ["docs/workers.md", "doctor --checks", "It needs an sshd. scripts/verify/workers.mjs runs it."],
   ["docs/workers.md", "srun", "It needs Slurm. scripts/verify/workers.mjs runs it."],
-  ["docs/guard.md", "hyperfine", "It is a measurement."],
-  ["docs/impact.md", "scripts/impact/score.mjs", "It needs a real project's history."],
-  ["docs/impact.md", "scripts/impact/fit.mjs", "It rewrites a source file."],
+  ["docs/measurements.md", "scripts/impact/score.mjs", "It needs a real project's history."],
+  ["docs/measurements.md", "scripts/impact/fit.mjs", "It rewrites a source file."],
 ];
 
 const holding = (page, part) => examples.filter((example) => example.page === page && example.text.includes(part));
@@ -80,11 +79,21 @@ for (const example of tutorial) claimed.add(example);
 
 test("docs/tutorial.md: every command, in one shell", () => {
   const root = scratchFolder();
-  const script = tutorial.map(({ text }) => `${text} || echo "Exit $?"`).join("\n");
-  assert.deepEqual(sh({ root }, script).match(/^Exit \d+$/gm), ["Exit 1"]);
-  const subjects = sh({ root }, "git -C shop log --format=%s").split("\n");
-  assert.match(subjects[0], /Round the total/);
-  assert.deepEqual(subjects.slice(1), ["Round the total", "Add the tax rate", "Add a cart", ""]);
+  // The reader copies the snapshot's id from the last word that `diff` prints.
+  const typed = (text) => (text.includes("mfc diff") ? `ID=$(${text}) && ID=\${ID##* }` : text.replace(/\bID\b/, '"$ID"'));
+  const script = tutorial.map(({ text }) => `${typed(text)} || echo "Exit $? from ${/^[\w ]*\w/.exec(text)}"`);
+  assert.deepEqual(sh({ root }, script.join("\n")).match(/^Exit \d+.*/gm), [
+    "Exit 1 from git mfc land rounding",
+    "Exit 4 from git mfc land fee",
+    "Exit 4 from git mfc sync fee",
+  ]);
+  assert.deepEqual(sh({ root }, "git -C shop log --format=%s").trim().split("\n"), [
+    'Revert "Add a receipt"',
+    "Add a receipt",
+    "Add a fee",
+    "Round the total",
+    "Add a cart",
+  ]);
   assert.equal(sh({ root }, "git -C shop branch"), "* main\n");
 });
 
@@ -258,7 +267,7 @@ testExamples("docs/guard.md", ["hooks install --claude"], (install) => {
   };
   fire("PostToolUse", "Read");
   repo.write({ "a.txt": "changed\n" });
-  assert.match(fire("PreToolUse", "Edit"), /"permissionDecision":"deny".*STALE_FILE/);
+  assert.throws(() => fire("PreToolUse", "Edit"), { status: 2, stderr: /STALE_FILE/ });
 });
 
 testExamples("docs/impact.md", ["expiry date", "failed webhooks", '"score"'], (byText, byTouch, answer) => {
