@@ -131,8 +131,11 @@ const tallies = await pLimit(os.availableParallelism() + 1).map(files, runFile);
 const total = (key) => tallies.reduce((sum, tally) => sum + tally[key], 0);
 if (files.length === 0) console.log("FAIL no test file matches");
 const failed = total("failed") + Number(files.length === 0);
-if (files.length < matching.length) console.log(`${matching.length - files.length} slow files, left out`);
-if (selection === "quick" && total("left") > 0) console.log(`${total("left")} slow, left out; --all runs them too`);
+const leftOut = [
+  ...matching.filter((name) => !files.includes(name)).map((name) => name.replace(".test.js", "")),
+  ...(selection === "quick" && total("left") > 0 ? [`${total("left")} slow in other files`] : []),
+];
+if (leftOut.length > 0) console.log(`Left out: ${leftOut.join(", ")}. \`npm test -- --all\` runs every test.`);
 if (total("skipped") > 0) console.log(`${total("skipped")} skipped`);
 console.log(`${total("passed")} passed, ${failed} failed`);
 process.exitCode = failed > 0 ? 1 : 0;

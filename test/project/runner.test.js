@@ -60,7 +60,7 @@ for (const [title, args, ...expected] of [
     "slow tests are left out and counted, and sweeps take a sample",
     [],
     0,
-    "2 slow, left out; --all runs them too",
+    "Left out: 2 slow in other files. `npm test -- --all` runs every test.",
     "2 passed, 0 failed",
   ],
   ["--all runs every test, and sweeps in full", ["--all"], 1, "1 skipped", "1 passed, 2 failed"],
@@ -72,10 +72,13 @@ for (const [title, args, ...expected] of [
   });
 }
 
-test("a slow file runs whole with --slow, --all or its name, and is otherwise left out and counted", () => {
+test("a slow file runs whole with --slow, --all or its name, and is otherwise left out and named", () => {
   const body = 'test("a", () => {}); test.run();';
   const files = { "faults/crash.test.js": body, "faults/other.test.js": body };
-  assert.deepEqual(runFiles(files).lines.slice(-2), ["1 slow files, left out", "1 passed, 0 failed"]);
+  assert.deepEqual(runFiles(files).lines.slice(-2), [
+    "Left out: faults/crash. `npm test -- --all` runs every test.",
+    "1 passed, 0 failed",
+  ]);
   for (const [argument, count] of [
     ["--slow", 1],
     ["--all", 2],
