@@ -63,7 +63,7 @@ const showPlan = defineTool({
 const showStatus = defineTool({
   name: "status",
   title: "Show the work under way",
-  description: `Show the changes that are being checked or wait their turn, and for each worktree its state, its commits, its \
+  description: `Show the changes that are being checked or wait their turn, and for each worktree its state, its pull request, its commits, its \
 uncommitted files and those that would conflict if it landed now.`,
   annotations: READ_ONLY,
   input: z.strictObject({}),
@@ -78,6 +78,14 @@ uncommitted files and those that would conflict if it landed now.`,
           ...one,
           uncommitted: few(one.uncommitted),
           conflicts: few(one.conflicts),
+          pullRequest: one.pullRequest && {
+            ...one.pullRequest,
+            checks: firstFew(
+              one.pullRequest.checks?.filter(({ status }) => status !== "passed"),
+              5,
+              (check) => `${clip(check.name, 100)}: ${check.status}`,
+            ),
+          },
         })) ?? [],
     });
   },

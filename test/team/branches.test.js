@@ -219,6 +219,33 @@ test.slow(
   },
 );
 
+test.slow("work that conflicts with the remote's target before its first push is settled by sync", async () => {
+  const { remote, mine, theirs } = team();
+  const tax = await startIn(mine, "tax", { "a.txt": withLine(1, "one") });
+  pushTo(theirs, "main", { "a.txt": withLine(1, "upstream") });
+  await isRefused(remote, tax, "MERGE_CONFLICT");
+  assert.equal((await sync(tax)).status, "conflict");
+  tax.write({ "a.txt": withLine(1, "both") });
+  await proposes(tax);
+  assert.equal(remote.blob("tax:a.txt"), withLine(1, "both"));
+});
+
+test.slow("work that is finished while earlier work is being checked follows it, to the same branch", async () => {
+  const { remote, mine } = team(settings({ land: { via: "pr" }, checks: [WAIT_FOR_GO] }));
+  const tax = await startIn(mine, "tax", { "tax.txt": "20\n", "scratch.txt": "s\n" });
+  const first = tax.mfc(["land", "--background", "--json", "-m", "First"]).json;
+  await until(() => remote.noted("waiting").length > 0);
+  tax.write({ "tax.txt": "21\n", "scratch.txt": null });
+  const second = tax.mfc(["land", "--background", "--json", "-m", "Second"]).json;
+  remote.write({ "../go": "" });
+  assert.equal(tax.mfc(["wait", first.planId, second.planId]).status, 0);
+  assert.deepEqual([subjects(remote, "main..tax"), filesIn(remote, "tax")], [["First", "Second"], ["tax.txt"]]);
+  assert.deepEqual(
+    [tax.head(), tax.status(), await stateOf(mine, "tax")],
+    [remote.git("rev-parse", "tax"), "", "proposed"],
+  );
+});
+
 for (const hook of ["pre-receive", "post-receive"]) {
   test.slow(`killed during the remote's ${hook}, it is run again with edits and a review in between`, async () => {
     const { remote, mine, theirs } = team();

@@ -22,6 +22,8 @@ import { askAbout, askForge, branchesOf, fetchBranches, lookForMerge, withPatien
 export interface Proposing extends FoundForge {
   /** Not saved yet, if it is new. */
   proposal: Proposal;
+  /** What the source had last pushed when all this was read. */
+  lastPushed: string | undefined;
   /** The remote's name for the target, and its commit. */
   base: string;
   tip: string;
@@ -49,7 +51,7 @@ export async function chooseWay(
   const latest = proposalOf(overview.proposals, first.record);
   const isOpen = latest !== undefined && stateOf(latest) !== "merged";
   if (!asked && !isOpen && land.via !== "pr")
-    return { route: latest || overview.land?.via === "pr" ? await routeIn(overview, false) : first };
+    return { route: overview.land?.via === "pr" ? await routeIn(overview, false) : first };
 
   try {
     const guess = asked ? first : await routeIn(overview, true);
@@ -64,7 +66,12 @@ export async function chooseWay(
     const unsent = overview.proposals.findLast(
       (one) => one.record === record.id && (one.pushed ?? one.number) === undefined,
     );
-    const fresh = { ...(unsent ?? { id: newId(), record: record.id, pushes: [] }), remote, branch: name, base: "" };
+    const fresh = {
+      ...(unsent ?? { id: newId(), record: record.id, pushes: [], triedAt: 0 }),
+      remote,
+      branch: name,
+      base: "",
+    };
     if (latest) await lookForMerge(context, latest);
     const { proposal, basedOn } = await stillOpen(context, found, isOpen && !latest.answer?.merged ? latest : fresh, {
       fresh,
@@ -92,7 +99,18 @@ export async function chooseWay(
       throw new MfcError("AMBIGUOUS_TARGET", message, { hint: "Name the right one of the two with --branch." });
     }
     const autoMerge = options.autoMerge ?? land.autoMerge ?? false;
-    return { route, proposing: { ...found, proposal, base, tip, head: tips.get(proposal.branch) ?? null, autoMerge } };
+    return {
+      route,
+      proposing: {
+        ...found,
+        proposal,
+        lastPushed: latest?.pushed,
+        base,
+        tip,
+        head: tips.get(proposal.branch) ?? null,
+        autoMerge,
+      },
+    };
   } catch (error) {
     // The hooks check each turn's work with a dry run, which must not fail for where the work would go.
     const isNowhere = error instanceof MfcError && ["USAGE", "UNKNOWN_BRANCH"].includes(error.code);

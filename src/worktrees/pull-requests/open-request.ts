@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { required, unique } from "../../base/collections.js";
 import type { Forge } from "../../engine/destinations/forges/forge.js";
 import { findForge } from "../../engine/destinations/forges/forges.js";
@@ -13,6 +14,8 @@ import type { Route } from "../targets/route.js";
 import type { Proposing } from "./choose.js";
 import { isUnderWay, proposalOf, pullRequestOf, saveProposal, stateOf, type Proposal } from "./proposals.js";
 import { askForge, withPatience } from "./refresh.js";
+
+const MOST_LOOKS = 20;
 
 /** Once the remote has `commit`: makes the forge's request say so, and adds the request to the plan's result. */
 export async function openOrUpdate(
@@ -56,6 +59,11 @@ export async function openOrUpdate(
   if (autoMerge && isUnderWay(proposalOf(route.overview.proposals, parent))) {
     report.warn(`Auto-merge is not on, since this request stands on that of ${base}. Land again once that is merged.`);
   } else if (autoMerge) {
+    // A forge takes a moment to see a push, and would refuse a commit that it does not know as the request's.
+    for (let tries = 0, { head } = request; head !== commit && tries < MOST_LOOKS; tries += 1) {
+      await sleep(500, undefined, { signal: context.signal });
+      ({ head } = await forge.read(number));
+    }
     await forge.mergeWhenReady(number, commit);
     await save({ autoMerge });
     await askForge(online, forge, proposal);

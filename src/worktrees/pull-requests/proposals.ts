@@ -26,9 +26,11 @@ export type Push = z.infer<typeof pushSchema>;
 const proposalSchema = pullRequestSchema
   .pick({ remote: true, branch: true, base: true, number: true, url: true, autoMerge: true })
   .extend({
-    /** The id of its first plan, and that of its line of work's record. */
     id: z.string(),
+    /** The id of its line of work's record. */
     record: z.string(),
+    /** When `land` last worked on it, in milliseconds. */
+    triedAt: z.number().default(0),
     forge: z.enum(FORGE_NAMES).optional(),
     /** Oldest first. */
     pushes: z.array(pushSchema),
@@ -60,7 +62,7 @@ const answerFile = (repository: GitRepository, id: string): string =>
 export function readProposals(repository: GitRepository): Proposal[] {
   return readStoredFolder(folderOf(repository), FORMAT, proposalSchema)
     .map((one) => ({ ...one, answer: readStoredFile(answerFile(repository, one.id), FORMAT, answerSchema) }))
-    .toSorted((a, b) => (a.pushes[0]?.takenAt ?? 0) - (b.pushes[0]?.takenAt ?? 0));
+    .toSorted((a, b) => a.triedAt - b.triedAt);
 }
 
 export function saveProposal(repository: GitRepository, { answer: _answer, ...proposal }: Proposal): Promise<void> {
@@ -71,6 +73,10 @@ export function saveProposal(repository: GitRepository, { answer: _answer, ...pr
 export function saveAnswer(repository: GitRepository, { id }: Proposal, answer: Answer): Promise<void> {
   const stored = { format: FORMAT, ...answer };
   return writeStoredFile(repository, answerFile(repository, id), stored);
+}
+
+export function lockFileOf(repository: GitRepository, record: string): string {
+  return path.join(folderOf(repository), "locks", record);
 }
 
 export function forgetProposals(repository: GitRepository, record: string): void {

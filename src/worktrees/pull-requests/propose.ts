@@ -2,37 +2,36 @@
 // opened, and the source moves last.
 
 import { required } from "../../base/collections.js";
-import { shellWords } from "../../base/text.js";
 import type { PlanOutcome } from "../../engine/destinations/local-branch.js";
 import { checkForRequest, pushForRequest } from "../../engine/destinations/pull-request.js";
-import { drafterFor } from "../../engine/draft.js";
+import { drafterFor, type Draft, type DraftOn } from "../../engine/draft.js";
 import type { Execution } from "../../engine/execution/execution.js";
 import type { PlanRequest } from "../../engine/input/request.js";
+import { asRefusal } from "../../engine/queue/round.js";
 import { targetAt } from "../../engine/repo/commits.js";
-import type { ConfiguredContext } from "../../engine/repo/context.js";
+import type { ConfiguredContext, Context } from "../../engine/repo/context.js";
+import { insidePlan } from "../../engine/repo/lock.js";
 import { patchOf } from "../../git/objects/diff.js";
 import { graphLacking } from "../../git/refs/commit-graph.js";
-import { commitsLacking } from "../../git/refs/history.js";
 import { resolveRef } from "../../git/refs/refs.js";
 import { readTarget } from "../../git/refs/target.js";
 import { trackingRef } from "../../git/remote.js";
 import { MfcError, toMfcError } from "../../model/errors/errors.js";
 import type { SourceSummary } from "../../model/results.js";
 import { requestName } from "../../model/team/pull-requests.js";
-import { unlandedCommits } from "../measure/landed-commits.js";
-import type { Measured } from "../measure/measure.js";
+import { FileLock } from "../../system/lock.js";
 import { moveSource, type Ending } from "../move-source.js";
 import { closeEnded, closeNote } from "../notes.js";
 import { planFromWork, type WorkToLand } from "../plan-for-base.js";
 import { proposedMessage } from "../sync/reflog.js";
 import { openNotesOf } from "../take.js";
-import { isLasting } from "../targets/overview.js";
-import { recordTarget, type Route } from "../targets/route.js";
+import { recordTarget } from "../targets/route.js";
 import type { Proposing } from "./choose.js";
 import { openOrUpdate } from "./open-request.js";
-import { pullRequestOf, saveProposal, type Proposal } from "./proposals.js";
+import { lockFileOf, proposalOf, pullRequestOf, readProposals, saveProposal, type Proposal } from "./proposals.js";
 import { fetchBranches, noteFetched, withPatience } from "./refresh.js";
 import { ontoBranch } from "./request-branch.js";
+import { withoutUnpushed } from "./unpushed.js";
 
 /** Each is lost only to someone who pushes to the same branch while the checks run. */
 const MOST_ROUNDS = 5;
@@ -48,89 +47,116 @@ export async function onRemoteTip(request: PlanRequest, { tip }: Proposing): Pro
 }
 
 export async function propose(execution: Execution, given: WorkToLand, proposing: Proposing): Promise<PlanOutcome> {
-  const { context, options, report } = execution;
-  const { repository } = context;
-  const { tip, base } = proposing;
-  const { remote, branch } = proposing.proposal;
-  let { head } = proposing;
-  let proposal: Proposal = { ...proposing.proposal, base };
-  let sources: string[] = [];
+  const { context, options } = execution;
+  const { tip, base, head } = proposing;
+  const now: Progress = { head, proposal: { ...proposing.proposal, base, triedAt: Date.now() }, sources: [] };
   const work: WorkToLand = {
     ...given,
     route: await withoutUnpushed(execution, given, proposing),
-    upstreamName: `${remote}/${base}`,
-    onMeasured: (measured: Measured) => ((sources = measured.brings.commits), given.onMeasured(measured)),
-    onto: (place, own) => ontoBranch(context, place, given, own, { proposal, head, tip }),
+    upstreamName: `${now.proposal.remote}/${base}`,
+    onMeasured: (measured) => ((now.sources = measured.brings.commits), given.onMeasured(measured)),
+    onto: (place, own) => ontoBranch(context, place, given, own, { ...now, tip }),
   };
   const draftOn = drafterFor(execution, planFromWork(execution, work));
-  for (let round = 0; round < MOST_ROUNDS; round += 1) {
+  if (options.dryRun) {
     const draft = await draftOn();
     const checked = await checkForRequest(execution, draft, tip);
-    if (!checked) {
-      if (proposal.number !== undefined)
-        report.warn(
-          `${given.source.name} has no work left, but ${requestName(proposal)} is open. Close it on the forge.`,
-        );
-      return { base: draft.base };
-    }
-    const { commit } = checked;
-    if (options.dryRun) return { base: draft.base, checked, diff: await patchOf(repository, tip, commit) };
-
-    const made = [...(await graphLacking(repository.git, [tip, ...(head === null ? [] : [head])], commit)).keys()];
-    const { snapshot, takenAt } = given.work;
-    const push = { commit, made, snapshot, sources, takenAt, resolved: report.resolvedConflicts };
-    await saveProposal(repository, (proposal = { ...proposal, pushes: [...proposal.pushes, push] }));
-    if (await pushForRequest(execution, checked, { remote, name: branch, head })) {
-      await saveProposal(repository, (proposal = { ...proposal, pushed: commit }));
-      const tracking = trackingRef(remote, branch);
-      await noteFetched(context, tracking, commit, await resolveRef(repository, tracking));
-      report.pullRequest = pullRequestOf(proposal);
-      await openOrUpdate(execution, given.route, { ...proposing, proposal }, commit);
-      return { base: draft.base, checked };
-    }
-    report.queue.checkedAgain.push(`someone pushed to ${remote}/${branch}`);
-    head = (await fetchBranches(withPatience(context), remote, [branch])).get(branch) ?? null;
+    return { base: draft.base, checked, diff: checked && (await patchOf(context.repository, tip, checked.commit)) };
   }
-  throw new MfcError(
-    "PUSH_REJECTED",
-    `${remote}/${branch} moved ${MOST_ROUNDS} times while the work was being checked.`,
-    {
-      hint: "Try again when it is quieter.",
-    },
-  );
+  const lock = await takeTurn(execution, now.proposal, draftOn);
+  try {
+    await takeInEarlier(context, given, proposing, now);
+    // From here on `sync` brings in the remote's branch, with which the work may be about to conflict.
+    if (now.proposal.pushed === undefined)
+      await saveProposal(context.repository, { ...now.proposal, number: undefined });
+    for (let round = 0; round < MOST_ROUNDS; round += 1) {
+      const outcome = await attempt(execution, { given, proposing, now }, await draftOn());
+      if (outcome) return outcome;
+    }
+  } finally {
+    lock.removeAndRelease();
+  }
+  const message = `${now.proposal.remote}/${now.proposal.branch} moved ${MOST_ROUNDS} times while the work was being checked.`;
+  throw new MfcError("PUSH_REJECTED", message, { hint: "Try again when it is quieter." });
 }
 
-/** Refuses work that stands on commits which only the local target has. With `again`, they count as its own. */
-async function withoutUnpushed(
-  { context, report }: Execution,
-  { source, route, work, again }: WorkToLand,
-  { tip, base, proposal: { remote } }: Proposing,
-): Promise<Route> {
-  const { git } = context.repository;
-  const { target, overview, record } = route;
-  const local = overview.local.get(target.name)?.tip;
-  if (local === undefined || local === tip || work.head === null) return route;
-  const beyond = await graphLacking(git, [tip, local], work.head);
-  const inherited = (await commitsLacking(git, [tip], work.head)).filter(({ commit }) => !beyond.has(commit));
-  const unlanded = new Set(inherited.length === 0 ? [] : await unlandedCommits(context, work.head, tip));
-  const unpushed = inherited.filter(({ commit }) => unlanded.has(commit));
-  const last = unpushed.at(-1);
-  if (!last) return route;
+/** What changes from one round to the next. */
+interface Progress extends Pick<Proposing, "head" | "proposal"> {
+  sources: string[];
+}
 
-  const count = unpushed.length === 1 ? "a commit" : `${unpushed.length} commits`;
-  const fact = `${count} from your ${target.name} that ${remote}/${base} lacks, such as "${last.message.split("\n")[0]}"`;
-  const lasts = isLasting(overview, target.name);
-  if (again && lasts) {
-    report.warn(`The request also has ${fact}.`);
-    return { ...route, isLongLived: true, record: record && { ...record, forkPoint: undefined } };
+/** An agent may finish again while its earlier work is still being checked. The two go to the request one by one. */
+async function takeTurn(execution: Execution, { record }: Proposal, draftOn: DraftOn): Promise<FileLock> {
+  const { context, planId } = execution;
+  const file = lockFileOf(context.repository, record);
+  let lock = FileLock.tryAcquire(file);
+  // A draft tells whoever started this that the work is taken, so they need not wait too.
+  if (!lock) await draftOn().catch((thrown: unknown) => asRefusal(execution, thrown));
+  const onWait = (holder: string): void => {
+    if (holder === context.env["MFC_PLAN_ID"]) throw insidePlan(holder);
+    context.emit({ type: "plan:waiting", planId, message: "Waiting for the worktree's earlier work to be pushed" });
+  };
+  lock ??= await FileLock.acquire(file, onWait, context.signal);
+  lock.label(planId);
+  return lock;
+}
+
+/** Takes in what another landing of the same source has pushed since this one asked the remote. */
+async function takeInEarlier(
+  context: Context,
+  { source, work }: WorkToLand,
+  proposing: Proposing,
+  now: Progress,
+): Promise<void> {
+  const stored = proposalOf(readProposals(context.repository), { id: now.proposal.record });
+  if (!stored || stored.pushed === proposing.lastPushed) return;
+  if (stored.pushes.some(({ commit, takenAt }) => commit === stored.pushed && takenAt > work.takenAt)) {
+    const message = `Newer work of ${source.name} has reached ${requestName(stored)} meanwhile.`;
+    throw new MfcError("BRANCH_MOVED", message, { hint: "`git mfc status` shows whether any is left to land." });
   }
-  const rebase = ["git", "rebase", "--autostash", "--onto", `${remote}/${base}`, last.commit.slice(0, 12)];
-  const first = lasts
-    ? "To put that in this request too, add --again."
-    : `Run \`${shellWords(["git", "mfc", "land", target.name, "--pr"])}\` first.`;
-  throw new MfcError("UNPUSHED_COMMITS", `${source.name} has ${fact}.`, {
-    hint: `${first} To leave it out, run \`${shellWords([...rebase, ...(source.checkout ? [] : [source.name])])}\`.`,
-  });
+  now.proposal = { ...stored, base: proposing.base, triedAt: Date.now() };
+  await fetchHead(context, now);
+}
+
+async function fetchHead(context: Context, now: Progress): Promise<void> {
+  const { remote, branch } = now.proposal;
+  now.head = (await fetchBranches(withPatience(context), remote, [branch])).get(branch) ?? null;
+}
+
+/** Gives `undefined` if someone has pushed to the branch meanwhile. */
+async function attempt(
+  execution: Execution,
+  { given, proposing, now }: { given: WorkToLand; proposing: Proposing; now: Progress },
+  draft: Draft,
+): Promise<PlanOutcome | undefined> {
+  const { context, report } = execution;
+  const { repository } = context;
+  const { tip } = proposing;
+  const { head, sources, proposal: earlier } = now;
+  const { remote, branch } = earlier;
+  const checked = await checkForRequest(execution, draft, tip);
+  if (!checked) {
+    if (earlier.number !== undefined)
+      report.warn(`${given.source.name} has no work left, but ${requestName(earlier)} is open. Close it on the forge.`);
+    return { base: draft.base };
+  }
+  const { commit } = checked;
+  const made = [...(await graphLacking(repository.git, [tip, head ?? tip], commit)).keys()];
+  const { snapshot, takenAt } = given.work;
+  const push = { commit, made, snapshot, sources, takenAt, resolved: report.resolvedConflicts };
+  await saveProposal(repository, (now.proposal = { ...earlier, pushes: [...earlier.pushes, push] }));
+  if (!(await pushForRequest(execution, checked, { remote, name: branch, head }))) {
+    report.queue.checkedAgain.push(`someone pushed to ${remote}/${branch}`);
+    await fetchHead(context, now);
+    return undefined;
+  }
+  const proposal = { ...now.proposal, pushed: commit };
+  await saveProposal(repository, proposal);
+  const tracking = trackingRef(remote, branch);
+  await noteFetched(context, tracking, commit, await resolveRef(repository, tracking));
+  report.pullRequest = pullRequestOf(proposal);
+  await openOrUpdate(execution, given.route, { ...proposing, proposal }, commit);
+  return { base: draft.base, checked };
 }
 
 /** Moves the source to the pushed commit. Nothing is noted as landed, and whatever fails here is a warning. */

@@ -7,7 +7,7 @@ import { namedTarget } from "../../git/refs/branches.js";
 import { chooseTarget, isDetached, readTarget, type Target } from "../../git/refs/target.js";
 import type { Checkout } from "../../git/repository.js";
 import { MfcError } from "../../model/errors/errors.js";
-import { proposalOf } from "../pull-requests/proposals.js";
+import { proposalOf, stateOf } from "../pull-requests/proposals.js";
 import { recordOfBranch, saveIfNew, saveRecord, type WorkRecord } from "../record.js";
 import { sourceIn, type Source } from "../source.js";
 import { destinationOf, parentLink, recordOf, type Destination } from "./lineage.js";
@@ -77,7 +77,8 @@ export async function routeOf(
 
 function usuallyProposes({ land, records, proposals }: Overview, { branch, reflog }: Source): boolean {
   if (land?.via === "pr" || branch === undefined || proposals.length === 0) return land?.via === "pr";
-  return proposalOf(proposals, recordOfBranch(records, branch, reflog)) !== undefined;
+  const proposal = proposalOf(proposals, recordOfBranch(records, branch, reflog));
+  return proposal !== undefined && stateOf(proposal) !== "merged";
 }
 
 /** The route of the checkout's own `land`. */

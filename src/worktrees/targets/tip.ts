@@ -6,17 +6,15 @@ import type { Context } from "../../engine/repo/context.js";
 import { isAncestor } from "../../git/refs/refs.js";
 import type { Target } from "../../git/refs/target.js";
 import { trackingRef } from "../../git/remote.js";
-import { proposalOf } from "../pull-requests/proposals.js";
 import type { WorkRecord } from "../record.js";
 import { isLasting, type Overview } from "./overview.js";
 
-/** The remote that a line of work goes through: by .mfcrc, or because it or a parent was last sent there. */
+/** The remote that a line of work goes through: by .mfcrc, or because `land` last took it, or a parent, that way. */
 export function teamRemote(overview: Overview, record: WorkRecord | undefined): string | undefined {
   const { land: { via = "local", remote = USUAL_REMOTE } = {}, proposals } = overview;
   for (const one of stackOf(overview, record)) {
-    const proposal = proposalOf(proposals, one);
-    const sentAt = proposal?.pushes.at(-1)?.takenAt ?? 0;
-    if (sentAt > (record?.landed?.takenAt ?? 0)) return proposal?.remote;
+    const proposal = proposals.findLast(({ record: id }) => id === one.id);
+    if (proposal && proposal.triedAt >= (record?.landed?.takenAt ?? 0)) return proposal.remote;
   }
   return via === "local" ? undefined : remote;
 }
