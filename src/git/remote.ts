@@ -90,8 +90,9 @@ export async function push(git: Git, branch: RemoteBranch, { expected, commit, f
   if (tip !== null && (await isAncestor(asker, commit, tip))) return true;
   if (tip !== expected) return false;
   if (status === null || /hung up|unexpected disconnect|remote failure/.test(stderr)) undecided();
+  const said = stderr.replace(/^(remote:( error:)?|To \S+|error: failed to push.*)[ \t]*\n/gm, "").trim();
   const hint = forRequest
     ? "Fix what it reports, and run the same command again."
     : "If the branch is protected, open a pull request for a worktree's work with `git mfc land --pr`. Otherwise fix what it reports.";
-  throw new MfcError("PUSH_REJECTED", `The push to ${remote} was rejected: ${stderr.trim()}`, { hint });
+  throw new MfcError("PUSH_REJECTED", `The push to ${remote} was rejected: ${said}`, { hint });
 }

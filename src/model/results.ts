@@ -68,6 +68,8 @@ export type ResolvedConflict = z.infer<typeof resolvedConflictSchema>;
 const outcomeSchema = z.object({
   branch: z.string().optional(),
   commit: z.string().optional(),
+  /** Present if the work was on its way to a pull request, however far it got. */
+  via: z.literal("pr").optional(),
   /** Present if the work was pushed for a pull request. `commit` is then on its branch, and has not landed. */
   pullRequest: pullRequestSchema.optional(),
   dryRun: z.boolean().optional(),

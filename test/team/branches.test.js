@@ -23,7 +23,10 @@ test("the work is checked on the remote's tip and pushed to its own branch, and 
 test.slow("proposed work is not removed, and counts as landed once its squash has been fetched", async () => {
   const { remote, mine, theirs } = team();
   const tax = await startIn(mine, "tax", { "tax.txt": "20\n" });
-  assert.match((await proposes(tax, { ...PR, remove: true })).warnings.join(), /was not removed/);
+  const { warnings, planId } = await proposes(tax, { ...PR, remove: true });
+  assert.match(warnings.join(), /was not removed/);
+  await assert.rejects((await mine.open()).undo(planId), /went to origin\/tax/);
+  assert.match(tax.mfc(["land", "--dry-run"]).stdout, /would be proposed for main/);
   assert.deepEqual(await removeLanded(mine), []);
   await assert.rejects((await mine.open()).remove(["tax"]), /has been proposed/);
   tax.write({ "tax.txt": "21\n" });
@@ -148,7 +151,7 @@ test.slow("someone else's branch of the same name is left alone, and one pushed 
   const fix = await startOn(mine, "fix", "main", { "mine.txt": "m\n" });
   await isRefused(remote, fix, "BRANCH_EXISTS");
   squashMerge(theirs, "fix");
-  await isRefused(remote, fix, "BRANCH_EXISTS");
+  assert.match((await isRefused(remote, fix, "BRANCH_EXISTS")).hint, /git push origin --delete fix/);
   fix.git("branch", "-m", "my-fix");
   fix.git("push", "-q", "origin", "my-fix");
   const byHand = fix.head();

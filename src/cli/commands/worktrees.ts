@@ -65,7 +65,7 @@ export const landCommand = defineCommand({
 
 export const statusCommand = defineCommand({
   name: "status",
-  describe: "Show the state of each worktree, and the plans that are under way",
+  describe: "Show the state of each worktree, and the landings that are under way",
   options: {
     branch: valueOption("The branch to compare with (default: each worktree's target)"),
     offline: flag("Ask no forge, and show each pull request as it was last seen"),
@@ -97,15 +97,15 @@ export const syncCommand = defineCommand({
 const CANCEL_ENDINGS = {
   cancelled: "is cancelled. Nothing changed.",
   stopping: "has not answered yet. It will stop before it lands; if its process is suspended, when that resumes.",
-  completed: "had already begun to land, and has landed.",
+  completed: "could no longer be stopped, and has landed.",
 };
 
 export const cancelCommand = defineCommand({
   name: "cancel",
-  describe: "Stop a plan that is waiting or being checked, in whichever process",
-  operands: { id: requiredOperand("The plan") },
+  describe: "Stop a landing that is waiting or being checked, in whichever process",
+  operands: { id: requiredOperand("Its id, as `status` shows it") },
   async run({ id }, { open, terminal, signal }) {
     const result = await (await open()).cancel(id, { signal });
-    terminal.print(result, () => `Plan ${result.planId} ${CANCEL_ENDINGS[result.status]}`);
+    terminal.print(result, () => `Landing ${result.planId} ${CANCEL_ENDINGS[result.status]}`);
   },
 });

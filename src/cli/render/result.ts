@@ -79,7 +79,7 @@ function renderQueue({ queue, planId }: ExecutionResult, { paint }: Style): stri
   if (!queue) return [];
   const others = queue.batch?.filter((id) => id !== planId) ?? [];
   return [
-    ...(queue.waitedMs >= 1000 ? [`Waited ${duration(queue.waitedMs)} for other plans.`] : []),
+    ...(queue.waitedMs >= 1000 ? [`Waited ${duration(queue.waitedMs)} for other landings.`] : []),
     ...queue.checkedAgain.map((reason) => `Checked again, because ${inline(reason)}.`),
     ...(others.length > 0 ? [`Checked and landed together with ${listSome(others)}.`] : []),
   ].map((line) => paint("dim", `  ${line}`));
@@ -133,7 +133,11 @@ function renderOutcome(result: ExecutionResult, style: Style): string[] {
       ...renderDiffstat(diffstat, style),
     ];
   const next = `Nothing changed. To land it${result.source ? ", leave out --dry-run." : `: git mfc apply ${planId}`}`;
-  return [`Dry run: this would land on ${branch}`, ...renderDiffstat(diffstat, style), next];
+  return [
+    `Dry run: this would ${result.via ? "be proposed for" : "land on"} ${branch}`,
+    ...renderDiffstat(diffstat, style),
+    next,
+  ];
 }
 
 /** `plan` is `undefined` if it was refused before it started to run. */

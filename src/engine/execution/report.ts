@@ -230,6 +230,7 @@ export class Report extends CheckLog {
     return {
       branch,
       ...(dryRun && { dryRun }),
+      ...(this.facts.options?.pr && { via: "pr" as const }),
       ...(this.pullRequest && { pullRequest: this.pullRequest }),
       ...(this.resolvedConflicts.length > 0 && { resolved: this.resolvedConflicts }),
       ...(this.usage && { usage: this.usage }),

@@ -159,7 +159,7 @@ class QueuedLanding {
     const ending = await checkWhileWanted(execution, place, round, members);
     if ("stoppedFor" in ending) {
       if (ending.stoppedFor?.action !== "let others join") return this.offer(round);
-      this.reason = "more plans joined its batch";
+      this.reason = "more changes joined its batch";
       return this.offer(round, { lostMs: ending.stoppedFor.lostMs });
     }
     const checks = [...report.checks];

@@ -10,6 +10,7 @@ import { parentOf, planCommits, type PlanCommit } from "../../git/refs/history.j
 import { resolveCommit } from "../../git/refs/refs.js";
 import type { EntryChange } from "../../model/entry.js";
 import { MfcError } from "../../model/errors/errors.js";
+import { requestName } from "../../model/team/pull-requests.js";
 import { isIdLike } from "../../store/ids.js";
 
 export async function reversalOf(context: Context, found: PlanCommit): Promise<EntryChange[]> {
@@ -88,9 +89,13 @@ export async function commitOf(
   // A whole id needs no record: the plan may come from another clone, or be older than the log.
   const direct = isIdLike(prefix) ? await search(prefix) : undefined;
   if (direct) return direct;
-  const { planId, commit, status, branch } = await context.plans.find(prefix);
+  const { planId, commit, status, branch, pullRequest } = await context.plans.find(prefix);
   const found = await search(planId);
   if (found) return found;
+  if (pullRequest) {
+    const hint = `Close the request, or change the files and land again. If it was merged, \`git revert\` that in a worktree.`;
+    throw new MfcError("NOTHING_TO_UNDO", `Plan ${planId} went to ${requestName(pullRequest)}.`, { hint });
+  }
   const [why, hint] = commit
     ? [`is not in the history of ${target.name}`, `It landed on ${branch}; name the branch that has it with --branch.`]
     : [`made no commit (it is ${status})`, "There is nothing to take back."];

@@ -61,8 +61,17 @@ const answerFile = (repository: GitRepository, id: string): string =>
 /** Oldest first. */
 export function readProposals(repository: GitRepository): Proposal[] {
   return readStoredFolder(folderOf(repository), FORMAT, proposalSchema)
-    .map((one) => ({ ...one, answer: readStoredFile(answerFile(repository, one.id), FORMAT, answerSchema) }))
+    .map((one) => ({ ...one, answer: readAnswer(repository, one.id) }))
     .toSorted((a, b) => a.triedAt - b.triedAt);
+}
+
+/** One that cannot be read is asked for again. */
+function readAnswer(repository: GitRepository, id: string): Answer | undefined {
+  try {
+    return readStoredFile(answerFile(repository, id), FORMAT, answerSchema);
+  } catch {
+    return undefined;
+  }
 }
 
 export function saveProposal(repository: GitRepository, { answer: _answer, ...proposal }: Proposal): Promise<void> {

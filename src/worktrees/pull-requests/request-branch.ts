@@ -96,7 +96,8 @@ export async function ontoBranch(
   const canGo = (commit: string): boolean =>
     made.has(commit) || (!open.has(commit) && (!news.has(commit) || merged.has(commit)));
   if (graph.size === 0 || (open.size < graph.size && [...graph.keys()].every(canGo))) return own;
-  if (shared.length === 0 && ![...graph.keys()].some((commit) => made.has(commit))) throw someoneElses(taken, name);
+  if (shared.length === 0 && ![...graph.keys()].some((commit) => made.has(commit)))
+    throw someoneElses(taken, proposal, open.size === 0);
 
   const merge: TreeMerge = news.size === 0 ? own : await mergeWithBranch(place, compared, own.tree, tip);
   if (merge.conflicts) {
@@ -133,10 +134,14 @@ async function withTarget(
   return commitMerge(context, place.git, { tree, parents: [head, tip], from: route.target.name, into: source.name });
 }
 
-function someoneElses({ source }: Taken, name: string): MfcError {
+function someoneElses({ source }: Taken, { remote, branch }: Proposal, hasLanded: boolean): MfcError {
+  const name = `${remote}/${branch}`;
   const rename = source.branch === undefined ? "git switch -c NAME" : "git branch -m NAME";
+  const other = hasLanded
+    ? `Or, since all of that branch has landed, delete it with \`${shellWords(["git", "push", remote, "--delete", branch])}\`.`
+    : `If the two belong together, run \`${shellWords(["git", "merge", name])}\`.`;
   return new MfcError("BRANCH_EXISTS", `${name} exists already, and has other work than that of ${source.name}.`, {
-    hint: `Give this work another name with \`${rename}\`. If the two belong together, run \`${shellWords(["git", "merge", name])}\`.`,
+    hint: `Give this work another name with \`${rename}\`. ${other}`,
   });
 }
 

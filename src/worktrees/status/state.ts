@@ -73,7 +73,7 @@ async function judge(
   if (problem !== undefined) return { state: "held", reason: problem, next: hint };
   const isInTurn = sessionsInTurn(history).length > 0;
   if (undoneBy !== undefined && !isInTurn)
-    return { state: "undone", reason: `Plan ${undoneBy} has undone its work.`, next: mfc("show", undoneBy) };
+    return { state: "undone", reason: "Its last landing has been undone.", next: mfc("show", undoneBy) };
   if (tree === undefined)
     return isInTurn
       ? { state: "working" }
@@ -102,7 +102,7 @@ async function judge(
   if (error?.code === "MERGE_CONFLICT") return { state: "working" };
   if (error) return { state: "failed", reason: error.message, next: mfc("show", planId) };
   if (!dryRun)
-    return { state: "failed", reason: `mfc was killed before plan ${planId} ended.`, next: mfc("land", name) };
+    return { state: "failed", reason: "mfc was killed before its last landing ended.", next: mfc("land", name) };
   const isChecked = checks.some(({ status }) => status === "passed");
   return { state: "passed", reason: isChecked ? undefined : "No check ran.", next: mfc("diff", name) };
 }

@@ -166,7 +166,7 @@ function refuseWhileLanding(context: Context, { source, route }: Taken): void {
     Claim.isHeld(context.repository.stateDir, planId),
   );
   if (note)
-    throw new MfcError("BRANCH_MOVED", `The work of ${source.name} is being landed, as plan ${note.planId}.`, {
+    throw new MfcError("BRANCH_MOVED", `The work of ${source.name} is being landed just now.`, {
       hint: `Try again after \`git mfc wait ${note.planId}\`.`,
     });
 }
