@@ -16,7 +16,7 @@ import { routeOf, type Route, type RouteOptions } from "../targets/route.js";
 import { underRules } from "../targets/rules.js";
 import { stackOf } from "../targets/tip.js";
 import { isUnderWay, proposalOf, stateOf, type Proposal } from "./proposals.js";
-import { askAbout, askForge, branchesOf, fetchBranches, lookForMerge, withPatience } from "./refresh.js";
+import { askAbout, askForge, BEFORE_WORK, branchesOf, fetchBranches, lookForMerge, withPatience } from "./refresh.js";
 
 /** A landing's way to its pull request. */
 export interface Proposing extends FoundForge {
@@ -31,8 +31,6 @@ export interface Proposing extends FoundForge {
   head: string | null;
   autoMerge: boolean;
 }
-
-const FOR_PARENTS = { ms: 60_000, mayPrompt: true };
 
 /** The route of a landing. The options come first, then the source's open request, then the target's .mfcrc. */
 export async function chooseWay(
@@ -81,7 +79,7 @@ export async function chooseWay(
     await askAbout(
       context,
       parents.filter(({ number }) => !dryRun || number === undefined),
-      FOR_PARENTS,
+      BEFORE_WORK,
     );
 
     // What was learnt may have changed the target: a stack follows a parent that was merged.

@@ -148,7 +148,11 @@ export function branchesOf({ proposals }: Overview, records: WorkRecord[]): stri
   return records.flatMap((record) => [record.target ?? [], proposalOf(proposals, record)?.branch ?? []].flat());
 }
 
-const BEFORE_WORK: Patience = { ms: 60_000, mayPrompt: true };
+export function latestProposals({ records, proposals }: Overview): Proposal[] {
+  return records.flatMap((record) => proposalOf(proposals, record) ?? []);
+}
+
+export const BEFORE_WORK: Patience = { ms: 60_000, mayPrompt: true };
 
 /**
  * For `start` and `sync`: fetches `targets` and asks about the requests of `records`, where work goes through a remote.

@@ -18,10 +18,11 @@ import type { RemoveOptions } from "../../model/work-options.js";
 import type { RemoveResult } from "../../model/worktrees.js";
 import { SNAPSHOT_DAYS } from "../../store/snapshot-store.js";
 import { matching, namedCheckouts, type NamedCheckout } from "../names.js";
+import { askAbout, BEFORE_WORK, latestProposals } from "../pull-requests/refresh.js";
 import { pruneRecords } from "../record.js";
 import { sourceIn, type Source } from "../source.js";
 import { statusOf } from "../status/state.js";
-import { readWorktrees, withAnswers } from "../status/status.js";
+import { readWorktrees } from "../status/status.js";
 import { surveyWork } from "../status/survey.js";
 import { destinationOf, recordOf } from "../targets/lineage.js";
 import { isLongLived, readOverview, type Overview } from "../targets/overview.js";
@@ -42,8 +43,8 @@ export async function removeWorktrees(
   refuseInsideLanding(bare);
   await recoverBeforeWriting(bare);
   const all = await namedCheckouts(bare);
-  // A request may have been merged since mfc last asked. For --landed, the search for them asks.
-  if (!landed && !force) await withAnswers(bare, await readOverview(bare), {});
+  // A request may have been merged since mfc last asked.
+  if (!force) await askAbout(bare, latestProposals(await readOverview(bare)), BEFORE_WORK);
   const chosen = landed ? await landedAmong(bare, all) : unique(names.map((name) => findNamed(bare, all, name)));
   // The folder that mfc runs in may be among them.
   const lasting = mainCheckout(bare) ?? all.find((one) => !chosen.includes(one))?.checkout;
@@ -95,7 +96,7 @@ function findNamed(context: Context, all: NamedCheckout[], name: string): NamedC
 }
 
 async function landedAmong(context: Context, all: NamedCheckout[]): Promise<NamedCheckout[]> {
-  const { worktrees } = await readWorktrees(context, {});
+  const { worktrees } = await readWorktrees(context, { offline: true });
   const roots = new Set(worktrees.filter(({ state }) => state === "landed").map((one) => one.path));
   return all.filter(({ checkout }) => roots.has(checkout.root));
 }

@@ -92,8 +92,10 @@ async function judge(
   const { proposal, isSent, target } = survey;
   // The source may not have been able to move to the commit that was pushed.
   const isPushed = record?.commit !== undefined && record.commit === proposal?.pushed && !proposal.answer?.merged;
-  const land = mfc("land", name, "--pr");
-  const sent = proposal && (isSent || isPushed) ? ofRequest(pullRequestOf(proposal), target, land) : undefined;
+  const sent =
+    proposal && (isSent || isPushed)
+      ? ofRequest(pullRequestOf(proposal), target, (command, ...flags) => mfc(command, name, ...flags))
+      : undefined;
   if (sent && (!record?.error || sent.state === "held")) return sent;
   if (!record || record.status === "completed") return { state: "working" };
   const { planId, error, dryRun, checks = [] } = record;
@@ -108,11 +110,15 @@ async function judge(
 }
 
 /** For a worktree whose pull request has all its work. */
-function ofRequest(request: PullRequest, target: string | undefined, land: string): Judged {
+function ofRequest(
+  request: PullRequest,
+  target: string | undefined,
+  run: (command: string, ...flags: string[]) => string,
+): Judged {
   const { state, base, checks = [] } = request;
   const its = `Its ${request.number === undefined ? "branch " : ""}${requestName(request)}`;
   if (state === "closed")
-    return { state: "held", reason: `${its} was closed without being merged.`, next: `${land} --again` };
+    return { state: "held", reason: `${its} was closed without being merged.`, next: run("land", "--pr", "--again") };
   if (state === "merged") return { state: "proposed", reason: `${its} was merged, but mfc could not fetch the merge.` };
   if (base !== target)
     return {

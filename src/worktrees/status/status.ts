@@ -2,19 +2,19 @@ import pLimit from "p-limit";
 import type { Context } from "../../engine/repo/context.js";
 import { listBranches } from "../../git/refs/branches.js";
 import { chooseTarget } from "../../git/refs/target.js";
+import { MfcError } from "../../model/errors/errors.js";
 import type { StatusOptions } from "../../model/work-options.js";
 import { WORKTREE_STATES, type StatusResult, type WorktreeStatus } from "../../model/worktrees.js";
 import { namedCheckouts } from "../names.js";
-import { proposalOf } from "../pull-requests/proposals.js";
-import { askAbout, lookForMerge, SILENCE } from "../pull-requests/refresh.js";
+import { askAbout, latestProposals, lookForMerge, SILENCE } from "../pull-requests/refresh.js";
 import { readOverview, type Overview } from "../targets/overview.js";
 import { usualTarget } from "../targets/route.js";
 import { findOverlaps } from "./overlaps.js";
 import { SurveyMemory } from "./remembered.js";
 import { statusOf } from "./state.js";
 
-/** A forge gets this long to answer. One that did not is left alone for a minute, so that `status` is quick offline. */
-const PATIENCE = { ms: 4000, mayPrompt: false };
+/** How long a forge gets to answer, unless `git config mfc.forgeTimeout` says. One that did not is left alone for a while. */
+const USUAL_SECONDS = 4;
 const REST_AFTER_SILENCE_MS = 60_000;
 
 /** Each worktree but the targets' own. Those that need a person come first. It changes no branch and no file. */
@@ -46,18 +46,23 @@ export async function readWorktrees(
 }
 
 /** The overview after the forges have been asked about the pull requests that may have changed. */
-export async function withAnswers(
+async function withAnswers(
   context: Context,
   overview: Overview,
   { offline, maxAge = 0 }: StatusOptions,
 ): Promise<Overview> {
-  const latest = overview.records.flatMap((record) => proposalOf(overview.proposals, record) ?? []);
+  const latest = latestProposals(overview);
   for (const proposal of latest) await lookForMerge(context, proposal);
   const due = latest.filter(({ number, answer }) => {
     const rest = Math.max(maxAge * 1000, answer?.problem === SILENCE ? REST_AFTER_SILENCE_MS : 0);
     return number !== undefined && !answer?.merged && Math.abs(Date.now() - (answer?.triedAt ?? 0)) >= rest;
   });
   if (offline || due.length === 0) return overview;
-  await askAbout(context, due, PATIENCE);
+  const seconds = Number(context.session.settings.get("mfc.forgetimeout") ?? USUAL_SECONDS);
+  if (!(seconds > 0 && seconds <= 3600)) {
+    const hint = "Set it with `git config mfc.forgeTimeout 10`.";
+    throw new MfcError("INVALID_CONFIG", "mfc.forgeTimeout must be a number of seconds, up to 3600.", { hint });
+  }
+  await askAbout(context, due, { ms: Math.ceil(seconds * 1000), mayPrompt: false });
   return { ...overview, ...(await listBranches(context.session)) };
 }
