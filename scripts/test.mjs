@@ -53,7 +53,7 @@ const SLOW_FILES = {
   project: ["bench", "docs-examples", "install", "man-page", "runner", "start-up", "stored-formats"],
   queue: ["batch"],
   repositories: ["conversions", "object-stores", "permissions", "push", "reftable"],
-  team: ["forges", "gitea", "settings"],
+  team: ["forges", "gitea", "model", "settings"],
   surfaces: [
     "cli",
     "completion",

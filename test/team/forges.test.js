@@ -94,12 +94,26 @@ withGh("status shows what it last saw of a forge that is silent, and then leaves
   await statusOf(mine, "tax", { maxAge: 3600 });
   assert.equal(forge.calls, calls);
 
+  mine.git("config", "mfc.forgeTimeout", "0.5");
   forge.trouble = () => true;
   const first = await statusOf(mine, "tax");
   assert.deepEqual([first.state, first.pullRequest.number], ["proposed", 1]);
   assert.match(first.pullRequest.problem, /did not answer/);
   forge.trouble = undefined;
   assert.deepEqual(await statusOf(mine, "tax"), first);
+});
+
+const withGlab = test.given(has("glab"), "glab").slow;
+
+withGlab("a host whose name says nothing is that of the tool which is logged in to it", async () => {
+  const { mine, remote, requests, logIn, token } = await standIn("glab", "code.localhost");
+  const tax = await startIn(mine, "tax", { "tax.txt": "20\n" });
+  const first = await proposes(tax);
+  assert.deepEqual([first.pullRequest.state, first.pullRequest.url], ["pushed", "https://code.localhost/team/shop"]);
+  assert.match(first.warnings.join(), /None of gh, glab and tea is logged in/);
+  logIn(token, "code.localhost");
+  assert.deepEqual([(await proposes(tax)).pullRequest.number, requests.length], [1, 1]);
+  assert.equal(remote.git("rev-parse", "tax"), first.commit);
 });
 
 test.run();

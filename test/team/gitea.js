@@ -1,10 +1,18 @@
 // A real Gitea on loopback, with one user, to whom `tea` is logged in.
+import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import fs from "node:fs";
 import net from "node:net";
 import path from "node:path";
-import { home, Repo, scratchFolder, until } from "../support/repo.js";
+import { setTimeout as sleep } from "node:timers/promises";
+import { home, Repo, scratchFolder } from "../support/repo.js";
 import { FILES } from "./scene.js";
+
+/** Asks seldom, since each question costs Gitea time that it needs for the answer to change. */
+export async function eventually(condition, what = condition.toString()) {
+  for (const deadline = Date.now() + 300_000; !(await condition()); await sleep(300))
+    assert.ok(Date.now() < deadline, `never happened: ${what}`);
+}
 
 async function freePort() {
   const server = net.createServer();
@@ -27,6 +35,11 @@ OFFLINE_MODE = true
 DB_TYPE = sqlite3
 SQLITE_JOURNAL_MODE = WAL
 SQLITE_TIMEOUT = 60000
+[queue]
+TYPE = channel
+BATCH_LENGTH = 1
+[actions]
+ENABLED = false
 [security]
 INSTALL_LOCK = true
 [cron.update_checker]
@@ -55,7 +68,7 @@ export class Gitea {
     server.unref();
     process.prependListener("exit", () => process.kill(-server.pid, "SIGKILL"));
     const gitea = Object.assign(new Gitea(), { url: `http://127.0.0.1:${port}`, token });
-    await until(() => gitea.call("GET", "user").catch(() => false), "Gitea answers");
+    await eventually(() => gitea.call("GET", "user").catch(() => false), "Gitea answers");
     gitea.logIn();
     return gitea;
   }
@@ -80,11 +93,11 @@ export class Gitea {
     const address = `${this.url.replace("//", `//dev:${this.token}@`)}/dev/${name}.git`;
     const first = new Repo(Repo.create(path.join(scratchFolder(), "first"), files).root);
     first.git("push", "-q", address, "main");
-    await until(async () => !(await api("GET", "")).empty, "Gitea has seen the push");
+    await eventually(async () => !(await api("GET", "")).empty, "Gitea has seen the push");
     const rule = { rule_name: "main", enable_push: false, enable_status_check: true, status_check_contexts: ["ci"] };
     await api("POST", "/branch_protections", rule);
     const [mine, theirs] = ["mine", "theirs"].map((clone) => {
-      first.git("clone", "-q", address, first.beside(clone));
+      first.git("clone", "-q", "-c", "mfc.forgeTimeout=120", address, first.beside(clone));
       return new Repo(first.beside(clone));
     });
     const request = (number) => api("GET", `/pulls/${number}`);
@@ -93,7 +106,7 @@ export class Gitea {
     const merge = async (number, commit, more) => {
       await setStatus(commit, "success");
       const attempt = () => api("POST", `/pulls/${number}/merge`, { Do: "squash", ...more }).catch(() => false);
-      await until(async () => (await request(number)).merged || attempt(), `request ${number} is merged`);
+      await eventually(async () => (await request(number)).merged || attempt(), `request ${number} is merged`);
     };
     const remote = new Repo(path.join(home, `gitea/data/gitea-repositories/dev/${name}.git`));
     return { mine, theirs, remote, api, request, setStatus, merge };

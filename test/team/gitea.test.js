@@ -2,9 +2,9 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { Agent } from "../hooks/agents.js";
-import { has, home, test, until } from "../support/repo.js";
+import { has, home, test } from "../support/repo.js";
 import { land, landWhile, startIn, startOn } from "../support/worktrees.js";
-import { Gitea } from "./gitea.js";
+import { eventually, Gitea } from "./gitea.js";
 import { filesIn, PR, proposes, pushTo, removeLanded, settings, stateOf, statusOf, sync, withLine } from "./scene.js";
 
 const withGitea = test.given(has("gitea") && has("tea"), "gitea and tea").slow;
@@ -40,9 +40,9 @@ withGitea("a stack of two goes through a protected main, by auto-merge and a squ
   assert.deepEqual(await removeLanded(mine), []);
   api.write({ "api.txt": "2\n" });
   assert.equal((await proposes(api, { autoMerge: true })).pullRequest.number, 1);
-  await until(async () => (await request(1)).head.sha === api.head() && (await request(1)).mergeable);
+  await eventually(async () => (await request(1)).head.sha === api.head() && (await request(1)).mergeable);
   // Gitea merges when a status arrives, unless it is still busy with the push just then.
-  await until(async () => (await request(1)).merged || !(await setStatus(api.head(), "success")), "auto-merge");
+  await eventually(async () => (await request(1)).merged || !(await setStatus(api.head(), "success")), "auto-merge");
   assert.deepEqual([await stateOf(mine, "feat/api"), remote.git("rev-list", "--count", "main")], ["landed", "2"]);
   assert.match((await statusOf(mine, "ui")).reason, /is based on feat\/api, but the work now lands on main/);
 

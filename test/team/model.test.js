@@ -7,7 +7,7 @@ import { land, startOn } from "../support/worktrees.js";
 import { pushTo, settings, squashMerge, stateOf, sync, team } from "./scene.js";
 
 const SEED = Number(outerEnvironment.MFC_TEST_SEED ?? 1);
-const CASES = Number(outerEnvironment.MFC_TEST_CASES ?? 2);
+const CASES = Number(outerEnvironment.MFC_TEST_CASES ?? 1);
 const ACTS = ["edit", "edit", "delete", "commit", "amend", "review", "main", "sync", "land", "land", "land", "merge"];
 const steps = fc.array(fc.tuple(fc.constantFrom(...ACTS), fc.nat(1), fc.nat(1)), { minLength: 20, maxLength: 20 });
 

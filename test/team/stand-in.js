@@ -64,6 +64,7 @@ function gitlab({ method, url, body }, forge) {
     merge_when_pipeline_succeeds: one.autoMerge !== undefined,
     head_pipeline: { status: one.verdict ?? "running" },
   });
+  if (route === "GET /api/v4/user") return { username: "dev" };
   if (route === "GET ") return forge.openFrom(url.searchParams.get("source_branch")).map(shown);
   if (route === "POST ") {
     const { source_branch: branch, target_branch: base, title, description, squash } = body;
@@ -89,19 +90,20 @@ export const KINDS = {
     answer: gitlab,
     headRef: (number) => `refs/merge-requests/${number}/head`,
     limit: [429, "Retry later"],
-    logIn(token) {
-      const hosts = `hosts:\n  gitlab.localhost:\n    api_protocol: http\n    token: "${token}"\n`;
+    logIn(token, host = "gitlab.localhost") {
+      const hosts = `hosts:\n  ${host}:\n    api_protocol: http\n    token: "${token}"\n`;
       fs.writeFileSync(path.join(process.env.GLAB_CONFIG_DIR, "config.yml"), hosts, { mode: 0o600 });
     },
   },
 };
 
 /** A team whose remote has the address of a forge. `trouble` may answer a call in the forge's place. */
-export async function standIn(program, files) {
+export async function standIn(program, host = KINDS[program].host) {
   const kind = KINDS[program];
-  const { remote, mine, theirs } = team(files);
-  mine.git("remote", "set-url", "origin", `https://user:secret@${kind.host}/team/shop.git`);
-  mine.git("config", `url.${remote.root}.insteadOf`, `https://user:secret@${kind.host}/team/shop.git`);
+  const { remote, mine, theirs } = team();
+  mine.git("remote", "set-url", "origin", `https://user:secret@${host}/team/shop.git`);
+  mine.git("config", `url.${remote.root}.insteadOf`, `https://user:secret@${host}/team/shop.git`);
+  mine.git("config", "mfc.forgeTimeout", "120");
   const forge = {
     ...kind,
     remote,

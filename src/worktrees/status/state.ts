@@ -119,12 +119,17 @@ function ofRequest(
   const its = `Its ${request.number === undefined ? "branch " : ""}${requestName(request)}`;
   if (state === "closed")
     return { state: "held", reason: `${its} was closed without being merged.`, next: run("land", "--pr", "--again") };
-  if (state === "merged") return { state: "proposed", reason: `${its} was merged, but mfc could not fetch the merge.` };
+  if (state === "merged")
+    return {
+      state: "proposed",
+      reason: `${its} was merged, but mfc has not fetched the merge yet.`,
+      next: run("sync"),
+    };
   if (base !== target)
     return {
       state: "proposed",
       reason: `${its} is based on ${base}, but the work now lands on ${target}.`,
-      next: land,
+      next: run("land", "--pr"),
     };
   const failed = checks.filter(({ status }) => status === "failed").map((check) => check.name);
   return { state: "proposed", reason: failed.length > 0 ? `On the forge, ${listSome(failed)} failed.` : undefined };

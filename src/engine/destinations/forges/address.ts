@@ -1,5 +1,6 @@
 // Where a remote's repository is on the web.
 
+import { isIP } from "node:net";
 import type { GitSession } from "../../../git/session.js";
 import { runProcess } from "../../../system/process.js";
 
@@ -39,5 +40,5 @@ export async function addressOf({ repository, settings }: GitSession, remote: st
   // The host may be an alias in ~/.ssh/config. `ssh -G` only reads that file.
   const said = await runProcess("ssh", ["-G", address.host], { cwd, env: git.env }).catch(() => undefined);
   const host = /^hostname (\S+)$/m.exec(said?.stdout.toString() ?? "")?.[1];
-  return (host && parseAddress(`ssh://${host}/${address.path}`)) || address;
+  return (host && !isIP(host) && parseAddress(`ssh://${host}/${address.path}`)) || address;
 }

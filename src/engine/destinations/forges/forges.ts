@@ -29,7 +29,9 @@ export async function findForge(context: Context, remote: string, wanted: LandCo
   let kind = KINDS.find(({ name, hosts }) => (wanted === undefined ? hosts.test(address.host) : name === wanted));
   for (const one of KINDS) {
     if (kind || !isInstalled(context, one)) continue;
-    if (await one.knowsHost(new ForgeTool(context, one, address))) kind = one;
+    // A tool that does not work must not keep the user from another forge's.
+    if (await one.knowsHost(new ForgeTool(context, one, address)).catch(() => false)) kind = one;
+    context.signal?.throwIfAborted();
   }
   if (!kind) {
     const lacks = `None of gh, glab and tea is logged in to ${address.host}.`;

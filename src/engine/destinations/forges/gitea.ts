@@ -42,7 +42,7 @@ export const gitea: ForgeKind = {
     // What comes before the owner is the folder that Gitea is served under, which the login has.
     const repo = tool.address.path.split("/").slice(-2).join("/");
     let login: Promise<string | undefined> | undefined;
-    const api = async (method: string, route: string, fields: object = {}, notYet?: number[]): Promise<string> => {
+    const api = async (method: string, route: string, fields: object = {}, notYet?: RegExp): Promise<string> => {
       const name = await (login ??= loginOf(tool));
       if (name === undefined) throw tool.notLoggedIn();
       // tea splits an argument at its commas, but takes a file's text as it is.
@@ -85,14 +85,14 @@ export const gitea: ForgeKind = {
       },
       // For a moment after a push, Gitea does not find the branch.
       open: async ({ branch, ...rest }) =>
-        tool.parse(requestSchema, await api("POST", "/pulls", { head: branch, ...rest }, [404])).number,
+        tool.parse(requestSchema, await api("POST", "/pulls", { head: branch, ...rest }, /^HTTP 404/)).number,
       edit: (number, changes) => api("PATCH", `/pulls/${number}`, changes),
       async mergeWhenReady(number, commit) {
         const methods = tool.parse(methodsSchema, await api("GET", ""));
         const style = methods.allow_squash_merge ? "squash" : methods.default_merge_style;
         const fields = { Do: style, head_commit_id: commit, merge_when_checks_succeed: true };
-        // It answers 405 while it is still looking for conflicts.
-        await api("POST", `/pulls/${number}/merge`, fields, [405]).catch((error: unknown) => {
+        // It asks for another try while it is still looking for conflicts.
+        await api("POST", `/pulls/${number}/merge`, fields, /try again later/i).catch((error: unknown) => {
           if (!(error instanceof MfcError) || !error.message.includes("already scheduled")) throw error;
         });
       },

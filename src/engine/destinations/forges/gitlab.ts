@@ -24,7 +24,7 @@ const VERDICTS: Record<string, ForgeCheck["status"]> = {
   canceled: "failed",
 };
 /** GitLab has not seen the push yet, or is still working out whether the request can be merged. */
-const NOT_YET = [405, 406, 409, 422];
+const NOT_YET = /^HTTP (405|406|409|422)/;
 
 export const gitlab: ForgeKind = {
   name: "gitlab",
@@ -38,7 +38,7 @@ export const gitlab: ForgeKind = {
   knowsHost: async (tool) => (await tool.attempt(["auth", "status", "--hostname", tool.address.host])).status === 0,
   connect(tool) {
     const { host, path } = tool.address;
-    const api = (method: string, route: string, body?: object, notYet?: number[]): Promise<string> => {
+    const api = (method: string, route: string, body?: object, notYet?: RegExp): Promise<string> => {
       const endpoint = `projects/${encodeURIComponent(path)}/merge_requests${route}`;
       const input = body ? ["--header", "Content-Type: application/json", "--input", "-"] : [];
       const args = ["api", endpoint, "--hostname", host, "--include", "--method", method, ...input];

@@ -14,7 +14,7 @@ import type { Address } from "./address.js";
 
 const LONGEST_CALL_MS = 60_000;
 /** For a while after a push, a forge may not know the branch yet, or whether it can be merged. */
-const PAUSES_MS = [250, 500, 1000, 2000, 4000, 8000];
+const PAUSES_MS = [250, 500, 1000, 2000, 4000, 8000, 15_000];
 /** Nobody is there to answer a question, and the output is read by a program. */
 const PLAIN = {
   NO_COLOR: "1",
@@ -69,15 +69,16 @@ export class ForgeTool {
     return stdout;
   }
 
-  /** For an `api` command with `--include`. An answer with one of the statuses `notYet` is asked for again, for a while. */
-  async api(args: string[], { input, notYet = [] }: { input?: string; notYet?: number[] } = {}): Promise<string> {
+  /** For an `api` command with `--include`. It is tried again for a while if the answer matches `notYet`. */
+  async api(args: string[], { input, notYet }: { input?: string; notYet?: RegExp } = {}): Promise<string> {
     for (let tries = 0; ; tries += 1) {
       const { stdout, stderr } = await this.attempt(args, input);
       const status = Number(/^HTTP\/[\d.]+ (\d{3})/m.exec(stdout.startsWith("HTTP/") ? stdout : stderr)?.[1] ?? 0);
       const body = stdout.replace(/^HTTP\/.*?\r?\n\r?\n/s, "");
       if (status >= 200 && status < 300) return body;
-      const pause = notYet.includes(status) ? PAUSES_MS[tries] : undefined;
-      if (pause === undefined) throw this.failure(status === 0 ? stderr : `HTTP ${status}: ${body}`);
+      const said = status === 0 ? stderr : `HTTP ${status}: ${body}`;
+      const pause = notYet?.test(said) ? PAUSES_MS[tries] : undefined;
+      if (pause === undefined) throw this.failure(said);
       await sleep(pause, undefined, { signal: this.context.signal });
     }
   }
