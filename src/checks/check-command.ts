@@ -1,6 +1,4 @@
-import { nulTerminated } from "../git/exec/git.js";
 import { shellCommand } from "../system/command.js";
-import { writeOwn } from "../workspace/own-files.js";
 import type { Workspace } from "../workspace/workspace.js";
 import type { FullCheck } from "./job.js";
 import type { CommandOwner } from "./owner.js";
@@ -15,6 +13,8 @@ export type CheckCommand = Pick<FullCheck, "name" | "run" | "files" | "timeoutSe
 export interface ChangedFiles {
   base: string | null;
   paths: string[];
+  /** It is several changes at once. */
+  isBatch?: boolean;
 }
 
 /** Runs one check's command. With more files than a command line holds, it runs once for each share of them. */
@@ -22,15 +22,14 @@ export async function runCheckCommand(
   owner: CommandOwner,
   workspace: Workspace,
   { name, run, files, timeoutSeconds, expected }: CheckCommand,
-  change: ChangedFiles,
+  change: { base: string | null; list: string },
 ): Promise<void> {
   if (workspace.supply.redirects.apply(run) !== run) {
     owner.report.warn(`The check "${name}" names a path in your checkout, where the change is not. Make it relative.`);
   }
   const script = !files || run.includes("$@") ? run : `${run.trimEnd()} "$@"`;
+  const env = { MFC_BASE: change.base ?? "", MFC_CHANGED_FILES: change.list };
   for (const args of files ? shares(files) : [[]]) {
-    const list = writeOwn(workspace.folder, "changed-files", nulTerminated(change.paths));
-    const env = { MFC_BASE: change.base ?? "", MFC_CHANGED_FILES: list };
     const argv = [...shellCommand(script), ...(files ? ["sh", ...args] : [])];
     await runInWorkspace(owner, workspace, { kind: "check", name, command: run, argv, env, timeoutSeconds, expected });
   }

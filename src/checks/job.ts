@@ -2,7 +2,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { unique } from "../base/collections.js";
 import { globMatcher } from "../base/globs.js";
-import { emptyTree } from "../git/objects/diff.js";
 import { Snapshot } from "../git/objects/snapshot.js";
 import type { TargetState } from "../git/refs/target.js";
 import type { GitSession } from "../git/session.js";
@@ -10,6 +9,7 @@ import type { Config } from "../model/config.js";
 import { isRegular } from "../model/entry.js";
 import type { Check } from "../model/plan.js";
 import type { FileStat } from "../model/results.js";
+import { namesChangesList } from "./changes-list.js";
 
 /** A tree, and how it differs from the commit `base`. */
 export interface Change {
@@ -34,6 +34,8 @@ export interface Job extends Change {
   runsAfresh?: boolean;
   /** After a failure of a check of .mfcrc, finds out whether `base` has that failure too. */
   triesBase?: boolean;
+  /** It is several changes at once. A check that must judge each by itself then fails it. */
+  isBatch?: boolean;
 }
 
 export type FullCheck = Exclude<Check, string> & {
@@ -54,14 +56,9 @@ export function checksAmong(config: Config, { project, own }: WantedChecks): Ful
   return [...projects, ...describeChecks(own)];
 }
 
-/** Such a check may hold a rule for each change, such as that it touches the changelog. */
-export function readsListOfChanges({ run }: FullCheck): boolean {
-  return run.includes("MFC_CHANGED_FILES");
-}
-
 /** Such a check has nothing to say where nothing has changed. */
 export function judgesChange(check: FullCheck): boolean {
-  return check.passFiles === true || readsListOfChanges(check) || check.run.includes("MFC_BASE");
+  return check.passFiles === true || namesChangesList(check) || check.run.includes("MFC_BASE");
 }
 
 /** Both names of a moved file count. They are in git's order. */
@@ -101,8 +98,4 @@ export async function filesAmong({ objects }: GitSession, tree: string, paths: s
   const after = Snapshot.ofTree(objects.reader, tree);
   const entries = await Promise.all(paths.map((file) => after.entry(file)));
   return paths.filter((_, at) => entries[at] && isRegular(entries[at].mode));
-}
-
-export async function treeOfCommit({ objects, repository }: GitSession, commit: string | null): Promise<string> {
-  return (await objects.at(commit).treeId("")) ?? emptyTree(repository);
 }

@@ -7,6 +7,7 @@ import { MfcError } from "../model/errors/errors.js";
 import type { Check } from "../model/plan.js";
 import { treeWithFiles } from "../workspace/capture.js";
 import type { Content } from "../workspace/check-out.js";
+import { noteReading, readsChangesList } from "./changes-list.js";
 import {
   checksAmong,
   describeChecks,
@@ -14,7 +15,6 @@ import {
   judgesChange,
   selectChecks,
   touchedBy,
-  treeOfCommit,
   type FullCheck,
   type Job,
 } from "./job.js";
@@ -62,11 +62,13 @@ export async function judge(runner: Runner, job: Job, commit: string): Promise<J
   const checks = await choose(runner, job, false);
   const hasTypes = job.wanted.project && (await needsTypeCheck(runner.context, job));
   if (checks.length === 0 && !hasTypes) return {};
+  const reader = job.isBatch && checks.find((check) => readsChangesList(runner.context.repository, check));
+  if (reader) return { failure: cannotJudgeBatch(reader) };
   await runner.pin(commit);
   const content = { head: commit, tree: job.tree };
   const checker = checks.length > 0 ? await runnerOfChecks(runner) : runner;
   const checkTypes = async (forCompiler: boolean): Promise<Site | undefined> => {
-    const opened = await runner.open(job.at, content, { forCompiler });
+    const opened = await runner.open(job.at, content, { forCompiler, forChecks: !forCompiler });
     const isUnchanged = !hasTypes || (await typeCheck(runner, job, commit, opened));
     return isUnchanged ? new WorkspaceSite(runner, opened.workspace) : undefined;
   };
@@ -120,7 +122,7 @@ export async function judgeCommit(
 }
 
 async function jobWithoutChange({ context }: CommandOwner, at: TargetState, base: string | null): Promise<Job> {
-  const tree = await treeOfCommit(context.session, base);
+  const tree = await context.session.objects.treeOf(base);
   return { at, base, tree, stats: [], wanted: { project: false, own: [] }, runsAfresh: true };
 }
 
@@ -172,7 +174,7 @@ async function runFixer(runner: Runner, job: Job, check: FullCheck, parent: stri
   const { repository, session } = runner.context;
   const head = await throwawayCommit(repository.git, job.tree, parent);
   await runner.pin(head);
-  const { workspace } = await runner.open(job.at, { head, tree: job.tree });
+  const { workspace } = await runner.open(job.at, { head, tree: job.tree }, { forChecks: true });
   const files = await filesAmong(session, job.tree, touchedBy(job));
   const site = new WorkspaceSite(runner, workspace, files);
   const keyOn = async (tree: string): Promise<KeyedCheck> =>
@@ -209,14 +211,19 @@ function isRemembered({ context }: CommandOwner, job: Job, { key }: KeyedCheck):
 
 async function runOne({ context }: CommandOwner, site: Site, job: Job, keyed: KeyedCheck): Promise<void> {
   const { check, key } = keyed;
-  try {
-    await site.runCheck(check, { base: job.base, paths: touchedBy(job) });
-  } catch (error) {
-    if (!(error instanceof MfcError) || !isCheckFailure(error)) throw error;
-    // A worker does its set-up when the first check is due.
-    if (key && error.code !== "SETUP_FAILED") noteVerdict(context.repository, check.name, key, false);
-    throw new FailedCheck(keyed, error);
-  }
+  const change = { base: job.base, paths: touchedBy(job), isBatch: job.isBatch };
+  const failure = await site.runCheck(check, change).catch((error: unknown) => {
+    if (error instanceof MfcError && isCheckFailure(error)) return error;
+    throw error;
+  });
+  const { hasReadList } = site;
+  // A check that has failed may not have come as far as the list.
+  if (hasReadList || (hasReadList === false && !failure)) noteReading(context.repository, check, hasReadList);
+  if (hasReadList && job.isBatch) throw cannotJudgeBatch(check);
+  if (!failure) return;
+  // A worker does its set-up when the first check is due.
+  if (key && failure.code !== "SETUP_FAILED") noteVerdict(context.repository, check.name, key, false);
+  throw new FailedCheck(keyed, failure);
 }
 
 function notePass({ context, report }: CommandOwner, { check: { name }, key }: KeyedCheck): void {
@@ -231,6 +238,7 @@ async function failsOnBase(
 ): Promise<boolean> {
   if (!triesBase || base === null || !check.isProjects || judgesChange(check)) return false;
   const { context, planId, target } = runner;
+  if (readsChangesList(context.repository, check)) return false;
   const job = await jobWithoutChange(runner, at, base);
   const checks = [...needs.filter((one) => !judgesChange(one)), check];
   return runner.aside(async (quiet) => {
@@ -250,6 +258,14 @@ async function failsOnBase(
       return inSetup === 2 || (inSetup === 0 && thrown.keyed.check === check);
     }
   });
+}
+
+/** The queue then splits the batch, so no user sees this. */
+function cannotJudgeBatch({ name }: FullCheck): MfcError {
+  return new MfcError(
+    "CHECK_FAILED",
+    `The check "${name}" reads the list of changed files, so it cannot judge a batch.`,
+  );
 }
 
 /** A hint that names a cause, such as a package that is not installed, stays. The target's files may then be sound. */

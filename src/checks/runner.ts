@@ -25,6 +25,8 @@ interface Held {
   signal: AbortSignal | undefined;
   workspace?: Workspace;
   pinned?: string;
+  /** The manifests, by their key, for which the usual install has failed or there is none. It is not tried again. */
+  cannotInstall: Set<string>;
   /** When the present run began, by `Date.now`. */
   runSince?: number;
 }
@@ -45,7 +47,7 @@ export class Runner implements CheckRunner {
   constructor(
     owner: CommandOwner,
     private readonly options: RunnerOptions = {},
-    private readonly held: Held = { signal: owner.context.signal },
+    private readonly held: Held = { signal: owner.context.signal, cannotInstall: new Set() },
   ) {
     ({ context: this.context, planId: this.planId, target: this.target, report: this.report } = owner);
   }
@@ -83,7 +85,8 @@ export class Runner implements CheckRunner {
   /** Within a run, lends `use` a runner whose results are neither logged nor announced. */
   async aside<T>(use: (runner: Runner) => Promise<T>): Promise<T> {
     if (!this.options.keepsFailure) this.release();
-    const other = new Runner(unheard(this), {}, { signal: this.held.signal, runSince: this.held.runSince });
+    const { signal, runSince, cannotInstall } = this.held;
+    const other = new Runner(unheard(this), {}, { signal, runSince, cannotInstall });
     return use(other).finally(() => other.release());
   }
 
@@ -101,25 +104,29 @@ export class Runner implements CheckRunner {
     return workspace;
   }
 
-  /** The same, with dependencies that suit it. The compiler alone reads the checkout's where they are. */
-  async open(at: TargetState, content: Content, { forCompiler = false } = {}): Promise<Opened> {
+  /**
+   * The same, with dependencies that suit it. The compiler alone reads the checkout's where they are. An install may run
+   * the commit's own scripts, so mfc begins one unasked only `forChecks`, or in a project that has some.
+   */
+  async open(at: TargetState, content: Content, { forCompiler = false, forChecks = false } = {}): Promise<Opened> {
     const workspace = await this.setFiles(at, content, { willSupply: !forCompiler });
-    const { setup, instead, unsuited } = await dependenciesFor(
-      this,
-      workspace,
-      at,
-      content.tree,
-      this.options.received,
-    );
+    const { cannotInstall } = this.held;
+    const mayInstall = (key: string): boolean =>
+      (forChecks || !!this.context.config.checks?.length) && !cannotInstall.has(key);
+    const need = { tree: content.tree, received: this.options.received, mayInstall };
+    const { setup, instead, unsuited } = await dependenciesFor(this, workspace, at, need);
     const hasOwnDependencies = (setup ?? instead) !== undefined;
     if (hasOwnDependencies || !forCompiler) this.warn(await workspace.supplyFiles({ setup, instead }));
-    if (setup && !workspace.supply.copies.isInstalled) await runSetup(this, workspace, at, content, setup);
+    if (setup && !workspace.supply.copies.isInstalled && !(await runSetup(this, workspace, at, content, setup))) {
+      cannotInstall.add(setup.key);
+      return this.open(at, content, { forCompiler });
+    }
     workspace.supply.unsuited = unsuited;
     return { workspace, hasOwnDependencies };
   }
 
   async siteFor(at: TargetState, content: Content): Promise<Site> {
-    return new WorkspaceSite(this, (await this.open(at, content)).workspace);
+    return new WorkspaceSite(this, (await this.open(at, content, { forChecks: true })).workspace);
   }
 
   /** Turns what the last command left, or else `content`, into a worktree on a new branch. Gives its path. */

@@ -1,7 +1,10 @@
 // What running a job's checks needs of the place where they run, which is a workspace here or one on a worker.
 import type { TargetState } from "../git/refs/target.js";
+import { isCheckFailure } from "../model/errors/codes.js";
+import { MfcError } from "../model/errors/errors.js";
 import type { Content } from "../workspace/check-out.js";
 import type { Workspace } from "../workspace/workspace.js";
+import { ChangesList } from "./changes-list.js";
 import { runCheckCommand, type ChangedFiles, type CheckCommand } from "./check-command.js";
 import { ownVariables } from "./environment.js";
 import type { CommandOwner } from "./owner.js";
@@ -13,6 +16,8 @@ export interface Site {
   describe(): Promise<{ supply: unknown[]; variables: [name: string, value: string][] }>;
   /** Commands read files that mfc knows nothing about. A worker can tell only once it has run one. */
   readonly readsOutside: boolean;
+  /** Whether the last check read the list of changed files, if that is known. */
+  readonly hasReadList: boolean | undefined;
   /** Logs the check's result, and throws unless it passed. It finds the tracked files as the commit has them. */
   runCheck(check: CheckCommand, change: ChangedFiles): Promise<void>;
 }
@@ -27,6 +32,7 @@ export interface CheckRunner extends CommandOwner {
 }
 
 export class WorkspaceSite implements Site {
+  hasReadList: boolean | undefined;
   private isUsed = false;
 
   /** A check may rewrite the files `mayFix` without a warning. */
@@ -51,7 +57,15 @@ export class WorkspaceSite implements Site {
     const { owner, workspace } = this;
     if (this.isUsed) await workspace.restoreTracked();
     this.isUsed = true;
-    await runCheckCommand(owner, workspace, check, change);
+    const list = new ChangesList(workspace, change.paths);
+    this.hasReadList = undefined;
+    try {
+      await runCheckCommand(owner, workspace, check, { base: change.base, list: list.file });
+    } catch (error) {
+      if (error instanceof MfcError && isCheckFailure(error)) this.hasReadList = await list.wasRead({ mustKnow: true });
+      throw error;
+    }
+    this.hasReadList = await list.wasRead({ mustKnow: change.isBatch ?? false });
     await noticeRewrites(owner, workspace, "A check", { except: this.mayFix });
   }
 }

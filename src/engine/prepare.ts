@@ -1,6 +1,7 @@
+import { readsChangesList } from "../checks/changes-list.js";
 import { sharedVariables } from "../checks/environment.js";
 import { commitHooksOf, runCommitHooks } from "../checks/git-hooks.js";
-import { checksAmong, readsListOfChanges, type Change, type Job, type WantedChecks } from "../checks/job.js";
+import { checksAmong, type Change, type Job, type WantedChecks } from "../checks/job.js";
 import { runnerSettings } from "../checks/remote/settings.js";
 import { fix, hasChecks, judge, judgeCommit, type Judged } from "../checks/run-checks.js";
 import type { Runner } from "../checks/runner.js";
@@ -19,7 +20,7 @@ import { commitPlaceOf, type Base } from "./repo/base.js";
 import type { Context } from "./repo/context.js";
 import type { BoundPlan } from "./tree/bound-plan.js";
 import { checkoutUpdates } from "./tree/checkout-updates.js";
-import { treeOf, type PlannedTree } from "./tree/write-tree.js";
+import type { PlannedTree } from "./tree/write-tree.js";
 
 declare const passed: unique symbol;
 
@@ -66,7 +67,7 @@ export async function commitDraft(execution: Execution, { bound, planned }: Draf
   const { tree, message: edited } = options.noVerify
     ? proposal
     : await runCommitHooks(runner, commitPlaceOf(base), proposal);
-  if (tree === (await treeOf(context, objects.at(base.commit)))) return undefined;
+  if (tree === (await objects.treeOf(base.commit))) return undefined;
 
   // Another worktree may have settings of its own.
   const isElsewhere = settings.isOn("extensions.worktreeconfig") && base.checkout?.root !== repository.checkout?.root;
@@ -141,7 +142,7 @@ export async function isQuick(execution: Execution, { base, bound, planned }: Dr
 export function checksKey(execution: Execution, { base, bound }: Draft): string | undefined {
   const { config, repository, session, env } = execution.context;
   const wanted = wantedChecks(execution, bound);
-  if (checksAmong(config, wanted).some(readsListOfChanges)) return undefined;
+  if (checksAmong(config, wanted).some((one) => readsChangesList(repository, one))) return undefined;
   const source = (base.dependenciesFrom ?? base).checkout ?? repository.checkout;
   const variables = sharedVariables(env, checkoutRoots(session));
   const rules = [config.checks, config.typecheck, config.worktree, runnerSettings(execution.context)];
@@ -157,8 +158,10 @@ export async function check(
 ): Promise<Judged<{ checked: Checked }>> {
   const { planned, commit, tree } = candidate;
   let job = jobFor(execution, bound, planned.base, { tree, stats: candidate.stats });
-  if (since !== undefined)
-    job = { ...job, base: since, stats: await diffstat(execution.context.repository, since, tree), triesBase: false };
+  if (since !== undefined) {
+    const stats = await diffstat(execution.context.repository, since, tree);
+    job = { ...job, base: since, stats, triesBase: false, isBatch: true };
+  }
   const { failure } = await judge(runner, job, commit);
   return failure ? { failure } : { checked: candidate as Checked };
 }

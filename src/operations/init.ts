@@ -6,7 +6,7 @@ import type { Config } from "../model/config.js";
 import { MfcError } from "../model/errors/errors.js";
 import { lstat } from "../system/files.js";
 import type { Suggestion } from "../workspace/languages/language.js";
-import { LANGUAGES } from "../workspace/languages/languages.js";
+import { setupOf, suggestionsFor } from "../workspace/languages/languages.js";
 import { textOf } from "../workspace/languages/project-files.js";
 import { connectedAgents, installCommand, likelyAgent } from "./hooks/connect-agent.js";
 import { missingPrograms } from "./missing-programs.js";
@@ -31,14 +31,15 @@ export async function init(context: Context): Promise<InitResult> {
   const file = path.join(root, CONFIG_FILE);
   const connectAgent = connectedAgents(context).length > 0 ? undefined : installCommand(likelyAgent(context), true);
   if (lstat(file)) return { path: file, created: false, config: readConfig(root), warnings: [], connectAgent };
-  const parts = LANGUAGES.flatMap((language) => language.suggest?.(root) ?? []);
+  const parts = await suggestionsFor(root);
   const found = parts.flatMap((part) => part.checks);
   const checks = (found.length > 0 ? found : makeChecks(root)).map(({ name, run }, at, all) => ({
     name: all.findIndex((other) => other.name === name) === at ? name : run,
     run,
   }));
   const setups = parts.flatMap((part) => part.setup ?? []);
-  const config: Config = { checks, ...(setups.length > 0 && { worktree: { setup: setups.join(" && ") } }) };
+  const setup = setupOf(parts);
+  const config: Config = { checks, ...(setup !== undefined && { worktree: { setup } }) };
   const warnings = await missingPrograms(context, [...checks.map(({ run }) => run), ...setups]);
   fs.writeFileSync(file, `${JSON.stringify(config, null, 2)}\n`, { flag: "wx" });
   return { path: file, created: true, config, warnings, connectAgent };

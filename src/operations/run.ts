@@ -11,7 +11,6 @@ import { landPlan, type LandPlan } from "../engine/pipeline.js";
 import { baseAt } from "../engine/repo/base.js";
 import { storedChange } from "../engine/repo/commits.js";
 import { argumentPath } from "../engine/repo/paths.js";
-import { treeOf } from "../engine/tree/write-tree.js";
 import { compareTrees } from "../git/objects/diff.js";
 import { readIdleTarget } from "../git/refs/target.js";
 import { MfcError } from "../model/errors/errors.js";
@@ -54,7 +53,7 @@ async function workOf(
   const { context, target, options, report } = execution;
   const { repository, session } = context;
   const base = baseAt(await readIdleTarget(repository, session.settings, target));
-  const tree = await treeOf(context, session.objects.at(base.head));
+  const tree = await session.objects.treeOf(base.head);
   report.beginRound(base.head);
   await report.save();
 

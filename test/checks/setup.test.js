@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
+import { npmRegistry } from "../merge/registries.js";
 import { mfcrc } from "../support/hooks.js";
-import { create, makeRepo, plan, remove, rewrite, SIMPLE, START, test } from "../support/repo.js";
+import { create, makeRepo, plan, remove, rewrite, setVariable, SIMPLE, START, test } from "../support/repo.js";
+import { launcherFor, onWorker } from "../support/workers.js";
 import { inWorktree } from "../support/worktrees.js";
 
 const INSTALL = 'echo run >> "$BOX/ran"; mkdir -p node_modules/new; echo new > node_modules/new/i.js';
@@ -18,17 +20,58 @@ function project(setup = INSTALL, more) {
   repo.write({ "node_modules/old/i.js": "old\n" });
   return repo;
 }
+function standInFor(repo, program, script) {
+  repo.script(`../tools/${program}`, script);
+  setVariable("PATH", `${repo.beside("tools")}:${process.env.PATH}`);
+}
 const runs = (repo) => repo.noted("ran").length;
 
-test("changed dependencies run worktree.setup, or warn that there is none", async () => {
+test("changed dependencies run worktree.setup, or else the usual install, whose failure is only a warning", async () => {
   const repo = project();
   assert.equal(await inWorktree(repo, "ls node_modules", plan(ADD)), "new\nold");
   assert.equal(await inWorktree(repo, "ls node_modules"), "old");
   repo.write(mfcrc({ worktree: { setup: "false" } }));
   await repo.refuses("SETUP_FAILED", plan(ADD), { checks: ["true"] });
   repo.write(mfcrc({}));
-  const { warnings } = await repo.apply(plan(ADD, create("Cargo.toml", "")), { dryRun: true, checks: ["true"] });
-  assert.match(warnings.join(), /touches package\.json, but.*worktree\.setup/);
+  standInFor(repo, "npm", "echo offline; exit 1");
+  const { warnings, checks } = await repo.apply(plan(ADD, create("Cargo.toml", "")), {
+    dryRun: true,
+    checks: ["true"],
+  });
+  assert.match(warnings.join(), /`npm install` failed \(offline\).*touches package\.json, but.*worktree\.setup/);
+  assert.deepEqual(
+    checks.map(({ name, status }) => [name, status]),
+    [["true", "passed"]],
+  );
+});
+
+test("with no worktree.setup, work that adds a package lands, and so does the next", async () => {
+  const registry = await npmRegistry();
+  for (const [name, value] of Object.entries(registry.env)) setVariable(name, value);
+  for (const name of ["one", "two"]) registry.publish(name, "1.0.0");
+  const check = `node -e 'Object.keys(require("./package.json").dependencies).map((name) => require(name + "/package.json"))'`;
+  const repo = project(INSTALL, mfcrc({ checks: [check] }));
+  for (const dependencies of [{ one: "1" }, { one: "1", two: "1" }]) await repo.lands(plan(manifest({ dependencies })));
+  await repo.lands(SIMPLE);
+  await (await repo.open()).run(["touch", "new.txt"]);
+  assert.deepEqual(
+    [repo.git("show", "--name-only", "--format="), repo.read("node_modules/one/package.json")],
+    ["new.txt", null],
+  );
+
+  repo.git("config", "mfc.runner", launcherFor(repo));
+  repo.commit(mfcrc({ checks: [onWorker(check)], runner: { env: Object.keys(registry.env) } }));
+  await repo.lands(plan(create("more.txt", "")));
+});
+
+test("the usual install is the project's own tool, and never runs unasked where no check does", async () => {
+  const repo = project(INSTALL, { ...mfcrc({}), "package.json": '{"packageManager": "pnpm@10.0.0"}' });
+  standInFor(repo, "pnpm", INSTALL);
+  repo.script(".git/hooks/commit-msg", "true");
+  const change = plan(manifest({ packageManager: "pnpm@10.0.0", dependencies: { new: "1" } }));
+  await repo.apply(change, { dryRun: true });
+  assert.equal(runs(repo), 0);
+  assert.deepEqual([await inWorktree(repo, "ls node_modules", change), runs(repo)], ["new\nold", 1]);
 });
 
 test("it does not run for what no installer reads", async () => {

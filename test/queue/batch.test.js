@@ -15,6 +15,7 @@ import {
   untilRuns,
 } from "../support/queue.js";
 import { create, edit, plan, sha256, test, until } from "../support/repo.js";
+import { launcherFor } from "../support/workers.js";
 
 /** A repository whose first plan is being checked by itself, so that the next ones wait together. */
 async function behindOne(check) {
@@ -126,6 +127,25 @@ test.slow("a check that reads the list of changed files judges each change by it
     ["CHECK_FAILED", undefined],
   );
 });
+
+for (const place of ["here", "on a worker"]) {
+  test.slow(`so does one whose script reads it, the first time too, ${place}`, async () => {
+    const repo = queueRepo(undefined, `${CHECK} && sh rule.sh`);
+    repo.commit({ "rule.sh": `test ! -e new/b || grep -qa 'new/[ac]' "$MFC_CHANGED_FILES"` });
+    if (place !== "here") repo.git("config", "mfc.runner", launcherFor(repo));
+    const first = await join(repo, adding("a"), { checks: ["true"] });
+    await untilRuns(repo, 1);
+    const joined = await joinAll(repo, ["b", "c"]);
+    await untilAllWait(repo);
+    release(repo);
+    const ends = await endsOf([first, ...joined]);
+    assert.deepEqual(
+      ends.map(({ error }) => [error?.code, error?.failsOnTarget].join("")),
+      ["", "CHECK_FAILED", ""],
+    );
+    assert.match(ends[1].error.message, /failed with exit status 1/);
+  });
+}
 
 test.slow("a pass on the files of a batch that failed is reported", async () => {
   const { repo } = await behindOne(`${CHECK} && test $(wc -l < "$BOX/runs") != 2`);

@@ -76,7 +76,7 @@ export const toWorkerSchema = z.discriminatedUnion("type", [
       timeoutSeconds: z.number().optional(),
       expected: z.string().optional(),
     }),
-    change: z.object({ base: objectId.nullable(), paths: z.array(z.string()) }),
+    change: z.object({ base: objectId.nullable(), paths: z.array(z.string()), isBatch: z.boolean().optional() }),
   }),
   // The rest make up the answer to a request: a pack as `data`, or files that are each followed by theirs, and `end`.
   z.object({ type: z.literal("file"), path: innerPath, mode: z.number(), link: z.string().optional() }),
@@ -113,6 +113,7 @@ export const fromWorkerSchema = z.discriminatedUnion("type", [
     checks: z.array(checkResultSchema),
     warnings: z.array(z.string()),
     readsOutside: z.boolean(),
+    hasReadList: z.boolean().optional(),
     failure: errorReportSchema.optional(),
   }),
   /** No verdict. With `isFinal`, another try would end in the same way. */

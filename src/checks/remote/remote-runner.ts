@@ -115,6 +115,7 @@ export class RemoteRunner implements CheckRunner {
 
 class WorkerSite implements Site {
   readsOutside = false;
+  hasReadList: boolean | undefined;
   private isOpen = false;
 
   constructor(
@@ -140,12 +141,12 @@ class WorkerSite implements Site {
     const check = { name, run, files, timeoutSeconds, expected };
     const opening = { type: "open" as const, ...content, base: change.base, copies: [...copies] };
     for (const order of [...(this.isOpen ? [] : [opening]), { type: "check" as const, check, change }]) {
-      const { tree, checks, warnings, failure, readsOutside } = await link.order(runner, order, source);
+      const { tree, checks, warnings, failure, ...seen } = await link.order(runner, order, source);
       if (tree !== content.tree && failure?.code !== "SETUP_FAILED")
         throw new ConnectionLost(`had the tree ${tree} in place of ${content.tree}`);
       for (const one of checks) runner.report.addCheck({ ...one, worker: link.host });
       for (const warning of warnings) runner.report.warn(warning);
-      [this.isOpen, this.readsOutside] = [true, readsOutside];
+      [this.isOpen, this.readsOutside, this.hasReadList] = [true, seen.readsOutside, seen.hasReadList];
       if (!failure) continue;
       const cause = source && (await causeOnWorker(source, [...copies.keys()], checks.at(-1)?.output ?? ""));
       const hint = cause ?? hintOnWorker(failure.code, failure.hint, link.host);

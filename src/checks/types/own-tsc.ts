@@ -9,7 +9,7 @@ import { lstat } from "../../system/plain-files.js";
 import { readIfReadable } from "../../system/project-files.js";
 import { copyRules } from "../../workspace/supply/copy-rules.js";
 import type { Workspace } from "../../workspace/workspace.js";
-import { treeOfCommit, type Change } from "../job.js";
+import type { Change } from "../job.js";
 import type { Runner } from "../runner.js";
 
 // TypeScript 7 has no API, so the project's own `tsc` runs in the workspace. It is quick enough to check whole projects.
@@ -34,7 +34,7 @@ export async function errorsFromTsc(
   if (found.length === 0) return [];
   const textOf = (file: string): string => readIfReadable(path.join(workspace.root, file)) ?? "";
   const texts = new Map(found.map(({ file }) => [file, textOf(file)]));
-  const [old] = await run({ head: change.base, tree: await treeOfCommit(runner.context.session, change.base) });
+  const [old] = await run({ head: change.base, tree: await runner.context.session.objects.treeOf(change.base) });
   const oldName = (file: string): string => renames.get(file) ?? file;
   return introduced(old, found, { oldName, texts: (file) => [textOf(oldName(file)), texts.get(file) ?? ""] });
 }

@@ -62,8 +62,8 @@ export class Worker {
     if (failure) this.refuseIfFull(checks.at(-1)?.output ?? "");
     if (checks.length > 0) await sleep(failure ? HELD_MS.failed : HELD_MS.passed, undefined, { signal });
     const { tree, site } = this.opened ?? {};
-    const readsOutside = site?.readsOutside ?? false;
-    return { type: "done", tree, checks, warnings: report.warnings, readsOutside, failure: failure?.report() };
+    const seen = { readsOutside: site?.readsOutside ?? false, hasReadList: site?.hasReadList };
+    return { type: "done", tree, checks, warnings: report.warnings, ...seen, failure: failure?.report() };
   }
 
   /** It throws nothing, since it only looks after a cache. `freesSpace` also removes the idle workspaces. */
@@ -85,7 +85,8 @@ export class Worker {
     });
     Object.assign(received, { originals, key: sha256(JSON.stringify([order.copies, start.variables])) });
     const runner = required(this.runner);
-    const { workspace } = await runner.open({ target: start.target, head: order.base, checkout: null }, order);
+    const at = { target: start.target, head: order.base, checkout: null };
+    const { workspace } = await runner.open(at, order, { forChecks: true });
     this.opened = { site: new WorkspaceSite(runner, workspace), tree: await workspace.git.text(["write-tree"]) };
   }
 

@@ -1,5 +1,4 @@
 import { CheckLog } from "../../checks/check-log.js";
-import { treeOfCommit } from "../../checks/job.js";
 import { Runner } from "../../checks/runner.js";
 import { chooseTarget } from "../../git/refs/target.js";
 import type { Checkout } from "../../git/repository.js";
@@ -23,7 +22,7 @@ export async function withWorktree<T>(
   const [planId, target] = [STAGED_PREFIX + newId(), await chooseTarget(repository, undefined)];
   const runner = new Runner({ context, planId, target, report: new CheckLog(context.emit, planId) });
   try {
-    const content = { head, tree: await treeOfCommit(session, head) };
+    const content = { head, tree: await session.objects.treeOf(head) };
     const workspace = copiesDependencies
       ? (await runner.open({ target, head: await tipOf(context, target), checkout: source }, content)).workspace
       : await runner.setFiles({ checkout: source }, content);

@@ -3,6 +3,7 @@ import { getOrCreate } from "../../base/collections.js";
 import type { GitRepository } from "../repository.js";
 import type { GitSettings } from "../settings.js";
 import { chooseWriter, type WriterChoice } from "./choose-writer.js";
+import { emptyTree } from "./diff.js";
 import { ObjectReader } from "./reader.js";
 import { Snapshot } from "./snapshot.js";
 import type { ObjectWriter } from "./writer.js";
@@ -27,6 +28,11 @@ export class ObjectStore {
 
   at(commit: string | null): Snapshot {
     return getOrCreate(this.snapshots, commit, () => new Snapshot(this.reader, commit));
+  }
+
+  /** The empty tree stands for no commit. */
+  async treeOf(commit: string | null): Promise<string> {
+    return (await this.at(commit).treeId("")) ?? emptyTree(this.repository);
   }
 
   writerChoice(): Promise<WriterChoice> {

@@ -5,7 +5,6 @@ import { chooseTarget, type TargetState } from "../../git/refs/target.js";
 import type { EntryChange } from "../../model/entry.js";
 import { requireCheckout } from "./pre-commit.js";
 import type { Context } from "../../engine/repo/context.js";
-import { treeOf } from "../../engine/tree/write-tree.js";
 
 /** What the latest merge did to the checkout. */
 export interface Merge {
@@ -26,7 +25,7 @@ export async function lastMerge(context: Context): Promise<Merge> {
     resolveCommit(checkout.git, "HEAD"),
   ]);
   // A squash leaves HEAD where it was, and its result in the index.
-  const tree = await (from === head ? stagedTree(session, checkout) : treeOf(context, session.objects.at(head)));
+  const tree = await (from === head ? stagedTree(session, checkout) : session.objects.treeOf(head));
   const { changes } = await compareTrees(repository, from, tree);
   const edited = changes.filter(({ before, after }) => before?.id !== after?.id);
   return { current: { target, head, checkout }, from, tree, changes: new Map(edited.map((one) => [one.path, one])) };

@@ -22,7 +22,7 @@ export interface SuppliedFolder {
 /** Gives the packages that a manifest in `folder` of the checkout at `root` asks for, and which are not installed so. */
 export type FindUnmet = (root: string, folder: string, text: string) => string[];
 
-/** What `init` writes for one language's part of a project. */
+/** What `init` writes for one language's part of a project. Its `setup` also serves where .mfcrc has none. */
 export interface Suggestion {
   checks: { name: string; run: string }[];
   setup?: string;
@@ -66,7 +66,7 @@ export interface Language {
   warnings?: (folder: SuppliedFolder) => string[];
 
   /** Gives `undefined` if the project at `root` does not use the language. */
-  suggest?: (root: string) => Suggestion | undefined;
+  suggest?: (root: string) => Promise<Suggestion | undefined> | Suggestion | undefined;
 }
 
 /** Under `SuppliedFolder.own`: for build output that would otherwise go to a folder that others share. */

@@ -1,6 +1,8 @@
 // What a language says about regenerating its lockfile after a merge, and what several formats have in common.
 
+import { membersOf } from "../../base/json-object.js";
 import type { Sides } from "../../git/objects/merge.js";
+import { tomlValue } from "./project-files.js";
 
 /** A package at the version that a lockfile fixes. A lockfile's own format counts as one. */
 export type Pin = [name: string, version: string];
@@ -47,10 +49,14 @@ export function splitSides({ base, ours, theirs }: Sides<string>, at: RegExp): S
 const PACKAGE_TABLE = /^(?=\[\[package\]\]|\[metadata\])/m;
 
 function tablePin(table: string): Pin | undefined {
-  const value = (key: string): string | undefined => new RegExp(`^${key} = "(.*)"`, "m").exec(table)?.[1];
-  const commit = /^source = .*#(\w+)"/m.exec(table)?.[1] ?? value("resolved_reference");
-  const version = [value("version"), commit].filter(Boolean).join(" at ");
-  return table.startsWith("[[package]]") ? [value("name") ?? "", version] : undefined;
+  const [found] = [tomlValue(table, "package")].flat();
+  if (!table.startsWith("[[package]]")) return undefined;
+  const { name, version, source } = membersOf(found);
+  const text = (value: unknown): string => (typeof value === "string" ? value : "");
+  // Cargo and uv end a git source's address with its commit, and Poetry has a key for that.
+  const { git = source, resolved_reference: resolved } = membersOf(source);
+  const commit = /#(\w+)$/.exec(text(git))?.[1] ?? text(resolved);
+  return [text(name), [text(version), commit].filter(Boolean).join(" at ")];
 }
 
 /** For Cargo, uv and Poetry, whose lockfiles are TOML with a `[[package]]` table for each package. */

@@ -31,7 +31,6 @@ const SCRIPTS: [check: string, names: string[]][] = [
   ["types", ["typecheck", "type-check", "check-types", "check:types", "types", "tsc"]],
   ["test", ["test"]],
 ];
-const PROGRAM_BY_LOCKFILE = { "pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun" };
 
 const NPM_LOCK: LockfileRecipe = {
   command: () => ["npm", "install", "--package-lock-only", "--ignore-scripts"],
@@ -71,12 +70,13 @@ export function packageScripts(root: string): Record<string, string> | undefined
   return schema.safeParse(parseJson(textOf(root, "package.json"))).data?.scripts;
 }
 
-function suggest(root: string): Suggestion | undefined {
+async function suggest(root: string): Promise<Suggestion | undefined> {
   if (!has(root, "package.json")) return undefined;
   const scripts = packageScripts(root);
   if (!scripts)
     throw new MfcError("INVALID_CONFIG", "package.json cannot be read.", { hint: "Fix it, then run init again." });
-  const program = Object.entries(PROGRAM_BY_LOCKFILE).find(([lockfile]) => has(root, lockfile))?.[1] ?? "npm";
+  const { detect } = await import("package-manager-detector/detect");
+  const program = (await detect({ cwd: root, stopDir: root }))?.name ?? "npm";
   const checks = SCRIPTS.flatMap(([name, candidates]) => {
     const script = candidates.find((candidate) => scripts[candidate] && !/no test specified/.test(scripts[candidate]));
     return script === undefined ? [] : { name, run: `${program} run ${script}` };

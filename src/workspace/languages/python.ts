@@ -192,7 +192,8 @@ function suggest(root: string): Suggestion | undefined {
     hasProgram("pytest") ||
     (tests !== undefined && listIfReadable(path.join(root, tests)).some((name) => name.endsWith(".py")));
 
-  const isPackage = names.includes("setup.py") || /^\[build-system\]/m.test(textOf(root, "pyproject.toml"));
+  const isPackage =
+    names.includes("setup.py") || tomlValue(textOf(root, "pyproject.toml"), "build-system") !== undefined;
   const wanted = [
     ...(names.includes("requirements.txt") ? ["-r requirements.txt"] : []),
     ...(isPackage ? ["-e ."] : []),

@@ -26,6 +26,13 @@ function isInstalled(root: string, file: string): boolean {
   return LANGUAGES.some((language) => language.isInstalled?.(root, file));
 }
 
+/** Whether a package manager has installed anything at the top of the checkout at `root`. */
+export function hasInstalled(root: string): boolean {
+  const isDependency = (name: string): boolean =>
+    isInstalled(root, name) || LANGUAGES.some(({ installedIfIgnored }) => installedIfIgnored?.test(name));
+  return listIfReadable(root).some(isDependency);
+}
+
 /** The folder of dependencies that is or holds `file`, if a package manager made it. */
 export function installedFolderOf(root: string, file: string): string | undefined {
   return [...ancestorsOf(file), file].find((step) => isInstalled(root, step));
