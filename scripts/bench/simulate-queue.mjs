@@ -8,7 +8,7 @@ const DEFAULTS = {
   hours: "8",
   check: "120",
   prepare: "0.5",
-  workers: "1,2,4,8,16,32,64",
+  workers: "1,4,16,64",
   failing: "2,10,30",
   seed: "1",
 };

@@ -138,6 +138,6 @@ export async function runPostMerge(owner: CommandOwner, before: TargetState): Pr
   const place = { cwd: checkout.root, env, signal: context.signal };
   const { status, stderr } = await runProcess("/bin/sh", ["-c", 'exec "$@" >&2', "mfc", ...command, "0"], place);
   const said = stderr.trim() === "" ? "." : `: ${stderr.trim()}`;
-  if (status !== 0) report.warn(`The plan landed, but the post-merge hook failed${said}`);
+  if (status !== 0) report.warn(`The change landed, but the post-merge hook failed${said}`);
   else if (said !== ".") report.warn(`The post-merge hook says${said}`);
 }

@@ -45,7 +45,7 @@ const KINDS = {
   setup: {
     code: "SETUP_FAILED",
     title: (): string => "The worktree's set-up command",
-    hint: "Fix the plan's manifests, or worktree.setup in .mfcrc.",
+    hint: "Fix the manifests that the change touches, or worktree.setup in .mfcrc.",
   },
 } satisfies Record<string, { code: ErrorCode; title: (name: string) => string; hint: string }>;
 

@@ -83,6 +83,8 @@ export async function runSetup(
 ): Promise<boolean> {
   if (command !== undefined) return install(owner, workspace, at, content, { command, key }).then(() => true);
   const { report } = owner;
+  // An installer could write to a folder beside the repository, which is the user's real one.
+  if (workspace.readsOutside) return false;
   // A manifest that cannot be read is for the checks to report.
   const usual = setupOf(await suggestionsFor(workspace.root).catch(() => []));
   if (usual === undefined) return false;

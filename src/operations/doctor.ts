@@ -95,7 +95,7 @@ export async function doctor(context: Context, options: DoctorOptions = {}): Pro
         checks.some((check) => judgesChange(check) && missing.some((one) => one.includes(check.run))),
       )
     : undefined;
-  if (checkRun?.error) problems.push(`${checkRun.error.message} No change is at fault, so every plan would fail.`);
+  if (checkRun?.error) problems.push(`${checkRun.error.message} No change is at fault, so every landing would fail.`);
   const queue = listQueued(context);
   for (const { planId, branch, state, since, pid } of queue) {
     const minutes = Math.floor((Date.now() - Date.parse(since)) / 60_000);
@@ -104,7 +104,7 @@ export async function doctor(context: Context, options: DoctorOptions = {}): Pro
       problems.push(`Plan ${planId} is suspended, in process ${pid}. Resume it, or end that process.`);
     else if (state === "checking" && minutes >= LONG_CHECK_MINUTES)
       problems.push(
-        `Plan ${planId} has been under way for ${minutes} minutes, and plans for ${branch} wait for its checks. ${ending}`,
+        `Plan ${planId} has been under way for ${minutes} minutes, and other landings on ${branch} wait for its checks. ${ending}`,
       );
   }
   return {

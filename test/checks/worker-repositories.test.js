@@ -5,7 +5,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { adding } from "../support/queue.js";
 import { create, edit, has, makeRepo, move, plan, remove, Repo, SIMPLE, test } from "../support/repo.js";
-import { bytesSent, launcherFor, onWorker, storeOf, workerRepo } from "../support/workers.js";
+import { launcherFor, onWorker, sentBy, storeOf, workerRepo } from "../support/workers.js";
 
 const noise = (bytes) => randomBytes(bytes).toString("base64").replace(/.{76}/g, "$&\n");
 const outputOf = async (repo, source, check) => {
@@ -18,9 +18,9 @@ test("a warm worker is sent only what it lacks, even of a large file or of a pla
   const repo = workerRepo("true", { files: { "large.txt": `top\n${noise(300_000)}` } });
   const large = create("other.txt", noise(300_000));
   await repo.apply(plan(large), { dryRun: true });
-  assert.ok(bytesSent(repo) > 600_000);
+  assert.ok(sentBy(repo).length > 600_000);
   await repo.lands(plan(large, edit("large.txt", "top\n", "TOP\n")));
-  assert.ok(bytesSent(repo) < 5000, `${bytesSent(repo)} bytes`);
+  assert.ok(sentBy(repo).length < 5000, `${sentBy(repo).length} bytes`);
 });
 
 test("a check reads the history, the tags, the upstream and the change as it does here", async () => {
@@ -96,7 +96,7 @@ test.given(has("git-lfs"), "git-lfs")(
     const check = "head -qn1 large.bin skipped.bin new.bin | cut -c1-7; git status -s";
     for (const word of ["one", "two"])
       assert.equal(await outputOf(origin, plan(create("new.bin", `${word}\n`)), check), `large\nversion\n${word}\n`);
-    assert.ok(bytesSent(origin) < 5000);
+    assert.ok(sentBy(origin).length < 5000);
 
     origin.script("../tools/git-lfs", "exit 127");
     launcherFor(origin, 'PATH="$BOX/tools:$PATH" GIT_EXEC_PATH=');

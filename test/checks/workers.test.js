@@ -6,7 +6,7 @@ import { serveWorker } from "git-mfc";
 import { adding, endsOf, joinAll, release } from "../support/queue.js";
 import { create, edit, isAlive, makeRepo, plan, setVariable, SIMPLE, START, test } from "../support/repo.js";
 import { until, WAIT_FOR_GO } from "../support/repo.js";
-import { launcherFor, onWorker, workerRepo } from "../support/workers.js";
+import { launcherFor, onWorker, sentBy, workerRepo } from "../support/workers.js";
 
 const NOTE = 'echo run >> "$BOX/runs"';
 const launches = (repo) => repo.noted("launches").map(Number);
@@ -39,6 +39,11 @@ test.slow("a failure and a time-out are verdicts, with their output, and the tar
   assert.equal(launches(repo).length, 3);
 });
 
+test.slow("--keep leaves the failed result on this machine", async () => {
+  const { kept } = await workerRepo("! grep ALPHA a.txt").apply(SIMPLE, { keep: true });
+  assert.equal(fs.readFileSync(`${kept.worktree}/a.txt`, "utf8"), "ALPHA\n");
+});
+
 test.slow("hooks, checks that fix and the type check stay here", async () => {
   const fixer = { run: 'echo "$HOME" > "$BOX/fixer"; echo fixed >> a.txt', fix: true };
   const files = { "tsconfig.json": "{}", "a.ts": "export const a = 1;\n" };
@@ -62,7 +67,7 @@ test.slow("only the variables and ignored files that `runner` names reach a chec
   setVariable("NAMED", "named");
   const seen = async () => (await repo.apply(SIMPLE, { dryRun: true })).checks[0].output;
   assert.equal(await seen(), "none named \n.env.test\none\ndeep\nran\n");
-  assert.doesNotMatch(repo.read("../sent"), new RegExp(`made-up|${btoa("made-up-key\n")}`));
+  assert.doesNotMatch(sentBy(repo), new RegExp(`made-up|${btoa("made-up-key\n")}`));
 
   // Like srun, this launcher passes its whole environment on.
   repo.git("config", "mfc.runner", 'env OWN=own HOME="$BOX/far"');
@@ -134,17 +139,17 @@ test.slow("a worker that is killed in mid-check is no verdict", async () => {
 });
 
 test.slow("a worker that falls silent is replaced, but not one whose check is silent", async () => {
-  const repo = workerRepo(WAIT_FOR_GO, { runner: { silenceSeconds: 5 } });
+  const repo = workerRepo(WAIT_FOR_GO, { runner: { silenceSeconds: 9 } });
   const ended = repo.apply(SIMPLE);
   await untilWaiting(repo);
   process.kill(launches(repo)[0], "SIGSTOP");
   await untilWaiting(repo, 2);
   const since = Date.now();
-  await until(() => Date.now() - since > 6000);
+  await until(() => Date.now() - since > 10_000);
   release(repo);
   const { status, warnings } = await ended;
   assert.deepEqual([status, isAlive(launches(repo)[0])], ["completed", false]);
-  assert.match(warnings[0], /was silent for 5 s/);
+  assert.match(warnings[0], /was silent for 9 s/);
 });
 
 test.slow("a launcher that gives no verdict is tried three times, and its own words are shown", async () => {

@@ -131,6 +131,14 @@ testExamples("docs/targets.md", ["start ui --branch api"], (commands) => {
   assert.equal(worktrees.find(({ branch }) => branch === "ui").target, "main");
 });
 
+testExamples("docs/checks.md", ["prettier --write"], async (rules) => {
+  const repo = makeRepo({ ...withTest("node a.js"), ".mfcrc": rules, "a.js": "" });
+  link(repo, ".bin/prettier", inProject("node_modules/.bin/prettier"));
+  await repo.refuses("CHECK_FAILED", plan(rewrite("a.js", "throw 1")));
+  await repo.lands(plan(rewrite("a.js", "let a=1")));
+  assert.equal(repo.read("a.js"), "let a = 1;\n");
+});
+
 testExamples("docs/queue.md", ["land --background", "git bisect skip"], async (transcript, skip) => {
   const repo = queueRepo();
   const [command, said] = transcript.slice(2).split("\n");

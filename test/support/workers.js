@@ -9,7 +9,7 @@ import { makeRepo, START } from "./repo.js";
 export function launcherFor(repo, first = ":") {
   fs.mkdirSync(repo.beside("far"), { recursive: true });
   const far = 'env -i PATH="$PATH" HOME="$BOX/far" BOX="$BOX" GIT_CONFIG_NOSYSTEM=1';
-  const noting = 'mkfifo "$BOX/in.$$"; exec 3<&0; tee "$BOX/sent" <&3 >"$BOX/in.$$" 2>/dev/null &';
+  const noting = 'mkfifo "$BOX/in.$$"; exec 3<&0; tee "$BOX/sent.$$" <&3 >"$BOX/in.$$" 2>/dev/null &';
   const last = `cd "$BOX/far" && exec ${far} "$@" <"$BOX/in.$$" 3<&-`;
   repo.script("../launch", ['echo $$ >> "$BOX/launches"', first, noting, last].join("\n"));
   return repo.beside("launch");
@@ -31,8 +31,8 @@ export function workerRepo(checks, { files, first, runner, init, ...config } = {
   return repo;
 }
 
-/** By the latest launch. */
-export const bytesSent = (repo) => fs.statSync(repo.beside("sent")).size;
+/** To the latest worker. */
+export const sentBy = (repo) => repo.read(`../sent.${repo.noted("launches").at(-1)}`);
 
 /** The worker's copy of the repository. */
 export function storeOf(repo) {
