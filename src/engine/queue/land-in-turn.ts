@@ -12,12 +12,12 @@ import { assertCheckoutCanFollow, isQuick } from "../prepare.js";
 import type { Base } from "../repo/base.js";
 import { tipOf } from "../repo/commits.js";
 import { batchKeyOf, suspectsOf, wasCarried } from "./batch.js";
-import { Place } from "./place.js";
-import { asRefusal, roundOf, type Round } from "./round.js";
+import { QueuePosition } from "./position.js";
+import { asRefusal, attemptOn, type Attempt } from "./attempt.js";
 import { checkWhileWanted } from "./watched-run.js";
 
-/** Plans in the queue cost each other none of these rounds. They are for users, other machines and those that overtake. */
-const MOST_ROUNDS = 10;
+/** Plans in the queue cost each other none of these attempts. They are for users, other machines and those that overtake. */
+const MOST_ATTEMPTS = 10;
 
 /** Takes a place in the branch's queue, and does what the rules say until the plan has landed or has failed for good. */
 export async function landInTurn(execution: Execution, draftOn: DraftOn): Promise<PlanOutcome> {
@@ -25,25 +25,25 @@ export async function landInTurn(execution: Execution, draftOn: DraftOn): Promis
   const first = await draftOn().catch((thrown: unknown) => asRefusal(execution, thrown));
   const draft = first instanceof MfcError ? undefined : first;
   const quick = draft !== undefined && (await isQuick(execution, draft));
-  const place = new Place(execution, {
+  const position = new QueuePosition(execution, {
     isQuick: quick,
     isMisfit: !draft,
     batchKey: quick ? undefined : batchKeyOf(execution, draft),
   });
-  const queued = new QueuedLanding(execution, draftOn, place, draft);
+  const queued = new QueuedLanding(execution, draftOn, position, draft);
   try {
     return await queued.land();
   } catch (error) {
     return (await queued.withdraw()) ?? Promise.reject(error);
   } finally {
-    place.leave();
+    position.leave();
   }
 }
 
 class QueuedLanding {
-  private round: Round | undefined;
+  private attempt: Attempt | undefined;
   private members: Ticket[] = [];
-  private roundsOnTip = 0;
+  private attemptsOnTip = 0;
   private hasRunChecks = false;
   /** Why the last run of the checks did not count. */
   private reason = "";
@@ -51,7 +51,7 @@ class QueuedLanding {
   constructor(
     private readonly execution: Execution,
     private readonly draftOn: DraftOn,
-    private readonly place: Place,
+    private readonly position: QueuePosition,
     /** The draft that it arrived with, until it has had to wait. */
     private fresh: Draft | undefined,
   ) {}
@@ -59,7 +59,7 @@ class QueuedLanding {
   async land(): Promise<PlanOutcome> {
     for (;;) {
       this.execution.context.signal?.throwIfAborted();
-      const step = await this.place.nextStep();
+      const step = await this.position.nextStep();
       let outcome: PlanOutcome | undefined;
       if (step.action === "wait") await this.wait(step.on, step.watches);
       if (step.action === "discard") outcome = await this.discard();
@@ -72,10 +72,10 @@ class QueuedLanding {
 
   /** Takes the plan's commit off its ticket. Gives an outcome if a batch has landed it already. */
   async withdraw(): Promise<PlanOutcome | undefined> {
-    const { batchKey, commit } = this.place.state;
-    const { candidate } = this.round ?? {};
+    const { batchKey, commit } = this.position.state;
+    const { candidate } = this.attempt ?? {};
     bestEffort(() =>
-      this.place.update({
+      this.position.update({
         stage: "new",
         base: undefined,
         commit: undefined,
@@ -91,21 +91,21 @@ class QueuedLanding {
   private async wait(on: Ticket, watches = on): Promise<void> {
     const { context, planId, options, report, runner } = this.execution;
     this.fresh = undefined;
-    if (!options.keep || !this.round?.refusal) runner.release();
+    if (!options.keep || !this.attempt?.refusal) runner.release();
     const waitingFor = `plan ${on.planId}`;
-    if (this.place.state.waitingFor !== waitingFor && on.planId !== planId) {
-      this.place.update({ waitingFor });
+    if (this.position.state.waitingFor !== waitingFor && on.planId !== planId) {
+      this.position.update({ waitingFor });
       context.emit({ type: "plan:waiting", planId, message: `Waiting for ${waitingFor} to finish` });
     }
     const since = performance.now();
-    await this.place.waitFor(watches, context.signal);
+    await this.position.waitFor(watches, context.signal);
     report.queue.waitedMs += Math.round(performance.now() - since);
   }
 
   private async discard(): Promise<PlanOutcome | undefined> {
     const { context, target } = this.execution;
     const outcome = await this.withdraw();
-    const { on, after } = required(this.round);
+    const { on, after } = required(this.attempt);
     const tip = after === undefined || outcome ? null : await tipOf(context, target);
     const hasLanded =
       after === undefined || (on !== null && tip !== null && (await isAncestor(context.repository.git, on, tip)));
@@ -114,9 +114,9 @@ class QueuedLanding {
   }
 
   private async prepare(after: Ticket | undefined): Promise<void> {
-    const { execution, place, fresh } = this;
+    const { execution, position, fresh } = this;
     const { context, target } = execution;
-    if (!after && (this.roundsOnTip += 1) > MOST_ROUNDS) throw tooBusy(execution);
+    if (!after && (this.attemptsOnTip += 1) > MOST_ATTEMPTS) throw tooBusy(execution);
     this.fresh = undefined;
     const tip = await tipOf(context, target);
     const drafting = !after && fresh?.base.head === tip ? Promise.resolve(fresh) : this.draftOn(after?.commit);
@@ -126,69 +126,69 @@ class QueuedLanding {
       if (after) await this.draftOn();
       return this.offer({ on: after?.commit ?? tip, after: after?.planId, refusal: draft, checks: [] });
     }
-    const round: Round = {
-      ...(await roundOf(execution, draft, this.round)),
+    const attempt: Attempt = {
+      ...(await attemptOn(execution, draft, this.attempt)),
       on: after?.commit ?? draft.base.head,
       after: after?.planId,
     };
-    const { candidate } = round;
-    if (candidate && (after || !place.state.isQuick)) await execution.runner.pin(candidate.commit);
-    if (candidate && !after && !round.checked && !round.refusal) {
+    const { candidate } = attempt;
+    if (candidate && (after || !position.state.isQuick)) await execution.runner.pin(candidate.commit);
+    if (candidate && !after && !attempt.checked && !attempt.refusal) {
       await assertCheckoutCanFollow(execution, candidate).catch(
-        (thrown: unknown) => (round.refusal = asRefusal(execution, thrown)),
+        (thrown: unknown) => (attempt.refusal = asRefusal(execution, thrown)),
       );
     }
-    this.offer(round, { batchKey: place.state.isQuick ? undefined : batchKeyOf(execution, draft) });
+    this.offer(attempt, { batchKey: position.state.isQuick ? undefined : batchKeyOf(execution, draft) });
   }
 
-  private offer(round: Round, more: Partial<TicketState> = {}): void {
-    this.round = round;
-    const commit = round.refusal ? undefined : round.candidate?.commit;
-    const stage = commit === undefined ? "refused" : round.checked ? "passed" : "ready";
-    this.place.update({ stage, base: round.on, commit, carries: undefined, isMisfit: !round.draft, ...more });
+  private offer(attempt: Attempt, more: Partial<TicketState> = {}): void {
+    this.attempt = attempt;
+    const commit = attempt.refusal ? undefined : attempt.candidate?.commit;
+    const stage = commit === undefined ? "refused" : attempt.checked ? "passed" : "ready";
+    this.position.update({ stage, base: attempt.on, commit, carries: undefined, isMisfit: !attempt.draft, ...more });
   }
 
   private async check(members: Ticket[]): Promise<void> {
-    const { execution, place } = this;
+    const { execution, position } = this;
     const { report } = execution;
-    const round = required(this.round);
+    const attempt = required(this.attempt);
     if (this.hasRunChecks) report.queue.checkedAgain.push(this.reason || "the planned files changed");
-    [this.members, this.reason, this.hasRunChecks] = [members, "", !place.state.isQuick];
-    report.checks = [...round.checks];
+    [this.members, this.reason, this.hasRunChecks] = [members, "", !position.state.isQuick];
+    report.checks = [...attempt.checks];
 
-    const ending = await checkWhileWanted(execution, place, round, members);
+    const ending = await checkWhileWanted(execution, position, attempt, members);
     if ("stoppedFor" in ending) {
-      if (ending.stoppedFor?.action !== "let others join") return this.offer(round);
+      if (ending.stoppedFor?.action !== "let others join") return this.offer(attempt);
       this.reason = "more changes joined its batch";
-      return this.offer(round, { lostMs: ending.stoppedFor.lostMs });
+      return this.offer(attempt, { lostMs: ending.stoppedFor.lostMs });
     }
     const checks = [...report.checks];
     if (!ending.failure)
-      return this.offer({ ...round, checked: ending.checked, checks }, { carries: place.state.carries });
-    if (members.length === 0) return this.offer({ ...round, refusal: ending.failure, checks });
-    this.splitBatch(round, await suspectsOf(execution, members, place.state));
+      return this.offer({ ...attempt, checked: ending.checked, checks }, { carries: position.state.carries });
+    if (members.length === 0) return this.offer({ ...attempt, refusal: ending.failure, checks });
+    this.splitBatch(attempt, await suspectsOf(execution, members, position.state));
   }
 
   /** No plan fails for what a batch did. The suspects go last, or else smaller batches are tried, until one plan fails alone. */
-  private splitBatch(round: Round, suspects: (Ticket | undefined)[] = []): void {
+  private splitBatch(attempt: Attempt, suspects: (Ticket | undefined)[] = []): void {
     this.reason = "its batch failed";
     this.execution.runner.release();
-    for (const suspect of suspects) this.place.dismiss(suspect, "suspect");
-    this.offer({ ...round, checked: undefined }, { failedAsBatch: suspects.length === 0 });
+    for (const suspect of suspects) this.position.dismiss(suspect, "suspect");
+    this.offer({ ...attempt, checked: undefined }, { failedAsBatch: suspects.length === 0 });
   }
 
   private async finish(overtaken: Ticket[]): Promise<PlanOutcome | undefined> {
-    const { execution, place } = this;
-    const round = required(this.round);
-    if (place.state.carries?.length) return this.publishBatch(round);
+    const { execution, position } = this;
+    const attempt = required(this.attempt);
+    if (position.state.carries?.length) return this.publishBatch(attempt);
     // The checkout and the remote were not asked about a base that was only expected.
-    if (round.after !== undefined) {
+    if (attempt.after !== undefined) {
       await this.prepare(undefined);
       return undefined;
     }
-    if (round.refusal) throw round.refusal;
-    const { checked } = round;
-    if (!checked) return { base: required(round.draft).base };
+    if (attempt.refusal) throw attempt.refusal;
+    const { checked } = attempt;
+    if (!checked) return { base: required(attempt.draft).base };
     const { base } = checked.planned;
     await beforePush(execution, checked);
     const published = await publish(execution, checked);
@@ -199,24 +199,24 @@ class QueuedLanding {
     return this.startAgain(base);
   }
 
-  private async publishBatch(round: Round): Promise<PlanOutcome | undefined> {
-    const { execution, place, members } = this;
+  private async publishBatch(attempt: Attempt): Promise<PlanOutcome | undefined> {
+    const { execution, position, members } = this;
     const planIds = members.map(({ planId }) => planId);
     try {
-      const draft = await this.draftOn(round.on ?? undefined);
-      const { checked } = await roundOf(execution, draft, round);
+      const draft = await this.draftOn(attempt.on ?? undefined);
+      const { checked } = await attemptOn(execution, draft, attempt);
       if (!checked || draft.base.head !== members[0]?.base || batchKeyOf(execution, draft) === undefined)
         return await this.startAgain(draft.base);
-      const published = await publish(execution, checked, { planIds, areWilling: () => place.stillOffer(members) });
+      const published = await publish(execution, checked, { planIds, areWilling: () => position.stillOffer(members) });
       if (!published) return await this.startAgain(draft.base);
       // Those behind need not wait for each of them to notice.
-      for (const member of members) place.dismiss(member, "landed");
+      for (const member of members) position.dismiss(member, "landed");
       execution.report.queue.batch = [...planIds, execution.planId];
       return { base: draft.base, checked, published };
     } catch (thrown) {
       asRefusal(execution, thrown);
       execution.lock.release();
-      this.splitBatch(round);
+      this.splitBatch(attempt);
       return undefined;
     }
   }
@@ -232,13 +232,13 @@ class QueuedLanding {
       : options.push === undefined
         ? "a planned file changed"
         : `${options.push} moved`;
-    this.round = undefined;
+    this.attempt = undefined;
     return outcome;
   }
 }
 
 function tooBusy({ target, options }: Execution): MfcError {
-  const message = `${target.name} or the planned files changed ${MOST_ROUNDS} times while the plan was being checked.`;
+  const message = `${target.name} or the planned files changed ${MOST_ATTEMPTS} times while the plan was being checked.`;
   return new MfcError(options.push === undefined ? "BRANCH_MOVED" : "PUSH_REJECTED", message, {
     hint: "Try again when it is quieter.",
   });

@@ -4,8 +4,8 @@ import type { Judged } from "../../checks/run-checks.js";
 import type { Ticket } from "../../model/queue.js";
 import type { Execution } from "../execution/execution.js";
 import { check, type Checked } from "../prepare.js";
-import type { Place } from "./place.js";
-import { asRefusal, type Round } from "./round.js";
+import type { QueuePosition } from "./position.js";
+import { asRefusal, type Attempt } from "./attempt.js";
 import type { QueueStep } from "./rules.js";
 import { expectedRunMs, noteRunTime } from "./run-times.js";
 
@@ -14,15 +14,15 @@ export type RunEnding =
   /** The queue has changed, and says this in place of "keep checking". */
   | { stoppedFor: QueueStep | undefined };
 
-/** Runs the checks of a round, with those of the batch's `members`, for as long as the queue's rules want that. */
+/** Runs the checks of an attempt, with those of the batch's `members`, for as long as the queue's rules want that. */
 export async function checkWhileWanted(
   execution: Execution,
-  place: Place,
-  round: Round,
+  position: QueuePosition,
+  attempt: Attempt,
   members: Ticket[],
 ): Promise<RunEnding> {
   const { context, runner, report } = execution;
-  const { batchKey } = place.state;
+  const { batchKey } = position.state;
   const stop = new AbortController();
   const signal = AbortSignal.any([stop.signal, ...(context.signal ? [context.signal] : [])]);
   const [decidedAt, expectedMs] = [Date.now(), expectedRunMs(context, batchKey)];
@@ -30,9 +30,9 @@ export async function checkWhileWanted(
   const watch = async (): Promise<QueueStep | undefined> => {
     try {
       for (;;) {
-        await place.pause(signal);
+        await position.pause(signal);
         const now = Date.now();
-        const step = await place.nextStep({
+        const step = await position.nextStep({
           spentMs: now - decidedAt,
           doneMs: now - (runner.runSince ?? now),
           expectedMs,
@@ -47,11 +47,11 @@ export async function checkWhileWanted(
   };
   const watching = watch().finally(() => stop.abort());
   const how = { since: members[0]?.base, runner: runner.stoppedBy(signal) };
-  const judged = await check(execution, required(round.draft).bound, required(round.candidate), how)
+  const judged = await check(execution, required(attempt.draft).bound, required(attempt.candidate), how)
     .catch((thrown: unknown) => (signal.aborted ? undefined : { failure: asRefusal(execution, thrown) }))
     .finally(() => stop.abort());
   const stoppedFor = await watching;
-  if (judged && !judged.failure) noteRunTime(context, batchKey, report.checks.slice(round.checks.length));
+  if (judged && !judged.failure) noteRunTime(context, batchKey, report.checks.slice(attempt.checks.length));
   else context.signal?.throwIfAborted();
   return judged ?? { stoppedFor };
 }

@@ -7,7 +7,7 @@ import { checkForRequest, pushForRequest } from "../../engine/destinations/pull-
 import { drafterFor, type Draft, type DraftOn } from "../../engine/draft.js";
 import type { Execution } from "../../engine/execution/execution.js";
 import type { PlanRequest } from "../../engine/input/request.js";
-import { asRefusal } from "../../engine/queue/round.js";
+import { asRefusal } from "../../engine/queue/attempt.js";
 import { targetAt } from "../../engine/repo/commits.js";
 import type { ConfiguredContext, Context } from "../../engine/repo/context.js";
 import { insidePlan } from "../../engine/repo/lock.js";

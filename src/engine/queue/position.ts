@@ -26,7 +26,7 @@ const PAUSE_MS = { least: 20, forEachTicket: 5 };
 const TIP_REFRESH_MS = 1000;
 
 /** A plan's place in the queue of its branch. It applies the rules to the tickets on the disk. */
-export class Place {
+export class QueuePosition {
   private readonly folder: string;
   private ticket: OwnTicket;
   private length = 1;

@@ -6,7 +6,7 @@ import type { Execution } from "../execution/execution.js";
 import { commitDraft, withDraft, type Candidate, type Checked } from "../prepare.js";
 
 /** What came of a plan on one base. */
-export interface Round {
+export interface Attempt {
   /** The tip that it was made on, or the commit of the plan `after`. */
   on: string | null;
   after?: string;
@@ -26,11 +26,11 @@ export function asRefusal({ context }: Execution, thrown: unknown): MfcError {
 }
 
 /** Makes the draft's commit. If `last` had the same tree on the same commit, what its hooks and checks said still holds. */
-export async function roundOf(
+export async function attemptOn(
   execution: Execution,
   draft: Draft,
-  last: Round | undefined,
-): Promise<Omit<Round, "on" | "after">> {
+  last: Attempt | undefined,
+): Promise<Omit<Attempt, "on" | "after">> {
   const { context, report } = execution;
   const { base, planned } = draft;
   const isSame =
