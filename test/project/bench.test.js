@@ -38,9 +38,13 @@ test("the simulated queue lands a burst in one run, and tells each failure a run
     "--failing",
     "0,100",
   ];
-  const { stdout, stderr } = spawnSync(process.execPath, [inProject("scripts/bench/simulate-queue.mjs"), ...args], {
-    encoding: "utf8",
-  });
+  const { stdout, stderr } = spawnSync(
+    process.execPath,
+    [inProject("scripts/bench/simulation/simulate-queue.mjs"), ...args],
+    {
+      encoding: "utf8",
+    },
+  );
   assert.match(stdout, /^\| 0% \| 1 \| 1\.0 \/ 1\.0 \| +\| 8 \| 1 \|/m, stderr);
   assert.ok(Number(/^\| 100% \| 1 \| +\| \S+ \/ (\S+)/m.exec(stdout)[1]) >= 8, stdout);
 });

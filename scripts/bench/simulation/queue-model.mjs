@@ -1,7 +1,7 @@
 // A queue in simulated time. Its plans take the steps that the real rules give them, as those of src/engine/queue do.
 import assert from "node:assert/strict";
 import { build } from "esbuild";
-import { inProject } from "../lib/project.mjs";
+import { inProject } from "../../lib/project.mjs";
 
 const bundled = await build({
   entryPoints: [inProject("src/engine/queue/rules.ts")],

@@ -1,6 +1,6 @@
 // How long many agents wait for their work to land, by the number of workers and the share of work that fails.
 import { parseArgs } from "node:util";
-import { sha256 } from "../lib/sandbox.mjs";
+import { sha256 } from "../../lib/sandbox.mjs";
 import { QueueModel } from "./queue-model.mjs";
 
 const DEFAULTS = {
@@ -12,7 +12,7 @@ const DEFAULTS = {
   failing: "2,10,30",
   seed: "1",
 };
-const USAGE = `Usage: node scripts/bench/simulate-queue.mjs [OPTIONS]
+const USAGE = `Usage: node scripts/bench/simulation/simulate-queue.mjs [OPTIONS]
   --agents N      Each brings one change (${DEFAULTS.agents})
   --hours N       They arrive at random over this time; 0 is all at once (${DEFAULTS.hours})
   --check N       Seconds for one run of the checks (${DEFAULTS.check})
