@@ -61,6 +61,7 @@ const SLOW_FILES = {
     "mcp-guards",
     "page",
     "page-runs",
+    "page-worktrees",
     "server",
     "server-access",
     "server-review",

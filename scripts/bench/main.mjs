@@ -4,12 +4,13 @@ import path from "node:path";
 import { parseArgs } from "node:util";
 import { checked, library, mcp, rollback, unchecked } from "./apply.mjs";
 import { dependencies } from "./dependencies.mjs";
-import { events } from "./events.mjs";
+import { events } from "./server/events.mjs";
 import { hook } from "./hook.mjs";
 import { incremental } from "./incremental.mjs";
 import { land } from "./land.mjs";
 import { large } from "./large.mjs";
 import { log } from "./log.mjs";
+import { page } from "./server/page.mjs";
 import { arrivals, queue } from "./queue.mjs";
 import { describeMachine, judge, toMarkdown } from "./report.mjs";
 import { generated, given } from "./repositories.mjs";
@@ -43,6 +44,7 @@ const SCENARIOS = {
   turn: { run: turn },
   snapshots: { run: snapshots, once: true },
   status: { run: status, once: true },
+  page: { run: page, once: true },
   rollback: { run: rollback },
   events: { run: events, once: true },
 };

@@ -11,7 +11,7 @@ import { assertExit } from "./sides.mjs";
 import { summarise } from "./timing.mjs";
 
 const EDITED_FILES = 40;
-const FILES_IN_A_WORKTREE = 200;
+export const FILES_IN_A_WORKTREE = 200;
 
 export async function snapshots({ source, scaled }) {
   const repo = source.open();
@@ -40,10 +40,10 @@ export async function snapshots({ source, scaled }) {
   ];
 }
 
-/** The times are CPU time, that of git's processes included. */
-export async function status({ home, scaled }) {
-  const repo = generated(FILES_IN_A_WORKTREE, home).open("status");
-  const [count, repository] = [scaled(100), await openRepository(repo.root)];
+/** A repository with worktrees that have commits, uncommitted work or neither, and a target that has moved since. */
+export async function withWorktrees(home, name, count) {
+  const repo = generated(FILES_IN_A_WORKTREE, home).open(name);
+  const repository = await openRepository(repo.root);
   for (let at = 0; at < count; at += 1) {
     const worktree = new Sandbox((await repository.start(`w${at}`)).path);
     age(worktree);
@@ -51,6 +51,13 @@ export async function status({ home, scaled }) {
     if (at % 3 !== 2) worktree.write({ [`draft-${at}`]: "" });
   }
   repo.commit({ later: "" });
+  return repo;
+}
+
+/** The times are CPU time, that of git's processes included. */
+export async function status({ home, scaled }) {
+  const count = scaled(100);
+  const repo = await withWorktrees(home, "status", count);
   const measure = () => {
     const { stdout } = spawnSync("sh", ["-c", "git-mfc status --json; times"], { cwd: repo.root, encoding: "utf8" });
     const end = stdout.lastIndexOf("}") + 1;

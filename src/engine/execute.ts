@@ -103,6 +103,7 @@ async function openReport(
     requestedBranch: options.branch,
     options: isForRequest ? { ...lastingOptions(options), pr: true } : lastingOptions(options),
     earlierFailures: failuresOf(earlier),
+    ...(options.defaultMessage !== undefined && { defaultMessage: options.defaultMessage }),
     ...(skipped.length > 0 && { skipped }),
     ...facts,
   });

@@ -52,6 +52,8 @@ export const diffResultSchema = z.object({
   target: z.string(),
   /** What would change on the target. With conflicts, what the source has changed since the two parted. */
   diff: z.string(),
+  /** Present if .mfcrc sends the work to a remote, or to a pull request. */
+  via: z.enum(["pr", "push"]).optional(),
   /** With `since`: the part of that which the earlier snapshot lacks. */
   newer: z.string().optional(),
   conflicts: z.array(z.string()),

@@ -51,6 +51,9 @@ export type SnapshotDiffOptions = z.infer<typeof snapshotDiffOptionsSchema>;
 
 export const diffOptionsSchema = branchOptionsSchema.extend({
   ...snapshotDiffOptionsSchema.shape,
+  /** Compare as `land` does with the same option. */
+  pr: z.boolean().optional(),
+  local: z.boolean().optional(),
   /** Show what this snapshot would land, and take no new one. */
   snapshot: filledLabel.optional(),
 });

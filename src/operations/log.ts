@@ -1,7 +1,7 @@
 import path from "node:path";
 import { isWithin } from "../base/paths.js";
 import { recoverBeforeReading } from "../engine/recovery/recover.js";
-import type { Context } from "../engine/repo/context.js";
+import { mainCheckout, type Context } from "../engine/repo/context.js";
 import { argumentPath, repositoryPath } from "../engine/repo/paths.js";
 import { patchOf } from "../git/objects/diff.js";
 import { undonePlans } from "../git/refs/history.js";
@@ -12,7 +12,7 @@ import type { PlanLog, PlanProgress, RunningCheck } from "../model/results.js";
 import type { LogFilter } from "../model/work-options.js";
 import { checkedWith } from "../model/worktrees.js";
 import { readProgress } from "../store/live-output.js";
-import { plansFrom } from "../worktrees/origins.js";
+import { Origins, plansFrom } from "../worktrees/origins.js";
 import { isPlanRunning } from "./queue.js";
 
 const UNIT_SECONDS = {
@@ -102,6 +102,8 @@ export async function withUndos<Record extends Landing>({ repository }: Context,
 export interface ShownPlan extends PlanLog {
   /** The plan's change as a patch, when asked for; `null` if it was never built, or git has pruned it. */
   diff?: string | null;
+  /** The linked worktree whose work it took, if that is known on this machine. */
+  worktree?: { name: string; path: string };
   /** A process is working on it, if only for a dry run or in the queue. */
   isRunning?: boolean;
   /** While it runs, as of a moment ago: each check with the end of what it has printed, and how far the plan has got. */
@@ -123,7 +125,13 @@ export async function showPlan(context: Context, prefix: string, withDiff: boole
   // It may have ended since its record was read.
   const stored = isRunning || first.status === "completed" ? first : await context.plans.find(first.planId);
   const [logged = stored] = await withUndos(context, [stored]);
-  const record = isRunning ? { ...logged, isRunning, ...progressOf(context, stored.planId) } : logged;
+  const origin = new Origins(context.repository).plans.get(stored.planId);
+  const isFromWorktree = origin && origin.name !== stored.branch && origin.path !== mainCheckout(context)?.root;
+  const record = {
+    ...logged,
+    ...(isFromWorktree && { worktree: { name: origin.name, path: origin.path } }),
+    ...(isRunning && { isRunning, ...progressOf(context, stored.planId) }),
+  };
   if (!withDiff) return record;
   const built = record.commit ?? record.candidate;
   const commit = built === undefined ? null : await resolveCommit(context.repository.git, built);

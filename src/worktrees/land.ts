@@ -106,7 +106,8 @@ async function landFrom(
 ): Promise<ExecutionResult> {
   const { context, options } = request;
   const { repository } = context;
-  const pending = makePlan(context, { featureId: `land ${source.name}`, phases: [] }, []);
+  // Work that is refused before it has a plan keeps its message, for whoever lands it later.
+  const pending = makePlan(context, { featureId: `land ${source.name}`, message: how.message, phases: [] }, []);
   const planId = pending.plan.id;
   const progress: Partial<Ending> = {};
 

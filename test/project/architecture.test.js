@@ -52,7 +52,7 @@ const MAY_IMPORT = {
   api: ["operations", "worktrees", "agent", "engine", "system", "formats", "plan", "git", "store"],
   index: ["api", "operations", "engine", "formats", "plan"],
   mcp: ["index"],
-  server: ["git", "index", "system"],
+  server: ["formats", "git", "index", "system"],
   cli: ["api", "agent-clients", "guard", "index", "mcp", "server", "system"],
 };
 const SHARED = ["base", "model"];

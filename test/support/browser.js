@@ -1,8 +1,10 @@
-// The page in a real Chromium. Every visit also proves that the page logs no error and asks no other origin.
+// The page in a real browser. Every visit also proves that the page logs no error and asks no other origin.
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
+import { setTimeout as sleep } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
 import axe from "axe-core";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 import { outerEnvironment } from "./repo.js";
 import { afterTest, test, withSelection } from "./suite.js";
 
@@ -16,10 +18,12 @@ const QUIET = [
 ];
 /** Chromium itself logs each request that fails. */
 const FAILED_REQUEST = /^(Failed to load resource|WebSocket connection to)/;
+const PATIENCE_MS = 90_000;
 const MOST_TABS = 80;
 
 const find = (name) => spawnSync("sh", ["-c", 'command -v "$0"', name], { encoding: "utf8" }).stdout.trim();
 const executablePath = NAMES.filter(Boolean).map(find).find(Boolean);
+const isFirefox = /firefox/.test(executablePath ?? "");
 let browser;
 let faults;
 let testsLeft = 0;
@@ -36,12 +40,22 @@ export const browserTest = withSelection((title, body) => {
   });
 });
 
+/** A stock Firefox is driven over WebDriver BiDi. */
+const launch = () =>
+  isFirefox
+    ? firefox.launch({ executablePath, channel: "moz-firefox" })
+    : chromium.launch({ executablePath, args: QUIET });
+
 /** Opens the page as `serve` links to it, and then goes to `route`. `mayFail` allows requests that are refused. */
 export async function visit(server, route, { token = server.token, mayFail = false, ...options } = {}) {
-  browser ??= await chromium.launch({ executablePath, args: QUIET });
-  const context = await browser.newContext({ viewport: { width: 1280, height: 800 }, ...options });
+  browser ??= await launch();
+  const context = await browser.newContext({
+    viewport: { width: 1280, height: 800 },
+    reducedMotion: "reduce",
+    ...options,
+  });
   afterTest(() => context.close());
-  context.setDefaultTimeout(30_000);
+  context.setDefaultTimeout(PATIENCE_MS);
   const page = await context.newPage();
   const found = faults;
   const noteAddress = (url) => new URL(url).host === new URL(server.url).host || found.push(`a request to ${url}`);
@@ -59,8 +73,50 @@ export async function visit(server, route, { token = server.token, mayFail = fal
 }
 
 export const button = (page, name) => page.getByRole("button", { name, exact: true });
-export const reaches = (page, state) => page.locator(".title-row > .status", { hasText: state }).waitFor();
+/** For what the page may move at any moment. With a real mouse, that could happen between down and up. */
+export async function press(locator) {
+  await locator.click({ trial: true });
+  await locator.dispatchEvent("click");
+}
+
+/** Presses a button that asks first, and says yes. */
+export async function confirm(place, name, yes = name) {
+  await press(button(place, `${name}…`));
+  await button((place.page?.() ?? place).locator("dialog"), yes).click();
+}
+
+export const fold = (page, name) => page.locator("summary", { hasText: new RegExp(`^${name}`) }).first();
+export const texts = (page, selector) => page.locator(selector).allTextContents();
+export const reaches = (page, state) =>
+  page.locator(".title-row > .status", { hasText: new RegExp(`^${state}$`) }).waitFor();
 export const sees = (page, selector, hasText) => page.locator(selector, { hasText }).first().waitFor();
+
+/** Opens a worktree from the board, or from the list beside another, and waits for its diff. */
+export async function review(page, name) {
+  await press(page.locator(".worktree .name a, .list-pane .row-title", { hasText: new RegExp(`^${name}$`) }));
+  await page.getByRole("heading", { name, exact: true }).waitFor();
+  await page.waitForFunction(() => /^#\/worktrees\/[^/]+\/\w+/.test(location.hash));
+}
+
+/** Waits until the elements have just these texts. */
+export async function shows(place, selector, wanted) {
+  const deadline = Date.now() + PATIENCE_MS;
+  while (!isDeepStrictEqual(await texts(place, selector), wanted) && Date.now() < deadline) await sleep(100);
+  if (Date.now() >= deadline) assert.deepEqual(await texts(place, selector), wanted);
+}
+
+/** Nothing sticks out sideways. */
+export async function assertFits(page) {
+  const tooWide = await page.evaluate(() =>
+    [...document.querySelectorAll("html, #app, .top-bar, .detail, .list-pane, dialog")]
+      .filter((one) => one.scrollWidth > one.clientWidth + 1)
+      .flatMap((pane) =>
+        [...pane.querySelectorAll("*")].filter((one) => one.getBoundingClientRect().right > innerWidth),
+      )
+      .map((one) => one.outerHTML.slice(0, 100)),
+  );
+  assert.deepEqual(tooWide, []);
+}
 
 export const isFocused = (locator) => locator.evaluate((element) => element === document.activeElement);
 

@@ -1,13 +1,23 @@
 // The real `git mfc serve`, on a free port of loopback.
 import assert from "node:assert/strict";
+import fs from "node:fs";
 import { startServer } from "../../scripts/lib/server.mjs";
 import { until } from "./repo.js";
 import { afterTest } from "./suite.js";
 
+/** They outlive the server, and would write to the repository while it is being removed. */
+async function endBackgroundPlans(repo) {
+  if (!fs.existsSync(repo.path(".git/mfc/background"))) return;
+  const repository = await repo.open();
+  const ids = fs.readdirSync(repo.path(".git/mfc/background"));
+  await Promise.allSettled(ids.map((id) => repository.cancel(id)));
+  await repository.wait(ids);
+}
+
 /** Starts a server that ends with the test. */
 export async function serve(repo, options) {
   const server = await startServer(repo.root, options);
-  afterTest(() => server.stop());
+  afterTest(() => server.stop().then(() => endBackgroundPlans(repo)));
   return {
     ...server,
 

@@ -1,93 +1,101 @@
 // What the page does with work that is under way, or that is run a second time.
 import assert from "node:assert/strict";
-import { assertAccessible, browserTest, button, reaches, sees, visit } from "../support/browser.js";
+import fs from "node:fs";
+import { killTree } from "../../scripts/lib/kill-tree.mjs";
+import { browserTest, button, confirm, fold, reaches, sees, texts, visit } from "../support/browser.js";
 import { buildRepo, task, templated } from "../support/builds.js";
-import { create, edit, makeRepo, plan, SIMPLE, test, until, WAIT_FOR_GO } from "../support/repo.js";
+import { create, edit, makeRepo, plan, SIMPLE, test, WAIT_FOR_GO } from "../support/repo.js";
 import { serve } from "../support/server.js";
-import { Sandbox } from "../../scripts/lib/sandbox.mjs";
 
-const rowCount = (page, count) => until(async () => (await page.locator(".list-pane li").count()) === count);
-
-function worktree(repo, name, files) {
-  const made = new Sandbox(repo.path(`../${name}`));
-  repo.git("worktree", "add", "-q", "-b", name, made.root);
-  made.write(files);
-  return made;
-}
-
-browserTest("the first screen follows the worktrees and the queue, and lands a worktree", async () => {
-  const repo = makeRepo();
-  const one = worktree(repo, "one", {});
-  worktree(repo, "two", { "a.txt": "two\n" });
-  const page = await visit(await serve(repo), undefined, { mayFail: true });
-  const [first, second] = ["one", "two"].map((name) =>
-    page.locator(".worktree", { has: page.getByText(name, { exact: true }) }).first(),
-  );
-  await sees(first, ".status", "Nothing to land");
-  one.write({ "a.txt": "first\n" });
-  await first.getByText("Diff against main").click();
-  await sees(first, ".line.added", "first");
-  await first.getByText("Options").click();
-  await first.getByLabel("--check").fill(WAIT_FOR_GO);
-  await first.getByLabel("Message").fill("Be first");
-  await button(first, "Land…").click();
-  await button(first, "Land").click();
-  await sees(page, "ol li", /Checking\s*Be first/);
-  await assertAccessible(page);
-
-  repo.write({ "../go": "" });
-  await sees(first, "[role=status]", "Landed as");
-  assert.deepEqual([repo.read("a.txt"), repo.git("log", "-1", "--format=%s")], ["first\n", "Be first"]);
-  await sees(second, ".card-row", "It would conflict with main in a.txt");
-  await second.getByText("Diff against main").click();
-  await sees(second, ".line.removed", "alpha");
-  await button(second, "Land…").click();
-  await button(second, "Land").click();
-  await sees(second, "[role=alert]", "MERGE_CONFLICT");
-  await button(second, /^Copy git /)
-    .first()
-    .waitFor();
-  repo.git("-C", "../two", "checkout", "a.txt");
-  await sees(second, ".status", "Nothing to land");
-  assert.equal(await page.locator("[role=alert]").count(), 0);
-});
-
-browserTest("a worktree lands on its own target, and not on the branch that the server's checkout has", async () => {
-  const repo = makeRepo();
-  repo.git("branch", "release");
-  new Sandbox(repo.mfc(["start", "fix", "--branch", "release"]).stdout.trim()).write({ "a.txt": "fixed\n" });
-  const card = (await visit(await serve(repo))).locator(".worktree");
-  await card.getByText("Diff against release").waitFor();
-  await button(card, "Land…").click();
-  await button(card, "Land").click();
-  await sees(card, "[role=status]", "Landed as");
-  assert.deepEqual([repo.blob("release:a.txt"), repo.blob("main:a.txt")], ["fixed\n", "alpha\n"]);
-});
+const rowCount = (page, count) =>
+  page.waitForFunction((wanted) => document.querySelectorAll(".list-pane li").length === wanted, count);
 
 browserTest("a failed plan runs again with its first run's options, and keeps its failures", async () => {
   const repo = makeRepo();
   repo.git("init", "-q", "--bare", "../remote");
   repo.git("remote", "add", "origin", repo.path("../remote"));
   repo.git("push", "-q", "origin", "main");
-  const { planId } = await repo.apply(SIMPLE, { checks: ['test -e "$BOX/fixed"'], push: "origin", message: "Mine" });
+  const { planId } = await repo.apply(SIMPLE, { checks: ['cat "$BOX/fixed"'], push: "origin", message: "Mine" });
   const before = repo.head();
   const page = await visit(await serve(repo), `plans/${planId}`, { mayFail: true });
-  await sees(page, "summary", /--check .* --push origin -m "Mine"/);
-  await button(page, "Execute again").click();
+  await sees(page, "summary", /pushes to origin · checks with cat .* · message “Mine”/);
+  await button(page, "Execute").click();
   await sees(page, ".part", "Earlier failures");
   await reaches(page, "Rolled back");
   assert.equal(repo.head(), before);
 
-  repo.write({ "../fixed": "" });
+  repo.write({ "../fixed": "all is well" });
   await button(page, "Dry run").click();
   await sees(page, ".notice", "A later dry run passed");
   await page.reload();
   await sees(page, ".notice", "A later dry run passed");
-  await button(page, "Execute again").click();
-  await reaches(page, "Completed");
+  await page.locator(".checks summary").click();
+  assert.deepEqual(await texts(page, ".checks pre"), ["all is well"]);
+  await button(page, "Execute").click();
+  await reaches(page, "Landed");
   assert.equal(repo.git("-C", "../remote", "log", "-1", "--format=%s", "main"), "Mine");
   assert.equal(await page.locator("[aria-label='Earlier failures'] summary").count(), 2);
   assert.equal(await page.locator(".notice.bad").count(), 0);
+});
+
+browserTest("the form shows what is sent, a switch counts once, and skipped checks leave a mark", async () => {
+  const repo = makeRepo();
+  const [first, second] = ["first", "second"].map((name) => `echo ${name} >> "$BOX/ran"`);
+  const { planId } = await repo.apply(SIMPLE, { checks: [first, `${second}; false`] });
+  const page = await visit(await serve(repo), `plans/${planId}`, { mayFail: true });
+  await fold(page, "Options").click();
+  await page.getByLabel("Commit message").fill("Edited");
+  await page.getByLabel("Skip the checks").check();
+  await button(page, "Dry run").click();
+  await sees(page, ".notice", "A later dry run passed");
+  // Somebody else runs it with a further check, which the form must show in spite of the edit.
+  await (await repo.open()).applyById(planId, { checks: ["exit 7"] });
+  await sees(page, "summary", /^Options on main · .* checks with exit 7 · message “Edited”/);
+  await fold(page, "Options").click();
+  await page.getByLabel(`${second}; false`).uncheck();
+  const ran = repo.noted("ran").length;
+  await button(page, "Execute").click();
+  await sees(page, ".notice.bad", "exit status 7");
+  assert.ok(!repo.noted("ran").slice(ran).includes("second"));
+
+  await fold(page, "Options").click();
+  await page.getByLabel("Skip the checks").check();
+  await button(page, "Execute").click();
+  await reaches(page, "Landed");
+  await page.reload();
+  await sees(page, ".facts", "without checks");
+  await sees(page, ".row-note", "without checks");
+  assert.equal(await fold(page, "Options").textContent(), "Options on main");
+  assert.equal(repo.git("log", "-1", "--format=%s"), "Edited");
+});
+
+browserTest("a second click on Execute cancels nothing, a killed dry run ends, and a fix lands the plan", async () => {
+  const repo = makeRepo();
+  repo.write({ "../go": "" });
+  const { planId } = await repo.apply(SIMPLE, {
+    checks: [`${WAIT_FOR_GO}; test -e fixed`],
+  });
+  fs.rmSync(repo.beside("go"));
+  const page = await visit(await serve(repo), `plans/${planId}`);
+  const { pid, ended } = repo.start(["apply", planId, "--dry-run"]);
+  await reaches(page, "Dry run under way");
+  await sees(page, ".checks", "Running");
+  killTree(pid);
+  await ended;
+  await reaches(page, "Rolled back");
+
+  const { x, y } = await button(page, "Execute").boundingBox();
+  await page.mouse.click(x + 20, y + 10);
+  await button(page, "Cancel…").waitFor();
+  await page.mouse.click(x + 20, y + 10);
+  repo.write({ "../go": "" });
+  await reaches(page, "Rolled back");
+  await sees(page, ".notice.bad", "failed with exit status 1");
+  assert.equal(await page.locator("dialog, [role=alert]").count(), 0);
+
+  await repo.lands(plan(create("fixed", "")), { fix: planId });
+  await reaches(page, "Landed by a fix");
+  assert.equal(await page.locator(".title-row button").count(), 0);
 });
 
 browserTest("one filter finds all that did not land, and it and the search stay in the address", async () => {
@@ -114,8 +122,9 @@ browserTest("a running check shows its output and its time, and can be cancelled
   await page.getByRole("link", { name: "Executing" }).click();
   await sees(page, "pre", "half way");
   await sees(page, ".stopwatch", /\d s/);
-  await button(page, "Cancel").click();
-  await sees(page, ".notice", "Cancelled");
+  await confirm(page, "Cancel", "Cancel it");
+  await reaches(page, "Cancelled");
+  await sees(page, ".notice", "The plan was cancelled.");
   assert.deepEqual([(await ended).status === 0, repo.read("a.txt")], [false, "alpha\n"]);
 });
 
@@ -126,15 +135,11 @@ browserTest("a plan whose branch is gone is undone on another", async () => {
   repo.git("merge", "-q", "side");
   repo.git("branch", "-d", "side");
   const page = await visit(await serve(repo), `plans/${planId}`, { mayFail: true });
-  const undo = () =>
-    button(page, "Undo…")
-      .click()
-      .then(() => button(page, "Undo").click());
+  const undo = () => confirm(page, "Undo");
   await undo();
   await sees(page, "[role=alert]", "side");
-  await page.getByText("--branch side").click();
-  await page.getByLabel("--branch").fill("main");
-  await page.locator("[role=alert]").waitFor({ state: "detached" });
+  await fold(page, "Options on side").click();
+  await page.getByLabel("Branch", { exact: true }).fill("main");
   await undo();
   await page.getByRole("link", { name: "Undone" }).waitFor();
   assert.equal(repo.read("a.txt"), "alpha\n");
@@ -150,10 +155,11 @@ browserTest("a draft stays with its question, and the final checks are retried w
   await sees(page, "#question", "Question 2");
   assert.equal(await page.getByLabel("Your answer").inputValue(), "");
   await button(page, "Retry T1").click();
-  await button(page, "Resume").waitFor();
+  await sees(page, ".notice.bad", "(final checks) has failed.");
+  await reaches(page, "Failed");
   repo.write({ "../fixed": "" });
   await button(page, "Retry (final checks)").click();
-  await reaches(page, "Completed");
+  await reaches(page, "Landed");
 });
 
 browserTest("starting a list that is already running asks first", async () => {

@@ -1,5 +1,17 @@
 import assert from "node:assert/strict";
-import { assertAccessible, browserTest, button, isFocused, reaches, sees, tabTo, visit } from "../support/browser.js";
+import {
+  assertAccessible,
+  browserTest,
+  button,
+  confirm,
+  fold,
+  isFocused,
+  reaches,
+  sees,
+  shows,
+  tabTo,
+  visit,
+} from "../support/browser.js";
 import { buildRepo, task, templated } from "../support/builds.js";
 import {
   create,
@@ -48,8 +60,7 @@ browserTest("a build started over HTTP asks, is answered by keyboard, and lands 
   const box = page.getByLabel("Your answer");
   await tabTo(box);
   await page.keyboard.type("Good ");
-  await page.goBack();
-  await page.goForward();
+  await page.reload();
   await tabTo(box);
   await page.keyboard.press("End");
   await page.keyboard.type("morn");
@@ -64,11 +75,14 @@ browserTest("a build started over HTTP asks, is answered by keyboard, and lands 
   await page.keyboard.press("Enter");
 
   await heard("build:completed");
-  await reaches(page, "Completed");
+  await reaches(page, "Landed");
   await sees(page, ".facts", repo.head().slice(0, 10));
   await sees(page, ".answers dd", "Good morning");
   assert.deepEqual([commits(repo), repo.read("two.txt"), repo.status()], [2, "Good morning", ""]);
   assert.equal(await page.locator("#injected").count(), 0);
+  await (await repo.open()).undo();
+  await reaches(page, "Undone");
+  await sees(page, ".row-note", "Undone");
 });
 
 browserTest("a plan that the command line applies appears live, and can be undone", async () => {
@@ -90,18 +104,17 @@ browserTest("a plan that the command line applies appears live, and can be undon
   await sees(page, ".fold .status", "Running");
   await page.reload();
   await sees(page, ".fold .status", "Running");
-  await sees(page, ".tally", "Staged 4");
-  assert.deepEqual(await page.locator(".phase").allTextContents(), ["Phase 0", "Phase 1", "Phase 2"]);
+  await shows(page, ".file .status", Array(4).fill("Staged"));
+  await sees(page, "summary", "4 files in 3 phases");
   assert.equal(await page.locator(".edge").count(), 3);
 
   repo.write({ "../go": "" });
   assert.equal((await ended).status, 0);
-  await reaches(page, "Completed");
+  await reaches(page, "Landed");
   assert.deepEqual((await nodes(page)).toSorted(), [
     "a.txt: modify, applied",
     "b.txt: delete, applied",
     "lib/base.txt: create, applied",
-    'new "name".txt: rename, applied',
   ]);
   assert.deepEqual(await page.locator(".line.added .content").allTextContents(), ["base", "ALPHA"]);
   assert.deepEqual(await page.locator(".line.removed .content").allTextContents(), ["alpha", "beta"]);
@@ -120,6 +133,7 @@ browserTest("a plan that the command line applies appears live, and can be undon
   await page.keyboard.press("Enter");
   await button(page, "Undo").click();
   await sees(page, ".detail h1", "Revert");
+  await reaches(page, "Landed");
   assert.deepEqual([commits(repo), repo.git("diff", "HEAD~2")], [3, ""]);
   await page.getByRole("link", { name: "T-1 Undone" }).click();
   await reaches(page, "Undone");
@@ -143,19 +157,23 @@ browserTest("a logged plan can be tried and executed, and a refusal says why", a
   await sees(page, ".line.note", "@@ -1 +1 @@");
   assert.equal(commits(repo), 1);
   await button(page, "Execute").click();
-  await reaches(page, "Completed");
+  await reaches(page, "Landed");
   assert.equal(repo.read("a.txt"), "ALPHA\n");
 
   await page.locator(`a[href$="${stale.id}"]`).click();
   await button(page, "Execute").click();
   await reaches(page, "Failed");
-  await sees(page, ".notice", "A file has changed since the plan was written");
-  assert.deepEqual(await nodes(page), ["a.txt: modify, failed", "c.txt: create, not applied"]);
+  await sees(page, ".notice", "a.txt has changed since the plan was written");
+  await sees(page, "[role=alert]", "Could not execute the plan");
+  assert.deepEqual(await page.locator(".file .status").allTextContents(), ["Failed", "Not applied"]);
+  await button(page, "Execute").click();
+  await sees(page, "[aria-label='Earlier failures']", "a.txt has changed");
+  assert.doesNotMatch(await page.locator("body").innerText(), /STALE_FILE|expected_hash|`/);
   await page.getByLabel("Status").selectOption("completed");
   await until(async () => (await page.locator(".list-pane li").count()) === 1);
 
   await page.goto(`${server.url}/#/plans/nosuchplan`);
-  await sees(page, ".notice", "UNKNOWN_PLAN");
+  await sees(page, ".notice", "Choose a plan from the list");
 });
 
 browserTest("markup, terminal codes and hidden characters stay text, in a narrow window too", async () => {
@@ -164,7 +182,10 @@ browserTest("markup, terminal codes and hidden characters stay text, in a narrow
     featureId: `F ${MARKUP}`,
     message: `${MARKUP}\n\nbody ${MARKUP}`,
     checks: [{ name: MARKUP, run: "cat check.txt; exit 3" }],
-    files: [create(`${MARKUP}.txt`, `${MARKUP}\nabc\u202edef\r\n`, { reason: MARKUP })],
+    files: [
+      create(`${MARKUP}.txt`, `${MARKUP}\nabc\u202edef\r\n`, { reason: MARKUP, dependencies: ["constructor"] }),
+      create("constructor", ""),
+    ],
   });
   const page = await visit(await serve(repo), `plans/${planId}`, { viewport: { width: 360, height: 700 } });
   await reaches(page, "Rolled back");
@@ -172,7 +193,7 @@ browserTest("markup, terminal codes and hidden characters stay text, in a narrow
     await sees(page, place, MARKUP);
   assert.ok((await page.locator("pre").last().textContent()).startsWith(`${MARKUP}\\u0007 long`));
   await sees(page, ".line.added", "abc\\u202edef\\r");
-  assert.deepEqual(await nodes(page), [`${MARKUP}.txt: create, rolled back`]);
+  assert.equal((await nodes(page))[1], `${MARKUP}.txt: create, rolled back`);
   assert.equal(await page.locator("#injected, main img").count(), 0);
   assert.ok(await page.locator(".detail").evaluate((pane) => pane.scrollWidth <= 360));
   await assertAccessible(page);
@@ -190,14 +211,14 @@ browserTest("a build is started, retried and cancelled from the page", async () 
   const path = page.getByLabel("Task list");
   await path.fill("missing.md");
   await path.press("Enter");
-  await sees(page, "[role=alert]", "missing.md");
+  await sees(page, "[role=alert]", 'Could not start the build. There is no file "missing.md"');
   await path.fill("tasks.md");
   await path.press("Enter");
   await reaches(page, "Failed");
   await sees(page, ".attempt pre", "no luck");
   await page.getByText("Generated change").click();
   await sees(page, ".line.added", "T1");
-  await page.locator(".attempt a").click();
+  await page.locator(".attempt-head a").click();
   await reaches(page, "Rolled back");
   assert.equal(await page.locator(".title-row button").count(), 0);
   await page.locator(".facts a").click();
@@ -223,13 +244,18 @@ browserTest("the page outlives a restart of the server, and resumes the interrup
 
   await first.stop();
   await sees(page, ".stale", "This is how things stood at");
+  await confirm(page, "Cancel build");
+  await sees(page, "[role=alert]", "Could not cancel the build. The server did not answer.");
+  await page.getByRole("link", { name: "Plans" }).click();
+  await sees(page, ".list-pane", "The server did not answer.");
+  await page.goBack();
   repo.write({ "../go": "" });
   assert.equal((await serve(repo, { env: { MFC_TOKEN: first.token } })).port, first.port);
   await sees(page, ".connection", "Live");
-  await sees(page, ".notice", "INTERRUPTED");
-  assert.equal(await page.locator(".stale, .task .status.bad").count(), 0);
+  await sees(page, ".notice", "Press Resume");
+  assert.equal(await page.locator(".stale, [role=alert], .task .status.bad").count(), 0);
   await button(page, "Resume").click();
-  await reaches(page, "Completed");
+  await reaches(page, "Landed");
   assert.equal(commits(repo), 2);
 });
 
@@ -263,7 +289,9 @@ browserTest("with no token or a wrong one, the page asks for it", async () => {
 browserTest("long lists, large plans and long diffs come a part at a time", async () => {
   const repo = makeRepo();
   const repository = await repo.open();
-  const many = Array.from({ length: 300 }, (_, index) => create(`many/${index}.txt`, `${index}\n`));
+  const many = Array.from({ length: 300 }, (_, index) =>
+    create(`many/${index}.txt`, `${index}\n`, { dependencies: ["big.txt"] }),
+  );
   const { planId } = await repo.lands(
     plan(create("big.txt", `${"x".repeat(5000)}\n${"line\n".repeat(9999)}`), ...many),
   );
@@ -273,13 +301,15 @@ browserTest("long lists, large plans and long diffs come a part at a time", asyn
   await page.locator(`a[href$="${planId}"]`).click();
   assert.equal(await button(page, "Show older plans").count(), 0);
 
-  for (const text of ["12 of 301 nodes", "50 of 301 files", "300 of 10,001 lines"]) await sees(page, ".more", text);
+  for (const text of ["50 of 301 files", "300 of 10,001 lines"]) await sees(page, ".more", text);
+  assert.ok((await page.locator(".line").first().boundingBox()).y < 400);
   await button(page, "… 4,000 more characters").click();
   await sees(page, ".line", "x".repeat(5000));
   await button(page, "Show more lines").click();
   await sees(page, ".more", "1,500 of 10,001 lines");
-  await button(page, "Show more nodes").click();
-  await sees(page, ".more", "36 of 301 nodes");
+  await fold(page, "Order").click();
+  await button(page, "Show more edges").click();
+  await sees(page, ".more", "120 of 300 edges");
   await button(page, "Expand all").click();
   await page.locator(".line.added", { hasText: /^\D*1\D*248$/ }).scrollIntoViewIfNeeded();
   assert.ok((await button(page, "Collapse all").boundingBox()).y > 0);

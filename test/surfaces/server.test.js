@@ -173,7 +173,9 @@ test("every route refuses bad input, a wrong token and an unknown id, and change
     }
     const query = `${pattern === "/api/why" ? "file=a&" : ""}nonsense=1`;
     assert.match((await expect(400, method, `${path()}?${query}`, sound)).error.message, /nonsense/);
-    for (const body of method === "POST" ? ["{", "[1]", { ...sound, nonsense: 1 }] : [])
+    for (const body of method === "POST"
+      ? ["{", "[1]", Buffer.from('{"message":"é"}', "latin1"), { ...sound, nonsense: 1 }]
+      : [])
       await expect(400, method, path(), body);
     for (const id of pattern.includes("{id}") ? ["nothing", "..%2F..%2Fconfig"] : [])
       assert.match((await expect(404, method, path(id), sound)).error.code, /^UNKNOWN_(PLAN|BUILD|SNAPSHOT)$/);

@@ -4,7 +4,7 @@ import type { ImportsByFile, PlanLog } from "../../model/results.js";
 export function newRecord(
   plan: ChangePlan,
   imported: ImportsByFile | undefined,
-  facts: Pick<PlanLog, "undoes" | "requestedBranch" | "fixes" | "skipped">,
+  facts: Pick<PlanLog, "undoes" | "requestedBranch" | "fixes" | "skipped"> & { defaultMessage?: string },
 ): PlanLog {
   const files = plan.phases.flatMap((phase, index) =>
     phase.files.map(({ path, from, operation, dependencies = [], reason = "" }) => {
@@ -13,7 +13,8 @@ export function newRecord(
     }),
   );
   const { id: planId, featureId, createdAt } = plan;
-  const { undoes, requestedBranch, fixes, skipped } = facts;
+  const { undoes, requestedBranch, fixes, skipped, defaultMessage } = facts;
+  const planContent = defaultMessage === undefined ? plan : { ...plan, message: plan.message ?? defaultMessage };
   return {
     planId,
     featureId,
@@ -24,6 +25,6 @@ export function newRecord(
     fixes,
     skipped,
     files,
-    planContent: plan,
+    planContent,
   };
 }

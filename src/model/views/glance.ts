@@ -7,8 +7,18 @@ const { worktrees, queue } = statusResultSchema.shape;
 
 /** How the plan that last took a worktree's work stands. */
 const verdictSchema = planLogSchema
-  .pick({ planId: true, status: true, branch: true, commit: true, dryRun: true, skipped: true, options: true })
+  .pick({
+    planId: true,
+    status: true,
+    branch: true,
+    commit: true,
+    dryRun: true,
+    skipped: true,
+    options: true,
+    pullRequest: true,
+  })
   .extend({
+    message: z.string().optional(),
     at: z.string(),
     isRunning: z.boolean(),
     error: errorReportSchema.pick({ code: true, message: true }).optional(),

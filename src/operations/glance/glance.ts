@@ -2,6 +2,7 @@ import { flakyChecks } from "../../checks/verdicts.js";
 import { recoverBeforeReading } from "../../engine/recovery/recover.js";
 import type { Context } from "../../engine/repo/context.js";
 import type { GlancedWorktree, GlanceResult, Verdict } from "../../model/views/glance.js";
+import { messageOfPlan } from "../../model/views/plan-title.js";
 import { WORKTREE_STATES } from "../../model/worktrees.js";
 import { readAllHistories, type PastEntry } from "../../store/worktree-history.js";
 import { knownWorktreeId } from "../../store/worktree-ids.js";
@@ -38,7 +39,7 @@ export async function glance(context: Context): Promise<GlanceResult> {
     const verdict = await verdictOf(context, history);
     if (lookingMs < LOOKING_MS && isOutdated(looks.get(path), branch, verdict)) {
       const started = performance.now();
-      await lookAtWorktrees(context, { diffOf: path });
+      await lookAtWorktrees(context, { diffOf: path, offline: true });
       ({ target, looks } = readLastLooks(context));
       lookingMs += performance.now() - started;
     }
@@ -72,7 +73,11 @@ export async function glance(context: Context): Promise<GlanceResult> {
 function isOutdated(look: Look | undefined, branch: string | undefined, verdict: Verdict | undefined): boolean {
   if (!look || verdict?.isRunning) return false;
   if (look.branch !== branch) return true;
-  return look.found !== undefined && (look.found.state === "queued" || look.found.lastPlanId !== verdict?.planId);
+  const { found, at } = look;
+  return (
+    found !== undefined &&
+    (found.state === "queued" || found.lastPlanId !== verdict?.planId || at < (verdict?.at ?? ""))
+  );
 }
 
 async function verdictOf(context: Context, history: PastEntry[]): Promise<Verdict | undefined> {
@@ -81,8 +86,21 @@ async function verdictOf(context: Context, history: PastEntry[]): Promise<Verdic
   const isRunning = taken !== undefined && isPlanRunning(context, taken.planId);
   const record = taken && (await context.plans.loadIfSound(taken.planId));
   if (!record) return undefined;
-  const { planId, status, branch, commit, dryRun, skipped, options, error } = record;
+  const { planId, status, branch, commit, dryRun, skipped, options, pullRequest, error } = record;
   const at = record.executionCompletedAt ?? taken.time;
   const failure = error && { code: error.code, message: error.message };
-  return { planId, status, branch, commit, dryRun, skipped, options, at, isRunning, error: failure };
+  return {
+    message: messageOfPlan(record),
+    planId,
+    status,
+    branch,
+    commit,
+    dryRun,
+    skipped,
+    options,
+    pullRequest,
+    at,
+    isRunning,
+    error: failure,
+  };
 }

@@ -6,42 +6,36 @@ import { followEvents, server } from "./data/feed.js";
 import { useStore } from "./data/store.js";
 import { access } from "./data/token.js";
 import { Announcer } from "./parts/announcer.js";
+import { ConfirmDialog } from "./parts/buttons.js";
+import { Panes } from "./parts/list-pane.js";
+import { Outcomes } from "./parts/outcomes.js";
 import { PlanList } from "./plans/plan-list.js";
 import { PlanView } from "./plans/plan-view.js";
 import { route } from "./route.js";
 import { SignIn } from "./sign-in.js";
 import { TopBar } from "./top-bar.js";
-import { Overview } from "./worktrees/overview.js";
-
-const NOTHING_CHOSEN = {
-  plans: "Choose a plan to see its order, its checks and its diff.",
-  builds: "Choose a build to follow its tasks, or start one from a task list.",
-};
-
-function ListAndDetail({ section, id }: { section: keyof typeof NOTHING_CHOSEN; id: string | undefined }): VNode {
-  const [List, View] = section === "plans" ? [PlanList, PlanView] : [BuildList, BuildView];
-  return (
-    <main class={id === undefined ? "panes" : "panes has-detail"}>
-      <List />
-      <div class="detail" key={`${section}/${id}`}>
-        {id === undefined ? <p class="placeholder">{NOTHING_CHOSEN[section]}</p> : <View id={id} />}
-      </div>
-    </main>
-  );
-}
+import { needsPerson, useGlance } from "./worktrees/glance.js";
+import { Worktrees } from "./worktrees/worktrees.js";
 
 function Workspace(): VNode {
   const { section, id } = useStore(route);
+  const glance = useGlance(section === "worktrees");
   return (
     <>
-      <TopBar />
-      {section === "worktrees" ? (
-        <main class="detail">
-          <Overview />
-        </main>
-      ) : (
-        <ListAndDetail section={section} id={id} />
+      <TopBar needingPerson={glance.data?.worktrees.filter(needsPerson).length ?? 0} />
+      {section === "worktrees" && <Worktrees glance={glance} />}
+      {section === "plans" && (
+        <Panes list={<PlanList />} placeholder="Choose a plan to see its checks and its diff.">
+          {id && <PlanView id={id} />}
+        </Panes>
       )}
+      {section === "builds" && (
+        <Panes list={<BuildList />} placeholder="Choose a build to follow its tasks, or start one from a task list.">
+          {id && <BuildView id={id} />}
+        </Panes>
+      )}
+      <Outcomes />
+      <ConfirmDialog />
       <Announcer />
     </>
   );

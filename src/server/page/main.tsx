@@ -4,6 +4,7 @@ import { followAddress } from "./route.js";
 import "./styles/theme.css";
 import "./styles/layout.css";
 import "./styles/parts.css";
+import "./styles/worktrees.css";
 import "./styles/graph.css";
 import "./styles/diff.css";
 

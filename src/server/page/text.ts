@@ -22,6 +22,16 @@ export function plainOutput(output: string): string {
 export const number = (value: number): string => value.toLocaleString("en");
 export const counted = (value: number, noun: string): string => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
 
+/** The first few of some names, on one line. */
+export function listed(names: string[], most = 3): string {
+  const all = [...new Set(names)];
+  return (
+    all.slice(0, most).map(oneLine).join(", ") + (all.length > most ? ` and ${number(all.length - most)} more` : "")
+  );
+}
+
+export const lastName = (path: string): string => path.slice(path.lastIndexOf("/") + 1);
+
 export function elapsed(ms: number): string {
   const seconds = Math.floor(ms / 1000);
   if (seconds >= 60) return `${Math.floor(seconds / 60)} min ${seconds % 60} s`;

@@ -7,30 +7,42 @@ import { useStore } from "./data/store.js";
 import { useLive } from "./data/use-live.js";
 import { focusDetail } from "./parts/detail.js";
 import { linkTo, route, SECTIONS } from "./route.js";
-import { oneLine } from "./text.js";
+import { lastName, oneLine } from "./text.js";
 
 const CONNECTIONS = { connecting: "Connecting…", live: "Live", offline: "Offline, reconnecting…" };
 
 /** How many of the latest builds wait for an answer. */
 function useQuestionCount(): number {
-  const { data } = useLive("questions", {
-    load: () => getPages<BriefBuild>("builds", 1),
+  // It waits for the connection, so that the server's first worker is free for what the screen shows.
+  const isDue = useStore(connection) !== "connecting";
+  const { data } = useLive(`${isDue}`, {
+    load: async () => (isDue ? getPages<BriefBuild>("builds", 1) : undefined),
     isChangedBy: ({ type }) => type.startsWith("build:"),
-    isRunning: () => false,
   });
   return data?.items.filter((build) => build.question !== undefined).length ?? 0;
 }
 
-export function TopBar(): VNode {
+function Count({ value, meaning }: { value: number; meaning: string }): VNode | null {
+  if (value === 0) return null;
+  return (
+    <span class="count">
+      {value}
+      <span class="unseen"> {meaning}</span>
+    </span>
+  );
+}
+
+export function TopBar({ needingPerson }: { needingPerson: number }): VNode {
   const { section, id } = useStore(route);
   const state = useStore(connection);
   const root = oneLine(useStore(server)?.root ?? "");
-  const name = root.slice(root.lastIndexOf("/") + 1);
+  const name = lastName(root);
   const questions = useQuestionCount();
+  const waiting = questions + needingPerson;
   useEffect(() => {
-    const place = id ?? SECTIONS[section];
-    document.title = (questions > 0 ? `(${questions}) ` : "") + [place, name, "mfc"].filter(Boolean).join(" · ");
-  }, [section, id, name, questions]);
+    const place = id === undefined ? SECTIONS[section] : oneLine(lastName(id));
+    document.title = (waiting > 0 ? `(${waiting}) ` : "") + [place, name, "mfc"].filter(Boolean).join(" · ");
+  }, [section, id, name, waiting]);
 
   return (
     <header>
@@ -49,18 +61,14 @@ export function TopBar(): VNode {
         <nav aria-label="Sections">
           <a href={linkTo("worktrees")} aria-current={section === "worktrees"}>
             Worktrees
+            <Count value={needingPerson} meaning="need you" />
           </a>
           <a href={linkTo("plans")} aria-current={section === "plans"}>
             Plans
           </a>
           <a href={linkTo("builds")} aria-current={section === "builds"}>
             Builds
-            {questions > 0 && (
-              <span class="count">
-                {questions}
-                <span class="unseen"> waiting for an answer</span>
-              </span>
-            )}
+            <Count value={questions} meaning="waiting for an answer" />
           </a>
         </nav>
         <span class={`connection ${state}`} role="status">

@@ -22,6 +22,7 @@ const planLog = planLogSchema
   .extend({
     planContent: changePlan,
     diff: z.string().nullable().optional(),
+    worktree: z.object({ name: z.string(), path: z.string() }).optional(),
     isRunning: z.boolean().optional(),
     liveOutput: z.array(runningCheckSchema).optional(),
     progress: planProgressSchema.omit({ checks: true }).optional(),
@@ -39,6 +40,7 @@ const briefPlan = planLogSchema
     undoneBy: true,
     fixedBy: true,
     skipped: true,
+    pullRequest: true,
     dryRun: true,
     failureReason: true,
     executionStartedAt: true,

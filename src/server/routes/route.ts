@@ -1,7 +1,7 @@
 import * as z from "zod";
+import { readUnicode } from "../../formats/unicode.js";
 import { MfcError, type Repository } from "../../index.js";
 import { messageOf } from "../../model/errors/errors.js";
-import { decodeText } from "../../base/text.js";
 import { validate } from "../../model/errors/validate.js";
 import type { Answer } from "../answer.js";
 
@@ -55,7 +55,7 @@ export const NO_BODY = z.strictObject({});
 export const queryFlag = z.stringbool({ truthy: ["true", "1", ""], falsy: ["false", "0"] }).optional();
 
 function parseJson(bytes: Uint8Array): unknown {
-  const { text } = decodeText(Buffer.from(bytes));
+  const { text } = readUnicode(Buffer.from(bytes), { code: "USAGE", name: "the body" });
   try {
     return text.trim() === "" ? {} : JSON.parse(text);
   } catch (error) {

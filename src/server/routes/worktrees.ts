@@ -21,7 +21,7 @@ import {
 } from "../../model/work-options.js";
 import { removeResultSchema, statusResultSchema, syncResultSchema } from "../../model/worktrees.js";
 import { answerWithResult, executionResult, inBackground } from "./plans.js";
-import { NO_QUERY, route } from "./route.js";
+import { NO_QUERY, queryFlag, route } from "./route.js";
 
 export const worktreeRoutes = [
   route(
@@ -33,6 +33,12 @@ export const worktreeRoutes = [
       queue: "read",
       query: z.strictObject({
         branch: z.string().optional(),
+        maxAge: z.coerce
+          .number()
+          .min(0)
+          .optional()
+          .describe("Use a forge's answers that are at most so many seconds old."),
+        offline: queryFlag.describe("Ask no forge."),
         diffOf: z.string().optional().describe("A worktree's path. Lists that one alone, with its change as a patch."),
       }),
       answers: { 200: statusResultSchema },

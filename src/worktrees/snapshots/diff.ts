@@ -1,4 +1,5 @@
 import { recoverBeforeReading } from "../../engine/recovery/recover.js";
+import { tipOf } from "../../engine/repo/commits.js";
 import type { Context } from "../../engine/repo/context.js";
 import { patchOf } from "../../git/objects/diff.js";
 import type { DiffResult } from "../../model/snapshots.js";
@@ -18,13 +19,15 @@ import { manifestOf, snapshotNow, snapshotOf } from "./find.js";
 export async function diffWork(
   context: Context,
   given: string | undefined,
-  { branch, snapshot, since }: DiffOptions,
+  { branch, snapshot, since, pr, local }: DiffOptions,
 ): Promise<DiffResult> {
   await recoverBeforeReading(context);
-  const [source, overview] = await Promise.all([findSource(context, given), readOverview(context)]);
+  const [source, usual] = await Promise.all([findSource(context, given), readOverview(context)]);
+  const overview = pr ? { ...usual, land: { ...usual.land, via: "pr" as const } } : usual;
   const { checkout } = source;
   const route = await routeOf(context, overview, source, {
     branch,
+    proposes: local ? false : undefined,
     isNamed: checkout?.gitDir !== context.repository.gitDir,
   });
   const ruled = await underRules(context, route.target, source);
@@ -32,7 +35,8 @@ export async function diffWork(
   const saved =
     snapshot === undefined ? checkout && snapshotNow(context, checkout, "diff") : snapshotOf(context, source, snapshot);
   const taken = saved ? await workOfSnapshot(ruled, source, route, saved) : await takeWork(ruled, source, route);
-  const tip = await tipFor(context, route);
+  const tip = await (local ? tipOf(context, route.target) : tipFor(context, route));
+  const via = ruled.config.land?.via;
   const { merge, sides } = await preview(ruled, taken, tip, "regenerate");
   const newerThan = async (id: string): Promise<string> => {
     const earlier = await workOfSnapshot(ruled, source, route, snapshotOf(context, source, id));
@@ -47,6 +51,7 @@ export async function diffWork(
     target: route.target.name,
     diff: await patchOf(context.repository, ...(await sides())),
     newer: since === undefined ? undefined : await newerThan(since),
+    via: via === "local" ? undefined : via,
     conflicts: merge.conflicts ?? [],
     skipped: saved ? (await manifestOf(context, saved)).skipped : [],
     warnings: [...supplied, ...taken.work.warnings],

@@ -37,7 +37,7 @@ export function Attempt({ attempt, isLast }: { attempt: TaskExecution; isLast: b
         )}
       </div>
       {question !== undefined && <p class="text">{visible(question)}</p>}
-      {error && <FailureNotice failure={error} shownOutput={[validationOutput ?? ""]} hidesHint />}
+      {error && <FailureNotice failure={error} shownOutput={[validationOutput ?? ""]} advice="" />}
       {validationOutput && (
         <Fold class="card" summary="Validation output" isOpen={isLast && error !== undefined}>
           <Output text={validationOutput} />

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { getPages } from "../data/api.js";
 import type { BriefBuild } from "../data/shapes.js";
-import { useLive } from "../data/use-live.js";
+import { POLL_MS, useLive } from "../data/use-live.js";
 import { ListPane, type Row } from "../parts/list-pane.js";
 import { isAboutBuild, isRunning, stateOfBuild } from "./build-state.js";
 import { StartBuild } from "./start-build.js";
@@ -18,7 +18,7 @@ export function BuildList(): VNode {
   const list = useLive(`${pages}`, {
     load: () => getPages<BriefBuild>("builds", pages),
     isChangedBy: isAboutBuild,
-    isRunning: ({ items }) => items.some(isRunning),
+    pollMs: ({ items }) => items.some(isRunning) && POLL_MS,
   });
   const empty = (
     <>

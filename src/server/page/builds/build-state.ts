@@ -1,9 +1,16 @@
 import type { BriefBuild, FeedEvent } from "../data/shapes.js";
 import type { State } from "../parts/status.js";
 
-export const stateOfBuild = (build: BriefBuild): State => (build.question === undefined ? build.status : "question");
+/** A task that has used up its attempts asks what to do differently, but it has failed. */
+export function stateOfBuild({ status, question, error, undoneBy, isLeftOnBranch, commit }: BriefBuild): State {
+  if (question !== undefined) return error && error.code !== "INTERRUPTED" ? "failed" : "question";
+  if (status !== "completed") return status;
+  return isLeftOnBranch ? "set_aside" : undoneBy ? "undone" : commit ? "landed" : "unchanged";
+}
+
 export const isRunning = ({ status }: BriefBuild): boolean => status === "running" || status === "pending";
-export const isAboutBuild = ({ type }: FeedEvent): boolean => /^(build|task):/.test(type);
+/** A plan that completes may be a build's undo. */
+export const isAboutBuild = ({ type }: FeedEvent): boolean => /^(build:|task:|plan:completed)/.test(type);
 
 /** Whether it still has checkpoints, which can be built on or thrown away. */
 export function isOpen({ status, isLeftOnBranch }: BriefBuild): boolean {

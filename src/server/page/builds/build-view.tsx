@@ -1,10 +1,11 @@
 import type { VNode } from "preact";
 import type { BuildExecution } from "../../../model/build.js";
 import type { Answer } from "../../../model/generation.js";
+import type { Action } from "../data/actions.js";
 import { get, post } from "../data/api.js";
-import { useAction } from "../data/use-action.js";
-import { useLive } from "../data/use-live.js";
-import { ActionButton, ConfirmButton } from "../parts/buttons.js";
+import type { Failure } from "../data/shapes.js";
+import { POLL_MS, useLive } from "../data/use-live.js";
+import { ActionButton } from "../parts/buttons.js";
 import { Placeholder, Commit, DetailHeader, IdLink, Part } from "../parts/detail.js";
 import { FailureNotice, Messages } from "../parts/notices.js";
 import { Time } from "../parts/time.js";
@@ -32,14 +33,21 @@ function Answers({ answers }: { answers: Answer[] }): VNode | null {
   );
 }
 
-function LoadedBuild({ build }: { build: BuildExecution }): VNode {
-  const { id, status, question, error, commit, planId, usage, isLeftOnBranch } = build;
-  const action = useAction(`${status} ${build.attempts.length}`);
+function LoadedBuild({ build, failure }: { build: BuildExecution; failure: Failure | undefined }): VNode {
+  const { id, status, question, error, commit, planId, usage, isLeftOnBranch, undoneBy } = build;
+  const ask = (verb: string): Action => ({
+    subject: id,
+    what: `${verb} the build`,
+    run: async () => {
+      await post(`builds/${id}/${verb}`);
+    },
+  });
   const facts = {
     Build: <code>{id}</code>,
     Branch: <code>{oneLine(isLeftOnBranch ? build.buildBranch : build.branch)}</code>,
     Commit: commit && <Commit id={commit} />,
     Plan: planId && <IdLink section="plans" id={planId} />,
+    "Undone by": undoneBy && <IdLink section="plans" id={undoneBy} />,
     Started: <Time at={build.startedAt} />,
     Took: timeBetween(build.startedAt, build.completedAt),
     Used: usage && tokensOf(usage),
@@ -48,31 +56,52 @@ function LoadedBuild({ build }: { build: BuildExecution }): VNode {
     <article>
       <DetailHeader section="builds" title={build.specPath} state={stateOfBuild(build)} facts={facts}>
         {isOpen(build) && (
-          <ConfirmButton
-            action={action}
-            work={() => post(`builds/${id}/cancel`)}
-            question="Cancel this build?"
-            consequence={`It stops for good, and ${build.buildBranch} is deleted with the work of its finished tasks.`}
-            keep="Keep it"
+          <ActionButton
+            action={ask("cancel")}
+            confirmation={{
+              question: "Cancel this build?",
+              consequence: `It stops for good, and ${build.buildBranch} is deleted with the work of its finished tasks.`,
+              yes: "Cancel build",
+              no: "Keep it",
+              isDangerous: true,
+            }}
           >
             Cancel build
-          </ConfirmButton>
+          </ActionButton>
         )}
-        {(status === "paused" || status === "failed") && (question === undefined || error) && (
+        {isOpen(build) && status !== "completed" && (
           <ActionButton
-            class={question === undefined ? "primary" : undefined}
-            action={action}
-            work={() => post(`builds/${id}/resume`)}
+            action={ask("resume")}
+            obstacle={isRunning(build) ? "It is running." : question !== undefined && !error && "It needs an answer."}
+            isPrimary={question === undefined}
           >
             Resume
           </ActionButton>
         )}
       </DetailHeader>
-      {action.failure && <FailureNotice failure={action.failure} isAlert />}
-      {question !== undefined && <Question key={`${build.currentTaskId} ${question}`} build={build} action={action} />}
-      {error && question === undefined && status !== "cancelled" && <FailureNotice failure={error} />}
+      {failure && <FailureNotice failure={failure} />}
+      {status === "completed" && isLeftOnBranch && (
+        <p class="notice">
+          Nothing has landed on <code>{oneLine(build.branch)}</code>. The result is on{" "}
+          <code>{oneLine(build.buildBranch)}</code>.
+        </p>
+      )}
+      {error && status !== "cancelled" && (
+        <FailureNotice
+          failure={error}
+          lead={
+            stateOfBuild(build) === "failed" ? `${oneLine(build.currentTaskId ?? "The build")} has failed.` : undefined
+          }
+          advice={
+            question === undefined
+              ? "Press Resume to go on."
+              : "Say below what to do differently, or commit a fix yourself and press Resume."
+          }
+        />
+      )}
+      {question !== undefined && <Question build={build} />}
       <Messages kind="warning" texts={build.warnings} />
-      <Tasks build={build} action={action} />
+      <Tasks build={build} />
       <Answers answers={build.answers} />
     </article>
   );
@@ -81,8 +110,8 @@ function LoadedBuild({ build }: { build: BuildExecution }): VNode {
 export function BuildView({ id }: { id: string }): VNode {
   const { data, failure } = useLive(id, {
     load: () => get<BuildExecution>(`builds/${id}`),
-    isChangedBy: (event) => isAboutBuild(event) && event.buildId?.startsWith(id) === true,
-    isRunning,
+    isChangedBy: (event) => isAboutBuild(event) && (event.buildId?.startsWith(id) ?? true),
+    pollMs: (build) => isRunning(build) && POLL_MS,
   });
-  return data ? <LoadedBuild build={data} /> : <Placeholder section="builds" failure={failure} />;
+  return data ? <LoadedBuild build={data} failure={failure} /> : <Placeholder section="builds" failure={failure} />;
 }

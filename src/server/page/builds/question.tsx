@@ -1,33 +1,38 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
 import type { BuildExecution } from "../../../model/build.js";
+import { act, useOutcome } from "../data/actions.js";
 import { post } from "../data/api.js";
-import type { Action } from "../data/use-action.js";
+import { useDraft } from "../data/drafts.js";
 import { focusDetail } from "../parts/detail.js";
-import { oneLine, visible } from "../text.js";
+import { Prose } from "../parts/prose.js";
+import { oneLine } from "../text.js";
+import { stateOfBuild } from "./build-state.js";
 
-/** The unsent answer to each question. It is kept outside the component, so it survives a visit to another view. */
-const drafts = new Map<string, string>();
-
-export function Question({ build, action }: { build: BuildExecution; action: Action }): VNode {
+export function Question({ build }: { build: BuildExecution }): VNode {
   const { id, question = "", questionId, currentTaskId } = build;
-  const key = JSON.stringify([id, currentTaskId, question]);
-  const [answer, setAnswer] = useState(drafts.get(key) ?? "");
+  const [answer = "", setAnswer] = useDraft<string>(JSON.stringify(["answer", id, currentTaskId, question]));
+  const isOff = useOutcome(id).isBusy || answer.trim() === "";
+  const run = async (): Promise<void> => {
+    await post(`builds/${id}/answer`, { answer, questionId, resume: true });
+    setAnswer(undefined);
+    focusDetail();
+  };
   const submit = (event: Event): void => {
     event.preventDefault();
-    action.start(async () => {
-      await post(`builds/${id}/answer`, { answer, questionId, resume: true });
-      drafts.delete(key);
-      setAnswer("");
-      focusDetail();
-    });
+    if (!isOff) void act({ subject: id, what: "send the answer", run });
   };
   return (
     <form class="notice warn question" onSubmit={submit}>
-      <h2>A question{currentTaskId && ` about ${oneLine(currentTaskId)}`}</h2>
-      <p class="text" id="question">
-        {visible(question)}
-      </p>
+      {stateOfBuild(build) === "failed" ? (
+        <h2 id="question">What should be done differently?</h2>
+      ) : (
+        <>
+          <h2>A question{currentTaskId && ` about ${oneLine(currentTaskId)}`}</h2>
+          <p class="text" id="question">
+            <Prose text={question} />
+          </p>
+        </>
+      )}
       <textarea
         aria-label="Your answer"
         aria-describedby="question"
@@ -35,16 +40,13 @@ export function Question({ build, action }: { build: BuildExecution; action: Act
         rows={3}
         required
         value={answer}
-        onInput={({ currentTarget: { value } }) => {
-          drafts.set(key, value);
-          setAnswer(value);
-        }}
+        onInput={({ currentTarget }) => setAnswer(currentTarget.value)}
         onKeyDown={({ key, ctrlKey, metaKey, currentTarget }) => {
           if (key === "Enter" && (ctrlKey || metaKey)) currentTarget.form?.requestSubmit();
         }}
       />
       <div class="actions">
-        <button class="primary" aria-disabled={action.isBusy}>
+        <button class="primary" aria-disabled={isOff}>
           Answer and resume
         </button>
         <span class="muted">or Ctrl+Enter</span>

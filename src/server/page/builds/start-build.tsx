@@ -1,10 +1,10 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
 import type { BuildExecution } from "../../../model/build.js";
+import { act, dismiss, useOutcome } from "../data/actions.js";
 import { post } from "../data/api.js";
-import { useAction } from "../data/use-action.js";
-import { FailureNotice } from "../parts/notices.js";
 import { goTo } from "../route.js";
+
+const SUBJECT = "new build";
 
 async function start(form: HTMLFormElement, force: boolean): Promise<void> {
   const fields = new FormData(form);
@@ -23,22 +23,30 @@ async function start(form: HTMLFormElement, force: boolean): Promise<void> {
 }
 
 export function StartBuild(): VNode {
-  const [edits, setEdits] = useState(0);
-  const action = useAction(`${edits}`);
+  const { isBusy, failure } = useOutcome(SUBJECT);
   return (
     <form
       class="start-build"
-      onInput={() => setEdits(edits + 1)}
+      onInput={() => dismiss(({ action }) => action.subject === SUBJECT)}
       onSubmit={(event) => {
         const form = event.currentTarget;
         event.preventDefault();
-        action.start(() => start(form, event.submitter?.id === "start-anyway"));
+        const force = event.submitter?.id === "start-anyway";
+        void act({ subject: SUBJECT, what: "start the build", run: () => start(form, force) });
       }}
     >
       <label for="spec-path">Task list, from the repository's root</label>
       <div class="field-row">
-        <input id="spec-path" name="specPath" class="mono" placeholder="tasks.md" required spellcheck={false} />
-        <button aria-disabled={action.isBusy}>Start</button>
+        <input
+          id="spec-path"
+          name="specPath"
+          class="mono"
+          placeholder="tasks.md"
+          required
+          pattern=".*\S.*"
+          spellcheck={false}
+        />
+        <button aria-disabled={isBusy}>Start</button>
       </div>
       <details>
         <summary>Options</summary>
@@ -52,8 +60,7 @@ export function StartBuild(): VNode {
           Retries for each task <input type="number" name="maxRetries" min="0" />
         </label>
       </details>
-      {action.failure && <FailureNotice failure={action.failure} isAlert />}
-      {action.failure?.code === "ALREADY_RUNNING" && <button id="start-anyway">Start a second one</button>}
+      {failure?.code === "ALREADY_RUNNING" && <button id="start-anyway">Start a second one</button>}
     </form>
   );
 }

@@ -1,7 +1,6 @@
 import type { VNode } from "preact";
 import type { BuildExecution, TaskExecution, TaskSummary } from "../../../model/build.js";
 import { post } from "../data/api.js";
-import type { Action } from "../data/use-action.js";
 import { ActionButton } from "../parts/buttons.js";
 import { Part } from "../parts/detail.js";
 import { Fold } from "../parts/fold.js";
@@ -9,27 +8,28 @@ import { Capped } from "../parts/more.js";
 import { Status } from "../parts/status.js";
 import { counted, oneLine } from "../text.js";
 import { Attempt, stateOfAttempt } from "./attempt.js";
-import { isOpen, isRunning } from "./build-state.js";
+import { isOpen, isRunning, stateOfBuild } from "./build-state.js";
 
 type Step = Pick<TaskSummary, "id" | "title" | "status"> & Partial<TaskSummary>;
 
 interface Props {
   build: BuildExecution;
-  action: Action;
 }
 
-function Task({ build, action, task, attempts }: Props & { task: Step; attempts: TaskExecution[] }): VNode {
+function Task({ build, task, attempts }: Props & { task: Step; attempts: TaskExecution[] }): VNode {
   const { id, title, file, dependsOn = [], validations = [] } = task;
   const last = attempts.at(-1);
   const isCurrent = id === build.currentTaskId && isOpen(build);
   const state =
     isCurrent && build.question !== undefined
-      ? "question"
+      ? stateOfBuild(build)
       : last && !last.isOutdated
         ? stateOfAttempt(last)
         : task.status;
   const canRetry = last && isOpen(build) && !isRunning(build) && !build.skipped.some((one) => one.id === id);
-  const retry = (): Promise<unknown> => post(`builds/${build.id}/retry/${encodeURIComponent(id)}`);
+  const run = async (): Promise<void> => {
+    await post(`builds/${build.id}/retry/${encodeURIComponent(id)}`);
+  };
   const summary = (
     <>
       <Status state={state} />
@@ -50,9 +50,7 @@ function Task({ build, action, task, attempts }: Props & { task: Step; attempts:
         ))}
         {!last && <span>no attempts</span>}
         {canRetry && (
-          <ActionButton action={action} work={retry}>
-            Retry {oneLine(id)}
-          </ActionButton>
+          <ActionButton action={{ subject: build.id, what: `retry ${id}`, run }}>Retry {oneLine(id)}</ActionButton>
         )}
       </p>
       {attempts.map((attempt) => (
@@ -62,7 +60,7 @@ function Task({ build, action, task, attempts }: Props & { task: Step; attempts:
   );
 }
 
-export function Tasks({ build, action }: Props): VNode {
+export function Tasks({ build }: Props): VNode {
   const { tasks, skipped, progress } = build;
   const attempts = new Map<string, TaskExecution[]>();
   for (const attempt of build.attempts)
@@ -83,9 +81,7 @@ export function Tasks({ build, action }: Props): VNode {
     <Part title="Tasks" note={note}>
       <div class="card">
         <Capped items={steps} first={200} noun="task">
-          {(task) => (
-            <Task key={task.id} build={build} action={action} task={task} attempts={attempts.get(task.id) ?? []} />
-          )}
+          {(task) => <Task key={task.id} build={build} task={task} attempts={attempts.get(task.id) ?? []} />}
         </Capped>
       </div>
     </Part>

@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import type { StaleFile } from "../../../model/stale.js";
 import type { Failure } from "./shapes.js";
 import { access, refuseToken } from "./token.js";
@@ -12,19 +13,10 @@ class ApiError extends Error {
 
 export function failureOf(error: unknown): Failure {
   if (error instanceof ApiError) return error.failure;
-  return { code: "UNREACHABLE", message: "The server did not answer.", hint: "Is `git mfc serve` still running?" };
-}
-
-export function staleFailure(files: StaleFile[]): Failure {
   return {
-    code: "STALE_FILE",
-    message: `${files.length === 1 ? "A file has" : "Files have"} changed since the plan was written.`,
-    hint: "Read the files again, and make a new plan.",
-    problems: files.map((file) => ({
-      code: "STALE_FILE",
-      message: file.file_path,
-      detail: `expected ${file.expected_hash}\nfound    ${file.actual_hash}`,
-    })),
+    code: "UNREACHABLE",
+    message: "The server did not answer.",
+    hint: "If it has stopped, start `git mfc serve` again.",
   };
 }
 
@@ -38,17 +30,26 @@ async function send(method: string, path: string, body?: object): Promise<Respon
   });
   if (response.ok) return response;
   if (response.status === 401 && token === access.get().token) refuseToken();
-  const reply = (await response.json().catch(() => ({}))) as StaleFile | { error?: Failure };
-  if ("error_type" in reply) throw new ApiError(staleFailure([reply]));
-  throw new ApiError(reply.error ?? { code: `HTTP_${response.status}`, message: "The server refused the request." });
+  const reply = (await response.json().catch(() => ({}))) as StaleFile | { error?: Failure; planId?: string };
+  if ("error_type" in reply) throw new ApiError({ code: reply.error_type, message: JSON.stringify(reply) });
+  const { error = { code: `HTTP_${response.status}`, message: "The server refused the request." }, planId } = reply;
+  throw new ApiError({ ...error, planId });
 }
 
-export async function get<Reply>(path: string): Promise<Reply> {
-  return (await (await send("GET", path)).json()) as Reply;
+export async function get<Reply>(path: string, query: Record<string, string | undefined> = {}): Promise<Reply> {
+  const given = Object.entries(query).filter((pair): pair is [string, string] => pair[1] !== undefined);
+  return (await (await send("GET", `${path}?${new URLSearchParams(given).toString()}`)).json()) as Reply;
 }
 
 export async function post<Reply>(path: string, body: object = {}): Promise<Reply> {
   return (await (await send("POST", path, body)).json()) as Reply;
+}
+
+/** A browser has six connections to a server. What may take seconds gets two, so that Cancel always finds one. */
+const slowLane = pLimit(2);
+
+export function postSlow<Reply>(path: string, body?: object): Promise<Reply> {
+  return slowLane(() => post<Reply>(path, body));
 }
 
 export interface Listing<Item> {

@@ -1,35 +1,21 @@
+import type { ShownPlan } from "../../../index.js";
 import type { ErrorReport } from "../../../model/errors/error-report.js";
-import type { CheckResult, PlanLog, RunningCheck } from "../../../model/results.js";
 
 export type { BriefBuild } from "../../routes/builds.js";
 export type { BriefPlan } from "../../routes/plans.js";
+export type Plan = ShownPlan;
 
 export interface ServerStatus {
   version: string;
   root: string;
-  seq: number;
 }
 
-export interface Plan extends PlanLog {
-  diff: string | null;
-  isRunning?: boolean;
-  liveOutput?: RunningCheck[];
-}
-
-/** The server has codes of its own besides the library's. */
-export type Failure = Omit<ErrorReport, "code"> & { code: string };
+/** The server has codes of its own besides the library's. `planId` is the plan whose record has the whole failure. */
+export type Failure = Omit<ErrorReport, "code"> & { code: string; planId?: string };
 
 /** The fields of an event that the page reads. */
 export interface FeedEvent {
   type: string;
-  seq?: number;
-  at?: string;
   planId?: string;
   buildId?: string;
-  path?: string;
-  message?: string;
-  name?: string;
-  command?: string;
-  check?: CheckResult;
-  dryRun?: boolean;
 }

@@ -1,15 +1,7 @@
+import { withStorage } from "./storage.js";
 import { createStore } from "./store.js";
 
 const KEY = "mfc-token";
-
-/** A browser can forbid storage. The token then lasts until the next reload. */
-function withStorage<Result>(use: (storage: Storage) => Result): Result | undefined {
-  try {
-    return use(sessionStorage);
-  } catch {
-    return undefined;
-  }
-}
 
 export const access = createStore<{ token?: string; wasRefused?: boolean }>({
   token: withStorage((storage) => storage.getItem(KEY)) ?? undefined,

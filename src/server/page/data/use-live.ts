@@ -1,73 +1,92 @@
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { failureOf } from "./api.js";
 import { connection, latestEvent, REFRESH } from "./feed.js";
 import type { Failure, FeedEvent } from "./shapes.js";
+import { useStore } from "./store.js";
 
-const SHORTEST_PAUSE_MS = 250;
-const POLL_MS = 3000;
+const SHORTEST_PAUSE_MS = 200;
+export const POLL_MS = 3000;
+export const QUICK_POLL_MS = 1000;
 
 interface Source<Data> {
   load: () => Promise<Data>;
-  isChangedBy: (event: FeedEvent) => boolean;
-  /** A killed process sends no event, so what is running is also polled. */
-  isRunning: (data: Data) => boolean;
-  pollMs?: number;
+  isChangedBy?: (event: FeedEvent) => boolean;
+  /** When to load again without an event. A killed process sends none, and neither does an edit in a worktree. */
+  pollMs?: (data: Data) => number | false;
+  /** It may take many seconds, so no action waits for it. */
+  isSlow?: boolean;
 }
 
 export interface Live<Data> {
-  /** The latest data that arrived. It is kept when a later request fails. */
+  /** The latest data that arrived. It is kept when the key changes, and when a later request fails. */
   data?: Data;
+  /** The data was loaded for the present key. */
+  isCurrent: boolean;
   failure?: Failure;
 }
 
-/** Keeps data fresh, with one request at a time and a pause after each. Change `key` when `load` changes. */
+const refreshers = new Set<() => Promise<void>>();
+const sleep = (ms: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, ms));
+
+/** Loads all that is on the screen again, and waits a moment for it. */
+export async function refreshViews(): Promise<void> {
+  await Promise.race([Promise.all([...refreshers].map((refresh) => refresh())), sleep(POLL_MS)]);
+}
+
+/** Keeps data fresh, with one request at a time. What has failed is tried again. Change `key` when `load` changes. */
 export function useLive<Data>(key: string, source: Source<Data>): Live<Data> {
-  const [state, setState] = useState<Live<Data>>({});
+  const [state, setState] = useState<{ data?: Data; dataRound?: object; failure?: Failure; failureRound?: object }>({});
+  // A key can come back, and what was loaded for it the last time is then out of date.
+  const round = useMemo(() => ({}), [key]);
+  const isOffline = useStore(connection) === "offline";
   const current = useRef(source);
   current.current = source;
 
   useEffect(() => {
-    let isBusy = false;
-    let isDue = false;
+    const { load, isSlow } = source;
+    const waiting: (() => void)[] = [];
     let isStopped = false;
-    let latest: Data | undefined;
+    let wake = (): void => {};
+    const refresh = (): Promise<void> => new Promise((resolve) => (waiting.push(resolve), wake()));
 
-    async function refresh(): Promise<void> {
-      isDue = true;
-      if (isBusy) return;
-      isBusy = true;
-      while (isDue && !isStopped) {
-        isDue = false;
-        const started = performance.now();
-        let outcome: Live<Data>;
+    async function follow(): Promise<void> {
+      while (!isStopped) {
+        const [answered, started] = [waiting.splice(0), performance.now()];
+        let pollMs: number | false = POLL_MS;
         try {
-          outcome = { data: (latest = await current.current.load()) };
+          const data = await load();
+          pollMs = current.current.pollMs?.(data) ?? false;
+          if (!isStopped) setState({ data, dataRound: round });
         } catch (error) {
-          outcome = { failure: failureOf(error) };
+          if (!isStopped) setState((last) => ({ ...last, failure: failureOf(error), failureRound: round }));
         }
-        // The top bar says when the server is away.
-        if (outcome.failure?.code === "UNREACHABLE" && latest !== undefined && connection.get() === "offline")
-          outcome = {};
-        if (!isStopped) setState(({ data }) => ({ data, ...outcome }));
-        // The slower the request, the longer the pause.
-        const rest = Math.min(Math.max(SHORTEST_PAUSE_MS, performance.now() - started), POLL_MS);
-        await new Promise((resolve) => setTimeout(resolve, rest));
+        for (const resolve of answered) resolve();
+        // The server gets at least as long to rest as slow data took it.
+        await sleep(isSlow ? performance.now() - started : SHORTEST_PAUSE_MS);
+        if (waiting.length > 0 || isStopped) continue;
+        const poll = pollMs === false ? undefined : setInterval(() => document.hidden || wake(), pollMs);
+        await new Promise<void>((resolve) => (wake = resolve));
+        clearInterval(poll);
       }
-      isBusy = false;
+      for (const resolve of waiting) resolve();
     }
 
+    const refresher = isSlow ? async (): Promise<void> => void refresh() : refresh;
+    refreshers.add(refresher);
     const stopListening = latestEvent.listen((event) => {
-      if (event.type === REFRESH || current.current.isChangedBy(event)) void refresh();
+      if (event.type === REFRESH || current.current.isChangedBy?.(event)) void refresh();
     });
-    const poll = setInterval(() => {
-      if (latest !== undefined && !isBusy && !document.hidden && current.current.isRunning(latest)) void refresh();
-    }, source.pollMs ?? POLL_MS);
-    void refresh();
+    void follow();
     return () => {
       isStopped = true;
+      wake();
       stopListening();
-      clearInterval(poll);
+      refreshers.delete(refresher);
     };
   }, [key]);
-  return state;
+
+  const { data, dataRound, failure, failureRound } = state;
+  // The top bar says when the server is away.
+  const isShown = failureRound === round && !(isOffline && data !== undefined);
+  return { data, isCurrent: dataRound === round, failure: isShown ? failure : undefined };
 }

@@ -1,56 +1,77 @@
 import type { ComponentChildren, VNode } from "preact";
-import { useId, useRef } from "preact/hooks";
-import type { Action } from "../data/use-action.js";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { act, useOutcome, type Action } from "../data/actions.js";
+import { createStore, useStore } from "../data/store.js";
 import { focusDetail } from "./detail.js";
 
-interface Props {
-  action: Action;
-  work: () => Promise<unknown>;
-  class?: string;
-  children: ComponentChildren;
+interface Confirmation {
+  question: string;
+  consequence: ComponentChildren;
+  /** The labels of the two buttons. */
+  yes: string;
+  no: string;
+  isDangerous?: boolean;
 }
 
-/** Moves the focus to the heading, because the button may disappear once its action starts. */
-function act({ action, work }: Props): void {
-  if (action.isBusy) return;
-  action.start(work);
+/** The action is the one of the moment of the press, whatever the screen behind the dialog shows by now. */
+const asked = createStore<(Confirmation & { action: Action }) | undefined>(undefined);
+
+/** Moves the focus to the heading, because the button may disappear, and the result appears there. */
+function start(action: Action): void {
+  void act(action);
   focusDetail();
 }
 
-export function ActionButton(props: Props): VNode {
+interface Props {
+  action: Action;
+  confirmation?: Confirmation;
+  /** Why it cannot be pressed now. It keeps its place, so that no other button moves under the pointer. */
+  obstacle?: string | false;
+  isPrimary?: boolean;
+  children: ComponentChildren;
+}
+
+export function ActionButton({ action, confirmation, obstacle, isPrimary, children }: Props): VNode {
+  const isOff = useOutcome(action.subject).isBusy || Boolean(obstacle);
+  const press = (): void => (confirmation ? asked.set({ ...confirmation, action }) : start(action));
   return (
-    <button class={props.class} aria-disabled={props.action.isBusy} onClick={() => act(props)}>
-      {props.children}
+    <button
+      type="button"
+      class={isPrimary ? "primary" : undefined}
+      aria-disabled={isOff}
+      title={obstacle || undefined}
+      onClick={({ detail: clicks }) => isOff || clicks > 1 || press()}
+    >
+      {children}
+      {confirmation && "…"}
     </button>
   );
 }
 
-/** A button that asks for confirmation. The focus starts on the harmless choice. */
-export function ConfirmButton(
-  props: Props & { question: string; consequence: string; keep: string; tone?: "primary" | "danger" },
-): VNode {
-  const { action, question, consequence, keep, tone = "danger", children } = props;
+/** The page's one dialog. The focus starts on the harmless choice. */
+export function ConfirmDialog(): VNode | null {
+  const shown = useStore(asked);
   const dialog = useRef<HTMLDialogElement>(null);
-  const id = useId();
-  const confirm = (): void => {
+  useLayoutEffect(() => dialog.current?.showModal(), [shown]);
+  if (!shown) return null;
+  const { question, consequence, yes, no, isDangerous, action } = shown;
+  const close = (): void => {
     dialog.current?.close();
-    act(props);
+    asked.set(undefined);
   };
   return (
-    <>
-      <button aria-disabled={action.isBusy} onClick={() => action.isBusy || dialog.current?.showModal()}>
-        {children}…
-      </button>
-      <dialog ref={dialog} aria-labelledby={`${id}-question`} aria-describedby={`${id}-consequence`}>
-        <h2 id={`${id}-question`}>{question}</h2>
-        <p id={`${id}-consequence`}>{consequence}</p>
-        <div class="actions">
-          <button onClick={() => dialog.current?.close()}>{keep}</button>
-          <button class={tone} onClick={confirm}>
-            {children}
-          </button>
-        </div>
-      </dialog>
-    </>
+    <dialog ref={dialog} aria-labelledby="asked" aria-describedby="consequence" onCancel={close}>
+      <h2 id="asked">{question}</h2>
+      <div id="consequence">{consequence}</div>
+      <div class="actions">
+        <button onClick={close}>{no}</button>
+        <button
+          class={isDangerous ? "danger" : "primary"}
+          onClick={({ detail: clicks }) => clicks > 1 || (close(), start(action))}
+        >
+          {yes}
+        </button>
+      </div>
+    </dialog>
   );
 }

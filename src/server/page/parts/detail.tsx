@@ -30,7 +30,7 @@ interface HeaderProps {
   /** A fact with no value is left out. */
   facts: Record<string, ComponentChildren>;
   /** The buttons. */
-  children: ComponentChildren;
+  children?: ComponentChildren;
 }
 
 export function DetailHeader({ section, title, state, facts, children }: HeaderProps): VNode {
@@ -56,7 +56,7 @@ export function DetailHeader({ section, title, state, facts, children }: HeaderP
   );
 }
 
-/** Shown in place of a plan or a build that has not loaded. */
+/** Shown in place of what has not loaded. */
 export function Placeholder({ section, failure }: { section: Section; failure: Failure | undefined }): VNode {
   if (!failure) return <p class="placeholder">Loading…</p>;
   return (

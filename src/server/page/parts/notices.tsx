@@ -1,21 +1,18 @@
-import type { VNode } from "preact";
+import type { ComponentChildren, VNode } from "preact";
 import type { Problem } from "../../../model/errors/error-report.js";
 import type { Failure } from "../data/shapes.js";
-import { oneLine, visible } from "../text.js";
-import { Command } from "./command.js";
+import { oneLine } from "../text.js";
+import { adviceFor } from "./advice.js";
 import { Capped } from "./more.js";
 import { Output } from "./output.js";
+import { Prose } from "./prose.js";
 
-/** One of mfc's own hints, in which backticks mark a command. */
-function Hint({ text }: { text: string }): VNode {
-  const parts = visible(text).split(/`([^`\n]+)`/);
-  return (
+export function Hint({ text }: { text: string }): VNode | null {
+  return text ? (
     <p class="hint">
-      {parts.map((part, index) =>
-        index % 2 === 0 ? part : part.startsWith("git ") ? <Command text={part} /> : <code>{part}</code>,
-      )}
+      <Prose text={text} isHint />
     </p>
-  );
+  ) : null;
 }
 
 interface FailureProps {
@@ -33,32 +30,35 @@ function ProblemNote({ problem, failure, shownOutput = [] }: FailureProps & { pr
       {!isRepeat && (
         <p class="text">
           {place !== undefined && !message.includes(file ?? place) && <code>{oneLine(place)}: </code>}
-          {visible(message)}
+          <Prose text={message} />
         </p>
       )}
       {detail && !shownOutput.some((output) => output.includes(detail.trim())) && <Output text={detail} />}
-      {hint && hint !== failure.hint && <Hint text={hint} />}
+      {hint && hint !== failure.hint && <Hint text={adviceFor(problem)} />}
     </div>
   );
 }
 
 interface NoticeProps extends FailureProps {
-  isAlert?: boolean;
-  /** Leaves out the hint, for a failure that the user is not expected to fix. */
-  hidesHint?: boolean;
+  /** What failed, as a sentence that comes before the reason. */
+  lead?: string;
+  /** In place of the usual advice. Empty for a failure that the user is not expected to fix. */
+  advice?: string;
+  children?: ComponentChildren;
 }
 
-export function FailureNotice({ isAlert, hidesHint, ...props }: NoticeProps): VNode {
-  const { code, message, hint, problems = [] } = props.failure;
+export function FailureNotice({ lead, advice, children, ...props }: NoticeProps): VNode {
+  const { code, message, problems = [] } = props.failure;
   return (
-    <div class={`notice ${code === "INTERRUPTED" ? "warn" : "bad"}`} role={isAlert ? "alert" : undefined}>
+    <div class={`notice ${code === "INTERRUPTED" ? "warn" : "bad"}`}>
       <p class="text">
-        <strong>{visible(message)}</strong> <span class="code">{code}</span>
+        <strong>{lead ?? <Prose text={message} />}</strong> {lead && <Prose text={message} />}
       </p>
       <Capped items={problems} first={10} noun="problem">
         {(problem) => <ProblemNote problem={problem} {...props} />}
       </Capped>
-      {hint && !hidesHint && <Hint text={hint} />}
+      <Hint text={advice ?? adviceFor(props.failure)} />
+      {children}
     </div>
   );
 }
@@ -70,7 +70,7 @@ export function Messages({ kind, texts }: { kind: "warning" | "error"; texts: st
       <Capped items={[...new Set(texts)]} first={5} noun={kind}>
         {(text) => (
           <p class="text">
-            <strong>{kind === "error" ? "Error" : "Warning"}:</strong> {visible(text)}
+            <strong>{kind === "error" ? "Error" : "Warning"}:</strong> <Prose text={text} />
           </p>
         )}
       </Capped>

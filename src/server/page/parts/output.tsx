@@ -7,8 +7,8 @@ const FIRST_LINES = 40;
 const CHARACTERS_PER_LINE = 250;
 
 /** The end of a program's output, which is where it says what went wrong. */
-export function Output({ text }: { text: string }): VNode {
-  const [limit, setLimit] = useState(FIRST_LINES);
+export function Output({ text, lines = FIRST_LINES }: { text: string; lines?: number }): VNode {
+  const [limit, setLimit] = useState(lines);
   const plain = useMemo(() => plainOutput(text), [text]);
   const end = plain
     .slice(-limit * CHARACTERS_PER_LINE)

@@ -1,8 +1,6 @@
 import type { VNode } from "preact";
-import { get } from "../data/api.js";
-import type { Run, ShownCheck } from "../data/runs.js";
+import type { RunningCheck } from "../../../model/results.js";
 import type { Plan } from "../data/shapes.js";
-import { useLive } from "../data/use-live.js";
 import { Part } from "../parts/detail.js";
 import { Fold } from "../parts/fold.js";
 import { Output } from "../parts/output.js";
@@ -10,61 +8,57 @@ import { Status } from "../parts/status.js";
 import { Stopwatch } from "../parts/time.js";
 import { elapsed, oneLine } from "../text.js";
 
-function LiveOutput({ planId, name }: { planId: string; name: string }): VNode {
-  const { data } = useLive(planId, {
-    load: () => get<Plan>(`plans/${planId}`),
-    isChangedBy: () => false,
-    isRunning: () => true,
-    pollMs: 1000,
-  });
-  return <Output text={data?.liveOutput?.find((check) => check.name === name)?.output ?? ""} />;
-}
+type ShownCheck = Omit<RunningCheck, "status"> & { status: RunningCheck["status"] | "planned" };
 
-function Check({ check, planId }: { check: ShownCheck; planId: string }): VNode {
-  const { name, command, status } = check;
-  const ended = "output" in check && status !== "skipped" ? check : undefined;
+function Check({ check, lines }: { check: ShownCheck; lines: number | undefined }): VNode {
+  const { name, command, status, output, exitCode, durationMs, since } = check;
   const summary = (
     <>
       <Status state={status} />
       <span class="grow">
         {oneLine(name)} {command !== name && <span class="mono muted">{oneLine(command)}</span>}
       </span>
-      {ended?.exitCode ? <span class="muted">exit {ended.exitCode}</span> : null}
-      {ended && <span class="muted">{elapsed(ended.durationMs)}</span>}
-      {"since" in check && check.since && <Stopwatch since={check.since} />}
+      {exitCode ? <span class="muted">exit {exitCode}</span> : null}
+      {durationMs !== undefined && status !== "skipped" && <span class="muted">{elapsed(durationMs)}</span>}
+      {since && <Stopwatch since={since} />}
     </>
   );
   return (
     <Fold summary={summary} isOpen={status === "failed" || status === "timed_out" || status === "running"}>
-      {status === "running" ? (
-        <LiveOutput planId={planId} name={name} />
-      ) : (
-        <Output text={"output" in check ? check.output : ""} />
-      )}
+      <Output text={output} lines={lines} />
     </Fold>
   );
 }
 
-/** The plan's own check commands, which the user should see before executing it. */
-function ownChecks({ planContent }: Plan): ShownCheck[] {
-  return (planContent.checks ?? []).map((check) => {
-    const { run, name = run } = typeof check === "string" ? { run: check } : check;
-    return { name, command: run, status: "planned" };
-  });
-}
-
-export function Checks({ plan, run }: { plan: Plan; run: Run | undefined }): VNode | null {
-  const ran = plan.checks ?? [];
-  const toRun = plan.status === "completed" ? [] : ownChecks(plan);
-  const checks = run?.checks ?? [...ran, ...toRun.filter(({ command }) => !ran.some((one) => one.command === command))];
+/** `lines` is how much of each check's output is shown at first. */
+export function CheckList({ checks, lines }: { checks: ShownCheck[]; lines?: number }): VNode | null {
   if (checks.length === 0) return null;
   return (
-    <Part title="Checks">
-      <div class="card">
-        {checks.map((check) => (
-          <Check check={check} planId={plan.planId} />
-        ))}
-      </div>
+    <div class="card checks">
+      {checks.map((check) => (
+        <Check key={check.name} check={check} lines={lines} />
+      ))}
+    </div>
+  );
+}
+
+/** Those of the latest run, and the plan's own commands, which the user should see before executing it. */
+function checksOf({ isRunning, liveOutput = [], laterDryRun, checks, status, planContent }: Plan): ShownCheck[] {
+  if (isRunning) return liveOutput;
+  const ran = (laterDryRun ? laterDryRun.checks : checks) ?? [];
+  const toRun = (status === "completed" ? [] : (planContent.checks ?? [])).map((check): ShownCheck => {
+    const { run, name = run } = typeof check === "string" ? { run: check } : check;
+    return { name, command: run, status: "planned", output: "" };
+  });
+  return [...ran, ...toRun.filter(({ command }) => !ran.some((one) => one.command === command))];
+}
+
+export function Checks({ plan }: { plan: Plan }): VNode | null {
+  const checks = checksOf(plan);
+  if (checks.length === 0) return null;
+  return (
+    <Part title={plan.laterDryRun && !plan.isRunning ? "Checks of the dry run" : "Checks"}>
+      <CheckList checks={checks} />
     </Part>
   );
 }

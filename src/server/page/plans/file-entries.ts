@@ -52,7 +52,7 @@ export function fileEntries(plan: Plan): FileEntry[] {
   const stats = new Map(plan.diffstat?.map((stat) => [stat.path, stat]));
   const moves = new Map([...diffs].map(([path, { from }]) => [from, path]));
   // The record's rows are in the same order as the files in its phases.
-  const changes = plan.diff === null ? plan.planContent.phases.flatMap(({ files }) => files) : [];
+  const changes = !plan.diff ? plan.planContent.phases.flatMap(({ files }) => files) : [];
   const planned = new Set(plan.files.map(({ path }) => path));
   const known: Omit<FileEntry, "startsOpen">[] = [
     ...plan.files.map((row, index) => ({ path: row.path, row, change: changes[index] })),

@@ -82,6 +82,7 @@ function FileItem({ entry, isOpen, isOfPlan, state, pick }: ItemProps): VNode {
         {from !== undefined && <span class="muted">{oneLine(from)} → </span>}
         {oneLine(path)}
       </span>
+      {!row && diff?.isDeleted && <span class="mark bad">deleted</span>}
       {stat && <Counts stats={[stat]} />}
       {isOfPlan && <span class="muted">{row ? `${row.operation} · phase ${row.phase}` : "not in the plan"}</span>}
       {state && <Status state={state} />}
@@ -102,15 +103,17 @@ interface Props {
   stateOf?: StateOf;
   /** A file to scroll to. Pass a new object to scroll to the same file again. */
   picked?: { path: string };
+  /** More for the heading's line. */
+  note?: ComponentChildren;
   children?: ComponentChildren;
 }
 
-export function FileList({ title = "Changes", entries, stateOf, picked, children }: Props): VNode | null {
+export function FileList({ title = "Changes", entries, stateOf, picked, note: more, children }: Props): VNode | null {
   const [limit, setLimit] = useState(FIRST_FILES);
   const [filter, setFilter] = useState("");
   const [areAllOpen, setAllOpen] = useState<boolean>();
   const matches = useMemo(
-    () => entries.filter(({ path }) => path.toLowerCase().includes(filter.toLowerCase())),
+    () => entries.filter(({ path }) => path.toLowerCase().includes(filter.trim().replace(/^\.\//, "").toLowerCase())),
     [entries, filter],
   );
   if (entries.length === 0) return null;
@@ -130,6 +133,7 @@ export function FileList({ title = "Changes", entries, stateOf, picked, children
           {areAllOpen ? "Collapse all" : "Expand all"}
         </button>
       )}
+      {more}
       {entries.length > FILES_WORTH_A_FILTER && (
         <input
           type="search"

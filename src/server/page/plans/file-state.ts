@@ -1,9 +1,8 @@
 import type { FileRow } from "../../../model/results.js";
-import type { Run } from "../data/runs.js";
 import type { Plan } from "../data/shapes.js";
 import type { State } from "../parts/status.js";
 
-export type StateOf = (file: FileRow) => State;
+export type StateOf = (file: Pick<FileRow, "path">) => State;
 
 /** A stale file has an absolute path. Its path in the plan is the longest suffix of that which the plan lists. */
 function stalePaths({ files, staleFiles = [] }: Plan): (string | undefined)[] {
@@ -14,14 +13,17 @@ function stalePaths({ files, staleFiles = [] }: Plan): (string | undefined)[] {
   });
 }
 
-export function fileStates(plan: Plan, run: Run | undefined): StateOf {
-  if (run) return ({ path }) => (run.applied.has(path) ? "staged" : "pending");
+export function fileStates(plan: Plan): StateOf {
+  const staged = new Set(plan.files.slice(0, plan.progress?.filesStaged ?? 0).map(({ path }) => path));
+  if (plan.isRunning) return ({ path }) => (staged.has(path) ? "staged" : "pending");
+  const rows = new Map(plan.files.map((row) => [row.path, row]));
   const blamed = new Set([
     plan.failedAt?.file,
     ...stalePaths(plan),
     ...(plan.error?.problems ?? []).map(({ file }) => file),
   ]);
-  return ({ path, executed, rolledBack }) => {
+  return ({ path }) => {
+    const { executed, rolledBack } = rows.get(path) ?? {};
     if (blamed.has(path)) return "failed";
     if (executed) return rolledBack ? "rolled_back" : plan.undoneBy ? "undone" : "applied";
     return plan.status === "planned" ? "planned" : plan.status === "executing" ? "pending" : "untouched";

@@ -1,14 +1,15 @@
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import type { FileRow } from "../../../model/results.js";
-import { Part } from "../parts/detail.js";
+import { Fold } from "../parts/fold.js";
 import { More } from "../parts/more.js";
-import { labelOf, StateIcon, Status, toneOf, type State } from "../parts/status.js";
-import { counted, number, oneLine } from "../text.js";
+import { labelOf, StateIcon, toneOf, type State } from "../parts/status.js";
+import { counted, oneLine } from "../text.js";
 import type { StateOf } from "./file-state.js";
-import { layOut, NODE_HEIGHT, TEXT_INSET, type Node } from "./graph-layout.js";
+import { dependenciesOf, layOut, NODE_HEIGHT, TEXT_INSET, type Dependency, type Node } from "./graph-layout.js";
 
-const FIRST_SIZE = 12;
+const FIRST_EDGES = 60;
+const EDGES_SHOWN_AT_ONCE = 4;
 
 function FileNode({ node, state }: { node: Node; state: State }): VNode {
   const { file, name, folder, x, y, width } = node;
@@ -30,69 +31,71 @@ function FileNode({ node, state }: { node: Node; state: State }): VNode {
   );
 }
 
-function Tally({ states }: { states: State[] }): VNode {
-  const counts = new Map<State, number>();
-  for (const state of states) counts.set(state, (counts.get(state) ?? 0) + 1);
-  return (
-    <span class="tally">
-      {[...counts].map(([state, count]) => (
-        <span key={state}>
-          <Status state={state} /> {number(count)}
-        </span>
-      ))}
-    </span>
-  );
-}
-
 interface Props {
-  files: FileRow[];
   stateOf: StateOf;
   onPick: (path: string) => void;
 }
 
-/** The dependency graph, for mouse users. Keyboard and screen reader users get the same facts from the file list. */
-export function Graph({ files, stateOf, onPick }: Props): VNode | null {
-  const [size, setSize] = useState(FIRST_SIZE);
-  const [hovered, setHovered] = useState<string>();
-  const states = useMemo(() => files.map(stateOf), [files, stateOf]);
-  const { columns, nodes, edges, edgeCount, width, height } = useMemo(
-    () => layOut(files, size, (file) => stateOf(file) === "failed"),
-    [files, size],
-  );
-  if (files.length === 0) return null;
-  const phaseCount = new Set(files.map(({ phase }) => phase)).size;
-  const label = `${counted(files.length, "file")} in ${counted(phaseCount, "phase")}`;
-  const more = (): void => setSize(size * 3);
+function Drawing({ dependencies, stateOf, onPick }: Props & { dependencies: Dependency[] }): VNode {
+  const [limit, setLimit] = useState(FIRST_EDGES);
+  const [hovered, setHovered] = useState<FileRow>();
+  const { nodes, edges, width, height } = useMemo(() => layOut(dependencies.slice(0, limit)), [dependencies, limit]);
   return (
-    <Part title="Order" note={<Tally states={states} />}>
-      <div class="card">
-        <div class="graph" tabIndex={0} role="group" aria-label="Dependency graph">
-          <svg width={width} height={height} role="img" aria-label={label}>
-            {columns.map(({ phase, x, shown, total }) => (
-              <text class="phase" x={x} y="13">
-                Phase {phase}
-                {shown < total && ` · ${number(shown)} of ${number(total)}`}
-              </text>
-            ))}
-            {edges.map(({ from, to, path }) => (
-              <path class={from === hovered || to === hovered ? "edge lit" : "edge"} d={path} />
-            ))}
-            {nodes.map((node) => (
-              <g
-                key={node.file.path}
-                class={`node ${toneOf(stateOf(node.file))}`}
-                onClick={() => onPick(node.file.path)}
-                onPointerEnter={() => setHovered(node.file.path)}
-                onPointerLeave={() => setHovered(undefined)}
-              >
-                <FileNode node={node} state={stateOf(node.file)} />
-              </g>
-            ))}
-          </svg>
-        </div>
-        <More shown={nodes.length} total={files.length} noun="node" onMore={more} />
-        <More shown={edges.length} total={edgeCount} noun="edge" onMore={more} />
+    <>
+      <div class="graph" tabIndex={0} role="group" aria-label="Dependency graph">
+        <svg width={width} height={height} role="img" aria-label={`The order of ${counted(nodes.length, "file")}`}>
+          <marker
+            id="arrow"
+            markerWidth="8"
+            markerHeight="8"
+            refX="7"
+            refY="4"
+            orient="auto"
+            markerUnits="userSpaceOnUse"
+          >
+            <path class="arrow" d="M2 1l5 3l-5 3" />
+          </marker>
+          {edges.map(({ from, to, points }) => (
+            <polyline
+              class={from === hovered || to === hovered ? "edge lit" : "edge"}
+              points={points}
+              marker-end="url(#arrow)"
+            />
+          ))}
+          {nodes.map((node) => (
+            <g
+              key={node.file.path}
+              class={`node ${toneOf(stateOf(node.file))}`}
+              onClick={() => onPick(node.file.path)}
+              onPointerEnter={() => setHovered(node.file)}
+              onPointerLeave={() => setHovered(undefined)}
+            >
+              <FileNode node={node} state={stateOf(node.file)} />
+            </g>
+          ))}
+        </svg>
       </div>
-    </Part>
+      <More shown={limit} total={dependencies.length} noun="edge" onMore={() => setLimit(limit * 2)} />
+    </>
+  );
+}
+
+/**
+ * The files that depend on each other, for mouse users. Keyboard and screen reader users get the same facts from the
+ * file list. Only a small graph starts open, so that the diff stays in sight.
+ */
+export function Graph({ files, ...props }: Props & { files: FileRow[] }): VNode | null {
+  const dependencies = useMemo(() => dependenciesOf(files), [files.length]);
+  if (dependencies.length === 0) return null;
+  const phases = new Set(files.map(({ phase }) => phase)).size;
+  const summary = (
+    <span>
+      Order <span class="muted">{`${counted(files.length, "file")} in ${counted(phases, "phase")}`}</span>
+    </span>
+  );
+  return (
+    <Fold class="card" summary={summary} isOpen={dependencies.length <= EDGES_SHOWN_AT_ONCE}>
+      <Drawing dependencies={dependencies} {...props} />
+    </Fold>
   );
 }

@@ -1,17 +1,13 @@
-import type { BriefPlan, Plan } from "../data/shapes.js";
+import type { BriefPlan } from "../data/shapes.js";
 import type { State } from "../parts/status.js";
 
-/** The first line of the plan's message, or else its feature. */
-export function titleOf({ message, featureId }: { message?: string; featureId: string }): string {
-  return message?.trim().split(/\r?\n/, 1)[0]?.slice(0, 300) || featureId;
-}
-
-export const messageOf = ({ options, planContent }: Plan): string | undefined =>
-  options?.message ?? planContent.message;
-export const titleOfPlan = (plan: Plan): string => titleOf({ featureId: plan.featureId, message: messageOf(plan) });
-
-export function stateOfPlan({ status, dryRun, failureReason, undoneBy }: Omit<BriefPlan, "totalFiles">): State {
+export function stateOfPlan(plan: Omit<BriefPlan, "totalFiles">): State {
+  const { status, dryRun, failureReason, undoneBy, fixedBy, commit, branch } = plan;
   if (undoneBy !== undefined) return "undone";
+  if (fixedBy !== undefined) return "fixed";
+  if (status === "completed" && plan.pullRequest) return "proposed";
+  if (status === "completed") return buildOf(branch) ? status : commit ? "landed" : "unchanged";
+  if (failureReason?.startsWith("Cancelled")) return "cancelled";
   if (status !== "planned" || !dryRun) return status;
   return failureReason === undefined ? "tried" : "tried_badly";
 }

@@ -1,12 +1,13 @@
 import type { VNode } from "preact";
 import type { PastRun } from "../../../model/results.js";
-import { staleFailure } from "../data/api.js";
 import type { Plan } from "../data/shapes.js";
+import { plainMessage } from "../parts/advice.js";
 import { Part } from "../parts/detail.js";
 import { Fold } from "../parts/fold.js";
 import { FailureNotice, Messages } from "../parts/notices.js";
+import { Prose } from "../parts/prose.js";
 import { Time } from "../parts/time.js";
-import { oneLine } from "../text.js";
+import { listed, oneLine } from "../text.js";
 
 function DryRun({ run: { at, error } }: { run: Partial<PastRun> }): VNode {
   return (
@@ -22,18 +23,38 @@ function DryRun({ run: { at, error } }: { run: Partial<PastRun> }): VNode {
   );
 }
 
+/** Says for good that a run skipped a safeguard. */
+export function SkippedMark({ skipped }: Pick<Plan, "skipped">): VNode | null {
+  return skipped ? <span class="mark warn">without {skipped.join(" or ")}</span> : null;
+}
+
+/** The latest run comes first. A failure that a later dry run or a fix has overtaken gets no advice. */
 export function Outcome({ plan }: { plan: Plan }): VNode {
-  const { error, staleFiles, status, dryRun, laterDryRun, commit, checks, kept, planContent } = plan;
-  const failure = staleFiles ? staleFailure(staleFiles) : error;
+  const { error: failure, staleFiles = [], status, dryRun, laterDryRun, fixedBy, commit, kept, planContent } = plan;
   const { errors, warnings } = planContent.validationResult;
+  const shownOutput = (laterDryRun ?? plan).checks?.map(({ output }) => output);
+  const alsoStale = staleFiles.slice(1).map(({ file_path }) => file_path);
+  const batch = plan.queue?.batch ?? [];
   return (
     <>
-      {dryRun && <DryRun run={{ error }} />}
-      {laterDryRun && <DryRun run={laterDryRun} />}
-      {laterDryRun?.error && laterDryRun.error.message !== error?.message && (
-        <FailureNotice failure={laterDryRun.error} />
+      {fixedBy && (
+        <p class="notice good">
+          <Prose text={`Plan ${fixedBy} has landed these files, with a correction.`} />
+        </p>
       )}
-      {failure && <FailureNotice failure={failure} shownOutput={checks?.map(({ output }) => output)} />}
+      {dryRun && <DryRun run={{ error: failure }} />}
+      {laterDryRun && <DryRun run={laterDryRun} />}
+      {laterDryRun?.error && <FailureNotice failure={laterDryRun.error} shownOutput={shownOutput} />}
+      {failure && !laterDryRun && (
+        <FailureNotice failure={failure} shownOutput={shownOutput} advice={fixedBy && ""}>
+          {alsoStale.length > 0 && <p>These have changed too: {listed(alsoStale, 20)}.</p>}
+        </FailureNotice>
+      )}
+      {commit && batch.length > 1 && (
+        <p class="notice">
+          <Prose text={`It was one of ${batch.length} plans that shared the checks of plan ${batch.at(-1)}.`} />
+        </p>
+      )}
       {!failure && <Messages kind="error" texts={errors} />}
       {status === "completed" && !commit && <p class="notice">The plan changed nothing, so it made no commit.</p>}
       {kept && (
@@ -46,7 +67,18 @@ export function Outcome({ plan }: { plan: Plan }): VNode {
   );
 }
 
-export function EarlierFailures({ runs = [] }: { runs?: PastRun[] }): VNode | null {
+export function EarlierFailures({ plan }: { plan: Plan }): VNode | null {
+  const {
+    earlierFailures = [],
+    isRunning,
+    laterDryRun,
+    error: last,
+    executionCompletedAt: ended = plan.createdAt,
+  } = plan;
+  const runs = [
+    ...earlierFailures,
+    ...(last && !plan.dryRun && (laterDryRun || isRunning) ? [{ at: ended, error: last }] : []),
+  ];
   if (runs.length === 0) return null;
   return (
     <Part title="Earlier failures">
@@ -56,11 +88,12 @@ export function EarlierFailures({ runs = [] }: { runs?: PastRun[] }): VNode | nu
             key={at}
             summary={
               <>
-                <span class="grow">{oneLine(error?.message ?? "")}</span> <Time at={at} />
+                <span class="grow">{oneLine(plainMessage(error?.message ?? "").replaceAll("`", ""))}</span>{" "}
+                <Time at={at} />
               </>
             }
           >
-            {error && <FailureNotice failure={error} hidesHint />}
+            {error && <FailureNotice failure={error} advice="" />}
           </Fold>
         ))}
       </div>

@@ -1,61 +1,98 @@
 import type { VNode } from "preact";
-import type { ExecutionResult } from "../../../model/results.js";
-import { post } from "../data/api.js";
+import type { CancelResult, QueuedResult } from "../../../index.js";
+import type { Action, Report } from "../data/actions.js";
+import { post, postSlow } from "../data/api.js";
 import type { Plan } from "../data/shapes.js";
-import { useAction, type Action } from "../data/use-action.js";
-import { ActionButton, ConfirmButton } from "../parts/buttons.js";
-import type { RunOptions } from "../parts/run-options.js";
+import { carriedOptions, describeOptions, type RunForm, type RunOptions } from "../options/run-options.js";
+import { ActionButton } from "../parts/buttons.js";
 import { goTo, route } from "../route.js";
 import { oneLine } from "../text.js";
 import { buildOf } from "./naming.js";
 
-/** Only its build may run or discard a task's plan. */
-export function canAct({ status, branch, commit, undoneBy, planContent }: Plan): boolean {
-  if (status === "executing" || buildOf(branch) || !planContent.validationResult.valid) return false;
-  return status !== "completed" || (commit !== undefined && undoneBy === undefined);
+/** Only its build may run a task's plan. A worktree's work is landed from the worktree, which must then follow it. */
+export function canAct(plan: Plan): boolean {
+  const { status, branch, commit, undoneBy, fixedBy, pullRequest, worktree, files, planContent } = plan;
+  if (buildOf(branch) || pullRequest || fixedBy || !planContent.validationResult.valid) return false;
+  if (status === "completed") return commit !== undefined && undoneBy === undefined;
+  return files.length > 0 && !worktree;
 }
 
 /** A plan stays with the branch that it was tried on, whichever is checked out now. An undo has a message of its own. */
-export function optionsOf({ status, branch, requestedBranch, options }: Plan): RunOptions {
+export function earlierOptions({ status, branch, requestedBranch, options }: Plan): RunOptions {
   const target = { branch: branch === "HEAD" ? undefined : (branch ?? requestedBranch) };
-  return status === "completed" ? { ...target, push: options?.push } : { ...target, ...options };
+  return status === "completed" ? { ...target, push: options?.push } : { ...target, ...carriedOptions(options) };
 }
 
-/** It has an action of its own, since the one that started the plan is still waiting for its end. */
-export function CancelButton({ planId }: { planId: string }): VNode {
+/** It asks first and names the plan, since the queue may have moved under the pointer. */
+export function CancelButton({ planId, title }: { planId: string; title: string }): VNode {
+  const name = oneLine(title);
+  const run = async (): Promise<Report> => {
+    const { status } = await post<CancelResult>(`plans/${planId}/cancel`);
+    if (status === "completed")
+      return { tone: "warn", text: `Too late: ${name} has landed.`, details: [`Open plan ${planId} to undo it.`] };
+    return { tone: "good", text: status === "cancelled" ? `Cancelled ${name}.` : `${name} will stop before it lands.` };
+  };
+  const advice = "Open the plan to see how it ended. If it has landed, you can undo it there.";
   return (
-    <ActionButton action={useAction()} work={() => post(`plans/${planId}/cancel`)}>
+    <ActionButton
+      action={{ subject: `cancel ${planId}`, what: `cancel ${name}`, run, advice }}
+      confirmation={{
+        question: `Cancel ${name}?`,
+        consequence: "It stops, and nothing of it lands. Its work is not lost.",
+        yes: "Cancel it",
+        no: "Let it run",
+        isDangerous: true,
+      }}
+    >
       Cancel
     </ActionButton>
   );
 }
 
-export function PlanActions({ plan, options, action }: { plan: Plan; options: RunOptions; action: Action }): VNode {
-  const { planId, status } = plan;
-  if (status === "completed") {
-    const undo = async (): Promise<void> => {
-      const asked = route.get();
-      const result = await post<ExecutionResult>(`plans/${planId}/undo`, options);
-      if (route.get() === asked) goTo("plans", result.planId);
+function UndoButton({ planId, form }: { planId: string; form: RunForm }): VNode {
+  const run = async (): Promise<void> => {
+    const undo = await form.send((options) =>
+      postSlow<QueuedResult>(`plans/${planId}/undo`, { ...options, background: true }),
+    );
+    if (route.get().id === planId) goTo("plans", undo.planId);
+  };
+  const how = oneLine(describeOptions(form.options).join(", "));
+  return (
+    <ActionButton
+      action={{ subject: planId, what: "undo the plan", run }}
+      confirmation={{
+        question: "Undo this plan?",
+        consequence: `A new commit reverses it${how && ` (${how})`}. Later work is kept.`,
+        yes: "Undo",
+        no: "Keep it",
+        isDangerous: true,
+      }}
+    >
+      Undo
+    </ActionButton>
+  );
+}
+
+export function PlanActions({ plan, form }: { plan: Plan; form: RunForm }): VNode {
+  const { planId, status, isRunning } = plan;
+  if (status === "completed") return <UndoButton planId={planId} form={form} />;
+  const execute = (isDryRun: boolean): Action => {
+    const how = { dryRun: isDryRun, replaceChecks: true, background: true };
+    const request = (options: RunOptions): Promise<unknown> =>
+      postSlow(`plans/${planId}/execute`, { ...options, ...how });
+    const run = async (): Promise<void> => {
+      await form.send(request, { isDryRun });
     };
-    const where = oneLine(
-      [options.branch ?? "the branch that is checked out", options.push ?? []].flat().join(" and on "),
-    );
-    const consequence = `A new commit on ${where} reverses it. Later work is kept, and the checks run first.`;
-    return (
-      <ConfirmButton action={action} work={undo} question="Undo this plan?" consequence={consequence} keep="Keep it">
-        Undo
-      </ConfirmButton>
-    );
-  }
-  const execute = (dryRun: boolean) => () => post(`plans/${planId}/execute`, { ...options, dryRun });
+    return { subject: planId, what: isDryRun ? "try the plan" : "execute the plan", run };
+  };
+  const obstacle = isRunning && "It is under way.";
   return (
     <>
-      <ActionButton action={action} work={execute(true)}>
+      <ActionButton action={execute(true)} obstacle={obstacle}>
         Dry run
       </ActionButton>
-      <ActionButton class="primary" action={action} work={execute(false)}>
-        {status === "planned" ? "Execute" : "Execute again"}
+      <ActionButton action={execute(false)} obstacle={obstacle} isPrimary>
+        Execute
       </ActionButton>
     </>
   );

@@ -1,22 +1,24 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import { titleOf } from "../../../model/views/plan-title.js";
 import { getPages } from "../data/api.js";
-import { changesRecord } from "../data/runs.js";
+import { changesRecord } from "../data/feed.js";
 import type { BriefPlan } from "../data/shapes.js";
 import { useStore } from "../data/store.js";
-import { useLive } from "../data/use-live.js";
-import { ListPane, type Row } from "../parts/list-pane.js";
+import { POLL_MS, useLive } from "../data/use-live.js";
+import { ListPane, SearchBox, type Row } from "../parts/list-pane.js";
 import { labelOf } from "../parts/status.js";
 import { route, setFilter } from "../route.js";
 import { counted } from "../text.js";
-import { buildOf, stateOfPlan, titleOf } from "./naming.js";
+import { buildOf, stateOfPlan } from "./naming.js";
 
 const STATUSES = ["planned", "executing", "completed"] as const;
 /** A plan that failed its checks is rolled back, and one that could not begin has failed. This finds both. */
 const NOT_LANDED = "not-landed";
 
 function rowOf(plan: BriefPlan): Row {
-  const note = counted(plan.totalFiles, "file") + (buildOf(plan.branch) ? " · task" : "");
+  const remark = buildOf(plan.branch) ? "task" : plan.skipped && `without ${plan.skipped.join(" or ")}`;
+  const note = [counted(plan.totalFiles, "file"), remark].filter(Boolean).join(" · ");
   return { id: plan.planId, title: titleOf(plan), state: stateOfPlan(plan), note, at: plan.createdAt };
 }
 
@@ -28,7 +30,7 @@ export function PlanList(): VNode {
   const list = useLive(`${status} ${search} ${pages}`, {
     load: () => getPages<BriefPlan>("plans", pages, filter),
     isChangedBy: changesRecord,
-    isRunning: ({ items }) => items.some((plan) => plan.status === "executing"),
+    pollMs: ({ items }) => items.some((plan) => plan.status === "executing") && POLL_MS,
   });
   const choice = (
     <select
@@ -39,7 +41,7 @@ export function PlanList(): VNode {
       <option value="">Any status</option>
       <option value={NOT_LANDED}>Did not land</option>
       {STATUSES.map((one) => (
-        <option value={one}>{labelOf(one)}</option>
+        <option value={one}>{labelOf(one === "completed" ? "landed" : one)}</option>
       ))}
     </select>
   );
@@ -57,13 +59,7 @@ export function PlanList(): VNode {
     );
   return (
     <ListPane title="Plans" list={list} rowOf={rowOf} tools={choice} empty={empty} onOlder={() => setPages(pages + 1)}>
-      <input
-        type="search"
-        aria-label="Search by title or file"
-        placeholder="Search by title or file"
-        value={search}
-        onInput={({ currentTarget }) => setFilter("search", currentTarget.value)}
-      />
+      <SearchBox label="Search by title, file or id" />
     </ListPane>
   );
 }

@@ -2,6 +2,7 @@ export interface FileDiff {
   /** What git says before the hunks, such as a change of mode. */
   notes: string[];
   hunks: string;
+  isDeleted: boolean;
   /** The old path, where git saw a rename. */
   from?: string;
 }
@@ -38,6 +39,7 @@ export function splitDiff(diff: string): Map<string, FileDiff> {
     files.set(path, {
       notes: [...(earlier?.notes ?? []), ...notes],
       hunks: [earlier?.hunks, hunks].filter(Boolean).join("\n"),
+      isDeleted: header.some((line) => line.startsWith("deleted file")),
       from: renamed("from"),
     });
   }

@@ -2,11 +2,11 @@
 import assert from "node:assert/strict";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { inProject } from "../lib/project.mjs";
-import { Sandbox } from "../lib/sandbox.mjs";
-import { startServer } from "../lib/server.mjs";
-import { grouped } from "./report.mjs";
-import { summarise } from "./timing.mjs";
+import { inProject } from "../../lib/project.mjs";
+import { Sandbox } from "../../lib/sandbox.mjs";
+import { startServer } from "../../lib/server.mjs";
+import { grouped } from "../report.mjs";
+import { summarise } from "../timing.mjs";
 
 async function until(isMet, what) {
   for (const deadline = Date.now() + 60_000; !isMet(); await sleep(10)) assert.ok(Date.now() < deadline, what);
@@ -16,7 +16,7 @@ export async function events({ home, scaled }) {
   const [clientCount, planCount] = [scaled(100), scaled(200)];
   const repo = Sandbox.create(path.join(home, "events"), { "start.txt": "" });
   const server = await startServer(repo.root, {
-    node: ["--expose-gc", "--require", inProject("scripts/bench/live-memory.cjs")],
+    node: ["--expose-gc", "--require", inProject("scripts/bench/server/live-memory.cjs")],
     env: { SAMPLES: repo.path("../samples") },
   });
   const samples = () => (repo.read("../samples") ?? "").split("\n").slice(0, -1).map(JSON.parse);

@@ -1,0 +1,18 @@
+import type { VNode } from "preact";
+import { linkTo } from "../route.js";
+import { visible } from "../text.js";
+import { plainMessage } from "./advice.js";
+import { Command } from "./command.js";
+
+const MARKED = /(`[^`\n]+`|(?<=\b[Pp]lan )[0-9a-z]{14}\b)/;
+
+/** One of mfc's own sentences. Backticks mark code, and a plan's id becomes a link. Only a hint has commands to copy. */
+export function Prose({ text, isHint }: { text: string; isHint?: boolean }): VNode {
+  const marked = (part: string): VNode => {
+    if (!part.startsWith("`")) return <a href={linkTo("plans", part)}>{part}</a>;
+    const code = part.slice(1, -1);
+    return isHint && code.startsWith("git ") ? <Command text={code} /> : <code>{code}</code>;
+  };
+  const parts = visible(plainMessage(text)).split(MARKED);
+  return <>{parts.map((part, index) => (index % 2 === 0 ? part : marked(part)))}</>;
+}

@@ -1,0 +1,42 @@
+import type { GlancedWorktree, GlanceResult, StatusResult, WorktreeState } from "../../../index.js";
+import { get } from "../data/api.js";
+import { changesRecord, latestEvent } from "../data/feed.js";
+import { POLL_MS, QUICK_POLL_MS, useLive, type Live } from "../data/use-live.js";
+import type { State } from "../parts/status.js";
+import { counted, lastName, oneLine } from "../text.js";
+
+/** The page's own event: the server has looked at worktrees, so a glance has news. */
+const LOOKED = "page:looked";
+/** How long what a forge has said of a pull request is used again. */
+const FORGE_ANSWER_SECONDS = 30;
+const FOR_A_PERSON: (WorktreeState | undefined)[] = ["conflict", "failed", "held", "undone", "passed"];
+
+export function useGlance(isShown: boolean): Live<GlanceResult> {
+  return useLive(`${isShown}`, {
+    load: () => get<GlanceResult>("glance"),
+    isChangedBy: (event) => event.type === LOOKED || changesRecord(event),
+    pollMs: ({ queue }) => isShown && (queue.length > 0 ? QUICK_POLL_MS : POLL_MS),
+  });
+}
+
+/** Has the server look at one worktree, or at all. That may take long, so the screen shows a glance meanwhile. */
+export async function lookAt(path?: string): Promise<StatusResult> {
+  const found = await get<StatusResult>("worktrees", { diffOf: path, maxAge: `${FORGE_ANSWER_SECONDS}` });
+  latestEvent.set({ type: LOOKED });
+  return found;
+}
+
+/** A pull request has a reason only if something is wrong with it. */
+export const needsPerson = ({ state, reason }: GlancedWorktree): boolean =>
+  FOR_A_PERSON.includes(state) || (state === "proposed" && reason !== undefined);
+export const stateOfWorktree = ({ state }: GlancedWorktree): State => state ?? "unseen";
+export const nameOf = ({ branch, path }: Pick<GlancedWorktree, "branch" | "path">): string =>
+  oneLine(branch ?? lastName(path));
+
+export function workOf({ ahead = 0, uncommitted = [] }: GlancedWorktree): string {
+  const parts = [
+    ahead > 0 && counted(ahead, "commit"),
+    uncommitted.length > 0 && counted(uncommitted.length, "edited file"),
+  ];
+  return parts.filter(Boolean).join(", ");
+}

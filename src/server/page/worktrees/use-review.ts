@@ -1,0 +1,60 @@
+// A review is of one snapshot, whose id is in the page's address. It changes only when the user says so, or when
+// nothing that they have to read would change.
+import { useEffect, useRef } from "preact/hooks";
+import type { DiffResult, GlancedWorktree } from "../../../index.js";
+import { post } from "../data/api.js";
+import { endsPlan } from "../data/feed.js";
+import type { Failure } from "../data/shapes.js";
+import { useStore } from "../data/store.js";
+import { POLL_MS, useLive } from "../data/use-live.js";
+import type { RunOptions } from "../options/run-options.js";
+import { route, setReviewed } from "../route.js";
+import { lookAt } from "./glance.js";
+
+export interface Review {
+  /** The diff on the screen, of the snapshot that Land sends. */
+  shown?: DiffResult;
+  /** A later snapshot, with what is `newer` in it. */
+  later?: DiffResult;
+  failure?: Failure;
+}
+
+type Loaded = DiffResult & { way: string; since?: string };
+
+export function useReview({ path, verdict }: GlancedWorktree, { branch, pr, local }: RunOptions): Review {
+  const way = JSON.stringify([branch, pr, local]);
+  const { snapshot } = useStore(route);
+  const diff = async (choice: { snapshot?: string; since?: string }): Promise<Loaded> => ({
+    ...(await post<DiffResult>("diff", { source: path, branch, pr, local, ...choice })),
+    way,
+    since: choice.since,
+  });
+
+  const review = useLive(JSON.stringify([snapshot, way]), { load: () => diff({ snapshot }), isChangedBy: endsPlan });
+  const isOfReview = (data: Loaded | undefined, id: string | null | undefined): boolean =>
+    data !== undefined && data.way === way && id === snapshot;
+  const shown = !review.failure && isOfReview(review.data, review.data?.snapshot) ? review.data : undefined;
+
+  // A look stores nothing, so it is what polls. Only when it finds a change is a new snapshot taken.
+  const look = useLive("", { load: () => lookAt(path), isChangedBy: endsPlan, pollMs: () => POLL_MS });
+  const news = useLive(JSON.stringify([snapshot, way, look.data?.worktrees]), {
+    load: async () => (snapshot !== undefined && look.data ? diff({ since: snapshot }) : undefined),
+  });
+  const later = isOfReview(news.data, news.data?.since) && news.data?.snapshot !== snapshot ? news.data : undefined;
+
+  const first = snapshot === undefined && review.isCurrent ? review.data : undefined;
+  const isNothingToRead = later !== undefined && (later.newer === "" || shown?.diff === "");
+  const next = (first ?? (isNothingToRead ? later : undefined))?.snapshot;
+  useEffect(() => {
+    if (next) setReviewed(path, next);
+  }, [next]);
+
+  // Once work has landed, no earlier snapshot can.
+  const landed = verdict?.isRunning ? undefined : verdict?.commit;
+  const landedAtFirst = useRef(landed);
+  useEffect(() => {
+    if (landed && landed !== landedAtFirst.current) setReviewed(path, undefined);
+  }, [landed]);
+
+  return { shown, later: isNothingToRead ? undefined : later, failure: review.failure };
+}
