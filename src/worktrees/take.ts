@@ -1,7 +1,6 @@
 import type { TakenWork } from "../engine/repo/base.js";
 import { tipOf } from "../engine/repo/commits.js";
 import type { ConfiguredContext, Context } from "../engine/repo/context.js";
-import { treeOf } from "../engine/tree/write-tree.js";
 import { throwawayCommit } from "../git/objects/commit.js";
 import { readReflog } from "../git/refs/reflog.js";
 import { resolveCommit } from "../git/refs/refs.js";
@@ -58,7 +57,7 @@ export async function takeWork(
   const { tree, changes, warnings } =
     checkout && only?.length !== 0
       ? await readUncommitted(context, checkout, head, only)
-      : { tree: await treeOf(context, context.session.objects.at(head)), changes: [], warnings: [] };
+      : { tree: await context.session.objects.treeOf(head), changes: [], warnings: [] };
   const snapshot =
     head !== null && changes.length === 0 ? head : await throwawayCommit(context.repository.git, tree, head);
   const paths = changes.map(({ path }) => path);

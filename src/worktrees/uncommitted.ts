@@ -1,7 +1,6 @@
 import { isWithin } from "../base/paths.js";
 import { strayRepositories } from "../engine/repo/commits.js";
 import type { ConfiguredContext } from "../engine/repo/context.js";
-import { treeOf } from "../engine/tree/write-tree.js";
 import { ruleFor, withoutOwnExcludes } from "../git/checkout/own-excludes.js";
 import { uncommittedTree, type NewFiles } from "../git/checkout/uncommitted-tree.js";
 import { buildTree } from "../git/objects/build-tree.js";
@@ -35,7 +34,7 @@ export async function readUncommitted(
 ): Promise<Uncommitted> {
   const { repository, session } = context;
   const committed = session.objects.at(head);
-  const committedTree = await treeOf(context, committed);
+  const committedTree = await session.objects.treeOf(head);
   await assertNotInBrokenWorktree(context, given, head);
   await assertCheckedOut(context, given, head);
   const checkout = await withoutOwnExcludes(given);

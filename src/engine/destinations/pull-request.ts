@@ -9,7 +9,6 @@ import type { Draft } from "../draft.js";
 import type { Execution } from "../execution/execution.js";
 import { check, commitDraft, type Candidate, type Checked } from "../prepare.js";
 import { commitPlaceOf } from "../repo/base.js";
-import { treeOf } from "../tree/write-tree.js";
 
 export interface RequestBranch {
   remote: string;
@@ -39,7 +38,7 @@ export async function checkForRequest(execution: Execution, draft: Draft, tip: s
 /** With no new work, the branch's own commit is what the request is to have, or its merge with the target. */
 async function baseAsCandidate({ context }: Execution, { base }: Draft): Promise<Candidate> {
   const commit = required(base.commit ?? undefined);
-  const tree = await treeOf(context, context.session.objects.at(commit));
+  const tree = await context.session.objects.treeOf(commit);
   const planned = { base, tree, entries: new Map(), statuses: new Map(), resolved: new Map(), resolvedConflicts: [] };
   const difference = await compareTrees(context.repository, commit, tree);
   return { planned, commit, tree, subject: "", difference, stats: [] };

@@ -2,9 +2,7 @@ import { required } from "../../base/collections.js";
 import { isDiskFile } from "../../git/checkout/disk.js";
 import type { PathStatuses } from "../../git/checkout/path-status.js";
 import { buildTree } from "../../git/objects/build-tree.js";
-import { emptyTree } from "../../git/objects/diff.js";
 import { Converter, isAttributesFile } from "../../git/objects/filters.js";
-import type { Snapshot } from "../../git/objects/snapshot.js";
 import { MODE, sameEntry, type Entry } from "../../model/entry.js";
 import { refusal } from "../../model/errors/errors.js";
 import type { FileChange } from "../../model/plan.js";
@@ -25,10 +23,6 @@ export interface PlannedTree {
   resolvedConflicts?: ResolvedConflict[];
   entries: Map<string, Entry | null>;
   tree: string;
-}
-
-export async function treeOf(context: Context, commit: Snapshot): Promise<string> {
-  return (await commit.treeId("")) ?? emptyTree(context.repository);
 }
 
 /** Stores the files and their trees. Gives `undefined` if the plan changes nothing. */
