@@ -35,6 +35,7 @@ test("the exported names", () => {
     "executeChangePlan",
     "openRepository",
     "planJsonSchema",
+    "serveWorker",
   ]);
 });
 
