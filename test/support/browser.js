@@ -24,6 +24,8 @@ const MOST_TABS = 80;
 const find = (name) => spawnSync("sh", ["-c", 'command -v "$0"', name], { encoding: "utf8" }).stdout.trim();
 const executablePath = NAMES.filter(Boolean).map(find).find(Boolean);
 const isFirefox = /firefox/.test(executablePath ?? "");
+/** Firefox cannot be told to pretend any of these. */
+const AS_IT_IS = { colorScheme: null, reducedMotion: null, forcedColors: null, contrast: null };
 let browser;
 let faults;
 let testsLeft = 0;
@@ -51,7 +53,7 @@ export async function visit(server, route, { token = server.token, mayFail = fal
   browser ??= await launch();
   const context = await browser.newContext({
     viewport: { width: 1280, height: 800 },
-    reducedMotion: "reduce",
+    ...(isFirefox ? AS_IT_IS : { reducedMotion: "reduce" }),
     ...options,
   });
   afterTest(() => context.close());
@@ -131,8 +133,8 @@ export async function tabTo(locator) {
 
 export async function assertAccessible(page) {
   await page.evaluate(axe.source);
-  for (const colorScheme of ["dark", "light"]) {
-    await page.emulateMedia({ colorScheme });
+  for (const colorScheme of isFirefox ? ["light"] : ["dark", "light"]) {
+    if (!isFirefox) await page.emulateMedia({ colorScheme });
     const { violations } = await page.evaluate(() => globalThis.axe.run({ resultTypes: ["violations"] }));
     const found = violations.flatMap(({ id, nodes }) =>
       nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`),

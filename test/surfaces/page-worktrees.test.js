@@ -55,6 +55,8 @@ browserTest("those that need a person come first, with their agent, prompt, over
   await button(page, "Needs you 2").click();
   await page.reload();
   await shows(page, ".worktree > .status", ["Failed", "Undone"]);
+  await review(page, "done");
+  await sees(page, ".notice", /To bring the work back, open plan \w+ and press Undo/);
   await review(page, "failing");
   await sees(page, ".checks pre", "oh no");
   await sees(page, "summary", "checks with echo oh no; false · message “Break it”");

@@ -11,12 +11,14 @@ function cacheOf({ repository }: Context): Cache<[batchKey: string, ms: number][
 }
 
 /** How long the checks of a batch took when they last passed. */
-export function lastRunMs(context: Context, batchKey: string | undefined): number | undefined {
-  return new Map(cacheOf(context).read()).get(batchKey ?? "");
+export function expectedRunMs(context: Context, batchKey: string | undefined): number {
+  return new Map(cacheOf(context).read()).get(batchKey ?? "") ?? UNKNOWN_MS;
 }
 
-export function expectedRunMs(context: Context, batchKey: string | undefined): number {
-  return lastRunMs(context, batchKey) ?? UNKNOWN_MS;
+/** For a person. The same checks have another key in another environment, so the latest run of any will do. */
+export function lastRunMs(context: Context, batchKey: string | undefined): number | undefined {
+  const times = cacheOf(context).read() ?? [];
+  return new Map(times).get(batchKey ?? "") ?? times.at(-1)?.[1];
 }
 
 export function noteRunTime(context: Context, batchKey: string | undefined, checks: CheckResult[]): void {

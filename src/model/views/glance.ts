@@ -43,7 +43,7 @@ const glancedPlanSchema = queue.element.extend({
   checkedBy: z.string().optional(),
   /** For the plan that runs the checks: how they stand. */
   checks: z.array(runningCheckSchema).optional(),
-  /** About how long it has left, if its checks have passed before. */
+  /** About how long it has left, if any checks have passed before. */
   msLeft: z.number().optional(),
 });
 export type GlancedPlan = z.infer<typeof glancedPlanSchema>;

@@ -20,7 +20,7 @@ export async function glanceAtQueue(context: Context, sources: Map<string, strin
   const ends = new Map<Ticket | string, number>();
   const endOf = (ticket: Ticket): number => {
     const run = runOf(ticket);
-    return getOrCreate(ends, run ?? `${ticket.branch} ${ticket.batchKey}`, () => {
+    return getOrCreate(ends, run ?? `${ticket.branch} ${ticket.batchKey ?? ticket.planId}`, () => {
       const whole = lastRunMs(context, ticket.batchKey) ?? Infinity;
       return run ? Math.max(whole - timeSpentOn(checks.get(run) ?? []), 0) : Math.max(0, ...ends.values()) + whole;
     });
@@ -30,7 +30,7 @@ export async function glanceAtQueue(context: Context, sources: Map<string, strin
   const plans: GlancedPlan[] = [];
   for (const ticket of tickets) {
     const record = await context.plans.loadIfSound(ticket.planId);
-    const msLeft = ticket.batchKey === undefined ? Infinity : endOf(ticket);
+    const msLeft = ticket.isQuick ? Infinity : endOf(ticket);
     plans.push({
       ...queuedPlanOf(ticket),
       title: record ? titleOfPlan(record) : ticket.planId,

@@ -2,6 +2,7 @@ import type { GlancedWorktree, GlanceResult, StatusResult, WorktreeState } from 
 import { get } from "../data/api.js";
 import { changesRecord, latestEvent } from "../data/feed.js";
 import { POLL_MS, QUICK_POLL_MS, useLive, type Live } from "../data/use-live.js";
+import { isCancelled } from "../parts/advice.js";
 import type { State } from "../parts/status.js";
 import { counted, lastName, oneLine } from "../text.js";
 
@@ -29,7 +30,8 @@ export async function lookAt(path?: string): Promise<StatusResult> {
 /** A pull request has a reason only if something is wrong with it. */
 export const needsPerson = ({ state, reason }: GlancedWorktree): boolean =>
   FOR_A_PERSON.includes(state) || (state === "proposed" && reason !== undefined);
-export const stateOfWorktree = ({ state }: GlancedWorktree): State => state ?? "unseen";
+export const stateOfWorktree = ({ state, verdict }: GlancedWorktree): State =>
+  state === "failed" && isCancelled(verdict?.error) ? "cancelled" : (state ?? "unseen");
 export const nameOf = ({ branch, path }: Pick<GlancedWorktree, "branch" | "path">): string =>
   oneLine(branch ?? lastName(path));
 

@@ -76,10 +76,11 @@ function Held({ problems, passes }: { problems: Problem[]; passes: Passes }): VN
   );
 }
 
-function adviceOn({ state, conflicts = [], problem, next = "" }: GlancedWorktree): string {
+function adviceOn({ state, conflicts = [], problem, next = "" }: GlancedWorktree, plan: Plan | undefined): string {
   if (state === "conflict" && conflicts.length > 0 && problem === undefined)
     return "Press Sync to mark the places in its files.";
-  if (state === "undone") return "To bring the work back, open that plan and press Undo.";
+  if (state === "undone")
+    return plan?.undoneBy ? `To bring the work back, open plan ${plan.undoneBy} and press Undo.` : "";
   if (next.endsWith("--again"))
     return "To propose it again, open Options, tick “Land work that was undone”, and press Land.";
   if (next.endsWith("--pr")) return "Press Land to update the pull request.";
@@ -94,7 +95,7 @@ interface Props {
 
 export function Standing({ worktree, queue, passes }: Props): VNode | null {
   const { state, reason, problem, verdict } = worktree;
-  const { data } = useLive(JSON.stringify(verdict ?? ""), {
+  const { data } = useLive(JSON.stringify([state, verdict]), {
     load: async () => verdict && get<Plan>(`plans/${verdict.planId}`),
     pollMs: (loaded) => loaded?.isRunning === true && QUICK_POLL_MS,
   });
@@ -121,7 +122,7 @@ export function Standing({ worktree, queue, passes }: Props): VNode | null {
       <strong>
         <Prose text={reason} />
       </strong>
-      <Hint text={adviceOn(worktree)} />
+      <Hint text={adviceOn(worktree, plan)} />
     </div>
   );
 }
