@@ -4,9 +4,10 @@ import { spawnSync } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import axe from "axe-core";
-import { chromium, firefox } from "playwright-core";
 import { outerEnvironment } from "./repo.js";
 import { afterTest, test, withSelection } from "./suite.js";
+
+const { chromium, firefox } = await import(outerEnvironment.MFC_TEST_PLAYWRIGHT ?? "playwright-core");
 
 const NAMES = [outerEnvironment.MFC_TEST_BROWSER, "chromium", "chromium-browser", "google-chrome"];
 const QUIET = [

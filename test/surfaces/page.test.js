@@ -121,7 +121,7 @@ browserTest("a plan that the command line applies appears live, and can be undon
   assert.equal(await page.locator(".file").count(), 4);
   await page.locator("summary", { hasText: "Passed" }).press("Enter");
   await sees(page, "pre", "all well");
-  await page.locator(".node", { hasText: "b.txt" }).click();
+  await page.locator(".node", { hasText: "b.txt" }).locator("rect").click();
   await sees(page, "summary:focus", "b.txt");
   await assertAccessible(page);
 
