@@ -183,11 +183,13 @@ browserTest("what is held back is passed reason by reason, and what waits for a 
   await button(page, "Land").click();
   await reaches(page, "Landed");
 
+  // The server's checkout is on another branch now, which changes no worktree's target.
+  repo.git("switch", "-qc", "elsewhere");
   await review(page, "risky");
   await sees(page, ".held", 'b.txt is named by "review"');
   await confirm(page, "Land");
   await reaches(page, "Landed");
-  assert.deepEqual(repo.git("log", "-2", "--format=%s").split("\n"), ["Take a risk", "Keep them"]);
+  assert.deepEqual(repo.git("log", "-2", "--format=%s", "main").split("\n"), ["Take a risk", "Keep them"]);
 });
 
 browserTest("work that is configured to go to a pull request is proposed, and not called landed", async () => {

@@ -22,10 +22,11 @@ export async function glanceAtQueue(context: Context, sources: Map<string, strin
     const run = runOf(ticket);
     return getOrCreate(ends, run ?? `${ticket.branch} ${ticket.batchKey ?? ticket.planId}`, () => {
       const whole = lastRunMs(context, ticket.batchKey) ?? Infinity;
-      return run ? Math.max(whole - timeSpentOn(checks.get(run) ?? []), 0) : Math.max(0, ...ends.values()) + whole;
+      const begun = (run && checks.get(run)) ?? [];
+      return begun.length > 0 ? Math.max(whole - timeSpentOn(begun), 0) : Math.max(0, ...ends.values()) + whole;
     });
   };
-  runs.forEach(endOf);
+  runs.filter((run) => checks.get(run)?.length).forEach(endOf);
 
   const plans: GlancedPlan[] = [];
   for (const ticket of tickets) {

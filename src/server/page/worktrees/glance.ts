@@ -32,6 +32,8 @@ export const needsPerson = ({ state, reason }: GlancedWorktree): boolean =>
   FOR_A_PERSON.includes(state) || (state === "proposed" && reason !== undefined);
 export const stateOfWorktree = ({ state, verdict }: GlancedWorktree): State =>
   state === "failed" && isCancelled(verdict?.error) ? "cancelled" : (state ?? "unseen");
+/** A request names its target, or else the server would take whichever branch its checkout has by then. */
+export const namedBranch = (target: string | undefined): string | undefined => (target === "HEAD" ? undefined : target);
 export const nameOf = ({ branch, path }: Pick<GlancedWorktree, "branch" | "path">): string =>
   oneLine(branch ?? lastName(path));
 

@@ -44,7 +44,7 @@ function Run({ plans, glance }: { plans: GlancedPlan[]; glance: GlanceResult }):
   return (
     <div class="card run">
       <div class="card-row run-head">
-        <Status state={!runner ? "waiting" : runner.state === "landing" ? "landing" : "checking"} />
+        <Status state={runner?.state === "landing" ? "landing" : runner?.checks?.length ? "checking" : "waiting"} />
         <h3 class="grow">{runner && plans.length > 1 ? `${count} in one run` : count}</h3>
         <span class="muted">{timeLeft((runner ?? plans.at(-1))?.msLeft)}</span>
       </div>

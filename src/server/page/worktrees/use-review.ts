@@ -19,20 +19,24 @@ export interface Review {
   failure?: Failure;
 }
 
-type Loaded = DiffResult & { way: string; since?: string };
+type Loaded = DiffResult & { asked: Pick<RunOptions, "branch" | "pr" | "local">; since?: string };
 
 export function useReview({ path, verdict }: GlancedWorktree, { branch, pr, local }: RunOptions): Review {
   const way = JSON.stringify([branch, pr, local]);
   const { snapshot } = useStore(route);
   const diff = async (choice: { snapshot?: string; since?: string }): Promise<Loaded> => ({
     ...(await post<DiffResult>("diff", { source: path, branch, pr, local, ...choice })),
-    way,
+    asked: { branch, pr, local },
     since: choice.since,
   });
 
   const review = useLive(JSON.stringify([snapshot, way]), { load: () => diff({ snapshot }), isChangedBy: endsPlan });
   const isOfReview = (data: Loaded | undefined, id: string | null | undefined): boolean =>
-    data !== undefined && data.way === way && id === snapshot;
+    data !== undefined &&
+    id === snapshot &&
+    (branch === data.asked.branch || branch === data.target) &&
+    pr === data.asked.pr &&
+    local === data.asked.local;
   const shown = !review.failure && isOfReview(review.data, review.data?.snapshot) ? review.data : undefined;
 
   // A look stores nothing, so it is what polls. Only when it finds a change is a new snapshot taken.

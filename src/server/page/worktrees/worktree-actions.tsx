@@ -7,7 +7,7 @@ import { ActionButton } from "../parts/buttons.js";
 import type { FileEntry } from "../plans/file-entries.js";
 import { setReviewed } from "../route.js";
 import { counted, listed, oneLine } from "../text.js";
-import { nameOf, workOf } from "./glance.js";
+import { namedBranch, nameOf, workOf } from "./glance.js";
 
 const IS_QUEUED = "Its work is being checked.";
 const ALL = "all worktrees";
@@ -33,7 +33,13 @@ function obstacleToLanding({ worktree, shown, files, form }: LandProps): string 
 export function LandButton(props: LandProps): VNode {
   const { worktree, shown, files, hasMovedOn, form, allow } = props;
   const name = nameOf(worktree);
-  const body = { source: worktree.path, snapshot: shown?.snapshot, allow, background: true };
+  const body = {
+    source: worktree.path,
+    snapshot: shown?.snapshot,
+    branch: namedBranch(shown?.target),
+    allow,
+    background: true,
+  };
   const run = async (): Promise<void> => {
     await form.send((options) => postSlow("land", { ...options, ...body }));
   };

@@ -14,7 +14,7 @@ import { FileList } from "../plans/file-list.js";
 import { setReviewed } from "../route.js";
 import { counted, lastName, listed, oneLine, visible } from "../text.js";
 import { Overlaps, VerdictLine } from "./facts.js";
-import { nameOf, stateOfWorktree } from "./glance.js";
+import { namedBranch, nameOf, stateOfWorktree } from "./glance.js";
 import { Standing } from "./standing.js";
 import { Timeline } from "./timeline.js";
 import { useReview } from "./use-review.js";
@@ -51,7 +51,7 @@ function Present({ worktree, glance }: { worktree: GlancedWorktree; glance: Glan
   const { path, agent, lastPrompt, lastActive, target, behind, verdict, overlaps, problem } = worktree;
   const form = useRunForm(path, earlierOptions(worktree));
   const { branch } = form.options;
-  const { shown, later, failure } = useReview(worktree, form.options);
+  const { shown, later, failure } = useReview(worktree, { ...form.options, branch: branch ?? namedBranch(target) });
   const files = useMemo(() => entriesOfDiff(shown?.diff ?? ""), [shown?.diff]);
   // A pass is only for the files as they were reviewed.
   const [allow = [], setAllow] = useDraft<string[]>(`allow ${shown?.snapshot}`);
