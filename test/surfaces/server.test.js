@@ -166,7 +166,7 @@ test("every route refuses bad input, a wrong token and an unknown id, and change
       land: { source: "main" },
       diff: { source: "main" },
       forget: { worktree: "main" },
-    }[pattern.split("/").at(-1)];
+    }[method === "POST" && pattern.split("/").at(-1)];
     for (const authorization of [undefined, "Bearer wrong", `Bearer ${token}x`, token, `Basic ${token}`]) {
       const { status, json } = await request(method, path(), sound, authorization ? { authorization } : {});
       assert.deepEqual([status, json.error.code], [401, "UNAUTHORIZED"], `${method} ${pattern}`);
