@@ -1,4 +1,4 @@
-// The public API. Everything named here keeps working in every later release.
+// The public API.
 export { ChangePlanExecutor, executeChangePlan } from "./api/change-plan-executor.js";
 export { DependencyGraphBuilder } from "./api/dependency-graph-builder.js";
 export { FileAnalyzer, createChangePlan } from "./api/file-analyzer.js";

@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { unique } from "../base/collections.js";
 import { globMatcher } from "../base/globs.js";
-import { Snapshot } from "../git/objects/snapshot.js";
+import { CommitFiles } from "../git/objects/commit-files.js";
 import type { TargetState } from "../git/refs/target.js";
 import type { GitSession } from "../git/session.js";
 import type { Config } from "../model/config.js";
@@ -95,7 +95,7 @@ export async function selectChecks(
 
 /** Those of `paths` that are files in `tree`. Links and submodules are none. */
 export async function filesAmong({ objects }: GitSession, tree: string, paths: string[]): Promise<string[]> {
-  const after = Snapshot.ofTree(objects.reader, tree);
+  const after = CommitFiles.ofTree(objects.reader, tree);
   const entries = await Promise.all(paths.map((file) => after.entry(file)));
   return paths.filter((_, at) => entries[at] && isRegular(entries[at].mode));
 }

@@ -66,5 +66,5 @@ export async function startRun(
 }
 
 function describe({ planId }: Ticket): string {
-  return planId.startsWith(STAGED_PREFIX) ? "a `git commit`" : `plan ${planId}`;
+  return planId.startsWith(STAGED_PREFIX) ? "a `git commit`" : `landing ${planId}`;
 }

@@ -82,7 +82,7 @@ export class Runner implements CheckRunner {
     }
   }
 
-  /** Within a run, lends `use` a runner whose results are neither logged nor announced. */
+  /** Within a run, gives `use` a runner whose results are neither logged nor announced. */
   async aside<T>(use: (runner: Runner) => Promise<T>): Promise<T> {
     if (!this.options.keepsFailure) this.release();
     const { signal, runSince, cannotInstall } = this.held;

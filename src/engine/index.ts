@@ -37,7 +37,7 @@ export {
 } from "./repo/context.js";
 export { matchingIgnoreRules, uncommittedAmong } from "./repo/local-files.js";
 export { argumentPath, pathValidator, repositoryPath, withRepositoryPaths } from "./repo/paths.js";
-export { runOnCommit } from "./repo/with-worktree.js";
+export { runOnCommit } from "./repo/with-workspace.js";
 export { scratchCommit } from "./tree/build-tree.js";
 export { overwritesWholeFile } from "./tree/stale.js";
 export { previewText } from "./repo/compiler-view.js";

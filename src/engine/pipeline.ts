@@ -6,7 +6,7 @@ import type { Execution } from "./execution/execution.js";
 import { observerFor } from "./execution/observer.js";
 import type { OrderedPlan } from "./input/order.js";
 import { assertCheckoutCanFollow, check, commitDraft } from "./prepare.js";
-import { landInTurn } from "./queue/land-in-turn.js";
+import { landThroughQueue } from "./queue/land-through-queue.js";
 import { readBase } from "./repo/base.js";
 import { bindPlan } from "./tree/bound-plan.js";
 import { assertCanStart, inspectPaths } from "./tree/preflight.js";
@@ -14,11 +14,11 @@ import { assertCanStart, inspectPaths } from "./tree/preflight.js";
 /** What a caller does with a plan once it is logged. `landPlan` is the plain way. */
 export type LandPlan = (execution: Execution, ordered: OrderedPlan) => Promise<PlanOutcome>;
 
-/** Drafts the plan, commits it, checks it and publishes it, in its turn. A dry run is the same without the last step. */
+/** Drafts the plan, commits it, checks it and publishes it, through the queue. A dry run is the same without the last step. */
 export async function landPlan(execution: Execution, source: OrderedPlan | PlanForBase): Promise<PlanOutcome> {
   const draftOn = drafterFor(execution, source);
   if (execution.options.dryRun) return prepareOnly(execution, draftOn);
-  const outcome = await landInTurn(execution, draftOn);
+  const outcome = await landThroughQueue(execution, draftOn);
   if (outcome.published ?? outcome.carried) await warnIfOnlyLocal(execution);
   return outcome;
 }

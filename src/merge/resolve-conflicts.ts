@@ -4,7 +4,7 @@ import { required } from "../base/collections.js";
 import { buildTree } from "../git/objects/build-tree.js";
 import type { GitMerge, Unmerged } from "../git/objects/git-merge.js";
 import type { Sides } from "../git/objects/merge.js";
-import { Snapshot } from "../git/objects/snapshot.js";
+import { CommitFiles } from "../git/objects/commit-files.js";
 import type { GitSession } from "../git/session.js";
 import { isRegular, type Entry } from "../model/entry.js";
 import type { ResolvedConflict } from "../model/results.js";
@@ -20,7 +20,7 @@ export async function resolveConflicts(place: MergePlace, merge: GitMerge, ours:
   const resolved: ResolvedConflict[] = [];
   const unresolved = new Map<string, Conflict>();
   const lockfiles: LockfileConflict[] = [];
-  const snapshot = Snapshot.ofTree(session.objects.reader, merge.tree);
+  const snapshot = CommitFiles.ofTree(session.objects.reader, merge.tree);
   const store = (): Promise<string> => treeWith(session, snapshot, contents);
 
   for (const [file, sides] of merge.unmerged ?? []) {
@@ -73,7 +73,11 @@ async function versionsOf({ objects }: GitSession, sides: Unmerged): Promise<Sid
 }
 
 /** The tree with other contents in some files. Git has merged their modes already. */
-async function treeWith({ objects }: GitSession, snapshot: Snapshot, contents: Map<string, Buffer>): Promise<string> {
+async function treeWith(
+  { objects }: GitSession,
+  snapshot: CommitFiles,
+  contents: Map<string, Buffer>,
+): Promise<string> {
   const writer = await objects.writer();
   const ids = await writer.writeBlobs([...contents.values()]);
   const changes: [string, Entry][] = [];

@@ -101,10 +101,10 @@ export async function doctor(context: Context, options: DoctorOptions = {}): Pro
     const minutes = Math.floor((Date.now() - Date.parse(since)) / 60_000);
     const ending = `\`git mfc cancel ${planId}\` ends it.`;
     if (state === "suspended")
-      problems.push(`Plan ${planId} is suspended, in process ${pid}. Resume it, or end that process.`);
+      problems.push(`Landing ${planId} is suspended, in process ${pid}. Resume it, or end that process.`);
     else if (state === "checking" && minutes >= LONG_CHECK_MINUTES)
       problems.push(
-        `Plan ${planId} has been under way for ${minutes} minutes, and other landings on ${branch} wait for its checks. ${ending}`,
+        `Landing ${planId} has been under way for ${minutes} minutes, and other landings on ${branch} wait for its checks. ${ending}`,
       );
   }
   return {

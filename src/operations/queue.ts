@@ -45,10 +45,14 @@ export async function cancelPlan(context: Context, prefix: string): Promise<Canc
     const hint =
       status === "completed"
         ? `Take it back with \`git mfc undo ${planId}\`.`
-        : "`git mfc status` lists the plans that are.";
-    throw new MfcError("USAGE", `Plan ${planId} ${status === "completed" ? "has landed already" : "is not running"}.`, {
-      hint,
-    });
+        : "`git mfc status` lists the landings that are.";
+    throw new MfcError(
+      "USAGE",
+      `Landing ${planId} ${status === "completed" ? "has finished already" : "is not running"}.`,
+      {
+        hint,
+      },
+    );
   }
   Claim.askToStop(stateDir, planId);
   for (

@@ -51,7 +51,7 @@ async function resultOf(context: Context, planId: string): Promise<ExecutionResu
   const isRunning = (): boolean => readBackgroundLanding(stateDir, planId)?.isRunning || Claim.isHeld(stateDir, planId);
   if (isRunning()) {
     if (planId === context.env["MFC_PLAN_ID"]) throw insidePlan(planId);
-    context.emit({ type: "plan:waiting", planId, message: `Waiting for plan ${planId} to finish` });
+    context.emit({ type: "plan:waiting", planId, message: `Waiting for landing ${planId} to finish` });
   }
   while (isRunning()) await sleep(POLL_MS, undefined, { signal: context.signal });
   const landing = readBackgroundLanding(stateDir, planId);

@@ -12,7 +12,7 @@ export interface Content {
   tree: string;
 }
 
-interface Place {
+interface CheckOutFolders {
   root: string;
   git: Git;
   gitDir: string;
@@ -23,7 +23,7 @@ interface Place {
 /** Sets HEAD, the index and the files. The git folder is made anew, since a check may have left anything there. */
 export async function checkOut(
   { repository, settings, objects }: GitSession,
-  { root, git, gitDir, pristineIndex }: Place,
+  { root, git, gitDir, pristineIndex }: CheckOutFolders,
   { head, tree }: Content,
   meanwhile?: () => void,
 ): Promise<void> {

@@ -4,7 +4,7 @@ import { MODE } from "../model/entry.js";
 import { ancestorsOf } from "../base/paths.js";
 import { lstat, removeTree } from "../system/files.js";
 import type { ObjectReader } from "../git/objects/reader.js";
-import { parseTree, treeKey, type Tree } from "../git/objects/snapshot.js";
+import { parseTree, treeKey, type Tree } from "../git/objects/commit-files.js";
 
 /** A folder as a sweep left it: its tree, its stamp if it then held nothing else, and the folders in it. */
 export type Swept = [tree: string, stamp: string | null, folders: [name: string, swept: Swept][]];

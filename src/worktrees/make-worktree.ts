@@ -20,7 +20,7 @@ import { checkoutRoots, Supply } from "../workspace/supply/supply.js";
 import { readTrackedFiles } from "../workspace/supply/tracked-files.js";
 import { rescueSubmodules } from "./submodules.js";
 import { recordSupplied, type Supplied } from "./supplied.js";
-import { findWantedFiles, lendersTo } from "./wanted-files.js";
+import { findWantedFiles, originalsFor } from "./wanted-files.js";
 
 export interface NewWorktree {
   root: string;
@@ -77,23 +77,23 @@ async function supplyWorktree(
   const { repository, session, config, signal } = context;
   const { root, git } = worktree;
   const command = config.worktree?.setup;
-  const lenders = lendersTo(context, worktree);
+  const checkouts = originalsFor(context, worktree);
   const others = [
-    ...lenders,
+    ...checkouts,
     ...allCheckouts(repository, session.settings).filter(({ gitDir }) => gitDir !== worktree.gitDir),
   ];
   await rescueSubmodules(context);
   const warnings = await cloneSubmodules(repository, worktree, unique(others.map((other) => other.root)));
 
   const tracked = await readTrackedFiles(git, root, command);
-  const [source = null] = command === undefined ? others : lenders;
+  const [source = null] = command === undefined ? others : checkouts;
   const usual = source ? await findOriginals(source, config.worktree ?? {}) : undefined;
   // A set-up command is surer than what an agent has installed in its own worktree.
   const need = { root, tracked, usual, others: command === undefined ? others : [] };
   const { instead, unsuited } = await chooseDependencies(repository.stateDir, need);
   const dependencies = instead ?? (source && { checkout: source, paths: await findDependencies(source, []) });
   const originals = dependencies ? [dependencies] : [];
-  for (const checkout of lenders)
+  for (const checkout of checkouts)
     originals.push({ checkout, paths: await findWantedFiles(context, checkout, worktree) });
   if (linksNeighbours) {
     const manifests = [...tracked.manifests, ...(dependencies?.paths ?? [])];

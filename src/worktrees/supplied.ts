@@ -18,7 +18,7 @@ import type { EntryChange } from "../model/entry.js";
 import { LONG_AGO } from "../system/copy-tree.js";
 import { bestEffort, lstat, readText, replaceFile, sha256 } from "../system/files.js";
 import { share } from "../system/shared-files.js";
-import { copyMatcher, includeRules, lendersTo } from "./wanted-files.js";
+import { copyMatcher, includeRules, originalsFor } from "./wanted-files.js";
 
 const RECORD = "mfc-supplied.json";
 
@@ -100,13 +100,13 @@ export async function updateSupplied(context: ConfiguredContext, checkout: Check
  */
 export async function guessCopies(context: ConfiguredContext, checkout: Checkout, files: string[]): Promise<string[]> {
   if (files.length === 0) return [];
-  const lenders = lendersTo(context, checkout);
-  const names = [copyMatcher(context.config), isUsualCopy, includeRules([...lenders, checkout]).matches];
+  const originals = originalsFor(context, checkout);
+  const names = [copyMatcher(context.config), isUsualCopy, includeRules([...originals, checkout]).matches];
   const named = files.filter((file) => names.some((matches) => matches(file)));
   const copies: string[] = [];
   for (const file of new Set(named.map((one) => installedFolderOf(checkout.root, one) ?? one))) {
     let isCopy = lstat(path.join(checkout.root, file))?.mtimeMs === LONG_AGO.getTime();
-    for (const { root, git } of lenders)
+    for (const { root, git } of originals)
       isCopy ||= !!lstat(path.join(root, file)) && !(await isTracked(git, root, path.join(root, file)));
     if (isCopy) copies.push(file);
   }

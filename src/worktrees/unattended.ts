@@ -26,7 +26,7 @@ export async function factsForHolds(
   if (undo === undefined) return { workFrom };
   return {
     workFrom,
-    holdReason: `The last landing from here was undone by plan ${undo}, and this work may build on it.`,
+    holdReason: `The last landing from here was undone by ${undo}, and this work may build on it.`,
   };
 }
 

@@ -43,7 +43,7 @@ export function includeRules(checkouts: Checkout[]): { text: string; matches: (f
 }
 
 /** The checkouts that a worktree's copies come from: the one that the operation runs in, then the main one. */
-export function lendersTo({ repository, session }: Context, worktree: Checkout): Checkout[] {
+export function originalsFor({ repository, session }: Context, worktree: Checkout): Checkout[] {
   const main = allCheckouts(repository, session.settings).filter(
     ({ gitDir }) => gitDir === repository.commonDir && gitDir !== repository.checkout?.gitDir,
   );
@@ -51,31 +51,31 @@ export function lendersTo({ repository, session }: Context, worktree: Checkout):
 }
 
 /**
- * What `lender` has for the new `worktree`: what `worktree.copy` names and, where git ignores them, what
+ * What `original` has for the new `worktree`: what `worktree.copy` names and, where git ignores them, what
  * .worktreeinclude names, the agents' project settings, and the hooks with their helpers.
  */
 export async function findWantedFiles(
   { repository, session, config }: ConfiguredContext,
-  lender: Checkout,
+  original: Checkout,
   worktree: Checkout,
 ): Promise<string[]> {
-  const { scriptFolder } = await Hooks.find(lender.git, repository.commonDir, session.settings);
-  const hasHooks = scriptFolder !== lender.root && isWithin(scriptFolder, lender.root);
+  const { scriptFolder } = await Hooks.find(original.git, repository.commonDir, session.settings);
+  const hasHooks = scriptFolder !== original.root && isWithin(scriptFolder, original.root);
   const folders = agentSettings().map((file) => path.posix.dirname(file));
   const usual = [
     ...[...MANAGER_FILES, ...AGENT_FILES].map(anchored),
     ...folders.flatMap((folder) => IN_AGENT_FOLDER.map((name) => `/${folder}/${name}`)),
-    ...(hasHooks ? [ruleFor(path.relative(lender.root, scriptFolder))] : []),
+    ...(hasHooks ? [ruleFor(path.relative(original.root, scriptFolder))] : []),
   ];
   const rules = path.join(session.scratch(), "rules");
-  writeNew(rules, [...usual, includeRules([lender, worktree]).text].join("\n"));
+  writeNew(rules, [...usual, includeRules([original, worktree]).text].join("\n"));
   const [listed, named] = await Promise.all([
-    lender.git.fields(["ls-files", "-z", "--others", "--ignored", `--exclude-from=${rules}`]),
-    untrackedMatching(lender.git, copiedGlobs(config)),
+    original.git.fields(["ls-files", "-z", "--others", "--ignored", `--exclude-from=${rules}`]),
+    untrackedMatching(original.git, copiedGlobs(config)),
   ]);
   // A repository or a worktree is listed as a folder.
   const files = listed.filter((file) => !file.endsWith("/"));
-  const ignored = await ignoredAmong(lender, files);
+  const ignored = await ignoredAmong(original, files);
   return [...named, ...files.filter((file) => ignored.has(file))];
 }
 

@@ -97,7 +97,7 @@ test("a waiting plan names the plan that it waits for, while log and show answer
 
   const waiting = repository.apply(OTHER);
   await until(() => waits.length > 0);
-  assert.deepEqual(waits, [`Waiting for plan ${planId} to finish`]);
+  assert.deepEqual(waits, [`Waiting for landing ${planId} to finish`]);
   assert.deepEqual([(await finish()).status, (await waiting).status], [0, "completed"]);
 });
 
@@ -113,7 +113,7 @@ test.given(has("python3"), "python3")("a terminal shows what a plan waits for", 
   });
   let screen = "";
   child.stdout.on("data", (chunk) => (screen += chunk));
-  await until(() => screen.includes(`Waiting for plan ${planId}`));
+  await until(() => screen.includes(`Waiting for landing ${planId}`));
   await Promise.all([once(child, "close"), finish()]);
   assert.equal(repo.read("other.txt"), "other\n");
 });

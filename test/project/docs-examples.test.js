@@ -80,7 +80,8 @@ for (const example of tutorial) claimed.add(example);
 test("docs/tutorial.md: every command, in one shell", () => {
   const root = scratchFolder();
   // The reader copies the snapshot's id from the last word that `diff` prints.
-  const typed = (text) => (text.includes("mfc diff") ? `ID=$(${text}) && ID=\${ID##* }` : text.replace(/\bID\b/, '"$ID"'));
+  const typed = (text) =>
+    text.includes("mfc diff") ? `ID=$(${text}) && ID=\${ID##* }` : text.replace(/\bID\b/, '"$ID"');
   const script = tutorial.map(({ text }) => `${typed(text)} || echo "Exit $? from ${/^[\w ]*\w/.exec(text)}"`);
   assert.deepEqual(sh({ root }, script.join("\n")).match(/^Exit \d+.*/gm), [
     "Exit 1 from git mfc land rounding",
@@ -142,7 +143,7 @@ testExamples("docs/checks.md", ["prettier --write"], async (rules) => {
 testExamples("docs/queue.md", ["land --background", "git bisect skip"], async (transcript, skip) => {
   const repo = queueRepo();
   const [command, said] = transcript.slice(2).split("\n");
-  const steady = (text) => text.trim().replace(/(?<=(plan|wait) )\w+/g, "_");
+  const steady = (text) => text.trim().replace(/(?<=wait )\w+/g, "_");
   const first = await join(repo, adding("a"), { checks: ["true"] });
   for (const name of ["b", "c"])
     assert.equal(steady(sh(await startIn(repo, name, { [name]: "" }), command)), steady(said));

@@ -38,7 +38,7 @@ test("only the bad plan fails, and the one behind it says why it was checked aga
     [a.error, bad.error.code, c.error, tipsOf(repo)],
     [undefined, "CHECK_FAILED", undefined, ["a", "a c"]],
   );
-  assert.deepEqual(c.queue.checkedAgain, [`plan ${bad.planId}, which it was built on, did not land as it was`]);
+  assert.deepEqual(c.queue.checkedAgain, [`landing ${bad.planId}, which it was built on, changed or failed`]);
   // If `bad` fails before `a` has passed, its check is tried on `a` once more.
   assert.deepEqual([new Set(repo.noted("runs")).size, bad.checks.map(({ status }) => status)], [4, ["failed"]]);
 });

@@ -154,7 +154,7 @@ browserTest("eight landings at once share a run, hold no request open, and one c
   release(repo);
   await shows(page, ".queue li", []);
   await button(page, "Cancel it").click();
-  await sees(page, "[role=alert]", /Could not cancel h\. Plan \w+ has landed already/);
+  await sees(page, "[role=alert]", /Could not cancel h\. Landing \w+ has finished already/);
   assert.deepEqual(filesOn(repo, "main:new"), [..."bdefgh"]);
   assert.ok((await (await repo.open()).log()).some((one) => one.queue?.batch?.length > 1));
 

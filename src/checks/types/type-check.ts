@@ -4,7 +4,7 @@ import type { Finding } from "../../analysis/typecheck/findings.js";
 import { unique } from "../../base/collections.js";
 import { ancestorsOf, joinPath } from "../../base/paths.js";
 import { decodeText } from "../../base/text.js";
-import { Snapshot } from "../../git/objects/snapshot.js";
+import { CommitFiles } from "../../git/objects/commit-files.js";
 import { isRegular, MODE } from "../../model/entry.js";
 import { MfcError, refuseIfAny, type Problem } from "../../model/errors/errors.js";
 import { LIMITS } from "../../model/limits.js";
@@ -22,7 +22,11 @@ const CONFIG = "tsconfig.json";
 const MOST_PROBLEMS = 200;
 
 /** A cheap guess at whether a tsconfig has anything to do with these files, made without loading the compiler. */
-export async function mayNeedTypeCheck({ config }: CheckContext, commit: Snapshot, paths: string[]): Promise<boolean> {
+export async function mayNeedTypeCheck(
+  { config }: CheckContext,
+  commit: CommitFiles,
+  paths: string[],
+): Promise<boolean> {
   const read = paths.filter(isReadByCompiler);
   if (config.typecheck === false || read.length === 0) return false;
   const above = ["", ...unique(read.flatMap(ancestorsOf))].map((folder) => joinPath(folder, CONFIG));
@@ -36,7 +40,7 @@ export async function mayNeedTypeCheck({ config }: CheckContext, commit: Snapsho
 
 /** A link may stand for any file or folder, so its name says nothing about what a change to it reaches. */
 async function changesLink({ session }: CheckContext, change: Change): Promise<boolean> {
-  const sides = [session.objects.at(change.base), Snapshot.ofTree(session.objects.reader, change.tree)];
+  const sides = [session.objects.at(change.base), CommitFiles.ofTree(session.objects.reader, change.tree)];
   const entries = await Promise.all(touchedBy(change).flatMap((file) => sides.map((side) => side.entry(file))));
   return entries.some((entry) => entry?.mode === MODE.link);
 }

@@ -21,7 +21,7 @@ export const landFlags = {
   "dry-run": flag("Do everything except landing, and show the diff"),
   keep: flag("On failure, keep branch mfc/<planId> and its worktree"),
   branch: branchOption,
-  dirty: choiceOption(dirtyModeSchema.options, "What to do with uncommitted edits in a planned file"),
+  dirty: choiceOption(dirtyModeSchema.options, "What to do with uncommitted edits in a file that changes"),
   push: valueOption("Build on this remote's branch, and land there too"),
   local: flag("Land on the local branch only, whatever .mfcrc says"),
 } as const;
@@ -63,7 +63,7 @@ export async function landAndReport(
 
 export const applyCommand = defineCommand({
   name: "apply",
-  describe: "Land a plan, a diff or a chat reply as one checked commit, or change nothing",
+  describe: "Check and land a plan, a diff or a chat reply",
   operands: { input: { ...requiredOperand("A file, - for standard input, or the id of a logged plan"), nargs: 1 } },
   options: {
     ...landFlags,
@@ -85,7 +85,7 @@ export const applyCommand = defineCommand({
 
 export const runCommand = defineCommand({
   name: "run",
-  describe: "Run a command (after --) in the worktree, and land what it changed",
+  describe: "Run a command, given after --, and land what it changes",
   options: { allow: allowOption, ...landFlags },
   check: (args) => args["--"] !== undefined || "Give the command after --: run -- COMMAND",
   run: (args, invocation) =>
@@ -106,7 +106,7 @@ const requirementFlags = {
 
 export const planCommand = defineCommand({
   name: "plan",
-  describe: "Validate, order and log a plan, or work one out from a requirement, and run nothing",
+  describe: "Validate and log a plan, or make one from a requirement",
   operands: { input: { ...optionalOperand("A plan or a requirement: a file, or - for standard input"), nargs: 1 } },
   options: { ...requirementFlags, branch: branchOption, ...inputFlags },
   check({ input, describe, feature, area, criterion }) {

@@ -18,7 +18,7 @@ function renderSuggestions({ listing, folder, typed, candidates }: Suggestions):
 export function completionCommand(commands: () => Command[]): Command {
   return defineCommand({
     name: "completion",
-    describe: "Print the script that completes mfc's commands in a shell",
+    describe: "Print the script for shell completion",
     operands: { shell: { describe: "Default: the one in $SHELL", choices: SHELLS } },
     options: {
       "for-words": { ...flag("For the scripts: complete the last of the words after --"), hidden: true },

@@ -27,7 +27,7 @@ const RUNNERS: Record<OwnHook, (invocation: Invocation) => Promise<number>> = {
 
 export const hooksCommand = defineCommand({
   name: "hooks",
-  describe: "Check what you commit, and learn what a merge makes stale",
+  describe: "Connect a coding agent, or check your own commits",
   operands: {
     action: {
       describe: "Add the git hooks, take them out, or do the work of one",

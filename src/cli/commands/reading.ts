@@ -8,14 +8,14 @@ import { branchOption } from "./changing.js";
 
 export const logCommand = defineCommand({
   name: "log",
-  describe: "List plans, newest first",
+  describe: "List the landings and plans, newest first",
   options: {
-    feature: valueOption("Only plans with this feature id"),
-    status: choiceOption(planStatusSchema.options, "Only plans with this status"),
-    since: valueOption('Only plans since a date, or an age such as "2 days ago"'),
-    file: valueOption("Only plans that touch this file or folder"),
-    worktree: valueOption("Only plans with this worktree's work"),
-    session: valueOption("Only plans with the work of this session of an agent's"),
+    feature: valueOption("Only those with this feature id"),
+    status: choiceOption(planStatusSchema.options, "Only those with this status"),
+    since: valueOption('Only those since a date, or an age such as "2 days ago"'),
+    file: valueOption("Only those that touch this file or folder"),
+    worktree: valueOption("Only those with this worktree's work"),
+    session: valueOption("Only those with the work of this agent session"),
     unchecked: flag("Print only the commits of a batch that were not checked by themselves, for `git bisect skip`"),
     limit: { ...countOption("-n", "At most this many"), alias: "n" },
   },
@@ -41,8 +41,8 @@ export const logCommand = defineCommand({
 
 export const showCommand = defineCommand({
   name: "show",
-  describe: "Show one plan, with its files and the output of its checks",
-  operands: { id: requiredOperand("A plan's id, or the start of one") },
+  describe: "Show one landing or plan, with its checks' output",
+  operands: { id: requiredOperand("An id from `log`, or the start of one") },
   options: { diff: flag("Show its change as a patch too") },
   async run({ id, diff }, { open, terminal, signal }) {
     const record = await (await open()).show(id, { diff, signal });

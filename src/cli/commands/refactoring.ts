@@ -5,7 +5,7 @@ import { landAndReport, landFlags, landOptions } from "./changing.js";
 
 export const moveCommand = defineCommand({
   name: "move",
-  describe: "Move a file or a folder, fix what refers to it, and land that",
+  describe: "Move a file or a folder, and fix what refers to it",
   operands: {
     from: requiredOperand("A tracked file or folder"),
     to: requiredOperand("Its new path, or a folder to move it into"),
@@ -20,7 +20,7 @@ export const moveCommand = defineCommand({
 
 export const renameCommand = defineCommand({
   name: "rename",
-  describe: "Rename what a TypeScript or JavaScript file declares, wherever it is used, and land that",
+  describe: "Rename a TypeScript or JavaScript declaration everywhere",
   operands: {
     file: requiredOperand("The file that declares it"),
     old: requiredOperand("A top-level name, or Outer.member"),

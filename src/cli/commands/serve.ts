@@ -5,7 +5,7 @@ import { printable } from "../render/text.js";
 
 export const serveCommand = defineCommand({
   name: "serve",
-  describe: "Serve the REST API, live events and a page for plans and builds",
+  describe: "Show the worktrees in a browser, and serve the REST API",
   options: {
     port: countOption("--port", "The port to listen on (default: the last one, or a free one)"),
     host: valueOption("The address to listen on (default: 127.0.0.1)"),

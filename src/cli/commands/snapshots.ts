@@ -47,7 +47,7 @@ export const restoreCommand = defineCommand({
 
 export const diffCommand = defineCommand({
   name: "diff",
-  describe: "Show what a worktree would land, and take the snapshot that lands just that",
+  describe: "Show what a worktree would land",
   operands: { source: optionalOperand("A branch, a worktree's folder or a commit (default: this worktree)") },
   options: { branch: valueOption("The branch to compare with (default: its target)") },
   async run({ source, branch }, { open, terminal, signal }) {
@@ -58,7 +58,7 @@ export const diffCommand = defineCommand({
 
 export const removeCommand = defineCommand({
   name: "remove",
-  describe: "Remove worktrees and their branches, keeping a snapshot of each",
+  describe: "Remove worktrees and their branches, keeping a snapshot",
   operands: { names: listOperand("Branches, or worktrees' folders") },
   options: {
     landed: flag("Every worktree whose work has all landed"),
@@ -73,7 +73,7 @@ export const removeCommand = defineCommand({
 
 export const whyCommand = defineCommand({
   name: "why",
-  describe: "Show the commit, worktree, agent and prompts behind a file or a line",
+  describe: "Show the commit, agent and prompts behind a line",
   operands: { place: requiredOperand("FILE or FILE:LINE") },
   async run({ place }, invocation) {
     const { open, terminal, signal } = invocation;

@@ -18,7 +18,7 @@ const WAKE = 2;
 /** Without --async it always exits with 0: for most clients, status 2 would send the agent back for ever. */
 export const turnCommand = defineCommand({
   name: "turn",
-  describe: "A coding agent's hook: note its edits, and check or land them when its turn ends",
+  describe: "Check or land an agent's work when its turn ends",
   options: {
     agent: choiceOption(AGENT_NAMES, "The client that sends the event"),
     land: flag("Land the work that the agent says is finished; by default all work is only checked"),

@@ -4,8 +4,8 @@ import { landAndReport, landFlags, landOptions } from "./changing.js";
 
 export const undoCommand = defineCommand({
   name: "undo",
-  describe: "Reverse plans with one new checked commit, keeping later work",
-  operands: { ids: listOperand("Default: the latest plan that still stands") },
+  describe: "Reverse a landing with a new checked commit",
+  operands: { ids: listOperand("Default: the latest landing that has not been undone") },
   options: {
     worktree: valueOption("All that this worktree has landed"),
     session: valueOption("All that this session of an agent's has landed"),

@@ -15,7 +15,7 @@ export const initCommand = defineCommand({
 
 export const doctorCommand = defineCommand({
   name: "doctor",
-  describe: "Report the set-up, and what would stop a plan",
+  describe: "Report the set-up, and what would stop a landing",
   options: { checks: flag("Run the checks on the unchanged tip, in the worktree") },
   async run({ checks }, { open, terminal, signal }) {
     const report = await (await open()).doctor({ checks, signal });
@@ -26,7 +26,7 @@ export const doctorCommand = defineCommand({
 
 export const recoverCommand = defineCommand({
   name: "recover",
-  describe: "Settle a plan that was killed; other commands do this first too",
+  describe: "Finish or put back a landing that was killed",
   async run(_args, { open, terminal, signal }) {
     const report = await (await open()).recover({ signal });
     terminal.print(report, (style) => renderRecovery(report, style));
@@ -35,7 +35,7 @@ export const recoverCommand = defineCommand({
 
 export const gcCommand = defineCommand({
   name: "gc",
-  describe: "Remove cached worktrees and old records",
+  describe: "Remove cached workspaces and old records",
   options: { "keep-days": countOption("--keep-days", "Keep records this long (default: 90)") },
   async run({ keepDays }, { open, terminal, signal }) {
     const result = await (await open()).gc({ keepDays, signal });

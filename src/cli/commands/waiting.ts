@@ -6,7 +6,7 @@ import type { Style } from "../render/text.js";
 
 export const waitCommand = defineCommand({
   name: "wait",
-  describe: "Wait for landings that run in the background, and show how each ended",
+  describe: "Wait for background landings, and show their results",
   operands: { ids: listOperand("Default: the background landings that nobody has waited for") },
   async run({ ids }, { open, terminal, signal }) {
     const waited = await (await open()).wait(ids, { signal });
@@ -14,7 +14,9 @@ export const waitCommand = defineCommand({
     const error = results.find((result) => result.error)?.error;
     const text = (style: Style): string =>
       results
-        .map((result) => `${style.paint("bold", `Plan ${result.planId}`)}\n${renderResult(result, undefined, style)}`)
+        .map(
+          (result) => `${style.paint("bold", `Landing ${result.planId}`)}\n${renderResult(result, undefined, style)}`,
+        )
         .join("\n\n") || "No landing is under way in the background.";
     terminal.print(waited, text, { isFailure: error !== undefined });
     return error ? EXIT_CODES[error.code] : 0;

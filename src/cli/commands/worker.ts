@@ -3,7 +3,7 @@ import { defineCommand } from "../command.js";
 
 export const workerCommand = defineCommand({
   name: "worker",
-  describe: "Run checks for another machine, on standard input and output",
+  describe: "Run checks for another machine",
   epilogue: "You do not type this. mfc adds it to the command in `runner` of .mfcrc, or in `git config mfc.runner`.",
   async run(_args, { signal }) {
     const { stdin, stdout } = process;

@@ -7,7 +7,7 @@ import { allowOption, landAndReport, landFlags, landOptions } from "./changing.j
 
 export const startCommand = defineCommand({
   name: "start",
-  describe: "Make a branch and a worktree that is ready to work in, and print its path",
+  describe: "Make a branch and a worktree, and print its path",
   operands: { name: requiredOperand("The branch, new or existing") },
   options: {
     branch: valueOption("The branch to start from and land on (default: where work from here lands)"),
@@ -21,7 +21,7 @@ export const startCommand = defineCommand({
 
 export const landCommand = defineCommand({
   name: "land",
-  describe: "Land a worktree's or a branch's work as one checked commit, or change nothing",
+  describe: "Check a worktree's work, and commit it to its target",
   operands: { source: optionalOperand("A branch, a worktree's folder or a commit (default: this worktree)") },
   options: {
     only: listOption("Of the uncommitted work, only this file or folder; repeatable"),
@@ -57,7 +57,7 @@ export const landCommand = defineCommand({
     const { planId } = result;
     invocation.terminal.print(
       result,
-      () => `Took the work as plan ${planId}. \`git mfc wait ${planId}\` gives the result.`,
+      () => `The work is landing in the background. \`git mfc wait ${planId}\` gives the result.`,
     );
     return 0;
   },
@@ -65,7 +65,7 @@ export const landCommand = defineCommand({
 
 export const statusCommand = defineCommand({
   name: "status",
-  describe: "Show the state of each worktree, and the landings that are under way",
+  describe: "Show the state of each worktree, and the queue",
   options: {
     branch: valueOption("The branch to compare with (default: each worktree's target)"),
     offline: flag("Ask no forge, and show each pull request as it was last seen"),
@@ -78,7 +78,7 @@ export const statusCommand = defineCommand({
 
 export const syncCommand = defineCommand({
   name: "sync",
-  describe: "Bring the target into a worktree, and mark what conflicts in its files",
+  describe: "Bring the target into a worktree, and mark conflicts",
   operands: { names: listOperand("Branches, or worktrees' folders (default: this worktree)") },
   options: {
     all: flag("Every worktree but one that would conflict, or whose agent is at work"),
@@ -102,7 +102,7 @@ const CANCEL_ENDINGS = {
 
 export const cancelCommand = defineCommand({
   name: "cancel",
-  describe: "Stop a landing that is waiting or being checked, in whichever process",
+  describe: "Stop a landing that is waiting or being checked",
   operands: { id: requiredOperand("Its id, as `status` shows it") },
   async run({ id }, { open, terminal, signal }) {
     const result = await (await open()).cancel(id, { signal });

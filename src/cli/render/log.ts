@@ -1,6 +1,7 @@
 import { required } from "../../base/collections.js";
 import type { PlanLog, ShownPlan } from "../../index.js";
 import { requestName } from "../../model/team/pull-requests.js";
+import { titleOfPlan } from "../../model/views/plan-title.js";
 import { checkedWith } from "../../model/worktrees.js";
 import { renderError, renderWarnings } from "./error.js";
 import { movedName } from "./plan.js";
@@ -31,9 +32,9 @@ export function localTime(iso: string): string {
 }
 
 export function renderLog(records: PlanLog[], style: Style): string {
-  if (records.length === 0) return "No plans.";
+  if (records.length === 0) return "Nothing is logged.";
   const row = (record: PlanLog): string => {
-    const { planId, createdAt, featureId, files, commit, undoneBy } = record;
+    const { planId, createdAt, files, commit, undoneBy } = record;
     const facts = [
       plural(files.length, "file"),
       commit && shortCommit(commit),
@@ -42,7 +43,7 @@ export function renderLog(records: PlanLog[], style: Style): string {
       checkedWith(record) && `checked with ${checkedWith(record)}`,
       undoneBy && "undone",
     ];
-    const summary = `${inline(featureId)} ${style.paint("dim", `(${facts.filter(Boolean).join(", ")})`)}`;
+    const summary = `${inline(titleOfPlan(record))} ${style.paint("dim", `(${facts.filter(Boolean).join(", ")})`)}`;
     return [planId, localTime(createdAt), paintStatus(record, style, "rolled_back".length), summary].join("  ");
   };
   return records.map(row).join("\n");
@@ -57,7 +58,7 @@ export function renderRecord(record: ShownPlan, style: Style): string {
     ["Branch", record.branch && inline(record.branch)],
     ["Commit", record.commit],
     ["Request", record.pullRequest && inline(record.pullRequest.url ?? requestName(record.pullRequest))],
-    ["Checked", checkedWith(record) && `not by itself, but in the commit of plan ${checkedWith(record)}`],
+    ["Checked", checkedWith(record) && `not by itself, but in the commit of ${checkedWith(record)}`],
     ["Undoes", record.undoes],
     ["Model", record.usage && describeUsage(record.usage)],
   ];

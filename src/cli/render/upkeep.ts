@@ -14,7 +14,10 @@ function renderConfig({ path, created, config, warnings }: InitResult, style: St
   if (!created) return `${inline(path)} already exists, and was left as it is.`;
   const commands = (config.checks ?? []).map((check) => `  ${inline(typeof check === "string" ? check : check.run)}`);
   if (commands.length === 0) return `Wrote ${inline(path)}. No checks were found: add your commands to "checks".`;
-  return paragraphs([`Wrote ${inline(path)}. Every plan must now pass:`, ...commands], renderWarnings(warnings, style));
+  return paragraphs(
+    [`Wrote ${inline(path)}. Every change must now pass:`, ...commands],
+    renderWarnings(warnings, style),
+  );
 }
 
 export function renderDoctor(report: DoctorReport, style: Style): string {
@@ -56,8 +59,8 @@ export function renderDoctor(report: DoctorReport, style: Style): string {
 export function renderRecovery({ recovered, warnings }: RecoveryReport, style: Style): string {
   const lines = recovered.map(({ planId, commit }) =>
     commit
-      ? `Plan ${planId} had landed, as ${shortCommit(commit)}.`
-      : `Plan ${planId} had not landed, and is rolled back.`,
+      ? `Landing ${planId} had finished, as ${shortCommit(commit)}.`
+      : `Landing ${planId} had not finished, and is rolled back.`,
   );
   return paragraphs(lines.length > 0 ? lines : ["Nothing to recover."], renderWarnings(warnings, style));
 }

@@ -38,7 +38,7 @@ export async function finish(execution: Execution, ending: PlanOutcome | { error
   if (error && options.keep) extras.kept = await carefully("keep the worktree", () => keep(execution, error));
 
   // Git is the truth and the log follows it: until the record is safe, the journal stays for recovery to use.
-  await carefully("update the plan's record", async () => {
+  await carefully("update the log", async () => {
     await report.save(result(), error);
     if (published) discardJournal(context.repository, published.journal);
   });
@@ -49,7 +49,7 @@ export async function finish(execution: Execution, ending: PlanOutcome | { error
     extras.hashes = await carefully("hash the new files", () => landedHashes(execution, landed, published));
   }
   await carefully("release the workspace", () => runner.release());
-  await carefully("remove the plan's ref", () => runner.unpin());
+  await carefully("remove its temporary ref", () => runner.unpin());
   await carefully("clean up", () => (isTidy ? claim.finish() : claim.abandon()));
   if (checked && published?.remoteOnly === false)
     await carefully("run the post-merge hook", () => runPostMerge(execution, checked.planned.base));
@@ -72,7 +72,7 @@ function logConflicts({ context, planId }: Execution, error: StaleWriteError): v
 
 async function keep({ context, planId, report, runner }: Execution, error: MfcError): Promise<ExecutionResult["kept"]> {
   if (!report.proposed || error.code === "INTERRUPTED") {
-    report.warn("Nothing was kept: the plan did not get as far as a result.");
+    report.warn("Nothing was kept: the change did not get as far as a result.");
     return undefined;
   }
   const { base, tree, message } = report.proposed;

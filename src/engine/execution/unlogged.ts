@@ -17,7 +17,7 @@ export interface UnloggedRun<Result> {
   warnings: string[];
 }
 
-/** Lends what checks need to work that is no plan. Its claim lets recovery tidy up if it is killed. */
+/** Provides what checks need to work that is no plan. Its claim lets recovery tidy up if it is killed. */
 export async function checkUnlogged<Result>(
   context: ConfiguredContext,
   target: Target,

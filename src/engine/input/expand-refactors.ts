@@ -17,7 +17,7 @@ import { blobIdIn } from "../repo/blob-patch.js";
 import { preview } from "../repo/compiler-view.js";
 import type { ConfiguredContext } from "../repo/context.js";
 import { invalidPath, repositoryPath, withRepositoryPaths } from "../repo/paths.js";
-import { withWorktree } from "../repo/with-worktree.js";
+import { withWorkspace } from "../repo/with-workspace.js";
 
 /** Turns a plan's refactors into ordinary changes. They see the target's commit with the plan's own files applied. */
 export async function expandRefactors(
@@ -33,7 +33,7 @@ export async function expandRefactors(
   for (const file of planned) [file.path, file.from ?? file.path].forEach((name) => checkedPath(root, name));
   const current = await readTarget(repository, session.settings, target);
   const source = current.checkout ?? repository.checkout;
-  return withWorktree(context, { head: current.head, source, copiesDependencies: false }, async (worktree) => {
+  return withWorkspace(context, { head: current.head, source, copiesDependencies: false }, async (worktree) => {
     const disk = new DiskView(worktree.root, repository.objectFormat);
     const read = (file: string): Version | undefined => {
       const place = path.join(worktree.root, file);

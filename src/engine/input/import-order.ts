@@ -5,7 +5,7 @@ import type { ViewSpec } from "../../analysis/file-view.js";
 import { importsAmongOverrides } from "../../analysis/import-graph.js";
 import { canImport } from "../../analysis/specifiers.js";
 import { isReadByCompiler } from "../../checks/types/compiler-files.js";
-import type { Snapshot } from "../../git/objects/snapshot.js";
+import type { CommitFiles } from "../../git/objects/commit-files.js";
 import { isRegular, MODE } from "../../model/entry.js";
 import { MfcError } from "../../model/errors/errors.js";
 import { sourcePathOf, type FileChange } from "../../model/plan.js";
@@ -33,7 +33,7 @@ function viewOf(root: string, overrides: ViewSpec["overrides"]): ViewSpec {
 }
 
 /** Adds the imports in the files' new text to the graph. The order is a help, so a failure is only a warning. */
-export async function inferImports(context: Context, head: Snapshot, graph: DependencyGraph): Promise<void> {
+export async function inferImports(context: Context, head: CommitFiles, graph: DependencyGraph): Promise<void> {
   const files = orderable(graph);
   if (files.length === 0) return;
   const sources = files.filter((file) => isReadByCompiler(file.path) && file.content === undefined);

@@ -1,4 +1,4 @@
-import type { Snapshot } from "../../git/objects/snapshot.js";
+import type { CommitFiles } from "../../git/objects/commit-files.js";
 import { listSome } from "../../base/collections.js";
 import { describeProblem, type Problem } from "../../model/errors/errors.js";
 import { fileTooLarge, LIMITS, planTooLarge, tooManyFiles } from "../../model/limits.js";
@@ -44,7 +44,7 @@ const SECONDS = { start: 1, eachFile: 0.005, eachCheck: 10, eachGeneratedFile: 3
 export async function order(
   context: ConfiguredContext,
   input: PlanInput,
-  head: Snapshot,
+  head: CommitFiles,
   { warnings = [], byImports = false }: Ordering,
 ): Promise<OrderedPlan> {
   const oversized = limitProblems(filesOfInput(input));

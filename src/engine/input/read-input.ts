@@ -2,7 +2,7 @@ import path from "node:path";
 import { decodeText } from "../../base/text.js";
 import { readPlan, type PlanSource, type ReadPlan } from "../../formats/read-plan.js";
 import { ignoredAmong } from "../../git/checkout/path-status.js";
-import type { Snapshot } from "../../git/objects/snapshot.js";
+import type { CommitFiles } from "../../git/objects/commit-files.js";
 import { isRegular } from "../../model/entry.js";
 import { lacksContent, type FileChange, type PlanInput } from "../../model/plan.js";
 import { pathFault } from "../../plan/path-rules.js";
@@ -42,14 +42,14 @@ export async function orderInput(
   });
 }
 
-async function headOf({ context, target }: PlanRequest): Promise<Snapshot> {
+async function headOf({ context, target }: PlanRequest): Promise<CommitFiles> {
   return context.session.objects.at(await tipOf(context, target));
 }
 
 /** Reads any input, and expands its refactors. Where a name has two readings, the files of the target and of the checkout decide. */
 export async function readSource(request: PlanRequest, source: PlanSource): Promise<ReadPlan> {
   const { root } = request.context;
-  let head: Promise<Snapshot> | undefined;
+  let head: Promise<CommitFiles> | undefined;
   const tidy = (given: string): string => repositoryPath(root, given);
   const exists = async (given: string): Promise<boolean> => {
     const file = tidy(given);

@@ -26,7 +26,9 @@ export async function recoverPush(context: Context, journal: Journal, recovery: 
   const accepted = await remoteHas(git, { remote, ref }, newCommit).catch((error: unknown) => {
     context.signal?.throwIfAborted();
     const advice = `Run \`git fetch ${remote}\` and look for the commit ${newCommit} before you apply it again.`;
-    report.warnings.push(`Plan ${planId} was killed while pushing, and may have landed. ${messageOf(error)} ${advice}`);
+    report.warnings.push(
+      `Landing ${planId} was killed while pushing, and may have landed. ${messageOf(error)} ${advice}`,
+    );
     return false;
   });
   await recordRecovery(context, planId, accepted ? newCommit : undefined, report);
@@ -36,7 +38,7 @@ export async function recoverPush(context: Context, journal: Journal, recovery: 
     if (error instanceof MfcError && error.code === "RECOVERY_NEEDED") throw error;
     return false;
   });
-  if (!followed) report.warnings.push(`Plan ${planId}: ${leftBehind(remote, branchTarget(ref).name)}`);
+  if (!followed) report.warnings.push(`Landing ${planId}: ${leftBehind(remote, branchTarget(ref).name)}`);
 }
 
 async function follow(context: Context, journal: Journal, { lock, timeout, report }: Recovery): Promise<boolean> {

@@ -13,7 +13,7 @@ export async function recordRecovery(
   const record = await context.plans.loadIfSound(planId);
   if (!record || record.status === (commit ? "completed" : "rolled_back")) return;
   const now = new Date().toISOString();
-  const error = new MfcError("INTERRUPTED", "mfc was killed before the plan landed.", {
+  const error = new MfcError("INTERRUPTED", "mfc was killed before the change landed.", {
     hint:
       record.files.length > 0 && !record.options?.pr
         ? `Apply it again with \`git mfc apply ${planId}\`.`

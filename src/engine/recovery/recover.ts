@@ -54,7 +54,7 @@ export async function recoverBeforeReading(context: Context): Promise<void> {
     if (lock) await settleJournal(context, lock, { ms: 0 }, report).finally(() => lock.release());
     await closeDeadPlans(context, report);
   } catch {
-    report.warnings.push("An interrupted plan is not settled yet. Run `git mfc recover`.");
+    report.warnings.push("An interrupted landing has not been finished or put back yet. Run `git mfc recover`.");
   }
   for (const message of report.warnings) context.emit({ type: "warning", message });
 }
@@ -109,7 +109,7 @@ async function giveUpJournal({ repository }: Context): Promise<MfcError> {
     "DAMAGED_RECORD",
     "The journal of an interrupted landing is damaged, so mfc cannot put it back.",
     {
-      hint: `Look at \`git status\`: part of a plan may be in the checkout. The files it replaced are in ${aside}.`,
+      hint: `Look at \`git status\`: part of a change may be in the checkout. The files it replaced are in ${aside}.`,
     },
   );
 }

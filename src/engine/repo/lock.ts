@@ -24,8 +24,8 @@ export function tryRepositoryLock(context: Context): FileLock | undefined {
 
 /** A check or a hook would wait for ever for the plan that waits for it. */
 export function insidePlan(planId: string): MfcError {
-  const message = `This command runs inside a check or a hook of plan ${planId}, which it would have to wait for.`;
-  return new MfcError("LOCKED", message, { hint: "Do not land plans from a check or a hook." });
+  const message = `This command runs inside a check or a hook of landing ${planId}, which it would have to wait for.`;
+  return new MfcError("LOCKED", message, { hint: "Do not land from a check or a hook." });
 }
 
 function refuseInsideHolder({ env }: Context, holder: string | undefined): void {
@@ -41,7 +41,7 @@ export function refuseInsideLanding(context: Context): void {
 export async function waitForRepositoryLock(context: Context, planId: string): Promise<FileLock> {
   const onWait = (holder: string): void => {
     refuseInsideHolder(context, holder);
-    const message = `Waiting for ${holder === "" ? "another mfc process" : `plan ${holder}`} to finish`;
+    const message = `Waiting for ${holder === "" ? "another mfc process" : `landing ${holder}`} to finish`;
     context.emit({ type: "plan:waiting", planId, message });
   };
   const lock = await FileLock.acquire(lockFile(context), onWait, context.signal);

@@ -72,11 +72,11 @@ export function pathValidator(context: ConfiguredContext): (file: FileChange) =>
 }
 
 function commandFile(file: string): Problem {
-  const message = `${file} decides which commands run here, and this plan may not change that.`;
+  const message = `${file} decides which commands run here, so it may not be changed in this way.`;
   return { code: "COMMANDS_REFUSED", file, message, hint: "Leave it out, and ask the user to make that change." };
 }
 
 function protectedPath(file: string): Problem {
-  const hint = 'Leave it out of the plan, or change "protect" in .mfcrc.';
+  const hint = 'Leave it out of the change, or change "protect" in .mfcrc.';
   return { code: "PROTECTED_PATH", file, message: `${file} is protected.`, hint };
 }

@@ -2,7 +2,7 @@ import { required } from "../../base/collections.js";
 import { isDiskFile } from "../../git/checkout/disk.js";
 import { readPathStatuses, type PathStatuses } from "../../git/checkout/path-status.js";
 import { Converter } from "../../git/objects/filters.js";
-import type { Snapshot } from "../../git/objects/snapshot.js";
+import type { CommitFiles } from "../../git/objects/commit-files.js";
 import type { TargetState } from "../../git/refs/target.js";
 import type { Checkout } from "../../git/repository.js";
 import type { Context } from "./context.js";
@@ -11,9 +11,9 @@ import type { Context } from "./context.js";
 export interface RepoState {
   checkout: Checkout | null;
   /** The target's own commit. */
-  head: Snapshot;
+  head: CommitFiles;
   /** The commit to build on: `head`, or one that is ahead of it. */
-  base: Snapshot;
+  base: CommitFiles;
   /** Empty when no checkout has the target. */
   statuses: PathStatuses;
   converter: Converter;
@@ -38,7 +38,7 @@ export async function readRepoState(context: Context, at: Position, paths: strin
 /** For each path, the hash of what a checkout of `snapshot` would write there; `null` if nothing. */
 export async function committedHashes(
   state: RepoState,
-  snapshot: Snapshot,
+  snapshot: CommitFiles,
   paths: string[],
 ): Promise<Map<string, string | null>> {
   const entries = await Promise.all(paths.map((path) => snapshot.entry(path)));

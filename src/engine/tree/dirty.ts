@@ -22,8 +22,8 @@ export interface DirtyChange {
   warn: (message: string) => void;
 }
 
-export function dirtyConflict(file: string, how = "overlap the plan's"): MfcError {
-  const hint = "Commit or stash your changes, then write the plan against the result.";
+export function dirtyConflict(file: string, how = "overlap the change"): MfcError {
+  const hint = "Commit or stash your changes, then try again.";
   return refusal([{ code: "DIRTY_CONFLICT", file, message: `Your uncommitted changes to ${file} ${how}.`, hint }]);
 }
 
@@ -39,7 +39,7 @@ export async function mergeVersions(session: GitSession, file: string, sides: Si
 /** Deleting is safe only where the user has deleted the file too, and staged nothing else. */
 export function refuseDirtyDeletion(status: PathStatus): void {
   const isGone = status.disk.kind === "absent" && (status.index === null || !isStaged(status));
-  if (!isGone) throw dirtyConflict(status.path, "would be lost when the plan deletes it");
+  if (!isGone) throw dirtyConflict(status.path, "would be lost when the change deletes it");
 }
 
 /** `git add -N` stages an empty file, which is nobody's work. */
@@ -51,7 +51,7 @@ function hasOtherStagedVersion({ context }: BoundPlan, status: PathStatus): bool
 export async function resolveDirty(bound: BoundPlan, dirty: DirtyChange): Promise<ResolvedFile> {
   const { change, status, committed, mine, apply } = dirty;
   const { head: previous, index, path: file } = status;
-  if (!mine) throw dirtyConflict(file, "remove the file that the plan changes");
+  if (!mine) throw dirtyConflict(file, "remove the file that the change edits");
   const merge = (sides: Sides<Version>): Promise<Version> => mergeVersions(bound.context.session, file, sides);
   // Whole new content takes account of the user's edits only if its author proves to have read them.
   const overwrites = replacesContent(change) && change.expectedHash !== undefined && !change.hashRecorded;

@@ -5,7 +5,7 @@ import { storeFiles } from "../../git/checkout/uncommitted-tree.js";
 import type { CheckoutUpdates } from "../../git/landing/land.js";
 import type { PathUpdate } from "../../git/landing/swap-files.js";
 import { buildTree } from "../../git/objects/build-tree.js";
-import { Snapshot } from "../../git/objects/snapshot.js";
+import { CommitFiles } from "../../git/objects/commit-files.js";
 import type { TargetState } from "../../git/refs/target.js";
 import { mergePlace, mergeTrees } from "../../merge/merge.js";
 import { isRegular, MODE, sameEntry, type Entry, type EntryChange } from "../../model/entry.js";
@@ -81,7 +81,7 @@ function holdSame(a: Entries, b: Entries, file: string): boolean {
   return sameEntry(a.get(file) ?? null, b.get(file) ?? null);
 }
 
-async function entriesOf(commit: Snapshot, paths: string[]): Promise<Entries> {
+async function entriesOf(commit: CommitFiles, paths: string[]): Promise<Entries> {
   return new Map(await Promise.all(paths.map(async (file) => [file, await commit.entry(file)] as const)));
 }
 
@@ -112,7 +112,7 @@ async function mergeEdits(
   const place = mergePlace(context, (checkout ?? repository).git);
   const { tree, conflicts } = await mergeTrees(place, { base: work.snapshot, ours: work.landed, theirs });
   if (conflicts) throw dirtyConflict(listSome(conflicts), "overlap what lands");
-  return entriesOf(Snapshot.ofTree(objects.reader, tree), [...onDisk.keys()]);
+  return entriesOf(CommitFiles.ofTree(objects.reader, tree), [...onDisk.keys()]);
 }
 
 async function bytesOf(

@@ -55,7 +55,7 @@ export function holdsSubmoduleFiles({ checkout, statuses }: RepoState, file: str
 }
 
 function blockedBy(file: string, what: string): Problem {
-  const hint = "Move it away, or change the plan.";
+  const hint = "Move it away, then try again.";
   return { code: "FILE_IN_THE_WAY", file, message: `${what} is in the way.`, hint };
 }
 
@@ -73,7 +73,7 @@ function uncommittedWork(need: Need, status: PathStatus, isIgnored: boolean): Pr
     if (isIgnored) return blockedBy(file, `The ignored file ${file}`);
     if (!need.isSource) return blockedBy(file, `The ${index ? "newly staged" : "untracked"} file ${file}`);
     if (need.accepts === "untracked") return undefined;
-    return uncommitted("is not committed yet", "Commit it first, or use --dirty include to commit it with the plan.");
+    return uncommitted("is not committed yet", "Commit it first, or use --dirty include to commit it with the change.");
   }
   if (need.accepts !== "nothing") return undefined;
   const what = disk.kind === "absent" && status.edited ? "was deleted, but that is not committed" : undefined;

@@ -1,4 +1,4 @@
-import { nameOfKey, type Snapshot } from "../../git/objects/snapshot.js";
+import { nameOfKey, type CommitFiles } from "../../git/objects/commit-files.js";
 import { getOrCreate } from "../../base/collections.js";
 import { MODE } from "../../model/entry.js";
 import type { Problem } from "../../model/errors/errors.js";
@@ -15,7 +15,7 @@ export class PathConflicts {
   private readonly committed = new Map<string, Promise<Map<string, string[]>>>();
 
   constructor(
-    private readonly base: Snapshot,
+    private readonly base: CommitFiles,
     changes: FileChange[],
   ) {
     this.vacated = new Set(changes.flatMap((change) => vacatedPathOf(change) ?? []));

@@ -1,6 +1,6 @@
 import path from "node:path";
 import { getOrCreate, required, unique } from "../../base/collections.js";
-import type { Snapshot } from "../../git/objects/snapshot.js";
+import type { CommitFiles } from "../../git/objects/commit-files.js";
 import { sameEntry } from "../../model/entry.js";
 import {
   bareHash,
@@ -57,11 +57,11 @@ export async function assertNotStale(bound: BoundPlan, state: RepoState, changes
 }
 
 /** Commits that the author is known to have worked from, each with the paths that this holds for. */
-function references(bound: BoundPlan, state: RepoState, changes: FileChange[]): [Snapshot, string[]][] {
+function references(bound: BoundPlan, state: RepoState, changes: FileChange[]): [CommitFiles, string[]][] {
   const { objects } = bound.context.session;
   const pinned = changes.filter((change) => change.expectedHash !== undefined);
   const blind = changes.filter((change) => change.expectedHash === undefined && overwritesWholeFile(change));
-  const found: [Snapshot, string[]][] = [
+  const found: [CommitFiles, string[]][] = [
     // A hash vouches for the checkout, not for a remote that is ahead of it.
     [state.head, pinned.map(hashedPathOf)],
     [objects.at(bound.origin), blind.map(hashedPathOf)],
@@ -71,7 +71,7 @@ function references(bound: BoundPlan, state: RepoState, changes: FileChange[]): 
   return [[objects.at(base), changes.flatMap((change) => [hashedPathOf(change), ...touchedPathsOf(change)])], ...found];
 }
 
-async function changedSince(state: RepoState, reference: Snapshot, paths: string[]): Promise<[string, Hashes][]> {
+async function changedSince(state: RepoState, reference: CommitFiles, paths: string[]): Promise<[string, Hashes][]> {
   if (reference === state.base) return [];
   const same = await Promise.all(
     paths.map(async (file) => sameEntry(await reference.entry(file), await state.base.entry(file))),

@@ -14,11 +14,11 @@ import { linkedGitFolders, type Checkout, type GitRepository } from "../reposito
 /** In a worktree's git folder: the name of the folder that holds its submodules' git folders. */
 const STORE_NAME = "mfc-submodules";
 
-/** Checks out each submodule that one of the checkouts at `lenders` has, with no network. Gives warnings. */
+/** Checks out each submodule that one of the checkouts at `originals` has, with no network. Gives warnings. */
 export async function cloneSubmodules(
   { git, stateDir }: GitRepository,
   { root, gitDir }: Checkout,
-  lenders: string[],
+  originals: string[],
 ): Promise<string[]> {
   if (!lstat(path.join(root, ".gitmodules"))) return [];
   const store = path.join(stateDir, "submodules", randomUUID());
@@ -26,7 +26,7 @@ export async function cloneSubmodules(
   const warnings: string[] = [];
   const pending = await submodulesIn(git, root, "");
   for (const [file, id] of pending) {
-    const copies = lenders.map((lender) => path.join(lender, file)).filter(isCheckedOut);
+    const copies = originals.map((original) => path.join(original, file)).filter(isCheckedOut);
     const from = await firstHolding(git, copies, id);
     if (from === undefined) {
       if (copies.length > 0)
@@ -46,7 +46,7 @@ export async function cloneSubmodules(
       from,
       ".",
     ]);
-    // A clone takes the lender's branches for the remote's, and so would take its unpushed commits for pushed ones.
+    // A clone takes the original's branches for the remote's, and so would take its unpushed commits for pushed ones.
     await own.text([
       ...FETCH,
       "--prune",

@@ -5,7 +5,7 @@ import { ancestorsOf, foldCase } from "../../base/paths.js";
 import { DiskView, fingerprint, isDiskFile, type DiskFile, type DiskState } from "./disk.js";
 import { nulTerminated } from "../exec/git.js";
 import { PLAIN_INDEX, updateIndex, type IndexEntry } from "./index-file.js";
-import type { Snapshot } from "../objects/snapshot.js";
+import type { CommitFiles } from "../objects/commit-files.js";
 import type { Checkout } from "../repository.js";
 import type { GitSession } from "../session.js";
 import { outsideSparseCheckout } from "./sparse.js";
@@ -48,7 +48,7 @@ export function modeOnDisk(session: GitSession, disk: DiskFile, head: Entry | nu
 export async function readPathStatuses(
   session: GitSession,
   checkout: Checkout,
-  head: Snapshot,
+  head: CommitFiles,
   paths: string[],
 ): Promise<PathStatuses> {
   const found = await look(session, checkout, head, paths);
@@ -75,7 +75,7 @@ export async function readPathStatuses(
 export async function isUnchanged(
   session: GitSession,
   checkout: Checkout,
-  head: Snapshot,
+  head: CommitFiles,
   earlier: PathStatuses,
 ): Promise<boolean> {
   const describe = ({ index, disk, stagedNeighbour, separateRepository }: RawStatus): string =>
@@ -98,7 +98,7 @@ export async function ignoredAmong(checkout: Checkout, paths: string[]): Promise
   );
 }
 
-async function look(session: GitSession, checkout: Checkout, head: Snapshot, paths: string[]): Promise<RawStatus[]> {
+async function look(session: GitSession, checkout: Checkout, head: CommitFiles, paths: string[]): Promise<RawStatus[]> {
   const folders = unique(paths.flatMap(ancestorsOf));
   const [entries, folderIds] = await Promise.all([
     Promise.all(paths.map((file) => head.entry(file))),
@@ -127,7 +127,7 @@ async function look(session: GitSession, checkout: Checkout, head: Snapshot, pat
 
 async function stagedNeighbours(
   index: Map<string, IndexEntry>,
-  head: Snapshot,
+  head: CommitFiles,
   paths: string[],
 ): Promise<Map<string, string>> {
   const asked = new Set(paths);

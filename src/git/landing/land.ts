@@ -86,7 +86,7 @@ export async function landCommit(
   const timeout = { ms: options.timeout.ms };
   const { landed, warnings } = await settleLanding(session, journal, { ...options, timeout }).catch((error) => {
     const cause = toMfcError(failure ?? error);
-    const hint = `Part of the plan may be in the checkout. Fix the cause, then run \`git mfc recover\`.`;
+    const hint = `Part of the change may be in the checkout. Fix the cause, then run \`git mfc recover\`.`;
     const message = `${cause.message}; the landing could not be put back either: ${messageOf(error)}`;
     throw new MfcError("RECOVERY_NEEDED", message, { hint, cause });
   });
@@ -196,7 +196,7 @@ async function attempt(
       for (const [position, file] of staged.paths.entries()) {
         const old = landing.overwritten.has(file.path) ? lastVersion(area, file, position) : undefined;
         const saved = old && rescue(old, rescueFolder(repository, journal.planId), file.path);
-        if (saved) warn(`The plan replaces your uncommitted ${file.path}. A copy of it is in ${saved}.`);
+        if (saved) warn(`The change replaces your uncommitted ${file.path}. A copy of it is in ${saved}.`);
       }
       return oldFilesAreIntact(area, staged);
     };

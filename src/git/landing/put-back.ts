@@ -7,7 +7,7 @@ import { linkOrCopy, lstat, removeIfEmpty, removeTree, sameInode, tolerate } fro
 import { makeSharedFolder } from "../../system/shared-files.js";
 import { fingerprint, isDiskFile } from "../checkout/disk.js";
 import { readIndex } from "../checkout/index-file.js";
-import type { Snapshot } from "../objects/snapshot.js";
+import type { CommitFiles } from "../objects/commit-files.js";
 import type { JournalPath, PreparedSwap } from "./journal.js";
 import type { PrivateIndex } from "./private-index.js";
 import { indexChange, type SwapArea } from "./swap-files.js";
@@ -23,7 +23,7 @@ type Numbered = [position: number, file: JournalPath];
 export async function putBack(
   area: SwapArea,
   swap: PreparedSwap,
-  now: { head: Snapshot; index: PrivateIndex; rescueFolder: string },
+  now: { head: CommitFiles; index: PrivateIndex; rescueFolder: string },
 ): Promise<string[]> {
   const heads = await Promise.all(swap.paths.map((file) => now.head.entry(file.path)));
   const ours = [...swap.paths.entries()].filter(([position, file]) => sameEntry(heads[position] ?? null, file.head));
@@ -101,7 +101,7 @@ function reportLeft(area: SwapArea, [position, file]: Numbered, rescueFolder: st
   const wasSwapped =
     old === undefined ? isPlaced(area, file) : old !== area.kept(position) || !lstat(area.fresh(file.path));
   if (!wasSwapped || isBack) return undefined;
-  const left = `${file.path} has changed since the landing began, so it was left as it is, and may hold part of the plan.`;
+  const left = `${file.path} has changed since the landing began, so it was left as it is, and may hold part of the change.`;
   if (old === undefined || (!file.uncommitted && area.fingerprintOf(old) === file.oldDisk)) return left;
   return `${left} Your earlier version is in ${rescue(old, rescueFolder, file.path)}.`;
 }

@@ -73,7 +73,7 @@ export async function settleLanding(
 
 function lostCheckout(planId: string, root: string): string {
   const cause = `${root} is no longer a worktree of this repository`;
-  return `Plan ${planId} did not land, but ${cause}, so nothing was put back there. If you moved it, see \`git status\` in it.`;
+  return `Landing ${planId} did not finish, but ${cause}, so nothing was put back there. If you moved it, see \`git status\` in it.`;
 }
 
 async function commitOnBranch(git: Git, { planId, ref, oldCommit, newCommit }: Journal): Promise<string | undefined> {

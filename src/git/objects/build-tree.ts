@@ -1,20 +1,20 @@
 import { getOrCreate } from "../../base/collections.js";
 import { MODE, type Entry } from "../../model/entry.js";
 import { joinPath } from "../../base/paths.js";
-import { treeKey, type Snapshot, type TreeItem } from "./snapshot.js";
+import { treeKey, type CommitFiles, type TreeItem } from "./commit-files.js";
 import type { ObjectWriter } from "./writer.js";
 
 type Change = [path: string, entry: Entry | null];
 
 /** Writes `base` with the changes made. Only touched folders are rebuilt, and emptied ones are dropped. */
-export async function buildTree(writer: ObjectWriter, base: Snapshot, changes: Iterable<Change>): Promise<string> {
+export async function buildTree(writer: ObjectWriter, base: CommitFiles, changes: Iterable<Change>): Promise<string> {
   const root = await buildFolder(writer, base, "", [...changes]);
   return root ?? writer.writeTree({ id: null, items: new Map() }, new Map());
 }
 
 async function buildFolder(
   writer: ObjectWriter,
-  base: Snapshot,
+  base: CommitFiles,
   folder: string,
   changes: Change[],
 ): Promise<string | null> {

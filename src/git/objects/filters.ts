@@ -9,7 +9,7 @@ import { listFolder, lstat, sha256, tolerate, writeNew } from "../../system/file
 import { examine, isDiskFile } from "../checkout/disk.js";
 import { Git, nulTerminated } from "../exec/git.js";
 import { PLAIN_INDEX, readIndex, updateIndex } from "../checkout/index-file.js";
-import type { Snapshot } from "./snapshot.js";
+import type { CommitFiles } from "./commit-files.js";
 import type { Checkout } from "../repository.js";
 import type { GitSession } from "../session.js";
 
@@ -24,7 +24,7 @@ export function isAttributesFile(file: string): boolean {
 export interface AttributeSources {
   planned?: Map<string, Buffer | null>;
   checkout: Checkout | null;
-  snapshot: Snapshot;
+  snapshot: CommitFiles;
 }
 
 export interface StoredFile {

@@ -5,7 +5,7 @@ import type { GitSettings } from "../settings.js";
 import { chooseWriter, type WriterChoice } from "./choose-writer.js";
 import { emptyTree } from "./diff.js";
 import { ObjectReader } from "./reader.js";
-import { Snapshot } from "./snapshot.js";
+import { CommitFiles } from "./commit-files.js";
 import type { ObjectWriter } from "./writer.js";
 
 /** A hash that gives a blob's id once it has been fed the blob's `size` bytes. */
@@ -16,7 +16,7 @@ export function blobHasher(objectFormat: string, size: number): Hash {
 /** The object database for the length of one operation. Nothing is started or loaded until it is needed. */
 export class ObjectStore {
   readonly reader: ObjectReader;
-  private readonly snapshots = new Map<string | null, Snapshot>();
+  private readonly opened = new Map<string | null, CommitFiles>();
   private choice: Promise<WriterChoice> | undefined;
 
   constructor(
@@ -26,8 +26,8 @@ export class ObjectStore {
     this.reader = new ObjectReader(repository.git);
   }
 
-  at(commit: string | null): Snapshot {
-    return getOrCreate(this.snapshots, commit, () => new Snapshot(this.reader, commit));
+  at(commit: string | null): CommitFiles {
+    return getOrCreate(this.opened, commit, () => new CommitFiles(this.reader, commit));
   }
 
   /** The empty tree stands for no commit. */

@@ -1,7 +1,7 @@
 import { MODE } from "../../model/entry.js";
 import type { Dialogue } from "../../system/dialogue.js";
 import { gitFailure, type Git } from "../exec/git.js";
-import { treeKey } from "./snapshot.js";
+import { treeKey } from "./commit-files.js";
 import type { ObjectWriter } from "./writer.js";
 
 const TYPE_OF_MODE: Record<string, string> = { [MODE.tree]: "tree", [MODE.submodule]: "commit" };

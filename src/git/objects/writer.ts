@@ -1,4 +1,4 @@
-import type { Tree, TreeItem } from "./snapshot.js";
+import type { Tree, TreeItem } from "./commit-files.js";
 
 export type WriterName = "nodegit" | "git";
 

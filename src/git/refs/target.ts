@@ -93,8 +93,8 @@ async function checkoutHolding(
   const branchAt = (folder: string): Promise<string | null> => currentBranch(repository, folder);
   if (isDetached(target)) {
     if ((await branchAt(repository.gitDir)) === null) return repository.checkout;
-    const hint = "Apply the plan again to land it on that branch.";
-    throw new MfcError("BRANCH_MOVED", "HEAD was detached when the plan began, and is now on a branch.", { hint });
+    const hint = "Run the command again to land on that branch.";
+    throw new MfcError("BRANCH_MOVED", "HEAD was detached when the landing began, and is now on a branch.", { hint });
   }
 
   const folders = gitFolders(repository, settings);

@@ -10,7 +10,7 @@ import type { TurnOptions, TurnResult } from "../../model/hooks.js";
 import { TurnRecords } from "../../store/turn-records.js";
 import { addToHistory } from "../../store/worktree-history.js";
 import { isInOwnWorktree, requireCheckout } from "../hooks/pre-commit.js";
-import { placesOf, type Place } from "./places.js";
+import { checkoutsOf, type AgentCheckout } from "./agent-checkouts.js";
 import { mentionOthersWork, settle } from "./settle.js";
 import { hasGoneOn, type Turn } from "./turn.js";
 
@@ -52,9 +52,9 @@ async function settleAll(
   stopWatching(records, ({ subagent: author }) =>
     subagent === undefined ? !runningSubagents.includes(author ?? "") : author === subagent,
   );
-  const places = placesOf(context, records, subagent, here);
+  const places = checkoutsOf(context, records, subagent, here);
   const untaken = new Set(places);
-  const noteTaken = (place: Place): void => {
+  const noteTaken = (place: AgentCheckout): void => {
     if (untaken.delete(place) && untaken.size === 0) onTaken();
   };
   const turn: Turn = {

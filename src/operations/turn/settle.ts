@@ -27,7 +27,7 @@ import {
   RULE_REMINDER,
   type Described,
 } from "./messages.js";
-import { shareOf, type Place } from "./places.js";
+import { shareOf, type AgentCheckout } from "./agent-checkouts.js";
 import { hasGoneOn, type Turn } from "./turn.js";
 
 /** No client reliably ends a loop of hooks by itself. */
@@ -46,7 +46,7 @@ interface Found extends Described {
 }
 
 /** `context` is that of the place's checkout. */
-export async function settle(context: Context, turn: Turn, place: Place): Promise<TurnResult> {
+export async function settle(context: Context, turn: Turn, place: AgentCheckout): Promise<TurnResult> {
   const { checkout, notes, owner } = place;
   const { options, records, subject } = turn;
   const { root } = checkout;
@@ -81,7 +81,7 @@ async function isSharedCheckout({ repository }: Context, { gitDir }: Checkout, t
   return gitDir === repository.commonDir || (await currentBranch(repository, gitDir)) === target.ref;
 }
 
-async function decide(context: Context, turn: Turn, place: Place, found: Found): Promise<TurnResult> {
+async function decide(context: Context, turn: Turn, place: AgentCheckout, found: Found): Promise<TurnResult> {
   const { notes } = place;
   const { options, records, subject } = turn;
   const { land = false, runningSubagents = [] } = options;

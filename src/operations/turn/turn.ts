@@ -1,6 +1,6 @@
 import type { TurnOptions } from "../../model/hooks.js";
 import type { AgentState, TurnRecords } from "../../store/turn-records.js";
-import type { Place } from "./places.js";
+import type { AgentCheckout } from "./agent-checkouts.js";
 
 export interface Turn {
   options: TurnOptions;
@@ -12,7 +12,7 @@ export interface Turn {
   /** In milliseconds. */
   endedAt: number;
   /** Says that later edits in this place are no part of the turn's work. */
-  noteTaken: (place: Place) => void;
+  noteTaken: (place: AgentCheckout) => void;
 }
 
 /** Whether the agent has been prompted since its turn ended. */

@@ -36,7 +36,7 @@ async function ownCommit(context: Context, found: PlanCommit): Promise<string> {
   if (!isShared && isDeepStrictEqual(stats, record?.diffstat ?? stats)) return commit;
   const original = record?.commit === undefined ? null : await resolveCommit(repository.git, record.commit);
   if (original !== null) return original;
-  const message = `Plan ${planId} is mixed with other work in ${commit}, and its own commit is gone.`;
+  const message = `Landing ${planId} is mixed with other work in ${commit}, and its own commit is gone.`;
   throw new MfcError("NOTHING_TO_UNDO", message, {
     hint: "Reverse all of that commit with `git revert`, or edit by hand.",
   });
@@ -94,7 +94,7 @@ export async function commitOf(
   if (found) return found;
   if (pullRequest) {
     const hint = `Close the request, or change the files and land again. If it was merged, \`git revert\` that in a worktree.`;
-    throw new MfcError("NOTHING_TO_UNDO", `Plan ${planId} went to ${requestName(pullRequest)}.`, { hint });
+    throw new MfcError("NOTHING_TO_UNDO", `Landing ${planId} went to ${requestName(pullRequest)}.`, { hint });
   }
   const [why, hint] = commit
     ? [`is not in the history of ${target.name}`, `It landed on ${branch}; name the branch that has it with --branch.`]
@@ -104,5 +104,5 @@ export async function commitOf(
 
 export function nothingLeft(where: string): MfcError {
   const hint = "`git mfc log` lists the plans; name one to undo it.";
-  return new MfcError("NOTHING_TO_UNDO", `${where} has no plan left to undo.`, { hint });
+  return new MfcError("NOTHING_TO_UNDO", `${where} has no landing left to undo.`, { hint });
 }

@@ -33,7 +33,7 @@ export async function undoSeveral(context: Context, choice: Choice, options: Lan
   const { ids, worktree, session } = choice;
   const { plans, repository } = context;
   if (ids.length > 0 && (worktree ?? session) !== undefined)
-    throw new MfcError("USAGE", "Name plans, or a worktree or a session, but not both.", {
+    throw new MfcError("USAGE", "Name ids, or a worktree or a session, but not both.", {
       hint: "`git mfc log` takes the same options.",
     });
   await recoverBeforeWriting(context);
@@ -48,7 +48,7 @@ export async function undoSeveral(context: Context, choice: Choice, options: Lan
   const branches = unique(landed.flatMap(({ branch }) => (branch !== undefined && local.has(branch) ? branch : [])));
   if (options.branch === undefined && branches.length > 1) {
     const hint = "One commit is on one branch. Undo them branch by branch, with --branch.";
-    throw new MfcError("AMBIGUOUS_TARGET", `Those plans landed on several branches: ${listSome(branches)}.`, { hint });
+    throw new MfcError("AMBIGUOUS_TARGET", `Those landings are on several branches: ${listSome(branches)}.`, { hint });
   }
   const target = await chooseTarget(repository, options.branch ?? branches[0]);
 
@@ -65,7 +65,7 @@ export async function undoSeveral(context: Context, choice: Choice, options: Lan
       if (session !== undefined && sessions.length > 1)
         context.emit({
           type: "warning",
-          message: `Plan ${planId} has the work of several sessions, and all of it is undone.`,
+          message: `Landing ${planId} has the work of several sessions, and all of it is undone.`,
         });
     }
     return landReverses(request, head, found);
@@ -99,9 +99,9 @@ async function landReverses(request: PlanRequest, head: string, found: PlanCommi
     const reversal = await reversalOf(context, plan);
     const merge = await mergeChanges(context, baseAt({ target, head: commit, checkout: null }), reversal);
     if (merge?.conflicts) {
-      const message = `Plan ${plan.planId} cannot be undone, since later work has changed the same lines of ${listSome(merge.conflicts.map(({ file }) => file))}.`;
+      const message = `Landing ${plan.planId} cannot be undone, since later work has changed the same lines of ${listSome(merge.conflicts.map(({ file }) => file))}.`;
       throw new MfcError("MERGE_CONFLICT", message, {
-        hint: "Name that later plan too, or take the change back by hand. `git mfc log --file` finds it.",
+        hint: "Name that later landing too, or take the change back by hand. `git mfc log --file` finds it.",
       });
     }
     commit = await commitWith(
@@ -113,7 +113,7 @@ async function landReverses(request: PlanRequest, head: string, found: PlanCommi
   }
   const { changes } = await compareTrees(repository, head, commit);
   if (changes.length === 0)
-    throw new MfcError("NOTHING_TO_UNDO", "Those plans have been taken back already.", {
+    throw new MfcError("NOTHING_TO_UNDO", "Those landings have been taken back already.", {
       hint: "There is nothing to do.",
     });
 

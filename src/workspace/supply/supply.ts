@@ -4,7 +4,7 @@ import { ancestorsOf, isWithin, outermost } from "../../base/paths.js";
 import { DiskView } from "../../git/checkout/disk.js";
 import { commandEnvironment } from "../../git/exec/environment.js";
 import type { Git } from "../../git/exec/git.js";
-import { Snapshot } from "../../git/objects/snapshot.js";
+import { CommitFiles } from "../../git/objects/commit-files.js";
 import { allCheckouts } from "../../git/refs/target.js";
 import type { Checkout } from "../../git/repository.js";
 import type { GitSession } from "../../git/session.js";
@@ -144,7 +144,7 @@ export class Supply {
   async free(given: string[], tree: string): Promise<Set<string>> {
     const paths = unique(given);
     const view = new DiskView(this.folder.root, this.session.repository.objectFormat);
-    const files = Snapshot.ofTree(this.session.objects.reader, tree);
+    const files = CommitFiles.ofTree(this.session.objects.reader, tree);
     const isFree = async (file: string): Promise<boolean> =>
       file.startsWith("../") || (view.approach(file)?.kind !== "blocked" && !(await files.exists(file)));
     const answers = await Promise.all(paths.map(isFree));

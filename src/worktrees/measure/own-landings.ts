@@ -70,7 +70,7 @@ export function refuseOvertaken({ source, route, work }: Taken, landings: OwnLan
     only === undefined || work.paths.some((file) => isChosen(only, file)) || (!route.isOwn && head !== work.head);
   const later = landings.find(({ note }) => note.takenAt > work.takenAt && overlaps(note));
   if (!later) return;
-  throw new MfcError("ALREADY_APPLIED", `Plan ${later.note.planId} has landed a later state of ${source.name}.`, {
+  throw new MfcError("ALREADY_APPLIED", `A later state of ${source.name} has landed, as ${later.note.planId}.`, {
     hint: "Run `land` again if there is more.",
   });
 }
@@ -93,7 +93,7 @@ export async function isMadeAgain(
   const keep = `To keep all that landed, commit your work and run \`${shellWords(["git", "merge", route.target.name])}\`.`;
   throw new MfcError(
     "LANDED_BEFORE",
-    `${source.name} was reset to before plan ${note.planId}, and has only a part of what that landed.`,
+    `${source.name} was reset to before landing ${note.planId}, and has only a part of what that landed.`,
     {
       hint: isNext
         ? `To land your files as a correction, run \`git reset --soft ${commit.slice(0, 12)}\`. ${keep}`

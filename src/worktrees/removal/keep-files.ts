@@ -9,7 +9,7 @@ import { examine, fingerprint } from "../../git/checkout/disk.js";
 import { readIndex } from "../../git/checkout/index-file.js";
 import { checkedOutSubmodules } from "../../git/checkout/own-submodules.js";
 import { isDirty, readPathStatuses } from "../../git/checkout/path-status.js";
-import { nameOfKey, treeKey } from "../../git/objects/snapshot.js";
+import { nameOfKey, treeKey } from "../../git/objects/commit-files.js";
 import type { Checkout } from "../../git/repository.js";
 import { MODE } from "../../model/entry.js";
 import { keptFilesIn, type StoredSnapshot } from "../../store/snapshot-store.js";
@@ -116,13 +116,15 @@ function unchangedCopies(context: Context, checkout: Checkout): (file: string, s
   const folders = files.map((file) => file.path).filter((file) => lstat(path.join(checkout.root, file))?.isDirectory());
   const isInFolder = coveredBy(isGuessed ? [] : folders);
   const madeAt = lstat(path.join(checkout.gitDir, "commondir"))?.mtimeMs ?? 0;
-  const lender = mainCheckout(context)?.root;
+  const original = mainCheckout(context)?.root;
   const stateOf = (root: string, file: string): string =>
     fingerprint(examine(path.join(root, file), context.repository.objectFormat));
   return (file, stat) => {
     if (!isSupplied(file)) return false;
     // Dependencies are too many to compare. A copy of a file is older than the worktree, and a link only leads elsewhere.
     if (unedited.has(file) || (isInFolder(file) && (stat.mtimeMs < madeAt || stat.isSymbolicLink()))) return true;
-    return lender !== undefined && bestEffort(() => stateOf(lender, file) === stateOf(checkout.root, file)) === true;
+    return (
+      original !== undefined && bestEffort(() => stateOf(original, file) === stateOf(checkout.root, file)) === true
+    );
   };
 }

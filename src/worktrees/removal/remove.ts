@@ -23,7 +23,7 @@ import { pruneRecords } from "../record.js";
 import { sourceIn, type Source } from "../source.js";
 import { statusOf } from "../status/state.js";
 import { readWorktrees } from "../status/status.js";
-import { surveyWork } from "../status/survey.js";
+import { summariseWork } from "../status/summary.js";
 import { destinationOf, recordOf } from "../targets/lineage.js";
 import { isLongLived, readOverview, type Overview } from "../targets/overview.js";
 import { rememberRoute } from "../targets/route.js";
@@ -141,18 +141,18 @@ async function removable(
     throw new MfcError("USAGE", `It is the target of ${listSome(children)}.`, {
       hint: "Land it first, or remove that too.",
     });
-  const survey = await surveyWork(context, overview, checkout, {});
-  const { state, lastPlanId = "" } = await statusOf(context, overview, { checkout, branch: source.branch }, survey);
+  const summary = await summariseWork(context, overview, checkout, {});
+  const { state, lastPlanId = "" } = await statusOf(context, overview, { checkout, branch: source.branch }, summary);
   if (state === "queued")
     throw new MfcError("ALREADY_RUNNING", "Its work is being checked.", {
       hint: `Wait for that, or run \`git mfc cancel ${lastPlanId}\`.`,
     });
   if (force || state === "landed" || state === "undone" || state === "empty") return source;
-  const { ahead, uncommitted, problem, tree } = survey;
+  const { ahead, uncommitted, problem, tree } = summary;
   const work = [...(ahead > 0 ? [`${ahead} ${ahead === 1 ? "commit" : "commits"}`] : []), ...uncommitted];
   const why =
     problem ??
-    (survey.isSent ? "Its work has been proposed, but has not landed yet." : undefined) ??
+    (summary.isSent ? "Its work has been proposed, but has not landed yet." : undefined) ??
     (tree === undefined ? "An agent is at work there." : `It has work that has not landed: ${listSome(work)}.`);
   throw new MfcError("UNCOMMITTED_CHANGES", why, {
     hint: `Land it, or add --force. \`git mfc restore\` can then bring it back for ${SNAPSHOT_DAYS} days.`,

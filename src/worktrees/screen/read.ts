@@ -3,7 +3,7 @@ import path from "node:path";
 import { joinPath } from "../../base/paths.js";
 import { decodeText } from "../../base/text.js";
 import type { Git } from "../../git/exec/git.js";
-import { nameOfKey, type Snapshot } from "../../git/objects/snapshot.js";
+import { nameOfKey, type CommitFiles } from "../../git/objects/commit-files.js";
 import type { GitSession } from "../../git/session.js";
 import { MODE, type Entry, type EntryChange } from "../../model/entry.js";
 import { lstat } from "../../system/files.js";
@@ -82,7 +82,7 @@ async function isSharedCommit(git: Git, { roots, lasting }: Holders, file: strin
 }
 
 /** Counts a commit's files, but reads no more folders once it has found `enough`. */
-export async function countFiles(commit: Snapshot, enough: number): Promise<number> {
+export async function countFiles(commit: CommitFiles, enough: number): Promise<number> {
   const folders = [""];
   let count = 0;
   for (const folder of folders) {

@@ -133,13 +133,13 @@ export async function sourceOfSnapshot(
     (entry) => entry.type === "landed" && entry.time > time,
   );
   if (later?.type === "landed")
-    refuse(`Plan ${later.planId} has landed work of ${source.name} since snapshot ${id}.`, again);
+    refuse(`Work of ${source.name} has landed since snapshot ${id}, as ${later.planId}.`, again);
   const queued = openNotes(repository).find(
     ({ planId, worktree, takenAt }) =>
       worktree === saved.worktree && takenAt >= Date.parse(time) && Claim.isHeld(repository.stateDir, planId),
   );
   if (queued)
-    throw new MfcError("ALREADY_RUNNING", `Plan ${queued.planId} is landing that work of ${source.name} already.`, {
+    throw new MfcError("ALREADY_RUNNING", `That work of ${source.name} is being landed already, as ${queued.planId}.`, {
       hint: `\`git mfc wait ${queued.planId}\` gives its result.`,
     });
   const goesOn =

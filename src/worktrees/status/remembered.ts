@@ -1,4 +1,4 @@
-// Surveys are used again while nothing that they rest on has changed. To tell that takes one `git status` each.
+// Summaries are used again while nothing that they rest on has changed. To tell that takes one `git status` each.
 
 import path from "node:path";
 import { mainCheckout, type Context } from "../../engine/repo/context.js";
@@ -13,7 +13,7 @@ import { Cache } from "../../store/cache.js";
 import { sha256 } from "../../system/plain-files.js";
 import { openNotes } from "../notes.js";
 import type { Overview } from "../targets/overview.js";
-import { surveyWork, type WorkSurvey } from "./survey.js";
+import { summariseWork, type WorkSummary } from "./summary.js";
 
 const FORMAT = 3;
 /** What, in a worktree's git folder, says where its work began and what is no part of it. */
@@ -21,10 +21,10 @@ const OWN_FILES = ["logs/HEAD", "mfc-supplied.json", "mfc-id"];
 
 interface Remembered {
   key: string;
-  survey: WorkSurvey;
+  summary: WorkSummary;
 }
 
-export class SurveyMemory {
+export class RememberedSummaries {
   private readonly cache: Cache<Map<string, Remembered>>;
   private readonly earlier: Map<string, Remembered>;
   private readonly current = new Map<string, Remembered>();
@@ -55,30 +55,30 @@ export class SurveyMemory {
     this.shared = sha256(JSON.stringify([facts, rules, options.branch]));
   }
 
-  async survey(checkout: Checkout): Promise<WorkSurvey> {
+  async summary(checkout: Checkout): Promise<WorkSummary> {
     const { context, overview, options } = this;
     const look = options.diffOf === undefined ? await this.lookAt(checkout) : undefined;
-    const tipsOf = ({ dependsOn = [] }: WorkSurvey): string =>
+    const tipsOf = ({ dependsOn = [] }: WorkSummary): string =>
       dependsOn.map((name) => overview.local.get(name)?.tip).join();
     const known = this.earlier.get(checkout.gitDir);
-    if (look !== undefined && known && known.key === look + tipsOf(known.survey)) {
+    if (look !== undefined && known && known.key === look + tipsOf(known.summary)) {
       this.current.set(checkout.gitDir, known);
-      return known.survey;
+      return known.summary;
     }
-    const survey = await surveyWork(context, overview, checkout, options);
-    // A file that changed during the survey may change back.
-    if (look !== undefined && survey.dependsOn && look === (await this.lookAt(checkout))) {
-      this.current.set(checkout.gitDir, { key: look + tipsOf(survey), survey });
+    const summary = await summariseWork(context, overview, checkout, options);
+    // A file that changed meanwhile may change back.
+    if (look !== undefined && summary.dependsOn && look === (await this.lookAt(checkout))) {
+      this.current.set(checkout.gitDir, { key: look + tipsOf(summary), summary });
       this.hasNews = true;
     }
-    return survey;
+    return summary;
   }
 
   save(): void {
     if (this.hasNews) this.cache.write(this.current);
   }
 
-  /** Gives `undefined` for a checkout that must be surveyed anyway. */
+  /** Gives `undefined` for a checkout that must be summarised anyway. */
   private async lookAt(checkout: Checkout): Promise<string | undefined> {
     const { root, gitDir, git } = checkout;
     const isIdle = await refuseOperationInProgress(checkout, this.context.session.settings).then(

@@ -13,7 +13,7 @@ import { bestEffort, lstat } from "../../system/plain-files.js";
 import type { NamedCheckout } from "../names.js";
 import { proposalOf, pullRequestOf, type Proposal } from "../pull-requests/proposals.js";
 import type { Overview } from "../targets/overview.js";
-import type { WorkSurvey } from "./survey.js";
+import type { WorkSummary } from "./summary.js";
 
 type Judged = Pick<WorktreeStatus, "state" | "reason" | "next">;
 
@@ -25,21 +25,21 @@ export async function statusOf(
   context: Context,
   { proposals }: Overview,
   { checkout, branch }: NamedCheckout,
-  survey: WorkSurvey,
+  summary: WorkSummary,
 ): Promise<WorktreeStatus> {
   const { root, gitDir } = checkout;
-  const { target, ahead, behind, uncommitted, conflicts, problem, diff, movedAt = 0 } = survey;
+  const { target, ahead, behind, uncommitted, conflicts, problem, diff, movedAt = 0 } = summary;
   const history = readHistory(context.repository.stateDir, gitDir);
   const saves = uncommitted
     .slice(0, MOST_FILES_TIMED)
     .map((file) => bestEffort(() => lstat(path.join(root, file)))?.mtimeMs ?? 0);
   const activeAt = Math.min(Math.max(movedAt, Date.parse(history.at(-1)?.time ?? "") || 0, ...saves), Date.now());
-  const proposal = survey.record === undefined ? undefined : proposalOf(proposals, { id: survey.record });
+  const proposal = summary.record === undefined ? undefined : proposalOf(proposals, { id: summary.record });
   const pullRequest = proposal && pullRequestOf(proposal);
   return {
     path: root,
     branch: branch ?? null,
-    ...(await judge(context, branch ?? root, { ...survey, proposal }, history)),
+    ...(await judge(context, branch ?? root, { ...summary, proposal }, history)),
     target,
     ahead,
     behind,
@@ -57,17 +57,17 @@ export async function statusOf(
 async function judge(
   context: Context,
   name: string,
-  survey: WorkSurvey & { proposal: Proposal | undefined },
+  summary: WorkSummary & { proposal: Proposal | undefined },
   history: PastEntry[],
 ): Promise<Judged> {
   const { stateDir } = context.repository;
-  const { tree, conflicts, problem, hint, hasWorked, marked = [], undoneBy } = survey;
+  const { tree, conflicts, problem, hint, hasWorked, marked = [], undoneBy } = summary;
   const mfc = (...words: string[]): string => shellWords(["git", "mfc", ...words]);
   const taken = history.filter((entry) => entry.type === "taken");
   if (taken.slice(-5).some(({ planId }) => Claim.isApplying(stateDir, planId) && Claim.isHeld(stateDir, planId)))
     return { state: "queued" };
   if (conflicts.length > 0) {
-    const reason = problem ?? `It conflicts with ${survey.target} in ${listSome(conflicts)}.`;
+    const reason = problem ?? `It conflicts with ${summary.target} in ${listSome(conflicts)}.`;
     return { state: "conflict", reason, next: problem === undefined ? mfc("sync", name) : hint };
   }
   if (problem !== undefined) return { state: "held", reason: problem, next: hint };
@@ -89,7 +89,7 @@ async function judge(
     const reason = `It has conflict markers in ${listSome(marked)}.`;
     return { state: "conflict", reason, next: "Resolve the conflict, and delete its markers." };
   }
-  const { proposal, isSent, target } = survey;
+  const { proposal, isSent, target } = summary;
   // The source may not have been able to move to the commit that was pushed.
   const isPushed = record?.commit !== undefined && record.commit === proposal?.pushed && !proposal.answer?.merged;
   const sent =
@@ -100,7 +100,7 @@ async function judge(
   if (!record || record.status === "completed") return { state: "working" };
   const { planId, error, dryRun, checks = [] } = record;
   if (error && HOLDS.has(error.code)) return { state: "held", reason: error.message, next: mfc("diff", name) };
-  // The conflict is over, or the survey would have found it.
+  // The conflict is over, or the summary would have found it.
   if (error?.code === "MERGE_CONFLICT") return { state: "working" };
   if (error) return { state: "failed", reason: error.message, next: mfc("show", planId) };
   if (!dryRun)

@@ -10,7 +10,7 @@ import { askAbout, latestProposals, lookForMerge, SILENCE } from "../pull-reques
 import { readOverview, type Overview } from "../targets/overview.js";
 import { usualTarget } from "../targets/route.js";
 import { findOverlaps } from "./overlaps.js";
-import { SurveyMemory } from "./remembered.js";
+import { RememberedSummaries } from "./remembered.js";
 import { statusOf } from "./state.js";
 
 /** How long a forge gets to answer, unless `git config mfc.forgeTimeout` says. One that did not is left alone for a while. */
@@ -24,7 +24,7 @@ export async function readWorktrees(
 ): Promise<Pick<StatusResult, "target" | "worktrees">> {
   const { branch, diffOf } = options;
   const overview = await withAnswers(context, await readOverview(context), options);
-  const memory = new SurveyMemory(context, overview, options);
+  const memory = new RememberedSummaries(context, overview, options);
   const target = await usualTarget(context, overview, branch).catch(async (error: unknown) => {
     if (branch !== undefined) throw error;
     return chooseTarget(context.repository, overview.defaultName);
@@ -32,13 +32,13 @@ export async function readWorktrees(
   const checkouts = (await namedCheckouts(context)).filter(({ checkout: { root } }) => (diffOf ?? root) === root);
   const all = await pLimit(4).map(checkouts, async (named) => ({
     ...named,
-    survey: await memory.survey(named.checkout),
+    summary: await memory.summary(named.checkout),
   }));
   memory.save();
-  const surveyed = all.filter(({ survey }) => !survey.isOwn);
-  const overlaps = await findOverlaps(context, overview, surveyed, options);
-  const found = await pLimit(4).map(surveyed, async (one) => ({
-    ...(await statusOf(context, overview, one, one.survey)),
+  const summarised = all.filter(({ summary }) => !summary.isOwn);
+  const overlaps = await findOverlaps(context, overview, summarised, options);
+  const found = await pLimit(4).map(summarised, async (one) => ({
+    ...(await statusOf(context, overview, one, one.summary)),
     ...(overlaps.has(one) && { overlaps: overlaps.get(one) }),
   }));
   const rank = ({ state }: WorktreeStatus): number => WORKTREE_STATES.indexOf(state);

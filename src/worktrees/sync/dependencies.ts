@@ -11,7 +11,7 @@ import { needsNoInstall } from "../../workspace/supply/manifests.js";
 import { Supply } from "../../workspace/supply/supply.js";
 import { readTrackedFiles } from "../../workspace/supply/tracked-files.js";
 import { coveredBy, readSupplied, recordSupplied } from "../supplied.js";
-import { lendersTo } from "../wanted-files.js";
+import { originalsFor } from "../wanted-files.js";
 
 /** The manifests that ask for other dependencies in the commit `to` than in `from`. */
 export async function manifestsToInstall(
@@ -41,8 +41,8 @@ export async function updateDependencies(
 
   const tracked = await readTrackedFiles(git, root, command);
   const tree = await git.text(["rev-parse", `${files}^{tree}`]);
-  const lenders = lendersTo(context, worktree);
-  const [source = null] = lenders;
+  const originals = originalsFor(context, worktree);
+  const [source = null] = originals;
   const supply = new Supply(session, { root, git, top: root, own: session.scratch() });
   const bring = (...originals: Originals[]): Promise<unknown> => supply.bring({ tree, tracked, source, originals });
   const installed = await findDependencies(worktree, []);

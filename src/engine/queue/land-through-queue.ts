@@ -20,7 +20,7 @@ import { checkWhileWanted } from "./watched-run.js";
 const MOST_ATTEMPTS = 10;
 
 /** Takes a place in the branch's queue, and does what the rules say until the plan has landed or has failed for good. */
-export async function landInTurn(execution: Execution, draftOn: DraftOn): Promise<PlanOutcome> {
+export async function landThroughQueue(execution: Execution, draftOn: DraftOn): Promise<PlanOutcome> {
   // Drafted before it has a place, so that the others know at once whether it is quick, and wait for no generator.
   const first = await draftOn().catch((thrown: unknown) => asRefusal(execution, thrown));
   const draft = first instanceof MfcError ? undefined : first;
@@ -92,7 +92,7 @@ class QueuedLanding {
     const { context, planId, options, report, runner } = this.execution;
     this.fresh = undefined;
     if (!options.keep || !this.attempt?.refusal) runner.release();
-    const waitingFor = `plan ${on.planId}`;
+    const waitingFor = `landing ${on.planId}`;
     if (this.position.state.waitingFor !== waitingFor && on.planId !== planId) {
       this.position.update({ waitingFor });
       context.emit({ type: "plan:waiting", planId, message: `Waiting for ${waitingFor} to finish` });
@@ -109,7 +109,7 @@ class QueuedLanding {
     const tip = after === undefined || outcome ? null : await tipOf(context, target);
     const hasLanded =
       after === undefined || (on !== null && tip !== null && (await isAncestor(context.repository.git, on, tip)));
-    this.reason ||= hasLanded ? `${target.name} moved` : `plan ${after}, which it was built on, did not land as it was`;
+    this.reason ||= hasLanded ? `${target.name} moved` : `landing ${after}, which it was built on, changed or failed`;
     return outcome;
   }
 
@@ -152,7 +152,7 @@ class QueuedLanding {
     const { execution, position } = this;
     const { report } = execution;
     const attempt = required(this.attempt);
-    if (this.hasRunChecks) report.queue.checkedAgain.push(this.reason || "the planned files changed");
+    if (this.hasRunChecks) report.queue.checkedAgain.push(this.reason || "its files changed in the checkout");
     [this.members, this.reason, this.hasRunChecks] = [members, "", !position.state.isQuick];
     report.checks = [...attempt.checks];
 
@@ -230,7 +230,7 @@ class QueuedLanding {
     this.reason = hasMoved
       ? `${target.name} moved`
       : options.push === undefined
-        ? "a planned file changed"
+        ? "one of its files changed in the checkout"
         : `${options.push} moved`;
     this.attempt = undefined;
     return outcome;
@@ -238,7 +238,7 @@ class QueuedLanding {
 }
 
 function tooBusy({ target, options }: Execution): MfcError {
-  const message = `${target.name} or the planned files changed ${MOST_ATTEMPTS} times while the plan was being checked.`;
+  const message = `${target.name} or the files to land changed ${MOST_ATTEMPTS} times during the checks.`;
   return new MfcError(options.push === undefined ? "BRANCH_MOVED" : "PUSH_REJECTED", message, {
     hint: "Try again when it is quieter.",
   });

@@ -11,8 +11,8 @@ import type { Workspace } from "../../workspace/workspace.js";
 import { changesBetween, tipOf } from "./commits.js";
 import type { ConfiguredContext } from "./context.js";
 
-/** Lends a workspace that holds the commit `head`, for work that belongs to no plan yet. */
-export async function withWorktree<T>(
+/** Provides a workspace that holds the commit `head`, for work that belongs to no plan yet. */
+export async function withWorkspace<T>(
   given: ConfiguredContext,
   { head, source, copiesDependencies }: { head: string | null; source: Checkout | null; copiesDependencies: boolean },
   use: (workspace: Workspace) => Promise<T>,
@@ -44,7 +44,7 @@ export function runOnCommit(
     ...options
   }: { command: string; captures: boolean } & Pick<CommandOptions, "input" | "timeoutSeconds">,
 ): Promise<CommandResult & { changes: FileChange[] }> {
-  return withWorktree(
+  return withWorkspace(
     context,
     { head: commit, source: context.repository.checkout, copiesDependencies: true },
     async (workspace) => {

@@ -14,7 +14,7 @@ import { MfcError } from "../../model/errors/errors.js";
 import type { Note, TurnRecords } from "../../store/turn-records.js";
 
 /** A checkout, with all that the session has noted in it. */
-export interface Place {
+export interface AgentCheckout {
   checkout: Checkout;
   notes: Note[];
   /** The subagent whose own worktree this is, unless the checkout turns out to be its target's. */
@@ -25,12 +25,12 @@ export interface Place {
  * The checkouts where the session has edited, and the agent's home if a command changed files there or the agent has
  * edited nowhere. `here` is where the turn ends. It counts only if nothing better is known: the agent may just be looking.
  */
-export function placesOf(
+export function checkoutsOf(
   context: Context,
   records: TurnRecords,
   subagent: string | undefined,
   here: Checkout,
-): Place[] {
+): AgentCheckout[] {
   const { repository, session } = context;
   const roots = new Map<string, string | undefined>();
   const rootOf = ({ file }: Note): string | undefined =>
@@ -40,7 +40,7 @@ export function placesOf(
   const isGivenHere = subagent === undefined || isNewWorktree({ ...here, stateDir: repository.stateDir }, records);
   const home = records.stateOf(subagent).home ?? (isGivenHere ? here.root : undefined);
 
-  const places = allCheckouts(repository, session.settings).map((checkout): Place & { isEdited: boolean } => {
+  const places = allCheckouts(repository, session.settings).map((checkout): AgentCheckout & { isEdited: boolean } => {
     const notes = all.filter((note) => rootOf(note) === checkout.root);
     const editors = unique(notes.filter(({ kind }) => kind === "edit").map((note) => note.subagent));
     const authors = unique([...editors, ...(checkout.root === home ? [subagent] : [])]);
@@ -64,7 +64,11 @@ export interface Share {
 }
 
 /** Also forgets the notes that no longer stand for any work, so that a later edit of the user's is not taken for it. */
-export async function shareOf(context: Context, records: TurnRecords, { checkout, notes }: Place): Promise<Share> {
+export async function shareOf(
+  context: Context,
+  records: TurnRecords,
+  { checkout, notes }: AgentCheckout,
+): Promise<Share> {
   if (notes.length === 0) return { edited: [], unclear: [] };
   const uncommitted = uncommittedFiles(checkout.root, context.env);
   if (!uncommitted) {

@@ -23,7 +23,7 @@ import { tipFor } from "../targets/tip.js";
 import { preview } from "../unlanded.js";
 import { writingTo } from "./scratch.js";
 
-export interface WorkSurvey extends Pick<
+export interface WorkSummary extends Pick<
   WorktreeStatus,
   "target" | "ahead" | "behind" | "uncommitted" | "conflicts" | "problem" | "diff"
 > {
@@ -53,29 +53,29 @@ export interface WorkSurvey extends Pick<
 }
 
 /** Takes no lock, and writes nothing to the repository. */
-export async function surveyWork(
+export async function summariseWork(
   bare: Context,
   overview: Overview,
   given: Checkout,
   { branch, diffOf }: StatusOptions,
-): Promise<WorkSurvey> {
+): Promise<WorkSummary> {
   const { context, checkout } = writingTo(bare.session.scratch(), bare, given);
   const { repository, session } = context;
-  const survey: WorkSurvey = { ahead: 0, behind: 0, uncommitted: [], conflicts: [] };
+  const summary: WorkSummary = { ahead: 0, behind: 0, uncommitted: [], conflicts: [] };
   try {
     const source = await sourceIn(context, checkout, readTarget);
-    survey.movedAt = source.headLog[0] && source.headLog[0].time * 1000;
+    summary.movedAt = source.headLog[0] && source.headLog[0].time * 1000;
     const route = await routeOf(context, overview, source, { branch });
-    if (route.isOwn) return { ...survey, isOwn: true };
-    survey.target = route.target.name;
+    if (route.isOwn) return { ...summary, isOwn: true };
+    summary.target = route.target.name;
     const tip = await tipFor(context, route);
-    Object.assign(survey, { tip, record: route.record?.id });
+    Object.assign(summary, { tip, record: route.record?.id });
     if (tip !== null && source.head !== null && tip !== source.head)
-      survey.behind = Number(await repository.git.text(["rev-list", "--count", `${source.head}..${tip}`, "--"]));
+      summary.behind = Number(await repository.git.text(["rev-list", "--count", `${source.head}..${tip}`, "--"]));
     await refuseOperationInProgress(checkout, session.settings);
     const ruled = await underRules(context, route.target);
     const taken = await takeWork(ruled, source, route);
-    survey.uncommitted = taken.work.paths;
+    summary.uncommitted = taken.work.paths;
     const { commits, merge, sides } = await preview(ruled, taken, tip);
     const { record, destination } = route;
     const parent = overview.records.find(({ id }) => id === record?.parent?.id);
@@ -84,16 +84,16 @@ export async function surveyWork(
       ...(destination?.parents ?? []),
       ...(parent?.target === undefined ? [] : [parent.target]),
     ];
-    const isEmpty = commits.length === 0 && survey.uncommitted.length === 0;
+    const isEmpty = commits.length === 0 && summary.uncommitted.length === 0;
     const hasWorked =
       !isEmpty || record?.landed !== undefined || [...source.reflog, ...source.headLog].some(madeItsCommit);
-    if (isEmpty) return { ...survey, hasWorked, dependsOn, undoneBy: await undoOfLastLanding(context, route) };
+    if (isEmpty) return { ...summary, hasWorked, dependsOn, undoneBy: await undoOfLastLanding(context, route) };
     const [from, to] = await sides();
     const isThere = !merge.conflicts && (await resolveTree(repository.git, from)) === to;
     const changes = merge.conflicts ? undefined : (await compareTrees(repository, from, to)).changes;
     const isAllowed = globMatcher(ruled.config.allow ?? [], { ignoreCase: session.settings.isOn("core.ignorecase") });
     return {
-      ...survey,
+      ...summary,
       ahead: commits.length,
       conflicts: merge.conflicts ?? [],
       changed: changes?.map(({ path }) => path),
@@ -108,7 +108,7 @@ export async function surveyWork(
   } catch (error) {
     if (!(error instanceof MfcError) || context.signal?.aborted) throw error;
     const unmerged = [...(await readIndex(checkout.git))].filter(([, entry]) => entry.unmerged).map(([file]) => file);
-    return { ...survey, conflicts: unmerged, problem: error.message, hint: error.hint };
+    return { ...summary, conflicts: unmerged, problem: error.message, hint: error.hint };
   } finally {
     await session.objects.close();
   }

@@ -32,7 +32,7 @@ export function parseTree(bytes: Buffer, idLength: number): Tree {
 }
 
 /** The files of one commit, read a folder at a time as they are asked for. */
-export class Snapshot {
+export class CommitFiles {
   private readonly folders = new Map<string, Promise<Tree>>();
   private byName: Promise<Map<string, string[]>> | undefined;
   private rootId: Promise<string | null> | undefined;
@@ -44,10 +44,10 @@ export class Snapshot {
   ) {}
 
   /** For a tree that no commit may have yet. */
-  static ofTree(reader: ObjectReader, tree: string): Snapshot {
-    const snapshot = new Snapshot(reader, null);
-    snapshot.rootId = Promise.resolve(tree);
-    return snapshot;
+  static ofTree(reader: ObjectReader, tree: string): CommitFiles {
+    const files = new CommitFiles(reader, null);
+    files.rootId = Promise.resolve(tree);
+    return files;
   }
 
   /** The file, link or submodule at `path`; `null` for a folder or for nothing. */
