@@ -68,7 +68,6 @@ const listsOf = (page, headings) =>
 function manPage() {
   const { version, description } = JSON.parse(read("package.json"));
   const readme = parse("README.md");
-  const manual = tables(readme).find(([[first]]) => first === "Page");
   const lines = [
     `.TH GIT\\-MFC 1 "" "git\\-mfc ${version}" "Git Manual"`,
     ".nh",
@@ -93,7 +92,7 @@ function manPage() {
     ...listsOf("results", ["Exit"]),
     ".SH SEE ALSO",
     "The manual is in \\fI$(npm root \\-\\-global)/git\\-mfc/docs\\fR:",
-    ...taggedList(manual),
+    ...listsOf("README", ["Page"]),
   ];
   return `${lines.join("\n").replaceAll(/^(\.S[HS] .*\n)\.PP\n/gm, "$1")}\n`;
 }

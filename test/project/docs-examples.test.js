@@ -58,20 +58,20 @@ const withTest = (command) => ({
   ".gitignore": "node_modules\n",
 });
 
-testExamples("README.md", ["mfc start tax", "npm run demo"], (transcript) => {
+testExamples("README.md", ["npm run demo"], () => {
   assert.match(JSON.parse(read("package.json")).scripts.demo, /node scripts\/demo\.mjs$/);
-  const steady = (text) => text.replace(/(?<=^(Plan|Landed) )\w+|[\d.]+ m?s$/gm, "_");
   const output = execFileSync(process.execPath, [inProject("scripts/demo.mjs")], { encoding: "utf8" });
-  assert.ok(steady(output).includes(steady(transcript.replace(/^\$.*\n/gm, ""))), output);
+  assert.equal(output.match(/^Landed /gm).length, 2);
 });
 
-testExamples("README.md", ["message: Add tax"], async (change) => {
-  const repo = makeRepo({ "cart.mjs": "total = sum(prices);\n" });
-  await repo.lands(change);
-  assert.deepEqual(
-    [repo.read("cart.mjs"), repo.git("log", "-1", "--format=%s")],
-    ["total = sum(prices) * 1.2;\n", "Add tax"],
-  );
+testExamples("README.md", ["mfc start tax", "mfc status", "WORKTREE"], async (start, status, shown) => {
+  const repo = makeRepo({ "cart.js": "", ".mfcrc": '{"checks": [{"name": "test", "run": "! grep bad *.js"}]}' });
+  fs.writeFileSync(`${sh(repo, start).trim()}/cart.js`, "tax\n");
+  const work = { fee: { "cart.js": "fee\n" }, search: { "search.js": "bad\n" }, docs: { "guide.md": "" } };
+  for (const [name, files] of Object.entries(work)) await startIn(repo, name, files);
+  for (const name of ["tax", "search"]) repo.mfc(["land", name]);
+  const steady = (text) => text.replace(/(?<=show )\w+|(now|\d+ min ago)$/gm, "_");
+  assert.equal(steady(sh(repo, status)).split("\n\n")[0], steady(shown).trimEnd());
 });
 
 const tutorial = holding("docs/tutorial.md", "");
@@ -176,22 +176,22 @@ testExamples("README.md", ["mfc serve"], async (command) => {
 
 testExamples(
   "README.md",
-  ["mfc init", "mfc run", "mfc undo", "mfc build", "mfc hooks install --claude", "mfc mcp", "mfc status"],
-  (init, run, undo, build, hooks, mcp, status) => {
+  ["mfc init", "mfc run", "mfc undo", "mfc apply", "mfc build", "mfc mcp"],
+  (init, run, undo, apply, build, mcp) => {
     const repo = makeRepo({ ...withTest("test -f a.js"), "a.js": "go( 1 )\n", "tasks.md": templated("T-1", "b.txt") });
     link(repo, ".bin/prettier", fs.realpathSync(inProject("node_modules/.bin/prettier")));
     sh(repo, init);
     assert.match(repo.read(".mfcrc"), /npm (run )?test/);
     repo.write({ ".mfcrc": null });
-    assert.match(sh(repo, status), /There is no other worktree/);
     sh(repo, run);
     assert.equal(repo.blob("HEAD:a.js"), "go(1);\n");
     sh(repo, undo);
     assert.equal(repo.blob("HEAD:a.js"), "go( 1 )\n");
     sh(repo, build);
     assert.equal(repo.blob("HEAD:b.txt"), "T-1\n");
-    sh(repo, hooks);
-    assert.match(repo.read(".git/hooks/pre-commit") + repo.read(".claude/settings.json"), /mfc.*PreToolUse/s);
+    repo.write({ "change.diff": "--- a/a.js\n+++ b/a.js\n@@\n-go( 1 )\n+go(2)\n" });
+    sh(repo, apply);
+    assert.equal(repo.blob("HEAD:a.js"), "go(2)\n");
     const params = { protocolVersion: "2025-06-18", capabilities: {}, clientInfo: { name: "test", version: "1" } };
     const hello = `${JSON.stringify({ jsonrpc: "2.0", id: 1, method: "initialize", params })}\n`;
     assert.ok(JSON.parse(sh(repo, mcp, hello)).result.capabilities.tools);

@@ -70,9 +70,9 @@ test("a plan beyond the concurrency says what it waits for, and takes no worktre
   const joined = await joinAll(repo, ["a", "b", "c"]);
   await untilRuns(repo, 1);
   await until(async () =>
-    (await queueOf(repo)).slice(1).every(({ waitingFor }) => waitingFor === `plan ${joined[0].planId}`),
+    (await queueOf(repo)).slice(1).every(({ waitingFor }) => waitingFor === `landing ${joined[0].planId}`),
   );
-  const waiting = ["waiting", `plan ${joined[0].planId}`];
+  const waiting = ["waiting", `landing ${joined[0].planId}`];
   assert.deepEqual(
     (await queueOf(repo)).map(({ state, waitingFor }) => [state, waitingFor]),
     [["checking", undefined], waiting, waiting],

@@ -91,7 +91,7 @@ export class Launch {
     if (!hello) throw channel.signal.reason;
     if (hello.version !== VERSION) {
       const message = `The worker on ${hello.host} is mfc ${hello.version}, and this is mfc ${VERSION}.`;
-      throw runnerFailure(message, `Install the same version on both, as with \`npm install -g git-mfc@${VERSION}\`.`);
+      throw runnerFailure(message, "Install the same version on both machines.");
     }
     channel.keepAlive(silenceSeconds);
     return hello;
