@@ -2,7 +2,8 @@
 export { ChangePlanExecutor, executeChangePlan } from "./api/change-plan-executor.js";
 export { DependencyGraphBuilder } from "./api/dependency-graph-builder.js";
 export { FileAnalyzer, createChangePlan } from "./api/file-analyzer.js";
-export { openRepository, type Repository } from "./api/repository.js";
+export type { Repository } from "./api/methods.js";
+export { openRepository } from "./api/repository.js";
 export { planJsonSchema } from "./api/schema.js";
 export { serveWorker, type WorkerOptions } from "./operations/worker.js";
 export { MfcError, type ErrorCode, type ErrorReport, type Problem } from "./model/errors/errors.js";

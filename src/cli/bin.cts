@@ -20,7 +20,8 @@ if (process.argv.length === 3 && process.argv[2] === "guard") {
   const use = process.argv
     .slice(2)
     .find((word) => /^(apply|land|turn|run|undo|plan|build|log|hooks|mcp|serve)$/.test(word));
-  process.on("exit", saveCompiledCode);
+  // A background job ends after its result has been given, when its caller may be removing the cache folder.
+  if (!process.send) process.on("exit", saveCompiledCode);
   requireCompiled(`${__dirname}/program.cjs`, use ?? "other");
 }
 
