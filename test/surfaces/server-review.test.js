@@ -48,10 +48,11 @@ test("a glance says which plans share a run, and how long that has left", async 
   const joined = await joinAll(repo, ["a", "b", "c"]);
   await untilRuns(repo, 2);
   const repository = await repo.open();
+  // The first plan's run may give way to one for more plans at any moment.
   let queue;
-  await until(async () => (queue = (await repository.glance()).queue).some(({ checks }) => checks?.length));
-  const runner = queue.find(({ checks }) => checks?.length);
-  assert.deepEqual([runner.checkedBy, queue[0].checkedBy, runner.title], [runner.planId, runner.planId, "T-1"]);
+  const isRunOfFirst = ({ planId, checks }) => checks?.length > 0 && planId === queue[0].checkedBy;
+  await until(async () => (queue = (await repository.glance()).queue).some(isRunOfFirst));
+  assert.equal(queue[0].title, "T-1");
   assert.ok(queue.every(({ msLeft }) => msLeft >= 0) && queue.length === joined.length);
 });
 
