@@ -144,6 +144,44 @@ test.slow("a branch that was rebased on the forge keeps that, and what is taken 
   assert.equal(remote.git("rev-parse", "tax~"), theirs.head());
 });
 
+test.slow("no part of a reviewer's commit goes with a reset, however that commit came", async () => {
+  for (const bring of [sync, proposes]) {
+    const { remote, mine, theirs } = team();
+    const tax = await startIn(mine, "tax", { "tax.txt": "20\n" });
+    await proposes(tax);
+    pushTo(theirs, "tax", { "tax.txt": "19\n" });
+    await bring(tax);
+    tax.git("reset", "-q", "--hard", "HEAD~");
+    tax.write({ "tax.txt": "21\n" });
+    assert.match((await isRefused(remote, tax, "BRANCH_MOVED")).message, /has lost/);
+  }
+});
+
+test.slow("work that a forced push has taken off the branch stays in the worktree", async () => {
+  const ways = [
+    { from: "origin/tax~", next: "git merge", branch: "tax", files: ["second.txt", "tax.txt", "theirs.txt"] },
+    { from: "origin/main", next: "git switch", branch: "NAME", files: ["second.txt", "tax.txt"] },
+  ];
+  for (const { from, next, branch, files } of ways) {
+    const { remote, mine, theirs } = team();
+    const tax = await startIn(mine, "tax", { "tax.txt": "20\n" });
+    await proposes(tax);
+    tax.write({ "second.txt": "work\n" });
+    await proposes(tax);
+    theirs.git("fetch", "-q");
+    theirs.git("switch", "-q", "--detach", from);
+    theirs.write({ "theirs.txt": "t\n" });
+    theirs.git("add", "-A");
+    theirs.git("commit", "-qm", "Theirs", ...(branch === "tax" ? ["--amend"] : []));
+    theirs.git("push", "-qf", "origin", "HEAD:tax");
+    const error = await isRefused(remote, tax, "BRANCH_MOVED");
+    assert.deepEqual([(await sync(tax)).error.code, tax.read("second.txt")], ["BRANCH_MOVED", "work\n"]);
+    followHint(tax, { error }, next);
+    await proposes(tax);
+    assert.deepEqual(filesIn(remote, branch), files);
+  }
+});
+
 test.slow("someone else's branch of the same name is left alone, and one pushed by hand is continued", async () => {
   const { remote, mine, theirs } = team();
   theirs.commit({ "theirs.txt": "t\n" });

@@ -3,6 +3,14 @@
 
 import { listSome, required } from "../../base/collections.js";
 import type { ConfiguredContext, Context } from "../../engine/repo/context.js";
+import type { Git } from "../../git/exec/git.js";
+import {
+  addLine,
+  changedLines,
+  changedLinesOf,
+  sharedPart,
+  type ChangedLines,
+} from "../../git/objects/changed-lines.js";
 import { throwawayCommit } from "../../git/objects/commit.js";
 import { graphLacking, tipsAmong, type CommitGraph } from "../../git/refs/commit-graph.js";
 import { commitsLacking } from "../../git/refs/history.js";
@@ -13,9 +21,10 @@ import type { MergePlace, TreeMerge } from "../../merge/conflict.js";
 import { describeConflicts } from "../../merge/describe.js";
 import { mergeCommits } from "../../merge/merge.js";
 import { MfcError } from "../../model/errors/errors.js";
-import { isReverted, unlandedCommits } from "../measure/landed-commits.js";
+import { unlandedCommits } from "../measure/landed-commits.js";
 import type { Merged } from "../plan-for-base.js";
 import { commitMerge, withTargetsSide } from "../sync/prepare.js";
+import { isProposal } from "../sync/reflog.js";
 import type { Taken } from "../take.js";
 import type { Proposal } from "./proposals.js";
 
@@ -41,17 +50,41 @@ function pastOf({ source, work }: Taken): ReflogEntry[] {
 export async function compareWithBranch(
   { repository: { git } }: Context,
   taken: Taken,
-  { remote, branch, pushes }: Proposal,
+  { remote, branch, pushes, pushed }: Proposal,
   { head, tip }: { head: string; tip: string },
 ): Promise<Compared> {
   const past = new Set([taken.work.head ?? tip, ...pastOf(taken).map(({ commit }) => commit)]);
   const [graph, unseen] = await Promise.all([graphLacking(git, [tip], head), graphLacking(git, [tip, ...past], head)]);
   const shared = tipsAmong(graph, new Set([...graph.keys()].filter((commit) => !unseen.has(commit))));
-  const last = pushes.findLast(({ commit }) => past.has(commit) || graph.has(commit));
+  const name = `${remote}/${branch}`;
+  const accepted = pushes.findLastIndex(({ commit }) => commit === pushed);
+  const last = pushes.findLast(({ commit }, at) => graph.has(commit) || (past.has(commit) && at <= accepted));
+  if (last && !graph.has(last.commit) && unseen.size > 0) {
+    const sent = await graphLacking(git, [tip], last.commit);
+    const own = pushes.flatMap(({ made }) => made.filter((commit) => sent.has(commit)));
+    if (!(await haveMade(git, [...graph.keys()], own))) throw rewritten(taken, name);
+  }
   // The source has not moved to that push, or else the branch may have been rewritten on the remote since.
   const origin = last && (unseen.has(last.commit) ? last.snapshot : last.commit);
   if (origin !== undefined && (await resolveCommit(git, origin)) !== null) shared.push(origin);
-  return { name: `${remote}/${branch}`, head, graph, news: new Set(unseen.keys()), shared };
+  return { name, head, graph, news: new Set(unseen.keys()), shared };
+}
+
+/** Whether `copies` make every change that `originals` make together, as they do after a rebase or a squash. */
+async function haveMade(git: Git, copies: string[], originals: string[]): Promise<boolean> {
+  if (originals.length === 0) return true;
+  const [theirs, ours] = await Promise.all([changedLinesOf(git, copies), changedLinesOf(git, originals)]);
+  const together: ChangedLines = new Map();
+  for (const lines of ours.values()) for (const [line, count] of lines) addLine(together, line, count);
+  return [...together].every(([line, count]) => [...theirs.values()].some((one) => count * (one.get(line) ?? 0) > 0));
+}
+
+/** Whoever forced the push may have meant to take the work out, or may never have seen it. */
+function rewritten({ source }: Taken, name: string): MfcError {
+  const [merge, reset] = [shellWords(["git", "merge", name]), shellWords(["git", "reset", "--keep", name])];
+  return new MfcError("BRANCH_MOVED", `${name} was replaced, and no longer has all that ${source.name} pushed.`, {
+    hint: `To keep both, commit your work and run \`${merge}\`. To give yours up, run \`${reset}\`. If that branch now has other work, run \`git switch -c NAME\` to get a request of your own.`,
+  });
 }
 
 /** Merges the branch, as `ours`, with `tree`, which has all of `parents`. */
@@ -153,14 +186,23 @@ async function refuseDropping(
   { tree, tip, made }: { tree: string; tip: string; made: Set<string> },
 ): Promise<void> {
   const { git } = context.repository;
-  const written = new Set(pastOf(taken).flatMap((entry) => (madeItsCommit(entry) ? entry.commit : [])));
+  // A source that mfc has moved to the branch may stand on a reviewer's commit.
+  const written = new Set(
+    pastOf(taken).flatMap((entry) => (madeItsCommit(entry) && !isProposal(entry) ? entry.commit : [])),
+  );
   const gone = await commitsLacking(git, [tip, taken.work.head], head);
-  for (const { commit, message, parent, tree: itsTree } of gone) {
-    if (news.has(commit) || made.has(commit) || written.has(commit) || parent === null) continue;
-    if (itsTree === (await resolveTree(git, parent))) continue;
-    const arrival = { commit, before: parent, brought: new Set<string>(), notes: [] };
-    const [result, branch] = await Promise.all([throwawayCommit(git, tree), throwawayCommit(git, head)]);
-    if (!(await isReverted(context, arrival, result)) || (await isReverted(context, arrival, branch))) continue;
+  const others = gone.filter(({ commit }) => !news.has(commit) && !made.has(commit) && !written.has(commit));
+  if (others.length === 0) return;
+  const [lost, changes] = await Promise.all([
+    changedLines(git, tree, head),
+    changedLinesOf(
+      git,
+      others.map(({ commit }) => commit),
+    ),
+  ]);
+  for (const { commit, message } of others) {
+    const lines = changes.get(commit);
+    if (!lines?.size || sharedPart(lines, lost) === "none") continue;
     const subject = required(message.split("\n")[0]);
     throw new MfcError("BRANCH_MOVED", `${taken.source.name} has lost "${subject}", which someone pushed to ${name}.`, {
       hint: `Bring it back with \`${shellWords(["git", "merge", name])}\`. If it is meant to go, \`git revert\` it after that.`,

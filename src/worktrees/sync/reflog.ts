@@ -1,4 +1,4 @@
-import { landedAsPlan } from "../../git/refs/reflog.js";
+import { landedAsPlan, type ReflogEntry } from "../../git/refs/reflog.js";
 import type { Taken } from "../take.js";
 
 const BY_SYNC = " by mfc sync";
@@ -21,11 +21,14 @@ export function proposedMessage(planId: string): string {
   return PROPOSED + planId;
 }
 
+export function isProposal({ message }: ReflogEntry): boolean {
+  return message.startsWith(PROPOSED);
+}
+
 /** Whether the worktree has no edit, and stands where `start`, `land` or `sync` left it. */
 export function isAsLeft({ source, route: { record }, work }: Taken): boolean {
   const last = source.headLog.find(
-    (entry) =>
-      landedAsPlan(entry) !== undefined || entry.message.endsWith(BY_SYNC) || entry.message.startsWith(PROPOSED),
+    (entry) => landedAsPlan(entry) !== undefined || entry.message.endsWith(BY_SYNC) || isProposal(entry),
   );
   const left = last?.commit ?? (record?.isStarted ? record.forkPoint : undefined);
   return work.paths.length === 0 && work.head === left;
