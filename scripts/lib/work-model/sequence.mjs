@@ -50,7 +50,7 @@ export async function runSequence(seed, open, tally) {
             agent: 11,
             user: 4,
             land: 4,
-            undo: agent.hasLanded ? 1 : 0,
+            undo: agent.landedAt ? 1 : 0,
             start: canStart ? 3 : 0,
             snapshot: 2,
             sync: 3,
@@ -185,7 +185,7 @@ async function land(world, agent, open) {
   for (const { commit } of later.length > 0 ? results : [])
     if (commit) for (const line of world.linesOf([commit]).get(commit)) world.landed.add(line);
   if (results.some(({ commit }) => commit)) {
-    agent.hasLanded = true;
+    agent.landedAt = Date.now();
     for (const child of world.agents) if (child.parent === agent) child.follows = true;
   }
   return result.error?.code ?? (result.commit ? "landed" : "nothing to land");

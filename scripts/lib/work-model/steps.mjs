@@ -119,10 +119,12 @@ export async function startAgent(world, open) {
   const [name, from] = [world.name("w"), parent?.branch ?? "main"];
   const root = path.join(world.folder, name);
   const isStarted = world.random() < 0.65;
+  // A reflog has only whole seconds, so it cannot say whether the child or its parent's landing came first.
+  const mayFollow = !isStarted && Math.floor(Date.now() / 1000) <= parent?.landedAt / 1000;
   if (isStarted) await (await open(world.repo.root)).start(name, { branch: from, path: root });
   else world.repo.git("worktree", "add", "-q", "-b", name, root, from);
   const agent = { name, branch: name, box: new Sandbox(root), parent, isStarted, removed: new Set(), gone: new Set() };
-  world.agents.push(agent);
+  world.agents.push(Object.assign(agent, { mayFollow }));
   world.tell(`${name} is made from ${from} by ${isStarted ? "mfc" : "git"}`);
   return agent;
 }
