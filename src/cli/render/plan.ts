@@ -1,4 +1,5 @@
 import type { ChangePlan, ErrorReport } from "../../index.js";
+import { titleOf } from "../../model/views/plan-title.js";
 import { renderError, renderWarnings } from "./error.js";
 import { atMost, inline, paragraphs, plural, type Style } from "./text.js";
 
@@ -13,7 +14,7 @@ export function renderPhases(plan: ChangePlan, { paint }: Style, most: number): 
   const width = `phase ${plan.phases.length - 1}`.length;
   const size = `${plural(plan.totalFiles, "file")} in ${plural(plan.phases.length, "phase")}`;
   return [
-    `${paint("bold", `Plan ${plan.id}`)}: ${inline(plan.featureId)} ${paint("dim", `(${size})`)}`,
+    `${paint("bold", `Plan ${plan.id}`)}: ${inline(titleOf(plan))} ${paint("dim", `(${size})`)}`,
     ...atMost(most, rows, ({ phase, file, isFirst }) => {
       const reason = file.reason ? paint("dim", `  ${inline(file.reason)}`) : "";
       const label = paint("dim", (isFirst ? `phase ${phase}` : "").padEnd(width));

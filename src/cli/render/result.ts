@@ -72,7 +72,7 @@ function renderSource({ source }: ExecutionResult): string[] {
   const names = inline([source?.branch, source?.path].filter(Boolean).join(" in "));
   const parts = [source?.branch && `the branch ${source.branch}`, source?.path && `the worktree ${source.path}`];
   if (source?.removed) return [`Removed ${inline(parts.filter(Boolean).join(" and "))}`];
-  return source?.moved ? [`${names} now stands on it.`] : [];
+  return source?.moved ? [`${names} is now at that commit too.`] : [];
 }
 
 function renderQueue({ queue, planId }: ExecutionResult, { paint }: Style): string[] {

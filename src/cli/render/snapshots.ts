@@ -17,12 +17,12 @@ export function renderSnapshots({ snapshots }: SnapshotsResult, { paint }: Style
       prompt: `at the prompt "${clip(prompt ?? "", 60)}"`,
       command: command === undefined ? "before a command" : `before \`${clip(command, 60)}\``,
       turn: "at the end of a turn",
-      diff: "for review",
+      diff: "taken by `diff`",
     };
-    const held = files.length === 0 ? "nothing uncommitted" : listSome(files);
+    const held = files.length === 0 ? "no uncommitted change" : `changes to ${listSome(files)}`;
     return [
       `${paint("yellow", id)}  ${localTime(time)}  ${inline(occasions[reason] ?? `before ${reason}`)}`,
-      `  ${paint("dim", `${commit === null ? "" : `on ${shortCommit(commit)}: `}${inline(held)}`)}`,
+      `  ${paint("dim", `${commit === null ? "" : `commit ${shortCommit(commit)}, with `}${inline(held)}`)}`,
       ...(skipped ? [`  ${paint("red", "skipped:")} ${inline(listSome(skipped))}`] : []),
     ];
   });

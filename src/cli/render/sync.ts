@@ -23,7 +23,7 @@ function describe({ status, target, from, reason, files = [], resolved = [] }: S
   if (status === "left") return `was left as it is. ${reason}`;
   const merged =
     resolved.length > 0 ? ` Conflicts were resolved in ${listSome(resolved.map(({ file }) => file))}.` : "";
-  const marked = status === "conflict" ? " What conflicts is marked in the files." : "";
+  const marked = status === "conflict" ? " It has conflicts, which are marked in its files." : "";
   const brought = from === undefined ? target : status === "conflict" ? from : `${from} and ${target}`;
   return `now has ${brought}, which changed ${plural(files.length, "file")}.${merged}${marked}`;
 }
