@@ -3,15 +3,16 @@ import ignore from "ignore";
 
 /**
  * Globs as in .gitignore, with braces: one without a slash matches at any depth, a folder covers its files, and `!`
- * excludes. The last glob that matches decides, even inside a folder that an earlier one matched.
+ * excludes. The last glob that matches decides, even inside a folder that an earlier one matched. An accent
+ * matches however it is encoded.
  */
 export function globMatcher(globs: string[], { ignoreCase = false } = {}): (path: string) => boolean {
   const rules = globs.map((glob) => {
     const excludes = glob.startsWith("!");
     const patterns = ignore({ ignorecase: ignoreCase, allowRelativePaths: true });
-    return { excludes, patterns: patterns.add(readingsOf(glob.slice(excludes ? 1 : 0))) };
+    return { excludes, patterns: patterns.add(readingsOf(glob.slice(excludes ? 1 : 0).normalize())) };
   });
-  return (path) => rules.findLast(({ patterns }) => patterns.ignores(path))?.excludes === false;
+  return (path) => rules.findLast(({ patterns }) => patterns.ignores(path.normalize()))?.excludes === false;
 }
 
 /** Every plausible reading of a glob. Missing one could let a protected file land, or skip a check. */

@@ -36,6 +36,10 @@ test("protect covers what git ignores by the same line", async () => {
   }
 });
 
+test("a glob matches a name whose accent is encoded otherwise", async () => {
+  assert.deepEqual(await protectedBy(repo(), ["é.md".normalize("NFD")]), ["é.md"]);
+});
+
 test("braces, choices, names in brackets and exclusions inside a folder go beyond .gitignore", async () => {
   const one = repo();
   for (const [globs, expected] of [
