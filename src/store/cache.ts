@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import v8 from "node:v8";
@@ -50,11 +51,12 @@ export class Cache<Value> {
   write(value: Value): void {
     const body = v8.serialize(value);
     if (body.length > MOST_BYTES) return;
+    const partial = `${this.file}.${randomUUID()}.new`;
     try {
       // What a killed writer left.
-      removeOlder(path.dirname(this.file), ABANDONED_MS, ".partial");
+      removeOlder(path.dirname(this.file), ABANDONED_MS, ".new");
       makeSharedFolder(path.dirname(this.file));
-      replaceFile(this.file, Buffer.concat([Buffer.from(this.header(body)), body]), { beforeRename: share });
+      replaceFile(this.file, Buffer.concat([Buffer.from(this.header(body)), body]), { partial, beforeRename: share });
     } catch (error) {
       if (systemCode(error) === undefined) throw error;
     }
