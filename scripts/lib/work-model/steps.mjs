@@ -49,8 +49,9 @@ export const AGENT_STEPS = {
     if (!world.git(agent, "reset", "-q", mode, to)) return;
     agent.gone.clear();
     for (const row of agent.box.git("diff", "-U0", "HEAD", "ORIG_HEAD").match(/^[+-]L\d+$/gm) ?? []) {
-      // To erase such a line leaves what `reset --hard` would, and that never reverses landed work.
-      if (row.startsWith("+") && world.landed.has(row.slice(1))) (agent.resetPast ??= new Set()).add(row.slice(1));
+      // To erase such a line leaves what `reset --hard` would, and that never reverses what the target has.
+      const isTargets = world.landed.has(row.slice(1)) || !world.authors.get(row.slice(1)).has(agent);
+      if (row.startsWith("+") && isTargets) (agent.resetPast ??= new Set()).add(row.slice(1));
       if (mode === "--hard") continue;
       // What the commit changed is now uncommitted, and so is the agent's to answer for.
       if (row.startsWith("+")) world.authors.get(row.slice(1)).add(agent);
