@@ -25,7 +25,7 @@ export interface Site {
 export interface CheckRunner extends CommandOwner {
   /** Calls `action` as one of the repository's runs. */
   run<T>(action: () => Promise<T>): Promise<T>;
-  /** Within a run, lends `use` a runner whose results are neither logged nor announced. */
+  /** Within a run, gives `use` a runner whose results are neither logged nor announced. */
   aside<T>(use: (runner: CheckRunner) => Promise<T>): Promise<T>;
   /** Within a run, sets the files anew. An earlier site must not be used again. */
   siteFor(at: TargetState, content: Content): Promise<Site>;

@@ -4,7 +4,7 @@ import { visible } from "../text.js";
 import { plainMessage } from "./advice.js";
 import { Command } from "./command.js";
 
-const MARKED = /(`[^`\n]+`|(?<=\b[Pp]lan )[0-9a-z]{14}\b)/;
+const MARKED = /(`[^`\n]+`|(?<=\b(?:[Pp]lan|[Ll]anding) )[0-9a-z]{14}\b)/;
 
 /** One of mfc's own sentences. Backticks mark code, and a plan's id becomes a link. Only a hint has commands to copy. */
 export function Prose({ text, isHint }: { text: string; isHint?: boolean }): VNode {
