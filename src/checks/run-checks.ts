@@ -20,7 +20,6 @@ import {
 } from "./job.js";
 import type { CheckContext, CommandOwner } from "./owner.js";
 import { runnerSettings } from "./remote/settings.js";
-import { isUsualHint } from "./run-command.js";
 import type { Runner } from "./runner.js";
 import { WorkspaceSite, type CheckRunner, type Site } from "./site.js";
 import { needsTypeCheck, typeCheck } from "./types/type-check.js";
@@ -271,9 +270,9 @@ function cannotJudgeBatch({ name }: FullCheck): MfcError {
 /** A hint that names a cause, such as a package that is not installed, stays. The target's files may then be sound. */
 function asTargetsFailure(
   { target: { name } }: CommandOwner,
-  { code, message, hint: cause, problems }: MfcError,
+  { code, message, hint: cause, hasGeneralHint, problems }: MfcError,
 ): MfcError {
-  const hint = isUsualHint(cause) ? `Mend ${name} first. A change that makes the check pass can land.` : cause;
+  const hint = hasGeneralHint ? `Mend ${name} first. A change that makes the check pass can land.` : cause;
   const told = `${message} It fails on ${name} too, without this change.`;
   const failed = problems.map((problem) => ({ ...problem, message: told, hint }));
   return new MfcError(code, told, { hint, problems: failed, failsOnTarget: true });

@@ -1,7 +1,7 @@
 import path from "node:path";
 import { listSome } from "../base/collections.js";
 import { judgeOutput } from "../formats/tasks/expected-output.js";
-import { refusal, type ErrorCode } from "../model/errors/errors.js";
+import { MfcError, type ErrorCode } from "../model/errors/errors.js";
 import { LIMITS } from "../model/limits.js";
 import type { CheckResult } from "../model/results.js";
 import { describeEnd, runCommand, succeeded, type CommandOptions } from "../system/command.js";
@@ -48,11 +48,6 @@ const KINDS = {
     hint: "Fix the manifests that the change touches, or worktree.setup in .mfcrc.",
   },
 } satisfies Record<string, { code: ErrorCode; title: (name: string) => string; hint: string }>;
-
-/** False for a hint that names a cause outside the change. */
-export function isUsualHint(hint: string | undefined): boolean {
-  return Object.values(KINDS).some((kind) => kind.hint === hint);
-}
 
 const DETAIL_LINES = 40;
 const DETAIL_LENGTH = 8000;
@@ -102,14 +97,17 @@ export async function runInWorkspace(owner: CommandOwner, workspace: Workspace, 
   const { code, title, hint } = KINDS[spec.kind];
   const overran = timedOut && spec.kind === "check";
   const cause = timedOut ? undefined : await causeOfFailure(workspace, result);
-  throw refusal([
-    {
-      code: overran ? "CHECK_TIMED_OUT" : code,
-      message: `${title(name)} ${end}.`,
-      detail: output.trimEnd().slice(-DETAIL_LENGTH).split("\n").slice(-DETAIL_LINES).join("\n"),
-      hint: overran ? "If it only needs longer, raise its timeoutSeconds in .mfcrc." : (cause ?? hint),
-    },
-  ]);
+  const problem = {
+    code: overran ? "CHECK_TIMED_OUT" : code,
+    message: `${title(name)} ${end}.`,
+    detail: output.trimEnd().slice(-DETAIL_LENGTH).split("\n").slice(-DETAIL_LINES).join("\n"),
+    hint: overran ? "If it only needs longer, raise its timeoutSeconds in .mfcrc." : (cause ?? hint),
+  } as const;
+  throw new MfcError(problem.code, problem.message, {
+    hint: problem.hint,
+    problems: [problem],
+    hasGeneralHint: !overran && cause === undefined,
+  });
 }
 
 /** Warns of tracked files that the last command changed. */

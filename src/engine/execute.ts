@@ -39,7 +39,8 @@ export async function execute(
   const cancelled = new AbortController();
   const signal = AbortSignal.any([cancelled.signal, ...(request.context.signal ? [request.context.signal] : [])]);
   const noticeCancel = (): void => {
-    if (claim.isCancelled) cancelled.abort(new MfcError("INTERRUPTED", "Cancelled with `git mfc cancel`."));
+    if (claim.isCancelled)
+      cancelled.abort(new MfcError("INTERRUPTED", "The landing was cancelled.", { wasCancelled: true }));
   };
   const output = new LiveOutput(request.context.repository.stateDir, planId, request.options.dryRun ?? false);
   const emit: Emit = (event) => {

@@ -1,7 +1,6 @@
 // All that the agent may use of the engine.
 
 export { applySource } from "./apply.js";
-export { isUsualHint } from "../checks/run-command.js";
 export { checkBase } from "./prepare.js";
 export { type Execution } from "./execution/execution.js";
 export { rankNear } from "./impact/rank.js";

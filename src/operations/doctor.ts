@@ -3,7 +3,6 @@ import type { CompilerStatus } from "../analysis/warm/protocol.js";
 import { describeChecks, judgesChange } from "../checks/job.js";
 import { runnerSettings } from "../checks/remote/settings.js";
 import { judgeCommit } from "../checks/run-checks.js";
-import { isUsualHint } from "../checks/run-command.js";
 import { flakyChecks } from "../checks/verdicts.js";
 import { checkUnlogged } from "../engine/execution/unlogged.js";
 import { recoverBeforeReading } from "../engine/recovery/recover.js";
@@ -143,7 +142,7 @@ async function tryChecks(bare: Context, cannotStart: boolean): Promise<DoctorRep
     }),
   );
   const { checks, warnings, error = run.result?.failure } = run;
-  const hint = isUsualHint(error?.hint)
+  const hint = error?.hasGeneralHint
     ? "See whether it passes in your checkout. If so, it needs something that no commit has."
     : error?.hint;
   const problems = error?.problems.map((problem) => ({ ...problem, hint }));

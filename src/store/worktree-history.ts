@@ -57,6 +57,28 @@ export function readHistory(stateDir: string, gitDir: string): PastEntry[] {
   return id === undefined ? [] : historyOf(stateDir, id);
 }
 
+/** The end of a history, oldest first. Days are read from the newest back, until `isEnough` accepts the entries. */
+export function readEndOfHistory(
+  stateDir: string,
+  gitDir: string,
+  isEnough: (entries: PastEntry[]) => boolean,
+): PastEntry[] {
+  const id = knownWorktreeId(gitDir);
+  let entries: PastEntry[] = [];
+  for (const file of id === undefined ? [] : filesOf(stateDir, id).toReversed()) {
+    entries = [...readJsonLines<PastEntry>(file, FORMAT), ...entries];
+    if (isEnough(entries)) break;
+  }
+  return entries;
+}
+
+/** What happened in all worktrees on one day, which is given as YYYY-MM-DD. */
+export function readDayOfHistories(stateDir: string, day: string): PastEntry[] {
+  return entriesOf(historyFolder(stateDir)).flatMap((folder) =>
+    readJsonLines<PastEntry>(path.join(folder, `${day}.jsonl`), FORMAT),
+  );
+}
+
 function historyOf(stateDir: string, worktree: string): PastEntry[] {
   return filesOf(stateDir, worktree).flatMap((file) => readJsonLines<PastEntry>(file, FORMAT));
 }

@@ -105,7 +105,7 @@ test("cancel stops a running plan of another process, and the next one lands wit
   const repository = await repo.open();
   assert.deepEqual(await repository.cancel(first.planId), { planId: first.planId, status: "cancelled" });
   const { status, json } = await first.ended;
-  assert.deepEqual([status, json.error.message], [130, "Cancelled with `git mfc cancel`."]);
+  assert.deepEqual([status, json.error.wasCancelled], [130, true]);
   release(repo);
   await second.ended;
   assert.deepEqual([tipsOf(repo), repo.leftovers(), repo.mfc(["cancel", second.planId]).status], [["b"], [], 2]);

@@ -124,7 +124,7 @@ browserTest("a running check shows its output and its time, and can be cancelled
   await sees(page, ".stopwatch", /\d s/);
   await confirm(page, "Cancel", "Cancel it");
   await reaches(page, "Cancelled");
-  await sees(page, ".notice", "The plan was cancelled.");
+  await sees(page, ".notice", "The landing was cancelled.");
   assert.deepEqual([(await ended).status === 0, repo.read("a.txt")], [false, "alpha\n"]);
 });
 

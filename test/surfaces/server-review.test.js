@@ -1,10 +1,11 @@
 // What the server knows for the page: the glance, reviews, and plans in the background.
 import assert from "node:assert/strict";
 import fs from "node:fs";
+import { Agent } from "../hooks/agents.js";
 import { adding, joinAll, queueRepo, release, untilRuns } from "../support/queue.js";
 import { create, edit, makeRepo, plan, SIMPLE, test, until, WAIT_FOR_GO } from "../support/repo.js";
 import { serve } from "../support/server.js";
-import { addWorktree, landsFrom, startIn } from "../support/worktrees.js";
+import { addWorktree, land, landsFrom, startIn } from "../support/worktrees.js";
 
 const filesIn = (diff) => Array.from(diff.matchAll(/^diff --git a\/(\S+)/gm), ([, file]) => file);
 const states = ({ worktrees }) => Object.fromEntries(worktrees.map(({ branch, state }) => [branch, state]));
@@ -24,6 +25,43 @@ test("a glance lists worktrees before any look, and follows landings without a n
   const { planId, commit } = await landsFrom(one, { skipChecks: true });
   const { verdict, state } = (await repository.glance()).worktrees.at(-1);
   assert.deepEqual([state, verdict.planId, verdict.commit, verdict.skipped], ["landed", planId, commit, ["checks"]]);
+});
+
+test.slow(
+  "a glance finds a prompt and a landing of an earlier day, and a prompt that was given elsewhere",
+  async () => {
+    const repo = makeRepo();
+    const [one, two] = [addWorktree(repo, "one", { "a.txt": "one\n" }), addWorktree(repo, "two")];
+    const { planId } = await land(one, { checks: ["false"] });
+    const histories = repo.path(`.git/mfc/private-${process.getuid()}/history`);
+    const [today] = fs.readdirSync(histories, { recursive: true }).filter((name) => name.endsWith(".jsonl"));
+    fs.renameSync(`${histories}/${today}`, `${histories}/${today.replace(/[\d-]+\.jsonl$/, "2020-01-02.jsonl")}`);
+    new Agent(one).prompt("Mend it");
+    const visitor = new Agent(repo, { session: "visitor" });
+    visitor.prompt("Edit the other one");
+    visitor.in(two).edits({ "b.txt": "two\n" });
+    visitor.says("Which name do you want?");
+    const { worktrees } = await (await repo.open()).glance();
+    assert.deepEqual(
+      worktrees.map(({ branch, lastPrompt, verdict }) => [branch, lastPrompt, verdict?.planId]),
+      [
+        ["one", "Mend it", planId],
+        ["two", "Edit the other one", undefined],
+      ],
+    );
+  },
+);
+
+test.slow("a cancellation that an earlier release recorded is still known as one", async () => {
+  const repo = makeRepo();
+  const { planId } = await land(addWorktree(repo, "one", { "a.txt": "one\n" }), { checks: ["false"] });
+  const file = `.git/mfc/plans/${planId}.json`;
+  const error = { code: "INTERRUPTED", message: "Cancelled with `git mfc cancel`." };
+  repo.write({ [file]: JSON.stringify({ ...JSON.parse(repo.read(file)), error }) });
+  const server = await serve(repo);
+  const [brief] = await server.expect(200, "GET", "/api/plans?brief");
+  const { worktrees } = await server.expect(200, "GET", "/api/glance");
+  assert.deepEqual([brief.error.wasCancelled, worktrees[0].verdict.error.wasCancelled], [true, true]);
 });
 
 test("undone work is not called landed, and conflict markers are a conflict", async () => {

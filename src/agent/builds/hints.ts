@@ -1,4 +1,3 @@
-import { isUsualHint } from "../../engine/index.js";
 import type { BuildRecord } from "../../model/build.js";
 import { isCheckFailure } from "../../model/errors/codes.js";
 import { MfcError, type ErrorReport } from "../../model/errors/errors.js";
@@ -12,11 +11,11 @@ export function ownFix({ target }: BuildRecord): string {
   return `If you fix it yourself, commit that on ${target.name} and resume: the build then validates your fix first.`;
 }
 
-function wayOut(record: BuildRecord, { code, hint }: ErrorReport): string | undefined {
+function wayOut(record: BuildRecord, { code, hint, hasGeneralHint }: ErrorReport): string | undefined {
   const { name } = record.target;
   const isDetached = name === "HEAD";
   if (isCheckFailure({ code }))
-    return code === "TYPE_ERROR" || isUsualHint(hint) ? ownFix(record) : `${hint} ${ownFix(record)}`;
+    return code === "TYPE_ERROR" || hasGeneralHint ? ownFix(record) : `${hint} ${ownFix(record)}`;
   if (code === "BRANCH_MOVED" && isDetached) return "Run `git switch --detach`, then resume.";
   if (code === "UNCOMMITTED_CHANGES") return 'Commit or stash them, or set "dirty" in .mfcrc. Then resume.';
   if (code !== "MERGE_CONFLICT") return undefined;

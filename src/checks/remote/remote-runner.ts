@@ -1,7 +1,7 @@
 // Runs checks on workers. What to run, what is remembered and what to try again is all decided here.
 import type { TargetState } from "../../git/refs/target.js";
 import { rootOf, type Checkout } from "../../git/repository.js";
-import { MfcError } from "../../model/errors/errors.js";
+import { MfcError, type ErrorReport } from "../../model/errors/errors.js";
 import { sha256 } from "../../system/plain-files.js";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Content } from "../../workspace/check-out.js";
@@ -12,7 +12,6 @@ import type { ChangedFiles, CheckCommand } from "../check-command.js";
 import type { CheckLog } from "../check-log.js";
 import { causeOnWorker } from "../failure-cause.js";
 import { unheard, type CheckContext, type CommandOwner } from "../owner.js";
-import { isUsualHint } from "../run-command.js";
 import type { Runner } from "../runner.js";
 import type { CheckRunner, Site } from "../site.js";
 import { ConnectionLost } from "./channel.js";
@@ -149,14 +148,15 @@ class WorkerSite implements Site {
       [this.isOpen, this.readsOutside, this.hasReadList] = [true, seen.readsOutside, seen.hasReadList];
       if (!failure) continue;
       const cause = source && (await causeOnWorker(source, [...copies.keys()], checks.at(-1)?.output ?? ""));
-      const hint = cause ?? hintOnWorker(failure.code, failure.hint, link.host);
+      const hint = cause ?? hintOnWorker(failure, link.host);
       const problems = failure.problems?.map((problem) => ({ ...problem, hint }));
-      throw new MfcError(failure.code, failure.message, { hint, problems });
+      const hasGeneralHint = failure.hasGeneralHint && !cause && failure.code !== "SETUP_FAILED";
+      throw new MfcError(failure.code, failure.message, { hint, problems, hasGeneralHint });
     }
   }
 }
 
-function hintOnWorker(code: string, hint: string | undefined, host: string): string | undefined {
-  if (!isUsualHint(hint)) return `${hint} It ran on ${host}.`;
+function hintOnWorker({ code, hint, hasGeneralHint }: ErrorReport, host: string): string | undefined {
+  if (!hasGeneralHint) return `${hint} It ran on ${host}.`;
   return code === "SETUP_FAILED" ? `${hint} On ${host} it starts with nothing installed.` : hint;
 }

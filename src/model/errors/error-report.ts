@@ -23,5 +23,9 @@ export const errorReportSchema = z.object({
   problems: z.array(problemSchema).optional(),
   /** The check that failed also fails on the target, without the change. */
   failsOnTarget: z.boolean().optional(),
+  /** A command failed and mfc found no cause outside the change, so `hint` is only general advice. */
+  hasGeneralHint: z.boolean().optional(),
+  /** Someone stopped the landing with `cancel`. */
+  wasCancelled: z.boolean().optional(),
 });
 export type ErrorReport = z.infer<typeof errorReportSchema>;

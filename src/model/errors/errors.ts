@@ -11,6 +11,8 @@ export class MfcError extends Error {
   readonly hint: string | undefined;
   readonly problems: Problem[];
   readonly failsOnTarget: boolean | undefined;
+  readonly hasGeneralHint: boolean | undefined;
+  readonly wasCancelled: boolean | undefined;
 
   constructor(
     code: ErrorCode,
@@ -22,6 +24,8 @@ export class MfcError extends Error {
     this.hint = more.hint;
     this.problems = more.problems ?? [];
     this.failsOnTarget = more.failsOnTarget;
+    this.hasGeneralHint = more.hasGeneralHint;
+    this.wasCancelled = more.wasCancelled;
   }
 
   get exitCode(): number {
@@ -35,6 +39,8 @@ export class MfcError extends Error {
       ...(this.hint !== undefined && { hint: this.hint }),
       ...(this.problems.length > 0 && { problems: this.problems }),
       ...(this.failsOnTarget && { failsOnTarget: true }),
+      ...(this.hasGeneralHint && { hasGeneralHint: true }),
+      ...(this.wasCancelled && { wasCancelled: true }),
     };
   }
 }

@@ -21,7 +21,7 @@ const verdictSchema = planLogSchema
     message: z.string().optional(),
     at: z.string(),
     isRunning: z.boolean(),
-    error: errorReportSchema.pick({ code: true, message: true }).optional(),
+    error: errorReportSchema.pick({ code: true, message: true, wasCancelled: true }).optional(),
   });
 export type Verdict = z.infer<typeof verdictSchema>;
 

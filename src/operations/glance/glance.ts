@@ -1,11 +1,11 @@
+import { getOrCreate } from "../../base/collections.js";
 import { flakyChecks } from "../../checks/verdicts.js";
 import { recoverBeforeReading } from "../../engine/recovery/recover.js";
 import type { Context } from "../../engine/repo/context.js";
 import type { GlancedWorktree, GlanceResult, Verdict } from "../../model/views/glance.js";
 import { messageOfPlan } from "../../model/views/plan-title.js";
 import { WORKTREE_STATES } from "../../model/worktrees.js";
-import { readAllHistories, type PastEntry } from "../../store/worktree-history.js";
-import { knownWorktreeId } from "../../store/worktree-ids.js";
+import { readDayOfHistories, readEndOfHistory, type PastEntry } from "../../store/worktree-history.js";
 import { namedCheckouts } from "../../worktrees/names.js";
 import { isPlanRunning } from "../queue.js";
 import { lookAtWorktrees, readLastLooks, type Look } from "./last-looks.js";
@@ -14,6 +14,7 @@ import { glanceAtQueue } from "./queue.js";
 /** No further worktree is looked at once this much time has gone on others. */
 const LOOKING_MS = 300;
 const LONGEST_PROMPT = 2000;
+const DAY_MS = 86_400_000;
 
 /**
  * What `status` last found, with each worktree's latest prompt and verdict, and the queue as it is now. It answers
@@ -22,11 +23,11 @@ const LONGEST_PROMPT = 2000;
 export async function glance(context: Context): Promise<GlanceResult> {
   const { repository } = context;
   await recoverBeforeReading(context);
-  const histories = readAllHistories(repository.stateDir);
-  const prompts = [...histories.values()].flat().filter((entry) => entry.type === "prompt");
-  const promptsBySession = new Map(
-    prompts.toSorted((a, b) => a.time.localeCompare(b.time)).map(({ session, prompt }) => [session, prompt]),
-  );
+  // A worktree may have several landings in the queue, so its history is read back to one that has ended.
+  const isEnough = (history: PastEntry[]): boolean =>
+    history.some((entry) => entry.type === "prompt") &&
+    history.some((entry) => entry.type === "taken" && !isPlanRunning(context, entry.planId));
+  const promptBefore = promptFinder(repository.stateDir);
   let { target, looks } = readLastLooks(context);
   let lookingMs = 0;
   const worktrees: GlancedWorktree[] = [];
@@ -34,7 +35,7 @@ export async function glance(context: Context): Promise<GlanceResult> {
 
   for (const { checkout, branch } of await namedCheckouts(context)) {
     const { root: path, gitDir } = checkout;
-    const history = histories.get(knownWorktreeId(gitDir) ?? "") ?? [];
+    const history = readEndOfHistory(repository.stateDir, gitDir, isEnough);
     for (const entry of history) if (entry.type === "taken") sources.set(entry.planId, path);
     const verdict = await verdictOf(context, history);
     if (lookingMs < LOOKING_MS && isOutdated(looks.get(path), branch, verdict)) {
@@ -46,9 +47,8 @@ export async function glance(context: Context): Promise<GlanceResult> {
     const look = looks.get(path);
     if (look ? !look.found : gitDir === repository.commonDir) continue;
     const author = history.findLast((entry) => "session" in entry);
-    // A session's prompt is noted where the agent stood then, which need not be where it works.
-    const prompt =
-      author && (history.findLast((entry) => entry.type === "prompt")?.prompt ?? promptsBySession.get(author.session));
+    // A prompt is recorded in the checkout that the agent was in at the time, which need not be the one that it edits.
+    const prompt = author && (history.findLast((entry) => entry.type === "prompt")?.prompt ?? promptBefore(author));
     worktrees.push({
       ...look?.found,
       ...(verdict?.isRunning && { state: "queued", reason: undefined, next: undefined }),
@@ -70,6 +70,19 @@ export async function glance(context: Context): Promise<GlanceResult> {
   };
 }
 
+/** Returns a function that finds a session's last prompt up to a time, in any worktree, on that day or the one before. */
+function promptFinder(stateDir: string): (entry: { session: string; time: string }) => string | undefined {
+  const days = new Map<string, PastEntry[]>();
+  return ({ session, time }) =>
+    [0, DAY_MS]
+      .map((ago) => new Date(Date.parse(time) - ago).toISOString().slice(0, 10))
+      .flatMap((day) => getOrCreate(days, day, () => readDayOfHistories(stateDir, day)))
+      .filter((entry) => entry.type === "prompt")
+      .filter((entry) => entry.session === session && entry.time <= time)
+      .toSorted((a, b) => a.time.localeCompare(b.time))
+      .at(-1)?.prompt;
+}
+
 function isOutdated(look: Look | undefined, branch: string | undefined, verdict: Verdict | undefined): boolean {
   if (!look || verdict?.isRunning) return false;
   if (look.branch !== branch) return true;
@@ -88,7 +101,7 @@ async function verdictOf(context: Context, history: PastEntry[]): Promise<Verdic
   if (!record) return undefined;
   const { planId, status, branch, commit, dryRun, skipped, options, pullRequest, error } = record;
   const at = record.executionCompletedAt ?? taken.time;
-  const failure = error && { code: error.code, message: error.message };
+  const failure = error && { code: error.code, message: error.message, wasCancelled: error.wasCancelled };
   return {
     message: messageOfPlan(record),
     planId,

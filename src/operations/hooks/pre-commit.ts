@@ -2,7 +2,6 @@ import { listSome } from "../../base/collections.js";
 import { isWithin } from "../../base/paths.js";
 import type { Job } from "../../checks/job.js";
 import { fix, judge } from "../../checks/run-checks.js";
-import { isUsualHint } from "../../checks/run-command.js";
 import type { Runner } from "../../checks/runner.js";
 import { checkUnlogged } from "../../engine/execution/unlogged.js";
 import { configure, type Context } from "../../engine/repo/context.js";
@@ -90,7 +89,7 @@ async function checkIndex(
 /** The engine's advice is about fixing a plan, and here there is none. */
 function forCommitter(error: MfcError): ErrorReport {
   if (!["CHECK_FAILED", "TYPE_ERROR", "SETUP_FAILED"].includes(error.code)) return error.report();
-  const cause = error.code === "TYPE_ERROR" || isUsualHint(error.hint) ? "" : `${error.hint} `;
+  const cause = error.code === "TYPE_ERROR" || error.hasGeneralHint ? "" : `${error.hint} `;
   const hint = cause + "Only what is staged was checked. Fix it and `git add` it, or use `git commit --no-verify`.";
   return { ...error.report(), hint, problems: error.problems.map((problem) => ({ ...problem, hint })) };
 }

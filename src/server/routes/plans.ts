@@ -1,5 +1,6 @@
 import * as z from "zod";
 import type { ExecutionResult, QueuedResult } from "../../index.js";
+import { errorReportSchema } from "../../model/errors/error-report.js";
 import { applyOptionsSchema, inputFormatSchema, landOptionsSchema } from "../../model/options.js";
 import { changePlanSchema, planInputSchema } from "../../model/plan.js";
 import { messageOfPlan } from "../../model/views/plan-title.js";
@@ -46,7 +47,11 @@ const briefPlan = planLogSchema
     executionStartedAt: true,
     executionCompletedAt: true,
   })
-  .extend({ totalFiles: z.number(), message: z.string().optional() })
+  .extend({
+    totalFiles: z.number(),
+    message: z.string().optional(),
+    error: errorReportSchema.pick({ code: true, wasCancelled: true }).optional(),
+  })
   .meta({ id: "BriefPlan" });
 export type BriefPlan = z.infer<typeof briefPlan>;
 

@@ -36,17 +36,12 @@ const ADVICE: Partial<Record<string, string>> = {
   INTERRUPTED: "Nothing has landed. You can start it again.",
 } satisfies Partial<Record<ErrorCode, string>>;
 
-export const isCancelled = (error: Pick<Failure, "code" | "message"> | undefined): boolean =>
-  error?.code === "INTERRUPTED" && error.message.startsWith("Cancelled");
-
 /** The message of a stale file is JSON, for programs. Other messages may quote it. */
 export function plainMessage(message: string): string {
-  return message
-    .replace(/\{"error_type":"STALE_FILE".*?"RE_READ_REQUIRED"\}/g, (report) => {
-      const { file_path } = JSON.parse(report) as StaleFile;
-      return `${file_path} has changed since the plan was written.`;
-    })
-    .replace(/^Cancelled with .*/, "The plan was cancelled.");
+  return message.replace(/\{"error_type":"STALE_FILE".*?"RE_READ_REQUIRED"\}/g, (report) => {
+    const { file_path } = JSON.parse(report) as StaleFile;
+    return `${file_path} has changed since the plan was written.`;
+  });
 }
 
 export function adviceFor({ code, hint = "", failsOnTarget }: Failure): string {

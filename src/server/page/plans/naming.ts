@@ -7,7 +7,7 @@ export function stateOfPlan(plan: Omit<BriefPlan, "totalFiles">): State {
   if (fixedBy !== undefined) return "fixed";
   if (status === "completed" && plan.pullRequest) return "proposed";
   if (status === "completed") return buildOf(branch) ? status : commit ? "landed" : "unchanged";
-  if (failureReason?.startsWith("Cancelled")) return "cancelled";
+  if (plan.error?.wasCancelled) return "cancelled";
   if (status !== "planned" || !dryRun) return status;
   return failureReason === undefined ? "tried" : "tried_badly";
 }

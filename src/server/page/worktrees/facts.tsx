@@ -1,7 +1,6 @@
 // What both the board and a worktree's own view say about it.
 import type { VNode } from "preact";
 import type { GlancedWorktree, Verdict } from "../../../index.js";
-import { isCancelled } from "../parts/advice.js";
 import { Commit } from "../parts/detail.js";
 import { Time } from "../parts/time.js";
 import { SkippedMark } from "../plans/outcome.js";
@@ -29,7 +28,7 @@ export function Overlaps({ overlaps }: { overlaps: NonNullable<GlancedWorktree["
 
 function wordsFor({ isRunning, status, dryRun, commit, pullRequest, error }: Verdict): string {
   if (isRunning) return "Under way";
-  if (error) return isCancelled(error) ? "Cancelled" : dryRun ? "Did not pass" : "Did not land";
+  if (error) return error.wasCancelled ? "Cancelled" : dryRun ? "Did not pass" : "Did not land";
   if (dryRun) return "Passed a dry run";
   if (pullRequest) return "Proposed";
   return status !== "completed" ? "Was killed" : commit ? "Landed" : "Had nothing to land";

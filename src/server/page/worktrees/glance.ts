@@ -2,7 +2,6 @@ import type { GlancedWorktree, GlanceResult, StatusResult, WorktreeState } from 
 import { get } from "../data/api.js";
 import { changesRecord, latestEvent } from "../data/feed.js";
 import { POLL_MS, QUICK_POLL_MS, useLive, type Live } from "../data/use-live.js";
-import { isCancelled } from "../parts/advice.js";
 import type { State } from "../parts/status.js";
 import { counted, lastName, oneLine } from "../text.js";
 
@@ -31,7 +30,7 @@ export async function lookAt(path?: string): Promise<StatusResult> {
 export const needsPerson = ({ state, reason }: GlancedWorktree): boolean =>
   FOR_A_PERSON.includes(state) || (state === "proposed" && reason !== undefined);
 export const stateOfWorktree = ({ state, verdict }: GlancedWorktree): State =>
-  state === "failed" && isCancelled(verdict?.error) ? "cancelled" : (state ?? "unseen");
+  state === "failed" && verdict?.error?.wasCancelled ? "cancelled" : (state ?? "unseen");
 /** A request names its target, or else the server would take whichever branch its checkout has by then. */
 export const namedBranch = (target: string | undefined): string | undefined => (target === "HEAD" ? undefined : target);
 export const nameOf = ({ branch, path }: Pick<GlancedWorktree, "branch" | "path">): string =>
