@@ -168,6 +168,57 @@ test.slow("a branch that was squashed or rebased on a forge brings only what is 
   }
 });
 
+const numbered = (word, count) => Array.from({ length: count }, (_, at) => `${word} ${at}\n`).join("");
+
+/** `w` has two commits, and main gets a squash of them to which a reviewer has made `edits`. */
+async function squashedWith(edits) {
+  const repo = makeRepo({ base: "" });
+  const worktree = await startOn(repo, "w", "main", { f: numbered("f", 6) });
+  worktree.commit({ g: numbered("g", 3), debug: "print\n" });
+  repo.git("merge", "-q", "--squash", "w");
+  repo.commit(edits, "Squashed");
+  worktree.commit({ newer: numbered("newer", 20) });
+  return { repo, worktree };
+}
+
+test.slow("what a squash left out or rewrote lands only when a person asks for it", async () => {
+  for (const edits of [{ debug: null }, { f: numbered("f", 6).replace("f 3", "better") }]) {
+    const { repo, worktree } = await squashedWith(edits);
+    const refusal = await refusesFrom(repo, worktree, "LANDED_BEFORE");
+    assert.match(refusal.error.message, /main has most of the work of w/);
+    followHint(worktree, refusal, "git rebase");
+    assert.deepEqual((await landsFrom(worktree)).filesChanged, ["newer"]);
+  }
+  const asked = await squashedWith({ debug: null });
+  assert.deepEqual((await landsFrom(asked.worktree, { again: true })).filesChanged, ["debug", "newer"]);
+  const merged = await squashedWith({ debug: null });
+  merged.worktree.git("merge", "-q", "--no-edit", "main");
+  await landsFrom(merged.worktree);
+  const conflicting = await squashedWith({ f: numbered("f", 6).replace("f 3", "better") });
+  const conflict = await refusesFrom(conflicting.repo, conflicting.worktree, "MERGE_CONFLICT", { again: true });
+  assert.match(conflict.error.hint, /git merge main/);
+});
+
+test.slow("a cherry-pick, a like change to a lockfile and an amend are not taken for such a squash", async () => {
+  const repo = makeRepo({ base: "" });
+  const picked = await startOn(repo, "picked", "main", { small: "one\n" });
+  picked.commit({ large: numbered("large", 9) });
+  repo.git("cherry-pick", "picked");
+  assert.deepEqual((await landsFrom(picked)).filesChanged, ["small"]);
+
+  const lockfile = { "Cargo.lock": numbered("crate", 30) };
+  const locked = await startOn(repo, "locked", "main", { ...lockfile, own: "own\n" });
+  repo.commit(lockfile);
+  assert.deepEqual((await landsFrom(locked)).filesChanged, ["own"]);
+
+  const amended = await startOn(repo, "amended", "main", { f: numbered("f", 9) });
+  repo.git("merge", "-q", "--squash", "amended");
+  repo.commit({}, "Squashed");
+  amended.write({ f: numbered("f", 10) });
+  amended.git("commit", "-qa", "--amend", "--no-edit");
+  assert.deepEqual((await landsFrom(amended)).filesChanged, ["f"]);
+});
+
 test.slow("work that was reverted, or reset off the target, lands again only when asked", async () => {
   const ways = {
     reverted({ repo, worktree }) {

@@ -34,3 +34,7 @@ export function tipsAmong(graph: CommitGraph, commits: Set<string>): string[] {
   const parents = new Set([...commits].flatMap((commit) => graph.get(commit) ?? []));
   return [...commits].filter((commit) => !parents.has(commit));
 }
+
+export function hasMerges(graph: CommitGraph): boolean {
+  return [...graph.values()].some((parents) => parents.length > 1);
+}

@@ -1,18 +1,15 @@
 // Which of a source's commits have reached a target in another form, such as a squash.
 
-import { getOrCreate, unique } from "../../base/collections.js";
 import type { Context } from "../../engine/repo/context.js";
-import { pathspecs } from "../../git/exec/git.js";
-import { addLine, changedLines, changedLinesOf, type ChangedLines } from "../../git/objects/changed-lines.js";
-import { throwawayCommit } from "../../git/objects/commit.js";
-import { graphLacking, reachableIn, tipsAmong, type CommitGraph } from "../../git/refs/commit-graph.js";
+import { graphLacking, hasMerges, reachableIn, type CommitGraph } from "../../git/refs/commit-graph.js";
 import { planCommits, type PlanCommit } from "../../git/refs/history.js";
 import type { ReflogEntry } from "../../git/refs/reflog.js";
-import { mergeBase, resolveTree } from "../../git/refs/refs.js";
-import { mergeCommits, mergeTrees } from "../../merge/merge.js";
+import { resolveTree } from "../../git/refs/refs.js";
+import { mergeTrees } from "../../merge/merge.js";
 import { noteOf, type SourceNote } from "../notes.js";
 import { mergedRequests } from "../pull-requests/arrivals.js";
-import { targetHistory, type TargetHistory } from "./target-history.js";
+import { findSquashes } from "./squashes.js";
+import { targetHistory } from "./target-history.js";
 
 /** A commit of the target that brought some of a source's commits. */
 export interface Arrival {
@@ -23,6 +20,8 @@ export interface Arrival {
   brought: Set<string>;
   /** Where mfc landed it: its note, and then those of the plans that were part of its work. */
   notes: SourceNote[];
+  /** For a commit that has most, but not all, of what the source changed up to this commit. It has `brought` none. */
+  resembles?: string;
 }
 
 /**
@@ -58,11 +57,7 @@ export async function findArrivals(
     );
     if (notes.length > 0) arrivals.push({ commit, before: `${commit}~${count}`, brought, notes });
   }
-  return [...(await arrivedElsewhere(context, graph, head, history, arrivals)).toReversed(), ...arrivals];
-}
-
-export function hasMerges(graph: CommitGraph): boolean {
-  return [...graph.values()].some((parents) => parents.length > 1);
+  return [...(await findSquashes(context, graph, head, history, arrivals)).toReversed(), ...arrivals];
 }
 
 export function broughtBy(arrivals: Arrival[]): Set<string> {
@@ -74,87 +69,6 @@ export async function unlandedCommits(context: Context, head: string, tip: strin
   const graph = await graphLacking(context.repository.git, [tip], head);
   const landed = graph.size === 0 ? new Set() : broughtBy(await findArrivals(context, graph, { head, tip }));
   return [...graph.keys()].filter((commit) => !landed.has(commit));
-}
-
-/**
- * Finds squashes and rebases that a forge or a person made, oldest first. Some commits have landed by a commit of the
- * target if the target had made each of their changes to a line by then, and to merge them with it changes nothing.
- */
-async function arrivedElsewhere(
-  { repository, session }: Context,
-  graph: CommitGraph,
-  head: string,
-  { tip, revisions, compare }: TargetHistory,
-  known: Arrival[],
-): Promise<Arrival[]> {
-  const { git } = repository;
-  let landed = broughtBy(known);
-  const open = [...graph.keys()].filter((commit) => !landed.has(commit));
-  if (open.length === 0) return [];
-  const input = `${open.join("\n")}\n`;
-  const paths = unique(
-    await git.fields(["diff-tree", "-r", "-z", "--root", "--no-commit-id", "--no-renames", "--name-only", "--stdin"], {
-      input,
-    }),
-  );
-  if (paths.length === 0) return [];
-  const listed = await git.text([
-    "rev-list",
-    "--no-merges",
-    "--full-history",
-    "--topo-order",
-    "--reverse",
-    ...revisions,
-    ...(pathspecs(paths) ?? []),
-  ]);
-  if (listed === "") return [];
-  const [ours, theirs] = await Promise.all([
-    changedLinesOf(git, listed.split("\n").toSorted(compare), paths),
-    changedLinesOf(git, open),
-  ]);
-  const commits = [...ours.keys()];
-  const madeAt = new Map<string, number[]>();
-  for (const [at, lines] of [...ours.values()].entries())
-    for (const [line, count] of lines) getOrCreate(madeAt, `${Math.sign(count)}${line}`, () => []).push(at);
-
-  const found: Arrival[] = [];
-  let from = 0;
-  const whenMade = (line: string, count: number): number | undefined =>
-    madeAt.get(`${Math.sign(count)}${line}`)?.find((at) => at >= from);
-  // The line that the target lacked for one commit is asked about first for the next. Otherwise a squash of thousands
-  // of commits would have all its lines looked up for each of them.
-  let lacking = "";
-  const hasArrived = async (commit: string, lines: ChangedLines): Promise<boolean> => {
-    const stillThere = lines.get(lacking);
-    if (stillThere !== undefined && whenMade(lacking, stillThere) === undefined) return false;
-    let last = -1;
-    for (const [line, count] of lines) {
-      const made = whenMade(line, count);
-      if (made === undefined) return ((lacking = line), false);
-      last = Math.max(last, made);
-    }
-    const candidate = commits[last];
-    if (candidate === undefined) return false;
-    const grafted = await throwawayCommit(git, candidate, candidate, ...tipsAmong(graph, landed));
-    const { tree } = await mergeCommits({ session, git }, grafted, commit);
-    if (tree === undefined || tree !== (await resolveTree(git, candidate))) return false;
-    landed = reachableIn(graph, [...landed, commit]);
-    from = last;
-    found.push({ commit: candidate, before: `${candidate}~`, brought: landed, notes: [] });
-    return true;
-  };
-  // Besides the source's own line of commits, the graph has those that it has amended.
-  for (const end of tipsAmong(graph, new Set(open))) {
-    const [line, since] = [reachableIn(graph, [end]), new Map<string, number>()];
-    for (const commit of open.filter((one) => line.has(one) && !landed.has(one))) {
-      for (const [text, count] of theirs.get(commit) ?? []) addLine(since, text, count);
-      if (await hasArrived(commit, since)) since.clear();
-    }
-  }
-  // What was done in a merge, to resolve a conflict, shows only in the whole.
-  const shared = hasMerges(graph) && !landed.has(head) ? await mergeBase(git, head, tip) : null;
-  if (shared !== null && found.length === 0) await hasArrived(head, await changedLines(git, shared, head));
-  return found;
 }
 
 /** Whether the target has since taken back all that the commit brought. */

@@ -5,7 +5,7 @@ import { required, unique } from "../../base/collections.js";
 import type { Context } from "../../engine/repo/context.js";
 import { Git } from "../../git/exec/git.js";
 import { throwawayCommit } from "../../git/objects/commit.js";
-import { graphLacking, reachableIn, tipsAmong, type CommitGraph } from "../../git/refs/commit-graph.js";
+import { graphLacking, hasMerges, reachableIn, tipsAmong, type CommitGraph } from "../../git/refs/commit-graph.js";
 import { commitsLacking, plansNamedIn, type PastCommit } from "../../git/refs/history.js";
 import { amendments, readReflog, replacedBy } from "../../git/refs/reflog.js";
 import { isAncestor, mergeBase } from "../../git/refs/refs.js";
@@ -17,7 +17,7 @@ import type { SourceNote } from "../notes.js";
 import type { Source } from "../source.js";
 import type { Taken } from "../take.js";
 import { copiesOfInherited, findInherited, formerCommits, inheritedRefusal } from "./inherited.js";
-import { findArrivals, hasMerges } from "./landed-commits.js";
+import { findArrivals } from "./landed-commits.js";
 import { divergedRefusal } from "./upstream.js";
 import { takenBack, whatHasLanded } from "./what-has-landed.js";
 

@@ -1,15 +1,16 @@
 // Brings together all that says which of a source's work has landed.
 
 import { required } from "../../base/collections.js";
+import { shellWords } from "../../base/text.js";
 import type { Context } from "../../engine/repo/context.js";
-import { reachableIn, tipsAmong, type CommitGraph } from "../../git/refs/commit-graph.js";
+import { hasMerges, reachableIn, tipsAmong, type CommitGraph } from "../../git/refs/commit-graph.js";
 import { landedAsPlan } from "../../git/refs/reflog.js";
 import { isAncestor, resolveCommit } from "../../git/refs/refs.js";
 import { MfcError } from "../../model/errors/errors.js";
 import type { SourceNote } from "../notes.js";
 import { isNoteOf, type Taken } from "../take.js";
 import { rebaseCommand } from "./inherited.js";
-import { broughtBy, hasMerges, isReverted, type Arrival } from "./landed-commits.js";
+import { broughtBy, isReverted, type Arrival } from "./landed-commits.js";
 import {
   isMadeAgain,
   landedSnapshots,
@@ -35,13 +36,16 @@ interface Landed extends LandedSnapshots {
   remade: string[];
 }
 
-/** Refuses work that has landed and was reverted, unless it is to land `again`. */
+/** Unless the work is to land `again`, refuses it if it has landed and was reverted, or seems to have landed in part. */
 export async function whatHasLanded(context: Context, taken: Taken, sides: Compared, again: boolean): Promise<Landed> {
   const { git } = context.repository;
   const { source, route, work } = taken;
   const { tip, shared, graph, replaced } = sides;
   const { record, destination } = route;
   const head = required(work.head ?? undefined);
+  // Whoever has merged the squash has seen how it differs.
+  for (const { commit, resembles } of again ? [] : sides.arrivals)
+    if (resembles && !(await isAncestor(git, commit, head))) throw landedInPart(taken, commit, resembles);
   const fork = reachableIn(graph, record?.forkPoint === undefined ? [] : [record.forkPoint]);
   const arrivals = sides.arrivals.map((one) =>
     one.notes.some(({ planId }) => planId === destination?.parentPlan)
@@ -90,6 +94,17 @@ export async function whatHasLanded(context: Context, taken: Taken, sides: Compa
   const remade: string[] = [];
   for (const landing of dropped) if (await isMadeAgain(context, taken, landing, since)) remade.push(landing.commit);
   return { ...snapshots, landed, merged: broughtBy(merged), remade };
+}
+
+function landedInPart({ source, route: { target } }: Taken, commit: string, last: string): MfcError {
+  const [id, upTo] = [commit.slice(0, 12), last.slice(0, 12)];
+  return new MfcError(
+    "LANDED_BEFORE",
+    `${target.name} has most of the work of ${source.name} as ${id}, but some lines were left out or changed there.`,
+    {
+      hint: `Compare the two with \`${shellWords(["git", "diff", id, upTo])}\`. If those lines should land too, a person can say so with --again. To land only what is newer, run \`${rebaseCommand(source, target, last)}\`.`,
+    },
+  );
 }
 
 export function takenBack(
