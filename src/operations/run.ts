@@ -19,7 +19,7 @@ import type { ExecutionResult } from "../model/results.js";
 import { captureTree } from "../workspace/capture.js";
 import { allowanceFor } from "../worktrees/screen/allowance.js";
 import { unlessSecret } from "../worktrees/screen/credentials.js";
-import { screenWork, type Collected } from "../worktrees/screen/screen.js";
+import { screenMessages, screenWork, type Collected } from "../worktrees/screen/screen.js";
 
 const LONGEST_TITLE = 60;
 
@@ -30,6 +30,7 @@ export async function runAndLand(
   { stdio, allow }: Pick<RunOptions, "stdio" | "allow">,
 ): Promise<ExecutionResult> {
   const { context, options } = request;
+  await screenMessages([options.message]);
   // The command is logged, so a word with a credential is left out of what stands for it.
   const shown = await Promise.all(argv.map(unlessSecret));
   const allowance = allowanceFor(context, context.repository.checkout, ["run", "--", ...shown], { ...options, allow });

@@ -29,6 +29,7 @@ import { planFromWork, type WorkToLand } from "./plan-for-base.js";
 import { chooseWay, type Proposing } from "./pull-requests/choose.js";
 import { afterProposing, onRemoteTip, propose } from "./pull-requests/propose.js";
 import { allowanceFor } from "./screen/allowance.js";
+import { screenMessages } from "./screen/screen.js";
 import { sourceOfSnapshot, workOfSnapshot } from "./snapshots/as-work.js";
 import { findSnapshot } from "./snapshots/find.js";
 import { findSource, type Source } from "./source.js";
@@ -55,6 +56,7 @@ export async function landWork(
       "--snapshot lands all of a snapshot, so --only and --committed have nothing to choose.",
       { hint: "Give one of them." },
     );
+  await screenMessages([options.message ?? options.defaultMessage]);
   const saved = options.snapshot === undefined ? undefined : findSnapshot(context, options.snapshot);
   const [source, overview] = await Promise.all([
     saved ? sourceOfSnapshot(context, saved, given) : findSource(context, given),

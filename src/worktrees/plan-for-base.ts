@@ -20,7 +20,7 @@ import { isManifest } from "../workspace/supply/manifests.js";
 import { gitHint, syncHint } from "./conflict-hint.js";
 import { measure, type Measured, type MeasureOptions } from "./measure/measure.js";
 import type { Allowance } from "./screen/allowance.js";
-import { screenWork } from "./screen/screen.js";
+import { screenMessages, screenWork } from "./screen/screen.js";
 import type { Source } from "./source.js";
 import { squash } from "./squash.js";
 import { committedCopies } from "./supplied.js";
@@ -82,6 +82,7 @@ export function planFromWork(execution: Execution, given: WorkToLand): PlanForBa
       allowance,
     );
     const described = squash(keepCommits ? series.commits.slice(earlier.length, earlier.length + 1) : commits, message);
+    await screenMessages([described, ...earlier].map((one) => one.message));
 
     const isOwn = source.checkout !== null && source.checkout.gitDir === base.checkout?.gitDir;
     const featureId = isOwn ? titleOf(described, described.message ?? execution.options.defaultMessage) : source.name;
@@ -134,7 +135,8 @@ async function conflict(
   const isPushed = options.push !== undefined;
   const upstream = given.upstreamName ?? (isPushed ? `${options.push}/${target.name}` : target.name);
   const syncsWithIt = !isPushed || teamRemote(route.overview, route.record) === options.push;
-  const canSync = source.isLinked && !route.isOwn && syncsWithIt && !isOfOneCommit;
+  // `sync` would refuse work that needs --again.
+  const canSync = source.isLinked && !route.isOwn && syncsWithIt && !isOfOneCommit && !given.again;
   const hint =
     canSync && canBeMarked(conflicts)
       ? syncHint(given)

@@ -48,6 +48,21 @@ test("each suspicious path is one problem, and the value is neither shown nor st
   assertNotStored(repo);
 });
 
+test("a credential in a commit message is held back too, and is neither shown nor stored", async () => {
+  const repo = makeRepo();
+  const work = await startIn(repo, "w");
+  work.commit({ one: "" }, `Call the API\n\nTried with ${LINE}`);
+  work.commit({ two: "" }, "Tidy");
+  for (const args of [["land"], ["land", "--keep-commits"], ["land", "-m", LINE], ["run", "-m", LINE, "--", "true"]]) {
+    const { status, stdout, stderr } = work.mfc(args);
+    assert.deepEqual([status, (stdout + stderr).includes(SECRET)], [2, false]);
+    assert.match(stderr, /A commit message of the work has a token for GitHub/);
+  }
+  await landsFrom(work, { message: "Call the API" });
+  assert.ok(!repo.git("log").includes(SECRET));
+  assertNotStored(repo);
+});
+
 test("what the target has already may stay and move, but not multiply", async () => {
   const repo = makeRepo({ ...START, old: LINE + NINE_LINES, kept: LINE, "a.log": "x\n" });
   const moved = { old: null, new: NINE_LINES + LINE, "a.log": null, "logs/a.log": "x\n", kept: `first\n${LINE}` };

@@ -7,7 +7,7 @@ import { allCheckouts } from "../../git/refs/target.js";
 import type { EntryChange } from "../../model/entry.js";
 import { MfcError, refusal } from "../../model/errors/errors.js";
 import type { Allowance } from "./allowance.js";
-import { unlessSecret } from "./credentials.js";
+import { loadCredentialScanner, unlessSecret } from "./credentials.js";
 import { countFiles, readChanges, type Holders } from "./read.js";
 import { committedCopy, findInstalled, findSuspicious, findWipe, lostFiles, type Suspicion } from "./rules.js";
 
@@ -38,6 +38,16 @@ export async function screenWork(request: PlanRequest, work: Collected, allowanc
   const who = request.options.refuseCommands ? "ask the user to " : "";
   const hint = `Fix or take out what is named, and try again. Only if it is meant to land as it is, ${who}${how}.`;
   throw new MfcError("SUSPICIOUS_CHANGE", refusal(problems).message, { hint, problems });
+}
+
+/** Refuses a commit message that has a credential in it. Call it before the message is logged. */
+export async function screenMessages(messages: (string | undefined)[]): Promise<void> {
+  const text = messages.filter(Boolean).join("\n\n");
+  const [found] = text === "" ? [] : (await loadCredentialScanner())("", text);
+  if (!found) return;
+  throw new MfcError("SUSPICIOUS_CHANGE", `A commit message of the work has ${found.name}.`, {
+    hint: "Take it out of the message, and try again. Reword a commit with `git commit --amend` or `git rebase -i`.",
+  });
 }
 
 /** One problem for each path, in the paths' order. */
