@@ -6,6 +6,8 @@ import { isWithin } from "../base/paths.js";
 import { ifPresent, lstat, sha256, tolerate, realPath } from "../system/files.js";
 import { homeFolder, userCache } from "../system/user-cache.js";
 import { rootOf, type GitRepository } from "../git/repository.js";
+import { allCheckouts } from "../git/refs/target.js";
+import type { GitSession } from "../git/session.js";
 
 /** Beside each worktree, for what its commands need and no commit has. */
 export const OWN_FOLDER = ".mfc";
@@ -15,6 +17,14 @@ export function projectName(repository: GitRepository): string {
   const { commonDir } = repository;
   const name = path.basename(path.basename(commonDir).startsWith(".") ? path.dirname(commonDir) : commonDir, ".git");
   return name || "repository";
+}
+
+/** Where a branch's worktree goes: beside the main checkout, out of reach of its tools and of a clean-up of the cache. */
+export function usualPlace({ repository, settings }: GitSession, branch: string): string {
+  const { commonDir } = repository;
+  const main = allCheckouts(repository, settings).find(({ gitDir }) => gitDir === commonDir);
+  const folder = main?.root ?? (path.basename(commonDir).startsWith(".") ? path.dirname(commonDir) : commonDir);
+  return path.join(`${folder.replace(/\.git$/, "")}.worktrees`, branch.replaceAll("/", "-"));
 }
 
 /** The places for a folder `name` of mfc's own, best first. */

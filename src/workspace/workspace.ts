@@ -13,7 +13,7 @@ import { FolderMark, removedWhileInUse } from "./folder-mark.js";
 import { folderAt } from "./folder.js";
 import { moveToWorktree } from "./keep.js";
 import { KeptOutput } from "./kept-output.js";
-import { prepareHome, worktreeHomes } from "./location.js";
+import { prepareHome, usualPlace, worktreeHomes } from "./location.js";
 import { clearAbove, makeTemporary, removeTemporary } from "./own-files.js";
 import { emptySlot, evictOrphans, takeSlot, type Slot } from "./pool.js";
 import { staysWarm, type WorkspaceSettings } from "./settings.js";
@@ -189,7 +189,12 @@ export class Workspace {
     const files = { root: this.root, copied: this.supply.paths, neighbours: await this.findNeighbours() };
     this.tree = undefined;
     this.links?.restore();
-    return moveToWorktree(this.session.repository, { home: this.home, branch, commit }, files);
+    // The user may edit there, so it does not stay in the cache folder, which anything may clear.
+    const place =
+      this.config.directory === undefined
+        ? usualPlace(this.session, branch)
+        : path.join(this.home, "kept", path.posix.basename(branch));
+    return moveToWorktree(this.session.repository, { place, branch, commit }, files);
   }
 
   release(): void {

@@ -1,7 +1,7 @@
 import path from "node:path";
 import { isWithin } from "../base/paths.js";
 import { recoverBeforeWriting } from "../engine/recovery/recover.js";
-import { mainCheckout, type Context } from "../engine/repo/context.js";
+import type { Context } from "../engine/repo/context.js";
 import { namedTarget } from "../git/refs/branches.js";
 import { readReflog } from "../git/refs/reflog.js";
 import { isAncestor, mergeBase } from "../git/refs/refs.js";
@@ -12,6 +12,7 @@ import type { StartResult } from "../model/worktrees.js";
 import { newId } from "../store/ids.js";
 import { worktreeId } from "../store/worktree-ids.js";
 import { listFolder, lstat, realPath } from "../system/files.js";
+import { usualPlace } from "../workspace/location.js";
 import { makeWorktree, type NewWorktree } from "./make-worktree.js";
 import { fetchFirst } from "./pull-requests/refresh.js";
 import { creationOf, pruneRecords, saveRecord } from "./record.js";
@@ -140,17 +141,10 @@ async function assertFreeName({ repository: { git } }: Context, { local }: Overv
 
 function freePlace(context: Context, name: string, options: StartOptions): string {
   const root = realPath(
-    options.path === undefined ? usualPlace(context, name) : path.resolve(context.cwd, options.path),
+    options.path === undefined ? usualPlace(context.session, name) : path.resolve(context.cwd, options.path),
   );
   if (!lstat(root) || (lstat(root)?.isDirectory() && listFolder(root).length === 0)) return root;
   throw new MfcError("FILE_IN_THE_WAY", `${root} is in the way.`, {
     hint: "Choose another name, or another place with --path.",
   });
-}
-
-/** Beside the main worktree, where neither its tools nor a clean-up of the cache reach. */
-function usualPlace(context: Context, name: string): string {
-  const home = mainCheckout(context)?.root ?? context.repository.commonDir;
-  const folder = path.basename(home).startsWith(".") && !mainCheckout(context) ? path.dirname(home) : home;
-  return path.join(`${folder.replace(/\.git$/, "")}.worktrees`, name.replaceAll("/", "-"));
 }

@@ -121,7 +121,7 @@ test("a dry run checks and shows the diff, and stays planned", async () => {
   assert.equal((await repository.applyById(result.planId)).status, "completed");
 });
 
-test("keep leaves an ordinary branch and worktree, which later plans and gc leave alone", async () => {
+test("keep leaves an ordinary branch and worktree, which later plans, gc and a cleared cache leave alone", async () => {
   const repo = makeRepo();
   const { kept, planId } = await repo.apply(SIMPLE, { keep: true, checks: ["echo clue > left; false"] });
   const inKept = (...args) => execFileSync("git", args, { cwd: kept.worktree, encoding: "utf8" }).trim();
@@ -130,6 +130,7 @@ test("keep leaves an ordinary branch and worktree, which later plans and gc leav
     undefined,
   );
   await (await repo.open()).gc();
+  assert.ok(kept.worktree.startsWith(`${repo.root}.worktrees/`), kept.worktree);
   assert.deepEqual(
     [kept.branch, inKept("branch", "--show-current"), inKept("status", "--porcelain")],
     [`mfc/${planId}`, kept.branch, "?? left"],
