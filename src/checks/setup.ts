@@ -5,14 +5,19 @@ import { isWithin } from "../base/paths.js";
 import { clip } from "../base/text.js";
 import { resolveCommit } from "../git/refs/refs.js";
 import { allCheckouts, isDetached, type TargetState } from "../git/refs/target.js";
-import { MfcError } from "../model/errors/errors.js";
+import { MfcError, refusal } from "../model/errors/errors.js";
 import { shellCommand } from "../system/command.js";
 import { removeTree, sha256 } from "../system/plain-files.js";
 import type { Content } from "../workspace/check-out.js";
 import { setupOf, suggestionsFor } from "../workspace/languages/languages.js";
 import { withPrivateRepository } from "../workspace/private-repository.js";
 import type { Received } from "../workspace/settings.js";
-import { changedManifests, chooseDependencies, type Dependencies } from "../workspace/supply/choose-dependencies.js";
+import {
+  changedManifests,
+  chooseDependencies,
+  whyUnsuited,
+  type Dependencies,
+} from "../workspace/supply/choose-dependencies.js";
 import type { WantedSetup } from "../workspace/supply/copies.js";
 import { findOriginals, hasInstalled } from "../workspace/supply/dependencies.js";
 import { isLockfile, isPlainInstall, needsNoInstall } from "../workspace/supply/manifests.js";
@@ -21,7 +26,11 @@ import type { CommandOwner } from "./owner.js";
 import { noticeRewrites, runInWorkspace } from "./run-command.js";
 
 /** Without a `command`, it is the usual install for the project's languages, which `init` would write. */
-type Setup = WantedSetup & { command?: string };
+interface Setup extends WantedSetup {
+  command?: string;
+  /** Asked if the usual install fails: why the checks must not run with the checkout's dependencies instead. */
+  whyNeeded?: () => string | undefined;
+}
 
 interface Need {
   tree: string;
@@ -59,10 +68,17 @@ export async function dependenciesFor(
     const changed = unsuited ? (await findChanged()).filter((file) => !needsNoInstall(file)) : [];
     // Where nobody has installed anything, the checks evidently do without.
     const isWanted = (): boolean => changed.length > 0 || others.some((checkout) => hasInstalled(checkout.root));
-    if (unsuited && mayInstall(key) && isWanted()) return { setup: { key, needsOutput: false } };
-    const advice = "Set worktree.setup in .mfcrc to install them first.";
+    // A package that is merely missing cannot make a check pass. One at another version can, and so can a removed one.
+    const whyNeeded = (): string | undefined => {
+      if (!usual || !hasInstalled(usual.checkout.root, usual.paths)) return undefined;
+      if (changed.length > 0) return `the change touches ${listSome(changed)}`;
+      return whyUnsuited(usual.checkout.root, root, tracked.manifests, { countsMissing: false });
+    };
+    if (unsuited && mayInstall(key) && isWanted()) return { setup: { key, needsOutput: false, whyNeeded } };
     if (changed.length > 0)
-      report.warn(`The change touches ${listSome(changed)}, but the checks ran with your old dependencies. ${advice}`);
+      report.warn(
+        `The change touches ${listSome(changed)}, but nothing was installed for it. To install, set worktree.setup in .mfcrc.`,
+      );
     return { instead, unsuited };
   }
   const [changed] = await findChanged();
@@ -73,33 +89,44 @@ export async function dependenciesFor(
   return unsuited === undefined ? {} : { setup: { command, key: sha256(command + key), needsOutput } };
 }
 
-/** Gives false if the usual install has failed, or there is none. A failure of `worktree.setup` is thrown. */
+/** Gives false if there is no usual install or it has failed, and the checks may run without it. Otherwise it throws. */
 export async function runSetup(
   owner: CommandOwner,
   workspace: Workspace,
   at: TargetState,
   content: Content,
-  { command, key }: Setup,
+  { command, key, whyNeeded }: Setup,
 ): Promise<boolean> {
   if (command !== undefined) return install(owner, workspace, at, content, { command, key }).then(() => true);
   const { report } = owner;
-  // An installer could write to a folder beside the repository, which is the user's real one.
-  if (workspace.readsOutside) return false;
-  // A manifest that cannot be read is for the checks to report.
-  const usual = setupOf(await suggestionsFor(workspace.root).catch(() => []));
-  if (usual === undefined) return false;
+  // An installer could write to a folder beside the repository, which is the user's real one. A manifest that cannot be
+  // read is for the checks to report.
+  const usual = workspace.readsOutside ? undefined : setupOf(await suggestionsFor(workspace.root).catch(() => []));
   const logged = report.checks.length;
   try {
-    await install(owner, workspace, at, content, { command: usual, key, isUnasked: true });
-    return true;
+    if (usual !== undefined) {
+      await install(owner, workspace, at, content, { command: usual, key, isUnasked: true });
+      return true;
+    }
   } catch (error) {
     if (!(error instanceof MfcError) || error.code !== "SETUP_FAILED") throw error;
-    // The machine may be offline, and the checks may not need what is missing.
-    const said = report.checks.splice(logged).at(-1)?.output.trim().split("\n", 1)[0];
-    const failed = `\`${usual}\` failed${said ? ` (${clip(said, 200)})` : ""}`;
-    report.warn(`${failed}, so the checks ran without it. If they need another command, set worktree.setup in .mfcrc.`);
-    return false;
   }
+  const output = report.checks[logged]?.output;
+  const why = whyNeeded?.();
+  if (why !== undefined) {
+    const failure = usual === undefined ? "mfc has no safe command to install them" : `\`${usual}\` failed`;
+    const message = `The checks need other packages than are installed: ${why}, and ${failure}.`;
+    const hint =
+      'Install them in your worktree, or set worktree.setup in .mfcrc to a command that does. With "setup": "true", the checks use the packages that you have.';
+    throw refusal([{ code: "SETUP_FAILED", message, detail: output, hint }]);
+  }
+  if (usual === undefined) return false;
+  // The machine may be offline, and the checks may not need what is missing.
+  report.checks.splice(logged);
+  const said = output?.trim().split("\n", 1)[0];
+  const failed = `\`${usual}\` failed${said ? ` (${clip(said, 200)})` : ""}`;
+  report.warn(`${failed}, so the checks ran without it. If they need another command, set worktree.setup in .mfcrc.`);
+  return false;
 }
 
 /** In a private repository, since installers set up git hooks, which would lead to the workspace's programs. */

@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
+import fs from "node:fs";
 import { npmRegistry } from "../merge/registries.js";
 import { mfcrc } from "../support/hooks.js";
 import { create, makeRepo, plan, remove, rewrite, setVariable, SIMPLE, START, test } from "../support/repo.js";
 import { launcherFor, onWorker } from "../support/workers.js";
-import { inWorktree } from "../support/worktrees.js";
+import { inWorktree, landsFrom, refusesFrom, startIn } from "../support/worktrees.js";
 
 const INSTALL = 'echo run >> "$BOX/ran"; mkdir -p node_modules/new; echo new > node_modules/new/i.js';
 const manifest = (fields) => rewrite("package.json", JSON.stringify(fields));
@@ -26,7 +27,7 @@ function standInFor(repo, program, script) {
 }
 const runs = (repo) => repo.noted("ran").length;
 
-test("changed dependencies run worktree.setup, or else the usual install, whose failure is only a warning", async () => {
+test("changed dependencies run worktree.setup, or else the usual install, and never the checks with old packages", async () => {
   const repo = project();
   assert.equal(await inWorktree(repo, "ls node_modules", plan(ADD)), "new\nold");
   assert.equal(await inWorktree(repo, "ls node_modules"), "old");
@@ -34,16 +35,50 @@ test("changed dependencies run worktree.setup, or else the usual install, whose 
   await repo.refuses("SETUP_FAILED", plan(ADD), { checks: ["true"] });
   repo.write(mfcrc({}));
   standInFor(repo, "npm", "echo offline; exit 1");
-  const { warnings, checks } = await repo.apply(plan(ADD, create("Cargo.toml", "")), {
-    dryRun: true,
-    checks: ["true"],
-  });
-  assert.match(warnings.join(), /`npm install` failed \(offline\).*touches package\.json, but.*worktree\.setup/);
-  assert.deepEqual(
-    checks.map(({ name, status }) => [name, status]),
-    [["true", "passed"]],
-  );
+  const { error } = await repo.refuses("SETUP_FAILED", plan(ADD, create("Cargo.toml", "")), { checks: ["true"] });
+  assert.match(error.message, /touches package\.json, and `npm install` failed/);
+  assert.match(error.problems[0].detail, /offline/);
+  repo.write(mfcrc({ worktree: { setup: "true" } }));
+  assert.equal(await inWorktree(repo, "ls node_modules", plan(ADD)), "old");
 });
+
+test.slow("if the usual install fails, the checks may do without a package, but not use another version", async () => {
+  const repo = project(INSTALL, { ...mfcrc({ checks: ["true"] }), "package.json": '{"dependencies": {"p": "^2"}}' });
+  standInFor(repo, "npm", "echo offline; exit 1");
+  const { warnings, checks } = await repo.lands(SIMPLE);
+  assert.match(warnings.join(), /`npm install` failed \(offline\)/);
+  assert.deepEqual([checks.length, checks[0].status], [1, "passed"]);
+
+  repo.write({ "node_modules/p/package.json": '{"version": "1.0.0"}' });
+  const { error } = await repo.refuses("SETUP_FAILED", plan(create("new.txt", "")));
+  assert.match(error.message, /lacks p \^2, which package\.json asks for/);
+  fs.rmSync(repo.path("node_modules"), { recursive: true });
+  await repo.lands(plan(ADD));
+});
+
+test.slow("work that raises a version by hand is not checked with the one that its worktree still has", async () => {
+  const repo = project(INSTALL, { ...mfcrc({ checks: ["true"] }), "package.json": '{"dependencies": {"p": "^1"}}' });
+  repo.write({ "node_modules/p/package.json": '{"version": "1.0.0"}' });
+  standInFor(repo, "npm", "exit 1");
+  const work = await startIn(repo, "w", { "package.json": '{"dependencies": {"p": "^2"}}' });
+  await refusesFrom(repo, work, "SETUP_FAILED");
+  work.write({ "node_modules/p/package.json": '{"version": "2.0.0"}' });
+  await landsFrom(work);
+});
+
+test.slow(
+  "where mfc knows no install, a change to the packages is refused until someone has installed them",
+  async () => {
+    const repo = makeRepo({ "requirements.txt": "lib==1\n", ".gitignore": ".venv\n", ...mfcrc({ checks: ["true"] }) });
+    const installed = (version) => ({ [`.venv/lib/python3/site-packages/lib-${version}.dist-info/RECORD`]: "" });
+    repo.write({ ".venv/pyvenv.cfg": "", ...installed(1) });
+    const work = await startIn(repo, "w", { "requirements.txt": "lib==2\n" });
+    assert.match((await refusesFrom(repo, work, "SETUP_FAILED")).error.message, /no safe command/);
+    fs.rmSync(work.path(".venv/lib"), { recursive: true });
+    work.write(installed(2));
+    await landsFrom(work);
+  },
+);
 
 test("with no worktree.setup, work that adds a package lands, and so does the next", async () => {
   const registry = await npmRegistry();

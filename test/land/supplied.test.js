@@ -159,7 +159,7 @@ test("dependencies come from a checkout where they match the commit, or start sa
   assert.match(started(repo, "third")[1], /no installed dependencies that match.*lacks q 1\.1\.0/s);
 });
 
-test("start notices an install that is behind its lockfile, for each package manager", () => {
+test("start notices an install that is behind its manifest or lockfile, for each package manager", () => {
   const node = (version) => ({ "node_modules/p/package.json": JSON.stringify({ version }) });
   const python = (version) => ({ ".venv/pyvenv.cfg": "", [`${SITE}/My_Lib-${version}.dist-info/RECORD`]: "" });
   const pnpm = (version) => `packages:\n\n  '@s/p@${version}':\n    resolution: {integrity: x}\n\n`;
@@ -170,6 +170,12 @@ test("start notices an install that is behind its lockfile, for each package man
     [{ "pnpm-lock.yaml": pnpm("1.1.0") + forMac }, (version) => ({ "node_modules/.pnpm/lock.yaml": pnpm(version) })],
     [{ "requirements.txt": '-r more.txt\r\nmy.lib[x]==1.1  # why\r\nwin==1; os_name == "nt"\r\n' }, python],
     [{ "uv.lock": '[[package]]\nname = "my-lib"\nversion = "1.1.0"\n' }, python],
+    [{ "package.json": manifest({ p: "^1.1 || ^2" }) }, node],
+    [{ "pyproject.toml": `[project]\ndependencies = ["my_lib (>=1.1,<2)", "win; os_name == 'nt'"]\n` }, python],
+    [
+      { "pyproject.toml": '[tool.poetry.dependencies]\npython = "^3"\nmy-lib = "^1.1"\nx = {optional = true}\n' },
+      python,
+    ],
   ];
   for (const [files, installed] of cases) {
     const repo = makeRepo(files);
@@ -178,6 +184,25 @@ test("start notices an install that is behind its lockfile, for each package man
     repo.git("clean", "-fdq");
     repo.write(installed("1.1.0"));
     assert.equal(started(repo, "current")[1], "");
+  }
+});
+
+test.slow("start notices a missing Python package that a plain install brings, and accepts an override", () => {
+  const dev = '[dependency-groups]\ndev = ["pytest", {include-group = "x"}]\n';
+  const cases = [
+    [{ "pyproject.toml": '[project]\ndependencies = ["httpx[h2]"]\n' }, "httpx"],
+    [{ "pyproject.toml": '[tool.poetry.group.test.dependencies]\npytest = "*"\n' }, "pytest"],
+    [{ "pyproject.toml": dev, "uv.lock": "" }, "pytest"],
+    [{ "pyproject.toml": dev }],
+    [{ "pyproject.toml": '[project.optional-dependencies]\nall = ["httpx"]\n' }],
+    [{ "pyproject.toml": '[tool.poetry.group.docs]\noptional = true\ndependencies = {mkdocs = "*"}\n' }],
+    [{ "package.json": JSON.stringify({ dependencies: { p: "^2" }, resolutions: { p: "1.0.0" } }) }],
+    [{ "package.json": manifest({ p: "github:shop/p" }) }],
+  ];
+  for (const [files, missing] of cases) {
+    const repo = makeRepo(files);
+    repo.write({ ".venv/pyvenv.cfg": "", "node_modules/p/package.json": '{"version": "1.0.0"}' });
+    assert.equal(/lacks (\w+)/.exec(started(repo, "w")[1])?.[1], missing, JSON.stringify(files));
   }
 });
 

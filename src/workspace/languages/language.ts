@@ -19,8 +19,15 @@ export interface SuppliedFolder {
   redirects: Redirects;
 }
 
-/** Gives the packages that a manifest in `folder` of the checkout at `root` asks for, and which are not installed so. */
-export type FindUnmet = (root: string, folder: string, text: string) => string[];
+/** A package that a manifest asks for, and that is missing or installed at another version. */
+export interface Unmet {
+  /** Its name, with the version if the manifest gives one. */
+  wanted: string;
+  isMissing: boolean;
+}
+
+/** Compares a manifest in `folder` with what is installed in the checkout at `root`. */
+export type FindUnmet = (root: string, folder: string, text: string) => Unmet[];
 
 /** What `init` writes for one language's part of a project. Its `setup` also serves where .mfcrc has none. */
 export interface Suggestion {

@@ -1,11 +1,14 @@
 // npm, pnpm and Bun, and what Yarn has in common with them.
 import path from "node:path";
+import satisfies from "semver/functions/satisfies.js";
+import validRange from "semver/ranges/valid.js";
 import * as z from "zod";
+import { membersOf } from "../../base/json-object.js";
 import { ancestorsOf, joinPath } from "../../base/paths.js";
 import { MfcError } from "../../model/errors/errors.js";
 import { bestEffort } from "../../system/plain-files.js";
 import { readIfReadable } from "../../system/project-files.js";
-import type { Language, Suggestion } from "./language.js";
+import type { Language, Suggestion, Unmet } from "./language.js";
 import { FORMAT, type LockfileRecipe, type Pin } from "./lockfile.js";
 import { has, parseJson, textOf } from "./project-files.js";
 import { yarnVersions } from "./yarn.js";
@@ -90,21 +93,27 @@ function essenceOfPackage(text: string): string {
   return JSON.stringify([chosen(fields, INSTALL_KEYS), chosen(fields.scripts ?? {}, INSTALL_SCRIPTS)]);
 }
 
-function unmetInPackage(root: string, folder: string, text: string): string[] {
+function unmetInPackage(root: string, folder: string, text: string): Unmet[] {
   // An example or a fixture has a manifest too, and nobody installs there.
   if (has(root, ".pnp.cjs") || (folder !== "" && !has(root, folder, "node_modules"))) return [];
   const { dependencies, devDependencies, optionalDependencies } = parseJson<Package>(text) ?? {};
   const folders = ["", ...ancestorsOf(joinPath(folder, "package.json"))].toReversed();
   const locked = yarnVersions(textOf(root, "yarn.lock"));
+  // What these settings name may be installed at any version.
+  const top = membersOf(parseJson(textOf(root, "package.json")));
+  const overrides =
+    JSON.stringify([top["overrides"], top["resolutions"], top["pnpm"]]) + textOf(root, "pnpm-workspace.yaml");
   return Object.entries({ ...dependencies, ...devDependencies }).flatMap(([name, range]) => {
     const place = folders.map((one) => path.join(root, one, "node_modules", name)).find((one) => has(one));
-    if (place === undefined) return optionalDependencies?.[name] === undefined ? name : [];
+    if (place === undefined) return optionalDependencies?.[name] === undefined ? { wanted: name, isMissing: true } : [];
+    // A range may have been edited by hand, so that no lockfile knows of it yet.
     const version = locked.get(`${name}@${range}`) ?? locked.get(`${name}@npm:${range}`);
-    return version === undefined || isAtVersion(place, version) ? [] : `${name} ${version}`;
+    const wanted = version ?? (overrides.includes(name) ? "*" : range);
+    return isAtVersion(place, wanted) ? [] : { wanted: `${name} ${wanted}`, isMissing: false };
   });
 }
 
-function unmetInNpmLock(root: string, folder: string, text: string): string[] {
+function unmetInNpmLock(root: string, folder: string, text: string): Unmet[] {
   const isOutranked = has(root, folder, "yarn.lock") || has(root, folder, "pnpm-lock.yaml");
   if (isOutranked || !has(root, folder, "node_modules")) return [];
   const packages = parseJson<{ packages?: Record<string, Package | null> }>(text)?.packages ?? {};
@@ -113,25 +122,30 @@ function unmetInNpmLock(root: string, folder: string, text: string): string[] {
     if (!file.includes("node_modules/") || version === undefined) return [];
     const place = path.join(root, folder, file);
     const isMet = has(place) ? isAtVersion(place, version) : optional || peer;
-    return isMet ? [] : `${file.split("node_modules/").at(-1)} ${version}`;
+    return isMet ? [] : { wanted: `${file.split("node_modules/").at(-1)} ${version}`, isMissing: !has(place) };
   });
 }
 
 /** pnpm keeps the lockfile that it last installed from. */
-function unmetInPnpmLock(root: string, folder: string, text: string): string[] {
+function unmetInPnpmLock(root: string, folder: string, text: string): Unmet[] {
   const last = readIfReadable(path.join(root, folder, "node_modules/.pnpm/lock.yaml"));
   if (last === undefined) return [];
   // Each package's entry begins with its checksum. One for another system is not installed.
   const entries = /^ {2}'?(\S+?)'?:\r?\n {4}resolution:.*\r?\n(?! {4}(?:engines:.*\r?\n {4})?(?:cpu|os):)/gm;
   const packagesIn = (lockfile: string): string[] => [...lockfile.matchAll(entries)].map(([, name = ""]) => name);
-  const installed = new Set(packagesIn(last));
+  const nameOf = (entry: string): string => entry.replace(/(?<=.)@.*/, "");
+  const installed = new Set(packagesIn(last).flatMap((entry) => [entry, nameOf(entry)]));
   // The lockfile of newer versions starts with a document for pnpm's own packages.
-  return packagesIn(text.split(/^---$/m).at(-1) ?? "").filter((name) => !installed.has(name));
+  return packagesIn(text.split(/^---$/m).at(-1) ?? "")
+    .filter((entry) => !installed.has(entry))
+    .map((wanted) => ({ wanted, isMissing: !installed.has(nameOf(wanted)) }));
 }
 
-function isAtVersion(place: string, version: string): boolean {
+/** Whatever is no version or range, such as a URL or a tag, counts as met. */
+function isAtVersion(place: string, range: string): boolean {
   const found = parseJson<Package>(textOf(place, "package.json"))?.version;
-  return typeof found !== "string" || found.replace(/^v/, "") === version;
+  const options = { loose: true, includePrerelease: true };
+  return typeof found !== "string" || validRange(range, options) === null || satisfies(found, range, options);
 }
 
 function npmPins(text: string): Pin[] {

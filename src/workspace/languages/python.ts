@@ -9,7 +9,14 @@ import { runProcess } from "../../system/process.js";
 import type { Redirects } from "../../system/redirects.js";
 import type { Language, Suggestion, SuppliedFolder } from "./language.js";
 import { PACKAGE_TABLES } from "./lockfile.js";
-import { has, pathsIn, textOf, tomlValue } from "./project-files.js";
+import { has, textOf, tomlValue } from "./project-files.js";
+import {
+  isVirtualEnvironment,
+  packagesIn,
+  unmetInLock,
+  unmetInProject,
+  unmetInRequirements,
+} from "./python-packages.js";
 import { startUpSettings } from "./python-start-up.js";
 
 /** The tools under `[tool]` in pyproject.toml that install or build. The others, such as linters, need no set-up. */
@@ -42,7 +49,12 @@ export const python: Language = {
   isInstalled: (root, file) => isVirtualEnvironment(path.join(root, file)),
   installedIfIgnored: /(?:^|\/)([^/]+\.egg-info|build\/__editable__\.[^/]+)$/,
   packageFolder: "site-packages",
-  unmet: { "requirements.txt": unmetInRequirements, "uv.lock": unmetInLock, "poetry.lock": unmetInLock },
+  unmet: {
+    "pyproject.toml": unmetInProject,
+    "requirements.txt": unmetInRequirements,
+    "uv.lock": unmetInLock,
+    "poetry.lock": unmetInLock,
+  },
   installedElsewhere,
   rewriteCopy: ({ text }, redirects) => runnableScript(text, redirects),
   settings: (folder) => ({
@@ -53,10 +65,6 @@ export const python: Language = {
   warnings: ({ root, copies }) => copies.filter(isVirtualEnvironment).flatMap((one) => installedAsCopies(one, root)),
   suggest,
 };
-
-function isVirtualEnvironment(folder: string): boolean {
-  return has(folder, "pyvenv.cfg");
-}
 
 function essenceOfProject(text: string): string | undefined {
   const project = tomlValue(text);
@@ -104,10 +112,6 @@ function runnableScript(text: string, redirects: Redirects): string | undefined 
   return redirects.apply(text).replace(/^#!(.* .*)\n/, `#!/bin/sh\n'''exec' "$1" "$0" "$@"\n' '''\n`);
 }
 
-function packagesIn(environment: string): string[] {
-  return pathsIn(`${environment}/lib`).flatMap((version) => pathsIn(`${version}/site-packages`));
-}
-
 /** Warns of each package that was installed from the project's own folder, and not as editable. It is older code. */
 function installedAsCopies(environment: string, root: string): string[] {
   return packagesIn(environment).flatMap((record) => {
@@ -119,54 +123,6 @@ function installedAsCopies(environment: string, root: string): string[] {
       ? `${name} is installed as a copy of your checkout, so checks may import that in place of the change. Install it with \`pip install -e\`.`
       : [];
   });
-}
-
-function unmetInRequirements(root: string, folder: string, text: string): string[] {
-  const installed = pythonPackages(path.join(root, folder));
-  // A line with a `;` holds only for some systems.
-  const lines = [
-    ...text.matchAll(
-      /^([a-z\d][\w.-]*)(?:\[.*\])?(?: *== *([\w.]+)(?![\w.*]))?(?: *[<>=!~][^;\n]*|[ \t\\\r]*(?:#.*)?)$/gim,
-    ),
-  ];
-  return lines.flatMap(([, name = "", version]) => {
-    const found = installed?.get(pythonName(name));
-    const isMet = !installed || (found !== undefined && (version === undefined || release(found) === release(version)));
-    return isMet ? [] : [name, version].join(" ").trim();
-  });
-}
-
-/** Such a lockfile also lists packages for other systems and extras, so only another version is a sign. */
-function unmetInLock(root: string, folder: string, text: string): string[] {
-  const installed = pythonPackages(path.join(root, folder));
-  const entries = /^\[\[package\]\]\s+name = "(.+)"\s+version = "(.+)"/gm;
-  const locked = [...text.matchAll(entries)].map(([, name = "", version = ""]) => [pythonName(name), version] as const);
-  return locked.flatMap(([name, version]) => {
-    const found = installed?.get(name);
-    const isMet = found === undefined || locked.some((one) => one[0] === name && release(one[1]) === release(found));
-    return isMet ? [] : `${name} ${version}`;
-  });
-}
-
-/** The versions in the virtual environments in `folder`, by name; `undefined` if there is no such environment. */
-function pythonPackages(folder: string): Map<string, string> | undefined {
-  const environments = pathsIn(folder).filter(isVirtualEnvironment);
-  const names = environments.flatMap(packagesIn).map((one) => path.basename(one));
-  const found = names
-    .map((one) => /^(.+?)-([^-]+?)(?:-py.*)?\.(?:dist|egg)-info$/.exec(one))
-    .filter((one) => one !== null);
-  return environments.length > 0
-    ? new Map(found.map(([, name = "", version = ""]) => [pythonName(name), version]))
-    : undefined;
-}
-
-function pythonName(name: string): string {
-  return name.toLowerCase().replace(/[-_.]+/g, "-");
-}
-
-/** To Python, 1.0 and 1.0.0+cpu are the same release. */
-function release(version: string): string {
-  return version.replace(/(\.0)*(\+.*)?$/, "");
 }
 
 function suggest(root: string): Suggestion | undefined {

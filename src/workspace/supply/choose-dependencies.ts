@@ -39,7 +39,7 @@ export async function chooseDependencies(stateDir: string, need: Need): Promise<
   const stamp = usual && [usual.checkout.root, installStamp(usual.checkout.root, usual.paths)];
   const key = sha256(JSON.stringify([tracked.manifestsKey, stamp]));
   if (!usual) return { key, unsuited: "there is no checkout to copy them from" };
-  const manifests = tracked.manifests.filter((file) => !needsNoInstall(file));
+  const { manifests } = tracked;
   // Once a new manifest has landed, the checkout has it too. Only this record then shows that nobody has installed there.
   // It also spares the look at each package, as long as they suit.
   const cache = new Cache<[string, string | undefined][]>(stateDir, "installs", 1);
@@ -57,14 +57,22 @@ export async function chooseDependencies(stateDir: string, need: Need): Promise<
   return { key, unsuited };
 }
 
-/** The packages themselves are looked at too, since nobody may have installed in the checkout since it was updated. */
-function whyUnsuited(checkout: string, root: string, manifests: string[]): string | undefined {
-  for (const file of manifests) {
+/**
+ * Why the dependencies in `checkout` are not those that the `manifests` in `root` ask for. It looks at the packages
+ * themselves too, because the checkout may have been updated since the last install.
+ */
+export function whyUnsuited(
+  checkout: string,
+  root: string,
+  manifests: string[],
+  { countsMissing = true } = {},
+): string | undefined {
+  for (const file of manifests.filter((one) => !needsNoInstall(one))) {
     const text = textOf(root, file);
     if (essenceOf(file, text) !== essenceOf(file, textOf(checkout, file)))
       return `${file} is not the same in ${checkout}`;
-    const [unmet] = unmetBy(checkout, file, text);
-    if (unmet !== undefined) return `${checkout} lacks ${unmet}, which ${file} asks for`;
+    const unmet = unmetBy(checkout, file, text).find(({ isMissing }) => countsMissing || !isMissing);
+    if (unmet) return `${checkout} lacks ${unmet.wanted}, which ${file} asks for`;
   }
   return undefined;
 }

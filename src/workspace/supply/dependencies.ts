@@ -26,11 +26,11 @@ function isInstalled(root: string, file: string): boolean {
   return LANGUAGES.some((language) => language.isInstalled?.(root, file));
 }
 
-/** Whether a package manager has installed anything at the top of the checkout at `root`. */
-export function hasInstalled(root: string): boolean {
-  const isDependency = (name: string): boolean =>
-    isInstalled(root, name) || LANGUAGES.some(({ installedIfIgnored }) => installedIfIgnored?.test(name));
-  return listIfReadable(root).some(isDependency);
+/** Whether a package manager has made one of `paths` in the checkout at `root`. Default: the entries at its top. */
+export function hasInstalled(root: string, paths = listIfReadable(root)): boolean {
+  const isDependency = (file: string): boolean =>
+    isInstalled(root, file) || LANGUAGES.some(({ installedIfIgnored }) => installedIfIgnored?.test(file));
+  return paths.some(isDependency);
 }
 
 /** The folder of dependencies that is or holds `file`, if a package manager made it. */

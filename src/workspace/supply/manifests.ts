@@ -1,6 +1,6 @@
 import { splitPath } from "../../base/paths.js";
 import { withoutBom } from "../../base/text.js";
-import type { Language } from "../languages/language.js";
+import type { Language, Unmet } from "../languages/language.js";
 import { LANGUAGES } from "../languages/languages.js";
 
 function languageOf(manifest: string): Language | undefined {
@@ -29,8 +29,8 @@ export function essenceOf(manifest: string, text: string): string {
   return languageOf(manifest)?.essence?.(splitPath(manifest)[1], plain) ?? plain;
 }
 
-/** The packages that a manifest asks for, and that the checkout at `root` has not installed so. */
-export function unmetBy(root: string, manifest: string, text: string): string[] {
+/** The packages that a manifest asks for, and that the checkout at `root` lacks or has at another version. */
+export function unmetBy(root: string, manifest: string, text: string): Unmet[] {
   const [folder, name] = splitPath(manifest);
   return languageOf(manifest)?.unmet?.[name]?.(root, folder, text) ?? [];
 }
