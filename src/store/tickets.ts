@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { Worker } from "node:worker_threads";
+import { errorReportSchema, type ErrorReport } from "../model/errors/error-report.js";
 import { ticketStateSchema, type Ticket, type TicketState } from "../model/queue.js";
 import { FileLock } from "../system/lock.js";
 import { tryLock } from "../system/native.js";
@@ -18,6 +19,8 @@ const LOCK_WAIT_MS = 500;
 const OVERTAKEN = "overtaken";
 const DISMISSALS = ["suspect", "landed"] as const;
 export type Dismissal = (typeof DISMISSALS)[number];
+/** Followed by the error, as JSON. */
+const FAILED = "failed ";
 
 // On a thread of its own, since copying dependencies can keep the main one busy for longer than SUSPENDED_MS.
 const HEARTBEAT = `const fs = require("node:fs"), threads = require("node:worker_threads");
@@ -129,6 +132,11 @@ export function dismiss({ file }: Pick<Ticket, "file">, why: Dismissal): void {
   addLine(file, why);
 }
 
+/** Tells a plan to end with `error`. */
+export function markFailed({ file }: Ticket, error: ErrorReport): void {
+  addLine(file, FAILED + JSON.stringify(error));
+}
+
 /** Runs `action` while no other plan joins the queue or starts its checks. */
 export function withQueueLock<T>(folder: string, action: () => T): T {
   const lock = FileLock.acquireBlocking(path.join(folder, "mutex"), LOCK_WAIT_MS);
@@ -185,6 +193,16 @@ export class OwnTicket {
   get dismissal(): Dismissal | undefined {
     const lines = readText(this.file)?.split("\n");
     return DISMISSALS.find((line) => lines?.includes(line));
+  }
+
+  /** The error that another plan has given it with `markFailed`. */
+  get failure(): ErrorReport | undefined {
+    const line = readText(this.file)
+      ?.split("\n")
+      .find((one) => one.startsWith(FAILED));
+    return line === undefined
+      ? undefined
+      : bestEffort(() => errorReportSchema.parse(JSON.parse(line.slice(FAILED.length))));
   }
 
   write(state: TicketState): void {

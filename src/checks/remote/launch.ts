@@ -8,6 +8,7 @@ import { bestEffort } from "../../system/plain-files.js";
 import { startProcess, type RunningProcess } from "../../system/process.js";
 import { afterRunningFor } from "../../system/timers.js";
 import { Channel, ConnectionLost, MARKS } from "./channel.js";
+import { NoWorkerError } from "./no-worker.js";
 import { fromWorkerSchema, helloSchema, LAUNCHER_MARK } from "./protocol.js";
 import type { FromWorker, Hello, ToWorker } from "./protocol.js";
 import type { RunnerSettings } from "./settings.js";
@@ -66,8 +67,9 @@ export class Launch {
     const hint = "Install it, or correct `runner` in .mfcrc.";
     this.ended = child.ended
       .then(({ status }) => (status === null ? "was killed" : `ended with exit status ${status}`))
-      .catch((error: unknown) =>
-        runnerFailure(`Cannot start the runner \`${settings.shown}\`: ${messageOf(error)}`, hint),
+      .catch(
+        (error: unknown) =>
+          new NoWorkerError(runnerFailure(`Cannot start the runner \`${settings.shown}\`: ${messageOf(error)}`, hint)),
       )
       .finally(() => {
         clearTimeout(grace);
@@ -83,7 +85,7 @@ export class Launch {
     const hint = "See what it waits for. If it only needs longer, raise runner.startSeconds in .mfcrc.";
     const late = (): MfcError =>
       runnerFailure(`\`${shown}\` started no worker within ${startSeconds} s.`, hint, this.printed.trim());
-    const clear = afterRunningFor(startSeconds * 1000, () => channel.close(late()));
+    const clear = afterRunningFor(startSeconds * 1000, () => channel.close(new NoWorkerError(late(), true)));
     const either = AbortSignal.any([this.greeted.signal, channel.signal]);
     if (!either.aborted) await once(either, "abort");
     clear();
@@ -91,7 +93,7 @@ export class Launch {
     if (!hello) throw channel.signal.reason;
     if (hello.version !== VERSION) {
       const message = `The worker on ${hello.host} is mfc ${hello.version}, and this is mfc ${VERSION}.`;
-      throw runnerFailure(message, "Install the same version on both machines.");
+      throw new NoWorkerError(runnerFailure(message, "Install the same version on both machines."));
     }
     channel.keepAlive(silenceSeconds);
     return hello;
@@ -115,7 +117,7 @@ export class Launch {
     this.greeted.abort();
     if (hello.id === this.hello.id) return;
     const message = `\`${this.launching.settings.shown}\` starts more than one worker at once.`;
-    this.channel.close(runnerFailure(message, "Make it start one, as `srun --ntasks=1` does."));
+    this.channel.close(new NoWorkerError(runnerFailure(message, "Make it start one, as `srun --ntasks=1` does.")));
   }
 
   private notePrinted(given: string): void {

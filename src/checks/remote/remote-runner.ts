@@ -16,6 +16,7 @@ import type { Runner } from "../runner.js";
 import type { CheckRunner, Site } from "../site.js";
 import { ConnectionLost } from "./channel.js";
 import { Launch, runnerFailure } from "./launch.js";
+import { NoWorkerError } from "./no-worker.js";
 import { findCopies } from "./send-files.js";
 import type { RunnerSettings } from "./settings.js";
 import { WorkerFault, WorkerLink } from "./worker-link.js";
@@ -49,15 +50,17 @@ export class RemoteRunner implements CheckRunner {
     const { context, report, planId, settings } = this;
     const logged = report.checks.length;
     return this.local.run(async () => {
-      for (let tries = 1; ; tries += 1) {
+      for (let tries = 1, hasStarted = false; ; tries += 1) {
         const ending = await this.withOneWorker(action);
         if ("result" in ending) return ending.result;
         const { loss, hint, printed } = ending;
+        hasStarted ||= this.hired.launch?.hello !== undefined;
         report.checks.splice(logged);
         if (tries === MOST_TRIES) {
           const message = `No worker gave a verdict in ${tries} tries. ${loss}`;
           const usual = `See whether \`${settings.shown} git-mfc --version\` works. \`git -c mfc.runner=false mfc …\` checks here.`;
-          throw runnerFailure(message, hint ?? usual, printed);
+          const failure = runnerFailure(message, hint ?? usual, printed);
+          throw hasStarted ? failure : new NoWorkerError(failure);
         }
         report.warn(`${loss} The checks were started again.`);
         context.emit({ type: "plan:progress", planId, message: `${loss} Trying again` });

@@ -1,8 +1,9 @@
 import { required } from "../../base/collections.js";
+import { NoWorkerError } from "../../checks/remote/no-worker.js";
 import { isAncestor } from "../../git/refs/refs.js";
 import { MfcError } from "../../model/errors/errors.js";
 import type { Ticket, TicketState } from "../../model/queue.js";
-import { markOvertaken } from "../../store/tickets.js";
+import { markFailed, markOvertaken } from "../../store/tickets.js";
 import { bestEffort } from "../../system/plain-files.js";
 import { publish, type PlanOutcome } from "../destinations/local-branch.js";
 import { beforePush } from "../destinations/remote-branch.js";
@@ -61,6 +62,7 @@ class QueuedLanding {
       this.execution.context.signal?.throwIfAborted();
       const step = await this.position.nextStep();
       let outcome: PlanOutcome | undefined;
+      if (step.action === "fail") throw new MfcError(step.error.code, step.error.message, step.error);
       if (step.action === "wait") await this.wait(step.on, step.watches);
       if (step.action === "discard") outcome = await this.discard();
       if (step.action === "prepare") await this.prepare(step.after);
@@ -165,8 +167,19 @@ class QueuedLanding {
     const checks = [...report.checks];
     if (!ending.failure)
       return this.offer({ ...attempt, checked: ending.checked, checks }, { carries: position.state.carries });
+    if (ending.failure instanceof NoWorkerError) this.failWithoutWorker(ending.failure, members);
     if (members.length === 0) return this.offer({ ...attempt, refusal: ending.failure, checks });
     this.splitBatch(attempt, await suspectsOf(execution, members, position.state));
+  }
+
+  /**
+   * Another base or a smaller batch would not help, so the plan fails now. After a time-out the whole batch does, since
+   * each of its plans has waited that long. Otherwise the others try the launcher themselves: it fails quickly, and the
+   * cause may lie in this process's environment, such as an ssh agent that has ended.
+   */
+  private failWithoutWorker(failure: NoWorkerError, members: Ticket[]): never {
+    if (failure.timedOut) for (const member of members) bestEffort(() => markFailed(member, failure.report()));
+    throw failure;
   }
 
   /** No plan fails for what a batch did. The suspects go last, or else smaller batches are tried, until one plan fails alone. */

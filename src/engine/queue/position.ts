@@ -56,7 +56,8 @@ export class QueuePosition {
 
   /** If the step is to start the checks, the ticket says so already. */
   async nextStep(run?: RunTimes): Promise<QueueStep> {
-    const { dismissal } = this.ticket;
+    const { dismissal, failure } = this.ticket;
+    if (failure) return { action: "fail", error: failure };
     if (dismissal === "landed" && this.current.stage !== "new") return { action: "discard" };
     if (dismissal === "suspect") this.update({ isSuspect: true, failedAsBatch: undefined, lostMs: undefined });
     this.ticket = this.ticket.renewed(this.current);

@@ -1,4 +1,5 @@
 import { required } from "../../base/collections.js";
+import type { ErrorReport } from "../../model/errors/error-report.js";
 import type { Ticket } from "../../model/queue.js";
 
 // What a plan in the queue does next. These rules are pure, and only choose a base and a moment: whatever they say, a
@@ -39,6 +40,8 @@ export type QueueStep =
   | { action: "prepare"; after: Ticket | undefined }
   | { action: "check"; carries: Ticket[] }
   | { action: "keep checking" }
+  /** Its batch has waited for a worker in vain. The plan that ran the checks says so, not the rules. */
+  | { action: "fail"; error: ErrorReport }
   /** It stops its checks, so that those behind it can share them. */
   | { action: "let others join"; lostMs: number }
   /** Its base is real, so its result is final: it lands, or it fails. */
