@@ -19,7 +19,10 @@ export function listSome(names: string[], most = 5): string {
   return names.slice(0, most).join(", ") + (names.length > most ? ` and ${names.length - most} more` : "");
 }
 
-/** 1,234,567. `toLocaleString` would load the locale data, which takes half as long as a bare start. */
+/**
+ * Formats a number as 1,234,567. `toLocaleString` would load the locale data, which takes half as long as starting
+ * Node.
+ */
 export function grouped(count: number): string {
   return String(count).replace(/\B(?=(?:\d{3})+$)/g, ",");
 }

@@ -15,7 +15,10 @@ export function globMatcher(globs: string[], { ignoreCase = false } = {}): (path
   return (path) => rules.findLast(({ patterns }) => patterns.ignores(path.normalize()))?.excludes === false;
 }
 
-/** Every plausible reading of a glob. Missing one could let a protected file land, or skip a check. */
+/**
+ * Every plausible meaning of a glob, as a .gitignore pattern. Missing one could let a protected file land, or skip a
+ * check.
+ */
 function readingsOf(glob: string): string[] {
   const withChoices = glob.replace(/[@+]?\(([^()]*\|[^()]*)\)/g, (_, names: string) => `{${names.split("|").join()}}`);
   return [glob, ...expand(withChoices)].flatMap((one) => {

@@ -1,5 +1,6 @@
-// The file that MFC_CHANGED_FILES names. A check that reads it may hold a rule for each change, such as that it touches the
-// changelog, and so cannot judge a batch. Its command need not say so: a script that it calls may do the reading.
+// The file that MFC_CHANGED_FILES names. A check that reads it may enforce a rule for each change, such as that every
+// change touches the changelog, so it cannot be run on a batch. Its command may not show this, because a script that it
+// calls can do the reading.
 import fs from "node:fs";
 import { nulTerminated } from "../git/exec/git.js";
 import type { GitRepository } from "../git/repository.js";
@@ -10,7 +11,10 @@ import type { Workspace } from "../workspace/workspace.js";
 
 const VARIABLE = "MFC_CHANGED_FILES";
 const MOST_REMEMBERED = 100;
-/** Older than the file, so that even a disk that seldom records a read records the first. */
+/**
+ * The access time that the file starts with. It is older than the file, so that a disk mounted with `relatime` still
+ * records the first read.
+ */
 const NEVER_READ = new Date(86_400_000);
 
 type Repository = Pick<GitRepository, "stateDir">;
@@ -27,8 +31,8 @@ export class ChangesList {
   }
 
   /**
-   * On a disk that records no reads, it is `undefined` unless the caller `mustKnow`. The list then counts as read if a
-   * tracked file names the variable.
+   * Whether the check read the file. On a disk that records no access times, the answer is `undefined`, unless the
+   * caller `mustKnow`. In that case the list counts as read if a tracked file mentions the variable.
    */
   async wasRead({ mustKnow }: { mustKnow: boolean }): Promise<boolean | undefined> {
     const showsRead = (): boolean => lstat(this.file)?.atimeMs !== NEVER_READ.getTime();
@@ -50,7 +54,7 @@ function readersOf({ stateDir }: Repository): Cache<string[]> {
   return new Cache(stateDir, "changes-list-readers", 1);
 }
 
-/** Going by its command, and by what it did the last time. */
+/** Whether the check reads the list, judging by its command and by what it did in its last run. */
 export function readsChangesList(repository: Repository, check: { run: string }): boolean {
   return namesChangesList(check) || (readersOf(repository).read()?.includes(check.run) ?? false);
 }

@@ -4,7 +4,10 @@ import type { FullCheck } from "./job.js";
 import type { CommandOwner } from "./owner.js";
 import { runInWorkspace } from "./run-command.js";
 
-/** Well within what macOS allows for arguments and environment, and Linux for one `sh -c` that a runner makes of them. */
+/**
+ * This is well below what macOS allows for arguments and environment together, and below what Linux allows for one
+ * argument, in case a script runner joins them into one `sh -c`.
+ */
 const MOST_ARGUMENT_BYTES = 100_000;
 
 export type CheckCommand = Pick<FullCheck, "name" | "run" | "files" | "timeoutSeconds" | "expected">;
@@ -13,11 +16,13 @@ export type CheckCommand = Pick<FullCheck, "name" | "run" | "files" | "timeoutSe
 export interface ChangedFiles {
   base: string | null;
   paths: string[];
-  /** It is several changes at once. */
+  /** The change is a batch of several plans. */
   isBatch?: boolean;
 }
 
-/** Runs one check's command. With more files than a command line holds, it runs once for each share of them. */
+/**
+ * Runs one check's command. If the files do not fit on one command line, it runs several times, each with some of them.
+ */
 export async function runCheckCommand(
   owner: CommandOwner,
   workspace: Workspace,

@@ -1,4 +1,4 @@
-// When two environments count as the same for a check.
+// Decides when two environments count as the same for a check.
 import path from "node:path";
 import { commandEnvironment } from "../git/exec/environment.js";
 import { bestEffort, realPath } from "../system/plain-files.js";
@@ -10,7 +10,7 @@ const ADDED_VARIABLE =
 const ABOUT_THE_CALLER =
   /^_*(I?TERM|TMUX|STY$|ZELLIJ|KITTY|WEZTERM|ALACRITTY|GHOSTTY|KONSOLE|GNOME_TERMINAL|VSCODE|WINDOW|SSH_|DBUS|XPC|CF|CLAUDE|CODEX|CURSOR|GEMINI|STARSHIP|ATUIN|DIRENV|P9K|INIT_CWD$|COLUMNS$|LINES$)|(SESSION(_?ID|_KEY)?|_PID|TTY|PAGER|EDITOR|COLORS?|COLORTERM|ASKPASS)$/;
 
-/** The variables, less those that git, the shell and mfc add. */
+/** The variables, without those that git, the shell and mfc add. */
 export function ownVariables(given: NodeJS.ProcessEnv): [name: string, value: string][] {
   const env = commandEnvironment(given);
   // Git puts the folder of its own programs first.
@@ -23,8 +23,9 @@ export function ownVariables(given: NodeJS.ProcessEnv): [name: string, value: st
 }
 
 /**
- * What must be the same for one agent's run to stand for another's. A variable that is not known to be harmless counts.
- * A path counts as what it leads to, and a path into any of the `checkouts` as the same one in the workspace.
+ * The variables that must be equal for two agents to share one run of the checks. Every variable counts, unless it is
+ * known to be harmless. A path is replaced by its real path, and a path into one of the `checkouts` by the same path in
+ * the workspace.
  */
 export function sharedVariables(given: NodeJS.ProcessEnv, checkouts: string[]): [name: string, value: string][] {
   const redirects = new Redirects(checkouts.map((root) => [root, "/workspace"]));

@@ -17,7 +17,7 @@ import type { CheckContext, CommandOwner } from "./owner.js";
 import { planEnvironment, runInWorkspace, type WorkspaceCommand } from "./run-command.js";
 import type { Runner } from "./runner.js";
 
-export interface Proposal {
+export interface CommitInput {
   tree: string;
   message: string;
   parent: string | null;
@@ -25,10 +25,10 @@ export interface Proposal {
 }
 
 /** Where a commit is made. */
-export interface CommitPlace {
+export interface CommitContext {
   /** The target, with the checkout whose hooks run. */
   at: TargetState;
-  /** The same with the checkout that has the dependencies. */
+  /** The target, with the checkout that has the dependencies. */
   supplied: TargetState;
   /** The branch that the hooks are to see. */
   branch: Target;
@@ -38,7 +38,7 @@ function hooksOf({ repository, session }: CheckContext, { checkout }: TargetStat
   return Hooks.find((checkout ?? repository).git, repository.commonDir, session.settings);
 }
 
-/** Those hooks of `git commit` that would do anything. */
+/** The hooks of `git commit` that exist and have something to do. */
 export async function commitHooksOf(context: CheckContext, at: TargetState): Promise<(typeof COMMIT_HOOKS)[number][]> {
   const hooks = await hooksOf(context, at);
   return COMMIT_HOOKS.filter((name) => hooks.hasWork(name));
@@ -46,11 +46,11 @@ export async function commitHooksOf(context: CheckContext, at: TargetState): Pro
 
 type RunHook = (name: HookName, args: string[], more?: Pick<WorkspaceCommand, "env" | "input">) => Promise<void>;
 
-/** Makes the workspace stand in for the checkout, on the branch and at `commit`, while `use` runs the hooks `names`. */
+/** Makes the workspace look like a checkout of the branch at `commit`, while `use` runs the hooks `names`. */
 async function withHooks<T>(
   runner: Runner,
   workspace: Workspace,
-  { place: { at, branch }, commit, names }: { place: CommitPlace; commit: string | null; names: HookName[] },
+  { place: { at, branch }, commit, names }: { place: CommitContext; commit: string | null; names: HookName[] },
   use: (run: RunHook, gitDir: string) => Promise<T>,
 ): Promise<T> {
   const { session, repository } = runner.context;
@@ -67,7 +67,7 @@ async function withHooks<T>(
         command: required(own.command(name)).join(" "),
         argv: [...(copies.command(name) ?? [path.join(copies.folder, name)]), ...args],
         input: more?.input,
-        // With this, mfc's own block in the hook stands aside.
+        // This makes mfc's own block in the hook do nothing.
         env: { ...usual, MFC_IN_HOOK: `${name} ${workspace.root}`, ...more?.env },
       });
     return use(run, gitDir);
@@ -75,14 +75,14 @@ async function withHooks<T>(
 }
 
 /** Runs the hooks of `git commit` in the workspace, with the plan staged. They may change the tree and the message. */
-export async function runCommitHooks(runner: Runner, place: CommitPlace, proposal: Proposal): Promise<Proposal> {
+export async function runCommitHooks(runner: Runner, place: CommitContext, given: CommitInput): Promise<CommitInput> {
   const names = await commitHooksOf(runner.context, place.at);
-  if (names.length === 0) return proposal;
+  if (names.length === 0) return given;
 
   const { git } = place.at.checkout ?? runner.context.repository;
-  const { tree, parent, message: proposed } = proposal;
+  const { tree, parent, message: proposed } = given;
   await runner.pin(await createCommit(git, { tree, message: proposed, parent, sign: false }));
-  const author = await authorForHooks(git, proposal.author);
+  const author = await authorForHooks(git, given.author);
   return runner.run(async () => {
     const { workspace } = await runner.open(place.supplied, { head: parent, tree });
     const message = await withHooks(runner, workspace, { place, commit: parent, names }, async (run, gitDir) => {
@@ -98,14 +98,17 @@ export async function runCommitHooks(runner: Runner, place: CommitPlace, proposa
     }
     const staged = await workspace.git.text(["write-tree"]);
     workspace.supply.copies.holdFor(staged);
-    return { ...proposal, tree: staged, message };
+    return { ...given, tree: staged, message };
   });
 }
 
-/** Runs the pre-push hook on the commit's own files, and before any of git's locks is taken. LFS uploads in it. */
+/**
+ * Runs the pre-push hook on the commit's own files, before any of git's locks is taken. Git LFS uploads its files in
+ * this hook.
+ */
 export async function runPrePush(
   runner: Runner,
-  place: CommitPlace,
+  place: CommitContext,
   { commit, tree }: { commit: string; tree: string },
   { remote, remoteTip }: { remote: string; remoteTip: string | null },
 ): Promise<void> {
@@ -122,7 +125,10 @@ export async function runPrePush(
   });
 }
 
-/** As after a fast-forward from `before`: in the checkout, with ORIG_HEAD set, and with no say in the result. */
+/**
+ * Runs the hook as git does after a fast-forward from `before`: in the checkout, and with ORIG_HEAD set. Its failure is
+ * only a warning.
+ */
 export async function runPostMerge(owner: CommandOwner, before: TargetState): Promise<void> {
   const { context, planId, report } = owner;
   const { checkout, head } = before;

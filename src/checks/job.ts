@@ -32,17 +32,17 @@ export interface Job extends Change {
   wanted: WantedChecks;
   /** Runs even the checks that have passed on the same files. */
   runsAfresh?: boolean;
-  /** After a failure of a check of .mfcrc, finds out whether `base` has that failure too. */
+  /** If a check of .mfcrc fails, finds out whether it also fails on `base`. */
   triesBase?: boolean;
-  /** It is several changes at once. A check that must judge each by itself then fails it. */
+  /** The job is a batch of several plans. It fails if one of its checks must see each change by itself. */
   isBatch?: boolean;
 }
 
 export type FullCheck = Exclude<Check, string> & {
   name: string;
-  /** It is one of .mfcrc. */
+  /** The check comes from .mfcrc. */
   isProjects?: boolean;
-  /** With `passFiles`: those that it gets. */
+  /** With `passFiles`: the files that it gets as arguments. */
   files?: string[];
 };
 
@@ -56,12 +56,12 @@ export function checksAmong(config: Config, { project, own }: WantedChecks): Ful
   return [...projects, ...describeChecks(own)];
 }
 
-/** Such a check has nothing to say where nothing has changed. */
+/** Whether the check looks at what has changed. Running it on a commit without a change would be meaningless. */
 export function judgesChange(check: FullCheck): boolean {
   return check.passFiles === true || namesChangesList(check) || check.run.includes("MFC_BASE");
 }
 
-/** Both names of a moved file count. They are in git's order. */
+/** The changed paths, in git's order. Both names of a renamed file are included. */
 export function touchedBy({ stats }: Pick<Change, "stats">): string[] {
   const paths = unique(stats.flatMap(({ path, from }) => (from === undefined ? [path] : [from, path])));
   return paths.toSorted((a, b) => Buffer.compare(Buffer.from(a), Buffer.from(b)));
@@ -82,7 +82,7 @@ export async function selectChecks(
     const key = JSON.stringify([one.run, one.expected, files, one.fix ?? false]);
     const first = chosen.get(key);
     if ((one.paths && matching.length === 0) || files?.length === 0) others.push(one);
-    // Asked for twice, it stands for both, and so may read the files of either.
+    // A check that is listed twice runs once. If its two `paths` differ, it is taken to depend on all files.
     else
       chosen.set(key, {
         ...(first ?? one),
@@ -93,7 +93,7 @@ export async function selectChecks(
   return { chosen: [...chosen.values()], others };
 }
 
-/** Those of `paths` that are files in `tree`. Links and submodules are none. */
+/** Those of `paths` that are regular files in `tree`, and not links or submodules. */
 export async function filesAmong({ objects }: GitSession, tree: string, paths: string[]): Promise<string[]> {
   const after = CommitFiles.ofTree(objects.reader, tree);
   const entries = await Promise.all(paths.map((file) => after.entry(file)));

@@ -14,7 +14,7 @@ export interface CheckContext {
   signal: AbortSignal | undefined;
 }
 
-/** Whom a command runs for, and where its result goes. */
+/** The plan that a command runs for, and the log that gets its result. */
 export interface CommandOwner {
   readonly context: CheckContext;
   readonly planId: string;
@@ -23,7 +23,7 @@ export interface CommandOwner {
 }
 
 /** The same owner, whose results are neither logged nor announced. */
-export function unheard({ context, planId, target }: CommandOwner): CommandOwner {
+export function silenced({ context, planId, target }: CommandOwner): CommandOwner {
   const emit = (): void => {};
   return { planId, target, context: { ...context, emit }, report: new CheckLog(emit, planId) };
 }

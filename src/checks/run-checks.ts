@@ -1,4 +1,5 @@
-// A job's checks from start to end: chosen, remembered or run, retried, and tried on the target after a failure.
+// Runs a job's checks. It chooses them, reuses remembered passes, retries, and after a failure tries the check on the
+// target.
 import { required } from "../base/collections.js";
 import { throwawayCommit } from "../git/objects/commit.js";
 import type { TargetState } from "../git/refs/target.js";
@@ -26,7 +27,7 @@ import { needsTypeCheck, typeCheck } from "./types/type-check.js";
 import { withKeys, type KeyedCheck } from "./verdict-key.js";
 import { hasPassed, hasPassedForAnyone, noteVerdict } from "./verdicts.js";
 
-/** A failed check is a value. Whatever keeps the checks from giving a verdict is thrown. */
+/** A failed check is returned as a value. An error that keeps the checks from giving a verdict is thrown. */
 export type Judged<Result = object> = { failure: MfcError } | (Result & { failure?: undefined });
 
 /** A failed check of the user's, as opposed to a failed set-up or type check. */
@@ -45,7 +46,10 @@ export async function hasChecks(context: CheckContext, job: Job): Promise<boolea
   return chosen.length > 0 || (job.wanted.project && needsTypeCheck(context, job));
 }
 
-/** Runs each check with `fix` on what the last one left. Gives the tree with what they changed in the changed files. */
+/**
+ * Runs the checks that have `fix`, each on the result of the one before. Returns the tree with their edits to the
+ * changed files.
+ */
 export async function fix(runner: Runner, job: Job, parent: string | null): Promise<Judged<{ tree: string }>> {
   const fixers = await choose(runner, job, true);
   if (fixers.length === 0) return { tree: job.tree };
@@ -78,7 +82,7 @@ export async function judge(runner: Runner, job: Job, commit: string): Promise<J
   return failure ? { failure } : judged(checker, job, () => runAll(checker, job, content, checks));
 }
 
-/** Workers, where the user has them. */
+/** The runner that uses workers if the user has configured them, and otherwise the local one. */
 async function runnerOfChecks(runner: Runner): Promise<CheckRunner> {
   const settings = runnerSettings(runner.context);
   if (!settings) return runner;
@@ -105,7 +109,10 @@ async function runAll(
   return {};
 }
 
-/** Runs `checks` afresh on a commit, where there is no change to judge. Those that need changed files are skipped. */
+/**
+ * Runs checks on a commit as it is, ignoring remembered passes. There is no change, so checks that look at one are
+ * skipped.
+ */
 export async function judgeCommit(
   runner: Runner,
   at: TargetState,
@@ -133,7 +140,7 @@ async function choose({ context, report }: Runner, job: Job, fixes: boolean): Pr
   return chosen;
 }
 
-/** Does `action` as one run, and gives its failure as a value. */
+/** Calls `action` as one run, and returns a failed check as a value. */
 async function judged<Result extends object>(
   runner: CheckRunner,
   job: Job,
@@ -152,7 +159,9 @@ async function judged<Result extends object>(
     });
 }
 
-/** Repeats `attempt`, on files that are set anew, as often as the check that failed allows. */
+/**
+ * Repeats `attempt` as often as the `retries` of the failed check allow. Each attempt must check the files out again.
+ */
 async function retrying<T>({ report }: CommandOwner, attempt: () => Promise<T>): Promise<T> {
   const failed: FullCheck[] = [];
   for (;;) {
@@ -186,12 +195,12 @@ async function runFixer(runner: Runner, job: Job, check: FullCheck, parent: stri
   await runOne(runner, site, job, keyed);
   const tree = await treeWithFiles(workspace, files);
   workspace.supply.copies.holdFor(tree);
-  // The pass is true of the files as it has left them.
+  // The pass is remembered for the files as the check has left them.
   notePass(runner, tree === job.tree ? keyed : await keyOn(tree));
   return tree;
 }
 
-/** A check that has passed is left out, unless one that runs may need what it builds. */
+/** Skips each check that has a remembered pass, unless a check that runs may need what it builds. */
 async function runInOrder(owner: CommandOwner, site: Site, job: Job, all: KeyedCheck[]): Promise<void> {
   const running = new Set(all.flatMap((one) => (isRemembered(owner, job, one) ? [] : [...one.needs, one.check])));
   for (const keyed of all) {
@@ -216,11 +225,11 @@ async function runOne({ context }: CommandOwner, site: Site, job: Job, keyed: Ke
     throw error;
   });
   const { hasReadList } = site;
-  // A check that has failed may not have come as far as the list.
+  // A check that failed may have stopped before it read the list.
   if (hasReadList || (hasReadList === false && !failure)) noteReading(context.repository, check, hasReadList);
   if (hasReadList && job.isBatch) throw cannotJudgeBatch(check);
   if (!failure) return;
-  // A worker does its set-up when the first check is due.
+  // A worker runs its set-up just before the first check, and a failure there is not the check's verdict.
   if (key && failure.code !== "SETUP_FAILED") noteVerdict(context.repository, check.name, key, false);
   throw new FailedCheck(keyed, failure);
 }
@@ -267,12 +276,15 @@ function cannotJudgeBatch({ name }: FullCheck): MfcError {
   );
 }
 
-/** A hint that names a cause, such as a package that is not installed, stays. The target's files may then be sound. */
+/**
+ * Says that the target fails the check too. A hint that names a cause, such as a package that is not installed, is
+ * kept, because the target's files may then be fine.
+ */
 function asTargetsFailure(
   { target: { name } }: CommandOwner,
   { code, message, hint: cause, hasGeneralHint, problems }: MfcError,
 ): MfcError {
-  const hint = hasGeneralHint ? `Mend ${name} first. A change that makes the check pass can land.` : cause;
+  const hint = hasGeneralHint ? `Fix ${name} first. A change that makes the check pass can land.` : cause;
   const told = `${message} It fails on ${name} too, without this change.`;
   const failed = problems.map((problem) => ({ ...problem, message: told, hint }));
   return new MfcError(code, told, { hint, problems: failed, failsOnTarget: true });

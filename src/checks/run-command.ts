@@ -52,7 +52,7 @@ const KINDS = {
 const DETAIL_LINES = 40;
 const DETAIL_LENGTH = 8000;
 
-/** What a check or a hook learns of the plan that it runs for. */
+/** The variables that tell a check or a hook which plan it runs for. */
 export function planEnvironment({ planId, target }: CommandOwner): NodeJS.ProcessEnv {
   return { MFC_PLAN_ID: planId, MFC_BRANCH: target.name };
 }

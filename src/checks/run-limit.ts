@@ -1,4 +1,5 @@
-// Checks and hooks use ports, databases and all the cores. So the runs of one repository wait in line, whatever they are for.
+// Checks and hooks use ports, databases and all the cores. So all runs in one repository wait in one line, whichever
+// plan or command they are for.
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { required } from "../base/collections.js";
@@ -16,24 +17,29 @@ import {
 import type { CheckContext, CommandOwner } from "./owner.js";
 import { runnerSettings } from "./remote/settings.js";
 
-export type RunPlace = "here" | "on workers";
+export type RunsOn = "here" | "on workers";
 
 /** How many runs of the checks there may be at once, wherever they are. */
 export function concurrencyOf(context: CheckContext): number {
   return runsAtOnce(context, runnerSettings(context) ? "on workers" : "here");
 }
 
-/** A limit that is meant for workers says nothing of what this machine can bear, even if the user has turned them off. */
-export function runsAtOnce(context: CheckContext, place: RunPlace): number {
+/**
+ * If workers are configured, `queue.concurrency` is meant for them. This machine then does one run at a time, even if
+ * the user has turned the workers off.
+ */
+export function runsAtOnce(context: CheckContext, place: RunsOn): number {
   const { queue, runner } = context.config;
   const isForWorkers = runner?.command !== undefined || runnerSettings(context) !== undefined;
   return place === "here" && isForWorkers ? 1 : (queue?.concurrency ?? 1);
 }
 
-/** Waits until a run may start, calling `onWait` first if that takes a while. Gives the function that ends the run. */
+/**
+ * Waits until a run may start, calling `onWait` first if that takes a while. Returns the function that ends the run.
+ */
 export async function startRun(
   { context, planId, target }: CommandOwner,
-  place: RunPlace,
+  place: RunsOn,
   onWait: () => void,
 ): Promise<() => void> {
   const folder = path.join(context.repository.stateDir, place === "here" ? "runs" : "worker-runs");

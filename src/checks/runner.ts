@@ -5,8 +5,8 @@ import type { Content } from "../workspace/check-out.js";
 import type { Received } from "../workspace/settings.js";
 import { Workspace } from "../workspace/workspace.js";
 import type { CheckLog } from "./check-log.js";
-import { unheard, type CheckContext, type CommandOwner } from "./owner.js";
-import { runsAtOnce, startRun, type RunPlace } from "./run-limit.js";
+import { silenced, type CheckContext, type CommandOwner } from "./owner.js";
+import { runsAtOnce, startRun, type RunsOn } from "./run-limit.js";
 import { dependenciesFor, runSetup } from "./setup.js";
 import { WorkspaceSite, type CheckRunner, type Site } from "./site.js";
 
@@ -63,7 +63,7 @@ export class Runner implements CheckRunner {
   }
 
   /** Calls `action` as one of the repository's runs. The next run finds the workspace free, and warm. */
-  async run<T>(action: () => Promise<T>, place: RunPlace = "here"): Promise<T> {
+  async run<T>(action: () => Promise<T>, place: RunsOn = "here"): Promise<T> {
     if (this.held.runSince !== undefined) return action();
     const end = await startRun(this, place, () => this.release());
     this.held.runSince = Date.now();
@@ -86,7 +86,7 @@ export class Runner implements CheckRunner {
   async aside<T>(use: (runner: Runner) => Promise<T>): Promise<T> {
     if (!this.options.keepsFailure) this.release();
     const { signal, runSince, cannotInstall } = this.held;
-    const other = new Runner(unheard(this), {}, { signal, runSince, cannotInstall });
+    const other = new Runner(silenced(this), {}, { signal, runSince, cannotInstall });
     return use(other).finally(() => other.release());
   }
 

@@ -1,4 +1,4 @@
-// What running a job's checks needs of the place where they run, which is a workspace here or one on a worker.
+// The interface to where a job's checks run, which is a workspace on this machine or on a worker.
 import type { TargetState } from "../git/refs/target.js";
 import { isCheckFailure } from "../model/errors/codes.js";
 import { MfcError } from "../model/errors/errors.js";
@@ -12,13 +12,16 @@ import { noticeRewrites } from "./run-command.js";
 
 /** One commit's files, on which checks run one after another. */
 export interface Site {
-  /** All that a verdict here depends on besides the check and its files. */
+  /** Everything that a verdict here depends on, besides the check and its files. */
   describe(): Promise<{ supply: unknown[]; variables: [name: string, value: string][] }>;
-  /** Commands read files that mfc knows nothing about. A worker can tell only once it has run one. */
+  /** Whether commands here may read files that mfc does not know. A worker can only tell after it has run one. */
   readonly readsOutside: boolean;
   /** Whether the last check read the list of changed files, if that is known. */
   readonly hasReadList: boolean | undefined;
-  /** Logs the check's result, and throws unless it passed. It finds the tracked files as the commit has them. */
+  /**
+   * Logs the check's result, and throws unless it passed. Each check starts with the tracked files as the commit has
+   * them.
+   */
   runCheck(check: CheckCommand, change: ChangedFiles): Promise<void>;
 }
 
@@ -27,7 +30,7 @@ export interface CheckRunner extends CommandOwner {
   run<T>(action: () => Promise<T>): Promise<T>;
   /** Within a run, gives `use` a runner whose results are neither logged nor announced. */
   aside<T>(use: (runner: CheckRunner) => Promise<T>): Promise<T>;
-  /** Within a run, sets the files anew. An earlier site must not be used again. */
+  /** Within a run, checks the files out again. An earlier site must not be used after this. */
   siteFor(at: TargetState, content: Content): Promise<Site>;
 }
 

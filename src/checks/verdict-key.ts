@@ -10,14 +10,17 @@ export interface VerdictKey {
   check: string;
   /** The names, modes and contents of the files that its `paths` match, or of all. */
   files: string;
-  /** What those files were before the change, since a check may look only at what has changed. Empty if none has. */
+  /**
+   * What those files were before the change, because a check may look only at what has changed. Empty if none of them
+   * has changed.
+   */
   change: string;
   /**
    * The copied and installed files, the manifests, git's conversions, `worktree` in .mfcrc, the target's name, and the
    * commands that always run before the check. On a worker, also the command that starts it.
    */
   surroundings: string;
-  /** The variables, less those that git, the shell and mfc add. */
+  /** The variables, without those that git, the shell and mfc add. */
   environment: string;
 }
 
@@ -25,11 +28,14 @@ export interface KeyedCheck {
   check: FullCheck;
   /** Absent where the check may read files that mfc knows nothing about. Its verdict is then not remembered. */
   key: VerdictKey | undefined;
-  /** The earlier checks whose output it may need: all but those whose `paths` share no file with its own. */
+  /**
+   * The earlier checks whose output it may need. That is all of them, except those whose `paths` share no file with its
+   * own.
+   */
   needs: FullCheck[];
 }
 
-/** `site` has the change's tree. */
+/** Works out each check's key. `site` must hold the change's tree. */
 export async function withKeys(
   { context, target }: CommandOwner,
   site: Site,

@@ -1,10 +1,13 @@
-// The verdicts of the last hour, and the checks that have given both on the same key.
+// Remembers the verdicts of the last hour, and which checks have both passed and failed under the same key.
 import type { GitRepository } from "../git/repository.js";
 import { Cache, pruneCaches } from "../store/cache.js";
 import { sha256 } from "../system/plain-files.js";
 import type { VerdictKey } from "./verdict-key.js";
 
-/** Short, because a verdict also depends on what no key holds, such as the installed tools and the network. */
+/**
+ * This is short, because a verdict also depends on things that are not in its key, such as the installed tools and the
+ * network.
+ */
 const REMEMBERED_MS = 60 * 60_000;
 const FLAKY_MS = 7 * 24 * REMEMBERED_MS;
 const FOLDER = "verdicts";
@@ -35,30 +38,36 @@ function passesOf(repository: Repository, key: VerdictKey): Verdict[] {
   return verdicts.filter(({ passed, surroundings }) => passed && surroundings === key.surroundings);
 }
 
-/** Where nothing has changed, a pass of any change that led to these files will do. */
+/** If none of the check's files has changed, any pass on these files counts, whichever change led to them. */
 export function hasPassed(repository: Repository, key: VerdictKey): boolean {
   return passesOf(repository, key).some(
     ({ change, environment }) => environment === key.environment && (key.change === "" || change === key.change),
   );
 }
 
-/** Enough to tell that a target is not at fault, though not to let anything land. */
+/**
+ * Ignores the environment and the change. That is enough to tell that the target is not at fault, but not to let
+ * anything land.
+ */
 export function hasPassedForAnyone(repository: Repository, key: VerdictKey): boolean {
   return passesOf(repository, key).length > 0;
 }
 
-/** A failure erases every pass on the same files. Gives whether the check has had the other verdict on them. */
+/**
+ * A failure erases every pass on the same files. Returns whether the check has also had the opposite verdict on them.
+ */
 export function noteVerdict(repository: Repository, name: string, key: VerdictKey, passed: boolean): boolean {
   const { change, surroundings, environment } = key;
   const cache = cacheOf(repository, key);
   const earlier = recent(cache, REMEMBERED_MS);
-  // Whatever the change was: a plan that is left over from a failed batch runs on that batch's very files.
+  // The change is not compared, because the plan that is left over from a failed batch runs on exactly that batch's
+  // files.
   const isAlike = (one: Verdict): boolean => one.surroundings === surroundings && one.environment === environment;
   const isFlaky = earlier.some((one) => isAlike(one) && one.passed !== passed);
   const isReplaced = (one: Verdict): boolean =>
     one.passed ? !passed || (isAlike(one) && one.change === change) : isAlike(one);
   const kept = earlier.filter((one) => !isReplaced(one));
-  // Writing may fail, and the passes must go all the same.
+  // The passes must be removed even if the write fails.
   if (!passed) cache.remove();
   cache.write([...kept, { change, surroundings, environment, passed, at: Date.now() }]);
   pruneCaches(repository.stateDir, FOLDER, REMEMBERED_MS);

@@ -32,7 +32,7 @@ export async function applySource(
   return execute(request, ordered, extras);
 }
 
-/** Applies phases just as they are given: a bad path is met only when its turn comes. */
+/** Applies the phases in the order given. An invalid path is only reported when its file's turn comes. */
 export async function applyPhases(request: PlanRequest, given: ChangePlan, land: LandPlan): Promise<ExecutionResult> {
   const { context, options } = request;
   if (options.fix !== undefined) return applySource(request, given);
@@ -41,7 +41,7 @@ export async function applyPhases(request: PlanRequest, given: ChangePlan, land:
     const phases = numberPhases(input.phases?.map((phase) => phase.files) ?? [input.files ?? []]);
     return makePlan(context, { ...input, phases }, structuralProblems(context, { phases }));
   });
-  // The caller knows the plan by its own id, so that one is kept where it can name a record.
+  // The caller refers to the plan by the id that it gave, so that id is kept if it is safe as a file name.
   const id: unknown = given.id;
   return execute(request, ordered, { planId: typeof id === "string" && isIdLike(id) ? id : undefined, land });
 }
@@ -57,11 +57,11 @@ export async function applyLogged(request: PlanRequest, prefix: string, land: La
     throw new MfcError("INVALID_PLAN", `Plan ${plan.id} is not valid: ${errors[0]}`, { hint });
   }
   if (isUnfinishedCommand(record)) {
-    const message = `Plan ${plan.id} has no files, because it did not get as far as a result.`;
+    const message = `Plan ${plan.id} has no files, because its command stopped before they were known.`;
     throw new MfcError("INVALID_PLAN", message, { hint: "Repeat the `git mfc run` or `git mfc land` that made it." });
   }
   if (options.refuseCommands) {
-    // Refused before it starts, the plan stays in the log as it was, for someone who may apply it.
+    // Refusing here leaves the plan's record unchanged, so that somebody who is allowed to can still apply it.
     refuseOwnChecks(plan);
     refuseIfAny(
       filesOf(plan)
@@ -74,7 +74,7 @@ export async function applyLogged(request: PlanRequest, prefix: string, land: La
   const fix = options.fix ?? record.onTopOf;
   if (fix !== undefined) {
     if (record.onTopOf !== undefined && options.fix !== undefined)
-      throw new MfcError("USAGE", `Plan ${plan.id} is a fix already.`, { hint: "Leave out --fix." });
+      throw new MfcError("USAGE", `Plan ${plan.id} is already a fix.`, { hint: "Leave out --fix." });
     return applyFix(request, await findFixable(context, fix), async () => ({ input: plan, warnings: [] }));
   }
   const expectedHashes = hashesByPath(context.root, options.expectedHashes);
@@ -86,7 +86,10 @@ export async function applyLogged(request: PlanRequest, prefix: string, land: La
   );
 }
 
-/** The plan of a `run` or a `land` is empty until its files are known. Applying that would report a success. */
+/**
+ * The plan of a `run` or a `land` is empty until its files are known. Applying such an empty plan would falsely report
+ * success.
+ */
 function isUnfinishedCommand({ files, status, error, checks, featureId }: PlanLog): boolean {
   const hasNotEnded = checks === undefined && /^(run|land) /.test(featureId);
   return files.length === 0 && status !== "completed" && (error !== undefined || hasNotEnded);

@@ -13,10 +13,12 @@ import { bindPlan, type BoundPlan } from "./tree/bound-plan.js";
 import { buildPlannedTree } from "./tree/build-tree.js";
 import type { PlannedTree } from "./tree/write-tree.js";
 
-/** Without the lock, these may only be another plan's landing seen half way. */
+/**
+ * Without the repository's lock, these errors may only mean that another plan's landing was half done at that moment.
+ */
 const UNCONFIRMED: ErrorCode[] = ["STALE_FILE", "UNCOMMITTED_CHANGES", "DIRTY_CONFLICT", "FILE_IN_THE_WAY"];
 
-/** For a plan whose files depend on the commit that it is built on. It may add to what the base says. */
+/** Makes a plan whose files depend on the commit that it is built on. It may return the base with more fields set. */
 export type PlanForBase = (base: Base) => Promise<{ ordered: OrderedPlan; base: Base; resolved?: ResolvedConflict[] }>;
 
 /** A plan's tree on one base, before any hook or check has run. */
@@ -56,7 +58,9 @@ export function drafterFor(execution: Execution, source: OrderedPlan | PlanForBa
     });
 }
 
-/** Takes up the target's .mfcrc as it will stand when the plan lands on `base`. */
+/**
+ * Loads the .mfcrc that will apply when the plan lands on `base`, and returns whether it differs from the one in use.
+ */
 export async function haveRulesChanged({ context, readRules }: Execution, base: Base): Promise<boolean> {
   const config = (await readRules?.(base, base.commit)) ?? context.config;
   if (isDeepStrictEqual(config, context.config)) return false;
@@ -64,7 +68,7 @@ export async function haveRulesChanged({ context, readRules }: Execution, base: 
   return true;
 }
 
-/** Runs `look` once more, while no landing is under way, if it refuses for what it saw in the checkout. */
+/** Runs `look`. If that refuses because of what it saw in the checkout, runs it again while no landing is under way. */
 export async function confirmingRefusals<T>({ lock }: Execution, look: () => Promise<T>): Promise<T> {
   try {
     return await look();

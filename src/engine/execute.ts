@@ -5,6 +5,7 @@ import type { Emit } from "../model/events.js";
 import type { ExecutionResult } from "../model/results.js";
 import { LiveOutput } from "../store/live-output.js";
 import { withUsualPush } from "./destinations/remote-branch.js";
+import { DryRunReport } from "./execution/dry-run-report.js";
 import { droppedOptions, failuresOf, lastingOptions } from "./execution/earlier-runs.js";
 import { claimPlan, LandingLock } from "./execution/execution.js";
 import { finish } from "./execution/finish.js";
@@ -22,7 +23,7 @@ export interface ExecutionExtras {
   undoes?: string;
   /** The failed plan that this one corrects. */
   fixes?: string;
-  /** After a failure that a correction could cure, the hint says how to send one. */
+  /** If a correction could fix the failure, the error's hint says how to send one. */
   suggestsFix?: boolean;
   /** Default: `landPlan`. */
   land?: LandPlan;
@@ -72,7 +73,7 @@ export async function execute(
   return finish(execution, ending);
 }
 
-/** Notes in a failed plan's record, and in those of the plans that it was to correct, which plan has landed their files. */
+/** Sets `fixedBy` in a failed plan's record, and in the records of the plans that it was itself meant to fix. */
 async function markFixed(context: Context, failed: string | undefined, fixedBy: string): Promise<void> {
   const record = failed === undefined ? undefined : await context.plans.loadIfSound(failed);
   if (!record?.error) return;
@@ -95,19 +96,18 @@ async function openReport(
     const hint = "Run `git mfc land --pr` in its worktree again.";
     throw new MfcError("USAGE", `Plan ${plan.id} was made for a pull request, so it cannot land here.`, { hint });
   }
-  const dryRun = options.dryRun ?? false;
+
   const skipped = [...(options.skipChecks ? ["checks" as const] : []), ...(options.noVerify ? ["hooks" as const] : [])];
-  const report = new Report(context, plan, {
+  const all = {
     branch: target.name,
-    dryRun,
-    keptRecord: dryRun && earlier?.status !== "planned" ? earlier : undefined,
     requestedBranch: options.branch,
     options: isForRequest ? { ...lastingOptions(options), pr: true } : lastingOptions(options),
     earlierFailures: failuresOf(earlier),
     ...(options.defaultMessage !== undefined && { defaultMessage: options.defaultMessage }),
     ...(skipped.length > 0 && { skipped }),
     ...facts,
-  });
+  };
+  const report = options.dryRun ? new DryRunReport(context, plan, all, earlier) : new Report(context, plan, all);
   for (const warning of droppedOptions(earlier, options)) report.warn(warning);
   report.adopt({ imports: new Map(earlier?.files.map((row) => [row.path, row.imports])), ...ordered });
   if (!earlier) {

@@ -17,14 +17,17 @@ import { withRepositoryPaths } from "./repo/paths.js";
 import { scratchCommit } from "./tree/build-tree.js";
 
 /** A plan's files on the target's commit, as far as they fit. */
-export interface PartialResult {
+interface PartialResult {
   tip: string | null;
   commit: string | null;
-  /** Why some did not. A later fix that touches the file takes its problems away. */
+  /** Why the others did not fit. A later fix that touches a file clears that file's problems. */
   misfits: Problem[];
 }
 
-/** Applies a logged plan, after any plans that it was to fix, to the target's commit. Nothing lands or is logged. */
+/**
+ * Applies a logged plan to the target's commit, on top of any plans that it was meant to fix. Nothing lands or is
+ * logged.
+ */
 export async function partialResultOf(request: PlanRequest, record: PlanLog): Promise<PartialResult> {
   const { context, target } = request;
   const { planContent: plan, onTopOf } = record;
@@ -60,14 +63,14 @@ function isMisfit(error: unknown): error is MfcError {
 
 function withoutTouched(problems: Problem[], files: FileChange[]): Problem[] {
   const touched = new Set(files.flatMap(touchedPathsOf));
-  // A file that was missing has usually been given its right path.
+  // A fix for a missing file usually has the same file name in another folder.
   const names = new Set([...touched].map((file) => splitPath(file)[1]));
   return problems.filter(
     ({ code, file = "" }) => !touched.has(file) && !(code === "FILE_MISSING" && names.has(splitPath(file)[1])),
   );
 }
 
-/** The change with only those of its edits, or of its hunks, that fit. Nothing, if none does. */
+/** The change with only the edits or hunks that fit. The list is empty if none does. */
 async function partsThatFit(file: FileChange, apply: (files: FileChange[]) => Promise<unknown>): Promise<FileChange[]> {
   const hunks = [file.patch ?? []].flat().flatMap((part): (typeof part)[] => {
     const [header = "", ...rest] = typeof part === "string" ? `\n${part}`.split(/^(?=@@)/m) : [];
@@ -119,7 +122,7 @@ export async function applyFix(
     checks: [...(failed.options?.checks ?? []), ...(options.checks ?? [])],
   });
   const earlier = await partialResultOf(request, failed);
-  // What the caller has read of the checkout says nothing about these files.
+  // The caller's hashes describe the checkout, and not the failed plan's files.
   const onEarlier = {
     context,
     target: targetAt(earlier.commit, request.target.name),

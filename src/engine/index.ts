@@ -1,4 +1,4 @@
-// All that the agent may use of the engine.
+// The only part of the engine that `src/agent` may import.
 
 export { applySource } from "./apply.js";
 export { checkBase } from "./prepare.js";
@@ -28,7 +28,6 @@ export {
 } from "./repo/commits.js";
 export {
   buildStoreOf,
-  configure,
   withContext,
   type ConfiguredContext,
   type Context,

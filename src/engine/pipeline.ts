@@ -11,7 +11,7 @@ import { readBase } from "./repo/base.js";
 import { bindPlan } from "./tree/bound-plan.js";
 import { assertCanStart, inspectPaths } from "./tree/preflight.js";
 
-/** What a caller does with a plan once it is logged. `landPlan` is the plain way. */
+/** What a caller does with a plan once it is logged. The default is `landPlan`. */
 export type LandPlan = (execution: Execution, ordered: OrderedPlan) => Promise<PlanOutcome>;
 
 /** Drafts the plan, commits it, checks it and publishes it, through the queue. A dry run is the same without the last step. */

@@ -16,7 +16,7 @@ import { checkoutRoots } from "../workspace/supply/supply.js";
 import { confirmingRefusals, type Draft } from "./draft.js";
 import type { Execution } from "./execution/execution.js";
 import { defaultMessage, withTrailers } from "./input/commit-message.js";
-import { commitPlaceOf, type Base } from "./repo/base.js";
+import { commitContextOf, type Base } from "./repo/base.js";
 import type { Context } from "./repo/context.js";
 import type { BoundPlan } from "./tree/bound-plan.js";
 import { checkoutUpdates } from "./tree/checkout-updates.js";
@@ -31,7 +31,7 @@ export interface Candidate {
   /** The planned tree, unless a hook or a check with `fix` has changed it. */
   tree: string;
   subject: string;
-  /** What leads from the target's own commit to this one, and the objects that this takes. */
+  /** The difference between the target's tip and this commit, with the objects that it adds. */
   difference: TreeDifference;
   /** The changes that the checks judge. */
   stats: FileStat[];
@@ -40,7 +40,10 @@ export interface Candidate {
 /** A candidate that has passed. Only `check` makes one, and `publish` takes nothing else. */
 export type Checked = Candidate & { readonly [passed]: true };
 
-/** Makes the commit as `git commit` would. Gives `undefined` if there is no change, or a hook has taken it all back. */
+/**
+ * Makes the commit as `git commit` would. Returns `undefined` if there is no change, or if a hook has reverted all of
+ * it.
+ */
 export async function commitDraft(execution: Execution, { bound, planned }: Draft): Promise<Candidate | undefined> {
   if (!planned) return undefined;
   const { context, options, report, runner, undoes } = execution;
@@ -62,11 +65,11 @@ export async function commitDraft(execution: Execution, { bound, planned }: Draf
     author,
   };
   report.propose({ base, ...drafted });
-  const proposal = { ...drafted, tree: await fixedTree(execution, bound, planned) };
-  report.propose({ base, ...proposal });
+  const input = { ...drafted, tree: await fixedTree(execution, bound, planned) };
+  report.propose({ base, ...input });
   const { tree, message: edited } = options.noVerify
-    ? proposal
-    : await runCommitHooks(runner, commitPlaceOf(base), proposal);
+    ? input
+    : await runCommitHooks(runner, commitContextOf(base), input);
   if (tree === (await objects.treeOf(base.commit))) return undefined;
 
   // Another worktree may have settings of its own.
@@ -92,7 +95,10 @@ async function fixedTree(execution: Execution, bound: BoundPlan, { base, tree }:
   return fixed.tree;
 }
 
-/** The same commit, passed or not, for a later draft of the same tree on the same commit. That has seen the checkout anew. */
+/**
+ * Reuses a candidate, checked or not, for a later draft that has the same tree and base. That draft has the newer view
+ * of the checkout.
+ */
 export async function withDraft<Made extends Candidate>(
   context: Context,
   made: Made,
@@ -104,7 +110,10 @@ export async function withDraft<Made extends Candidate>(
   return { ...made, planned, difference };
 }
 
-/** `publish` decides this. It is asked early too, so that nobody waits for checks whose result cannot land. */
+/**
+ * Refuses if the user's own work is in the way. `publish` asks again, but asking early saves waiting for checks on a
+ * commit that cannot land.
+ */
 export async function assertCheckoutCanFollow(
   execution: Execution,
   { planned, commit, difference }: Candidate,
@@ -119,7 +128,7 @@ function wantedChecks({ options, skipsProjectChecks }: Execution, { plan }: Boun
 
 function jobFor(execution: Execution, bound: BoundPlan, base: Base, change: Pick<Change, "tree" | "stats">): Job {
   return {
-    at: commitPlaceOf(base).supplied,
+    at: commitContextOf(base).supplied,
     base: base.commit,
     ...change,
     moves: bound.steps.map((step) => step.change),
@@ -138,7 +147,10 @@ export async function isQuick(execution: Execution, { base, bound, planned }: Dr
   return !(await hasChecks(context, jobFor(execution, bound, base, { tree: planned.tree, stats })));
 }
 
-/** The same for plans whose checks are chosen and run in the same way. Absent if they must judge each change by itself. */
+/**
+ * A key that is equal for plans whose checks are chosen and run in the same way. Absent if a check must see each change
+ * by itself.
+ */
 export function checksKey(execution: Execution, { base, bound }: Draft): string | undefined {
   const { config, repository, session, env } = execution.context;
   const wanted = wantedChecks(execution, bound);
@@ -149,7 +161,9 @@ export function checksKey(execution: Execution, { base, bound }: Draft): string 
   return sha256(JSON.stringify([wanted, rules, source?.root, variables]));
 }
 
-/** Runs the checks that the change calls for. For a batch, that is all that has changed `since` an earlier commit. */
+/**
+ * Runs the checks that the change calls for. For a batch, the change is everything `since` the base of its first plan.
+ */
 export async function check(
   execution: Execution,
   bound: BoundPlan,

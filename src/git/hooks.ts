@@ -10,7 +10,7 @@ import type { GitSettings } from "./settings.js";
 export const COMMIT_HOOKS = ["pre-commit", "prepare-commit-msg", "commit-msg"] as const;
 export type HookName = (typeof COMMIT_HOOKS)[number] | "pre-push" | "post-merge" | "post-checkout";
 
-/** What a hook manager reads from the checkout, wherever the hook that starts it is. */
+/** The files that hook managers read from the checkout, wherever the hook that starts them is. */
 export const MANAGER_FILES = [
   ".husky",
   ".lefthook",
@@ -78,7 +78,10 @@ export class Hooks {
     );
   }
 
-  /** Whether the hook would do anything for one of mfc's commits. mfc's own block does not, nor does a lone husky stub. */
+  /**
+   * Whether the hook would do anything for one of mfc's commits. mfc's own block does nothing then, and neither does a
+   * husky stub without a script.
+   */
   hasWork(name: HookName): boolean {
     const command = this.command(name);
     if (command?.length !== 1) return command !== undefined;

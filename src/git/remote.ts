@@ -4,12 +4,12 @@ import { isAncestor } from "./refs/refs.js";
 import type { GitSettings } from "./settings.js";
 
 /** A branch on a remote, by its full name. */
-export interface RemoteBranch {
+interface RemoteBranch {
   remote: string;
   ref: string;
 }
 
-const QUIET_FETCH = ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"];
+export const QUIET_FETCH = ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"];
 
 export function refuseUnknownRemote(settings: GitSettings, remote: string): void {
   if (settings.get(`remote.${remote}.url`) !== undefined) return;
@@ -37,7 +37,7 @@ export async function fetchTips(git: Git, remote: string, refs: string[]): Promi
   };
   const lines = (await ask(["ls-remote", "--", remote, ...refs])).split("\n").map((line) => line.split("\t"));
   const tips = new Map(lines.flatMap(([tip = "", ref = ""]) => (refs.includes(ref) ? [[ref, tip] as const] : [])));
-  // Commits are asked for, since a branch may move or go between the two calls.
+  // Fetch commit ids and not names, because a branch may move or be deleted between the two calls.
   if (tips.size > 0) await ask([...QUIET_FETCH, "--refmap=", "--", remote, ...new Set(tips.values())]);
   return tips;
 }
@@ -68,8 +68,8 @@ interface Push {
 }
 
 /**
- * Pushes without the pre-push hook. Gives false if the branch is no longer at `expected`, because someone else came
- * first. Throws REMOTE_UNREACHABLE only where the remote may have accepted the commit, or yet may.
+ * Pushes without the pre-push hook. Returns false if the branch is no longer at `expected`, because somebody else
+ * pushed first. Throws REMOTE_UNREACHABLE only if the remote may have accepted the commit, or may still do so.
  */
 export async function push(git: Git, branch: RemoteBranch, { expected, commit, forRequest }: Push): Promise<boolean> {
   const { remote, ref } = branch;
@@ -84,7 +84,7 @@ export async function push(git: Git, branch: RemoteBranch, { expected, commit, f
     const hint = `Run ${forRequest ? "the same command again" : "`git mfc recover`"} once it can be reached.`;
     throw new MfcError("REMOTE_UNREACHABLE", message, { hint });
   };
-  // A push can fail here after the remote accepted it, so the remote has the last word.
+  // A push can fail here although the remote has accepted it, so ask the remote.
   const asker = git.with({ signal: undefined });
   const tip = await fetchTip(asker, branch).catch(undecided);
   if (tip !== null && (await isAncestor(asker, commit, tip))) return true;

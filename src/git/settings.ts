@@ -5,7 +5,7 @@ export class GitSettings {
   private constructor(private readonly all: [name: string, value: string][]) {}
 
   static async read(git: Git): Promise<GitSettings> {
-    // With hooks on, or the list would hold the core.hooksPath by which mfc turns them off.
+    // Hooks are turned on, because the list would otherwise include the core.hooksPath with which mfc turns them off.
     const fields = await git.with({ hooks: true }).fields(["config", "-z", "--list"]);
     return new GitSettings(
       fields.map((field) => {

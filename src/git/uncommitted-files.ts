@@ -9,7 +9,7 @@ import { gitEnvironment } from "./exec/environment.js";
 const TIME_LIMIT_MS = 20_000;
 const LARGEST_HASHED = 1 << 20;
 
-/** Runs git in a checkout, for a hook. Gives `undefined` if it fails. */
+/** Runs git in a checkout, for a hook. Returns `undefined` if it fails. */
 export function askGit(
   root: string,
   env: NodeJS.ProcessEnv,
@@ -24,7 +24,7 @@ export function askGit(
   });
 }
 
-/** It takes one git process, locks nothing and writes nothing. Gives `undefined` if git cannot tell. */
+/** It takes one git process, locks nothing and writes nothing. Returns `undefined` if git cannot tell. */
 export function checkoutStatus(root: string, env: NodeJS.ProcessEnv): CheckoutStatus | undefined {
   const output = askGit(root, env, STATUS_ARGUMENTS);
   return output === undefined ? undefined : parseStatus(output);
@@ -41,7 +41,10 @@ export function uncommittedFiles(root: string, env: NodeJS.ProcessEnv): Map<stri
   return status && versionsOf(root, status);
 }
 
-/** By content where that is cheap, since `git stash` and formatters write files again as they were. */
+/**
+ * A text that changes when the file does. A small file is hashed, because `git stash` and formatters rewrite files with
+ * the same content.
+ */
 export function versionOf(file: string): string {
   const stat = bestEffort(() => lstat(file));
   if (!stat) return "none";

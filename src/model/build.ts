@@ -67,7 +67,7 @@ export const attemptSchema = z.object({
   usage: usageSchema.optional(),
   /** The commit that the change was written for. */
   base: z.string().nullable().optional(),
-  /** The commit of the target that the checkpoints stood on then. Later commits may hold the user's own fix. */
+  /** The target's commit that the checkpoints were based on at the time. Later commits may hold the user's own fix. */
   targetCommit: z.string().nullable().optional(),
   /** The plan that applies the change, and its checkpoint. */
   planId: z.string().optional(),
@@ -131,7 +131,7 @@ export const buildExecutionSchema = buildRecordSchema
     buildBranch: z.string(),
     /** The result is to stay on `buildBranch`. */
     isLeftOnBranch: z.boolean(),
-    /** The plan that has taken its landing back. */
+    /** The plan that has undone its landing. */
     undoneBy: z.string().optional(),
     tasks: z.array(taskSummarySchema),
     skipped: z.array(taskSummarySchema),

@@ -62,9 +62,9 @@ export const configSchema = z.strictObject({
       command: filledLabel.optional(),
       output: z.enum(["stdout", "worktree"]).optional(),
       /** For one reply. */
-      timeoutSeconds: z.number().positive().max(2_000_000).optional(),
+      timeoutSeconds: seconds.optional(),
       /** For the Claude API: how long a reply may fall silent, and how many tokens it may have. */
-      idleSeconds: z.number().positive().max(2_000_000).optional(),
+      idleSeconds: seconds.optional(),
       maxTokens: z.number().int().min(1).optional(),
       contextTokens: z.number().int().min(0).optional(),
       concurrency: z.number().int().min(1).optional(),

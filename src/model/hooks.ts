@@ -23,7 +23,7 @@ export interface HooksResult {
   hooks: HookChange[];
   /** With the option `claude`. */
   claudeSettings?: { path: string; changed: boolean };
-  /** With the option `agent`, and whichever a plain uninstall has changed. */
+  /** Present with the option `agent`. After a plain uninstall, it lists each agent whose settings were changed. */
   agentSettings?: { agent: AgentName; path: string; changed: boolean }[];
   warnings: string[];
 }

@@ -25,7 +25,7 @@ const inputOptions = {
   format: inputFormatSchema.optional(),
   /** Accept comments that look like "... rest unchanged ...". */
   allowPlaceholders: z.boolean().optional(),
-  /** Leave out a reply's code blocks that are not changes, where they would refuse it. */
+  /** Ignore a reply's code blocks that are not changes. By default they can cause the reply to be refused. */
   ignoreCodeBlocks: z.boolean().optional(),
 };
 

@@ -9,7 +9,10 @@ export const ticketStateSchema = z.object({
   isQuick: z.boolean(),
   /** Plans with the same key have the same checks, and may be checked together. A quick plan has none. */
   batchKey: z.string().optional(),
-  /** `new` has no result yet. `refused` has one, but no commit: it failed there, or had nothing to change. */
+  /**
+   * `new`: it has not been prepared yet. `refused`: it was prepared but has no commit, because it failed on that base
+   * or had nothing to change.
+   */
   stage: z.enum(["new", "ready", "checking", "passed", "refused"]),
   /** What it was prepared on: the branch's tip, or the commit of a plan ahead. `null` is an unborn branch. */
   base: z.string().nullable().optional(),
@@ -39,7 +42,7 @@ export interface Ticket extends TicketState {
 }
 
 export const queueSummarySchema = z.object({
-  /** How long it stood still for other plans. */
+  /** How long it waited for other plans. */
   waitedMs: z.number(),
   /** The reason for each run of its checks after the first. */
   checkedAgain: z.array(z.string()),

@@ -20,7 +20,7 @@ const areasSchema = z.string().superRefine((list, context) => {
   for (const name of list.split(",").filter((one) => !areaNamed(one))) {
     const near = name.length > 2 ? nearestWord(name, [...AREAS]) : undefined;
     const guess = near ? ` Did you mean "${near}"?` : "";
-    const message = `${JSON.stringify(name.slice(0, 60))} is no area; the areas are database, api and ui.${guess}`;
+    const message = `${JSON.stringify(name.slice(0, 60))} is not an area. The areas are database, api and ui.${guess}`;
     context.addIssue({ code: "custom", message });
   }
 });

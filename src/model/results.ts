@@ -62,7 +62,7 @@ const fileStatSchema = z.object({
 });
 export type FileStat = z.infer<typeof fileStatSchema>;
 
-const resolvedConflictSchema = z.object({ file: z.string(), rule: z.string() });
+export const resolvedConflictSchema = z.object({ file: z.string(), rule: z.string() });
 export type ResolvedConflict = z.infer<typeof resolvedConflictSchema>;
 
 const outcomeSchema = z.object({
@@ -115,7 +115,7 @@ export const executionResultSchema = z.object({
   ...outcomeSchema.shape,
   /** The change as a patch, for a dry run. */
   diff: z.string().optional(),
-  /** After a landing with `expectedHashes`: the entries that bring those up to date, `null` for a file that is gone. */
+  /** After a landing with `expectedHashes`: the new hash of each file, or `null` for a file that is gone. */
   hashes: z.record(z.string(), z.string().nullable()).optional(),
   /** For `land`: where the work came from, and what became of that. */
   source: sourceSummarySchema.optional(),
@@ -175,7 +175,7 @@ export const planLogSchema = z.object({
   earlierFailures: z.array(pastRunSchema).optional(),
   /** A dry run since the plan failed. The rest of the record is still about that failure. */
   laterDryRun: pastRunSchema.optional(),
-  /** The plan that has taken this one back. It is read from git's history, and not stored. */
+  /** The plan that has undone this one. It is read from git's history, and not stored. */
   undoneBy: z.string().optional(),
   /** The safeguards that its last run was told to skip. */
   skipped: z.array(z.enum(["checks", "hooks"])).optional(),

@@ -14,7 +14,7 @@ const snapshotSchema = z.object({
   commit: z.string().nullable(),
   /** Its uncommitted paths. */
   files: z.array(z.string()),
-  /** Those that it lacks, since they are too large, cannot be read or are repositories. */
+  /** The paths that it lacks, because they are too large, cannot be read, or are repositories. */
   skipped: z.array(z.string()).optional(),
   agent: z.enum(AGENT_NAMES).optional(),
   session: z.string().optional(),
@@ -38,7 +38,7 @@ export const restoreResultSchema = z.object({
   path: z.string(),
   /** Present if the worktree had been removed: the branch that it was made on again. */
   remadeOn: z.string().optional(),
-  /** The snapshot of what was there. To restore that one takes this restore back. */
+  /** A snapshot of the worktree from just before. Restoring that snapshot undoes this restore. */
   before: z.string(),
   /** The files that were written or removed. */
   files: z.array(z.string()),
@@ -54,7 +54,7 @@ export const diffResultSchema = z.object({
   diff: z.string(),
   /** Present if .mfcrc sends the work to a remote, or to a pull request. */
   via: z.enum(["pr", "push"]).optional(),
-  /** With `since`: the part of that which the earlier snapshot lacks. */
+  /** With `since`: the part of `diff` that the earlier snapshot does not have. */
   newer: z.string().optional(),
   conflicts: z.array(z.string()),
   /** What the snapshot, and so the diff, lacks. */
@@ -72,7 +72,7 @@ export const whyResultSchema = z.object({
   commit: z.object({ id: z.string(), subject: z.string(), author: z.string(), time: z.string() }).nullable(),
   planId: z.string().optional(),
   worktree: z.object({ name: z.string(), path: z.string() }).optional(),
-  /** Of several that worked there, the latest. */
+  /** The agent that worked there last. */
   agent: z.enum(AGENT_NAMES).optional(),
   session: z.string().optional(),
   /** Oldest first. */

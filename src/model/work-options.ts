@@ -29,7 +29,7 @@ export const landWorkOptionsSchema = landOptionsSchema.omit({ expectedHashes: tr
   remove: z.boolean().optional(),
   /** Push the checked commit to a branch of the source's name, and open or update a pull request for it. */
   pr: z.boolean().optional(),
-  /** The same, and the forge merges the request once its own rules are met. */
+  /** Like `pr`, and the forge merges the request once its own rules are met. */
   autoMerge: z.boolean().optional(),
 });
 export type LandWorkOptions = z.infer<typeof landWorkOptionsSchema>;
@@ -76,7 +76,9 @@ export type RemoveOptions = z.infer<typeof removeOptionsSchema>;
 export const syncOptionsSchema = branchOptionsSchema.extend({
   /** In place of names: every worktree but one that would conflict, or whose agent is in mid-turn. */
   all: z.boolean().optional(),
-  /** Only a worktree that has nothing to land, stands where mfc left it, and needs no other dependencies. */
+  /**
+   * Sync only a worktree that has nothing to land, is at the commit where mfc left it, and needs no other dependencies.
+   */
   ifIdle: z.boolean().optional(),
 });
 export type SyncOptions = z.infer<typeof syncOptionsSchema>;
@@ -90,7 +92,7 @@ export type WhyOptions = z.infer<typeof whyOptionsSchema>;
 const byOrigin = {
   /** The plans that took work from the worktree that has, or had, this name. */
   worktree: filledLabel.optional(),
-  /** Those with the work of an agent's session. The start of its id will do. */
+  /** The plans with the work of this agent session. The start of its id is enough. */
   session: filledLabel.optional(),
 };
 

@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { AGENT_NAMES } from "./agent-clients.js";
 import { errorReportSchema } from "./errors/error-report.js";
+import { resolvedConflictSchema, type PlanLog } from "./results.js";
 import { pullRequestSchema } from "./team/pull-requests.js";
-import type { PlanLog } from "./results.js";
 
 export interface StartResult {
   path: string;
@@ -62,7 +62,7 @@ export type WorktreeStatus = z.infer<typeof worktreeStatusSchema>;
 const queuedPlanSchema = z.object({
   planId: z.string(),
   branch: z.string(),
-  /** `suspended`: its process has stood still for so long that the others no longer wait for it. */
+  /** `suspended`: its process has been stopped for so long that the others no longer wait for it. */
   state: z.enum(["preparing", "waiting", "checking", "landing", "suspended"]),
   since: z.string(),
   pid: z.number(),
@@ -100,7 +100,10 @@ export type RemoveResult = z.infer<typeof removeResultSchema>;
 const syncedWorktreeSchema = z.object({
   name: z.string(),
   path: z.string(),
-  /** `current`: it had the target already. `conflict`: it has it now, with markers. `left`: nothing changed. */
+  /**
+   * `current`: it already had the target's commits. `conflict`: it has them now, with conflict markers. `left`: nothing
+   * was changed.
+   */
   status: z.enum(["synced", "current", "conflict", "left"]),
   target: z.string().optional(),
   /** The branch of its pull request, if what others had pushed there came in too. */
@@ -109,7 +112,7 @@ const syncedWorktreeSchema = z.object({
   commit: z.string().optional(),
   before: z.string().optional(),
   files: z.array(z.string()).optional(),
-  resolved: z.array(z.object({ file: z.string(), rule: z.string() })).optional(),
+  resolved: z.array(resolvedConflictSchema).optional(),
   /** Why it was left. */
   reason: z.string().optional(),
   /** The conflict with each of its places, or the refusal. */

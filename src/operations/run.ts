@@ -55,7 +55,7 @@ async function workOf(
   const { repository, session } = context;
   const base = baseAt(await readIdleTarget(repository, session.settings, target));
   const tree = await session.objects.treeOf(base.head);
-  report.beginRound(base.head);
+  report.beginAttempt(base.head);
   await report.save();
 
   const { workspace } = await execution.runner.open(base, { head: base.head, tree });

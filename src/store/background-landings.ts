@@ -6,8 +6,8 @@ import { FileLock } from "../system/lock.js";
 import { appendIfPresent, bestEffort, listFolder, readText, removeOlder } from "../system/plain-files.js";
 import { isIdLike } from "./ids.js";
 
-// A landing in the background has a file that its process holds a kernel lock on. The file names the checkouts that the
-// landing concerns, and later lines have its result and the checkouts in which `wait` has told that.
+// A landing in the background has a file that its process holds a kernel lock on. The first line names the checkouts
+// that the landing concerns. Later lines have its result, and the checkouts in which `wait` has shown that result.
 
 const FORMAT = 1;
 const KEPT_MS = 14 * 24 * 3_600_000;
@@ -32,7 +32,7 @@ function folderOf(stateDir: string): string {
   return path.join(stateDir, "background");
 }
 
-/** Gives the function that records the result, if there is one, and lets `wait` go on. */
+/** Returns the function that records the result, if there is one, and lets `wait` go on. */
 export function beginBackgroundLanding(
   stateDir: string,
   planId: string,
@@ -52,7 +52,7 @@ export function beginBackgroundLanding(
 
 export function readBackgroundLanding(stateDir: string, planId: string): BackgroundLanding | undefined {
   const file = path.join(folderOf(stateDir), planId);
-  // Asked first, so that a landing which has ended has its whole result.
+  // The lock is tested before the file is read, so that a landing that has ended always has its whole result.
   const isRunning = FileLock.isHeld(file);
   const lines = readText(file)
     ?.split("\n")

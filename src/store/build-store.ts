@@ -11,7 +11,10 @@ export class BuildStore extends RecordStore<BuildRecord> {
     super(stateDir, { folder: "builds", format: 1, schema: buildRecordSchema, noun: "build" }, warn);
   }
 
-  /** The right to change a build. A record that says `running` while nobody has this was interrupted. */
+  /**
+   * Takes the lock that allows changing a build. If a record says `running` while nobody holds this lock, the build was
+   * interrupted.
+   */
   tryHold(id: string): FileLock | undefined {
     return FileLock.tryAcquire(path.join(this.folder, `${id}.held`));
   }
@@ -22,7 +25,7 @@ export class BuildStore extends RecordStore<BuildRecord> {
     return lock === undefined;
   }
 
-  /** Tells the process that holds a build to let go of it, or takes that back. */
+  /** Asks the process that holds a build to stop, or withdraws that request. */
   requestStop(id: string, isRequested: boolean): void {
     const file = path.join(this.folder, `${id}.stop`);
     if (!isRequested) return fs.rmSync(file, { force: true });

@@ -53,7 +53,7 @@ export class Cache<Value> {
     if (body.length > MOST_BYTES) return;
     const partial = `${this.file}.${randomUUID()}.new`;
     try {
-      // What a killed writer left.
+      // Remove what killed writers have left.
       removeOlder(path.dirname(this.file), ABANDONED_MS, ".new");
       makeSharedFolder(path.dirname(this.file));
       replaceFile(this.file, Buffer.concat([Buffer.from(this.header(body)), body]), { partial, beforeRename: share });

@@ -10,6 +10,10 @@ const APPLYING = "applying";
 /** Any process may add this to the label, to ask the plan to stop. */
 const CANCELLED = " cancelled";
 
+function claimFile(stateDir: string, id: string): string {
+  return path.join(stateDir, "running", id);
+}
+
 /** The kernel lock that a running plan holds. A claim file that nobody holds marks a plan that was killed. */
 export class Claim {
   private constructor(
@@ -23,26 +27,26 @@ export class Claim {
   }
 
   static tryTake(stateDir: string, id: string): Claim | undefined {
-    const lock = FileLock.tryAcquire(path.join(stateDir, "running", id));
+    const lock = FileLock.tryAcquire(claimFile(stateDir, id));
     lock?.label("");
     return lock && new Claim(lock, Claim.scratchOf(stateDir, id));
   }
 
   static scratchOf(stateDir: string, id: string): string {
-    return path.join(stateDir, "running", `${id}.tmp`);
+    return `${claimFile(stateDir, id)}.tmp`;
   }
 
   /** For a claim that is held: whether its holder is applying the plan, and not just tidying up after it. */
   static isApplying(stateDir: string, id: string): boolean {
-    return readText(path.join(stateDir, "running", id))?.startsWith(APPLYING) ?? false;
+    return readText(claimFile(stateDir, id))?.startsWith(APPLYING) ?? false;
   }
 
   static askToStop(stateDir: string, id: string): void {
-    appendIfPresent(path.join(stateDir, "running", id), CANCELLED);
+    appendIfPresent(claimFile(stateDir, id), CANCELLED);
   }
 
   static isHeld(stateDir: string, id: string): boolean {
-    if (!lstat(path.join(stateDir, "running", id))) return false;
+    if (!lstat(claimFile(stateDir, id))) return false;
     const claim = Claim.tryTake(stateDir, id);
     claim?.abandon();
     return claim === undefined;

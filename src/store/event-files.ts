@@ -8,7 +8,7 @@ export const EVENT_FORMAT = 1;
 const NEWLINE = 10;
 const READ_BYTES = 32 * 1024;
 
-export interface LogEnd {
+interface LogEnd {
   /** `undefined` while nothing has been logged. */
   segment: number | undefined;
   size: number;
@@ -17,7 +17,7 @@ export interface LogEnd {
   isTorn: boolean;
 }
 
-/** A line that a crash or a full disk left unfinished is no event. */
+/** Skips a line that a crash or a full disk left unfinished. */
 function parseLines(bytes: Buffer): LoggedEvent[] {
   return bytes
     .toString()

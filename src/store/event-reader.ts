@@ -16,8 +16,8 @@ export function lastSeq(stateDir: string): number {
 }
 
 /**
- * Gives every event after `since`, in order, until `signal` fires. It reads only as fast as the caller does, so a slow
- * one costs a position in a file and no memory.
+ * Yields every event after `since`, in order, until `signal` fires. It reads only as fast as the caller does, so a slow
+ * caller uses no extra memory.
  */
 export async function* followEvents(
   stateDir: string,
@@ -30,7 +30,7 @@ export async function* followEvents(
   let place: { segment: number; offset: number } | undefined;
   try {
     while (!signal?.aborted) {
-      // Listed before the read: a segment that has a successor is then known to be whole.
+      // The segments are listed before the read, so that one that has a successor is known to be complete.
       const segments = files.segments();
       if (!place) {
         const end = files.end();

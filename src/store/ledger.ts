@@ -7,7 +7,7 @@ import { appendJsonLines } from "./json-lines.js";
 const LEDGER_NAME = "agent_trace.jsonl";
 
 /** Whose write was refused: a plan, by its id, or an agent's own tool. */
-export type Writer = string | { session_id: string; agent_id: string | undefined; tool_name: string };
+type Writer = string | { session_id: string; agent_id: string | undefined; tool_name: string };
 
 export function defaultLedgerPath(stateDir: string): string {
   return path.join(stateDir, LEDGER_NAME);

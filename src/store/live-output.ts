@@ -1,4 +1,5 @@
-// How far a running plan has got, and what its checks have printed, for other processes to read. It goes when the plan ends.
+// A file with a running plan's progress and its checks' output, for other processes to read. It is removed when the
+// plan ends.
 import path from "node:path";
 import type { Emit } from "../model/events.js";
 import { planProgressSchema, type PlanProgress, type RunningCheck } from "../model/results.js";

@@ -15,7 +15,7 @@ export interface Agent {
 }
 
 /** What an agent last saw of a file. A hash of `null` stands for no file. */
-export interface ReadRecord {
+interface ReadRecord {
   hash: string | null;
 }
 
@@ -38,7 +38,7 @@ export class ReadRecords {
     this.folder = path.join(guardFolder(stateDir), nameFor(JSON.stringify([agent.session, agent.subagent])));
   }
 
-  /** The record under the first of a file's names that has one. */
+  /** A file may have several names. Returns the record of the first name that has one. */
   find(names: string[]): ReadRecord | undefined {
     for (const file of names.map((name) => this.recordOf(name))) {
       try {
@@ -95,7 +95,7 @@ export function sweepReadRecords(stateDir: string, keepDays: number): void {
   for (const folder of entriesOf(guardFolder(stateDir))) sweep(folder, Math.min(keepDays, KEEP_DAYS));
 }
 
-/** Removes the files in `folder` that are older than `days`, and the folder with its last. */
+/** Removes the files in `folder` that are older than `days`, and the folder too if that empties it. */
 export function sweep(folder: string, days: number): void {
   // A new folder that is still empty is about to get its first record.
   const isIdle = isOlder(folder, days);
@@ -112,7 +112,7 @@ export function entriesOf(folder: string): string[] {
   return listFolder(folder).map((name) => path.join(folder, name));
 }
 
-/** Ids and paths come from outside, and may hold anything. */
+/** A safe file name for an id or a path. These come from outside, and may contain anything. */
 export function nameFor(key: string): string {
   return sha256(key).slice(0, 32);
 }

@@ -15,10 +15,10 @@ const NOUNS = {
 } as const;
 
 const START_BYTES = 2048;
-/** A record's own status, where only plain values come before it. */
+/** Finds a record's top-level status, if only plain values come before it. */
 const LEADING_STATUS = /^\{(?:"\w+":(?:"(?:[^"\\]|\\.)*"|\w+),)*"status":"(\w+)"/;
 
-export interface RecordKind<Data> {
+interface RecordKind<Data> {
   /** The folder under `.git/mfc`. */
   folder: string;
   format: number;

@@ -1,12 +1,12 @@
-// Where snapshots are kept: one folder for each worktree and day, with a list and an object database of its own. The
-// repository's refs and objects take no part, so no push, `git log` or `git gc` meets them, and a day goes as a whole.
+// Snapshots are kept in one folder for each worktree and day, with a list and an object database of its own. They use
+// none of the repository's refs or objects, so no push, `git log` or `git gc` sees them, and a whole day can be removed
+// at once.
 
 import path from "node:path";
 import type { AgentName } from "../model/agent-clients.js";
 import { listFolder, removeIfEmpty, removeTree } from "../system/plain-files.js";
-import { appendJsonLines } from "./json-lines.js";
+import { appendJsonLines, readJsonLines } from "./json-lines.js";
 import { privateFolder } from "./private-folder.js";
-import { readJsonLines } from "./read-lines.js";
 
 const FORMAT = 1;
 const DAY = /^\d{4}-\d\d-\d\d$/;
@@ -21,7 +21,7 @@ export interface Occasion {
   session?: string;
 }
 
-export interface SnapshotEntry extends Occasion {
+interface SnapshotEntry extends Occasion {
   /** The same for the same files on the same commit of one worktree. */
   id: string;
   time: string;
@@ -87,7 +87,7 @@ export function addSnapshot(folder: string, entry: SnapshotEntry): void {
   appendJsonLines(path.join(folder, "list.jsonl"), [{ format: FORMAT, ...entry }]);
 }
 
-/** Oldest first. Files that stay as they are get stored again each day, so as not to expire, but count once. */
+/** Oldest first. An unchanged snapshot is stored again each day, so that it does not expire, but is listed once. */
 export function snapshotsOf(stateDir: string, worktree: string): StoredSnapshot[] {
   return dayFolders(stateDir, worktree)
     .flatMap((folder) => snapshotsOfDay(folder).map((entry) => ({ ...entry, worktree, folder })))

@@ -3,7 +3,8 @@ import type { Ticket } from "../model/queue.js";
 import { lstat } from "../system/plain-files.js";
 import { readTicket } from "./tickets.js";
 
-// Polling, since a user may have only 128 processes that watch files, and their editors and tests need those.
+// Tickets are polled, because Linux lets a user have only 128 processes that watch files, and editors and tests need
+// those.
 
 /** A ticket whose plan is being prepared changes soon, and those behind it wait in a chain. */
 const BUSY_POLL_MS = 10;
@@ -11,8 +12,8 @@ const BUSY_POLL_MS = 10;
 const READ_MS = 400;
 
 /**
- * Waits until another plan's ticket says something new, or is gone. It gives up after a while, since any ticket may
- * matter. With more `others` in line it looks less often, so that a long line stays cheap.
+ * Waits until another plan's ticket changes or is gone. It also returns after a while, because a change to any other
+ * ticket may matter too. The more `others` there are in line, the less often it looks, so that a long line stays cheap.
  */
 export async function untilChanged(seen: Ticket, others: number, signal: AbortSignal | undefined): Promise<void> {
   const isBusy = seen.stage === "new" && seen.waitingFor === undefined && seen.batchKey !== undefined;

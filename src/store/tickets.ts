@@ -22,7 +22,8 @@ export type Dismissal = (typeof DISMISSALS)[number];
 /** Followed by the error, as JSON. */
 const FAILED = "failed ";
 
-// On a thread of its own, since copying dependencies can keep the main one busy for longer than SUSPENDED_MS.
+// The heartbeat runs on a thread of its own, because copying dependencies can keep the main thread busy for longer than
+// SUSPENDED_MS.
 const HEARTBEAT = `const fs = require("node:fs"), threads = require("node:worker_threads");
 let files = threads.workerData;
 threads.parentPort.on("message", (all) => (files = all));
@@ -35,7 +36,10 @@ setInterval(() => {
 /** The files of this process's tickets, and the thread that touches them. */
 const own: { files: Set<string>; thread?: Worker } = { files: new Set() };
 
-/** For a process that is about to fill a workspace. It holds until the process has no ticket left. */
+/**
+ * Starts the heartbeat thread. Call this before filling a workspace. The thread runs until the process has no ticket
+ * left.
+ */
 export function keepTicketsWhileBusy(): void {
   if (own.thread) return;
   own.thread = new Worker(HEARTBEAT, { eval: true, workerData: [...own.files], execArgv: [], env: {} });
@@ -89,7 +93,7 @@ function parseTicket(file: string, text: string): Omit<Ticket, "isSuspended"> | 
   return data && { ...data, file, timesOvertaken, isDismissed: DISMISSALS.some((line) => lines.includes(line)) };
 }
 
-/** Gives `undefined` for a ticket that is gone or not yet written, and "dead" for one whose plan was killed. */
+/** Returns `undefined` for a ticket that is gone or not yet written, and "dead" for one whose plan was killed. */
 export function readTicket(file: string): Ticket | "dead" | undefined {
   const fd = tolerate(["ENOENT", "EACCES"], () => fs.openSync(file, "r"));
   if (fd === undefined) return undefined;
@@ -149,7 +153,7 @@ export function withQueueLock<T>(folder: string, action: () => T): T {
 
 /** The ticket of a plan of this process. */
 export class OwnTicket {
-  /** After a suspension it has its old place again, where any other ticket is lost. */
+  /** If set, the ticket gets its old place back after the process was suspended. Normally it is lost. */
   keepsPlace = false;
   private readonly timer: NodeJS.Timeout;
 
@@ -185,7 +189,7 @@ export class OwnTicket {
     });
   }
 
-  /** The others no longer count it. */
+  /** Whether the ticket has gone untouched for so long that the others ignore it. */
   get isLost(): boolean {
     return isStale(lstat(this.file));
   }

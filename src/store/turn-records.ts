@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { membersOf } from "../base/json-object.js";
-import { readText, replaceFile } from "../system/plain-files.js";
+import { bestEffort, readText, replaceFile } from "../system/plain-files.js";
 import { makeSharedFolder, share } from "../system/shared-files.js";
 import { entriesOf, guardFolder, nameFor } from "./read-records.js";
 
@@ -14,13 +14,13 @@ export interface Subject {
 }
 
 /** `edit`: an edit tool wrote the file. `changed`: it changed while a shell command ran. */
-export type NoteKind = "edit" | "changed";
+type NoteKind = "edit" | "changed";
 
 export interface Note extends Subject {
   kind: NoteKind;
   /** For a file that a turn left uncommitted: the id that HEAD had for it then, or "" for none. */
   committed?: string;
-  /** As read: what tells it from a later note about the same file. */
+  /** Set when the note is read. It tells the note from a later one about the same file. */
   stamp?: string;
 }
 
@@ -53,13 +53,13 @@ interface Untold {
 }
 
 /** How the last turn in one checkout ended. */
-export interface LastTurn {
+interface LastTurn {
   /** The work and the target's commit, if the checks passed on them. */
   passed?: string;
-  /** The work whose failure was sent back, and how many failures have been in a row. */
+  /** The work whose failure was sent back to the agent, and how many times in a row that has happened. */
   sentBack?: string;
   timesSentBack: number;
-  /** When the user was told in the agent's place, in milliseconds. */
+  /** When the user was told instead of the agent, in milliseconds. */
   toldAt?: number;
 }
 
@@ -108,7 +108,7 @@ export class TurnRecords {
     }
   }
 
-  /** Says whether a turn has ended whose work is still to be taken. Its client does not wait for that. */
+  /** Records whether a turn has ended but mfc has not read its work yet. The client does not wait for that. */
   setEnding(isEnding: boolean): void {
     if (isEnding) this.write(this.endingFile, { since: Date.now() });
     else fs.rmSync(this.endingFile, { force: true });
@@ -119,14 +119,14 @@ export class TurnRecords {
     return Number(read(this.endingFile)["since"]) || undefined;
   }
 
-  /** Keeps the answer to the end of a turn whose hook was gone by then. */
+  /** Keeps the messages for a turn whose hook had already exited when they were ready. */
   keepUntold({ forAgent, forUser }: Untold): void {
     if (forAgent === undefined && forUser === undefined) return;
     const id = `${Date.now()} ${process.pid}`;
     this.write(this.fileOf("untold", { file: id, subagent: undefined }), { id, forAgent, forUser });
   }
 
-  /** Gives each only once. */
+  /** Returns the kept messages, and removes them. */
   takeUntold(): Untold[] {
     return this.readAll("untold")
       .toSorted((a, b) => String(a["id"]).localeCompare(String(b["id"])))
@@ -217,9 +217,5 @@ function text(value: unknown): string | undefined {
 }
 
 function read(file: string): Record<string, unknown> {
-  try {
-    return membersOf(JSON.parse(readText(file) ?? ""));
-  } catch {
-    return {};
-  }
+  return membersOf(bestEffort((): unknown => JSON.parse(readText(file) ?? "")));
 }

@@ -1,17 +1,17 @@
-// What has happened in each worktree: who prompted what, and how its checks and landings ended. It stays on this
-// machine, and outlives the worktree. Each day has a file of its own, so that old days can go while hooks append.
+// What has happened in each worktree: who prompted what, and how its checks and landings ended. The history stays on
+// this machine, and outlives the worktree. Each day has a file of its own, so that old days can be removed while hooks
+// append.
 
 import path from "node:path";
 import type { AgentName } from "../model/agent-clients.js";
 import { listFolder, replaceFile } from "../system/plain-files.js";
-import { appendJsonLines } from "./json-lines.js";
+import { appendJsonLines, readJsonLines } from "./json-lines.js";
 import { makePrivateFolder, privateFolder } from "./private-folder.js";
-import { readJsonLines } from "./read-lines.js";
 import { entriesOf, sweep } from "./read-records.js";
 import { knownWorktreeId, worktreeId } from "./worktree-ids.js";
 
 const FORMAT = 1;
-/** An interrupted turn sends no event for its end. */
+/** A turn counts as over after this long, because an interrupted turn sends no event for its end. */
 const LONGEST_TURN_MS = 3_600_000;
 
 export interface AgentSession {
@@ -20,7 +20,7 @@ export interface AgentSession {
   subagent: string | undefined;
 }
 
-export type HistoryEntry =
+type HistoryEntry =
   | ({ type: "prompt"; prompt: string } & AgentSession)
   /** A turn that ended with work. */
   | ({ type: "turn"; status: string; planId?: string; commit?: string } & AgentSession)
@@ -100,7 +100,10 @@ export function sessionsInTurn(history: PastEntry[], time = Date.now()): AgentSe
   return [...open.values()];
 }
 
-/** Gives how many there were. The rest of the history stays, since it decides what is held for a person. */
+/**
+ * Removes a worktree's prompts, and returns how many there were. The rest of the history stays, because it decides what
+ * is held for a person.
+ */
 export function forgetPrompts(stateDir: string, worktree: string): number {
   let count = 0;
   for (const file of filesOf(stateDir, worktree)) {

@@ -1,4 +1,5 @@
-// Git gives a new worktree the git folder's name of one that is gone, so mfc tells worktrees apart by an id in there.
+// Git can give a new worktree the same git folder as one that is gone, so mfc tells worktrees apart by an id that it
+// keeps in that folder.
 
 import { randomBytes } from "node:crypto";
 import fs from "node:fs";
@@ -9,7 +10,7 @@ import { share } from "../system/shared-files.js";
 
 const ID_FILE = "mfc-id";
 
-/** Gives `undefined` for a worktree that mfc has not met. */
+/** Returns `undefined` for a worktree that mfc has not given an id yet. */
 export function knownWorktreeId(gitDir: string): string | undefined {
   return ifPresent(() => fs.readFileSync(path.join(gitDir, ID_FILE), "utf8"));
 }
@@ -21,7 +22,7 @@ export function worktreeId(gitDir: string): string {
   const draft = path.join(gitDir, `${ID_FILE}.${id}`);
   fs.writeFileSync(draft, id);
   share(draft);
-  // Of two processes that meet a worktree at once, the first gives the id.
+  // If two processes do this at once, the first one's id wins.
   tolerate(["EEXIST"], () => linkOrCopy(draft, path.join(gitDir, ID_FILE)));
   fs.rmSync(draft);
   return worktreeId(gitDir);

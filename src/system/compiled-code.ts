@@ -1,11 +1,11 @@
 import { isAscii } from "node:buffer";
 import fs from "node:fs";
-import Module, { createRequire } from "node:module";
 import path from "node:path";
 import vm from "node:vm";
 import { crc32 } from "node:zlib";
-import { bestEffort, replaceFile } from "./plain-files.js";
+import { bestEffort, removeOlder, replaceFile } from "./plain-files.js";
 import { isPrivateFolder, makePrivateFolder, userCache } from "./user-cache.js";
+import Module, { createRequire } from "node:module";
 
 // Loads a large CommonJS file with the bytecode of earlier runs, which spares V8 most of its parsing.
 // A cache that is missing, damaged or read-only costs time and nothing else.
@@ -15,7 +15,10 @@ const MOST_SAVES = 3;
 const KEPT_MS = 30 * 86_400_000;
 
 interface Header {
-  /** V8 checks only the source's length, and does not check its own data at all. */
+  /**
+   * mfc checks the source and the bytecode itself, because V8 compares only the source's length, and does not verify
+   * its own data at all.
+   */
   identity: string;
   checksum: number;
   saves: number;
@@ -68,9 +71,7 @@ function read(cache: string, identity: string): { code: Buffer; saves: number } 
 function write(cache: string, header: Omit<Header, "checksum">, script: vm.Script): void {
   const folder = path.dirname(cache);
   if (!makePrivateFolder(folder)) return;
-  for (const other of fs.readdirSync(folder).map((name) => path.join(folder, name))) {
-    bestEffort(() => Date.now() - fs.lstatSync(other).mtimeMs > KEPT_MS && fs.unlinkSync(other));
-  }
+  removeOlder(folder, KEPT_MS);
   const code = script.createCachedData();
   const trailer = Buffer.from(`\n${JSON.stringify({ ...header, checksum: crc32(code) } satisfies Header)}`);
   replaceFile(cache, Buffer.concat([code, trailer]), { mode: 0o600 });

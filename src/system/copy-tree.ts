@@ -18,7 +18,7 @@ export interface CopyRules {
 /** Late enough for a zip file, and for tools that take time 0 as "missing". */
 export const LONG_AGO = new Date("2000-01-01");
 
-/** What the user cannot read is of no use to their own checks either, so it counts as absent. */
+/** Treats an unreadable file as absent, because the user's own checks could not read it either. */
 export function ifReadable<T>(action: () => T): T | undefined {
   return tolerate(["ENOENT", "ENOTDIR", "EACCES", "EPERM", "ELOOP"], action);
 }
@@ -38,7 +38,7 @@ export function copyTree(source: string, copy: string, rules: CopyRules): void {
   fill(source, copy, rules, clones && lstatIfReadable(source)?.isDirectory() === true && clone(source, copy));
 }
 
-/** False, with nothing left, where the two are not on one APFS volume or a part cannot be read. */
+/** Returns false, and leaves no copy, if the two are not on one APFS volume or a part cannot be read. */
 function clone(source: string, copy: string): boolean {
   if (spawnSync("cp", ["-cRp", source, copy], { stdio: "ignore" }).status === 0) return true;
   removeTree(copy);
@@ -66,7 +66,7 @@ function fill(source: string, copy: string, rules: CopyRules, isCloned: boolean)
       } else if (!isCloned) {
         fs.copyFileSync(source, copy, fs.constants.COPYFILE_FICLONE);
       }
-      // With its old time, a rewritten Python module would be taken from its old bytecode.
+      // If a rewritten Python module kept its time, Python would load its old bytecode.
       const time = text === undefined && rules.keepsTime(copy) ? stat.mtime : LONG_AGO;
       fs.utimesSync(copy, time, time);
     });

@@ -4,7 +4,7 @@ import type { ProcessEnd, RunningProcess } from "./process.js";
 export class Dialogue {
   private readonly chunks: AsyncIterator<Buffer>;
   private pending: Buffer = Buffer.alloc(0);
-  private turn: Promise<unknown> = Promise.resolve();
+  private lastAnswer: Promise<unknown> = Promise.resolve();
 
   constructor(
     private readonly child: RunningProcess,
@@ -18,8 +18,8 @@ export class Dialogue {
   /** Sends `question`. `readAnswer` has the child's output to itself until it returns. */
   ask<T>(question: (Uint8Array | string)[], readAnswer: () => Promise<T>): Promise<T> {
     for (const part of question) this.child.stdin.write(part);
-    const answer = this.turn.then(readAnswer);
-    this.turn = answer.catch(() => {});
+    const answer = this.lastAnswer.then(readAnswer);
+    this.lastAnswer = answer.catch(() => {});
     return answer;
   }
 
@@ -45,7 +45,7 @@ export class Dialogue {
   /** Ends the child's input and waits for it to exit. */
   async close(): Promise<ProcessEnd> {
     this.child.stdin.end();
-    await this.turn;
+    await this.lastAnswer;
     while (!(await this.chunks.next()).done);
     return this.child.ended;
   }

@@ -48,7 +48,10 @@ export async function syncToDisk(targets: Iterable<string>): Promise<void> {
   });
 }
 
-/** After a crash or a power cut, `file` holds its old or its new content. The caller keeps other writers out of `partial`. */
+/**
+ * After a crash or a power cut, `file` holds either its old or its new content. The caller must make sure that nobody
+ * else writes to `partial`.
+ */
 export async function writeDurably(file: string, content: string, partial = `${file}.partial`): Promise<void> {
   makeSharedFolder(path.dirname(file));
   replaceFile(file, content, { flush: true, partial, beforeRename: share });

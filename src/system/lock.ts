@@ -23,7 +23,7 @@ export class FileLock {
       try {
         share(file);
         if (!tryLock(fd)) return undefined;
-        // The last holder may have removed the file in between, and a lock on that excludes nobody.
+        // The last holder may have removed the file since it was opened, and a lock on a removed file excludes nobody.
         held = sameInode(fs.fstatSync(fd), lstat(file));
         if (held) return new FileLock(file, fd);
       } finally {
@@ -32,7 +32,7 @@ export class FileLock {
     }
   }
 
-  /** Asks without making the file. */
+  /** Whether somebody holds the lock. It does not create the file. */
   static isHeld(file: string): boolean {
     const fd = ifPresent(() => fs.openSync(file, "r"));
     if (fd === undefined) return false;
@@ -43,10 +43,13 @@ export class FileLock {
     }
   }
 
-  /** Waits for the lock. `onWait` hears who holds it, each time that changes, and may throw to give up. */
+  /**
+   * Waits for the lock. `onWait` is called with the holder's label each time that changes, and may throw to give up.
+   */
   static async acquire(file: string, onWait: (holder: string) => void, signal?: AbortSignal): Promise<FileLock> {
     let holder: string | undefined;
-    // The longer it has waited, the more others there are likely to be, and one of them will be quick to follow.
+    // The pause grows, because a long wait means that many processes are waiting, and one of them will take the lock
+    // soon enough.
     for (let pause = 2; ; pause = Math.min(pause < 50 ? pause * 2 : pause * 1.1, 400)) {
       const lock = FileLock.tryAcquire(file);
       if (lock) return lock;
@@ -64,13 +67,16 @@ export class FileLock {
     }
   }
 
-  /** Tells waiting processes who holds the lock. It never fails, since the caller has yet to arrange the release. */
+  /**
+   * Tells waiting processes who holds the lock. It never throws, because the caller may not have arranged to release
+   * the lock yet.
+   */
   label(holder: string): void {
     try {
       fs.ftruncateSync(this.fd);
       if (holder !== "") fs.writeSync(this.fd, holder, 0);
     } catch {
-      // Those who wait do so without a name.
+      // Waiting processes then show no name.
     }
   }
 
@@ -80,7 +86,7 @@ export class FileLock {
     fs.closeSync(this.fd);
   }
 
-  /** Lets go, but the lock lasts as long as a child that inherited it. */
+  /** Closes this process's descriptor. The lock lasts as long as a child that inherited it is running. */
   leave(): void {
     fs.closeSync(this.fd);
   }

@@ -14,7 +14,7 @@ import { removeTree } from "./files.js";
 /** For each copied part: its original, and how that and the copy looked just after the copying. */
 export type MirrorState = Record<string, [source: string, original: string, copy: string]>;
 
-export interface Mirroring {
+interface Mirroring {
   root: string;
   /** For each path from `root`, what it is to be a copy of; `undefined` if it is to hold only `spared` parts. */
   sources: Map<string, string | undefined>;
@@ -80,8 +80,8 @@ function holdsPackages(name: string): boolean {
 }
 
 /**
- * Changes whenever anything under `target` does: no program can set a file's change time back. Python's bytecode does
- * not count, since every run may add to it, and Python itself notices a changed source.
+ * A hash that changes whenever anything under `target` does, because no program can set a file's ctime back. Python's
+ * bytecode is ignored: every run may add to it, and Python itself notices a changed source.
  */
 export function signature(target: string): string {
   const hash = createHash("sha1");

@@ -15,7 +15,7 @@ export function tolerate<T>(codes: string[], action: () => T): T | undefined {
   }
 }
 
-/** Gives `undefined` on any failure. For work that can be done without. */
+/** Returns `undefined` on any failure. Use it for work that is not essential. */
 export function bestEffort<T>(action: () => T): T | undefined {
   try {
     return action();
@@ -33,7 +33,7 @@ export function lstat(file: fs.PathLike): fs.Stats | undefined {
 }
 
 export function readText(file: string): string | undefined {
-  // Most files that are asked for in every worktree are absent, and an exception costs far more than a look.
+  // Most of the files that mfc looks for in every worktree are absent, and an exception costs far more than a `stat`.
   if (!tolerate(["ENOTDIR"], () => fs.statSync(file, { throwIfNoEntry: false }))) return undefined;
   return ifPresent(() => fs.readFileSync(file, "utf8"));
 }
@@ -89,7 +89,7 @@ interface ReplaceOptions {
   flush?: boolean;
   /** Where the content is written first. The caller must keep other writers out of it. Default: a new name beside the file. */
   partial?: string;
-  /** Runs once nothing else can fail. */
+  /** Runs just before the rename, when the content has been written. */
   beforeRename?: (partial: string) => void;
 }
 
@@ -158,7 +158,7 @@ export function appendIfPresent(file: string, text: string): void {
   }
 }
 
-/** Removes what was last written to `folder` longer ago than `ms`, among the names with this `ending`. */
+/** Removes the entries of `folder` whose names have this `ending`, and that were last written more than `ms` ago. */
 export function removeOlder(folder: string, ms: number, ending = ""): void {
   for (const name of listFolder(folder).filter((one) => one.endsWith(ending))) {
     const file = path.join(folder, name);

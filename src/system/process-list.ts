@@ -16,7 +16,7 @@ export interface ListedProcess {
 
 const hasProc = (): boolean => lstat("/proc/self/cwd") !== undefined;
 
-/** Gives nothing where the program is missing. */
+/** Returns nothing where the program is missing. */
 async function outputLines(program: string, args: string[]): Promise<string[]> {
   const result = await runProcess(program, args, { cwd: "/", env: process.env }).catch(() => undefined);
   return result?.stdout.toString().split("\n") ?? [];

@@ -32,7 +32,10 @@ export interface RunningProcess {
   exited: Promise<unknown>;
   /** Sends it SIGTERM, and if it is detached, its children too. */
   stop: () => void;
-  /** The same with SIGKILL. Its output is not waited for, since what it started may hold that open. */
+  /**
+   * Like `stop`, with SIGKILL. It does not wait for the output to end, because the process's children may hold that
+   * open.
+   */
   kill: () => void;
 }
 

@@ -17,7 +17,10 @@ export function readIfReadable(file: string): string | undefined {
   return tolerate(UNREADABLE, () => fs.readFileSync(file, "utf8"));
 }
 
-/** The regular files below `root` that its ignore files leave, without git. Links and nested repositories are left out. */
+/**
+ * Lists the regular files below `root` that are not ignored, without running git. Links and nested repositories are
+ * left out.
+ */
 export function listProjectFiles(root: string): string[] {
   const files: string[] = [];
   const rulesIn = (folder: string, name: string): Rules[] => {

@@ -7,16 +7,16 @@ import { bestEffort } from "./plain-files.js";
 /** A folder, by its real path, and the one that stands in for it. */
 export type Redirect = [from: string, to: string];
 
-/** A path that a text names, up to its first part that does not exist. */
+/** A path that appears in a text, up to and including its first part that does not exist. */
 export interface Mention {
   original: string;
   redirected: string;
 }
 
-/** A slash that continues no other path. An option such as -I may stand before it. */
+/** A slash that starts an absolute path. An option such as -I may come directly before it. */
 const PATH_START = /(?:(?<![\p{L}\p{N}_.~})*-])|(?<=:-|(?:^|[\s"'=])-[A-Za-z]{1,9}))\/(?=[^/\s])/gu;
 const NAME = /[^/\r\n\0]{0,255}/y;
-/** Each may end a path, or be part of a name. The disk decides. */
+/** Each of these characters may end a path or be part of a name. The longest name that exists on the disk wins. */
 const DELIMITER = /[\s:;,"'`=)\]}>|&\\]/g;
 
 /** Turns a path into one folder into the same path in another, however it is spelt. The innermost folder decides. */
@@ -65,7 +65,7 @@ export class Redirects {
     return [place, end];
   }
 
-  /** Links are followed only outside the folders. One inside has its counterpart. */
+  /** Links are followed only outside the redirected folders, because a link inside one also exists in its stand-in. */
   private follow(file: string): string | null {
     return getOrCreate(this.seen, file, () => {
       const stat = bestEffort(() => fs.lstatSync(file, { throwIfNoEntry: false }));

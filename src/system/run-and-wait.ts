@@ -1,6 +1,6 @@
 /**
- * Runs a program to its end, and gives its output, or `undefined` if it fails. This is for the hooks that run at each of
- * an agent's edits: most of them start no program, so Node's module for that is loaded only here.
+ * Runs a program to its end, and returns its output, or `undefined` if it fails. This is for the hooks that run at each
+ * of an agent's edits. Most of them start no program, so `child_process` is only loaded here.
  */
 export function runAndWait(
   program: string,

@@ -1,4 +1,4 @@
-// In a repository that a group shares, each file of mfc's is as open as the folder that holds it, whatever the umask.
+// In a repository that a group shares, each of mfc's files gets the permissions of its folder, whatever the umask.
 import fs from "node:fs";
 import path from "node:path";
 import { listFolder, lstat, tolerate } from "./plain-files.js";
@@ -23,7 +23,9 @@ export function makeSharedFolder(folder: string): void {
   for (const at of names.keys()) share(path.join(path.dirname(first), ...names.slice(0, at + 1)));
 }
 
-/** Gives `folder` these permissions, and shares all that it holds. Costs one look if it already has them. */
+/**
+ * Gives `folder` these permissions, and shares everything in it. If it already has them, this costs only one `lstat`.
+ */
 export function shareFolder(folder: string, mode: number): void {
   const present = lstat(folder)?.mode ?? 0;
   if ((present & mode) === mode) return;
@@ -34,7 +36,7 @@ export function shareFolder(folder: string, mode: number): void {
     for (const child of listFolder(parent).map((name) => path.join(parent, name))) {
       // What one user's agents wrote and were told is for that user alone.
       if (parent === folder && path.basename(child).startsWith("private-")) continue;
-      // A file with a second name may be one of the user's own.
+      // A file with another hard link may be one of the user's own, so it is left alone.
       const stat = lstat(child);
       if (stat?.isDirectory()) pending.push(child);
       if (stat?.isDirectory() || stat?.nlink === 1) share(child);

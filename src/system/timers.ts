@@ -1,6 +1,8 @@
 const TICK_MS = 250;
 
-/** Like `setTimeout`, but time in which this process was suspended does not count. Gives the function that clears it. */
+/**
+ * Like `setTimeout`, but time in which this process was suspended does not count. Returns the function that clears it.
+ */
 export function afterRunningFor(ms: number, action: () => void): () => void {
   let timer: NodeJS.Timeout;
   const wait = (left: number): void => {

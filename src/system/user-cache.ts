@@ -16,13 +16,16 @@ export function userCache({ XDG_CACHE_HOME: xdg }: NodeJS.ProcessEnv): string | 
   return home && path.join(home, process.platform === "darwin" ? "Library/Caches" : ".cache", "mfc");
 }
 
-/** What mfc runs or believes must come from a folder that nobody else can write to. */
+/** Whether only this user can write to the folder. mfc runs code from, and trusts data in, no other kind. */
 export function isPrivateFolder(folder: string): boolean {
   const stat = fs.lstatSync(folder);
   return stat.isDirectory() && stat.uid === process.getuid?.() && (stat.mode & 0o022) === 0;
 }
 
-/** Gives false inside a checkout, which mfc must not change, and in another user's home, as under sudo. */
+/**
+ * Creates the folder. Returns false instead if it would be inside a checkout, which mfc must not change, or in another
+ * user's home, as under sudo.
+ */
 export function makePrivateFolder(folder: string): boolean {
   const chain = folder.split("/").map((_, at, parts) => parts.slice(0, at + 1).join("/") || "/");
   const nearest = chain.findLast((one) => fs.existsSync(one)) ?? "/";

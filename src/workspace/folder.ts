@@ -1,6 +1,6 @@
 import path from "node:path";
 import { PLAIN_INDEX } from "../git/checkout/index-file.js";
-import type { GitPlace } from "../git/exec/git.js";
+import type { GitOptions } from "../git/exec/git.js";
 import type { GitSession } from "../git/session.js";
 import { OWN_FOLDER } from "./location.js";
 import { rootFor } from "./pool.js";
@@ -14,7 +14,7 @@ export function folderAt(
   session: GitSession,
   slotFiles: string,
   depth: number,
-  place: Pick<GitPlace, "gitDir" | "locks" | "signal">,
+  place: Pick<GitOptions, "gitDir" | "locks" | "signal">,
 ): Folder {
   const { repository } = session;
   const root = rootFor(repository, slotFiles, checkoutRoots(session)[0] ?? "", depth);

@@ -328,7 +328,9 @@ test("plan reads a requirement in JSON or YAML, and names the line of a mistake"
     const plan = await repository.plan(source);
     assert.deepEqual([plan.featureId, brief(filesOf(plan))], ["F-1", "+server/routes/orders.ts"]);
   }
-  await assert.rejects(repository.plan(yaml.replace("- api", "- mobile")), { message: /line 7.*"mobile" is no area/ });
+  await assert.rejects(repository.plan(yaml.replace("- api", "- mobile")), {
+    message: /line 7.*"mobile" is not an area/,
+  });
   await assert.rejects(repository.plan('{"description": "x", "files": []}'), { message: /description.*unknown key/ });
   await assert.rejects(repository.plan({ files: [] }, { touch: ["a.txt"] }), { code: "USAGE" });
 });

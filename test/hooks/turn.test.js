@@ -236,7 +236,7 @@ test.slow("an agent is not sent back for a check that fails on the target too", 
   agent.edits({ "a.txt": "good\n" });
   const { toAgent, toUser } = agent.finishes();
   assert.equal(toAgent, undefined);
-  assert.match(toUser, /fails on main too.*Mend main first/);
+  assert.match(toUser, /fails on main too.*Fix main first/);
 });
 
 test("Claude Code gets its worktrees from start, also for a name that it has used before", () => {

@@ -1,5 +1,6 @@
-// Messages over a launcher's pipes. Each is a line of text, since srun holds back output until a line ends. Each has a mark,
-// so that whatever else the launcher prints is passed over, and a number, so that a lost or repeated line is noticed.
+// Messages over a launcher's pipes. Each is a line of text, because srun holds back output until a line ends. Each
+// starts with a mark, so that anything else that the launcher prints can be ignored, and a number, so that a lost or
+// repeated line is noticed.
 import { EventEmitter, once } from "node:events";
 import readline from "node:readline";
 import type { Readable, Writable } from "node:stream";
@@ -8,7 +9,7 @@ import { bestEffort } from "../../system/plain-files.js";
 import { afterRunningFor } from "../../system/timers.js";
 
 export const MARKS = { hello: "<mfc-hello>", fromWorker: "<mfc-says>", toWorker: "<mfc-asks>" };
-/** Reading pauses while so many messages wait. */
+/** Reading pauses while this many messages are waiting. */
 const MOST_WAITING = 64;
 const BEATS_IN_A_SILENCE = 6;
 
@@ -41,12 +42,12 @@ export class Channel<In, Out> {
     for (const event of ["error", "close"]) this.lines.on(event, () => this.close(new ConnectionLost("ended")));
   }
 
-  /** Fires when it closes. */
+  /** Fires when the channel closes. */
   get signal(): AbortSignal {
     return this.closing.signal;
   }
 
-  /** From now on it sends signs of life, and closes if the other side sends nothing for `seconds`. */
+  /** Starts to send heartbeats, and closes the channel if the other side sends nothing for `seconds`. */
   keepAlive(seconds: number): void {
     if (this.signal.aborted) return;
     const beats = setInterval(() => this.write(""), (seconds * 1000) / BEATS_IN_A_SILENCE);
@@ -72,7 +73,7 @@ export class Channel<In, Out> {
     if (output.destroyed) throw new ConnectionLost("ended");
   }
 
-  /** What arrived before it closed is still given. */
+  /** The next message. Messages that arrived before the channel closed are still returned. */
   async next(): Promise<In> {
     for (;;) {
       const message = this.waiting.shift();
@@ -83,7 +84,9 @@ export class Channel<In, Out> {
     }
   }
 
-  /** The first reason counts. Later input is read and dropped, so that the other side is never stuck in a write. */
+  /**
+   * Only the first call has an effect. Later input is read and dropped, so that the other side never blocks in a write.
+   */
   close(reason: unknown): void {
     if (this.signal.aborted) return;
     this.closing.abort(reason);
@@ -98,7 +101,7 @@ export class Channel<In, Out> {
   private read(line: string): void {
     const { hears, schema, onOtherLine } = this.ends;
     if (this.signal.aborted) return;
-    // The first mark counts: a check may print one, and a terminal echoes what it is sent.
+    // Only the first mark in a line counts, because a check may print one, and a terminal echoes what it is sent.
     const start = line.indexOf("<mfc-");
     if (!line.startsWith(hears, start) || start === -1) return onOtherLine?.(line);
     const number = `${hears}${(this.heard += 1)} `;

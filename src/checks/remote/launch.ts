@@ -13,12 +13,14 @@ import { fromWorkerSchema, helloSchema, LAUNCHER_MARK } from "./protocol.js";
 import type { FromWorker, Hello, ToWorker } from "./protocol.js";
 import type { RunnerSettings } from "./settings.js";
 
-/** What a worker needs to find its programs and its folders. Any other variable of the user's stays here. */
+/** The variables that a worker needs to find its programs and folders. The user's other variables are not passed on. */
 export const BASIC_VARIABLES = "PATH HOME USER LOGNAME SHELL LANG LC_ALL TMPDIR XDG_CACHE_HOME".split(" ");
 
-/** For the worker to stop its check and save its workspace, and then for the launcher to obey SIGTERM. */
+/**
+ * How long the worker has to stop its check and save its workspace, and how long the launcher then has to obey SIGTERM.
+ */
 const [END_GRACE_MS, STOP_GRACE_MS] = [10_000, 5000];
-/** For the last output of a launcher that has exited, if something else holds its pipe open. */
+/** How long to wait for the last output of a launcher that has exited, if another process holds its pipe open. */
 const PIPE_GRACE_MS = 2000;
 const PRINTED_KEPT = 2000;
 
@@ -31,7 +33,7 @@ interface Launching {
   cwd: string;
   env: NodeJS.ProcessEnv;
   signal: AbortSignal | undefined;
-  /** Hears what the launcher says before the worker has started, such as that its job is queued. */
+  /** Is called with what the launcher prints before the worker has started, for example that its job is queued. */
   onNews: (line: string) => void;
 }
 
@@ -99,7 +101,7 @@ export class Launch {
     return hello;
   }
 
-  /** A worker stops when its input ends. Gives how the launcher ended, or why it never started. */
+  /** Stops the worker by closing its input. Returns how the launcher ended, or the error if it could not be started. */
   async end({ isStuck = false } = {}): Promise<string | MfcError> {
     const { child } = this;
     this.channel.close(new ConnectionLost("ended"));

@@ -16,7 +16,7 @@ const innerPath = z.string().refine((file) => file.split("/").every((step) => !/
 /** The path of a submodule; absent for the repository itself. */
 const submodule = innerPath.optional();
 
-/** Every version must be able to read every other's, so as to refuse it by name. */
+/** Every version of mfc must be able to read this, so that it can name the other version when it refuses it. */
 export const helloSchema = z.object({
   version: z.string(),
   host: z.string(),
@@ -29,7 +29,7 @@ export type Hello = z.infer<typeof helloSchema>;
 
 const startSchema = z.object({
   type: z.literal("start"),
-  /** The name of the repository's folder, and what tells it from others of that name. */
+  /** The name of the repository's folder, and an id that tells it from other repositories with that name. */
   project: innerPath,
   repositoryId: z.string().regex(/^\w+$/),
   objectFormat: z.enum(["sha1", "sha256"]),
@@ -78,22 +78,23 @@ export const toWorkerSchema = z.discriminatedUnion("type", [
     }),
     change: z.object({ base: objectId.nullable(), paths: z.array(z.string()), isBatch: z.boolean().optional() }),
   }),
-  // The rest make up the answer to a request: a pack as `data`, or files that are each followed by theirs, and `end`.
+  // The remaining types answer a request. An answer is either a pack, sent as `data`, or files, each followed by its
+  // `data`. It closes with `end`.
   z.object({ type: z.literal("file"), path: innerPath, mode: z.number(), link: z.string().optional() }),
   z.object({ type: z.literal("data"), base64: z.string() }),
   z.object({
     type: z.literal("end"),
-    /** For `history`, if the worker's are out of date. */
+    /** For `history`: the tags and remote-tracking branches, if the worker's copies of them are out of date. */
     published: refs.optional(),
     shallow: z.string().optional(),
-    /** For `submodule`: what the user has of it. */
+    /** For `submodule`: whether the user's copy of it has the commit. */
     has: z.enum(["commit", "other commits", "nothing"]).optional(),
   }),
 ]);
 export type ToWorker = z.infer<typeof toWorkerSchema>;
 
 const requestSchema = z.discriminatedUnion("wants", [
-  /** All that leads to the order's commits and the refs, given that it has all that leads to `tips`. */
+  /** The history of the order's commits and of the refs. The worker already has the history of `tips`. */
   z.object({ wants: z.literal("history"), tips: z.array(objectId), hasPublished: z.boolean() }),
   z.object({ wants: z.literal("submodule"), submodule: innerPath, commit: objectId }),
   z.object({ wants: z.literal("objects"), submodule, ids: z.array(objectId) }),
@@ -108,7 +109,7 @@ export const fromWorkerSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("output"), name: z.string(), text: z.string() }),
   z.object({
     type: z.literal("done"),
-    /** What its workspace holds. Absent if the set-up has failed. */
+    /** The tree in the worker's workspace. Absent if the set-up has failed. */
     tree: objectId.optional(),
     checks: z.array(checkResultSchema),
     warnings: z.array(z.string()),
@@ -116,7 +117,7 @@ export const fromWorkerSchema = z.discriminatedUnion("type", [
     hasReadList: z.boolean().optional(),
     failure: errorReportSchema.optional(),
   }),
-  /** No verdict. With `isFinal`, another try would end in the same way. */
+  /** The worker could not run the check. With `isFinal`, another try would end in the same way. */
   z.object({ type: z.literal("fault"), error: errorReportSchema, isFinal: z.boolean() }),
 ]);
 export type FromWorker = z.infer<typeof fromWorkerSchema>;

@@ -1,4 +1,4 @@
-// Runs checks on workers. What to run, what is remembered and what to try again is all decided here.
+// Runs checks on workers. This machine still decides what to run, which passes to reuse and what to try again.
 import type { TargetState } from "../../git/refs/target.js";
 import { rootOf, type Checkout } from "../../git/repository.js";
 import { MfcError, type ErrorReport } from "../../model/errors/errors.js";
@@ -11,7 +11,7 @@ import { checkoutRoots } from "../../workspace/supply/supply.js";
 import type { ChangedFiles, CheckCommand } from "../check-command.js";
 import type { CheckLog } from "../check-log.js";
 import { causeOnWorker } from "../failure-cause.js";
-import { unheard, type CheckContext, type CommandOwner } from "../owner.js";
+import { silenced, type CheckContext, type CommandOwner } from "../owner.js";
 import type { Runner } from "../runner.js";
 import type { CheckRunner, Site } from "../site.js";
 import { ConnectionLost } from "./channel.js";
@@ -25,7 +25,7 @@ const MOST_TRIES = 3;
 const PAUSE_MS = 500;
 
 /** The worker of one try. It is started only when a check has to run. */
-interface Hired {
+interface CurrentWorker {
   launch?: Launch;
   link?: Promise<WorkerLink>;
 }
@@ -40,7 +40,7 @@ export class RemoteRunner implements CheckRunner {
     private readonly local: Runner,
     readonly settings: RunnerSettings,
     owner: CommandOwner = local,
-    private hired: Hired = {},
+    private worker: CurrentWorker = {},
   ) {
     ({ context: this.context, planId: this.planId, target: this.target, report: this.report } = owner);
   }
@@ -54,7 +54,7 @@ export class RemoteRunner implements CheckRunner {
         const ending = await this.withOneWorker(action);
         if ("result" in ending) return ending.result;
         const { loss, hint, printed } = ending;
-        hasStarted ||= this.hired.launch?.hello !== undefined;
+        hasStarted ||= this.worker.launch?.hello !== undefined;
         report.checks.splice(logged);
         if (tries === MOST_TRIES) {
           const message = `No worker gave a verdict in ${tries} tries. ${loss}`;
@@ -70,7 +70,7 @@ export class RemoteRunner implements CheckRunner {
   }
 
   aside<T>(use: (runner: CheckRunner) => Promise<T>): Promise<T> {
-    return use(new RemoteRunner(this.local, this.settings, unheard(this), this.hired));
+    return use(new RemoteRunner(this.local, this.settings, silenced(this), this.worker));
   }
 
   async siteFor(at: TargetState, content: Content): Promise<Site> {
@@ -79,26 +79,27 @@ export class RemoteRunner implements CheckRunner {
   }
 
   link(): Promise<WorkerLink> {
-    const { context, planId, settings, hired } = this;
-    if (hired.link) return hired.link;
+    const { context, planId, settings, worker } = this;
+    if (worker.link) return worker.link;
     const tell = (message: string): void => context.emit({ type: "plan:waiting", planId, message });
     tell(`Waiting for a worker from \`${settings.shown}\``);
-    // Never in the worktree whose work is checked, which could then choose what a launcher such as ./ci/launch does.
+    // The launcher never runs in the worktree whose work is checked. That work could otherwise change a launcher such
+    // as ./ci/launch.
     const cwd = checkoutRoots(context.session)[0] ?? rootOf(context.repository);
     const onNews = (line: string): void => tell(`Waiting for a worker: ${line}`);
-    hired.launch = new Launch({ settings, cwd, env: context.env, signal: context.signal, onNews });
-    return (hired.link = WorkerLink.start(this, hired.launch, settings));
+    worker.launch = new Launch({ settings, cwd, env: context.env, signal: context.signal, onNews });
+    return (worker.link = WorkerLink.start(this, worker.launch, settings));
   }
 
   private async withOneWorker<T>(
     action: () => Promise<T>,
   ): Promise<{ result: T } | { loss: string; hint?: string; printed: string }> {
-    const hired: Hired = (this.hired = {});
+    const worker: CurrentWorker = (this.worker = {});
     const ending = await action().then(
       (result) => ({ result }),
       (thrown: unknown) => ({ thrown }),
     );
-    const { launch } = hired;
+    const { launch } = worker;
     const thrown = "thrown" in ending ? ending.thrown : undefined;
     const hasEnded = thrown instanceof ConnectionLost && thrown.message === "ended";
     const end = await launch?.end({ isStuck: !hasEnded && (!launch.hello || thrown instanceof ConnectionLost) });

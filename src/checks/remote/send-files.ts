@@ -12,12 +12,12 @@ import { untrackedMatching } from "../../workspace/supply/dependencies.js";
 import type { Channel } from "./channel.js";
 import type { Request, ToWorker } from "./protocol.js";
 
-export type Outlet = Pick<Channel<unknown, ToWorker>, "send" | "drained" | "signal">;
+export type Sender = Pick<Channel<unknown, ToWorker>, "send" | "drained" | "signal">;
 
-export async function sendData(outlet: Outlet, stream: Readable): Promise<void> {
+export async function sendData(channel: Sender, stream: Readable): Promise<void> {
   for await (const chunk of stream as AsyncIterable<Buffer>) {
-    outlet.send({ type: "data", base64: chunk.toString("base64") });
-    await outlet.drained();
+    channel.send({ type: "data", base64: chunk.toString("base64") });
+    await channel.drained();
   }
 }
 
@@ -32,34 +32,34 @@ export async function findCopies(source: Checkout | null, globs: string[]): Prom
   return copies;
 }
 
-/** If `file` itself is a link, what it leads to is sent. A link inside it stays one. */
-export function sendCopy(outlet: Outlet, { root }: Checkout, file: string): Promise<void> {
-  return sendTree(outlet, fs.realpathSync(path.join(root, file)), file);
+/** If `file` is a link, its target is sent. Links inside a folder are sent as links. */
+export function sendCopy(channel: Sender, { root }: Checkout, file: string): Promise<void> {
+  return sendTree(channel, fs.realpathSync(path.join(root, file)), file);
 }
 
-/** Git checks them out in `scratch`, so LFS downloads or skips each just as it would for a workspace here. */
+/** Git checks the files out in `scratch`, so LFS downloads or skips each one just as it would for a local workspace. */
 export async function sendLfsFiles(
-  outlet: Outlet,
+  channel: Sender,
   repository: Git,
   scratch: string,
   { tree, paths }: Extract<Request, { wants: "lfs" }>,
 ): Promise<void> {
   const root = path.join(scratch, "files");
   fs.mkdirSync(root);
-  const place = { cwd: root, workTree: root, index: path.join(scratch, "index"), signal: outlet.signal };
+  const place = { cwd: root, workTree: root, index: path.join(scratch, "index"), signal: channel.signal };
   const git = repository.with(place).withSettings(...PLAIN_INDEX, "core.bare=false");
   await git.text(["read-tree", tree]);
   await git.text(["checkout-index", "-z", "--stdin"], { input: nulTerminated(paths) });
-  for (const file of paths) await sendTree(outlet, path.join(root, file), file);
+  for (const file of paths) await sendTree(channel, path.join(root, file), file);
   removeTree(scratch);
 }
 
-async function sendTree(outlet: Outlet, source: string, file: string): Promise<void> {
+async function sendTree(channel: Sender, source: string, file: string): Promise<void> {
   const stat = fs.lstatSync(source);
   if (!stat.isFile() && !stat.isDirectory() && !stat.isSymbolicLink()) return;
   const link = stat.isSymbolicLink() ? fs.readlinkSync(source) : undefined;
-  outlet.send({ type: "file", path: file, mode: stat.mode, link });
-  if (stat.isFile()) await sendData(outlet, fs.createReadStream(source));
+  channel.send({ type: "file", path: file, mode: stat.mode, link });
+  if (stat.isFile()) await sendData(channel, fs.createReadStream(source));
   if (!stat.isDirectory()) return;
-  for (const name of listFolder(source)) await sendTree(outlet, path.join(source, name), `${file}/${name}`);
+  for (const name of listFolder(source)) await sendTree(channel, path.join(source, name), `${file}/${name}`);
 }

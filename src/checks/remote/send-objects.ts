@@ -1,16 +1,19 @@
 // The git objects that a worker lacks, as packs.
 import path from "node:path";
 import { required, unique } from "../../base/collections.js";
-import { gitFailure, type Git } from "../../git/exec/git.js";
+import { gitFailure, lineTerminated, type Git } from "../../git/exec/git.js";
 import type { Target } from "../../git/refs/target.js";
 import type { Checkout } from "../../git/repository.js";
 import type { GitSession } from "../../git/session.js";
 import { lstat, readText, sha256 } from "../../system/plain-files.js";
 import { checkoutRoots } from "../../workspace/supply/supply.js";
 import type { Open, Request, Start } from "./protocol.js";
-import { sendData, type Outlet } from "./send-files.js";
+import { sendData, type Sender } from "./send-files.js";
 
-/** Checks compare with these. Any other local branch is somebody's unfinished work, and stays here. */
+/**
+ * Checks often compare with these branches. Other local branches may be somebody's unfinished work, so they are not
+ * sent.
+ */
 const USUAL_BRANCHES = ["refs/heads/main", "refs/heads/master"];
 
 const RECENT_TREES = 8;
@@ -23,12 +26,12 @@ export class ObjectSender {
 
   private constructor(
     private readonly session: GitSession,
-    private readonly outlet: Outlet,
+    private readonly channel: Sender,
     private readonly refs: { branches: Refs; published: Refs },
     private readonly shallow: string,
   ) {}
 
-  static async open(session: GitSession, target: Target, outlet: Outlet): Promise<ObjectSender> {
+  static async open(session: GitSession, target: Target, channel: Sender): Promise<ObjectSender> {
     const { git, commonDir } = session.repository;
     const heads = [...USUAL_BRANCHES, target.ref];
     const format = "--format=%(refname) %(objectname)";
@@ -38,7 +41,7 @@ export class ObjectSender {
       if (heads.includes(ref)) refs.branches[ref] = id;
       else if (!ref.startsWith("refs/heads/")) refs.published[ref] = id;
     }
-    return new ObjectSender(session, outlet, refs, readText(path.join(commonDir, "shallow")) ?? "");
+    return new ObjectSender(session, channel, refs, readText(path.join(commonDir, "shallow")) ?? "");
   }
 
   get summary(): Pick<Start, "depthKey" | "publishedKey" | "branches"> {
@@ -47,13 +50,13 @@ export class ObjectSender {
     return { depthKey, publishedKey: sha256(JSON.stringify(published)), branches };
   }
 
-  /** Of a partial clone it sends what that clone has, and fetches nothing. */
+  /** From a partial clone, it sends only the objects that are present, and fetches nothing. */
   async sendHistory({ head, base }: Open, { tips, hasPublished }: Wanting<"history">): Promise<void> {
     const { git } = this.session.repository;
     const { refs, shallow } = this;
     const { isPartialClone } = this.session.settings;
     const listing = ["rev-list", "--no-walk", "--missing=allow-any", "--ignore-missing", "--format=%H %T", "--stdin"];
-    const known = [...(await git.text(listing, { input: lines(tips) })).matchAll(/^(\w{40,}) (\w+)$/gm)];
+    const known = [...(await git.text(listing, { input: lineTerminated(tips) })).matchAll(/^(\w{40,}) (\w+)$/gm)];
     // By itself git looks only at the trees of the new commits' parents, and would send a failed plan's files again.
     const had = known.flatMap(([, commit = "", tree = ""], at) =>
       isPartialClone || at >= RECENT_TREES ? [commit] : [commit, tree],
@@ -62,16 +65,16 @@ export class ObjectSender {
     const wanted = [head ?? [], base ?? [], Object.values(refs.branches), hasPublished ? [] : published].flat();
     const revisions = [...wanted, ...[...had, ...(hasPublished ? published : [])].map((id) => `^${id}`)];
     if (isPartialClone) {
-      // Only rev-list can pass over a missing tree.
+      // Only rev-list can skip a missing tree.
       const present = ["rev-list", "--objects", "--no-object-names", "--missing=allow-any", "--stdin"];
-      await this.sendPack(git, [], await git.bytes(present, { input: lines(revisions) }));
+      await this.sendPack(git, [], await git.bytes(present, { input: lineTerminated(revisions) }));
     } else {
-      await this.sendPack(git, ["--revs", "--thin"], lines(revisions));
+      await this.sendPack(git, ["--revs", "--thin"], lineTerminated(revisions));
     }
-    this.outlet.send({ type: "end", ...(!hasPublished && { published: refs.published, shallow }) });
+    this.channel.send({ type: "end", ...(!hasPublished && { published: refs.published, shallow }) });
   }
 
-  /** In whichever of the user's worktrees has the commit, as for a workspace here. */
+  /** Looks for the submodule's commit in each of the user's worktrees, as a local workspace does. */
   async findSubmodule(source: Checkout | null, { submodule, commit }: Wanting<"submodule">): Promise<void> {
     const roots = unique([source?.root ?? [], checkoutRoots(this.session)].flat());
     const copies = roots.map((root) => path.join(root, submodule)).filter((one) => lstat(path.join(one, ".git")));
@@ -79,15 +82,15 @@ export class ObjectSender {
       const git = this.session.repository.git.at({ cwd, gitDir: path.join(cwd, ".git") });
       if ((await git.attempt(["cat-file", "-e", commit])).status !== 0) continue;
       this.submodules.set(submodule, git);
-      return this.outlet.send({ type: "end", has: "commit" });
+      return this.channel.send({ type: "end", has: "commit" });
     }
-    this.outlet.send({ type: "end", has: copies.length > 0 ? "other commits" : "nothing" });
+    this.channel.send({ type: "end", has: copies.length > 0 ? "other commits" : "nothing" });
   }
 
-  /** Just these. A partial clone fetches those that it lacks itself. */
+  /** Sends exactly these objects. A partial clone first fetches those that it lacks. */
   async sendObjects(request: Wanting<"objects">): Promise<void> {
-    await this.sendPack(this.gitOf(request), [], lines(request.ids));
-    this.outlet.send({ type: "end" });
+    await this.sendPack(this.gitOf(request), [], lineTerminated(request.ids));
+    this.channel.send({ type: "end" });
   }
 
   gitOf({ submodule }: { submodule?: string }): Git {
@@ -96,14 +99,10 @@ export class ObjectSender {
 
   private async sendPack(git: Git, options: string[], input: Buffer | string): Promise<void> {
     const args = ["pack-objects", "--stdout", "--quiet", "--delta-base-offset", ...options];
-    const child = git.with({ signal: this.outlet.signal }).start(args);
+    const child = git.with({ signal: this.channel.signal }).start(args);
     child.stdin.end(input);
-    const [, end] = await Promise.all([sendData(this.outlet, child.stdout), child.ended]);
-    this.outlet.signal.throwIfAborted();
+    const [, end] = await Promise.all([sendData(this.channel, child.stdout), child.ended]);
+    this.channel.signal.throwIfAborted();
     if (end.status !== 0) throw gitFailure(args, end);
   }
-}
-
-function lines(items: string[]): string {
-  return items.map((item) => `${item}\n`).join("");
 }

@@ -6,7 +6,7 @@ const WORKER = ["git-mfc", "worker"];
 const START_SECONDS = 3600;
 const SILENCE_SECONDS = 120;
 
-/** How workers are started, and what of the user's they get. */
+/** How workers are started, and which of the user's variables and files they get. */
 export interface RunnerSettings {
   /** The launcher, as the user wrote it. */
   shown: string;

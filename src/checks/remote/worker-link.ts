@@ -1,4 +1,5 @@
-// The talk with a worker that has started: orders go out, and what it asks for meanwhile is sent.
+// The conversation with a worker that has started. It sends the orders, and answers the worker's requests for objects
+// and files.
 import path from "node:path";
 import type { Checkout } from "../../git/repository.js";
 import { readText, sha256 } from "../../system/plain-files.js";
@@ -14,7 +15,9 @@ import { sendCopy, sendLfsFiles } from "./send-files.js";
 import { ObjectSender } from "./send-objects.js";
 import type { RunnerSettings } from "./settings.js";
 
-/** The worker has said that it cannot go on, as with a full disk. Another may do better. */
+/**
+ * The worker has reported that it cannot continue, for example because its disk is full. Another worker may succeed.
+ */
 export class WorkerFault extends ConnectionLost {
   constructor(
     message: string,
@@ -75,7 +78,7 @@ export class WorkerLink {
       if (message.type === "output")
         context.emit({ type: "check:output", planId, name: message.name, text: message.text });
       if (message.type === "request" && order.type === "open") {
-        // A worker that stops reading may have said why.
+        // If the worker has stopped reading, its next message may say why.
         await this.answer(context, message.request, order, source).catch((thrown: unknown) => {
           if (!(thrown instanceof ConnectionLost)) throw thrown;
         });
@@ -105,7 +108,7 @@ export class WorkerLink {
   }
 }
 
-/** Those that the worker has only because its launcher passed them on. */
+/** The names of the variables that the worker has only because its launcher passed them on. */
 function withheldFrom({ inherited = [] }: Hello, env: NodeJS.ProcessEnv): string[] {
   const passedOn = inherited.filter(([name, hash]) => env[name] !== undefined && sha256(env[name]) === hash);
   return [LAUNCHER_MARK, ...passedOn.map(([name]) => name).filter((name) => !BASIC_VARIABLES.includes(name))];

@@ -4,7 +4,7 @@ import type { Checkout } from "../../git/repository.js";
 import { findIgnored } from "../../workspace/supply/dependencies.js";
 import type { Workspace } from "../../workspace/workspace.js";
 
-/** Whether the compiler would look inside such a file. Of any other, it matters only that it exists. */
+/** Whether the compiler reads the content of such a file. For any other file, it only matters that it exists. */
 export function isReadByCompiler(file: string): boolean {
   return canImport(file) || file.endsWith(".json");
 }

@@ -16,7 +16,7 @@ import type { Runner } from "../runner.js";
 
 const ERROR_LINE = /^(?:(.+)\((\d+),(\d+)\): )?error TS(\d+): (.*(?:\n .*)*)/gm;
 
-/** The errors that `tsc` finds after the change and not before. The base is looked at only if there are any. */
+/** The errors that `tsc` finds after the change and not before. It runs on the base only if the change has errors. */
 export async function errorsFromTsc(
   runner: Runner,
   change: Change,

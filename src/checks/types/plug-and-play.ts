@@ -11,7 +11,10 @@ import { touchedBy, type Change } from "../job.js";
 import type { Runner } from "../runner.js";
 
 const MAP = ".pnp.cjs";
-/** From the top, or from the folder of a changed file, since only one workspace may depend on it. */
+/**
+ * Looks for TypeScript from the root and from the folders of the changed files, because only one package may depend on
+ * it.
+ */
 const FIND_TSC = `for (const from of process.argv.slice(1)) try {
   const find = require("module").createRequire(from);
   require("fs").writeSync(1, JSON.stringify({ script: find.resolve("typescript/bin/tsc"), version: find("typescript/package.json").version }));
@@ -35,7 +38,10 @@ export async function findMappedTsc(runner: Runner, change: Change, head: string
   return bestEffort(() => ({ ...(JSON.parse(stdout.toString()) as { script: string; version: string }), nodeOptions }));
 }
 
-/** It is no error of the change's that a compiler cannot read a package which the project declares. */
+/**
+ * Drops the errors about packages that the project declares but the compiler cannot read. The change did not cause
+ * those.
+ */
 export function withoutUnreadPackages(report: TypeCheckReport, root: string): TypeCheckReport {
   const isDeclared = ({ file, message }: Finding): boolean => {
     const name = /'((?:@[^/']+\/)?[^./'][^/']*)[^']*'/.exec(message)?.[1]?.replace(/^node:.*/, "node");

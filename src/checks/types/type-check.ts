@@ -38,7 +38,10 @@ export async function mayNeedTypeCheck(
   return isWorthLooking && (await commit.filesNamed(CONFIG)).length > 0;
 }
 
-/** A link may stand for any file or folder, so its name says nothing about what a change to it reaches. */
+/**
+ * Whether a symbolic link has changed. It may lead to any file or folder, so its name does not show what the change
+ * affects.
+ */
 async function changesLink({ session }: CheckContext, change: Change): Promise<boolean> {
   const sides = [session.objects.at(change.base), CommitFiles.ofTree(session.objects.reader, change.tree)];
   const entries = await Promise.all(touchedBy(change).flatMap((file) => sides.map((side) => side.entry(file))));
@@ -99,8 +102,8 @@ function outputOf({ errors, projects, filesChecked, compilerVersion }: TypeCheck
 }
 
 /**
- * Refuses a commit that has type errors which its parent does not. The workspace holds the commit's files.
- * Gives whether it still holds just those.
+ * Refuses a commit that has type errors which its parent does not have. The workspace must hold the commit's files.
+ * Returns whether it still holds exactly those afterwards.
  */
 export async function typeCheck(runner: Runner, change: Change, commit: string, opened: Opened): Promise<boolean> {
   const { workspace } = opened;

@@ -1,11 +1,11 @@
-// All that a worker needs before it can check a commit out. It asks only for what it lacks.
+// Fetches everything that a worker needs to check out a commit. It asks only for what it lacks.
 import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import { getOrCreate, listSome, unique } from "../../base/collections.js";
 import { joinPath } from "../../base/paths.js";
 import { PLAIN_INDEX } from "../../git/checkout/index-file.js";
-import { nulTerminated, type Git } from "../../git/exec/git.js";
+import { lineTerminated, nulTerminated, type Git } from "../../git/exec/git.js";
 import { checkoutAt } from "../../git/repository.js";
 import type { GitSession } from "../../git/session.js";
 import { MODE } from "../../model/entry.js";
@@ -21,7 +21,7 @@ interface Fetching {
   store: Store;
   channel: WorkerChannel;
   session: GitSession;
-  /** Gets a `.git` at the path of each submodule that the user has. */
+  /** A folder that gets a `.git` file at the path of each submodule that the user has. */
   submodules: string;
 }
 
@@ -37,7 +37,7 @@ interface Listed {
   path: string;
 }
 
-/** Gives the copies of the files that `runner.copy` names. */
+/** Fetches the commit, and returns the worker's copies of the files that `runner.copy` names. */
 export async function fetchCommit(fetching: Fetching, { head, base, tree, copies }: Open): Promise<Originals[]> {
   const { start, store, channel, session } = fetching;
   const { git, gitDir } = store.repository;
@@ -64,7 +64,10 @@ export async function fetchCommit(fetching: Fetching, { head, base, tree, copies
   return originals;
 }
 
-/** Makes the files of `commits` whole. The history of a partial clone leaves some out, and a submodule has no history. */
+/**
+ * Fetches the objects that the trees of `commits` still lack. A partial clone's history leaves some out, and a
+ * submodule's history is not sent at all.
+ */
 async function fetchMissing({ store, channel }: Fetching, commits: string[], submodule?: string): Promise<void> {
   const { git } = store.repository;
   for (let last = ""; ;) {
@@ -76,15 +79,15 @@ async function fetchMissing({ store, channel }: Fetching, commits: string[], sub
   }
 }
 
-/** What a missing tree holds shows only once that has arrived. */
+/** Call this again after each fetch: the objects inside a missing tree only show once that tree has arrived. */
 async function missingFrom(git: Git, commits: string[]): Promise<string[]> {
   const missingAmong = async (ids: string[]): Promise<string[]> => {
-    const found = await git.text(["cat-file", "--batch-check"], { input: ids.map((id) => `${id}\n`).join("") });
+    const found = await git.text(["cat-file", "--batch-check"], { input: lineTerminated(ids) });
     return found.match(/^\w+(?= missing$)/gm) ?? [];
   };
   const absent = await missingAmong(commits);
   if (absent.length > 0 || commits.length === 0) return absent;
-  const texts = await git.text(["cat-file", "--batch"], { input: `${commits.join("\n")}\n` });
+  const texts = await git.text(["cat-file", "--batch"], { input: lineTerminated(commits) });
   const trees = unique(Array.from(texts.matchAll(/^\w+ commit \d+\ntree (\w+)$/gm), ([, id = ""]) => id));
   const absentTrees = await missingAmong(trees);
   if (absentTrees.length > 0) return absentTrees;
@@ -111,7 +114,10 @@ async function fetchForCheckout(fetching: Fetching, part: Part): Promise<void> {
   }
 }
 
-/** Refuses a filter other than LFS. Its program and its keys are the user's, and without it the files would be wrong. */
+/**
+ * Fetches LFS files, and refuses any other filter. Only the user has such a filter's program and keys, and without it
+ * the files would be wrong.
+ */
 async function fetchFiltered(fetching: Fetching, part: Part, listed: Listed[]): Promise<void> {
   const { start, store, session } = fetching;
   const hasRules = start.attributes !== "" || listed.some((entry) => entry.path.endsWith(".gitattributes"));
@@ -154,7 +160,7 @@ async function fetchLfs({ store, channel, session }: Fetching, part: Part, entri
   for (const [id, file] of lacking) {
     const hash = createHash("sha256");
     forEachChunk(path.join(root, file), (chunk) => hash.update(chunk));
-    // Otherwise it is the pointer, which the user's settings have left in its place.
+    // A different hash means that the file is only the pointer, because the user's settings skip its download.
     if (hash.digest("hex") !== id) continue;
     makeParent(placeOf(id));
     fs.renameSync(path.join(root, file), placeOf(id));

@@ -1,4 +1,4 @@
-// Asking mfc for something, and storing its answer.
+// Sends the worker's requests to mfc, and stores the answers.
 import { once } from "node:events";
 import fs from "node:fs";
 import path from "node:path";

@@ -37,7 +37,8 @@ export async function serve({ input, output, env = process.env, signal }: Worker
 
   const emit: Emit = (event) => {
     if (event.type === "check:started") channel.send({ type: "started", name: event.name, command: event.command });
-    // A check may print faster than the connection carries. Its result has the end of its output all the same.
+    // Output is dropped if a check prints faster than the connection can carry it. The check's result still has the end
+    // of its output.
     if (event.type === "check:output" && output.writableLength < LIMITS.checkOutputBytes)
       channel.send({ type: "output", name: event.name, text: event.text });
   };

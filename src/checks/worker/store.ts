@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import { unique } from "../../base/collections.js";
-import { Git } from "../../git/exec/git.js";
+import { Git, lineTerminated } from "../../git/exec/git.js";
 import type { GitRepository } from "../../git/repository.js";
 import { MfcError } from "../../model/errors/errors.js";
 import { Cache } from "../../store/cache.js";
@@ -17,8 +17,8 @@ const UNUSED_MS = 30 * DAY_MS;
 const MOST_TIPS = 32;
 const MOST_PACKS = 50;
 
-/** What the store is known to have, with all that leads to it. */
-export interface Holdings extends Pick<Start, "depthKey" | "publishedKey" | "branches"> {
+/** The commits and refs that the store is known to have, each with its whole history. */
+interface StoreContents extends Pick<Start, "depthKey" | "publishedKey" | "branches"> {
   /** Commits, the latest first. */
   tips: string[];
   published: Record<string, string>;
@@ -27,7 +27,7 @@ export interface Holdings extends Pick<Start, "depthKey" | "publishedKey" | "bra
 export class Store {
   readonly repository: GitRepository;
   private readonly folder: string;
-  private readonly holdings: Cache<Holdings>;
+  private readonly contents: Cache<StoreContents>;
 
   /** `own` is the worker's environment, and `env` the one for git and for commands. */
   constructor(
@@ -47,27 +47,27 @@ export class Store {
     const stateDir = path.join(gitDir, "mfc");
     const git = new Git(env, { cwd: gitDir, gitDir });
     this.repository = { checkout: null, gitDir, commonDir: gitDir, stateDir, objectFormat: start.objectFormat, git };
-    this.holdings = new Cache(stateDir, "holdings", 1);
+    this.contents = new Cache(stateDir, "holdings", 1);
     fs.mkdirSync(stateDir, { recursive: true });
     touch(this.folder);
     removeOlder(home, UNUSED_MS);
   }
 
-  /** A new name for a folder on the store's disk. One that a killed worker has left goes after a week. */
+  /** A new path for a folder on the store's disk. A folder that a killed worker has left is removed after a week. */
   placeForScratch(): string {
     const parent = path.join(this.folder, "scratch");
     removeOlder(parent, 7 * DAY_MS);
     return path.join(parent, randomUUID());
   }
 
-  /** Where the copy with this key is, or is to be. The others go a day after their last use. */
+  /** The path of the copy with this key, whether or not it exists yet. A copy is removed a day after its last use. */
   placeOfCopy(key: string): string {
     const place = path.join(this.folder, "copies", key);
     if (fs.existsSync(place)) touch(place);
     return place;
   }
 
-  /** Workers take turns to receive, so the second finds what the first was sent. */
+  /** Workers take turns to receive, so that the second need not fetch what the first already has. */
   async whileLocked<T>(signal: AbortSignal, receive: () => Promise<T>): Promise<T> {
     const lock = await FileLock.acquire(path.join(this.folder, "receiving"), () => {}, signal);
     try {
@@ -76,8 +76,8 @@ export class Store {
       return result;
     } catch (error) {
       if (signal.aborted || !(error instanceof MfcError) || error.code !== "GIT_FAILED") throw error;
-      // It may be damaged. The next try is sent everything again.
-      this.holdings.remove();
+      // The store may be damaged, so the next try fetches everything again.
+      this.contents.remove();
       const hint = `Remove ${this.folder}, which is only a cache, then try again.`;
       throw new MfcError(error.code, error.message, { hint });
     } finally {
@@ -85,7 +85,7 @@ export class Store {
     }
   }
 
-  /** Written by hand, since `git init` would follow the machine's templates and its choice of formats. */
+  /** Creates the repository without `git init`, which would follow the machine's templates and default formats. */
   setUp(): void {
     const { objectFormat, filters, conversions, attributes, target } = this.start;
     const { gitDir } = this.repository;
@@ -95,7 +95,7 @@ export class Store {
       `[core]\nrepositoryFormatVersion = 1\nbare = true\n[gc]\nauto = 0\n[maintenance]\nauto = false`,
       // No ref leads to a commit that is being checked, so `git gc` may delete nothing.
       `[extensions]\nobjectFormat = ${objectFormat}\npreciousObjects = true`,
-      // A workspace writes its files anew when a filter's settings change.
+      // A workspace checks its files out again when a filter's settings change.
       `[filter "mfc"]\nconversions = ${conversions}`,
       // LFS reads only what was sent, and leaves the pointer of a file that the user's settings skip.
       `[lfs]\nurl = ${JSON.stringify(`file://${gitDir}`)}\nskipDownloadErrors = true\nstorage = lfs`,
@@ -106,9 +106,9 @@ export class Store {
     this.write("info/attributes", attributes);
   }
 
-  held(): Holdings {
+  held(): StoreContents {
     const { depthKey } = this.start;
-    const known = this.holdings.read();
+    const known = this.contents.read();
     return known?.depthKey === depthKey ? known : { depthKey, publishedKey: "", tips: [], branches: {}, published: {} };
   }
 
@@ -125,7 +125,7 @@ export class Store {
     // A ref that an earlier check has written would hide the real one.
     for (const name of listFolder(path.join(gitDir, "refs"))) removeTree(path.join(gitDir, "refs", name));
     const tips = unique([...commits, ...Object.values(this.start.branches), ...old.tips]).slice(0, MOST_TIPS);
-    this.holdings.write({ depthKey, publishedKey, tips, branches, published });
+    this.contents.write({ depthKey, publishedKey, tips, branches, published });
   }
 
   private write(name: string, text: string): void {
@@ -139,10 +139,11 @@ export class Store {
     for (const name of listFolder(packs)) if (name.startsWith("tmp_")) removeTree(path.join(packs, name));
     const all = listFolder(packs).filter((name) => name.endsWith(".pack"));
     if (all.length <= MOST_PACKS) return;
-    // The smaller packs become one, whatever leads to their objects. `git repack` would need every history whole.
+    // Joins the smaller packs into one, including unreachable objects. `git repack` would need every history to be
+    // complete.
     const sizeOf = (name: string): number => fs.statSync(path.join(packs, name)).size;
     const small = all.toSorted((a, b) => sizeOf(a) - sizeOf(b)).slice(0, -5);
-    const input = `${small.join("\n")}\n`;
+    const input = lineTerminated(small);
     const made = await git.text(["pack-objects", "--stdin-packs", "--quiet", path.join(packs, "pack")], { input });
     const replaced = small.map((name) => path.parse(name).name).filter((name) => !made.includes(name.slice(5)));
     for (const name of listFolder(packs))

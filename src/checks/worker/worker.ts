@@ -20,12 +20,16 @@ import type { WorkerChannel } from "./receive.js";
 import { Store } from "./store.js";
 
 /**
- * A scheduler that ends a job signals each of its processes, and a check may hear of it just before the worker does. So a
- * result is held back for a moment. Otherwise that check would count as failed, or even as passed.
+ * When a scheduler ends a job, it signals each of its processes, and a check may get the signal just before the worker
+ * does. So a result is held back for a moment. Otherwise the interrupted check would count as failed, or even as
+ * passed.
  */
 const HELD_MS = { passed: 100, failed: 1000 };
 const SAYS_FULL = /No space left on device|ENOSPC|quota exceeded/i;
-/** A tool that has run out of room may have removed what it wrote. */
+/**
+ * With less free space than this, the disk counts as full. The limit is higher if the output says that it was full,
+ * because a tool that ran out of space may have removed what it wrote.
+ */
 const FULL_BYTES = { silent: 2 ** 20, ifSaid: 2 ** 30 };
 
 /** Carries out the orders of one run. */
@@ -66,7 +70,7 @@ export class Worker {
     return { type: "done", tree, checks, warnings: report.warnings, ...seen, failure: failure?.report() };
   }
 
-  /** It throws nothing, since it only looks after a cache. `freesSpace` also removes the idle workspaces. */
+  /** Never throws, because it only tidies a cache. With `freesSpace`, it also removes the idle workspaces. */
   async close({ freesSpace }: { freesSpace: boolean }): Promise<void> {
     const { repository } = this.store;
     bestEffort(() => this.runner?.release());

@@ -27,17 +27,18 @@ export interface PlanOutcome {
   base: Base;
   /** Absent if there was nothing to change. */
   checked?: Checked;
-  /** Absent for a dry run too, for a pull request, and for a plan that was carried. */
+  /** Also absent for a dry run, for a pull request, and for a plan that another plan of its batch has published. */
   published?: Published;
-  /** The plan of a batch that another one has checked and published. */
+  /** The plan's commit, if another plan of its batch has checked and published it. */
   carried?: Candidate;
   /** For a dry run: the change as a patch. */
   diff?: string;
 }
 
 /**
- * Moves the branch, and its checkout, to a checked commit. Takes the repository's lock, and runs no check.
- * Gives `undefined`, having done nothing, if the branch, its rules or a planned file have changed since the commit was prepared.
+ * Moves the branch, and its checkout, to a checked commit. Takes the repository's lock, and runs no check. Returns
+ * `undefined`, having done nothing, if the branch, its rules or a planned file have changed since the commit was
+ * prepared.
  */
 export async function publish(
   execution: Execution,

@@ -8,9 +8,9 @@ import { required } from "../../base/collections.js";
 import type { Draft } from "../draft.js";
 import type { Execution } from "../execution/execution.js";
 import { check, commitDraft, type Candidate, type Checked } from "../prepare.js";
-import { commitPlaceOf } from "../repo/base.js";
+import { commitContextOf } from "../repo/base.js";
 
-export interface RequestBranch {
+interface RequestBranch {
   remote: string;
   name: string;
   /** Its commit on the remote. `null` if the remote has no such branch. */
@@ -18,8 +18,8 @@ export interface RequestBranch {
 }
 
 /**
- * Commits a draft that stands on the request's branch, and checks all that the request would then change on `tip`.
- * Gives `undefined` if that is nothing.
+ * Commits a draft that is based on the request's branch, and checks everything that the request would then change on
+ * `tip`. Returns `undefined` if it would change nothing.
  */
 export async function checkForRequest(execution: Execution, draft: Draft, tip: string): Promise<Checked | undefined> {
   const { context, report } = execution;
@@ -35,7 +35,7 @@ export async function checkForRequest(execution: Execution, draft: Draft, tip: s
   return judged.checked;
 }
 
-/** With no new work, the branch's own commit is what the request is to have, or its merge with the target. */
+/** Without new work, the candidate is the base itself: the branch's commit, or its merge with the target. */
 async function baseAsCandidate({ context }: Execution, { base }: Draft): Promise<Candidate> {
   const commit = required(base.commit ?? undefined);
   const tree = await context.session.objects.treeOf(commit);
@@ -44,14 +44,14 @@ async function baseAsCandidate({ context }: Execution, { base }: Draft): Promise
   return { planned, commit, tree, subject: "", difference, stats: [] };
 }
 
-/** Gives false, having changed nothing, if the branch is no longer at its `head`. */
+/** Returns false, having changed nothing, if the branch is no longer at its `head`. */
 export async function pushForRequest(execution: Execution, checked: Checked, branch: RequestBranch): Promise<boolean> {
   const { context, planId, options, runner } = execution;
   const { remote, name, head } = branch;
   const { commit } = checked;
   if (commit === head) return true;
   const target = namedTarget(name);
-  const place = commitPlaceOf(checked.planned.base);
+  const place = commitContextOf(checked.planned.base);
   if (!options.noVerify)
     await runPrePush(runner, { ...place, at: { ...place.at, target } }, checked, { remote, remoteTip: head });
   await runner.pin(commit);

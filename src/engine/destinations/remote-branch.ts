@@ -6,11 +6,14 @@ import { refuseUnknownRemote, trackingRef } from "../../git/remote.js";
 import type { Execution } from "../execution/execution.js";
 import type { PlanRequest } from "../input/request.js";
 import type { Checked } from "../prepare.js";
-import { commitPlaceOf } from "../repo/base.js";
+import { commitContextOf } from "../repo/base.js";
 
 export const USUAL_REMOTE = "origin";
 
-/** The remote on which .mfcrc wants the target's commits. A branch that was never on it is the user's own. */
+/**
+ * The remote through which .mfcrc wants commits to reach the target. A branch that this remote has never had stays
+ * local.
+ */
 async function sharedOn({ context, target }: PlanRequest): Promise<string | undefined> {
   const { via = "local", remote = USUAL_REMOTE } = context.config.land ?? {};
   if (via === "local" || !target.ref.startsWith("refs/heads/")) return undefined;
@@ -18,7 +21,7 @@ async function sharedOn({ context, target }: PlanRequest): Promise<string | unde
   return (await resolveRef(context.repository, trackingRef(remote, target.name))) === null ? undefined : remote;
 }
 
-/** Adds `push`, where .mfcrc makes that the default. A dry run then still needs no network. */
+/** Adds the option `push` if .mfcrc makes that the default. A dry run does not get it, and so needs no network. */
 export async function withUsualPush(request: PlanRequest): Promise<PlanRequest> {
   const { context, options } = request;
   if (context.config.land?.via !== "push" || options.push !== undefined || options.local || options.dryRun)
@@ -26,7 +29,7 @@ export async function withUsualPush(request: PlanRequest): Promise<PlanRequest> 
   return { ...request, options: { ...options, push: await sharedOn(request) } };
 }
 
-/** After a landing that stayed here, although the team's commits reach that branch through the remote. */
+/** Warns after a local landing if the team's commits normally reach that branch through the remote. */
 export async function warnIfOnlyLocal(execution: Execution): Promise<void> {
   const { options, target, report } = execution;
   const remote = options.push === undefined ? await sharedOn(execution).catch(() => undefined) : undefined;
@@ -38,5 +41,5 @@ export async function beforePush({ runner, options }: Execution, checked: Checke
   const { push: remote, noVerify } = options;
   const { base } = checked.planned;
   if (remote !== undefined && !noVerify)
-    await runPrePush(runner, commitPlaceOf(base), checked, { remote, remoteTip: base.remoteTip });
+    await runPrePush(runner, commitContextOf(base), checked, { remote, remoteTip: base.remoteTip });
 }

@@ -7,12 +7,12 @@ import { tidyMessage } from "../input/commit-message.js";
 
 const BEGIN = "<!-- mfc replaces the text from here -->";
 const END = "<!-- to here -->";
-/** GitHub takes 256 characters and 65,536, and people add their own text. */
+/** GitHub allows 256 characters in a title and 65,536 in a description, and people need room for their own text. */
 const LONGEST = { title: 240, messages: 30_000, name: 200 };
 const MOST_LISTED = 50;
 
 export interface RequestFacts {
-  /** Of the request's commits, oldest first. */
+  /** The messages of the request's commits, oldest first. */
   messages: string[];
   /** The commit that was checked, and the checks that it passed. */
   commit: string;
@@ -24,7 +24,7 @@ export function requestTitle({ messages: [first = ""] }: RequestFacts): string {
   return clip(first.trim().split("\n", 1).join(""), LONGEST.title);
 }
 
-/** What people have written before or after mfc's part of `earlier` stays. */
+/** Replaces mfc's part of the description `earlier`, and keeps what people have written before or after it. */
 export function requestBody({ messages, commit, passed, resolved }: RequestFacts, earlier = ""): string {
   const said = messages.map((message) => tidyMessage(message.replace(PLAN_LINES, ""))).join("\n\n");
   const checked = commit.slice(0, 12);
@@ -45,7 +45,10 @@ export function requestBody({ messages, commit, passed, resolved }: RequestFacts
   return earlier.trim() === "" ? own : `${earlier.trimEnd()}\n\n${own}`;
 }
 
-/** A tag or an image would be shown as one, and GitLab would obey a line such as `/merge`. */
+/**
+ * Escapes a message. The forge would otherwise render HTML tags and images, and GitLab would obey a line such as
+ * `/merge`.
+ */
 function asText(text: string): string {
   return text
     .replaceAll("<", "&lt;")

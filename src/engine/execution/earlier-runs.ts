@@ -6,7 +6,7 @@ import type { PastRun, PlanLog } from "../../model/results.js";
 
 const MOST_FAILURES = 10;
 
-/** The options that another run should have too. Those that switch a safeguard off must be asked for each time. */
+/** The options that are recorded for the plan's next run. Those that turn a safeguard off must be given each time. */
 export function lastingOptions({ message, checks, push, dirty }: LandOptions): PlanLog["options"] {
   const isGiven = (message ?? push ?? dirty) !== undefined || checks?.length;
   return isGiven ? { message, checks, push, dirty } : undefined;

@@ -9,18 +9,24 @@ import type { ConfiguredContext } from "../repo/context.js";
 import { waitForRepositoryLock } from "../repo/lock.js";
 import type { Report } from "./report.js";
 
-/** A killed plan's label stays on its claim until an instant after recovery has taken it. */
+/**
+ * The claim of a killed plan keeps its label for an instant after recovery has taken it, so it is looked at several
+ * times.
+ */
 const CLAIM_TRIES = 10;
 
-/** Waits for a recovery, which may hold even a new plan's claim, but not for another run of the same plan. */
+/**
+ * Waits if a recovery holds the claim, which can happen even to a new plan. Refuses if another process is applying the
+ * plan.
+ */
 export async function claimPlan(context: ConfiguredContext, planId: string): Promise<Claim> {
   const { stateDir } = context.repository;
-  for (let round = 0, tries = 0; tries < CLAIM_TRIES; round += 1) {
+  for (let looks = 0, tries = 0; tries < CLAIM_TRIES; looks += 1) {
     const claim = Claim.tryTake(stateDir, planId);
     claim?.markApplying();
     if (claim) return claim;
     if (Claim.isApplying(stateDir, planId)) tries += 1;
-    if (round === CLAIM_TRIES)
+    if (looks === CLAIM_TRIES)
       context.emit({ type: "plan:waiting", planId, message: "Waiting for a recovery to finish" });
     await sleep(20, undefined, { signal: context.signal });
   }
@@ -35,9 +41,9 @@ export interface Execution extends PlanRequest {
   readonly report: Report;
   readonly claim: Claim;
   readonly lock: LandingLock;
-  /** Fires the signal now if `cancel` has asked for that. */
+  /** Aborts the plan's signal at once if `cancel` has asked for that. */
   noticeCancel: () => void;
-  /** The plan that this one takes back. */
+  /** The plan that this one undoes. */
   readonly undoes?: string;
 }
 
@@ -53,7 +59,7 @@ export class LandingLock {
     const { planId, report } = this.owner;
     const context = despiteInterruption ? { ...this.owner.context, signal: undefined } : this.owner.context;
     this.held = await waitForRepositoryLock(context, planId);
-    // Its last holder may have been killed while this plan waited.
+    // The lock's last holder may have been killed while this plan waited.
     for (const warning of (await recoverUnderLock(context, this.held)).warnings) report.warn(warning);
     return this.held;
   }

@@ -11,7 +11,10 @@ import type { PlanOutcome } from "../destinations/local-branch.js";
 import type { Execution } from "./execution.js";
 import { landedHashes } from "./landed-hashes.js";
 
-/** Records how the plan ended and lets go of everything. No mishap in here may misreport what happened to the branch. */
+/**
+ * Records how the plan ended, and releases everything that it holds. A failure in here must not change what the result
+ * says about the branch.
+ */
 export async function finish(execution: Execution, ending: PlanOutcome | { error: unknown }): Promise<ExecutionResult> {
   const { context, planId, options, report, claim, runner } = execution;
   let isTidy = true;
@@ -33,11 +36,11 @@ export async function finish(execution: Execution, ending: PlanOutcome | { error
     ...extras,
   });
   if (error instanceof StaleWriteError) await carefully("write to the ledger", () => logConflicts(execution, error));
-  // Git may have pruned the tree, and the planned steps then stand for it.
+  // If git has pruned the tree, the result lists the planned files instead.
   if (error) await report.noteDiscarded().catch(() => {});
   if (error && options.keep) extras.kept = await carefully("keep the worktree", () => keep(execution, error));
 
-  // Git is the truth and the log follows it: until the record is safe, the journal stays for recovery to use.
+  // The journal is kept until the record is saved, so that recovery can still bring the record in line with git.
   await carefully("update the log", async () => {
     await report.save(result(), error);
     if (published) discardJournal(context.repository, published.journal);
@@ -72,7 +75,7 @@ function logConflicts({ context, planId }: Execution, error: StaleWriteError): v
 
 async function keep({ context, planId, report, runner }: Execution, error: MfcError): Promise<ExecutionResult["kept"]> {
   if (!report.proposed || error.code === "INTERRUPTED") {
-    report.warn("Nothing was kept: the change did not get as far as a result.");
+    report.warn("Nothing was kept, because the change was interrupted or could not be applied.");
     return undefined;
   }
   const { base, tree, message } = report.proposed;

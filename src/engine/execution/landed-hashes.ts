@@ -7,18 +7,19 @@ import { committedHashes, currentHashes, repoStateOf } from "../repo/state.js";
 import type { Execution } from "./execution.js";
 
 /**
- * The hash of each file as the landing wrote it, whatever has happened to it since; `null` for one that it removed.
- * A file whose given hash was out of date, and was not overruled, is left out: the caller has still to read it.
+ * The hash of each file as the landing wrote it, whatever has happened to it since, or `null` if the landing removed
+ * it. A file is left out if the caller's hash of it was out of date and the plan gave no hash of its own, because the
+ * caller has not read that file yet.
  */
 export async function landedHashes(
   { context, options, report }: Execution,
   checked: Candidate,
-  /** Absent if another plan of its batch wrote the files, as a checkout would. */
+  /** Absent if another plan of its batch has published it. The files are then as a checkout would write them. */
   published: Published | undefined,
 ): Promise<Record<string, string | null>> {
   const state = repoStateOf(context, checked.planned.base, (published ?? checked.planned).statuses);
   const known = hashesByPath(context.root, options.expectedHashes);
-  const vouched = new Set(filesOf(report.plan).flatMap((file) => (file.expectedHash ? touchedPathsOf(file) : [])));
+  const withOwnHash = new Set(filesOf(report.plan).flatMap((file) => (file.expectedHash ? touchedPathsOf(file) : [])));
   const swapped = (published?.journal.staged?.paths ?? []).filter((file) => file.oldDisk !== file.newDisk);
   const onDisk = new Map(swapped.map(({ path, newDisk }) => [path, newDisk && bareHash(newDisk)]));
   const paths = unique([...onDisk.keys(), ...checked.stats.flatMap(({ path, from }) => [path, from ?? path])]);
@@ -30,6 +31,6 @@ export async function landedHashes(
   const committed = await committedHashes(state, context.session.objects.at(checked.commit), offDisk);
   const after = new Map([...before, ...committed, ...onDisk]);
   const wasCurrent = (file: string): boolean =>
-    vouched.has(file) || !known.has(file) || [null, known.get(file)].includes(before.get(file));
+    withOwnHash.has(file) || !known.has(file) || [null, known.get(file)].includes(before.get(file));
   return Object.fromEntries(paths.filter(wasCurrent).map((file) => [file, required(after.get(file))]));
 }

@@ -8,16 +8,16 @@ import type { TreeObserver } from "../tree/build-tree.js";
 import { overwritesWholeFile, withRecordedHashes } from "../tree/stale.js";
 import type { Execution } from "./execution.js";
 
-/** Logs each round of one plan as it is prepared, and supplies the text that it lacks. */
+/** Logs each attempt to build the plan's tree, and calls the generator for files that have no content. */
 export function observerFor(execution: Execution): (bound: BoundPlan) => TreeObserver {
   const { context, planId, options, report } = execution;
-  // Kept, so that preparing again does not ask again.
+  // The texts are kept, so that a second attempt does not call the generator again.
   const generated = new Map<string, Promise<string>>();
   let isLogged = false;
   return (bound) => ({
     async started(preflight) {
       for (const warning of preflight.warnings) report.warn(warning);
-      report.beginRound(preflight.base.commit);
+      report.beginAttempt(preflight.base.commit);
       if (isLogged) return;
       isLogged = true;
       // If this run does not land, the plan can be applied again by its id, and must then notice what has changed.

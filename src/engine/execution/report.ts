@@ -28,18 +28,16 @@ import type { Context } from "../repo/context.js";
 import type { Step } from "../tree/bound-plan.js";
 import { newRecord } from "./new-record.js";
 
-interface Facts extends Pick<
+export interface ReportFacts extends Pick<
   PlanLog,
   "undoes" | "requestedBranch" | "options" | "earlierFailures" | "skipped" | "fixes"
 > {
   branch: string;
-  dryRun: boolean;
-  /** For a dry run of a plan that has failed: the record of that failure, to which the dry run is only added. */
-  keptRecord: PlanLog | undefined;
+
   suggestsFix?: boolean;
 }
 
-/** The furthest that a round got. It has a commit once the hooks have passed. */
+/** How far an attempt got. It has a commit once the hooks have passed. */
 export interface Proposed {
   base: Base;
   tree: string;
@@ -54,7 +52,7 @@ export class Report extends CheckLog {
   resolvedConflicts: ResolvedConflict[] = [];
   /** Present once the remote has the commit on a request's branch. */
   pullRequest: PullRequest | undefined;
-  /** What the tree of a round that failed had changed, if the round got as far as a tree. */
+  /** What the failed attempt would have changed, if it got as far as writing a tree. */
   private discarded: EntryChange[] | undefined;
   private hasTree = false;
   readonly queue: QueueSummary = { waitedMs: 0, checkedAgain: [] };
@@ -69,10 +67,10 @@ export class Report extends CheckLog {
   private baseCommit: string | null = null;
 
   constructor(
-    private readonly context: Context,
+    protected readonly context: Context,
     /** The plan as the log is to hold it. */
     public plan: ChangePlan,
-    private readonly facts: Facts,
+    private readonly facts: ReportFacts,
   ) {
     super(context.emit, plan.id);
   }
@@ -81,7 +79,7 @@ export class Report extends CheckLog {
     return this.startedAt !== undefined;
   }
 
-  /** Logs these files from now on. Gives the plan under the id that it was first logged with. */
+  /** Replaces the plan's files. Returns the new plan with the id that it was first logged under. */
   adopt({ plan, imports = this.imports, notes = [], onTopOf }: OrderedPlan): ChangePlan {
     this.plan = { ...plan, id: this.plan.id, createdAt: this.plan.createdAt };
     this.imports = imports;
@@ -90,12 +88,15 @@ export class Report extends CheckLog {
     return this.plan;
   }
 
-  /** The commands that have run so far produced the plan, and so belong to every round. */
+  /** Keeps the commands that have run so far in the report of every attempt, because they produced the plan. */
   keepChecks(): void {
     this.prelude = [...this.checks];
   }
 
-  /** If the plan that is adopted later fails its checks, the log keeps this one, to be generated afresh. */
+  /**
+   * If a plan that is adopted later fails its checks, the log keeps the present one, so that its text is generated
+   * again next time.
+   */
   keepContent(): void {
     this.original = this.plan;
   }
@@ -104,8 +105,8 @@ export class Report extends CheckLog {
     this.usage = addUsage(this.usage, usage);
   }
 
-  /** Forgets the last round: only the one that decides is reported. */
-  beginRound(baseCommit: string | null): void {
+  /** Forgets the previous attempt, because only the last one is reported. */
+  beginAttempt(baseCommit: string | null): void {
     this.startedAt ??= new Date().toISOString();
     this.baseCommit = baseCommit;
     this.checks = [...this.prelude];
@@ -133,9 +134,8 @@ export class Report extends CheckLog {
   /** After a failure, finds out what was thrown away. A fixer or a hook may have changed more than the plan, or less. */
   async noteDiscarded(): Promise<void> {
     if (!this.hasTree || !this.proposed) return;
-    this.discarded = (
-      await compareTrees(this.context.repository, this.proposed.base.commit, this.proposed.tree)
-    ).changes;
+    const { base, tree } = this.proposed;
+    this.discarded = (await compareTrees(this.context.repository, base.commit, tree)).changes;
   }
 
   /** `changed` is false for a plan that turned out to change nothing. */
@@ -147,7 +147,7 @@ export class Report extends CheckLog {
       status: "completed",
       phasesCompleted: this.plan.phases.length,
       filesChanged: unique([...this.resolvedPaths().filter((path) => touched.has(path)), ...touched]),
-      ...(changed && !this.facts.dryRun && { commit: this.proposed?.commit }),
+      ...(changed && { commit: this.proposed?.commit }),
       ...this.common(),
       diffstat: stats,
     };
@@ -168,47 +168,48 @@ export class Report extends CheckLog {
     };
   }
 
-  /** Writes the record: while the plan waits or runs, or once it has `result`. A dry run stays planned. */
-  async save(result?: ExecutionResult, error?: MfcError): Promise<void> {
-    const { keptRecord } = this.facts;
-    if (!keptRecord) return this.context.plans.save(this.plan.id, this.record(result, error));
-    if (!result) return undefined;
-    const laterDryRun = {
-      at: new Date().toISOString(),
-      branch: result.branch,
-      error: result.error,
-      checks: result.checks,
-    };
-    return this.context.plans.save(this.plan.id, { ...keptRecord, laterDryRun });
+  /** Writes the record: while the plan waits or runs, or once it has `result`. */
+  save(result?: ExecutionResult, error?: MfcError): Promise<void> {
+    return this.context.plans.save(this.plan.id, this.record(result, error));
   }
 
-  private record(result?: ExecutionResult, error?: MfcError): PlanLog {
-    const record = {
-      ...newRecord(this.plan, this.imports, this.facts),
-      options: this.facts.options,
-      earlierFailures: this.facts.earlierFailures,
-      onTopOf: this.onTopOf,
-    };
-    const { dryRun, branch } = this.facts;
+  protected record(result?: ExecutionResult, error?: MfcError): PlanLog {
+    const record = this.plannedRecord();
     if (!result) {
-      const running = this.hasBegun && !dryRun;
-      return running ? { ...record, status: "executing", executionStartedAt: this.startedAt, branch } : record;
+      const { branch } = this.facts;
+      return this.hasBegun ? { ...record, status: "executing", executionStartedAt: this.startedAt, branch } : record;
     }
-    const { planId: _id, status, phasesCompleted: _phases, filesChanged: _files, diff: _diff, ...outcome } = result;
-    const ending = {
+    const { status } = result;
+    const files = record.files.map((row, index) => {
+      const at = this.resolved[index]?.at;
+      return at ? { ...row, executed: true, executedAt: at, rolledBack: status === "rolled_back" } : row;
+    });
+    const times = { executionStartedAt: this.startedAt, executionCompletedAt: new Date().toISOString() };
+    return { ...record, status, ...times, ...this.ending(result, error), files };
+  }
+
+  protected plannedRecord(): PlanLog {
+    const { options, earlierFailures } = this.facts;
+    return { ...newRecord(this.plan, this.imports, this.facts), options, earlierFailures, onTopOf: this.onTopOf };
+  }
+
+  /** The parts of the record that say how the run ended, apart from its status. */
+  protected ending(result: ExecutionResult, error: MfcError | undefined): Partial<PlanLog> {
+    const {
+      planId: _id,
+      status: _status,
+      phasesCompleted: _phases,
+      filesChanged: _files,
+      diff: _diff,
+      ...outcome
+    } = result;
+    return {
       ...(outcome satisfies Outcome),
       failureReason: error?.message,
       staleFiles: error instanceof StaleWriteError ? error.files : undefined,
       candidate: this.proposed?.commit,
       ...(this.original && error?.exitCode === 1 && { planContent: this.original }),
     };
-    if (dryRun && this.plan.validationResult.valid) return { ...record, ...ending };
-    const files = record.files.map((row, index) => {
-      const at = this.resolved[index]?.at;
-      return at ? { ...row, executed: true, executedAt: at, rolledBack: status === "rolled_back" } : row;
-    });
-    const times = { executionStartedAt: this.startedAt, executionCompletedAt: new Date().toISOString() };
-    return { ...record, status, ...times, ...ending, files };
   }
 
   private withFixHint(error: MfcError): ErrorReport {
@@ -224,12 +225,10 @@ export class Report extends CheckLog {
     };
   }
 
-  private common(): Outcome {
-    const { branch, dryRun } = this.facts;
+  protected common(): Outcome {
     const { waitedMs, checkedAgain, batch } = this.queue;
     return {
-      branch,
-      ...(dryRun && { dryRun }),
+      branch: this.facts.branch,
       ...(this.facts.options?.pr && { via: "pr" as const }),
       ...(this.pullRequest && { pullRequest: this.pullRequest }),
       ...(this.resolvedConflicts.length > 0 && { resolved: this.resolvedConflicts }),

@@ -9,7 +9,7 @@ import { newId } from "../../store/ids.js";
 import type { ConfiguredContext } from "../repo/context.js";
 import { claimPlan } from "./execution.js";
 
-export interface UnloggedRun<Result> {
+interface UnloggedRun<Result> {
   /** Absent if a check has failed. */
   result?: Result;
   error?: MfcError;
@@ -17,7 +17,10 @@ export interface UnloggedRun<Result> {
   warnings: string[];
 }
 
-/** Provides what checks need to work that is no plan. Its claim lets recovery tidy up if it is killed. */
+/**
+ * Runs checks that belong to no plan, such as those of the pre-commit hook. It takes a claim, so that recovery tidies
+ * up if it is killed.
+ */
 export async function checkUnlogged<Result>(
   context: ConfiguredContext,
   target: Target,

@@ -1,4 +1,4 @@
-// A worktree's failed checks since its last landing, and the tests that have gone since each of them.
+// Records a worktree's failed checks, and finds the tests that were deleted or skipped after one of them.
 
 import { unique } from "../../base/collections.js";
 import { decodeText } from "../../base/text.js";
@@ -14,10 +14,10 @@ import type { PlanRequest } from "../input/request.js";
 import type { Context } from "../repo/context.js";
 import { lostTests, mayHoldTests, type LostTest } from "./test-cases.js";
 
-/** Besides the first. Each costs a comparison of two trees. */
+/** How many failures are looked at, besides the first since the last landing. Each costs a comparison of two trees. */
 const LATEST_FAILURES = 5;
 
-/** The worktree whose work a plan is, if anything is known of that. */
+/** The worktree that the plan's work comes from, if that is known. */
 function worktreeOf({ workFrom, options, context }: PlanRequest): Checkout | null {
   if (workFrom !== undefined) return workFrom;
   return options.unattended ? context.repository.checkout : null;
@@ -58,7 +58,10 @@ export async function testsLostSinceFailure(request: PlanRequest, changes: Entry
   return [...lost.values()];
 }
 
-/** What the work changed when it failed. Once git has pruned that, all of the present work counts as done since. */
+/**
+ * What the work changed at the time of the failure. If git has pruned that tree, all of the present work counts as
+ * later.
+ */
 async function failedWork(
   { repository }: Context,
   { base, tree }: { base: string | null; tree: string },
@@ -67,7 +70,10 @@ async function failedWork(
   return found.includes(null) ? [] : (await compareTrees(repository, base, tree)).changes;
 }
 
-/** Only files that the work touched, then or now, are compared: what others have landed meanwhile is not its doing. */
+/**
+ * Compares only the files that the work touched, then or now, so that it is not blamed for what others have landed
+ * meanwhile.
+ */
 function changesSince(failed: EntryChange[], present: EntryChange[]): EntryChange[] {
   const [then, now] = [failed, present].map((changes) => new Map(changes.map((change) => [change.path, change])));
   return unique([...failed, ...present].map(({ path }) => path))

@@ -1,4 +1,4 @@
-// The option `unattended`: some changes must wait for a person, whose own `land` or `apply` then passes them.
+// With the option `unattended`, some changes must wait for a person. They land when that person runs `land` or `apply`.
 
 import { agentSettingsPaths } from "../../agent-clients/clients.js";
 import { globMatcher } from "../../base/globs.js";
@@ -13,7 +13,7 @@ import { testsLostSinceFailure } from "./failed-checks.js";
 
 const HINT = "A person must look at this first. Their own `git mfc land`, or `git mfc apply` of the plan, lands it.";
 
-/** Judges a draft's own tree, so nothing can land that was not judged. A dry run only warns. */
+/** Looks at the draft's tree, which is what would land, whichever command made the plan. A dry run only warns. */
 export async function holdForPerson(execution: Execution, { base, tree }: PlannedTree): Promise<void> {
   const { context, options, report, holdReason } = execution;
   if (!options.unattended) return;
@@ -39,7 +39,7 @@ async function filesToReview(
   const hookSettings = [...MANAGER_FILES, ...agentSettingsPaths()].map((name) => `/${name}`);
   const isHookSetting = globMatcher(hookSettings, { ignoreCase: true });
   const namesCommands = context.namesCommands ?? (await findCommandFiles(context));
-  // Whoever has allowed a plan to bring commands has allowed it to change the files that name them.
+  // A caller that lets a plan bring its own commands also lets it change the files that name commands.
   const mayChooseCommands = options.refuseCommands === false;
   return changes.flatMap(({ path }) => {
     if (isNamed(path)) return { path, why: 'is named by "review" in .mfcrc' };

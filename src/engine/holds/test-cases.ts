@@ -23,7 +23,9 @@ const TEST_CASE = anyOf(
   /^[ \t]*(?:@test .*|TEST(?:_[A-Z]+)?\(.*?\)|test_\w+ ?\(\)|\w*test!\(\w+)/,
 );
 
-/** What keeps a test from running, or from failing. `only` does so to the others. */
+/**
+ * Markers that keep a test from running or from failing. `only` is one, because it keeps the other tests from running.
+ */
 const SKIP = anyOf(
   /\b(?:it|test|describe|context|suite|this|t|ctx)(?:\.\w+){0,3}\.(?:skip|skipIf|only|todo|fails|failing|fixme)\b/,
   /^[ \t]*(?:x(?:it|test|describe|context|specify)|f(?:it|describe))\b[ (.]|\b(?:skip|todo|only|ignore): *(?:true|["'])/,
@@ -47,8 +49,8 @@ function isTestFile(path: string): boolean {
 }
 
 /**
- * The files that have lost a test, or skip one more. A test that has moved to another file is not lost, nor is one that
- * only has a new name. In a file whose tests cannot be told apart, the whole file counts as one.
+ * The files that have lost a test, or that skip more tests than before. A test that was moved to another file or
+ * renamed is not lost. If no single test can be recognised in a test file, the whole file counts as one test.
  */
 export function lostTests(changes: TextChange[]): LostTest[] {
   const files = changes.map(({ path, before, after }) => {
@@ -87,14 +89,17 @@ function asOneTest(reading: Reading): Reading {
   return reading.cases.length > 0 || isEmpty ? reading : { ...reading, cases: [reading.code] };
 }
 
-/** Test runners go by a file's name, so `cart.test.js.off` and `cart.js` are no home for the tests of `cart.test.js`. */
+/**
+ * Whether a test still runs after a move. Test runners go by file names, so the tests of `cart.test.js` would not run
+ * in `cart.test.js.off` or `cart.js`.
+ */
 function isRunAlike(from: string, to: string): boolean {
   const isNamedAsTest = (path: string): boolean => isTestFile(splitPath(path)[1]);
   const kindOf = (path: string): string => extensionOf(path).replace(/^[cm]?[jt]sx?$/, "js");
   return kindOf(from) === kindOf(to) && (isNamedAsTest(to) || !isNamedAsTest(from));
 }
 
-/** Takes each of `others` out once. */
+/** Removes one occurrence from `items` for each of `others`. */
 function without(items: string[], others: string[]): string[] {
   const counts = new Map<string, number>();
   for (const item of others) counts.set(item, (counts.get(item) ?? 0) + 1);

@@ -5,14 +5,17 @@ import { TermCounter } from "../../analysis/impact/words.js";
 import type { Git } from "../../git/exec/git.js";
 import { readableObjects, readBlobs, readChanges, recentCommits, type TreeFile } from "../../git/objects/bulk-read.js";
 
-/** Holds what earlier calls worked out. It is left with the latest call's entries only, which bounds its size. */
+/** A cache of what earlier calls worked out. Each write keeps only that call's entries, which limits its size. */
 export interface Memory<Entry> {
   read(): Map<string, Entry> | undefined;
   write(entries: Map<string, Entry>): void;
 }
 
 const MOST_COMMITS = 3000;
-/** A file past the first limit, and every file past the second, is ranked by its path and history alone. */
+/**
+ * A file larger than `FILE_BYTES` is ranked by its path and history alone. So is every file after `TOTAL_BYTES` have
+ * been read.
+ */
 export const FILE_BYTES = 1024 * 1024;
 const TOTAL_BYTES = 128 * 1024 * 1024;
 

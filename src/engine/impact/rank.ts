@@ -26,7 +26,7 @@ import type { Context } from "../repo/context.js";
 import { loadFacts, loadHistory } from "./load.js";
 import { argumentPath, invalidPath } from "../repo/paths.js";
 
-export interface ImpactRequest {
+interface ImpactRequest {
   text: string;
   /** Files known to change, relative to the current folder. They are left out of the answer. */
   touch?: string[];
@@ -96,10 +96,10 @@ async function corpusOf(context: Context, commit: string | null, touch: string[]
   context.signal?.throwIfAborted();
   const files = withoutGenerated(known);
   const ranked = new Set(files.map((file) => file.path));
-  // A touched file that is new, binary or generated joins for this one question.
-  const guests = touch.filter((file) => !ranked.has(file)).map((file) => ({ path: file, facts: NO_FACTS }));
-  const corpus = buildCorpus([...files, ...guests], history);
-  if (guests.length === 0) cache.write({ key, corpus });
+  // A touched file that is new, binary or generated is added for this call only, so the result is not cached.
+  const added = touch.filter((file) => !ranked.has(file)).map((file) => ({ path: file, facts: NO_FACTS }));
+  const corpus = buildCorpus([...files, ...added], history);
+  if (added.length === 0) cache.write({ key, corpus });
   return corpus;
 }
 
@@ -116,7 +116,10 @@ export async function rankImpact(context: Context, request: ImpactRequest): Prom
   return { files: rankFiles(openCorpus(corpus), { text, touch }, limit) };
 }
 
-/** What the ranker knows of a commit. Those of `touched` that it has are among its files, whatever their kind. */
+/**
+ * The ranker's data for a commit, and those of `touched` that the commit has. These are included even if they are
+ * binary or generated.
+ */
 export async function readCorpus(
   context: Context,
   commit: string | null,

@@ -46,7 +46,7 @@ export function withTrailers(message: string, planId: string, trailers: string[]
   return appendTrailers(message, [...trailers, `${PLAN_TRAILER}: ${planId}`]);
 }
 
-/** Each goes in once, and joins the message's trailer block if it has one. */
+/** Adds each trailer once, to the message's trailer block if it has one. */
 export function appendTrailers(message: string, own: string[]): string {
   const lines = tidyMessage(message).split("\n");
   const body = tidyMessage(lines.filter((line) => !own.includes(line)).join("\n"));

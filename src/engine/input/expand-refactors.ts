@@ -8,7 +8,7 @@ import { DiskView } from "../../git/checkout/disk.js";
 import { readTarget, type Target } from "../../git/refs/target.js";
 import { MODE } from "../../model/entry.js";
 import { refusal, refuseIfAny } from "../../model/errors/errors.js";
-import { filesOf, lacksContent, type FileChange, type PlanInput, type Refactor } from "../../model/plan.js";
+import { filesOfInput, lacksContent, type FileChange, type PlanInput, type Refactor } from "../../model/plan.js";
 import { lineEndingsOf } from "../../plan/edit/line-endings.js";
 import type { Version } from "../../plan/edit/transform.js";
 import { pathFault } from "../../plan/path-rules.js";
@@ -27,7 +27,7 @@ export async function expandRefactors(
 ): Promise<{ input: PlanInput; warnings: string[] }> {
   const { repository, session, root } = context;
   const refactors = given.map((step) => withCheckedPaths(root, step));
-  const planned = (input.files ?? filesOf({ phases: phases ?? [] })).map((file) =>
+  const planned = filesOfInput({ ...input, phases }).map((file) =>
     atOldPath(withRepositoryPaths(root, file), refactors),
   );
   for (const file of planned) [file.path, file.from ?? file.path].forEach((name) => checkedPath(root, name));
@@ -100,7 +100,8 @@ function toChange(file: RefactoredFile, own: FileChange | undefined, old: Versio
   const decoded = old && decodeText(old.bytes);
   if (decoded?.encoding === "bytes")
     return { ...change, contentBase64: encodeText({ ...decoded, text: file.text }).toString("base64") };
-  // Uniform CRLF comes back from the file itself, where the user's copy has it.
+  // If the file has CRLF throughout, the text is given with LF. Applying it then restores the line endings of the
+  // user's copy.
   const isUniform =
     decoded !== undefined && lineEndingsOf(decoded.text).usual === "\r\n" && !lineEndingsOf(decoded.text).mixed;
   return { ...change, content: isUniform ? toLf(file.text) : file.text };

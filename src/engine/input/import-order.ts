@@ -18,7 +18,7 @@ import { readCommitted } from "../repo/commits.js";
 import { preview } from "../repo/compiler-view.js";
 import type { Context } from "../repo/context.js";
 
-/** Loading the compiler costs half a second, which files that import nothing should not pay. */
+/** Loading the compiler takes half a second, so it is skipped if no file could import anything. */
 const MAY_IMPORT = /\b(?:import|from|require|reference)\b/;
 
 /** The changes that could be ordered by imports; none if there is no pair of them. */
@@ -32,7 +32,7 @@ function viewOf(root: string, overrides: ViewSpec["overrides"]): ViewSpec {
   return { root, tree: root, borrowed: [], overrides };
 }
 
-/** Adds the imports in the files' new text to the graph. The order is a help, so a failure is only a warning. */
+/** Adds the imports in the files' new text to the graph. The order is not essential, so a failure is only a warning. */
 export async function inferImports(context: Context, head: CommitFiles, graph: DependencyGraph): Promise<void> {
   const files = orderable(graph);
   if (files.length === 0) return;
@@ -52,7 +52,7 @@ export async function inferImports(context: Context, head: CommitFiles, graph: D
     addImports(graph, await analyse("imports", viewOf(context.root, texts), context));
   } catch (error) {
     if (!(error instanceof MfcError)) throw error;
-    graph.warnings.push(`Imports play no part in the order. ${error.message}`);
+    graph.warnings.push(`The files were not ordered by their imports. ${error.message}`);
   }
 }
 

@@ -21,7 +21,9 @@ export async function withTarget(bare: Context, options: ApplyOptions): Promise<
   return requestUnder(targetRules(bare), bare, target, options);
 }
 
-/** The same for a target that is already known. Without `rules`, this checkout's .mfcrc holds throughout. */
+/**
+ * Like `makeRequest`, for a target that is already known. Without `rules`, this checkout's .mfcrc applies throughout.
+ */
 export async function makeRequestFor(
   bare: Context,
   target: Target,

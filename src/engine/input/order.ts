@@ -22,19 +22,22 @@ export interface OrderedPlan {
   plan: ChangePlan;
   /** Why the plan cannot run; the same as its `validationResult.errors`. */
   problems: Problem[];
-  /** What reading and ordering it brought up. */
+  /** Warnings from reading and ordering it. */
   notes?: string[];
   imports?: ImportsByFile;
   /** The failed plan whose files these apply to. */
   onTopOf?: string;
-  /** For a plan from the log, whose files have hashes already: those that must hold too. */
+  /** For a logged plan: the caller's hashes, which must match as well as those that the plan's files already have. */
   expectedHashes?: Map<string, string>;
 }
 
 export interface Ordering {
-  /** What reading the input brought up. */
+  /** Warnings from reading the input. */
   warnings?: string[];
-  /** Imports take a compiler to read, so they count only where the order matters or it is loaded anyway. */
+  /**
+   * Also order the files by their imports. That needs the compiler, so ask for it only if the order matters or the
+   * compiler is loaded anyway.
+   */
   byImports?: boolean;
 }
 
@@ -48,7 +51,8 @@ export async function order(
   { warnings = [], byImports = false }: Ordering,
 ): Promise<OrderedPlan> {
   const oversized = limitProblems(filesOfInput(input));
-  // Neither ordered nor logged: either would cost what the limit is there to prevent.
+  // An oversized plan's files are neither ordered nor logged, because that would take the time and memory that the
+  // limit is meant to save.
   if (oversized.length > 0) return makePlan(context, { featureId: input.featureId, phases: [] }, oversized);
   const groups = (input.phases?.map((phase) => phase.files) ?? [input.files ?? []]).map((files) =>
     files.map((file) => withRepositoryPaths(context.root, file)),

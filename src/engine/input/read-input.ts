@@ -1,5 +1,6 @@
 import path from "node:path";
 import { decodeText } from "../../base/text.js";
+import { mayNeedTypeCheck } from "../../checks/types/type-check.js";
 import { readPlan, type PlanSource, type ReadPlan } from "../../formats/read-plan.js";
 import { ignoredAmong } from "../../git/checkout/path-status.js";
 import type { CommitFiles } from "../../git/objects/commit-files.js";
@@ -7,16 +8,14 @@ import { isRegular } from "../../model/entry.js";
 import { lacksContent, type FileChange, type PlanInput } from "../../model/plan.js";
 import { pathFault } from "../../plan/path-rules.js";
 import { lstat, tolerate } from "../../system/files.js";
-import { blobIdIn } from "../repo/blob-patch.js";
-import { preview } from "../repo/compiler-view.js";
 import { refuseOwnChecks } from "../repo/command-config-files.js";
 import { tipOf } from "../repo/commits.js";
-import { withExpectedHashes } from "./expected-hashes.js";
-import { titleOf } from "./commit-message.js";
-import { order, type OrderedPlan, type Ordering } from "./order.js";
+import { textAfter } from "../repo/compiler-view.js";
 import { argumentPath, repositoryPath } from "../repo/paths.js";
+import { titleOf } from "./commit-message.js";
 import { expandRefactors } from "./expand-refactors.js";
-import { mayNeedTypeCheck } from "../../checks/types/type-check.js";
+import { withExpectedHashes } from "./expected-hashes.js";
+import { order, type OrderedPlan, type Ordering } from "./order.js";
 import type { PlanRequest } from "./request.js";
 
 export async function orderInput(
@@ -46,7 +45,10 @@ async function headOf({ context, target }: PlanRequest): Promise<CommitFiles> {
   return context.session.objects.at(await tipOf(context, target));
 }
 
-/** Reads any input, and expands its refactors. Where a name has two readings, the files of the target and of the checkout decide. */
+/**
+ * Reads input in any format, and expands its refactors. If a path could be read in two ways, the files of the target
+ * and the checkout decide.
+ */
 export async function readSource(request: PlanRequest, source: PlanSource): Promise<ReadPlan> {
   const { root } = request.context;
   let head: Promise<CommitFiles> | undefined;
@@ -73,14 +75,7 @@ export async function readSource(request: PlanRequest, source: PlanSource): Prom
     const entry = pathFault(file) === undefined ? await (await (head ??= headOf(request))).entry(file) : null;
     const isFile = entry !== null && isRegular(entry.mode);
     const old = isFile ? { bytes: await context.session.objects.reader.read(entry.id), mode: entry.mode } : undefined;
-    const after =
-      change &&
-      preview(
-        [change],
-        () => old,
-        blobIdIn(context),
-        () => true,
-      ).texts.get(change.path);
+    const after = change && textAfter(context, change, old);
     return [old && decodeText(old.bytes).text, after].flatMap((text) => text ?? []);
   };
   const here = argumentPath(request.context, ".");

@@ -17,7 +17,7 @@ export interface PlanRequest {
   readonly skipsProjectChecks?: boolean;
   /** For `land`: the worktree that the work is from, or `null` for a branch or a commit that has none. */
   readonly workFrom?: Checkout | null;
-  /** The commit goes to a pull request's branch, and `target` stands still at the remote's commit. */
+  /** The commit goes to a pull request's branch, and `target` is fixed at the remote's commit. */
   readonly isForRequest?: boolean;
   /** With the option `unattended`: why the plan must wait for a person, whatever it changes. */
   readonly holdReason?: string;

@@ -5,7 +5,7 @@ import type { Draft } from "../draft.js";
 import type { Execution } from "../execution/execution.js";
 import { commitDraft, withDraft, type Candidate, type Checked } from "../prepare.js";
 
-/** What came of a plan on one base. */
+/** The result of preparing a plan on one base. */
 export interface Attempt {
   /** The tip that it was made on, or the commit of the plan `after`. */
   on: string | null;
@@ -18,7 +18,10 @@ export interface Attempt {
   checks: CheckResult[];
 }
 
-/** Gives an error that may be another plan's fault, or may pass. An interruption and a bug are thrown on. */
+/**
+ * Returns an error that may be temporary or another plan's fault. An interruption, a bug or a need for recovery is
+ * thrown again.
+ */
 export function asRefusal({ context }: Execution, thrown: unknown): MfcError {
   const error = toMfcError(thrown, context.signal);
   if (["INTERRUPTED", "INTERNAL", "RECOVERY_NEEDED"].includes(error.code)) throw thrown;

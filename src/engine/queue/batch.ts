@@ -24,8 +24,8 @@ export function batchKeyOf(execution: Execution, draft: Draft | undefined): stri
 }
 
 /**
- * For a plan that no longer offers its commit: whether a batch has landed it. Waits for a landing that is under way,
- * even if the plan was interrupted, so that its result and its record are true.
+ * Whether a batch has landed the commit, which must already be off the plan's ticket. It waits for a landing that is
+ * under way, even if the plan was interrupted, so that the result and the record are true.
  */
 export async function wasCarried(execution: Execution, commit: string): Promise<boolean> {
   const { planId, target, lock, report } = execution;

@@ -17,12 +17,16 @@ import { QueuePosition } from "./position.js";
 import { asRefusal, attemptOn, type Attempt } from "./attempt.js";
 import { checkWhileWanted } from "./watched-run.js";
 
-/** Plans in the queue cost each other none of these attempts. They are for users, other machines and those that overtake. */
+/**
+ * Waiting behind other plans uses none of these attempts. One is used when a user, another machine or an overtaking
+ * plan moves the branch.
+ */
 const MOST_ATTEMPTS = 10;
 
 /** Takes a place in the branch's queue, and does what the rules say until the plan has landed or has failed for good. */
 export async function landThroughQueue(execution: Execution, draftOn: DraftOn): Promise<PlanOutcome> {
-  // Drafted before it has a place, so that the others know at once whether it is quick, and wait for no generator.
+  // The plan is drafted before it joins the queue, so that the others know at once whether it is quick, and never wait
+  // for its generator.
   const first = await draftOn().catch((thrown: unknown) => asRefusal(execution, thrown));
   const draft = first instanceof MfcError ? undefined : first;
   const quick = draft !== undefined && (await isQuick(execution, draft));
@@ -53,7 +57,7 @@ class QueuedLanding {
     private readonly execution: Execution,
     private readonly draftOn: DraftOn,
     private readonly position: QueuePosition,
-    /** The draft that it arrived with, until it has had to wait. */
+    /** The draft that the plan joined the queue with. It is dropped as soon as the plan has to wait. */
     private fresh: Draft | undefined,
   ) {}
 
@@ -124,9 +128,9 @@ class QueuedLanding {
     const drafting = !after && fresh?.base.head === tip ? Promise.resolve(fresh) : this.draftOn(after?.commit);
     const draft = await drafting.catch((thrown: unknown) => asRefusal(execution, thrown));
     if (draft instanceof MfcError) {
-      // A plan that fits neither the tip nor what is expected to follow it need not wait to hear that.
+      // If the plan does not fit the tip either, this throws, so the plan fails without waiting for its turn.
       if (after) await this.draftOn();
-      return this.offer({ on: after?.commit ?? tip, after: after?.planId, refusal: draft, checks: [] });
+      return this.announce({ on: after?.commit ?? tip, after: after?.planId, refusal: draft, checks: [] });
     }
     const attempt: Attempt = {
       ...(await attemptOn(execution, draft, this.attempt)),
@@ -140,10 +144,11 @@ class QueuedLanding {
         (thrown: unknown) => (attempt.refusal = asRefusal(execution, thrown)),
       );
     }
-    this.offer(attempt, { batchKey: position.state.isQuick ? undefined : batchKeyOf(execution, draft) });
+    this.announce(attempt, { batchKey: position.state.isQuick ? undefined : batchKeyOf(execution, draft) });
   }
 
-  private offer(attempt: Attempt, more: Partial<TicketState> = {}): void {
+  /** Keeps the attempt, and writes its stage and its commit on the ticket for the other plans to see. */
+  private announce(attempt: Attempt, more: Partial<TicketState> = {}): void {
     this.attempt = attempt;
     const commit = attempt.refusal ? undefined : attempt.candidate?.commit;
     const stage = commit === undefined ? "refused" : attempt.checked ? "passed" : "ready";
@@ -160,15 +165,15 @@ class QueuedLanding {
 
     const ending = await checkWhileWanted(execution, position, attempt, members);
     if ("stoppedFor" in ending) {
-      if (ending.stoppedFor?.action !== "let others join") return this.offer(attempt);
+      if (ending.stoppedFor?.action !== "let others join") return this.announce(attempt);
       this.reason = "more changes joined its batch";
-      return this.offer(attempt, { lostMs: ending.stoppedFor.lostMs });
+      return this.announce(attempt, { lostMs: ending.stoppedFor.lostMs });
     }
     const checks = [...report.checks];
     if (!ending.failure)
-      return this.offer({ ...attempt, checked: ending.checked, checks }, { carries: position.state.carries });
+      return this.announce({ ...attempt, checked: ending.checked, checks }, { carries: position.state.carries });
     if (ending.failure instanceof NoWorkerError) this.failWithoutWorker(ending.failure, members);
-    if (members.length === 0) return this.offer({ ...attempt, refusal: ending.failure, checks });
+    if (members.length === 0) return this.announce({ ...attempt, refusal: ending.failure, checks });
     this.splitBatch(attempt, await suspectsOf(execution, members, position.state));
   }
 
@@ -182,19 +187,23 @@ class QueuedLanding {
     throw failure;
   }
 
-  /** No plan fails for what a batch did. The suspects go last, or else smaller batches are tried, until one plan fails alone. */
+  /**
+   * A failed batch fails none of its plans. The suspects go to the end of the queue. If there are none, smaller batches
+   * are tried until one plan fails alone.
+   */
   private splitBatch(attempt: Attempt, suspects: (Ticket | undefined)[] = []): void {
     this.reason = "its batch failed";
     this.execution.runner.release();
     for (const suspect of suspects) this.position.dismiss(suspect, "suspect");
-    this.offer({ ...attempt, checked: undefined }, { failedAsBatch: suspects.length === 0 });
+    this.announce({ ...attempt, checked: undefined }, { failedAsBatch: suspects.length === 0 });
   }
 
   private async finish(overtaken: Ticket[]): Promise<PlanOutcome | undefined> {
     const { execution, position } = this;
     const attempt = required(this.attempt);
     if (position.state.carries?.length) return this.publishBatch(attempt);
-    // The checkout and the remote were not asked about a base that was only expected.
+    // The attempt was made on the commit of a plan ahead, without looking at the checkout or the remote. That must be
+    // done now.
     if (attempt.after !== undefined) {
       await this.prepare(undefined);
       return undefined;
@@ -220,9 +229,13 @@ class QueuedLanding {
       const { checked } = await attemptOn(execution, draft, attempt);
       if (!checked || draft.base.head !== members[0]?.base || batchKeyOf(execution, draft) === undefined)
         return await this.startAgain(draft.base);
-      const published = await publish(execution, checked, { planIds, areWilling: () => position.stillOffer(members) });
+      const published = await publish(execution, checked, {
+        planIds,
+        areWilling: () => position.stillWaiting(members),
+      });
       if (!published) return await this.startAgain(draft.base);
-      // Those behind need not wait for each of them to notice.
+      // Remove the members from the queue, so that the plans behind need not wait until each has noticed that it has
+      // landed.
       for (const member of members) position.dismiss(member, "landed");
       execution.report.queue.batch = [...planIds, execution.planId];
       return { base: draft.base, checked, published };
@@ -234,7 +247,7 @@ class QueuedLanding {
     }
   }
 
-  /** After a landing that found the branch, a file or an object changed. */
+  /** Drops the attempt, after publishing has found that the branch, a file or an object has changed. */
   private async startAgain(base: Base): Promise<PlanOutcome | undefined> {
     const { context, target, options, lock } = this.execution;
     lock.release();

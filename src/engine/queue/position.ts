@@ -54,14 +54,14 @@ export class QueuePosition {
     this.tip = undefined;
   }
 
-  /** If the step is to start the checks, the ticket says so already. */
+  /** Asks the rules what to do. If the answer is to run the checks, the ticket already says so when this returns. */
   async nextStep(run?: RunTimes): Promise<QueueStep> {
     const { dismissal, failure } = this.ticket;
     if (failure) return { action: "fail", error: failure };
     if (dismissal === "landed" && this.current.stage !== "new") return { action: "discard" };
     if (dismissal === "suspect") this.update({ isSuspect: true, failedAsBatch: undefined, lostMs: undefined });
     this.ticket = this.ticket.renewed(this.current);
-    // Those behind matter only to a plan that could check for them.
+    // The tickets behind matter only to a plan that could share a batch with them.
     const seen = this.look(this.current.stage === "ready" || this.current.stage === "checking");
     const concurrency = concurrencyOf(this.execution.context);
     const step = nextStep({ ...seen, tip: await this.readTip(seen.ahead), concurrency, run });
@@ -92,13 +92,13 @@ export class QueuePosition {
       : untilChanged(ticket, this.length, signal);
   }
 
-  /** Takes away the place of another plan, or else of this one. */
+  /** Takes another plan out of the queue, or this one if `other` is undefined. */
   dismiss(other: Ticket | undefined, why: Dismissal): void {
     bestEffort(() => dismiss(other ?? this.ticket, why));
   }
 
-  /** Whether each of these plans is still there, and still offers the same commit. */
-  stillOffer(members: Ticket[]): boolean {
+  /** Whether each of these plans is still in the queue with the same commit. */
+  stillWaiting(members: Ticket[]): boolean {
     const now = liveTickets(members.map(({ file }) => file));
     return members.every(({ commit }, at) => now[at]?.commit === commit);
   }
@@ -116,7 +116,10 @@ export class QueuePosition {
     return { ahead, own: { ...this.current, file, timesOvertaken: 0, isSuspended: false, isDismissed: false }, behind };
   }
 
-  /** Read after the tickets, so that it is no older than they are. It may take a git process, so it is kept a while. */
+  /**
+   * Call this after reading the tickets, so that the tip is no older than they are. It may start git, so the answer is
+   * cached for a while.
+   */
   private async readTip(ahead: Ticket[]): Promise<string | null> {
     const ticketsThen = JSON.stringify(ahead.map(({ planId, stage, base, commit }) => [planId, stage, base, commit]));
     const readAt = performance.now();

@@ -2,8 +2,9 @@ import { required } from "../../base/collections.js";
 import type { ErrorReport } from "../../model/errors/error-report.js";
 import type { Ticket } from "../../model/queue.js";
 
-// What a plan in the queue does next. These rules are pure, and only choose a base and a moment: whatever they say, a
-// commit lands only if it has passed, and only if the branch still stands where that commit began.
+// Decides what a plan in the queue does next. These rules are pure, and only choose a plan's base and when it runs.
+// Whatever they say, a commit lands only if it has passed, and only if the branch is still at the commit that it was
+// built on.
 
 const MOST_TIMES_OVERTAKEN = 2;
 /** Without a limit, a batch could wait for new arrivals for ever. */
@@ -19,7 +20,7 @@ export interface QueueView {
   own: Ticket;
   behind: Ticket[];
   concurrency: number;
-  /** While `own` is being checked. */
+  /** Present while `own` is being checked. */
   run?: RunTimes;
 }
 
@@ -32,7 +33,7 @@ export interface RunTimes {
 }
 
 export type QueueStep =
-  /** Nothing is likely to change for it until `watches` does, or else `on`. */
+  /** The plan waits for `on`. It looks again when the ticket `watches` changes, which is `on` by default. */
   | { action: "wait"; on: Ticket; watches?: Ticket }
   /** Its result was made on a base that will not be the tip. */
   | { action: "discard" }
@@ -44,7 +45,7 @@ export type QueueStep =
   | { action: "fail"; error: ErrorReport }
   /** It stops its checks, so that those behind it can share them. */
   | { action: "let others join"; lostMs: number }
-  /** Its base is real, so its result is final: it lands, or it fails. */
+  /** Its base is the real tip, so its result is final: it lands, or it fails. */
   | { action: "finish"; overtakes: Ticket[] };
 
 export function nextStep({ tip, own, concurrency, run: times, ...view }: QueueView): QueueStep {
@@ -57,7 +58,7 @@ export function nextStep({ tip, own, concurrency, run: times, ...view }: QueueVi
   let after: Ticket | undefined;
   for (const ticket of ahead) {
     const isCurrent = ticket.base === (after?.commit ?? tip);
-    // It will prepare again, perhaps with the same result, so no check is stopped yet.
+    // That plan will prepare again, perhaps with the same commit, so no check is stopped yet.
     if (!isCurrent)
       return own.stage === "checking"
         ? { action: "keep checking" }
@@ -65,7 +66,7 @@ export function nextStep({ tip, own, concurrency, run: times, ...view }: QueueVi
     if (ticket.commit !== undefined) after = ticket;
   }
   if (own.stage !== "new" && own.base !== (after?.commit ?? tip)) return { action: "discard" };
-  // A batch holds only while its plans stand directly ahead of the one that checks for them.
+  // A batch is valid only while its plans are directly ahead of the one that runs the checks.
   if (own.carries?.toReversed().some((commit, at) => ahead.at(-1 - at)?.commit !== commit))
     return { action: "discard" };
   if (own.stage === "checking") {
@@ -97,8 +98,8 @@ export function nextStep({ tip, own, concurrency, run: times, ...view }: QueueVi
 }
 
 /**
- * A plan that does not fit on a commit ahead of it has none of its own, so a batch closes around it. It is first in line
- * once that batch has landed.
+ * Leaves out the plans that do not fit on a commit ahead of them. They have no commit of their own, so a batch can form
+ * without them. They are first in line once that batch has landed.
  */
 function withoutGaps(tickets: Ticket[], before: Ticket[], own: Ticket): Ticket[] {
   if (own.batchKey === undefined || own.stage === "refused") return tickets;
@@ -106,7 +107,10 @@ function withoutGaps(tickets: Ticket[], before: Ticket[], own: Ticket): Ticket[]
   return tickets.filter(({ stage, isMisfit, base }) => !(stage === "refused" && isMisfit && commits.has(base ?? "")));
 }
 
-/** Starting again costs each member the time so far, and saves each newcomer the rest of this run. */
+/**
+ * Decides whether to stop a run so that newcomers can join. That costs each member the time so far, and saves each
+ * newcomer the rest of this run.
+ */
 function restart(
   members: Ticket[],
   behind: Ticket[],
@@ -128,8 +132,9 @@ function mayShare({ batchKey, isSuspect, stage }: Ticket, other: Ticket): boolea
 }
 
 /**
- * Those plans of a failed batch that go to the end of the queue: the ones whose files are `named`, and later ones that
- * change the same files. None if that would be all of them, and no plan goes there twice.
+ * The plans of a failed batch that go to the end of the queue: those whose files are `named`, and later ones that
+ * change the same files. There are none if that would be the whole batch, or if one of its plans has been sent there
+ * before.
  */
 export function suspectsAmong<Plan extends { isSuspect?: boolean; files: string[] }>(
   batch: Plan[],
@@ -155,13 +160,13 @@ function leaderOf(run: Ticket[]): Ticket {
   return required(run.at(-1));
 }
 
-/** Whether its checks are running or still to run. */
+/** Whether the run's checks are running or have yet to start. */
 function isUnfinished(run: Ticket[]): boolean {
   const { stage, isQuick } = leaderOf(run);
   return stage !== "passed" && stage !== "refused" && !isQuick;
 }
 
-/** Splits the queue into runs of the checks. Each is one plan, or a batch whose last plan checks for all. */
+/** Splits the queue into runs of the checks. Each is one plan, or a batch whose last plan runs the checks for all. */
 function intoRuns(tickets: Ticket[]): Ticket[][] {
   const leaders = tickets.flatMap(({ carries }, at) => (carries?.length ? { at, carries: new Set(carries) } : []));
   const runs: Ticket[][] = [];

@@ -2,7 +2,9 @@ import type { CheckResult } from "../../model/results.js";
 import { Cache } from "../../store/cache.js";
 import type { Context } from "../repo/context.js";
 
-/** For checks that have not passed before. A run is then started again only in its first few seconds. */
+/**
+ * The time assumed for checks that have not passed before. Their run is then restarted only in its first few seconds.
+ */
 const UNKNOWN_MS = 10_000;
 const MOST_REMEMBERED = 20;
 
@@ -15,7 +17,10 @@ export function expectedRunMs(context: Context, batchKey: string | undefined): n
   return new Map(cacheOf(context).read()).get(batchKey ?? "") ?? UNKNOWN_MS;
 }
 
-/** For a person. The same checks have another key in another environment, so the latest run of any will do. */
+/**
+ * An estimate to show to the user. The same checks have another key in another environment, so it falls back on the
+ * latest run of any checks.
+ */
 export function lastRunMs(context: Context, batchKey: string | undefined): number | undefined {
   const times = cacheOf(context).read() ?? [];
   return new Map(times).get(batchKey ?? "") ?? times.at(-1)?.[1];

@@ -9,9 +9,9 @@ import { asRefusal, type Attempt } from "./attempt.js";
 import type { QueueStep } from "./rules.js";
 import { expectedRunMs, noteRunTime } from "./run-times.js";
 
-export type RunEnding =
+type RunEnding =
   | Judged<{ checked: Checked }>
-  /** The queue has changed, and says this in place of "keep checking". */
+  /** The run was stopped, because the queue's rules gave this step instead of "keep checking". */
   | { stoppedFor: QueueStep | undefined };
 
 /** Runs the checks of an attempt, with those of the batch's `members`, for as long as the queue's rules want that. */
@@ -40,7 +40,7 @@ export async function checkWhileWanted(
         if (step.action !== "keep checking") return step;
       }
     } catch {
-      // Without the queue the checks can still run to their end.
+      // If the queue cannot be read, the checks still run to their end.
       if (!signal.aborted) await once(signal, "abort");
       return undefined;
     }

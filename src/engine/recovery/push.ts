@@ -18,7 +18,10 @@ interface Recovery {
   report: RecoveryReport;
 }
 
-/** For a landing with `--push` that the local branch did not get: the remote decides, and the branch follows it. */
+/**
+ * Recovers a landing with `--push` that did not reach the local branch. It has landed if the remote has the commit, and
+ * the branch then follows.
+ */
 export async function recoverPush(context: Context, journal: Journal, recovery: Recovery): Promise<void> {
   const { planId, ref, newCommit, remote = "" } = journal;
   const { report } = recovery;

@@ -2,7 +2,7 @@ import { MfcError } from "../../model/errors/errors.js";
 import type { ExecutionResult, PlanLog, RecoveryReport } from "../../model/results.js";
 import type { Context } from "../repo/context.js";
 
-/** Makes a killed plan's record say what git says: it landed as `commit`, or not at all. */
+/** Updates a killed plan's record to match git: it landed as `commit`, or it did not land. */
 export async function recordRecovery(
   context: Context,
   planId: string,

@@ -5,20 +5,24 @@ import { foreignRefLocks } from "../../git/landing/ref-update.js";
 import { commitOfPlan, freeLocksWithoutJournal, settleLanding } from "../../git/landing/settle.js";
 import { freeLocksOfKilledWrites } from "../../git/refs/ref-writes.js";
 import { resolveCommit, unpinCommit } from "../../git/refs/refs.js";
-import { worktreeHomes } from "../../workspace/location.js";
-import { sweepSlots } from "../../workspace/pool.js";
 import { MfcError } from "../../model/errors/errors.js";
 import type { RecoveryReport } from "../../model/results.js";
 import { Claim } from "../../store/claims.js";
 import { setAside } from "../../store/record-store.js";
 import { lstat } from "../../system/files.js";
 import type { FileLock } from "../../system/lock.js";
+import { bestEffort } from "../../system/plain-files.js";
+import { worktreeHomes } from "../../workspace/location.js";
+import { sweepSlots } from "../../workspace/pool.js";
 import { configure, type Context } from "../repo/context.js";
 import { lockTimeoutOf, tryRepositoryLock, waitForRepositoryLock } from "../repo/lock.js";
 import { recoverPush } from "./push.js";
 import { recordRecovery } from "./record.js";
 
-/** Settles what killed processes have left. Waits only for the last children of such a process. */
+/**
+ * Finishes or puts back what killed processes have left. It waits only for children of such a process that are still
+ * running.
+ */
 export async function recover(context: Context): Promise<RecoveryReport> {
   const { repository } = context;
   const report: RecoveryReport = { recovered: [], warnings: [] };
@@ -32,7 +36,7 @@ export async function recover(context: Context): Promise<RecoveryReport> {
   return report;
 }
 
-/** For a plan that has just got the lock. */
+/** The same, for a plan that has just taken the repository's lock. */
 export async function recoverUnderLock(context: Context, lock: FileLock): Promise<RecoveryReport> {
   const report: RecoveryReport = { recovered: [], warnings: [] };
   await settleJournal(context, lock, lockTimeoutOf(context, ""), report);
@@ -60,11 +64,7 @@ export async function recoverBeforeReading(context: Context): Promise<void> {
 }
 
 function peekJournal(context: Context): Journal | undefined {
-  try {
-    return readJournal(context.repository);
-  } catch {
-    return undefined;
-  }
+  return bestEffort(() => readJournal(context.repository));
 }
 
 /** Whether a landing that is under way, or was killed, decides how the plan ends. */
@@ -93,7 +93,9 @@ async function settleJournal(
     const { landed, commit, warnings } = await settleLanding(session, journal, { lock: lock.fd, timeout });
     report.warnings.push(...warnings);
     for (const file of foreignRefLocks(repository, journal)) {
-      report.warnings.push(`${file} is not provably mfc's, so it stays. If no git process is running, remove it.`);
+      report.warnings.push(
+        `mfc left ${file}, because it may belong to another process. If no git process is running, remove it.`,
+      );
     }
     if (!landed && journal.remote !== undefined) await recoverPush(context, journal, { lock, timeout, report });
     else if (!journal.movesSource) await recordRecovery(context, journal.planId, commit, report);
@@ -101,7 +103,10 @@ async function settleJournal(
   discardJournal(repository, journal);
 }
 
-/** Without its journal a landing cannot be judged, so no file is touched and everything it kept is saved. */
+/**
+ * Without the journal, mfc cannot tell how far the landing got. So it touches no file in the checkout, and saves the
+ * copies that the landing kept.
+ */
 async function giveUpJournal({ repository }: Context): Promise<MfcError> {
   await freeLocksWithoutJournal(repository);
   const aside = setAside(repository.stateDir, landingFolder(repository));
@@ -121,7 +126,7 @@ async function closeDeadPlans(context: Context, report: RecoveryReport): Promise
   for (const planId of Claim.all(repository.stateDir)) {
     const claim = Claim.tryTake(repository.stateDir, planId);
     if (!claim) continue;
-    // A plan with a journal is decided by that, under the repository's lock.
+    // A plan that is in the journal is recovered from there, under the repository's lock.
     let isClosed = false;
     try {
       if (isInJournal(context, planId)) continue;

@@ -1,4 +1,4 @@
-import type { CommitPlace } from "../../checks/git-hooks.js";
+import type { CommitContext } from "../../checks/git-hooks.js";
 import { isAncestor } from "../../git/refs/refs.js";
 import { readIdleTarget, type Target, type TargetState } from "../../git/refs/target.js";
 import { fetchTip, hasUnpushed } from "../../git/remote.js";
@@ -29,12 +29,15 @@ export interface TakenWork {
   snapshot: string;
   /** The paths at which that differs from the checkout's commit. */
   paths: string[];
-  /** Refuses if its owner has put the work aside since. The checkout would then seem to take it back. */
+  /**
+   * Refuses if the work has been put aside since, as by `git stash`. The checkout would otherwise seem to revert it
+   * after the landing.
+   */
   assertStillThere?: () => Promise<void>;
 }
 
 /** Whose hooks run for a commit on `base`, and with whose dependencies. */
-export function commitPlaceOf(base: Base): CommitPlace {
+export function commitContextOf(base: Base): CommitContext {
   const supplied = { ...(base.dependenciesFrom ?? base), target: base.target };
   return { at: base, supplied, branch: base.committedOn ?? base.target };
 }
@@ -45,8 +48,8 @@ export function baseAt(current: TargetState, remoteTip: string | null = null): B
 }
 
 /**
- * The target's tip, or with `--push` the remote's, unless another commit is `expected` to be that by the time the plan
- * lands. Refuses a target that git is in the middle of working on.
+ * The base is the target's tip, or with `--push` the remote's. `expected` overrides that with a commit that will be the
+ * tip when the plan lands. Refuses a target that git is in the middle of working on.
  */
 export async function readBase(
   { context, target, options: { push: remote }, buildsOn }: PlanRequest,

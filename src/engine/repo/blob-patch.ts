@@ -11,8 +11,9 @@ export function blobIdIn({ repository }: Context): BlobId {
 }
 
 /**
- * A diff that git made describes stored bytes, which line-ending rules and filters can make differ from those on
- * disk. Where its ids prove that it was made from this very blob, the result is stored just as it comes out.
+ * A diff that git made describes the stored bytes, which can differ from those on disk because of line endings and
+ * filters. If the diff's blob ids prove that it was made from exactly this blob, it is applied to the stored bytes,
+ * with no conversion.
  */
 export async function patchStored(
   context: Context,

@@ -23,10 +23,10 @@ export function refuseOwnChecks({ checks }: Pick<PlanInput, "checks">): void {
 
 /** Tells whether changing a repository path would change .mfcrc or a git hook, under any spelling or through any link. */
 export async function findCommandFiles({ repository, session, root }: Context): Promise<(file: string) => boolean> {
-  // A bare repository's hooks are among no plan's files.
+  // No plan can reach the hooks of a bare repository.
   if (!repository.checkout) return (file) => fold(file) === CONFIG_FILE;
   const { folder: hooks } = await Hooks.find(repository.git, repository.commonDir, session.settings);
-  // Git reports that folder with its links resolved, and those links decide too.
+  // Git reports that folder with its links resolved, but changing one of those links would change the hooks too.
   const configured = path.resolve(root, session.settings.get("core.hookspath") ?? hooks);
   // An included file could set core.hooksPath.
   const includes = session.settings
@@ -53,7 +53,7 @@ export async function findCommandFiles({ repository, session, root }: Context): 
   };
 }
 
-/** One spelling for all that some disk takes as the same name. */
+/** Gives the same spelling to all names that some disk treats as one. */
 function fold(file: string): string {
   return foldCase(file.replace(/\p{Cf}/gu, "").toUpperCase());
 }

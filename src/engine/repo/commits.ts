@@ -25,7 +25,7 @@ export async function changesBetween(
   return (await compareTrees(repository, from, to ?? emptyTree(repository))).changes.map(storedChange);
 }
 
-/** A target that stands still, for work that never lands. */
+/** A target that is fixed at `commit`, for work that never lands. */
 export function targetAt(commit: string | null, name: string): Target {
   return { ref: commit ?? "refs/mfc/unborn", name };
 }
@@ -46,7 +46,10 @@ export async function moveBranch(context: Context, branch: Target, commit: strin
   return !checkout;
 }
 
-/** Where the work on `branch` starts: at `known`, unless the branch has since been rebased on or merged with `other`. */
+/**
+ * The commit that the work on `branch` starts from. It is `known`, unless the branch has since been rebased on `other`
+ * or merged with it.
+ */
 export async function forkPoint(
   { repository: { git } }: Context,
   branch: Target,
@@ -74,7 +77,10 @@ export async function readCommitted(
   return (entry && isRegular(entry.mode) && (await session.objects.reader.readIfSmall(entry.id))) || undefined;
 }
 
-/** Git would record only a pointer to a repository inside the files, and none of what it holds. */
+/**
+ * Finds nested repositories that were added by accident. Git would record only their commit ids, and none of their
+ * files.
+ */
 export function strayRepositories(changes: EntryChange[]): Problem[] {
   if (changes.some((change) => change.path === ".gitmodules")) return [];
   const added = changes.filter(

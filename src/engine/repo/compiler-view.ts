@@ -46,12 +46,16 @@ export function preview(
 export async function previewText(context: Context, file: FileChange): Promise<string> {
   const id = file.stored?.after?.id;
   if (id !== undefined) return decodeText(await context.session.objects.reader.read(id)).text;
-  return (
-    preview(
-      [file],
-      () => undefined,
-      blobIdIn(context),
-      () => true,
-    ).texts.get(file.path) ?? ""
+  return textAfter(context, file, undefined) ?? "";
+}
+
+/** The text that one change makes of the version `old`, whatever the kind of file. `null` if it deletes the file. */
+export function textAfter(context: Context, change: FileChange, old: Version | undefined): string | null | undefined {
+  const { texts } = preview(
+    [change],
+    () => old,
+    blobIdIn(context),
+    () => true,
   );
+  return texts.get(change.path);
 }

@@ -32,11 +32,11 @@ export interface Context extends OpenedRepository {
 export interface ConfiguredContext extends Context {
   /** Changes while a plan waits, if the target's .mfcrc does. */
   config: Config;
-  /** Present where a plan may not choose commands: tells the files that do. */
+  /** Present if the plan may not choose commands. It tells whether a file names commands, as .mfcrc and hooks do. */
   readonly namesCommands?: (file: string) => boolean;
 }
 
-/** Runs one operation. Whatever it throws leaves as an MfcError. */
+/** Runs one operation, and turns whatever it throws into an MfcError. */
 export async function withContext<T>(
   opened: OpenedRepository,
   signal: AbortSignal | undefined,

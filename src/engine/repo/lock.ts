@@ -22,7 +22,10 @@ export function tryRepositoryLock(context: Context): FileLock | undefined {
   return lock;
 }
 
-/** A check or a hook would wait for ever for the plan that waits for it. */
+/**
+ * The error for a command inside a check or a hook. It would wait for ever, because the plan ahead of it is waiting for
+ * it.
+ */
 export function insidePlan(planId: string): MfcError {
   const message = `This command runs inside a check or a hook of landing ${planId}, which it would have to wait for.`;
   return new MfcError("LOCKED", message, { hint: "Do not land from a check or a hook." });
@@ -32,7 +35,10 @@ function refuseInsideHolder({ env }: Context, holder: string | undefined): void 
   if (holder && holder === env["MFC_PLAN_ID"]) throw insidePlan(holder);
 }
 
-/** Refuses at once to change refs from inside a landing, whose locks would only be waited for in vain. */
+/**
+ * Refuses to change refs from inside a landing's own hook. That landing holds the locks until the hook ends, so waiting
+ * is useless.
+ */
 export function refuseInsideLanding(context: Context): void {
   if (lstat(landingFolder(context.repository))) refuseInsideHolder(context, readText(lockFile(context)));
 }

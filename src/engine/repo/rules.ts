@@ -9,8 +9,9 @@ import { committedConfig, mainCheckout, readConfig, type Context } from "./conte
 export type ReadRules = (at: TargetState, commit?: string | null) => Promise<Config>;
 
 /**
- * The target's .mfcrc, so that no work can turn off its own checks: the file in the target's checkout, unless that
- * file `isInWork` or there is no checkout. Then it is the committed one or, failing that, the main checkout's.
+ * The rules come from the target's .mfcrc, so that no work can turn off its own checks. Normally that is the file in
+ * the target's checkout. If there is no checkout, or the file is part of the work (`isInWork`), it is the committed
+ * file. If none is committed, it is the checkout's or the main checkout's after all.
  */
 export function targetRules(context: Context, isInWork: (checkout: Checkout) => boolean = () => false): ReadRules {
   const entryAt = (commit: string | null): Promise<Entry | null> =>

@@ -34,7 +34,7 @@ export async function withWorkspace<T>(
   }
 }
 
-/** Runs a shell command on a commit's files. With `captures`, gives what it changed too. */
+/** Runs a shell command on a commit's files. With `captures`, it also returns what the command changed. */
 export function runOnCommit(
   context: ConfiguredContext,
   commit: string | null,

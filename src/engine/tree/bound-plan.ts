@@ -10,7 +10,7 @@ import { pathValidator, withRepositoryPaths } from "../repo/paths.js";
 export interface Step {
   change: FileChange;
   phase: number;
-  /** Raised when the step's turn comes. A step with problems is never looked for on the disk. */
+  /** These are thrown when the step's turn comes. The path of a step with problems is never looked up on the disk. */
   problems: Problem[];
   /** The rule that resolved a conflict in its file. */
   resolvedBy?: string;

@@ -28,7 +28,7 @@ export async function resolvePlan(
   return resolveFiles(bound, preflight, observer);
 }
 
-/** Gives `undefined` for a plan that changes nothing. */
+/** Returns `undefined` for a plan that changes nothing. */
 export async function buildPlannedTree(
   bound: BoundPlan,
   base: Base,

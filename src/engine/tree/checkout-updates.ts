@@ -14,8 +14,8 @@ import { versionOf } from "./source-files.js";
 import type { PlannedTree } from "./write-tree.js";
 
 /**
- * Works out each path's new file and index entry. `changes` lead from the target's commit to `commit`. Those that
- * the plan did not name came from a hook or a remote: they must meet no work of the user's.
+ * Works out each path's new file and index entry. `changes` lead from the target's commit to `commit`. Changes that the
+ * plan did not name came from a hook or a remote, and are refused if the user has uncommitted work at their paths.
  */
 export async function checkoutUpdates(
   context: Context,

@@ -11,7 +11,7 @@ import type { BoundPlan } from "./bound-plan.js";
 import { blobIdIn } from "../repo/blob-patch.js";
 
 /** A change whose source has uncommitted edits, under `--dirty include` or `--dirty merge`. */
-export interface DirtyChange {
+interface DirtyChange {
   change: FileChange;
   status: PathStatus;
   /** `undefined` for a file that no commit has. */
@@ -42,7 +42,10 @@ export function refuseDirtyDeletion(status: PathStatus): void {
   if (!isGone) throw dirtyConflict(status.path, "would be lost when the change deletes it");
 }
 
-/** `git add -N` stages an empty file, which is nobody's work. */
+/**
+ * Whether the index holds a version that is neither committed nor on disk. The empty file that `git add -N` stages does
+ * not count.
+ */
 function hasOtherStagedVersion({ context }: BoundPlan, status: PathStatus): boolean {
   const nothing = blobIdIn(context)(Buffer.of());
   return isStaged(status) && isDiskFile(status.disk) && ![status.disk.blobId, nothing].includes(status.index?.id ?? "");
@@ -53,7 +56,8 @@ export async function resolveDirty(bound: BoundPlan, dirty: DirtyChange): Promis
   const { head: previous, index, path: file } = status;
   if (!mine) throw dirtyConflict(file, "remove the file that the change edits");
   const merge = (sides: Sides<Version>): Promise<Version> => mergeVersions(bound.context.session, file, sides);
-  // Whole new content takes account of the user's edits only if its author proves to have read them.
+  // New content for the whole file is taken to include the user's edits only if its author's hash proves that they were
+  // read.
   const overwrites = replacesContent(change) && change.expectedHash !== undefined && !change.hashRecorded;
   const isCopy = change.operation === "create";
 
@@ -83,7 +87,7 @@ export async function resolveDirty(bound: BoundPlan, dirty: DirtyChange): Promis
   }
   const result = await apply(committed).catch(async (error: unknown) => {
     const fitsMine = await apply(mine).then(Boolean, () => false);
-    throw error instanceof MfcError && fitsMine ? dirtyConflict(file, "are what the plan edits") : error;
+    throw error instanceof MfcError && fitsMine ? dirtyConflict(file, "contain the lines that the plan edits") : error;
   });
   const version = await merge({ base: committed, ours: mine, theirs: result });
   return { result, previous, local: { version, uncommitted } };

@@ -26,8 +26,8 @@ export interface LandedWork extends TakenWork {
 type Entries = Map<string, Entry | null>;
 
 /**
- * How a checkout follows the landing of its own work. Its files get what the landing added to the snapshot, and keep
- * whatever else they hold, however new. `changes` lead from its commit to the one that it is moving to.
+ * Updates a checkout whose own work has landed. Its files get what the landing added to the snapshot, and keep every
+ * edit made since the snapshot. `changes` lead from the checkout's commit to the one that it moves to.
  */
 export async function updatesKeepingEdits(
   context: Context,

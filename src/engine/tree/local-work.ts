@@ -90,7 +90,10 @@ function throughLink({ path: file, disk }: PathStatus, vacated: Set<string>): Pr
   return throughLinkProblem(file, disk.by);
 }
 
-/** What the commit itself holds in a path's way is the plan's mistake, and resolving reports it. */
+/**
+ * Finds untracked or newly staged files in a path's way. A committed file in the way is the plan's mistake, which
+ * `resolveFiles` reports.
+ */
 async function inTheWay(
   state: RepoState,
   view: DiskView,
@@ -116,7 +119,7 @@ async function inTheWay(
   return blockedBy(file, `The folder ${file}, which holds the untracked or ignored ${staying[0]},`);
 }
 
-/** What a change that no plan names needs. */
+/** The need of a change that is not in the plan, such as one from a hook. */
 export function needOf({ path, after }: Pick<EntryChange, "path" | "after">): Need {
   const becomes = after === null ? undefined : after.mode === MODE.submodule ? "submodule" : "file";
   return { path, becomes, isSource: false, accepts: "nothing" };

@@ -21,9 +21,9 @@ import type { BoundPlan, Step } from "./bound-plan.js";
 const HINT = "Undo the later change first, or make this one by hand; `git log` on that file shows what happened.";
 
 /**
- * The plan as it applies to `base`. Steps that say which version they start from, as those of `undo`, `run`, a build and
- * a diff with blob ids do, are merged three ways if the base has another. A diff that conflicts stays as it is, to
- * be placed by its context.
+ * Adapts the plan to `base`. Some steps say which version of their file they start from: those of `undo`, `run`, a
+ * build, and a diff with blob ids. If the base has another version, such a step is merged three ways. A diff that
+ * conflicts is left as it is, and is later placed by its context lines.
  */
 export async function mergeSteps(bound: BoundPlan, base: Base): Promise<BoundPlan> {
   const { context, steps } = bound;
@@ -86,7 +86,7 @@ interface MergedChanges {
   conflicts?: Conflict[];
 }
 
-/** Gives `undefined` if every change starts from the version that the base has. */
+/** Returns `undefined` if every change starts from the version that the base has. */
 export async function mergeChanges(
   context: Context,
   base: Base,
@@ -121,7 +121,10 @@ export async function mergeChanges(
   return { given, changes: compared.changes, resolved: merge.resolved ?? [] };
 }
 
-/** A diff that git made from an older version of a file, as the two versions, if the repository has the older one. */
+/**
+ * Turns a diff that git made from an older version of a file into the two versions, if the repository has the older
+ * one.
+ */
 async function diffAsStored(context: Context, base: Base, change: FileChange): Promise<EntryChange[]> {
   const { repository, session } = context;
   const { operation, path, patch } = change;

@@ -26,14 +26,14 @@ export class PathConflicts {
     }
   }
 
-  /** A path that would have to pass through a link, a submodule or a file. */
+  /** The problem if one of the change's paths leads through a link, a submodule or a file. */
   async routeProblem(change: FileChange): Promise<Problem | undefined> {
     const source = sourcePathOf(change);
     const from = source === undefined ? undefined : await this.obstructed(source, false);
     return from ?? (change.path === source ? undefined : this.obstructed(change.path, true));
   }
 
-  /** A new path that the commit already uses. */
+  /** The problem if the commit already uses the new path. */
   async takenProblem({ path: file }: FileChange): Promise<Problem | undefined> {
     if (this.vacated.has(file) || !(await this.survives(file))) return undefined;
     const isFolder = (await this.base.entry(file)) === null;

@@ -29,7 +29,10 @@ interface Resolver {
   observer: ResolveObserver;
 }
 
-/** Works out what each planned path will hold. Goes on after a misfit, to report them all at once. */
+/**
+ * Works out what each planned path will hold. It continues after a change that does not fit, so as to report them all
+ * at once.
+ */
 export async function resolveFiles(
   bound: BoundPlan,
   state: Preflight,
@@ -46,7 +49,7 @@ export async function resolveFiles(
   for (const step of state.steps) {
     bound.context.signal?.throwIfAborted();
     const needsText = lacksContent(step.change);
-    // Nobody should pay for text that cannot land.
+    // The plan has already failed, so do not pay a generator for its text.
     if (needsText && problems.length > 0) continue;
     try {
       refuseIfAny(step.problems);
@@ -82,7 +85,8 @@ async function resolveChange(resolver: Resolver, given: FileChange): Promise<Res
     if (taken) throw refusal([taken]);
   }
   if (source !== undefined && !previous && !dirty && !given.stored) throw await missingFile(resolver, source);
-  if (dirty && !sameEntry(dirty.head, previous)) throw dirtyConflict(dirty.path, "meet a change on the remote");
+  if (dirty && !sameEntry(dirty.head, previous))
+    throw dirtyConflict(dirty.path, "are in a file that has also changed on the remote");
 
   const stored = given.stored?.after;
   const change = lacksContent(given) ? { ...given, content: await observer.fill(given) } : given;
@@ -111,8 +115,8 @@ async function resolveChange(resolver: Resolver, given: FileChange): Promise<Res
       sources.isOnDisk(status.path, previous) &&
       isDiskFile(status.disk) &&
       status.disk.blobId !== previous.id;
-    const statuses = isConverted ? asSeen(change, sources.committed(status.path, previous), means) : undefined;
-    return { result: proven, isStored: true, previous, ...(statuses && { local: { version: statuses } }) };
+    const onDisk = isConverted ? asSeen(change, sources.committed(status.path, previous), means) : undefined;
+    return { result: proven, isStored: true, previous, ...(onDisk && { local: { version: onDisk } }) };
   }
   if (dirty) {
     const committed = previous ? sources.committed(dirty.path, previous) : undefined;

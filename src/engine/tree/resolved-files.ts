@@ -7,11 +7,11 @@ export interface ResolvedFile {
   result: Version | Entry | null;
   /** The result's bytes are already as git stores them. */
   isStored?: boolean;
-  /** The committed entry that it grew from. */
+  /** The committed entry that the change started from. */
   previous: Entry | null;
   /** The path that a rename brings it from. */
   movedFrom?: string;
-  /** For the checkout, where a plain checkout of the result would not do. */
+  /** What to write in the checkout, if that is not just a checkout of the result. */
   local?: {
     version: Version;
     /** With `--dirty merge`: `version` holds the user's edits on top of the result, and `staged` those in the index. */

@@ -18,7 +18,7 @@ export class SourceFiles {
     private readonly state: RepoState,
   ) {}
 
-  /** Fetches, in one go, those of the committed files that the disk cannot stand in for. */
+  /** Reads, in one go, the committed files that are not on the disk in their committed version. */
   async prepare(paths: string[]): Promise<void> {
     const entries = await Promise.all(
       unique(paths).map(async (path) => ({ path, entry: await this.state.base.entry(path) })),

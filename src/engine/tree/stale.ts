@@ -56,13 +56,13 @@ export async function assertNotStale(bound: BoundPlan, state: RepoState, changes
   if (first) throw new StaleWriteError(first, others);
 }
 
-/** Commits that the author is known to have worked from, each with the paths that this holds for. */
+/** The commits that the author is known to have worked from, each with the paths that must not have changed since. */
 function references(bound: BoundPlan, state: RepoState, changes: FileChange[]): [CommitFiles, string[]][] {
   const { objects } = bound.context.session;
   const pinned = changes.filter((change) => change.expectedHash !== undefined);
   const blind = changes.filter((change) => change.expectedHash === undefined && overwritesWholeFile(change));
   const found: [CommitFiles, string[]][] = [
-    // A hash vouches for the checkout, not for a remote that is ahead of it.
+    // A hash only proves that the author saw the checkout, and a remote may be ahead of that.
     [state.head, pinned.map(hashedPathOf)],
     [objects.at(bound.origin), blind.map(hashedPathOf)],
   ];
@@ -76,7 +76,7 @@ async function changedSince(state: RepoState, reference: CommitFiles, paths: str
   const same = await Promise.all(
     paths.map(async (file) => sameEntry(await reference.entry(file), await state.base.entry(file))),
   );
-  const changed = [...new Set(paths.filter((_, index) => !same[index]))];
+  const changed = unique(paths.filter((_, index) => !same[index]));
   const expected = await committedHashes(state, reference, changed);
   const actual = await (state.base === state.head
     ? currentHashes(state, changed)

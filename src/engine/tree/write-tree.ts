@@ -25,7 +25,7 @@ export interface PlannedTree {
   tree: string;
 }
 
-/** Stores the files and their trees. Gives `undefined` if the plan changes nothing. */
+/** Stores the files and their trees. Returns `undefined` if the plan changes nothing. */
 export async function writeTree(
   context: Context,
   state: Preflight,
@@ -38,7 +38,7 @@ export async function writeTree(
     planned.set(path, isVersion(result) ? result.bytes : result && (await session.objects.reader.read(result.id)));
   }
   const converter = new Converter(session, { planned, checkout: state.checkout, snapshot: state.base });
-  const texts = new Map(state.steps.map(({ change }) => [change.path, textsOf(change)]));
+  const texts = new Map(state.steps.map(({ change }) => [change.path, writtenTexts(change)]));
   const files = [...resolved].flatMap(([path, { result, previous, isStored = false }]) => {
     if (!isVersion(result)) return [];
     const isLiteral = isStored || result.mode === MODE.link;
@@ -58,7 +58,7 @@ export async function writeTree(
   return { entries, tree: await buildTree(await session.objects.writer(), state.base, changed) };
 }
 
-function textsOf({ content, edits = [], patch = [] }: FileChange): string[] {
+function writtenTexts({ content, edits = [], patch = [] }: FileChange): string[] {
   return [content, ...edits.map((edit) => edit.replace), ...[patch].flat()].filter((text) => typeof text === "string");
 }
 

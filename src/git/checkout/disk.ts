@@ -27,7 +27,9 @@ export function isDiskFile(state: DiskState): state is DiskFile {
   return state.kind === "file" || state.kind === "link";
 }
 
-/** Equal for two states exactly when a user would call them the same. Times play no part. */
+/**
+ * A text that is equal for two states if they have the same kind, content and executable bit. File times are ignored.
+ */
 export function fingerprint(state: DiskState): string {
   if (isDiskFile(state)) return `${state.kind}${state.executable ? "+x" : ""} ${state.hash}`;
   return state.kind === "blocked" ? `blocked ${state.by}` : state.kind;
@@ -49,7 +51,10 @@ export function examine(file: string, objectFormat: string): DiskState {
   return { kind: target ? "link" : "file", hash: content.digest("hex"), blobId: blob.digest("hex"), executable, size };
 }
 
-/** One look at a checkout's files, which never passes through a link. Folders are remembered, so keep it brief. */
+/**
+ * Reads a checkout's files without ever following a link. It caches what it learns about folders, so use one only
+ * briefly.
+ */
 export class DiskView {
   private readonly folders = new Map<string, fs.Stats | null>();
 
@@ -69,7 +74,10 @@ export class DiskView {
     }
   }
 
-  /** `undefined` if real folders lead to `file`; otherwise what stops the way. */
+  /**
+   * Returns `undefined` if all the folders above `file` are real folders. Otherwise it says what is missing or in the
+   * way.
+   */
   approach(file: string): DiskState | undefined {
     for (const folder of ancestorsOf(file)) {
       const stat = getOrCreate(this.folders, folder, () => lstat(path.join(this.root, folder)) ?? null);

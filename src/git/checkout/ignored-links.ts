@@ -8,7 +8,10 @@ import type { GitSession } from "../session.js";
 import { PLAIN_INDEX } from "./index-file.js";
 import { ignoredAmong } from "./path-status.js";
 
-/** Those of `files` that are links in the place of an ignored folder. To git, a rule such as `.venv/` misses a link. */
+/**
+ * Those of `files` that are links in the place of an ignored folder. Git itself does not apply a rule such as `.venv/`
+ * to a link.
+ */
 export async function linksForIgnoredFolders(
   session: GitSession,
   checkout: Checkout,

@@ -31,7 +31,10 @@ export async function readIndex(git: Git, paths?: string[]): Promise<Map<string,
 /** The coarsest file times in use, FAT's. */
 const TIME_GRAIN_MS = 2000;
 
-/** Equal for two index files only if they hold the same. `undefined` where that cannot be told. */
+/**
+ * A text that is equal for two index files only if they have the same content. `undefined` if that cannot be told
+ * cheaply.
+ */
 export function indexVersion(file: string): string | undefined {
   const fd = ifPresent(() => fs.openSync(file, "r"));
   if (fd === undefined) return undefined;

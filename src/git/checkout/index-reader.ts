@@ -2,7 +2,7 @@ import path from "node:path";
 import { indexVersion, readIndex, type IndexEntry } from "./index-file.js";
 import type { Checkout } from "../repository.js";
 
-/** Reads checkouts' indexes. Asking the same again costs nothing for as long as the index is the same. */
+/** Reads checkouts' indexes. It caches the last answer for as long as that index does not change. */
 export class IndexReader {
   private last: { question: string; entries: Map<string, IndexEntry> } | undefined;
 

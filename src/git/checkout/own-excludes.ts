@@ -43,7 +43,7 @@ export async function setOwnExcludes(repository: GitRepository, checkout: Checko
 export async function forgetOwnExcludes({ git, commonDir }: GitRepository): Promise<void> {
   for (const folder of await includedFolders(git)) {
     if (lstat(path.join(commonDir, folder))) continue;
-    // One that stays does no harm, since git passes over a missing file.
+    // A failure here does no harm, because git ignores an included file that is missing.
     await git.attempt(["config", "--local", "--unset-all", `includeIf.gitdir:${folder}.path`, `/${SETTING}$`]);
   }
 }

@@ -1,5 +1,6 @@
-// The submodules of users' worktrees. Their git folders lie in mfc's own, so that no way of deleting a worktree takes
-// their commits with it. Those end up in the main checkout's copy of the submodule, under refs/mfc/kept.
+// The submodules of users' worktrees. Their git folders are kept under .git/mfc, so that their commits survive however
+// the worktree is deleted. Those commits are later moved to the main checkout's copy of the submodule, under
+// refs/mfc/kept.
 
 import { randomUUID } from "node:crypto";
 import fs from "node:fs";
@@ -7,14 +8,15 @@ import path from "node:path";
 import { MODE } from "../../model/entry.js";
 import { listFolder, lstat, readText, removeIfEmpty, removeTree } from "../../system/files.js";
 import { makeSharedFolder } from "../../system/shared-files.js";
-import { readIndex } from "./index-file.js";
 import type { Git } from "../exec/git.js";
+import { QUIET_FETCH } from "../remote.js";
 import { linkedGitFolders, type Checkout, type GitRepository } from "../repository.js";
+import { readIndex } from "./index-file.js";
 
 /** In a worktree's git folder: the name of the folder that holds its submodules' git folders. */
 const STORE_NAME = "mfc-submodules";
 
-/** Checks out each submodule that one of the checkouts at `originals` has, with no network. Gives warnings. */
+/** Checks out each submodule that one of the checkouts at `originals` has, with no network. Returns warnings. */
 export async function cloneSubmodules(
   { git, stateDir }: GitRepository,
   { root, gitDir }: Checkout,
@@ -36,28 +38,14 @@ export async function cloneSubmodules(
       continue;
     }
     makeSharedFolder(store);
-    const [lent, own] = [git.at({ cwd: from }), git.at({ cwd: path.join(root, file) })];
-    await own.text([
-      "clone",
-      "--quiet",
-      "--no-checkout",
-      `--separate-git-dir=${store}/${encodeURIComponent(file)}`,
-      "--",
-      from,
-      ".",
-    ]);
+    const [origin, own] = [git.at({ cwd: from }), git.at({ cwd: path.join(root, file) })];
+    const ownGitDir = `${store}/${encodeURIComponent(file)}`;
+    await own.text(["clone", "--quiet", "--no-checkout", `--separate-git-dir=${ownGitDir}`, "--", from, "."]);
     // A clone takes the original's branches for the remote's, and so would take its unpushed commits for pushed ones.
-    await own.text([
-      ...FETCH,
-      "--prune",
-      "--update-shallow",
-      "--",
-      from,
-      "+refs/remotes/origin/*:refs/remotes/origin/*",
-      id,
-    ]);
+    const remoteBranches = "+refs/remotes/origin/*:refs/remotes/origin/*";
+    await own.text([...QUIET_FETCH, "--prune", "--update-shallow", "--", from, remoteBranches, id]);
     await own.text(["checkout", "--quiet", "--detach", id]);
-    const url = await lent.lookup(["config", "remote.origin.url"]);
+    const url = await origin.lookup(["config", "remote.origin.url"]);
     if (url !== null) await own.text(["config", "remote.origin.url", url]);
     const inner = await submodulesIn(git, root, file);
     // The worktree shares the settings that name its own submodules, but a clone has none for those inside it.
@@ -77,7 +65,10 @@ export async function checkedOutSubmodules(git: Git, root: string): Promise<stri
   return found.slice(1);
 }
 
-/** Copies all that the repository at `from` has committed or stashed into the one at `to`. False if there is none there. */
+/**
+ * Copies every commit and stash of the repository at `from` into the one at `to`. Returns false if there is no
+ * repository at `to`.
+ */
 export async function keepCommits(git: Git, from: string, to: string): Promise<boolean> {
   if (!isCheckedOut(to)) return false;
   const place = isCheckedOut(from) ? { cwd: from } : { cwd: from, gitDir: from, workTree: from };
@@ -93,7 +84,7 @@ export async function keepCommits(git: Git, from: string, to: string): Promise<b
     input: [...missing].join("\n"),
   });
   for (const parent of parents.split(/\s/)) missing.delete(parent);
-  await lasting.text([...FETCH, "--", from, ...[...missing].map((id) => `${id}:refs/mfc/kept/${id}`)]);
+  await lasting.text([...QUIET_FETCH, "--", from, ...[...missing].map((id) => `${id}:refs/mfc/kept/${id}`)]);
   return true;
 }
 
@@ -106,15 +97,14 @@ export async function collectSubmodules(repository: GitRepository, main: string 
   for (const store of stores.filter((name) => !inUse.has(name)).map((name) => path.join(home, name))) {
     for (const name of listFolder(store)) {
       const [from, to] = [path.join(store, name), path.join(main, decodeURIComponent(name))];
-      // `git submodule update` notes the checkout's place, and git will not serve a repository whose place is gone.
+      // `git submodule update` records the checkout's path, and git refuses to fetch from a repository whose checkout
+      // is gone.
       await repository.git.attempt(["config", "--file", `${from}/config`, "--unset", "core.worktree"]);
       if (await keepCommits(repository.git, from, to).catch(() => false)) removeTree(from);
     }
     removeIfEmpty(store);
   }
 }
-
-const FETCH = ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"];
 
 function isCheckedOut(folder: string): boolean {
   return fs.existsSync(path.join(folder, ".git"));

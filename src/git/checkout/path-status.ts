@@ -53,10 +53,10 @@ export async function readPathStatuses(
 ): Promise<PathStatuses> {
   const found = await look(session, checkout, head, paths);
   const verdicts = found.map((raw) => isEdited(session, raw));
-  const doubtful = found.filter((_, index) => verdicts[index] === undefined);
+  const undecided = found.filter((_, index) => verdicts[index] === undefined);
   const unused = found.filter((seen) => !seen.head && !seen.index && seen.disk.kind === "absent");
   const [modified, outside] = await Promise.all([
-    modifiedAfterConversion(session, checkout, doubtful),
+    modifiedAfterConversion(session, checkout, undecided),
     outsideSparseCheckout(
       session,
       checkout,
@@ -156,7 +156,7 @@ async function modifiedAfterConversion(
   files: RawStatus[],
 ): Promise<Set<string>> {
   if (files.length === 0) return new Set();
-  // Entries with no file times make git compare content.
+  // The entries of this new index have no file times, which makes git compare the content.
   const git = checkout.git.with({ index: path.join(session.scratch(), "index"), settings: PLAIN_INDEX });
   const entries = files.map((file) => ({ path: file.path, entry: file.head }));
   await updateIndex(git, session.repository.objectFormat, entries);

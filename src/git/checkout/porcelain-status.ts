@@ -1,4 +1,4 @@
-// One `git status` tells a checkout's commit, its branch and how its files differ.
+// Parses one `git status`, which gives a checkout's commit, its branch and its changed files.
 
 export const STATUS_ARGUMENTS = [
   "status",

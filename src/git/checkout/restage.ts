@@ -11,7 +11,7 @@ import { storeFiles } from "./uncommitted-tree.js";
 
 /**
  * Puts `fixes` into the index that git is about to commit, and merges each into its file. A file that would lose
- * anything stays as it is. Gives those files.
+ * anything is left as it is. Returns the files that were left.
  */
 export async function restage(
   session: GitSession,
@@ -20,7 +20,7 @@ export async function restage(
   fixes: EntryChange[],
 ): Promise<string[]> {
   const index = path.resolve(checkout.root, indexFile ?? path.join(checkout.gitDir, "index"));
-  // For `git commit PATH`, git has two: one to commit, and the checkout's next.
+  // For `git commit PATH`, git has two indexes: the one that it commits, and the one that the checkout gets afterwards.
   const indexes = /^next-index-\d+\.lock$/.test(path.basename(index))
     ? [index, `${checkout.gitDir}/index.lock`]
     : [index];

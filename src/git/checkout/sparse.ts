@@ -21,7 +21,8 @@ export async function outsideSparseCheckout(
     objectFormat,
     paths.map((file) => ({ path: file, entry })),
   );
-  // `sparse-checkout check-rules` needs git 2.41, but `rm` has long spared just the entries outside the patterns.
+  // `sparse-checkout check-rules` needs git 2.41. But `git rm` leaves exactly the entries outside the patterns, also in
+  // older versions.
   const sparse = git.with({ settings: PLAIN_INDEX.filter((setting) => !setting.startsWith("core.sparseCheckout=")) });
   await sparse.lookup(["rm", "--cached", "-rfq", "--ignore-unmatch", "."]);
   return new Set((await readIndex(git)).keys());

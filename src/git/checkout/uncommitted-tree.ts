@@ -16,32 +16,33 @@ export interface NewFiles {
   staged: string[];
 }
 
-export interface Selection {
+interface Selection {
   /** Only these files and folders are looked at. Default: all. */
   paths?: string[];
   /** Patterns as in .gitignore, for more untracked files to leave out. */
   ignored: string[];
-  /** Gives those of the new files that are to be left out too. */
+  /** Returns those of the new files that are to be left out too. */
   leaveOut: (files: NewFiles) => Promise<string[]>;
 }
 
-export interface UncommittedTree {
+interface UncommittedTree {
   tree: string;
-  /** Those that hold files or edits which none of their commits has. */
+  /** The submodules that have uncommitted files or edits. */
   editedSubmodules: string[];
   /** The folders that git could not look into. */
   unreadable: string[];
 }
 
-// Names are bytes as Latin-1 on their way from one git command to the next, since they need not be UTF-8.
+// File names need not be UTF-8, so they are passed from one git command to the next as Latin-1, which keeps every byte.
 const namesIn = (output: Buffer): string[] => output.toString("latin1").split("\0").slice(0, -1);
 const readable = (name: string): string => Buffer.from(name, "latin1").toString();
 /** For the calls whose messages are read. */
 const IN_ENGLISH = { LC_ALL: "C" };
 
 /**
- * The tree that `git add -A` would stage in a checkout. It is made in a copy of the index, so nothing there changes.
- * A submodule counts only where it has moved forward: one that is merely not updated yet would take a change back.
+ * The tree that `git add -A` would stage in a checkout. It is made in a copy of the index, so the checkout does not
+ * change. A submodule is included only if it has moved forward, because one that is merely out of date would revert
+ * somebody's change.
  */
 export async function uncommittedTree(
   session: GitSession,
@@ -50,7 +51,8 @@ export async function uncommittedTree(
   { paths, ignored, leaveOut }: Selection,
 ): Promise<UncommittedTree> {
   const index = path.join(session.scratch(), "index");
-  // Git replaces an index and never writes into it. It needs the file's own time, which a link keeps.
+  // A hard link is safe, because git replaces an index and never writes into it. The link also keeps the file's time,
+  // which git needs.
   ifPresent(() => linkOrCopy(fs.realpathSync(path.join(checkout.gitDir, "index")), index));
   const git = checkout.git.with({ index }).withSettings("core.splitIndex=false");
   const limit = (paths && pathspecs(paths)) ?? [];

@@ -1,4 +1,7 @@
-/** What `git rev-parse --local-env-vars` lists, less the settings: each would point git at the wrong place. */
+/**
+ * The variables that `git rev-parse --local-env-vars` lists, apart from those with settings. Each would point git at
+ * the wrong repository.
+ */
 const LOCATION_VARIABLES = [
   "GIT_ALTERNATE_OBJECT_DIRECTORIES",
   "GIT_COMMON_DIR",

@@ -5,13 +5,15 @@ import { runProcess, startProcess, type ProcessEnd, type ProcessOptions } from "
 import type { ProcessResult, RunningProcess } from "../../system/process.js";
 import { gitEnvironment } from "./environment.js";
 
-export interface GitPlace extends Omit<ProcessOptions, "env"> {
+export interface GitOptions extends Omit<ProcessOptions, "env"> {
   gitDir?: string;
   workTree?: string;
   index?: string;
   /** `name=value` settings for every call. */
   settings?: string[];
-  /** Off by default: mfc's housekeeping is no event for the repository's hooks. */
+  /**
+   * Whether the repository's hooks run. By default they do not, because mfc's own housekeeping should not trigger them.
+   */
   hooks?: boolean;
   /** More variables for every call. */
   env?: Record<string, string>;
@@ -34,20 +36,20 @@ const NO_HOOKS = [
   ...["post-checkout", "post-index-change", "reference-transaction"].map((event) => `hook.${event}.enabled=false`),
 ];
 
-/** The git program, bound to one place. Arguments are always a list. */
+/** The git program with a fixed folder and options. Arguments are always a list. */
 export class Git {
   constructor(
     /** The environment of whoever opened the repository. */
     readonly env: NodeJS.ProcessEnv,
-    private readonly place: GitPlace,
+    private readonly place: GitOptions,
   ) {}
 
-  /** The same program in another place, with none of this one's settings or locks. */
-  at(place: GitPlace): Git {
+  /** Git with the same environment, but with none of this one's folders, settings or locks. */
+  at(place: GitOptions): Git {
     return new Git(this.env, place);
   }
 
-  with(changes: Partial<GitPlace>): Git {
+  with(changes: Partial<GitOptions>): Git {
     return new Git(this.env, { ...this.place, ...changes });
   }
 
@@ -127,7 +129,11 @@ export function nulTerminated(items: string[]): string {
   return items.map((item) => `${item}\0`).join("");
 }
 
-/** Past this many, paths as arguments cost more than listing everything, and may not fit the command line. */
+export function lineTerminated(items: string[]): string {
+  return items.map((item) => `${item}\n`).join("");
+}
+
+/** With more paths than this, listing everything is faster, and the paths may not fit on the command line. */
 const MOST_PATHSPECS = 200;
 
 /** Arguments that limit a command to `paths`, or `undefined` if there are too many. */

@@ -28,7 +28,7 @@ function commandOf(one: ListedProcess): string[] {
   return start !== -1 && args[start] !== "mfc" ? args.slice(start) : [];
 }
 
-/** Those whose name matches `names`. */
+/** The running git commands whose name matches `names`. */
 export async function runningCommands(repository: GitRepository, names: RegExp): Promise<RunningCommand[]> {
   const all = await listProcesses();
   const found: RunningCommand[] = [];

@@ -14,7 +14,10 @@ export async function gitVersion(git: Git): Promise<GitVersion> {
   return { text, isAtLeast: (...wanted) => own >= rank(wanted) };
 }
 
-/** An older `git update-ref --stdin` keeps its answers to itself, so a landing would wait for ever with git's locks held. */
+/**
+ * Before 2.33.1, `git update-ref --stdin` does not flush its answers, so a landing would wait for ever while it holds
+ * git's locks.
+ */
 export function refuseOldGit(version: GitVersion): void {
   if (version.isAtLeast(2, 33, 1)) return;
   throw new MfcError("GIT_UNAVAILABLE", `git ${version.text} is too old to land a change.`, { hint: INSTALL_GIT });

@@ -4,8 +4,9 @@ import { OWN_HOOKS } from "../../model/hooks.js";
 import { listFolder, lstat, removeIfEmpty } from "../../system/files.js";
 
 /**
- * The folder beside the hooks folder, for hooks that cannot take a block of shell. There a hook has the same name and
- * the same way to the checkout, and `hooks/earlier-hook.sh` gives it links to its neighbours.
+ * A folder beside the hooks folder, for the user's hooks into which mfc cannot insert a block of shell. A hook keeps
+ * its name there, and the same relative path to the checkout. `hooks/earlier-hook.sh` links the other files of the
+ * hooks folder into it.
  */
 export class DisplacedHooks {
   readonly path: string;
@@ -30,14 +31,17 @@ export class DisplacedHooks {
     fs.renameSync(path.join(this.path, name), path.join(this.folder, name));
   }
 
-  /** For a file whose old place is taken. Gives the path that it has now. */
+  /** Moves a file back under another name, because its own is taken. Returns the new path. */
   setAside(name: string): string {
     const aside = path.join(this.folder, `${name}.before-mfc-${Date.now()}`);
     fs.renameSync(path.join(this.path, name), aside);
     return aside;
   }
 
-  /** Once no hook is left in it: drops the links, and moves back whatever the hooks wrote beside themselves. */
+  /**
+   * Removes the folder once no hook is left in it. The links are deleted, and files that the hooks wrote there are
+   * moved back.
+   */
   dissolve(): void {
     if (OWN_HOOKS.some((name) => this.holds(name))) return;
     for (const name of listFolder(this.path)) {

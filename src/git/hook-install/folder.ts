@@ -13,7 +13,10 @@ export interface HookFolder {
   entry: string;
   /** husky regenerates `entry`, whose stubs run the scripts of the folder above with `sh -e`. */
   isHusky: boolean;
-  /** `global`: a setting outside this repository sends others there too. `outside`: others may use it. */
+  /**
+   * Where the folder is. With `global`, a global setting makes other repositories use it too. With `outside`, they
+   * might.
+   */
   reach: "git" | "checkout" | "outside" | "global";
 }
 
@@ -27,7 +30,7 @@ export async function findHookFolder({ repository, settings }: GitSession, check
   return { path: isHusky ? path.dirname(entry) : entry, entry, isHusky, reach: isGlobal ? "global" : place };
 }
 
-/** Whether something that is no folder has that place, as with a core.hooksPath of /dev/null. */
+/** Whether hooks are turned off by a core.hooksPath that is not a folder, such as /dev/null. */
 export function isSwitchedOff(folder: HookFolder): boolean {
   return ifPresent(() => fs.statSync(folder.entry))?.isDirectory() === false;
 }

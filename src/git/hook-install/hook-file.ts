@@ -11,12 +11,12 @@ type Warn = (message: string) => void;
 const SHIM_MODE = 0o755;
 const MANAGED = /lefthook|pre-commit\.com/;
 
-/** Through a link too. Empty where there is nothing to read. */
+/** Follows links. Returns an empty text if there is no file to read. */
 function readHook(file: string): string {
   return tolerate(["ENOENT", "ENOTDIR", "EISDIR", "ELOOP"], () => fs.readFileSync(file, "latin1")) ?? "";
 }
 
-/** In one step, since git or a shell may be reading the old file. */
+/** Replaces the file atomically, because git or a shell may be reading the old one. */
 function writeHook(file: string, text: string, mode: number, beforeRename?: () => void): void {
   replaceFile(file, Buffer.from(text, "latin1"), { mode: mode & 0o7777, beforeRename });
 }
@@ -57,7 +57,7 @@ export function addShim(folder: HookFolder, name: OwnHook, warn: Warn): HookChan
   return done("chained");
 }
 
-/** Gives `undefined` if nothing of mfc's was there. */
+/** Returns `undefined` if nothing of mfc's was there. */
 export function removeShim(folder: string, name: OwnHook, warn: Warn): HookChange | undefined {
   const file = path.join(folder, name);
   removePartials(file);

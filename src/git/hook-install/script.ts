@@ -4,7 +4,7 @@ import type { OwnHook } from "../../model/hooks.js";
 
 const ANY_BLOCK = /^# >>> mfc [^]*?^# <<< mfc\r?\n/gm;
 const SHELL_SHEBANG = /^#! *\S*\/(?:env +(?:-S +)?)?(?:ba|da|k|z)?sh(?: [^\r\n]*)?\n/;
-/** A script that hands its own text to another program may be only partly shell, or count its lines. */
+/** A script that passes its own text to another program may be only partly shell, or may depend on its line numbers. */
 const READS_ITSELF = /\b(?:exec|tail|sed|awk)\b.*\$\{?0\}?"?(?:\s|$)/m;
 
 /** A file of the package's `hooks` folder, which lies beside the bundle's. */
@@ -42,7 +42,7 @@ export class HookScript {
     return blockPattern(this.name).test(text);
   }
 
-  /** Whether the block can go into this hook, which then keeps its place. */
+  /** Whether mfc's block can be inserted into this hook, so that the hook need not be moved. */
   fits(text: string, mode: number): boolean {
     return this.isHusky || ((mode & 0o100) !== 0 && SHELL_SHEBANG.test(text) && !READS_ITSELF.test(text));
   }
@@ -52,7 +52,7 @@ export class HookScript {
     return text.replace(/^(?:#![^\n]*\n)?/, (shebang) => shebang + this.block);
   }
 
-  /** Gives `undefined` if all of it was mfc's. */
+  /** Returns `undefined` if all of it was mfc's. */
   removeFrom(text: string): string | undefined {
     const rest = text.replace(ANY_BLOCK, "");
     return rest === this.shim.replace(ANY_BLOCK, "") ? undefined : rest;

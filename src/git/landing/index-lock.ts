@@ -10,7 +10,7 @@ export interface LockTimeout {
   /** How long to wait for a lock that a git command holds. */
   ms: number;
   signal?: AbortSignal;
-  /** Hears what is waited for, in words that follow "Waiting for". */
+  /** Is called with what mfc waits for, in words that can follow "Waiting for". */
   onWait?: (what: string) => void;
 }
 
@@ -33,7 +33,10 @@ export function indexLockOwner(gitDir: string): string | undefined {
   return text?.startsWith(TOKEN) ? text.slice(TOKEN.length).trim() : undefined;
 }
 
-/** Takes `index.lock` by linking a finished token, so that there is no moment when the lock cannot prove its owner. */
+/**
+ * Takes `index.lock` by linking a file that already holds the token, so that the lock names its owner from its first
+ * moment.
+ */
 export async function takeIndexLock(
   gitDir: string,
   planId: string,

@@ -42,7 +42,7 @@ const journalSchema = z.object({
   checkout: z.object({ root: z.string(), staging: z.string(), isLost: z.boolean().optional() }).nullable(),
   /** The remote that gets the commit first. */
   remote: z.string().optional(),
-  /** It decides no plan: it moves a source after its plan has landed, or restores a snapshot. */
+  /** The landing is not a plan's: it moves a source after its plan has landed, or restores a snapshot. */
   movesSource: z.boolean().optional(),
   /** The other plans of a batch, which land with this one or not at all. */
   carries: z.array(z.string()).optional(),
@@ -76,7 +76,7 @@ function removeStaging(repository: GitRepository, journal: Journal | undefined):
   if (journal?.checkout) removeTree(path.resolve(repository.commonDir, journal.checkout.staging));
 }
 
-/** Takes a landing that has been put back to where it began, so that it can be tried again. */
+/** Resets the journal of a landing that has been put back, so that the landing can be tried again. */
 export async function restartJournal(repository: GitRepository, journal: Journal): Promise<void> {
   await writeJournal(repository, { ...journal, staged: undefined });
   removeStaging(repository, journal);

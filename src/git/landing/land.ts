@@ -31,9 +31,9 @@ export interface CheckoutUpdates {
 
 export interface Landing extends CheckoutUpdates {
   planId: string;
-  /** The target as it must still stand. */
+  /** The target as it was seen. If it has moved since, nothing lands. */
   from: TargetState;
-  /** To change only the files, give the commit that the target has: all zeros, if it has none. */
+  /** The commit to move to. To change only the files, give the target's own commit, or all zeros if it has none. */
   commit: string;
   /** The reflog's message. */
   reason: string;
@@ -46,14 +46,14 @@ export interface Landing extends CheckoutUpdates {
   push?: { remote: string; expected: string | null };
 }
 
-export interface LandingOptions {
+interface LandingOptions {
   /** The descriptor of the repository's lock, which the caller holds. Every child inherits it. */
   lock: number;
   timeout: LockTimeout;
   warn: (message: string) => void;
 }
 
-export type LandingOutcome =
+type LandingOutcome =
   /** Record the result, then discard the journal. With `remoteOnly`, the local branch could not follow the push. */
   | { status: "landed"; journal: Journal; remoteOnly: boolean }
   /** The branch or a file changed in the meantime. Nothing was done. */
@@ -104,7 +104,10 @@ export async function landCommit(
   return { status: "outdated" };
 }
 
-/** Under the journal, but before any of git's locks is taken, so that a slow network holds up no git command. */
+/**
+ * Pushes after the journal is written, but before any of git's locks is taken, so that a slow network holds up no git
+ * command.
+ */
 async function pushFirst(
   session: GitSession,
   landing: Landing,
@@ -165,7 +168,8 @@ async function attempt(
 
   // The index first and the ref second, as `git commit` takes them.
   for (;;) {
-    // Before the lock too, since it would break a `git stash` or `rebase` between two of its steps.
+    // Also wait before taking the lock, because the lock would break a `git stash` or `git rebase` between two of its
+    // steps.
     await waitForRivals(session, checkout?.root, timeout);
     if (checkout) await takeIndexLock(checkout.gitDir, journal.planId, folder, timeout);
     if (!(await findRival(session, checkout?.root))) break;
@@ -204,7 +208,8 @@ async function attempt(
 
   // Past this point an interruption no longer stops the landing: finishing is as quick as putting back.
   timeout.signal?.throwIfAborted();
-  // Asked once the journal names them: a plan that leaves or dies after this finds the journal, and waits for its end.
+  // This is asked only after the journal names the batch's plans. One that leaves or dies from now on finds the
+  // journal, and waits for the landing to end.
   if (landing.carries && !landing.carries.areWilling()) return false;
   if (swap && !(await swap())) return false;
 

@@ -1,5 +1,5 @@
-// A `git switch` to a branch that no checkout had can start after the landing's last look for it. It then writes the
-// files of the old commit and puts HEAD on the new one, so the user's next commit would revert the plan.
+// A `git switch` to a branch that no checkout had can start just after the landing last looked for one. It then writes
+// the files of the old commit but puts HEAD on the new one, so the user's next commit would revert the plan.
 import { readTarget, type Target } from "../refs/target.js";
 import type { GitSession } from "../session.js";
 import type { Journal } from "./journal.js";

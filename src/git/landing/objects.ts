@@ -24,10 +24,10 @@ export async function hasObjects(
   journal: Journal,
   ids: string[],
 ): Promise<boolean> {
-  const doubtful = ids.filter((id) => !lstat(looseFile(repository, id)));
-  if (doubtful.length === 0) return true;
+  const notLoose = ids.filter((id) => !lstat(looseFile(repository, id)));
+  if (notLoose.length === 0) return true;
   const { newCommit, oldCommit } = journal;
-  const input = [newCommit, ...doubtful, ...(oldCommit ? [`^${oldCommit}`] : []), ""].join("\n");
+  const input = [newCommit, ...notLoose, ...(oldCommit ? [`^${oldCommit}`] : []), ""].join("\n");
   const lazily = settings.isPartialClone ? ["--missing=allow-promisor"] : [];
   const git = repository.git.with({ detached: true });
   return (await git.attempt(["rev-list", "--objects", "--quiet", ...lazily, "--stdin"], { input })).status === 0;

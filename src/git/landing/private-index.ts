@@ -32,7 +32,7 @@ export class PrivateIndex {
     );
   }
 
-  /** Costs nothing if these changes were made early, on the index as it now is. */
+  /** Does nothing if `updateEarly` has already made these changes, and the real index has not changed since. */
   async update(changes: IndexChange[]): Promise<void> {
     const { early, version } = this;
     this.early = undefined;

@@ -6,9 +6,9 @@ import { belongsTo, recordedRoot } from "../refs/target.js";
 import { landingFolder, type Journal } from "./journal.js";
 
 /**
- * A stored journal, with its checkout where that is now. The worktree may have been moved since, and a copy of the
- * repository carries a journal that names the original's. If no folder proves to be the one, `isLost` says so, and
- * the journal keeps no path outside the git folder.
+ * Returns a stored journal with the present path of its checkout. The worktree may have been moved, and the journal in
+ * a copied repository still names the original's checkout. If no folder is provably the right one, `isLost` is set, and
+ * the staging folder is taken to be the one inside the git folder.
  */
 export function withProvenCheckout({ repository, settings }: GitSession, journal: Journal): Journal {
   if (!journal.checkout) return journal;

@@ -16,9 +16,9 @@ import { lastVersion, syncFolders } from "./swap.js";
 type Numbered = [position: number, file: JournalPath];
 
 /**
- * Reverses a landing that did not finish. A path goes back only where HEAD still has the old entry and the disk or
- * the index has exactly the new one: anything else is the user's. No step uses up what a second run would need.
- * Gives a warning for each file that had been swapped and was left.
+ * Reverses a landing that did not finish. A path is put back only if HEAD still has the old entry, and the disk or the
+ * index has exactly the new one. Anything else is the user's work. This can be killed and run again. Returns a warning
+ * for each file that had been replaced and was not put back.
  */
 export async function putBack(
   area: SwapArea,
@@ -72,7 +72,7 @@ function restoreFiles(area: SwapArea, swap: PreparedSwap, files: Numbered[]): Jo
   for (const [position, file] of files) {
     const old = file.oldDisk === null ? undefined : lastVersion(area, file, position);
     if (old === undefined || holds(file) !== (file.newDisk ?? "absent")) continue;
-    // A file that is gone though the landing never took it out was deleted by the user.
+    // If the file is gone although the landing never removed it, the user has deleted it.
     if (file.newDisk === null && !lstat(area.displaced(position)) && !wasRenamedByCase(file, swap)) continue;
     const spare = path.join(area.folder, "spare");
     removeTree(spare);

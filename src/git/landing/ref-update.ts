@@ -10,19 +10,19 @@ import type { GitRepository } from "../repository.js";
 import { lockedBy, type LockTimeout } from "./index-lock.js";
 import { landingFolder, type Journal } from "./journal.js";
 
-/** As much of a journal as it takes to know its ref locks. */
+/** The fields of a journal that identify its ref locks. */
 type Transaction = Pick<Journal, "planId" | "ref" | "gitDir"> & { newCommit: string | undefined };
 
-/** The longest gap between two locks of one transaction that still counts as proof. */
+/** An empty lock counts as ours if it was made within this time of a marker's lock. */
 const SAME_TRANSACTION_MS = 250;
 const HOOK_GRACE_MS = 1000;
 
 /**
- * Git's lock on HEAD is always empty, and so is its lock on a branch for a moment: after a kill, neither says
- * whose it is. So the transaction also verifies two refs that never exist, one before HEAD and one after. Their
- * locks bear the plan's id, and one of them is there whenever an empty lock of ours is.
+ * Git's lock on HEAD is always empty, and so is its lock on a branch for a moment. After a kill, neither shows whose it
+ * is. So the transaction also verifies two marker refs that never exist, one before HEAD and one after. The names of
+ * their locks contain the plan's id, and one of them exists whenever an empty lock of ours does.
  */
-function witnesses(journal: Transaction): [string, string] {
+function markerRefs(journal: Transaction): [string, string] {
   return [`refs/mfc/${journal.planId}-first`, `refs/mfc/${journal.planId}-last`];
 }
 
@@ -45,11 +45,14 @@ export interface RefUpdateOptions {
   timeout: LockTimeout;
 }
 
-/** A ref update that git has locked and checked, and that needs only the word to commit. */
+/** A ref update that git has locked and verified, and that only waits for the command to commit. */
 export class RefUpdate {
   private timer: NodeJS.Timeout | undefined;
   private isClosed = false;
-  /** A reference-transaction hook can hold git up for any time, so an interruption ends both after a moment. */
+  /**
+   * A reference-transaction hook can hold git up for any time, so an interruption stops git and the hook after a
+   * moment.
+   */
   private readonly stopSoon = (): void => void (this.timer = setTimeout(() => this.dialogue.stop(), HOOK_GRACE_MS));
 
   private constructor(
@@ -61,7 +64,7 @@ export class RefUpdate {
     signal?.addEventListener("abort", this.stopSoon);
   }
 
-  /** Gives `undefined` if the ref no longer has its old value, or the checkout has left the branch. */
+  /** Returns `undefined` if the ref no longer has its old value, or the checkout has left the branch. */
   static async prepare(
     repository: GitRepository,
     journal: Journal,
@@ -76,7 +79,7 @@ export class RefUpdate {
     const write = lstat(path.join(repository.commonDir, "reftable")) && new RefWrite(repository);
     const updater = (write?.through(git) ?? git).with({ detached: true, hooks: true, settings });
     const dialogue = updater.converse(["update-ref", "-m", reason, "--stdin"]);
-    const [first, last] = witnesses(journal);
+    const [first, last] = markerRefs(journal);
     const commands = [
       "start",
       `verify ${first} ${none}`,
@@ -139,7 +142,7 @@ export function foreignRefLocks(repository: GitRepository, journal: Journal): st
 /** Removes the locks that a killed ref update left, if they prove to be its own. */
 export function removeOwnRefLocks(repository: GitRepository, journal: Transaction): void {
   const { refs, tables } = lockFiles(repository, journal);
-  const marks = witnesses(journal).map((ref) => path.join(repository.commonDir, `${ref}.lock`));
+  const marks = markerRefs(journal).map((ref) => path.join(repository.commonDir, `${ref}.lock`));
   const times = marks.flatMap((mark) => lstat(mark)?.mtimeMs ?? []);
   const isOurs = (lock: string): boolean => {
     const stat = lstat(lock);
@@ -148,11 +151,14 @@ export function removeOwnRefLocks(repository: GitRepository, journal: Transactio
     return times.some((time) => Math.abs(stat.mtimeMs - time) <= SAME_TRANSACTION_MS);
   };
   const proven = tables.filter((lock, index) => sameInode(lstat(lock), lstat(tableProof(repository, index))));
-  // The witnesses go last, so that this can be killed and run again.
+  // The markers' locks are removed last, so that this can be killed and run again.
   for (const lock of [...refs.filter(isOurs), ...proven, ...marks]) ifPresent(() => fs.unlinkSync(lock));
 }
 
-/** Git, placed so that `HEAD` is the one that the journal means. Its hooks and filters learn whose landing waits for them. */
+/**
+ * Git in the checkout or git folder that the journal names. MFC_PLAN_ID tells its hooks and filters which landing is
+ * waiting for them.
+ */
 export function gitFor(repository: GitRepository, journal: Journal, lock: number): Git {
   const gitDir = path.resolve(repository.commonDir, journal.gitDir);
   const root = journal.checkout ? path.resolve(repository.commonDir, journal.checkout.root) : undefined;

@@ -1,4 +1,4 @@
-// Git commands beside which no landing is safe, although no lock shows that they are running.
+// Finds running git commands that make a landing unsafe, although they hold no lock that would show it.
 import { setTimeout as sleep } from "node:timers/promises";
 import { MfcError } from "../../model/errors/errors.js";
 import { runningCommands, type RunningCommand } from "../exec/running-commands.js";
@@ -21,7 +21,8 @@ function isRival(command: RunningCommand, root: string | undefined, settings: Gi
     const given = args.findLast((arg) => arg.startsWith("--prune="))?.slice("--prune=".length);
     return /^(now|all)$/.test(given ?? settings.get("gc.pruneexpire") ?? "");
   }
-  // Without a grace period these delete what no ref had when they began, even if one has it by then.
+  // Without a grace period, these delete every object that was unreachable when they began, even if a ref has reached
+  // it since.
   const hasGrace = args.some((arg) => /\bago$/.test(arg));
   return !hasGrace && (name === "prune" || args.some((arg) => /^-[a-z]*a/.test(arg)));
 }

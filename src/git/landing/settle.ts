@@ -15,7 +15,7 @@ import { restoreStagedBlobs } from "./objects.js";
 import { SwapArea } from "./swap-files.js";
 import { pruneFolders } from "./swap.js";
 
-export interface Settlement {
+interface Settlement {
   landed: boolean;
   /** The plan's commit on the branch. It is not the journal's if the user has amended or rebased it since. */
   commit: string | undefined;

@@ -94,7 +94,7 @@ export async function prepareSwap(
   if (checkedOut.length > 0) {
     await index.update(indexChanges(updates, statuses));
     const git = index.git.with({ settings: ["core.sparseCheckout=false"] });
-    // Older versions always ignore that bit, and do not know the option.
+    // Before 2.36, git always ignores the skip-worktree bit here, and does not know the option.
     const ignoreSkipBit = version.isAtLeast(2, 36) ? ["--ignore-skip-worktree-bits"] : [];
     const args = ["checkout-index", `--prefix=${area.fresh("")}/`, ...ignoreSkipBit, "-z", "--stdin"];
     await git.text(args, { input: nulTerminated(checkedOut) });
@@ -122,7 +122,7 @@ export async function prepareSwap(
     if (file.oldDisk?.startsWith("file") && file.uncommitted) toSync.push(area.kept(position));
   }
   await syncToDisk(toSync);
-  // As late as can be, since an early update may still be at work.
+  // This is done as late as possible, because the early update may still be running.
   if (checkedOut.length === 0) await index.update(indexChanges(updates, statuses));
   return { paths, ...folderChanges(area, present, isWritten) };
 }

@@ -7,12 +7,12 @@ import { exchange, ifPresent, linkOrCopy, lstat, removeIfEmpty, syncToDisk, tole
 import type { JournalPath, PreparedSwap } from "./journal.js";
 import type { SwapArea } from "./swap-files.js";
 
-/** What a system call says when someone has just put, or taken, something at a path. */
+/** The errors of a system call if somebody has just created or removed something at its path. */
 const RACED = ["ENOENT", "ENOTDIR", "EISDIR", "EEXIST", "ENOTEMPTY"];
 
 /**
- * Puts the staged files in place. Gives false as soon as it meets something other than what the journal expects;
- * the caller then puts back what was done. It never yields, which keeps the half-done state as short as can be.
+ * Puts the staged files in place. Returns false as soon as it finds something that the journal does not expect, and the
+ * caller then puts back what was done. It is synchronous, which keeps the half-done state as short as possible.
  */
 export function swapIn(area: SwapArea, swap: PreparedSwap): boolean {
   const files = [...swap.paths.entries()];
@@ -32,7 +32,10 @@ export function swapIn(area: SwapArea, swap: PreparedSwap): boolean {
   return done ?? false;
 }
 
-/** A link, unlike a rename, never replaces. The staged name goes now, since that changes the time the index records. */
+/**
+ * A hard link, unlike a rename, never replaces a file. The staged name is removed at once, because that changes the
+ * ctime, which the index is about to record.
+ */
 function place(area: SwapArea, file: JournalPath): void {
   linkOrCopy(area.fresh(file.path), area.live(file.path));
   fs.unlinkSync(area.fresh(file.path));
@@ -44,7 +47,7 @@ function takeOut(area: SwapArea, file: JournalPath, position: number): boolean {
   return area.fingerprintOf(area.displaced(position)) === file.oldDisk;
 }
 
-/** With an exchange, even a save in the last instant is in our hands afterwards, and can be put back. */
+/** Exchanging the two files keeps the old one, so even an edit that was saved at the last instant can be put back. */
 function replace(area: SwapArea, file: JournalPath, position: number): boolean {
   const [fresh, live] = [area.fresh(file.path), area.live(file.path)];
   if (area.fingerprintOf(live) !== file.oldDisk) return false;
@@ -74,7 +77,7 @@ export function syncFolders(area: SwapArea, swap: PreparedSwap): Promise<void> {
   return syncToDisk(changed.map((file) => path.dirname(area.live(file))));
 }
 
-/** Removes folders that the landing emptied, as git does. Like git, it spares the one the user stands in. */
+/** Removes the folders that the landing emptied. Like git, it keeps the current folder. */
 export function pruneFolders(area: SwapArea, swap: PreparedSwap): void {
   const view = area.view();
   const gone = swap.paths.filter((file) => file.newIndex === null || (file.oldDisk !== null && file.newDisk === null));

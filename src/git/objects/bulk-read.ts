@@ -1,18 +1,16 @@
 // Reads much of a repository at once, from the objects at hand. What a partial clone lacks is left out, not fetched.
 import type { CommitChanges, PathChange } from "../../model/impact.js";
-import { gitFailure, type Git } from "../exec/git.js";
+import { gitFailure, lineTerminated, type Git } from "../exec/git.js";
 
 export interface TreeFile {
   path: string;
   id: string;
 }
 
-/** Git before 2.45 may not know the first. The second leaves it no way to reach a remote. */
+/** Git before 2.45 may ignore the first variable. The second keeps any version from reaching a remote. */
 const env = { GIT_NO_LAZY_FETCH: "1", GIT_ALLOW_PROTOCOL: "none" };
 const BLOBS_AT_ONCE = 400;
 const KINDS: Record<string, PathChange["kind"]> = { A: "added", D: "deleted" };
-
-const lines = (items: string[]): string => items.map((item) => `${item}\n`).join("");
 
 /** The ordinary files of a commit: no links and no submodules. */
 export async function listFiles(git: Git, commit: string): Promise<TreeFile[]> {
@@ -31,12 +29,12 @@ export async function readableObjects(git: Git, commit: string, byteLimit: numbe
   return new Set((await git.text(["rev-list", ...options, `${commit}^{tree}`, "--"], { env })).split("\n"));
 }
 
-/** Gives each of `files` with its content, in order. */
+/** Returns each of `files` with its content, in order. */
 export async function* readBlobs<File extends TreeFile>(git: Git, files: File[]): AsyncGenerator<[File, Buffer]> {
   for (let start = 0; start < files.length; start += BLOBS_AT_ONCE) {
     const batch = files.slice(start, start + BLOBS_AT_ONCE);
     const output = await git.bytes(["cat-file", "--batch", "--buffer"], {
-      input: lines(batch.map(({ id }) => id)),
+      input: lineTerminated(batch.map(({ id }) => id)),
       env,
     });
     let at = 0;
@@ -62,7 +60,7 @@ export async function readChanges(git: Git, ids: string[]): Promise<CommitChange
   if (ids.length === 0) return [];
   const format = ["-z", "--always", "--encoding=UTF-8", "--format=%H %ct%n%B"];
   const args = ["diff-tree", "--stdin", "-r", "--raw", "--no-abbrev", "--no-renames", ...format];
-  const result = await git.attempt(args, { input: lines(ids), env });
+  const result = await git.attempt(args, { input: lineTerminated(ids), env });
   if (result.status === null) throw gitFailure(args, result);
   const fields = result.stdout.toString().split("\0");
   const commits: CommitChanges[] = [];

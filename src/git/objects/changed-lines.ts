@@ -3,11 +3,11 @@
 import { required } from "../../base/collections.js";
 import { Git, pathspecs } from "../exec/git.js";
 
-/** For each line, named together with its file: how often it was added, less how often it was removed. Never 0. */
+/** For each file and line of text: how often it was added, minus how often it was removed. The count is never 0. */
 export type ChangedLines = Map<string, number>;
 
 const PATCH = ["diff-tree", "-r", "-p", "-U0", "--no-renames", "--full-index"];
-/** Stands for a file's being there at all. */
+/** A made-up line that stands for the file's existence. */
 const FILE = "\0";
 
 export function addLine(lines: ChangedLines, line: string, count: number): void {
@@ -54,7 +54,9 @@ export async function changedLinesOf(
   return found;
 }
 
-/** How much of `change` is made by `other` too. Two new files of one name have nothing in common for that alone. */
+/**
+ * How much of `change` is also in `other`. That both add a file of the same name does not by itself count as "some".
+ */
 export function sharedPart(change: ChangedLines, other: ChangedLines): "none" | "some" | "all" {
   const shared = [...change].filter(([line, count]) => count * (other.get(line) ?? 0) > 0);
   if (shared.length === change.size) return "all";

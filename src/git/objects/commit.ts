@@ -3,7 +3,7 @@ import { MfcError } from "../../model/errors/errors.js";
 import type { Author } from "../../model/plan.js";
 import { gitFailure, type Git } from "../exec/git.js";
 
-export interface CommitRequest {
+interface CommitRequest {
   tree: string;
   parent: string | null;
   message: string;
@@ -34,7 +34,7 @@ export async function createCommit(git: Git, request: CommitRequest): Promise<st
   const result = await utf8.attempt(args, { input: message, env: authorEnvironment(author) });
   if (result.status === 0) return result.stdout.toString().trim();
   if (sign) {
-    // Whatever else is wrong fails this too, with its own cause.
+    // If signing is not the problem, this fails too, and reports the real cause.
     await createCommit(git, { ...request, sign: false });
     throw new MfcError("SIGNING_FAILED", `The commit could not be signed: ${result.stderr.trim()}`, {
       hint: "commit.gpgsign is on. Check user.signingKey, and that your agent has the key.",

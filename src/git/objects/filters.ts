@@ -21,13 +21,13 @@ export function isAttributesFile(file: string): boolean {
 }
 
 /** Where a path's .gitattributes files come from: the plan's own first, then the checkout, then the commit. */
-export interface AttributeSources {
+interface AttributeSources {
   planned?: Map<string, Buffer | null>;
   checkout: Checkout | null;
   snapshot: CommitFiles;
 }
 
-export interface StoredFile {
+interface StoredFile {
   path: string;
   entry: Entry;
 }
@@ -43,7 +43,7 @@ export interface NewFile {
   texts: string[];
 }
 
-interface Bench {
+interface ScratchTree {
   root: string;
   git: Git;
   /** The paths whose bytes git may convert. */
@@ -64,8 +64,8 @@ function misencoded({ path: file, bytes, texts }: NewFile, encoding: string | un
 }
 
 /**
- * Translates between a file as the user sees it and as git stores it: line endings, encodings, filters and LFS.
- * The git program does the converting, in a scratch work tree; paths with no such rule cost nothing.
+ * Converts between a file as the user sees it and as git stores it: line endings, encodings, filters and LFS. Git does
+ * the converting, in a scratch work tree. Paths without such a rule are not written there.
  */
 export class Converter {
   constructor(
@@ -102,33 +102,33 @@ export class Converter {
 
   /** Stores each file as `git add` would, and gives the blob ids. */
   async toBlobs(files: NewFile[]): Promise<string[]> {
-    const [bench, writer] = await Promise.all([
-      this.bench(files.filter((file) => !file.isLiteral)),
+    const [scratchTree, writer] = await Promise.all([
+      this.scratchTree(files.filter((file) => !file.isLiteral)),
       this.session.objects.writer(),
     ]);
-    refuseIfAny(files.flatMap((file) => misencoded(file, bench.encodings.get(file.path)) ?? []));
-    const plain = files.filter((file) => !bench.converted.has(file.path));
-    const converted = files.filter((file) => bench.converted.has(file.path));
+    refuseIfAny(files.flatMap((file) => misencoded(file, scratchTree.encodings.get(file.path)) ?? []));
+    const plain = files.filter((file) => !scratchTree.converted.has(file.path));
+    const converted = files.filter((file) => scratchTree.converted.has(file.path));
     const plainIds = await writer.writeBlobs(plain.map((file) => file.bytes));
     const ids = new Map(plain.map((file, index) => [file.path, required(plainIds[index])]));
     if (converted.length > 0) {
       const known = converted.filter((file) => isRegular(file.previous?.mode));
       const entries = known.map((file) => ({ path: file.path, entry: file.previous }));
-      await updateIndex(bench.git, this.session.repository.objectFormat, entries);
+      await updateIndex(scratchTree.git, this.session.repository.objectFormat, entries);
       for (const file of converted) {
-        fs.rmSync(path.join(bench.root, file.path), { force: true });
-        writeNew(path.join(bench.root, file.path), file.bytes);
+        fs.rmSync(path.join(scratchTree.root, file.path), { force: true });
+        writeNew(path.join(scratchTree.root, file.path), file.bytes);
       }
       const input = nulTerminated(converted.map((file) => file.path));
-      await bench.git.text(["update-index", "--add", "-z", "--stdin"], { input });
-      for (const [file, entry] of await readIndex(bench.git)) ids.set(file, entry.id);
+      await scratchTree.git.text(["update-index", "--add", "-z", "--stdin"], { input });
+      for (const [file, entry] of await readIndex(scratchTree.git)) ids.set(file, entry.id);
     }
     return files.map((file) => required(ids.get(file.path)));
   }
 
   /** Writes out the files that git converts, and gives the place of each. */
   private async checkOut(files: StoredFile[]): Promise<Map<string, string>> {
-    const { root, git, converted } = await this.bench(files.filter(({ entry }) => isRegular(entry.mode)));
+    const { root, git, converted } = await this.scratchTree(files.filter(({ entry }) => isRegular(entry.mode)));
     const output = path.join(root, "../out/");
     if (converted.size > 0) {
       const wanted = files.filter((file) => converted.has(file.path));
@@ -139,7 +139,7 @@ export class Converter {
   }
 
   /** A scratch work tree that holds the attribute files that bear on `files`. */
-  private async bench(files: { path: string }[]): Promise<Bench> {
+  private async scratchTree(files: { path: string }[]): Promise<ScratchTree> {
     const { repository, settings } = this.session;
     if (files.length === 0) return { root: "", git: repository.git, converted: new Set(), encodings: new Map() };
     const scratch = this.session.scratch();
@@ -176,7 +176,7 @@ export class Converter {
       if (attribute === "working-tree-encoding" && value !== "") encodings.set(file, value);
       filtered ||= attribute === "filter";
     }
-    if (filtered) this.lendNeighbours(root, folders, new Set([...paths, ...folders]));
+    if (filtered) this.linkNeighbours(root, folders, new Set([...paths, ...folders]));
     return { root, git, converted, encodings };
   }
 
@@ -189,8 +189,11 @@ export class Converter {
     return entry && isRegular(entry.mode) ? this.session.objects.reader.read(entry.id) : null;
   }
 
-  /** A filter may be a script in the checkout, or read settings there, so links make those paths work here. */
-  private lendNeighbours(root: string, folders: string[], taken: Set<string>): void {
+  /**
+   * A filter may be a script in the checkout, or may read settings there. This links those paths into the scratch work
+   * tree.
+   */
+  private linkNeighbours(root: string, folders: string[], taken: Set<string>): void {
     const checkout = this.sources.checkout ?? this.session.repository.checkout;
     if (!checkout) return;
     // All real folders come first: none may be reached through a link, even on a case-folding disk.

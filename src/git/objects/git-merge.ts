@@ -9,7 +9,7 @@ import { gitFailure, nulTerminated, type Git } from "../exec/git.js";
 import type { GitSession } from "../session.js";
 import type { Sides } from "./merge.js";
 
-/** `git` stands in the checkout whose .gitattributes choose the merge drivers. */
+/** `git` runs in the checkout whose .gitattributes choose the merge drivers. */
 export interface GitMergePlace {
   session: GitSession;
   git: Git;

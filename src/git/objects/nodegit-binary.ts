@@ -19,7 +19,10 @@ function compiledBinary(): string | undefined {
   return isTrusted ? bestEffort(() => createRequire(import.meta.url).resolve(`${folder}/nodegit.node`)) : undefined;
 }
 
-/** The native half alone. The package's entry takes three times as long, wrapping a thousand calls that mfc never makes. */
+/**
+ * Loads only the native module. The package's entry point takes three times as long, because it wraps a thousand calls
+ * that mfc never makes.
+ */
 export function loadNodegit(): NativeApi {
   // The command line listens here, to make the load faster; see cli/skip-certificates.ts.
   const listeners = channel("mfc:nodegit-load");

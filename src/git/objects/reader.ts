@@ -10,7 +10,7 @@ export class ObjectReader {
 
   constructor(private readonly git: Git) {}
 
-  /** Gives `null` for an object past the size limit, without holding it in memory. */
+  /** Returns `null` for an object past the size limit, without holding it in memory. */
   async readIfSmall(name: string): Promise<Buffer | null> {
     const pieces: Buffer[] = [];
     const size = await this.stream(name, (piece, total) => total <= LIMITS.fileBytes && pieces.push(piece));

@@ -29,7 +29,7 @@ export function reachableIn(graph: CommitGraph, tips: Iterable<string>): Set<str
   return found;
 }
 
-/** Those of `commits` that are no parent of another of them. */
+/** Those of `commits` that are not a parent of another one of them. */
 export function tipsAmong(graph: CommitGraph, commits: Set<string>): string[] {
   const parents = new Set([...commits].flatMap((commit) => graph.get(commit) ?? []));
   return [...commits].filter((commit) => !parents.has(commit));

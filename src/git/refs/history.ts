@@ -7,7 +7,7 @@ export const PLAN_TRAILER = "Change-Plan";
 export const UNDO_TRAILER = "Undoes-Plan";
 /** On the last of several commits that one plan landed: how many they are. */
 export const COUNT_TRAILER = "Plan-Commits";
-/** Lines that name a plan, which would make another commit pass for that plan's. */
+/** The trailers that name a plan. If they were copied into another commit, it would be taken for that plan's. */
 export const PLAN_LINES = new RegExp(`^(${PLAN_TRAILER}|${UNDO_TRAILER}|${COUNT_TRAILER}): .*\n?`, "gm");
 
 export interface PlanCommit {
@@ -21,6 +21,8 @@ export interface PlanCommit {
   count: number;
 }
 
+/** Keeps the user's settings from changing what `git log` prints. */
+const PLAIN_LOG = ["-z", "--no-show-signature", "--no-notes", "--encoding=UTF-8"];
 const PAGE = 50;
 const TRAILERS = new RegExp(`^(${COUNT_TRAILER}|${UNDO_TRAILER}|${PLAN_TRAILER}): (\\S+)$`, "gm");
 
@@ -39,12 +41,12 @@ function plansIn(message: string): Pick<PlanCommit, "planId" | "undoes" | "count
   return plans;
 }
 
-/** The commits up to `head` that plans made, newest first. Trailers find them, so a rebase hides none. */
+/** The commits up to `head` that plans made, newest first. They are found by their trailers, so a rebase hides none. */
 export async function* planCommits(git: Git, head: string | string[] | null, planId = ""): AsyncGenerator<PlanCommit> {
   if (head === null) return;
   for (let skip = 0, count = PAGE; ; skip += count, count *= 4) {
     const selection = ["--fixed-strings", `--grep=${PLAN_TRAILER}: ${planId}`, `--skip=${skip}`, `-n${count}`];
-    const format = ["-z", "--no-show-signature", "--no-notes", "--encoding=UTF-8", "--format=%H%n%s%n%b"];
+    const format = [...PLAIN_LOG, "--format=%H%n%s%n%b"];
     const records = await git.fields(["log", "--no-merges", ...selection, ...format, ...[head].flat(), "--"]);
     for (const record of records) {
       const [commit = "", subject = ""] = record.split("\n", 2);
@@ -59,7 +61,10 @@ export function plansNamedIn(message: string): string[] {
   return plansIn(message).map(({ planId }) => planId);
 }
 
-/** For each plan that stands undone on `branch`, the plan that undid it. If that branch is gone, all branches count. */
+/**
+ * For each plan that is currently undone on `branch`, the plan that undid it. If that branch is gone, all branches are
+ * searched.
+ */
 export async function undonePlans(git: Git, branch: string, since: string): Promise<Map<string, string>> {
   const tip = await resolveCommit(git, branch === "HEAD" ? branch : `refs/heads/${branch}`);
   const selection = ["--fixed-strings", `--grep=${UNDO_TRAILER}: `, `--since=${since}`, tip ?? "--branches"];
@@ -85,15 +90,8 @@ export interface CommitMessage {
 
 /** The commits that descend from `from`, up to `to`, oldest first. */
 export async function descendants(git: Git, from: string | null, to: string): Promise<CommitMessage[]> {
-  const format = ["-z", "--no-show-signature", "--no-notes", "--encoding=UTF-8", "--format=%H%n%B"];
-  const records = await git.fields([
-    "log",
-    "--first-parent",
-    "--reverse",
-    ...format,
-    ...(from ? ["--ancestry-path", `${from}..${to}`] : [to]),
-    "--",
-  ]);
+  const selection = ["--first-parent", "--reverse", ...(from ? ["--ancestry-path", `${from}..${to}`] : [to])];
+  const records = await git.fields(["log", ...PLAIN_LOG, "--format=%H%n%B", ...selection, "--"]);
   return records.map((record) => ({
     commit: record.slice(0, record.indexOf("\n")),
     message: record.slice(record.indexOf("\n") + 1),
@@ -108,24 +106,10 @@ export interface PastCommit extends CommitMessage {
 
 /** The commits of `tip` that none of `known` has, oldest first and without merges. */
 export async function commitsLacking(git: Git, known: (string | null)[], tip: string): Promise<PastCommit[]> {
-  const format = [
-    "-z",
-    "--no-show-signature",
-    "--no-notes",
-    "--encoding=UTF-8",
-    "--format=%H%n%P%n%T%n%an%n%ae%n%aI%n%B",
-  ];
+  const format = [...PLAIN_LOG, "--format=%H%n%P%n%T%n%an%n%ae%n%aI%n%B"];
   const excluded = known.flatMap((commit) => (commit === null ? [] : `^${commit}`));
-  const records = await git.fields([
-    "log",
-    "--no-merges",
-    "--topo-order",
-    "--reverse",
-    ...format,
-    tip,
-    ...excluded,
-    "--",
-  ]);
+  const selection = ["--no-merges", "--topo-order", "--reverse", tip, ...excluded];
+  const records = await git.fields(["log", ...format, ...selection, "--"]);
   return records.map((record) => {
     const [commit = "", parent, tree = "", name = "", email = "", date = "", ...lines] = record.split("\n");
     return { commit, parent: parent || null, tree, author: { name, email, date }, message: lines.join("\n") };
@@ -137,15 +121,8 @@ export async function commitBeforeRemoval(git: Git, tip: string, paths: string[]
   const limit = pathspecs(paths);
   if (!limit) return null;
   const selection = ["--first-parent", "-m", "--diff-filter=D", "--no-renames", `-n${paths.length}`];
-  const found = await git.text([
-    "log",
-    ...selection,
-    "--no-show-signature",
-    "--no-patch",
-    "--format=%P",
-    tip,
-    ...limit,
-  ]);
+  const format = ["--no-show-signature", "--no-patch", "--format=%P"];
+  const found = await git.text(["log", ...selection, ...format, tip, ...limit]);
   return found.split("\n").at(-1)?.split(" ")[0] || null;
 }
 

@@ -1,4 +1,5 @@
-// The usual case of two frequent questions, answered from a ref's file. Anything else is `undefined`, and left to git.
+// Reads a branch's tip and HEAD from their files, which saves starting git. Any unusual case gives `undefined`, and the
+// caller then asks git.
 import path from "node:path";
 import { forEachChunk, tolerate } from "../../system/files.js";
 

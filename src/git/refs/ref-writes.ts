@@ -9,7 +9,10 @@ import { linkedGitFolders, type GitRepository } from "../repository.js";
 import { runningCommands } from "../exec/running-commands.js";
 
 const SUFFIX = ".refs";
-/** How long after the note git may have made a lock: the time to start, and to wait for another's. */
+/**
+ * How long after the note git may have made a lock. It covers the time to start git, and to wait for another process's
+ * lock.
+ */
 const WINDOW_MS = 5000;
 /** Any command but those that are known to take no ref lock. */
 const MAY_LOCK_REFS = /^(?!(log|show|diff.*|status|blame|grep|cat-file|ls-.*|rev-.*|check-.*|config|mktree|.*daemon)$)/;
@@ -18,7 +21,10 @@ function notesFolder({ stateDir }: GitRepository): string {
   return path.join(stateDir, "running");
 }
 
-/** A note that git is writing `ref`, a path in the common git folder. It is a kernel lock, so one that nobody holds marks a write that was killed. */
+/**
+ * A note that git is writing `ref`, which is a path in the common git folder. The note is a kernel lock, so if nobody
+ * holds it, the write was killed.
+ */
 export class RefWrite {
   private readonly note: FileLock;
 
@@ -33,12 +39,12 @@ export class RefWrite {
     this.renew();
   }
 
-  /** `git`, made to keep the note alive for as long as it runs. */
+  /** Returns `git` with the note's lock, which it then holds for as long as it runs. */
   through(git: Git): Git {
     return git.withLock(this.note.fd);
   }
 
-  /** For a git that is about to take more locks. */
+  /** Updates the note's time. Call this when git is about to take more locks. */
   renew(): void {
     this.note.label(`${this.ref}\n`);
   }

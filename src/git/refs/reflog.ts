@@ -14,8 +14,9 @@ export interface ReflogEntry {
 /** The entries of a ref, or of a checkout's HEAD, newest first. A ref that is gone, or that keeps no log, has none. */
 export async function readReflog({ commonDir, git }: GitRepository, of: string | Checkout): Promise<ReflogEntry[]> {
   const [ref, place] = typeof of === "string" ? [of, { gitDir: commonDir, git }] : ["HEAD", of];
-  if (lstat(path.join(commonDir, "reftable"))) return askGit(place.git, ref);
-  // A landing reads half a dozen, and to start git for each would take a tenth of its time.
+  if (lstat(path.join(commonDir, "reftable"))) return reflogFromGit(place.git, ref);
+  // The file is read directly, because a landing reads about six reflogs, and starting git for each would take a tenth
+  // of its time.
   const text = tolerate(["EISDIR"], () => readText(path.join(place.gitDir, "logs", ref))) ?? "";
   return Array.from(text.matchAll(/^\w+ (?!0+ )(\w+) [^\t\n]*> (\d+) [+-]\d+\t?([^\n]*)$/gm), (match) => {
     const [, commit = "", time, message = ""] = match;
@@ -25,10 +26,10 @@ export async function readReflog({ commonDir, git }: GitRepository, of: string |
 
 /** The entries of every branch, each with the branch's short name. */
 export function readAllReflogs(git: Git): Promise<(ReflogEntry & { branch: string })[]> {
-  return askGit(git, "--branches");
+  return reflogFromGit(git, "--branches");
 }
 
-async function askGit(git: Git, refs: string): Promise<(ReflogEntry & { branch: string })[]> {
+async function reflogFromGit(git: Git, refs: string): Promise<(ReflogEntry & { branch: string })[]> {
   const format = ["-z", "--no-show-signature", "--no-notes", "--date=unix", "--format=%H %gd %gs"];
   const { stdout } = await git.attempt(["log", "--walk-reflogs", ...format, refs, "--"]);
   return Array.from(stdout.toString().matchAll(/(\w+) (\S+)@\{(\d+)\} ([^\0]*)\0/g), (match) => {
@@ -37,7 +38,7 @@ async function askGit(git: Git, refs: string): Promise<(ReflogEntry & { branch: 
   });
 }
 
-/** What a branch was made from, as its maker spelled it, if this entry made it. */
+/** If this entry created the branch: its start point, as the user spelled it. */
 export function createdFrom(entry: ReflogEntry | undefined): string | undefined {
   return /^branch: Created from (.+)$/.exec(entry?.message ?? "")?.[1];
 }
@@ -63,7 +64,7 @@ export function landedAsPlan({ message }: ReflogEntry): string | undefined {
   return message.startsWith(SOURCE_MOVE) ? message.slice(SOURCE_MOVE.length) : undefined;
 }
 
-/** Whether the entry's commit was written there, and did not merely arrive. */
+/** Whether the entry created its commit, and did not just move the ref to an existing one. */
 export function madeItsCommit(entry: ReflogEntry): boolean {
   const writes =
     /^(commit|cherry-pick|revert|am:|mfc:|[^:]*(\((pick|reword|edit|fixup|squash|continue)\)|: Merge made))/;

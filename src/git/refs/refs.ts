@@ -9,7 +9,7 @@ import { looseHead, looseTip } from "./loose-refs.js";
 import { freeLocksOfKilledWrites, writingRef } from "./ref-writes.js";
 import type { Checkout, GitRepository } from "../repository.js";
 
-/** How long a lock on the reftable is waited for: a git command's, and that of another plan's landing. */
+/** How long to wait for the reftable's lock, depending on whether a git command or another plan's landing holds it. */
 const TABLE_WAIT_MS = { git: 2000, landing: 120_000 };
 
 export function resolveCommit(git: Git, revision: string): Promise<string | null> {

@@ -67,7 +67,7 @@ export async function readIdleTarget(
   settings: GitSettings,
   target: Target,
 ): Promise<TargetState> {
-  for (const folder of gitFolders(repository, settings)) refuseBorrowedBranch(folder, target);
+  for (const folder of gitFolders(repository, settings)) refuseRebasedOrBisected(folder, target);
   const current = await readTarget(repository, settings, target);
   if (current.checkout) await refuseOperationInProgress(current.checkout, settings);
   return current;
@@ -127,7 +127,10 @@ export function recordedRoot({ commonDir }: GitRepository, settings: GitSettings
   return path.resolve(gitDir, settings.get("core.worktree") ?? (path.basename(gitDir) === ".git" ? ".." : "."));
 }
 
-/** Git's record of a checkout's place may be out of date, and another repository may have moved in. */
+/**
+ * Whether the checkout at `root` uses `gitDir`. Git's record of the path may be out of date, and another repository may
+ * be there now.
+ */
 export function belongsTo(root: string, gitDir: string): boolean {
   const dotGit = path.join(root, ".git");
   const pointer = tolerate(["EISDIR"], () => readText(dotGit));
@@ -144,7 +147,7 @@ function inProgress(operation: string, where: string): MfcError {
 }
 
 /** A rebase or a bisect detaches HEAD, but will come back to the branch it started from. */
-function refuseBorrowedBranch(gitDir: string, target: Target): void {
+function refuseRebasedOrBisected(gitDir: string, target: Target): void {
   const says = (file: string): string[] => readText(path.join(gitDir, file))?.split("\n") ?? [];
   const rebasing = ["rebase-merge/head-name", "rebase-apply/head-name", "rebase-merge/update-refs"].flatMap(says);
   if (rebasing.includes(target.ref)) throw inProgress("rebase", `on ${target.name}`);

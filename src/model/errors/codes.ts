@@ -88,7 +88,7 @@ export const EXIT_CODES = {
 
 export type ErrorCode = keyof typeof EXIT_CODES;
 
-/** Whether the change applied, and what then ran on it said no. */
+/** Whether the change applied, but a check, a hook or the set-up command then failed on it. */
 export function isCheckFailure({ code }: { code: ErrorCode }): boolean {
   return ["CHECK_FAILED", "CHECK_TIMED_OUT", "TYPE_ERROR", "HOOK_FAILED", "SETUP_FAILED"].includes(code);
 }

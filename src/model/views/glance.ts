@@ -5,7 +5,7 @@ import { statusResultSchema } from "../worktrees.js";
 
 const { worktrees, queue } = statusResultSchema.shape;
 
-/** How the plan that last took a worktree's work stands. */
+/** The state of the plan that last took a worktree's work. */
 const verdictSchema = planLogSchema
   .pick({
     planId: true,
@@ -41,7 +41,7 @@ const glancedPlanSchema = queue.element.extend({
   worktree: z.string().optional(),
   /** The plan whose run of the checks counts for this one, which may be itself. */
   checkedBy: z.string().optional(),
-  /** For the plan that runs the checks: how they stand. */
+  /** For the plan that runs the checks: their state. */
   checks: z.array(runningCheckSchema).optional(),
   /** About how long it has left, if any checks have passed before. */
   msLeft: z.number().optional(),

@@ -5,7 +5,7 @@ import type { GitSession } from "../../../git/session.js";
 import { runProcess } from "../../../system/process.js";
 
 export interface Address {
-  /** With the port, if that is one of the web. */
+  /** It includes the port if the address is http or https. */
   host: string;
   /** Such as `team/shop`. */
   path: string;
@@ -17,8 +17,8 @@ export interface Address {
 /** The hosts that take ssh on port 443, for networks that block port 22. */
 const SSH_DOORS = /^(ssh(?=\.github\.com$)|altssh(?=\.gitlab\.com$))\./;
 
-/** Gives `undefined` for a folder, or anything else that no forge serves. */
-export function parseAddress(url: string): Address | undefined {
+/** Returns `undefined` for a folder, or anything else that no forge serves. */
+function parseAddress(url: string): Address | undefined {
   const [, scpHost, scpPath] = /^(?:[^@/]+@)?([^:/]+):(?!\/\/|:)\/?(.+)$/.exec(url) ?? [];
   const full = scpHost === undefined ? url : `ssh://${scpHost}/${scpPath}`;
   if (!/^(https?|ssh|git|git\+ssh):\/\//.test(full) || !URL.canParse(full)) return undefined;
@@ -32,7 +32,8 @@ export function parseAddress(url: string): Address | undefined {
 
 export async function addressOf({ repository, settings }: GitSession, remote: string): Promise<Address | undefined> {
   const { git, commonDir: cwd } = repository;
-  // `url.*.insteadOf` may spell out an abbreviation, or may send the forge's address to a mirror on the disk.
+  // Try the address with and without `url.*.insteadOf`, which may expand an abbreviation, but may also lead to a mirror
+  // on the disk.
   const address =
     parseAddress(await git.text(["remote", "get-url", "--", remote])) ??
     parseAddress(settings.get(`remote.${remote}.url`) ?? "");

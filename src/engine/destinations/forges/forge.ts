@@ -5,7 +5,7 @@ import type { ForgeCheck, ForgeName } from "../../../model/team/pull-requests.js
 import type { Address } from "./address.js";
 import type { ForgeTool, ToolFacts } from "./tool.js";
 
-/** It becomes a link, so it must be one of the web. */
+/** The address is shown as a link, so it must be http or https. */
 export const pageSchema = z.url({ protocol: /^https?$/ });
 
 /** A pull request, as its forge has it. */
@@ -15,16 +15,16 @@ export interface ForgeRequest {
   state: "open" | "merged" | "closed";
   base: string;
   body: string;
-  /** Its latest commit. Absent where only `headRef` can be trusted for that. */
+  /** Its latest commit. Absent if the forge's answer cannot be trusted, and the commit must be read from `headRef`. */
   head: string | undefined;
-  /** The commit with which it reached its base. */
+  /** The commit that merged it into its base. */
   mergeCommit: string | undefined;
   checks: ForgeCheck[];
   /** Absent if the forge does not tell. */
   autoMerge?: boolean;
 }
 
-export interface NewRequest {
+interface NewRequest {
   branch: string;
   base: string;
   title: string;
@@ -36,7 +36,7 @@ export interface Forge {
   /** The number of the open request from this branch of the repository itself. */
   findOpen(branch: string): Promise<number | undefined>;
   read(number: number): Promise<ForgeRequest>;
-  /** Gives its number. */
+  /** Opens a request, and returns its number. */
   open(request: NewRequest): Promise<number>;
   edit(number: number, changes: Partial<Pick<NewRequest, "base" | "body">>): Promise<unknown>;
   /** Has the forge merge `commit` once its rules are met, as a squash where the repository allows that. */
@@ -47,7 +47,7 @@ export interface Forge {
 
 export interface ForgeKind extends ToolFacts {
   name: ForgeName;
-  /** The hosts that are taken for this kind by their name alone. */
+  /** The host names that identify this kind of forge. */
   hosts: RegExp;
   /** The page on which a person opens a request. */
   newRequestPage(address: Address, branch: string, base: string): string;
@@ -59,4 +59,9 @@ export interface ForgeKind extends ToolFacts {
 /** The page on which GitHub and Gitea compare two branches. */
 export function comparePage({ page }: Address, branch: string, base: string): string {
   return `${page}/compare/${[base, branch].map((name) => encodeURIComponent(name).replaceAll("%2F", "/")).join("...")}`;
+}
+
+/** gh and glab have the same command to say whether they are logged in to a host. */
+export async function passesAuthStatus(tool: ForgeTool): Promise<boolean> {
+  return (await tool.attempt(["auth", "status", "--hostname", tool.address.host])).status === 0;
 }

@@ -15,13 +15,16 @@ const KINDS: ForgeKind[] = [gitea, github, gitlab];
 /** What mfc can do for a remote, beyond pushing to it. */
 export interface FoundForge {
   name?: ForgeName;
-  /** Absent if no tool can reach it, and `lacks` says why. */
+  /** Absent if no tool can reach the forge. `lacks` then says why. */
   forge?: Forge;
   lacks?: string;
   newRequestPage?: (branch: string, base: string) => string;
 }
 
-/** The kind is `wanted`, or else the one that the host's name gives, or else the one whose tool knows the host. */
+/**
+ * Uses the kind of forge that is `wanted`. By default the host's name decides, or else which tool is logged in to the
+ * host.
+ */
 export async function findForge(context: Context, remote: string, wanted: LandConfig["forge"]): Promise<FoundForge> {
   if (wanted === "none") return {};
   const address = await addressOf(context.session, remote);

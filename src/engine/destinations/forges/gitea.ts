@@ -39,7 +39,7 @@ export const gitea: ForgeKind = {
   newRequestPage: comparePage,
   knowsHost: async (tool) => (await loginOf(tool)) !== undefined,
   connect(tool) {
-    // What comes before the owner is the folder that Gitea is served under, which the login has.
+    // Any part of the path before the owner is the folder that Gitea is served under. The login already includes that.
     const repo = tool.address.path.split("/").slice(-2).join("/");
     let login: Promise<string | undefined> | undefined;
     const api = async (method: string, route: string, fields: object = {}, notYet?: RegExp): Promise<string> => {
@@ -68,7 +68,7 @@ export const gitea: ForgeKind = {
       async read(number) {
         const found = tool.parse(requestSchema, await api("GET", `/pulls/${number}`));
         const state = found.merged ? "merged" : found.state;
-        // Gitea gives the branch's commit of today, even if that was pushed after the merge.
+        // Gitea reports the branch's current commit, even if that was pushed after the merge.
         const head = state === "open" ? found.head.sha : undefined;
         const { statuses } = head ? tool.parse(statusSchema, await api("GET", `/commits/${head}/status`)) : {};
         return {
@@ -91,7 +91,7 @@ export const gitea: ForgeKind = {
         const methods = tool.parse(methodsSchema, await api("GET", ""));
         const style = methods.allow_squash_merge ? "squash" : methods.default_merge_style;
         const fields = { Do: style, head_commit_id: commit, merge_when_checks_succeed: true };
-        // It asks for another try while it is still looking for conflicts.
+        // Gitea answers "try again later" while it is still looking for conflicts.
         await api("POST", `/pulls/${number}/merge`, fields, /try again later/i).catch((error: unknown) => {
           if (!(error instanceof MfcError) || !error.message.includes("already scheduled")) throw error;
         });

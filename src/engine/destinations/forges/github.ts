@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { ForgeCheck } from "../../../model/team/pull-requests.js";
-import { comparePage, pageSchema, type ForgeKind } from "./forge.js";
+import { comparePage, pageSchema, passesAuthStatus, type ForgeKind } from "./forge.js";
 
 const numbered = z.object({ number: z.number() });
 const text = z.string().nullish();
@@ -32,7 +32,7 @@ export const github: ForgeKind = {
   hosts: /(^|\.)(github\.|ghe\.com$)/,
   loginCommand: ({ host }) => `gh auth login --hostname ${host}`,
   newRequestPage: (address, branch, base) => `${comparePage(address, branch, base)}?expand=1`,
-  knowsHost: async (tool) => (await tool.attempt(["auth", "status", "--hostname", tool.address.host])).status === 0,
+  knowsHost: passesAuthStatus,
   connect(tool) {
     const { host, path } = tool.address;
     const repo = ["--repo", `${host}/${path}`];

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { ForgeCheck } from "../../../model/team/pull-requests.js";
-import { pageSchema, type ForgeKind } from "./forge.js";
+import { pageSchema, passesAuthStatus, type ForgeKind } from "./forge.js";
 
 const text = z.string().nullish();
 const listedSchema = z.object({ iid: z.number(), source_project_id: z.number(), target_project_id: z.number() });
@@ -35,7 +35,7 @@ export const gitlab: ForgeKind = {
     const query = { "merge_request[source_branch]": branch, "merge_request[target_branch]": base };
     return `${page}/-/merge_requests/new?${new URLSearchParams(query).toString()}`;
   },
-  knowsHost: async (tool) => (await tool.attempt(["auth", "status", "--hostname", tool.address.host])).status === 0,
+  knowsHost: passesAuthStatus,
   connect(tool) {
     const { host, path } = tool.address;
     const api = (method: string, route: string, body?: object, notYet?: RegExp): Promise<string> => {

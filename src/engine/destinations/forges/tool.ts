@@ -48,7 +48,7 @@ export class ForgeTool {
     readonly address: Address,
   ) {}
 
-  /** Outside the repository, so that the tool guesses nothing from it, and away from the terminal. */
+  /** Runs the tool outside the repository, so that it guesses nothing from it, and without a terminal. */
   async attempt(args: string[], input?: string): Promise<Output> {
     const { env, signal, session } = this.context;
     const limit = AbortSignal.timeout(LONGEST_CALL_MS);
@@ -95,7 +95,7 @@ export class ForgeTool {
     }
   }
 
-  /** A file for text that must reach the tool as it is. It goes when the command ends. */
+  /** Writes a file with text that must reach the tool unchanged. The file is removed when the command ends. */
   fileWith(text: string): string {
     const file = path.join(fs.mkdtempSync(path.join(this.context.session.scratch(), "field-")), "text");
     fs.writeFileSync(file, text);
@@ -113,7 +113,7 @@ export class ForgeTool {
     const { host, path: name } = this.address;
     const said = oneLine(output);
     if (/rate limit|HTTP 429|too quickly/i.test(output))
-      return new MfcError("RATE_LIMITED", `${host} takes no more calls from you for now: ${said}`, {
+      return new MfcError("RATE_LIMITED", `${host} is limiting your requests: ${said}`, {
         hint: `Wait a few minutes. ${SAFE_AGAIN}`,
       });
     if (/HTTP 401|auth login|unauthenticated/i.test(output)) return this.notLoggedIn(said);
