@@ -4,13 +4,16 @@ import { textOf } from "./event-fields.js";
 
 const WRITING_TOOLS = ["Edit", "MultiEdit", "Write", "NotebookEdit"];
 
-/** The settings that a team commits. The guard's hooks go there. */
+/** The settings file that a team commits. The guard's hooks go there. */
 export const SHARED_SETTINGS = ".claude/settings.json";
 
-/** The events that the guard handles, each with the tools that it concerns. */
+/** The events that the guard handles, and the tools that it watches in each. */
 export const GUARDED_TOOLS = { PreToolUse: WRITING_TOOLS, PostToolUse: ["Read", ...WRITING_TOOLS] };
 
-/** The same for the tools of mfc's own MCP server, so that what an agent has read with either kind counts for both. */
+/**
+ * The tools of mfc's own MCP server that the guard watches. A file that an agent has read with either kind of tool then
+ * counts as read for both.
+ */
 export const GUARDED_MCP_TOOLS = {
   PreToolUse: ["mcp__mfc__apply_changes"],
   PostToolUse: ["mcp__mfc__apply_changes", "mcp__mfc__read_files"],

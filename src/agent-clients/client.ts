@@ -1,17 +1,18 @@
-// What mfc needs to know of a coding agent. No zod in this folder: it is loaded at each of an agent's edits.
+// What mfc needs to know about a coding agent's client. This folder is loaded at each of an agent's edits, so it must
+// not import zod.
 
 import type { HookEvent } from "./event-fields.js";
 
-/** What a client's event means for `turn`. */
-export type Happening =
+/** What the agent has done, whichever client reported it. */
+export type AgentAction =
   | { kind: "prompt"; text: string }
   | { kind: "subagent-start" }
-  /** The files are spelled as the agent spelled them. */
+  /** The paths are as the agent wrote them, so they may be relative. */
   | { kind: "edit"; files: string[] }
   /** `id` is the same at a shell command's start and at its end. */
   | { kind: "command-start"; id: string; command: string | undefined }
   | { kind: "command-end"; id: string }
-  /** From a client that sends the reply ahead of the end of the turn. */
+  /** Some clients send the reply in an event of its own, before the turn ends. */
   | { kind: "reply"; text: string }
   | EndOfTurn
   | { kind: "worktree"; name: string };
@@ -19,7 +20,7 @@ export type Happening =
 export interface EndOfTurn {
   kind: "end";
   reply: string | undefined;
-  /** From a client that repeats its last reply if the model has said nothing since. It tells such a repeat. */
+  /** Some clients send the last reply again if the model has said nothing since. A repeated reply has the same id. */
   replyId?: string;
   runningSubagents?: string[];
 }
@@ -32,15 +33,15 @@ export interface Origin {
   cwd: string | undefined;
 }
 
-/** One event of the client's that mfc listens to. */
+/** One of the client's events that mfc listens to. */
 export interface ClientHook {
   event: string;
   /** The tools that it is for, if it is an event about a tool. */
   tools?: string[];
-  /** `end` and `worktree` hooks may take long. The default is a hook that only takes a note. */
+  /** An `end` or `worktree` hook may run for a long time. A hook with no role only records the event. */
   role?: "end" | "worktree";
-  /** Gives `undefined` where there is nothing for mfc to do. Throws for a malformed event. */
-  read: (event: HookEvent) => Happening | undefined;
+  /** Returns `undefined` if there is nothing for mfc to do. Throws if the event is malformed. */
+  read: (event: HookEvent) => AgentAction | undefined;
 }
 
 export interface Messages {
@@ -51,28 +52,31 @@ export interface Messages {
 
 export interface AgentClient {
   title: string;
-  /** The file that mfc's hooks go in, from a checkout's top. */
+  /** The file that mfc's hooks go in, relative to the checkout's root. */
   settings: string;
-  /** What else in a checkout decides which of its hooks run. */
+  /** The other files and folders in a checkout that decide which hooks the client runs. */
   otherSettings: string[];
-  /** Its hooks stand directly under their event, in no group. */
+  /** The settings list each hook directly under its event, and not in a group with a matcher. */
   isFlat?: boolean;
   allowsComments?: boolean;
-  /** Files and folders that show that a project is worked on with it. */
+  /** Files and folders which show that a project uses this client. */
   signs: string[];
-  /** The variable in which its hooks find the folder that it was started in, if an agent can leave that folder. */
+  /**
+   * The environment variable that tells a hook where the client was started. It is needed if an agent can leave that
+   * folder.
+   */
   projectVariable?: string;
-  /** An hour, in the unit of its `timeout`. */
+  /** One hour, in the unit that the client uses for a hook's `timeout`. */
   anHour: number;
-  /** The event whose hook it can run without waiting, and by which it can wake the agent later. */
+  /** The event whose hook the client can run in the background. That hook can wake the agent later. */
   wakesAfter?: string;
   hooks: ClientHook[];
   originOf: (event: HookEvent) => Origin;
   /** The answer that adds `text` to what the model reads next. Absent if the client has none. */
   addContext?: (event: string, text: string) => object;
-  /** What it needs to hear to go on after `event`, if silence will not do. */
+  /** The answer that lets the client continue after `event`, if it does not accept an empty one. */
   goOn?: (event: string) => object | undefined;
   answer: (messages: Messages) => object;
-  /** Its answers have no key for a message to the user, who can read standard error in its log. */
+  /** The client's answers cannot carry a message for the user. The user can read standard error in the client's log. */
   hasNoUserMessage?: boolean;
 }

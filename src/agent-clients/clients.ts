@@ -7,7 +7,7 @@ import { gemini } from "./gemini.js";
 
 export const AGENT_CLIENTS: Record<AgentName, AgentClient> = { claude, codex, gemini, cursor };
 
-/** The files and folders of a checkout that decide which hooks some client runs. */
+/** The files and folders in a checkout that decide which hooks any of the clients runs. */
 export function agentSettingsPaths(): string[] {
   return Object.values(AGENT_CLIENTS).flatMap((client) => [client.settings, ...client.otherSettings]);
 }

@@ -1,7 +1,8 @@
-// Claude Code, Codex and Gemini CLI name their events and tools differently, but share the keys of events and answers.
+// Claude Code, Codex and Gemini CLI name their events and tools differently, but their events and answers have the same
+// keys.
 
 import { membersOf } from "../base/json-object.js";
-import type { AgentClient, ClientHook, Happening } from "./client.js";
+import type { AgentClient, ClientHook, AgentAction } from "./client.js";
 import { filesOfTool, optionalTextOf, proseOf, textOf, type HookEvent } from "./event-fields.js";
 
 export const COMMON: Pick<AgentClient, "originOf" | "addContext" | "answer"> = {
@@ -22,7 +23,7 @@ export function promptHook(event: string): ClientHook {
 }
 
 export function beforeToolHook(event: string, shell: string): ClientHook {
-  const read = (fields: HookEvent): Happening => {
+  const read = (fields: HookEvent): AgentAction => {
     const { command } = membersOf(fields["tool_input"]);
     return { kind: "command-start", id: commandId(fields), command: typeof command === "string" ? command : undefined };
   };
@@ -30,10 +31,10 @@ export function beforeToolHook(event: string, shell: string): ClientHook {
 }
 
 export function afterToolHook(event: string, shell: string, editors: string[] = []): ClientHook {
-  const read = (fields: HookEvent): Happening | undefined => {
+  const read = (fields: HookEvent): AgentAction | undefined => {
     const input = fields["tool_input"];
     if (fields["tool_name"] !== shell) return { kind: "edit", files: filesOfTool(input) };
-    // A command in the background has only begun.
+    // A command that was started in the background has not ended yet.
     const { run_in_background: inClaude, is_background: inGemini } = membersOf(input);
     return inClaude === true || inGemini === true ? undefined : { kind: "command-end", id: commandId(fields) };
   };
@@ -44,23 +45,24 @@ function commandId(event: HookEvent): string {
   return optionalTextOf(event, "tool_use_id") ?? JSON.stringify(membersOf(event["tool_input"])["command"] ?? "");
 }
 
-/** The start of a subagent, and the end of its turn or of the main agent's, as Claude Code and Codex send them. */
+/** The hooks of Claude Code and Codex for the start of a subagent, and for the end of any agent's turn. */
 export const STOP_HOOKS: ClientHook[] = [
-  { event: "SubagentStart", read: ofSubagent(() => ({ kind: "subagent-start" })) },
+  { event: "SubagentStart", read: forSubagent(() => ({ kind: "subagent-start" })) },
   { event: "Stop", role: "end", read: readStop },
-  { event: "SubagentStop", role: "end", read: ofSubagent(readStop) },
+  { event: "SubagentStop", role: "end", read: forSubagent(readStop) },
 ];
 
-function ofSubagent(read: ClientHook["read"]): ClientHook["read"] {
+function forSubagent(read: ClientHook["read"]): ClientHook["read"] {
   return (event) => {
-    // The client's own helpers, which compact the conversation or suggest a prompt, have no type.
+    // Ignore the client's own helpers, which compact the conversation or suggest a prompt. They have no type.
     if (event["agent_type"] === "") return undefined;
+    // This throws if the id is missing. The event would otherwise be taken for the main agent's.
     textOf(event, "agent_id");
     return read(event);
   };
 }
 
-function readStop(event: HookEvent): Happening | undefined {
+function readStop(event: HookEvent): AgentAction | undefined {
   if (event["permission_mode"] === "plan") return undefined;
   const runningSubagents = [event["background_tasks"]]
     .flat()

@@ -1,6 +1,6 @@
 import { membersOf } from "../base/json-object.js";
 import { bestEffort, readText } from "../system/plain-files.js";
-import type { AgentClient, Happening } from "./client.js";
+import type { AgentClient, AgentAction } from "./client.js";
 import { promptHook } from "./common.js";
 import { filesOfTool, optionalTextOf, proseOf, textOf, type HookEvent } from "./event-fields.js";
 
@@ -39,12 +39,15 @@ export const cursor: AgentClient = {
   hasNoUserMessage: true,
 };
 
-function readStop(event: HookEvent): Happening | undefined {
+function readStop(event: HookEvent): AgentAction | undefined {
   if ((event["status"] ?? "completed") !== "completed") return undefined;
   return { kind: "end", reply: bestEffort(() => replyInTranscript(textOf(event, "transcript_path"))) };
 }
 
-/** For hooks that lack `afterAgentResponse`, as those of mfc 0.1.0 do. The transcript has one message on each line. */
+/**
+ * The hooks that mfc 0.1.0 installed lack `afterAgentResponse`, so the reply must be read from the transcript. That has
+ * one message on each line.
+ */
 function replyInTranscript(file: string): string | undefined {
   const lines = (readText(file) ?? "").trimEnd().split("\n");
   const { role, message } = lines.map((line) => membersOf(JSON.parse(line))).findLast((one) => "role" in one) ?? {};

@@ -1,4 +1,4 @@
-// Reading the JSON that an agent's client gives a hook.
+// Reads the JSON that a client gives to a hook.
 
 import path from "node:path";
 import { membersOf } from "../base/json-object.js";
@@ -34,7 +34,7 @@ export function proseOf(members: HookEvent, key: string): string | undefined {
   return value;
 }
 
-/** The files that a tool's input names: by a key that some client uses, or in the text of a patch. */
+/** The files that a tool's input names, either under a key that one of the clients uses or in the text of a patch. */
 export function filesOfTool(input: unknown): string[] {
   const members = typeof input === "string" ? { command: input } : membersOf(input);
   const key = ["notebook_path", "file_path", "path"].find((name) => name in members);

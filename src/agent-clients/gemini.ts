@@ -19,8 +19,8 @@ export const gemini: AgentClient = {
 };
 
 /**
- * Gemini sends all that the model has said since the user's prompt, also after Esc or an error. Only the last line of
- * that is known to belong to the last reply.
+ * Gemini sends everything that the model has said since the user's prompt, even after Esc or an error. Only the last
+ * line of that is sure to belong to the last reply.
  */
 function readEnd(event: HookEvent): EndOfTurn {
   const [prompt, said = ""] = [proseOf(event, "prompt"), proseOf(event, "prompt_response")];

@@ -8,10 +8,10 @@ import { generate } from "./generate.js";
 import { readChange } from "./generated-files.js";
 import type { Attempt } from "./repair-loop.js";
 
-/** Every kind of generator can write a file, so that is how it answers. The file never lands. */
-const ANSWER = "mfc-chosen-files.txt";
+/** Every kind of generator can write a file, so it gives its answer in this one. The file never lands. */
+const ANSWER_FILE = "mfc-chosen-files.txt";
 
-/** Those of the `candidates` that the configured generator finds the requirement to need. */
+/** Asks the configured generator which of the `candidates` the requirement needs. */
 export async function chooseFiles(
   request: PlanRequest,
   { id, description, criteria }: Requirement,
@@ -25,9 +25,9 @@ export async function chooseFiles(
     id: "choose",
     title: id,
     action: "CREATE",
-    file: ANSWER,
+    file: ANSWER_FILE,
     description: [
-      `Do not build the feature yet. In ${ANSWER}, list those of these files that it must change or create, one path to a line:`,
+      `Do not build the feature yet. In ${ANSWER_FILE}, list those of these files that it must change or create, one path to a line:`,
       ...candidates.map(({ path, reason }) => `${path}: ${reason}`),
     ].join("\n"),
     requirements: [description, ...criteria],
@@ -43,7 +43,7 @@ export async function chooseFiles(
   await generate(request, generator, reply, assignment);
   const answer =
     reply.generatedCode !== null
-      ? (await readChange(request, reply.generatedCode)).files.find(({ path }) => path === ANSWER)
+      ? (await readChange(request, reply.generatedCode)).files.find(({ path }) => path === ANSWER_FILE)
       : undefined;
   const lines = new Set((answer ? await previewText(context, answer) : "").split("\n").map((line) => line.trim()));
   const chosen = candidates.flatMap(({ path }) => (lines.has(path) ? path : []));

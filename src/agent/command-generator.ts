@@ -6,7 +6,7 @@ import type { Generator } from "../model/generation.js";
 import { describeEnd, succeeded } from "../system/command.js";
 
 const DEFAULT_SECONDS = 1800;
-/** What a shell gives for a program that it cannot find or run. */
+/** The exit statuses of a shell that cannot find or run a program. */
 const NOT_RUNNABLE = [126, 127];
 
 function questionIn(text: string): string | undefined {
@@ -18,7 +18,7 @@ function questionIn(text: string): string | undefined {
   }
 }
 
-/** A program of the user's, which gets the request on standard input, in a worktree of the commit. */
+/** Runs the user's command in a workspace that has the commit. The command gets the request on standard input. */
 export function commandGenerator(home: ConfiguredContext, command: string, config: GeneratorConfig): Generator {
   const { output = "stdout", timeoutSeconds = DEFAULT_SECONDS } = config;
   return (request, { commit, signal }) =>

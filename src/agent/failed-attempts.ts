@@ -15,14 +15,18 @@ export interface FailedAttempt {
   change?: string;
 }
 
-/** A busy service says nothing about the code, and an edit that misses must not hide the check that it was to fix. */
+/**
+ * The failed attempts that the generator should hear about: the last about its code, the last failed check, and the
+ * last of all. An error of the service says nothing about the code, and an edit that did not apply must not hide the
+ * check that it was meant to fix.
+ */
 export function worthTelling(failedAttempts: FailedAttempt[]): FailedAttempt[] {
-  const verdict = failedAttempts.findLast(({ error }) => isCheckFailure(error));
-  const aboutCode = failedAttempts.findLast((failed) => failed === verdict || failed.change !== undefined);
-  return unique([aboutCode, verdict, failedAttempts.at(-1)].flatMap((failed) => failed ?? []));
+  const checkFailure = failedAttempts.findLast(({ error }) => isCheckFailure(error));
+  const aboutCode = failedAttempts.findLast((failed) => failed === checkFailure || failed.change !== undefined);
+  return unique([aboutCode, checkFailure, failedAttempts.at(-1)].flatMap((failed) => failed ?? []));
 }
 
-/** A problem's detail may quote its file. */
+/** Removes the details of problems in hidden files, because a detail may quote its file. */
 export async function withoutSecrets(
   context: ConfiguredContext,
   failedAttempts: FailedAttempt[],
@@ -48,13 +52,16 @@ function detailsOf({ problems = [], message }: ErrorReport): string {
   return (lines.length > 0 ? lines.join("\n") : message).slice(0, LONGEST_OUTPUT);
 }
 
-/** The problems' own files, and those that their output speaks of, such as any among `known`. */
-export function blamedBy(problems: Problem[], known: string[]): string[] {
-  const said = problems.map((problem) => problem.detail ?? "").join("\n");
-  const mentioned = said.match(/[\w@.-]+(?:\/[\w@.[\]-]+)+\.\w+/g)?.slice(0, 50) ?? [];
+/**
+ * The files that the problems are about, and those that their output names. A file in `known` is found even if it has
+ * no folder.
+ */
+export function filesNamedIn(problems: Problem[], known: string[]): string[] {
+  const output = problems.map((problem) => problem.detail ?? "").join("\n");
+  const mentioned = output.match(/[\w@.-]+(?:\/[\w@.[\]-]+)+\.\w+/g)?.slice(0, 50) ?? [];
   return unique([
     ...problems.flatMap((problem) => problem.file ?? []),
-    ...known.filter((file) => said.includes(file)),
+    ...known.filter((file) => output.includes(file)),
     ...mentioned,
   ]).slice(0, 20);
 }

@@ -1,6 +1,6 @@
 import { tipOf, type PlanRequest } from "../engine/index.js";
 import type { Answer, GenerationCall, Generator } from "../model/generation.js";
-import { blamedBy, failureOf, withoutSecrets, worthTelling, type FailedAttempt } from "./failed-attempts.js";
+import { filesNamedIn, failureOf, withoutSecrets, worthTelling, type FailedAttempt } from "./failed-attempts.js";
 import { promptContext, type PromptSources } from "./prompt-context.js";
 import type { Attempt } from "./repair-loop.js";
 import { refuseUnseenLoss } from "./truncation-guard.js";
@@ -11,7 +11,9 @@ interface Assignment extends Pick<PromptSources, "task" | "base" | "earlierTasks
   answers?: Answer[];
 }
 
-/** A repair that failed only at landing has a commit, and so was not discarded. */
+/**
+ * A repair that failed only when it was landed has a commit. Its change was kept, so it is not reported as discarded.
+ */
 function failuresAmong(attempts: Attempt[]): FailedAttempt[] {
   return attempts.flatMap(({ attempt, error, commit, generatedCode }) => {
     const change = commit === undefined ? (generatedCode ?? undefined) : undefined;
@@ -19,7 +21,7 @@ function failuresAmong(attempts: Attempt[]): FailedAttempt[] {
   });
 }
 
-/** Asks for one change to the commit of the request's target, and puts that or a question into `attempt`. */
+/** Asks the generator for one change to the request's target, and stores the change or its question in `attempt`. */
 export async function generate(
   request: PlanRequest,
   generator: Generator,
@@ -32,7 +34,13 @@ export async function generate(
   const failedAttempts = await withoutSecrets(context, worthTelling(failuresAmong(assignment.earlierAttempts)));
   const problems = failedAttempts.flatMap(({ error }) => error.problems ?? []);
   const written = earlierTasks.flatMap(({ files }) => files);
-  const shown = await promptContext(context, { task, commit, base, earlierTasks, blamed: blamedBy(problems, written) });
+  const shown = await promptContext(context, {
+    task,
+    commit,
+    base,
+    earlierTasks,
+    blamed: filesNamedIn(problems, written),
+  });
   const generation = { task, attempt: attempt.attempt, ...shown, previousFailure: failureOf(failedAttempts), answers };
   const onWait = (message: string): void => context.emit({ type: "warning", message });
   const reply = await generator(generation, { commit, signal: context.signal, onUsage, onWait });

@@ -1,4 +1,4 @@
-// The work on a plan's unwritten files, as tasks for a generator.
+// The tasks that a generator gets for a plan whose files have no content.
 import { filesOf, type ChangePlan, type FileChange } from "../model/plan.js";
 import { newTask, type Task } from "../model/task.js";
 

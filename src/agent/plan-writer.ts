@@ -24,7 +24,9 @@ import { repairTask, writingTask } from "./plan-tasks.js";
 import { repairUntilDone, type Attempt } from "./repair-loop.js";
 import { concurrencyOf, retriesOf } from "./retry.js";
 
-/** Lands a plan, after the configured generator, if there is one, has written its files that have no content. */
+/**
+ * Lands a plan. If some of its files have no content and a generator is configured, the generator writes them first.
+ */
 export const generateAndLand: LandPlan = async (execution, ordered) => {
   const needsText = !execution.options.generate && filesOf(ordered.plan).some(lacksContent);
   const generator = needsText ? chooseGenerator(execution.context) : undefined;
@@ -33,7 +35,7 @@ export const generateAndLand: LandPlan = async (execution, ordered) => {
   return new PlanWriter(execution, ordered, generator).writeAndLand();
 };
 
-/** Writes the files phase by phase on scratch commits, and gives their sum as the plan to check and land. */
+/** Writes the files phase by phase in temporary commits, and then lands all their changes as one plan. */
 class PlanWriter {
   private readonly plan: ChangePlan;
   private readonly written: GenerationContext["earlierTasks"];
@@ -62,7 +64,10 @@ class PlanWriter {
     return required(outcome);
   }
 
-  /** Nobody is there to answer a question, so that fails the plan. With `land`, the generator is needed only to repair. */
+  /**
+   * Makes attempts at a task until one succeeds. A question fails the plan, because nobody is there to answer it. If
+   * `land` is given, the generator is used only after that has failed.
+   */
   private async finish(task: Task, signal: AbortSignal | undefined, land?: () => Promise<void>): Promise<void> {
     const { context, target, options, planId, report } = this.execution;
     const attempts: Attempt[] = [];
@@ -120,11 +125,11 @@ class PlanWriter {
 
     await this.add(files.filter((file) => !lacksContent(file)));
     for (const phase of this.plan.phases) await this.writeTogether(phase.files.filter(lacksContent));
-    const moded = files.filter((file) => lacksContent(file) && file.executable !== undefined);
-    await this.add(moded.map(({ path, executable }) => ({ path, operation: "modify", executable })));
+    const withMode = files.filter((file) => lacksContent(file) && file.executable !== undefined);
+    await this.add(withMode.map(({ path, executable }) => ({ path, operation: "modify", executable })));
   }
 
-  /** Puts what is written on the target's present commit, which is what the checks see. */
+  /** Rebases the written files onto the target's current commit, because that is what the checks will see. */
   private async catchUp(): Promise<void> {
     const commit = await startPlan(this.execution, this.ordered);
     if (commit === this.base) return;
@@ -156,7 +161,7 @@ class PlanWriter {
     }
   }
 
-  /** The planned files keep their reasons and their guards. */
+  /** The plan to land. Each planned file keeps its reason, its order and its expected hash. */
   private async result(): Promise<OrderedPlan> {
     const { phases: _phases, validationResult: _result, ...fields } = this.plan;
     const planned = new Map(filesOf(this.plan).map((file) => [file.from ?? file.path, file]));

@@ -11,7 +11,7 @@ import { lstat } from "../system/files.js";
 import { hiddenAmong } from "./hidden-files.js";
 
 const DEFAULT_TOKENS = 50_000;
-/** Code takes fewer characters a token than prose does. */
+/** A token of code has fewer characters than a token of prose. */
 const CHARACTERS_PER_TOKEN = 3.5;
 const INSTRUCTIONS = ["CLAUDE.md", "AGENTS.md"];
 const MOST_RANKED = 8;
@@ -19,30 +19,36 @@ const SMALLEST_EXCERPT = 2000;
 
 export interface PromptSources {
   task: Task;
-  /** The state that the task starts from. */
+  /** The commit that the task starts from. */
   commit: string | null;
-  /** Where the whole work began. Ranking its files again after each task would cost more than it tells. */
+  /**
+   * The commit that the whole build or plan began on. Files are ranked there, because ranking them after each task
+   * would be slow and add little.
+   */
   base: string | null;
   earlierTasks: GenerationContext["earlierTasks"];
   /** Files that a failure names. */
   blamed: string[];
 }
 
-/** What a generator gets to see, most needed first, until the budget is spent. Ignored files are never among it. */
+/**
+ * Chooses the files that a generator sees, the most needed first, until the budget is spent. Ignored files and secrets
+ * are never included.
+ */
 export async function promptContext(
   context: ConfiguredContext,
-  priming: PromptSources,
+  sources: PromptSources,
 ): Promise<Pick<GenerationRequest, "files" | "context">> {
-  const { task, commit, earlierTasks, blamed } = priming;
+  const { task, commit, earlierTasks, blamed } = sources;
   const targets = changesNoFile(task) ? [] : filesOfTask(task).filter(isUsable);
   const folders = ["", ...unique(targets.flatMap(ancestorsOf))];
-  const manuals = folders.flatMap((folder) => INSTRUCTIONS.map((name) => joinPath(folder, name)));
-  const related = await relatedFiles(context, priming, targets);
-  const hidden = await hiddenAmong(context, [...targets, ...manuals, ...related.keys()]);
+  const instructionFiles = folders.flatMap((folder) => INSTRUCTIONS.map((name) => joinPath(folder, name)));
+  const related = await relatedFiles(context, sources, targets);
+  const hidden = await hiddenAmong(context, [...targets, ...instructionFiles, ...related.keys()]);
   const read = async (file: string): Promise<string | undefined> => {
     const bytes = hidden.has(file)
       ? undefined
-      : ((await readCommitted(context, commit, file)) ?? (await uncommittedManual(context, file)));
+      : ((await readCommitted(context, commit, file)) ?? (await uncommittedInstructions(context, file)));
     const text = bytes && decodeText(bytes).text;
     return text?.includes("\0") ? undefined : text;
   };
@@ -51,7 +57,7 @@ export async function promptContext(
     (context.config.generator?.contextTokens ?? DEFAULT_TOKENS) * CHARACTERS_PER_TOKEN - JSON.stringify(task).length,
   );
   const instructions: ContextFile[] = [];
-  for (const file of manuals) {
+  for (const file of instructionFiles) {
     const text = await read(file);
     const shown =
       text && !instructions.some(({ content }) => content === text) ? budget.take(file, text, 1 / 4) : undefined;
@@ -70,7 +76,7 @@ export async function promptContext(
   }
   const shownRelated: ContextFile[] = [];
   for (const [file, reason] of related) {
-    const text = targets.includes(file) || manuals.includes(file) ? undefined : await read(file);
+    const text = targets.includes(file) || instructionFiles.includes(file) ? undefined : await read(file);
     const shown = text ? budget.take(file, text, blamed.includes(file) ? 1 : 1 / 3) : undefined;
     if (shown) shownRelated.push({ ...shown, reason });
   }
@@ -81,24 +87,24 @@ function isUsable(file: string): boolean {
   return pathFault(file) === undefined;
 }
 
-/** People write these just before a build, and have often not committed them yet. */
-async function uncommittedManual(context: ConfiguredContext, file: string): Promise<Buffer | undefined> {
+/** People write CLAUDE.md and AGENTS.md just before a build, and often have not committed them yet. */
+async function uncommittedInstructions(context: ConfiguredContext, file: string): Promise<Buffer | undefined> {
   const { repository } = context;
-  const place =
+  const onDisk =
     repository.checkout && INSTRUCTIONS.includes(file) ? path.join(repository.checkout.root, file) : undefined;
-  if (place === undefined || !lstat(place)?.isFile()) return undefined;
-  // One that is committed here, but not where the task starts from, is another branch's.
+  if (onDisk === undefined || !lstat(onDisk)?.isFile()) return undefined;
+  // If the file is committed in HEAD but not in the task's commit, it belongs to another branch.
   const head = await tipOf(context, { ref: "HEAD", name: "HEAD" });
-  return (await context.session.objects.at(head).exists(file)) ? undefined : fs.readFileSync(place);
+  return (await context.session.objects.at(head).exists(file)) ? undefined : fs.readFileSync(onDisk);
 }
 
-/** Reasons by path, the most needed first. */
+/** The files that may help with the task, each with the reason. The most needed comes first. */
 async function relatedFiles(
   context: ConfiguredContext,
-  priming: PromptSources,
+  sources: PromptSources,
   targets: string[],
 ): Promise<Map<string, string>> {
-  const { task, commit, earlierTasks, blamed } = priming;
+  const { task, commit, earlierTasks, blamed } = sources;
   const found = new Map<string, string>();
   const add = (files: string[], reason: string): void => {
     for (const file of files.filter(isUsable)) if (!found.has(file)) found.set(file, reason);
@@ -110,7 +116,7 @@ async function relatedFiles(
     if (task.dependsOn.includes(id)) add(files, `${id} wrote it, and this task depends on that.`);
   add(await importsOfFiles(context, commit, targets, written), "The task's file imports it.");
   const text = [task.title, ...task.requirements, task.description, ...targets].join("\n");
-  for (const { path: file, reason } of await rankNear(context, priming.base, text, targets, MOST_RANKED))
+  for (const { path: file, reason } of await rankNear(context, sources.base, text, targets, MOST_RANKED))
     add([file], `It may bear on the task: ${reason}.`);
   for (const { id, files } of earlierTasks.toReversed()) add(files, `${id} wrote it.`);
   return found;

@@ -6,8 +6,8 @@ const DEFAULT_RETRIES = 3;
 const DEFAULT_BACKOFF_SECONDS = 0.5;
 const DEFAULT_CONCURRENCY = 4;
 
-/** Faults of the set-up, which look like faults of a change by their exit status. */
-const HOPELESS: ErrorCode[] = [
+/** No change can fix these errors, although they have the same exit statuses as errors in a change. */
+const SETUP_ERRORS: ErrorCode[] = [
   "GENERATOR_UNAVAILABLE",
   "SIGNING_FAILED",
   "ANALYSIS_FAILED",
@@ -16,9 +16,9 @@ const HOPELESS: ErrorCode[] = [
   "GIT_UNAVAILABLE",
 ];
 
-/** Whether another change could do better. */
+/** Whether another change could avoid this error. */
 export function isRetryable({ code }: Pick<ErrorReport, "code">): boolean {
-  return EXIT_CODES[code] <= 4 && !HOPELESS.includes(code);
+  return EXIT_CODES[code] <= 4 && !SETUP_ERRORS.includes(code);
 }
 
 export function retriesOf(config: Config, given?: number): number {

@@ -6,12 +6,12 @@ import { replacesContent, sourcePathOf, type FileChange } from "../model/plan.js
 import { pathFault } from "../plan/path-rules.js";
 import { readChange } from "./generated-files.js";
 
-/** Of a file that the request does not name, a command may drop this many lines unquestioned. */
+/** A command may drop this many lines from any file that the request did not name. */
 const FEW_LINES = 20;
 
 /**
- * Refuses whole content for a file that the generator has not seen in full. A command can read its worktree, so its
- * content passes if it keeps most of the lines that the request left out.
+ * Refuses whole content for a file that the generator has not seen in full. A command can read the file in its
+ * workspace, so its content is accepted if it keeps most of the lines that the request left out.
  */
 export async function refuseUnseenLoss(
   request: PlanRequest,
@@ -38,7 +38,10 @@ export async function refuseUnseenLoss(
   refuseIfAny(problems);
 }
 
-/** A change that cannot be read is refused when it is applied, where the attempt keeps its text. */
+/**
+ * A change that cannot be read is not refused here. That happens when it is applied, so that the attempt keeps its
+ * text.
+ */
 async function filesIn(request: PlanRequest, change: string): Promise<FileChange[]> {
   try {
     return (await readChange(request, change)).files;
@@ -56,7 +59,9 @@ function linesOf(text: string): string[] {
   return text.split("\n").flatMap((line) => line.trim() || []);
 }
 
-/** How many lines of `old` come after its start `shown`, and how many of those `next` lacks. */
+/**
+ * `unseen` counts the lines of `old` after the part that was `shown`. `lost` counts those of them that `next` lacks.
+ */
 function lossOf(old: string, shown: string, next: string): { unseen: number; lost: number } {
   const left = new Map<string, number>();
   for (const line of linesOf(next)) left.set(line, (left.get(line) ?? 0) + 1);

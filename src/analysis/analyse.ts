@@ -6,13 +6,15 @@ import type { Tasks } from "./worker.js";
 
 const DEFAULT_IDLE_SECONDS = 600;
 
-/** Asks the warm compiler if there may be one, and otherwise a thread of this process. Both give the same answer. */
+/**
+ * Runs a task in the warm compiler, or in a thread of this process if that is off or fails. Both give the same answer.
+ */
 export async function analyse<Task extends keyof Tasks>(
   task: Task,
   input: Parameters<Tasks[Task]>[0],
   { signal, env, config }: { signal: AbortSignal | undefined; env: NodeJS.ProcessEnv; config?: Config },
 ): Promise<ReturnType<Tasks[Task]>> {
-  // A job that runs once has no use for a process that outlives it.
+  // A CI job runs once, so it has no use for a process that outlives it.
   const idleSeconds = config && (config.compiler?.idleSeconds ?? (env["CI"] ? 0 : DEFAULT_IDLE_SECONDS));
   const request = { task, input };
   const warm = idleSeconds ? await askWarmCompiler({ request, idleSeconds }, env, signal) : undefined;

@@ -11,18 +11,18 @@ export type TypeScript = typeof TsMorph.ts;
 export interface Compiler {
   ts: TypeScript;
   libFolder: string;
-  /** The library's text by path, where it is not on the disk. */
+  /** The text of each library file by its path, if the files are not on the disk. */
   libs?: Map<string, string>;
-  /** Options that a tsconfig leaves out, where this compiler's defaults are not the project's. */
+  /** Values for the options that a tsconfig leaves out, if this compiler's defaults differ from the project's. */
   defaults?: TsMorph.ts.CompilerOptions;
-  /** The project's own `tsc`, where its API cannot be used. `ts` then only finds what it is to check. */
+  /** The project's own `tsc`, if its API cannot be used. `ts` then only works out which projects `tsc` must check. */
   tsc?: { script: string; version: string; nodeOptions?: string[] };
 }
 
 const require = createRequire(import.meta.url);
 let libs: Map<string, string> | undefined;
 
-/** For each compiler that is loaded, its file's times. A process that stays warm must notice an upgrade. */
+/** The size and times of each loaded compiler's file, so that the warm compiler notices an upgrade. */
 const stamps = new Map<string, string>();
 
 function loadCompiler(folder: string): TypeScript {
@@ -54,7 +54,12 @@ export function bundledCompiler(): Compiler {
 }
 
 /** Turns off what TypeScript 6 made stricter, for a project that does not use that version. */
-const BEFORE_SIX = { strict: false, types: ["*"], noUncheckedSideEffectImports: false, ignoreDeprecations: "6.0" };
+const DEFAULTS_BEFORE_6 = {
+  strict: false,
+  types: ["*"],
+  noUncheckedSideEffectImports: false,
+  ignoreDeprecations: "6.0",
+};
 
 /** The project's own TypeScript if it is installed and has an API (5 and 6), so that errors match its `tsc`. */
 export function compilerFor(view: FileView, folder: string): Compiler {
@@ -73,5 +78,5 @@ export function compilerFor(view: FileView, folder: string): Compiler {
     if (major >= 6) return bundledCompiler();
     if (major > 0 || at === "/") break;
   }
-  return { ...bundledCompiler(), defaults: BEFORE_SIX };
+  return { ...bundledCompiler(), defaults: DEFAULTS_BEFORE_6 };
 }

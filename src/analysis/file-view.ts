@@ -5,22 +5,25 @@ import { ancestorsOf, isWithin, splitPath } from "../base/paths.js";
 import { decodeText } from "../base/text.js";
 import { bestEffort } from "../system/plain-files.js";
 
-/** One state of a project, put together from several places. It can be sent to another thread. */
+/** Describes one state of a project, whose files come from several places. It can be sent to another thread. */
 export interface ViewSpec {
-  /** Where the project appears to be: the user's checkout, so that files outside the repository are found. */
+  /**
+   * The folder in which the project appears to be. It is the user's checkout, so that files outside the repository are
+   * found.
+   */
   root: string;
   /** The folder that really holds its tracked files. */
   tree: string;
   /** Ignored paths, such as node_modules and generated code, which are read from `root` itself. */
   borrowed: string[];
-  /** Texts in place of the tree's, by repository path; `null` for no file. */
+  /** Texts that replace the tree's files, by repository path. `null` means that the file is deleted. */
   overrides: Map<string, string | null>;
-  /** Symbolic links in place of whatever the tree has, each with its target. */
+  /** Symbolic links that replace whatever the tree has at their paths, each with its target. */
   links?: Map<string, string>;
 }
 
 interface Found {
-  /** With links resolved, inside the view. */
+  /** The path in the view, with symbolic links resolved. */
   real: string;
   isFolder: boolean;
 }
@@ -29,11 +32,14 @@ function isInDependencies(file: string): boolean {
   return /(?:^|\/)node_modules(?:\/|$)/.test(file);
 }
 
-/** A file system for the compiler. Links are followed inside it, so a workspace package leads to the view's code. */
+/**
+ * A file system for the compiler. Links are followed inside it, so a link to a monorepo's package leads to the view's
+ * code, and not to the checkout's.
+ */
 export class FileView {
   readonly root: string;
   private readonly borrowed: Set<string>;
-  /** For each folder, the names that only the overrides or the borrowed paths give it. */
+  /** For each folder, the names that come from overrides, links and borrowed paths. */
   private readonly extraNames = new Map<string, Set<string>>();
   private readonly madeFolders = new Set<string>();
   private readonly found = new Map<string, Found | undefined>();
@@ -60,7 +66,7 @@ export class FileView {
     return path.join(this.root, file);
   }
 
-  /** The repository path; `undefined` outside the project. */
+  /** The file's repository path, or `undefined` outside the project. */
   relative(file: string): string | undefined {
     return isWithin(file, this.root) ? file.slice(this.root.length + 1) : undefined;
   }
@@ -76,13 +82,13 @@ export class FileView {
     const found = this.locate(file);
     if (!found || found.isFolder) return undefined;
     const override = this.spec.overrides.get(this.relative(found.real) ?? "");
-    return override ?? bestEffort(() => decodeText(fs.readFileSync(this.physical(found.real))).text);
+    return override ?? bestEffort(() => decodeText(fs.readFileSync(this.pathOnDisk(found.real))).text);
   };
 
   readonly entries = (folder: string): { files: string[]; directories: string[] } => {
     const real = this.realpath(folder);
     const inside = this.relative(real);
-    const places = new Set([this.physical(real), ...(this.isBorrowed(real) ? [real] : [])]);
+    const places = new Set([this.pathOnDisk(real), ...(this.isBorrowed(real) ? [real] : [])]);
     const listed = [...places].flatMap((place) => bestEffort(() => fs.readdirSync(place)) ?? []);
     const names = [
       ...new Set([...listed, ...((inside !== undefined && this.extraNames.get(inside)) || [])]),
@@ -104,7 +110,7 @@ export class FileView {
     const inside = this.relative(file);
     if (inside === undefined || isInDependencies(inside)) return false;
     return (
-      typeof this.spec.overrides.get(inside) === "string" || !this.isBorrowed(file) || this.physical(file) !== file
+      typeof this.spec.overrides.get(inside) === "string" || !this.isBorrowed(file) || this.pathOnDisk(file) !== file
     );
   }
 
@@ -122,7 +128,7 @@ export class FileView {
     return (this.listing = files);
   }
 
-  private physical(file: string): string {
+  private pathOnDisk(file: string): string {
     const inside = this.relative(file);
     if (inside === undefined) return file;
     const inTree = path.join(this.spec.tree, inside);
@@ -153,14 +159,14 @@ export class FileView {
     if (typeof override === "string" || this.madeFolders.has(inside))
       return { real, isFolder: typeof override !== "string" };
     if (override === null) return undefined;
-    const physical = this.physical(file);
-    const stat = bestEffort(() => fs.lstatSync(physical, { throwIfNoEntry: false }));
-    if (stat?.isSymbolicLink()) return this.locate(path.resolve(parent.real, fs.readlinkSync(physical)));
+    const onDisk = this.pathOnDisk(file);
+    const stat = bestEffort(() => fs.lstatSync(onDisk, { throwIfNoEntry: false }));
+    if (stat?.isSymbolicLink()) return this.locate(path.resolve(parent.real, fs.readlinkSync(onDisk)));
     if (stat) return stat.isFile() || stat.isDirectory() ? { real, isFolder: stat.isDirectory() } : undefined;
     return this.workspaceLink(inside);
   }
 
-  /** A workspace package is found by its name even before an install has linked it. */
+  /** Finds a monorepo's package by its name, even before an install has linked it into node_modules. */
   private workspaceLink(file: string): Found | undefined {
     const [match, name = ""] = /^node_modules(?:\/(@[^/]+(?:\/[^/]+)?|[^/]+))?$/.exec(file) ?? [];
     if (match === undefined) return undefined;
@@ -178,7 +184,7 @@ export class FileView {
     const manifests = hasWorkspaces
       ? this.ownFiles().filter((file) => file !== top && file.endsWith("/package.json"))
       : [];
-    // The shallowest package of a name wins.
+    // If two packages have the same name, the one nearest the root wins.
     return new Map(
       manifests.toReversed().flatMap((file) => {
         const name = bestEffort(() => (JSON.parse(this.readFile(file) ?? "") as { name?: unknown }).name);

@@ -3,7 +3,7 @@ import { bundledCompiler } from "./compiler.js";
 import { FileView, type ViewSpec } from "./file-view.js";
 import { Resolver } from "./resolver.js";
 import { canImport, specifiersIn, type Specifier } from "./specifiers.js";
-import { Workspace } from "./workspace.js";
+import { Codebase } from "./codebase.js";
 
 export interface Import extends Specifier {
   /** One of the repository's own files. */
@@ -19,7 +19,7 @@ export class ImportGraph {
   private readonly imports = new Map<string, Import[]>();
 
   constructor(readonly view: FileView) {
-    this.resolver = new Resolver(new Workspace(view, bundledCompiler()));
+    this.resolver = new Resolver(new Codebase(view, bundledCompiler()));
   }
 
   /** Every module that the file names, whether or not it is in the repository. */
@@ -31,7 +31,7 @@ export class ImportGraph {
       !/import|from|require|reference|mock|module|rewire|proxyquire|td\.|glob/i.test(text)
     )
       return [];
-    return specifiersIn(this.resolver.workspace.compiler.ts, file, text);
+    return specifiersIn(this.resolver.codebase.compiler.ts, file, text);
   }
 
   importsOf(file: string): Import[] {
@@ -47,7 +47,10 @@ export class ImportGraph {
     return this.resolver.fileFor(isPath ? `./${text}` : text, importer);
   }
 
-  /** The files, and all that import them, however indirectly. The search stops at the `contained` files. */
+  /**
+   * The files, and every file that imports them directly or indirectly. The importers of `contained` files are not
+   * followed.
+   */
   withImporters(files: string[], contained: ReadonlySet<string> = new Set()): Set<string> {
     const importers = importersOf(
       this.view.ownFiles().map((file) => [file, this.importsOf(file).map(({ target }) => target)]),
@@ -58,7 +61,7 @@ export class ImportGraph {
     return found;
   }
 
-  /** The files, and all that they import. */
+  /** The files, and every file that they import directly or indirectly. */
   withImported(files: Iterable<string>): Set<string> {
     const found = new Set(files);
     for (const file of found) for (const { target } of this.importsOf(file)) found.add(target);
@@ -99,10 +102,12 @@ export function importsAmongOverrides(spec: ViewSpec): PlannedImports {
       }
     } catch (error) {
       if (!(error instanceof RangeError)) throw error;
-      found.warnings.push(`${file} is nested too deeply to read, so its imports play no part in the order.`);
+      found.warnings.push(
+        `${file} is nested too deeply to read, so its imports are ignored when the files are ordered.`,
+      );
     }
   }
-  for (const { config } of graph.resolver.workspace.broken()) {
+  for (const { config } of graph.resolver.codebase.broken()) {
     found.warnings.push(
       `${view.relative(config)} has errors, so imports through its paths may be missing from the order.`,
     );

@@ -2,7 +2,7 @@ import path from "node:path";
 import type { ts as Ts } from "ts-morph";
 import { getOrCreate } from "../base/collections.js";
 import { isWithin } from "../base/paths.js";
-import type { Project, Workspace } from "./workspace.js";
+import type { Project, Codebase } from "./codebase.js";
 
 const DECLARATION = /\.d\.[cm]?ts$/;
 const SOURCE_ENDINGS = [".ts", ".tsx", ".mts", ".cts", "/index.ts", "/index.tsx"];
@@ -12,15 +12,15 @@ const SOURCE_ENDINGS = [".ts", ".tsx", ".mts", ".cts", "/index.ts", "/index.tsx"
  * output in the user's checkout shows the code as it was before the plan, and may not exist at all.
  */
 export class Resolver {
-  /** The sources that have been given in place of build output. */
+  /** The source files that imports have resolved to in place of build output. */
   readonly standIns = new Set<string>();
   private readonly caches = new Map<Ts.CompilerOptions, Ts.ModuleResolutionCache>();
   private readonly lenientOptions = new Map<Project | undefined, Ts.CompilerOptions>();
   private readonly outputs = new Map<string, [output: string, source: string][]>();
   private readonly host: Ts.ModuleResolutionHost;
 
-  constructor(readonly workspace: Workspace) {
-    const { view } = workspace;
+  constructor(readonly codebase: Codebase) {
+    const { view } = codebase;
     this.host = {
       readFile: view.readFile,
       realpath: view.realpath,
@@ -31,7 +31,7 @@ export class Resolver {
   }
 
   cacheFor(options: Ts.CompilerOptions): Ts.ModuleResolutionCache {
-    const { view, compiler } = this.workspace;
+    const { view, compiler } = this.codebase;
     return getOrCreate(this.caches, options, () =>
       compiler.ts.createModuleResolutionCache(view.root, (name) => name, options),
     );
@@ -43,7 +43,7 @@ export class Resolver {
     options: Ts.CompilerOptions,
     mode?: Ts.ResolutionMode,
   ): Ts.ResolvedModuleWithFailedLookupLocations {
-    const { ts } = this.workspace.compiler;
+    const { ts } = this.codebase.compiler;
     const result = ts.resolveModuleName(
       specifier,
       importer,
@@ -61,15 +61,18 @@ export class Resolver {
     };
   }
 
-  /** The project whose aliases a file uses, even if none includes it. */
+  /** The project whose aliases a file uses, even if no project includes the file. */
   projectFor(file: string): Project | undefined {
-    const above = this.workspace.above(path.dirname(file));
-    return this.workspace.ownerOf(file) ?? above.find((project) => project.roots.size > 0) ?? above[0];
+    const above = this.codebase.above(path.dirname(file));
+    return this.codebase.ownerOf(file) ?? above.find((project) => project.roots.size > 0) ?? above[0];
   }
 
-  /** The repository's own file that an import leads to, in any style that a bundler would take: assets too. */
+  /**
+   * The repository's own file that an import leads to. Any import that a bundler would accept is resolved, including
+   * one of an asset.
+   */
   fileFor(specifier: string, importer: string): string | undefined {
-    const { view, compiler } = this.workspace;
+    const { view, compiler } = this.codebase;
     const { ts } = compiler;
     const project = this.projectFor(importer);
     const options = getOrCreate(this.lenientOptions, project, () => ({
@@ -89,7 +92,7 @@ export class Resolver {
   }
 
   private sourceOf(file: string): string | undefined {
-    const { view } = this.workspace;
+    const { view } = this.codebase;
     const real = DECLARATION.test(file) ? view.realpath(file) : undefined;
     if (real === undefined || (view.fileExists(real) && view.isOwn(real))) return undefined;
     const stems = this.sourceFolders(path.dirname(real)).map((folder) =>
@@ -98,11 +101,11 @@ export class Resolver {
     return stems.flatMap((stem) => SOURCE_ENDINGS.map((ending) => stem + ending)).find(view.fileExists);
   }
 
-  /** The folders whose build would end up in `folder`. */
+  /** The source folders whose build output would go to `folder`. */
   private sourceFolders(folder: string): string[] {
-    const { view } = this.workspace;
+    const { view } = this.codebase;
     if (view.relative(folder)?.split("/").includes("node_modules") !== false) return [];
-    const pairs = getOrCreate(this.outputs, folder, () => this.workspace.above(folder).flatMap(outputsOf));
+    const pairs = getOrCreate(this.outputs, folder, () => this.codebase.above(folder).flatMap(outputsOf));
     return pairs.flatMap(([output, source]) => (isWithin(folder, output) ? source + folder.slice(output.length) : []));
   }
 }

@@ -6,7 +6,7 @@ export interface Specifier {
   text: string;
   start: number;
   end: number;
-  /** A path, not a module's name: `/// <reference path>`. */
+  /** The text is a path and not a module's name, as in `/// <reference path>`. */
   isPath?: boolean;
   /** A relative glob, template or folder, which stands for several files. `text` is as it is written. */
   isPattern?: boolean;
@@ -33,7 +33,7 @@ export function counterpartOf(file: string): string | undefined {
   return counterpart === file ? undefined : counterpart;
 }
 
-/** A component's script blocks, each at its own offset, with space between them. */
+/** A component's script blocks. Everything else becomes spaces, so that offsets stay the same. */
 function scriptsIn(text: string): string {
   let scripts = "";
   for (const block of text.matchAll(/(<script\b[^>]*>)([^]*?)<\/script>|(^---\r?\n)([^]*?)\n---/g)) {
@@ -56,7 +56,7 @@ export function specifiersIn(ts: TypeScript, file: string, text: string): Specif
     isPath: true,
   }));
   for (const { fileName, pos, end } of source.typeReferenceDirectives) found.push({ text: fileName, start: pos, end });
-  const goesDeep =
+  const mayHaveNestedImports =
     /\b(?:import|require|jest|vi|mock|proxyquire|esmock|rewire|td|Astro|createRequire)\s*[(.?]|@import|declare module/.test(
       code,
     );
@@ -70,7 +70,7 @@ export function specifiersIn(ts: TypeScript, file: string, text: string): Specif
       if (/^!?\.\.?\//.test(code.slice(start, end)))
         found.push({ text: code.slice(start, end), start, end, isPattern: true });
     }
-    if (!goesDeep) continue;
+    if (!mayHaveNestedImports) continue;
     for (const comment of (node as { jsDoc?: Ts.Node[] }).jsDoc ?? []) nodes.push(comment);
     ts.forEachChild(node, (child) => void nodes.push(child));
   }
@@ -84,7 +84,7 @@ function calleeOf(ts: TypeScript, call: Ts.CallExpression): string {
   while (ts.isPropertyAccessExpression(node) || ts.isCallExpression(node)) {
     if (ts.isPropertyAccessExpression(node)) names.unshift(node.name.text);
     const inner: Ts.Node = node.expression;
-    // What `require(…)` or `import(…)` gives is a module, and no loader.
+    // The result of `require(…)` or `import(…)` is a module, so a call on it loads nothing.
     if (ts.isCallExpression(node) && !ts.isPropertyAccessExpression(inner))
       return ts.isIdentifier(inner) && inner.text === "createRequire" ? [inner.text, ...names].join(".") : "";
     node = ts.isCallExpression(node) && ts.isPropertyAccessExpression(inner) ? inner.expression : inner;

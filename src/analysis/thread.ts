@@ -3,7 +3,7 @@ import { Worker } from "node:worker_threads";
 import { messageOf } from "../model/errors/errors.js";
 import type { Reply, Request } from "./worker.js";
 
-/** A thread that is kept between tasks with the compiler loaded. It does not keep the process alive. */
+/** The thread that is kept between tasks, with the compiler loaded. It does not keep the process alive. */
 let idle: Worker | undefined;
 
 function takeWorker(): Worker {

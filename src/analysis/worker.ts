@@ -19,7 +19,7 @@ export type Reply = { result: unknown } | { problems: Problem[] } | { crash: str
 function answer({ task, input }: Request): Reply {
   try {
     const result = TASKS[task](input as never);
-    // No other task runs enough of the compiler for its bytecode to be worth keeping.
+    // Only a type check runs enough of the compiler for its bytecode to be worth saving.
     if (task === "checkTypes") saveCompiledCode();
     return { result };
   } catch (error) {

@@ -1,4 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
+import { splitPath } from "../base/paths.js";
 
 const SUCCESS = /^\s*(?:PASS(?:ED)?|ok|OK|[✓✔√])(?:\s|:|$)|\b(?:PASSED|passed|OK|ok)\W*$|^\S+ \.+\s+\[ *\d+%\]$/;
 const FAILURE = /\b(?:fail(?:s|ed|ures?)?|errors?|not ok)\b|[✗✘✖×❯]/i;
@@ -6,8 +7,8 @@ const FAILURE = /\b(?:fail(?:s|ed|ures?)?|errors?|not ok)\b|[✗✘✖×❯]/i;
 const POSITION = /^(?::\d|\(\d|", line \d)/;
 
 /**
- * The file among `paths` that a failed check's output blames. A check covers the whole change, so a mere mention counts
- * only if no other file is mentioned. A file that is reported as passing never counts.
+ * The file among `paths` that a failed check's output blames. A file that is merely mentioned is blamed only if no
+ * other is mentioned, because a check covers the whole change. A file that is reported as passing is never blamed.
  */
 export function fileAtFault(output: string, paths: string[]): string | undefined {
   const lines = stripVTControlCharacters(output).split("\n");
@@ -15,12 +16,12 @@ export function fileAtFault(output: string, paths: string[]): string | undefined
     paths.flatMap((path) => {
       const rest = textAfter(line, path);
       const endsInIt = (other: string): boolean => other.endsWith(`/${path}`) && line.includes(other);
-      return rest === undefined || paths.some(endsInIt) ? [] : { path, rest, said: line.replace(path, "FILE") };
+      return rest === undefined || paths.some(endsInIt) ? [] : { path, rest, masked: line.replace(path, "FILE") };
     }),
   );
-  const passed = new Set(mentions.filter(({ said }) => SUCCESS.test(said)).map(({ path }) => path));
+  const passed = new Set(mentions.filter(({ masked }) => SUCCESS.test(masked)).map(({ path }) => path));
   const blamed =
-    mentions.find(({ said }) => FAILURE.test(said) && !SUCCESS.test(said)) ??
+    mentions.find(({ masked }) => FAILURE.test(masked) && !SUCCESS.test(masked)) ??
     mentions.find(({ path, rest }) => POSITION.test(rest) && !passed.has(path));
   const [only, ...others] = new Set(mentions.map(({ path }) => path));
   const isSole = others.length === 0 && passed.size === 0 && !lines.some((line) => FAILURE.test(line));
@@ -28,15 +29,15 @@ export function fileAtFault(output: string, paths: string[]): string | undefined
 }
 
 /**
- * The files among `paths` that a failed check's output points at, as a guess. A tool may leave out the folders, and a
- * test stands for the file that it is named after. If a line that reports a failure names one, the other lines do not count.
+ * Guesses which of `paths` a failed check's output points at. The output may leave out a file's folders, or name the
+ * file's test in its place. If a line that reports a failure names one of the files, the other lines are ignored.
  */
 export function filesPointedAt(output: string, paths: string[]): string[] {
   const lines = stripVTControlCharacters(output)
     .split("\n")
     .filter((line) => !SUCCESS.test(line));
   const failures = lines.filter((line) => FAILURE.test(line));
-  const baseName = (path: string): string => path.slice(path.lastIndexOf("/") + 1);
+  const baseName = (path: string): string => splitPath(path)[1];
   const testOf = (path: string): string[] => {
     const [, stem, ending] = /^(.+)(\.\w+)$/.exec(path) ?? [];
     return stem

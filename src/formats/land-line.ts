@@ -2,16 +2,16 @@ import { stripVTControlCharacters } from "node:util";
 import MarkdownIt from "markdown-it";
 import { withoutBom } from "../base/text.js";
 
-/** Blocks whose lines are shown or quoted, and not said. */
-const UNSAID = ["fence", "code_block", "blockquote_open"];
-/** The line, the word, or the word and its colon may have emphasis. */
+/** A `Land:` line in one of these blocks is only an example or a quotation. */
+const QUOTING_BLOCKS = ["fence", "code_block", "blockquote_open"];
+/** Markdown's emphasis may surround the whole line, the word `Land`, or the word with its colon. */
 const LAND_LINE = /^ {0,3}([*_]{0,3})Land(?:\1:|:\1|(:))[ \t]+(\S.*)$/s;
 
 /** The subject in a reply's last `Land:` line, if it has one. */
 export function landSubjectOf(reply: string): string | undefined {
   const lines = stripVTControlCharacters(withoutBom(reply)).split(/\r\n?|\n/);
   for (const { type, map } of new MarkdownIt().parse(lines.join("\n"), {})) {
-    if (map && UNSAID.includes(type)) lines.fill("", ...map);
+    if (map && QUOTING_BLOCKS.includes(type)) lines.fill("", ...map);
   }
   return lines.map(subjectIn).findLast((subject) => subject !== undefined);
 }
@@ -25,6 +25,6 @@ function subjectIn(line: string): string | undefined {
     .replace(/^(\*{1,3})([^*]+)\1$/, "$2")
     .replace(/[\s\p{Cc}]+/gu, " ")
     .trim();
-  // The rule's own `<commit subject>` is no subject.
+  // An agent may repeat the placeholder `<commit subject>` from its instructions. That is not a subject.
   return /^<[^>]*>$/.test(subject) || !/[\p{L}\p{N}]/u.test(subject) ? undefined : subject.toWellFormed();
 }

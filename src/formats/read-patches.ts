@@ -5,7 +5,7 @@ import { startsDiff } from "./patches/unified-diff.js";
 import { scan } from "./reply/scan.js";
 import { Scanner } from "./reply/scanner.js";
 
-/** Parses a change's `patch`. The steps apply to the change's own file, whatever their headers name. */
+/** Parses a change's `patch`. Every part applies to the change's own file, whichever file its header names. */
 export function readPatches({ patch = [], path }: FileChange): Patch[] {
   try {
     return [patch].flat().map((part) => {

@@ -4,13 +4,13 @@ import type { ApplyOptions, InputFormat } from "../model/options.js";
 import { filesOfInput, type FileChange, type PlanInput } from "../model/plan.js";
 import { unique } from "../base/collections.js";
 import { lineAt } from "../base/text.js";
-import { unplacedBlocks } from "./reply/code-blocks.js";
+import { unexplainedBlocks } from "./reply/code-blocks.js";
 import { combine } from "./reply/combine.js";
-import { blocksRefusal, firstProblem, knownOf } from "./reply/possible-problems.js";
+import { blocksRefusal, firstProblem, knownFilesOf } from "./reply/possible-problems.js";
 import { fromRootOrHere } from "./reply/folders.js";
 import { readInputText, withoutMargin, type InputText } from "./reply/input-text.js";
 import type { ParsedDocument } from "./documents/json.js";
-import { outlineOf } from "./documents/json-outline.js";
+import { scanBrackets } from "./documents/json-brackets.js";
 import { parsePlanText, validatePlan, withSlashesInPaths } from "./documents/plan-document.js";
 import { scan, type Scan } from "./reply/scan.js";
 import type { Lookup } from "./reply/section.js";
@@ -21,7 +21,7 @@ export type PlanSource = PlanInput | string | Uint8Array;
 
 export interface ReadPlan {
   input: PlanInput;
-  /** What the text held besides its changes. */
+  /** Warnings about the parts of the text that were not read as changes. */
   warnings: string[];
 }
 
@@ -44,10 +44,10 @@ export async function readPlan(
   const isJson = /[{[]/.test(input.text.charAt(LEADING_COMMENTS.exec(input.text)?.[0].length ?? 0));
   let failure: unknown;
   if (isJson && (format ?? "plan") === "plan") {
-    const parsing = parsePlanText({ syntax: "json", text: unicode(input.text, input, 0), at: 0 });
+    const parsing = parsePlanText({ syntax: "json", text: decodePlan(input.text, input, 0), at: 0 });
     const document = await parsing.catch((error: unknown) => void (failure = error));
     if (document) return { input: await fromDocument(document), warnings: [] };
-    if (outlineOf(input.text).end === undefined && /^\s*\{\s*"/.test(input.text)) throw failure;
+    if (scanBrackets(input.text).end === undefined && /^\s*\{\s*"/.test(input.text)) throw failure;
     if (failure instanceof MfcError && failure.code === "LIMIT_EXCEEDED") throw failure;
   }
 
@@ -57,7 +57,7 @@ export async function readPlan(
   if (!plan && sections.length === 0 && input.text.includes("\0"))
     throw notUnicode({ code: "INVALID_PLAN", name: "the input" }, lineAt(input.text, input.text.indexOf("\0")));
   if (!plan && sections.length === 0)
-    throw failure ?? (await firstProblem(scanner, knownOf([], input, lookup))) ?? nothingFound(found, format);
+    throw failure ?? (await firstProblem(scanner, knownFilesOf([], input, lookup))) ?? nothingFound(found, format);
   if (plan && (second ?? sections[0])) {
     const hint = "Send one plan that holds every change, or name the format to read with --format.";
     throw scanner.error(
@@ -66,24 +66,26 @@ export async function readPlan(
       (second ?? sections[0])?.at,
     );
   }
-  const document = plan && (await parsePlanText({ ...plan, text: unicode(plan.text, input, plan.at) }));
+  const document = plan && (await parsePlanText({ ...plan, text: decodePlan(plan.text, input, plan.at) }));
   scanner.refuseIfCertain();
   const readFrom = (start: string): Promise<FileChange[]> => combine(found, input, lookup, start);
   const read = document
     ? await fromDocument(document)
     : validatePlan({ value: { ...commitOf(found), files: await fromRootOrHere(scanner, lookup, readFrom) } });
-  const known = knownOf(filesOfInput(read), input, lookup);
-  const unplaced = ignoreCodeBlocks ? [] : await unplacedBlocks(found.blocks, known);
+  const known = knownFilesOf(filesOfInput(read), input, lookup);
+  const unexplained = ignoreCodeBlocks ? [] : await unexplainedBlocks(found.blocks, known);
   const problem = await firstProblem(scanner, known);
-  if (problem ?? unplaced[0]) throw problem ?? blocksRefusal(unplaced);
+  if (problem ?? unexplained[0]) throw problem ?? blocksRefusal(unexplained);
   const leftOut = found.blocks.flatMap(({ at, writesFiles }) =>
     writesFiles ? [] : `The code block at line ${at + 1} is not a change, and was left out.`,
   );
   return { input: read, warnings: unique([...scanner.warnings, ...leftOut]) };
 }
 
-/** Refuses a plan that is not Unicode. Guessing its encoding could silently corrupt the files that it writes. */
-function unicode(text: string, input: InputText, at: number): string {
+/**
+ * Decodes a plan, and refuses one that is not Unicode. A guess at its encoding could corrupt the files that it writes.
+ */
+function decodePlan(text: string, input: InputText, at: number): string {
   const decoded = input.decode(text);
   const offset = input.isBytes && decoded === text ? text.search(/[\x80-\xff]/) : -1;
   if (offset === -1) return decoded;
@@ -99,7 +101,7 @@ function commitOf({ mails, sections, scanner }: Scan): Pick<PlanInput, "featureI
   const others = commits.flatMap(({ author }) =>
     author && author.email !== first.author?.email ? `Co-authored-by: ${author.name} <${author.email}>` : [],
   );
-  const message = [...commits.map((mail) => mail.message), [...new Set(others)].join("\n")].join("\n\n").trim();
+  const message = [...commits.map((mail) => mail.message), unique(others).join("\n")].join("\n\n").trim();
   return { featureId: message.split("\n")[0], message, author: first.author };
 }
 

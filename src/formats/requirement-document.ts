@@ -8,7 +8,10 @@ const YAML_LINE = /^(\s|#|- |---\s*$|["']?[\w$]+["']?:(\s|$)|$)/;
 const YAML_REQUIREMENT = /^["']?(description|passCriteria|affectedAreas)["']?:/m;
 const YAML_PLAN = /^["']?(files|phases|refactors)["']?:/m;
 
-/** Parses an input that is a requirement in JSON or YAML, without validating it. `undefined` for any other input. */
+/**
+ * Parses an input that is a requirement in JSON or YAML, without validating it. Returns `undefined` for any other
+ * input.
+ */
 export async function readRequirement(source: unknown): Promise<ParsedDocument | undefined> {
   if (typeof source !== "string" && !(source instanceof Uint8Array)) {
     return isRequirement(source) ? { value: source } : undefined;
@@ -20,7 +23,7 @@ export async function readRequirement(source: unknown): Promise<ParsedDocument |
   if (YAML_REQUIREMENT.test(text) && !YAML_PLAN.test(text) && text.split("\n").every((line) => YAML_LINE.test(line))) {
     document = await parsePlanText({ syntax: "yaml", text, at: 0 });
   } else if (/^\s*[{/]/.test(text)) {
-    // The reader of plans reports JSON that does not parse.
+    // If the JSON does not parse, it is next read as a plan, and that reports the error.
     document = await parsePlanText({ syntax: "json", text, at: 0 }).catch(() => undefined);
   }
   return isRequirement(document?.value) ? document : undefined;

@@ -8,7 +8,10 @@ interface Document {
   name: string;
 }
 
-/** The text of a document that mfc must understand. To guess at any other encoding could change what it says. */
+/**
+ * Decodes a document that mfc must understand. Anything but Unicode is refused, because a wrong guess could change what
+ * it says.
+ */
 export function readUnicode(bytes: Buffer, document: Document): DecodedText {
   const decoded = decodeText(bytes);
   const isUnreadable = (line: string): boolean =>

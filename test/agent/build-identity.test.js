@@ -111,7 +111,7 @@ test.slow("renumbered tasks keep their work, and a task that takes another's pla
   repo.commit({ "tasks.md": numbered("new.txt", "x.txt", "last.txt") });
   const build = await repository.resumeBuild(id);
   assert.deepEqual([build.answers, filesAsked(repo)], [[], ["x.txt", "ask.txt", "new.txt", "last.txt"]]);
-  assert.match(build.warnings.join(), /knows the list's 1 as 1~2, 2 as 1/);
+  assert.match(build.warnings.join(), /refers to the list's 1 as 1~2, 2 as 1/);
   assert.doesNotMatch(repo.read("tasks.md"), /\[ \]/);
 });
 

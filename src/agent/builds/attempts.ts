@@ -19,21 +19,21 @@ import { generate } from "../generate.js";
 import { generatedFiles } from "../generated-files.js";
 import type { BuildSession } from "./session.js";
 import { branchOf, isFinished, lastAttempt } from "./summary.js";
-import { plainChange } from "./templates.js";
+import { changeWithoutGenerator } from "./templates.js";
 
 const TASK_TRAILER = "Build-Task";
 const LONGEST_OUTPUT = 64_000;
 
 type Checks = { run: string; expected: string | undefined }[];
 
-/** The tasks whose checkpoint has this message. */
+/** The ids of the tasks that a checkpoint's commit message names. */
 export function tasksOfMessage(message: string): string[] {
   return message.match(new RegExp(`(?<=^${TASK_TRAILER}: ).+`, "gm")) ?? [];
 }
 
 type TaskFacts = Omit<MfcEvent<"task:started">, "type" | "at">;
 
-/** What every `task:` event says. */
+/** The fields that every `task:` event has. */
 export function eventFacts({ title }: Task, { buildId, taskId, attempt }: TaskExecution): TaskFacts {
   return { buildId, taskId, title, attempt };
 }
@@ -51,7 +51,7 @@ export function checksOf({ settings }: BuildRecord, { validations }: Task): Chec
   return settings.skipValidation ? [] : validations.map(({ command, expected }) => ({ run: command, expected }));
 }
 
-/** Runs the checks even for a plan that changes nothing. */
+/** Lands a plan, and runs the checks even if the plan changes nothing. */
 export function landOrCheck(checks: Checks): LandPlan {
   return async (execution, ordered) => {
     const outcome = await landPlan(execution, ordered);
@@ -60,14 +60,17 @@ export function landOrCheck(checks: Checks): LandPlan {
   };
 }
 
-/** Where an attempt's change comes from. The user's is committed already, and a question stands in place of one. */
-type Source = "generator" | "task" | "user" | { question: string };
+/**
+ * Where an attempt's change comes from. A change by the user is already committed. An attempt with a question has no
+ * change.
+ */
+type ChangeSource = "generator" | "task" | "user" | { question: string };
 
-/** Begins an attempt and gets its change. It ends `pending`, or `failed` with an error or a question. */
+/** Begins an attempt and gets its change. The attempt is then `pending`, or `failed` with an error or a question. */
 export async function generateAttempt(
   session: BuildSession,
   task: Task,
-  source: Source,
+  source: ChangeSource,
   signal = session.signal,
 ): Promise<TaskExecution> {
   const { record, opened } = session;
@@ -96,7 +99,7 @@ export async function generateAttempt(
       if (generator)
         await askGenerator({ ...request, target: targetAt(base, target.name) }, generator, record, task, attempt);
       else if (typeof source === "object") attempt.question = source.question;
-      else if (source !== "user") attempt.generatedCode = await plainChange(context, base, task);
+      else if (source !== "user") attempt.generatedCode = await changeWithoutGenerator(context, base, task);
     });
     if (attempt.question === undefined) attempt.status = "pending";
     else
@@ -140,12 +143,12 @@ async function finishedWork({ plans }: Context, record: BuildRecord): Promise<Ge
   return work;
 }
 
-/** Applies a pending attempt to the build's branch, if the task's validations pass. Throws why not. */
+/** Applies a pending attempt to the build's branch. Throws if it does not apply, or if the task's validations fail. */
 export async function applyAttempt(session: BuildSession, task: Task, attempt: TaskExecution): Promise<void> {
   const { record, opened } = session;
   const checks = checksOf(record, task);
   if (attempt.generatedCode === null && checks.length === 0) return;
-  // Saved first, so that after a kill the plan's own record says whether the task is finished.
+  // The id is saved first, so that after a kill the plan's record shows whether the task is finished.
   const planId = newId();
   Object.assign(attempt, { status: "validating", planId });
   await session.save();
@@ -156,19 +159,24 @@ export async function applyAttempt(session: BuildSession, task: Task, attempt: T
     const title = task.title.replace(/\s+/g, " ").trim() || task.id;
     const message = `${title}\n\n${TASK_TRAILER}: ${task.id}`;
     const plan = { featureId: `${record.specId} ${task.id}`, message, base, phases: [{ files }] };
-    // Tests may be meant to fail midway, so the project's own checks wait for the end.
+    // Tests may be meant to fail between two tasks, so the project's own checks run only at the end of the build.
     const applied = await applySource({ ...request, skipsProjectChecks: true }, plan, {
       planId,
       land: landOrCheck(checks),
     });
     return { ...applied, warnings: [...warnings, ...(applied.warnings ?? [])] };
   });
-  takeResult(session, attempt, result, `${task.id}: `);
+  recordResult(session, attempt, result, `${task.id}: `);
   attempt.commit = result.commit;
 }
 
-/** Notes what a plan's checks said, and throws if it failed. */
-export function takeResult(session: BuildSession, attempt: TaskExecution, result: ExecutionResult, prefix = ""): void {
+/** Records the output of a plan's checks in the attempt. Throws if the plan failed. */
+export function recordResult(
+  session: BuildSession,
+  attempt: TaskExecution,
+  result: ExecutionResult,
+  prefix = "",
+): void {
   const { checks = [], warnings = [], error } = result;
   const ran = checks.filter((check) => check.status !== "skipped");
   if (ran.length > 0)

@@ -10,35 +10,35 @@ import {
 import type { AnswerOptions, BuildExecution, BuildOptions, BuildRecord, ResumeOptions } from "../../model/build.js";
 import { describeProblem, MfcError, refuseIfAny } from "../../model/errors/errors.js";
 import type { Page } from "../../model/options.js";
-import { goOn } from "./go-on.js";
+import { continueBuild } from "./continue-build.js";
 import { wrongState } from "./hints.js";
 import { loadBuild } from "./load.js";
 import { reconcile, runBuild, tidyRefs } from "./run-build.js";
 import { isAlike, pairTasks } from "./same-tasks.js";
-import { questionIdOf, toExecution } from "./summary.js";
+import { hasLanded, questionIdOf, toExecution } from "./summary.js";
 
-/** Someone who only looks at a build holds it for an instant. */
-const HOLD_TRIES = 20;
-/** A build announces its question a moment before it lets go, and the answer may come at once. */
-const PAUSING_TRIES = 200;
+/** A process that only reads a build holds its lock for an instant, so a few tries are enough. */
+const LOCK_TRIES = 20;
+/** A build announces its question just before it releases its lock, and the answer may come at once. */
+const LONG_LOCK_TRIES = 200;
 
-/** Held in place of a build while a new one is logged, so that two which start at once see each other. */
-const STARTING = "starting";
+/** This lock is held while a new build is saved, so that two builds which start at once see each other. */
+const START_LOCK = "starting";
 
-/** How often to try for a build that another process holds. */
-type LockTimeout = number | "stop it";
+/** How often to try for a build's lock. With "stop it", the holder is asked to stop, and there is no limit. */
+type LockTries = number | "stop it";
 
 /** Runs `work` as the only process that may change the build. */
-async function holding<T>(
+async function withBuildLock<T>(
   context: Context,
   id: string,
   work: () => Promise<T>,
-  timeout: LockTimeout = HOLD_TRIES,
+  tries: LockTries = LOCK_TRIES,
 ): Promise<T> {
   const store = buildStoreOf(context);
-  for (let tried = 0; timeout === "stop it" || tried < timeout; tried += 1) {
-    // Each time, since whoever else gets the build first takes the request back.
-    if (timeout === "stop it") store.requestStop(id, true);
+  for (let tried = 0; tries === "stop it" || tried < tries; tried += 1) {
+    // Ask again on each try, because any other process that gets the lock first withdraws the request.
+    if (tries === "stop it") store.requestStop(id, true);
     const lock = store.tryHold(id);
     if (lock) return work().finally(() => lock.removeAndRelease());
     await sleep(25, undefined, { signal: context.signal });
@@ -48,12 +48,12 @@ async function holding<T>(
   });
 }
 
-/** The same for a build of the log, which is first made to agree with git. */
-async function changing<T>(
+/** Runs `work` on a stored build under its lock, once the record has been made to agree with git. */
+async function changeBuild<T>(
   context: Context,
   prefix: string,
   work: (record: BuildRecord) => Promise<T>,
-  timeout?: LockTimeout,
+  tries?: LockTries,
 ): Promise<T> {
   const store = buildStoreOf(context);
   const { id, status } = await store.find(prefix);
@@ -64,7 +64,7 @@ async function changing<T>(
     await reconcile(context, record);
     return work(record);
   };
-  return holding(context, id, change, timeout ?? (status === "running" ? HOLD_TRIES : PAUSING_TRIES));
+  return withBuildLock(context, id, change, tries ?? (status === "running" ? LOCK_TRIES : LONG_LOCK_TRIES));
 }
 
 export async function startBuild(bare: Context, specPath: string, options: BuildOptions): Promise<BuildExecution> {
@@ -82,18 +82,18 @@ export async function startBuild(bare: Context, specPath: string, options: Build
   }
   refuseIfAny(problems);
   const store = buildStoreOf(bare);
-  return holding(bare, record.id, async () => {
+  return withBuildLock(bare, record.id, async () => {
     const register = async (): Promise<void> => {
-      if (!force) await refuseTwin(bare, record);
+      if (!force) await refuseDuplicate(bare, record);
       await store.save(record.id, Object.assign(record, { status: "running" }));
     };
-    await holding(bare, STARTING, register, PAUSING_TRIES);
-    return runBuild(request.context, store, record, ask);
+    await withBuildLock(bare, START_LOCK, register, LONG_LOCK_TRIES);
+    return runBuild(request.context, record, ask);
   });
 }
 
-/** Two builds of the same tasks would pay for each twice, and then conflict. */
-async function refuseTwin(context: Context, { specPath, target, tasks }: BuildRecord): Promise<void> {
+/** Two builds of the same tasks would pay for each task twice, and then conflict. */
+async function refuseDuplicate(context: Context, { specPath, target, tasks }: BuildRecord): Promise<void> {
   const store = buildStoreOf(context);
   for (const other of await store.withStatus(["running", "paused", "failed"])) {
     const { id } = other;
@@ -107,14 +107,14 @@ async function refuseTwin(context: Context, { specPath, target, tasks }: BuildRe
     await reconcile(context, other);
     const hasWork = other.attempts.some(({ status }) => status === "completed" || status === "pending");
     if (other.status === "completed" || (other.status === "failed" && !hasWork)) continue;
-    throw new MfcError("ALREADY_RUNNING", `Build ${id} of ${specPath} has stopped, and can go on.`, {
+    throw new MfcError("ALREADY_RUNNING", `Build ${id} of ${specPath} has stopped, and can be resumed.`, {
       hint: `Go on with \`git mfc build resume ${id}\`, discard it with \`git mfc build cancel ${id}\`, or start a second one with --force.`,
     });
   }
 }
 
-/** The first to see that a build's process has died records that, and says so. */
-async function asItStands(context: Context, record: BuildRecord): Promise<BuildExecution> {
+/** Returns a build's state. If its process has died, the first caller to see that records it and emits an event. */
+async function currentState(context: Context, record: BuildRecord): Promise<BuildExecution> {
   const store = buildStoreOf(context);
   const lock = record.status === "running" && store.tryHold(record.id);
   if (!lock) return toExecution(record);
@@ -122,10 +122,10 @@ async function asItStands(context: Context, record: BuildRecord): Promise<BuildE
     // It may have ended since it was read.
     const fresh = await store.find(record.id);
     if (fresh.status !== "running") return toExecution(fresh);
-    const isDecided = await hasNoPlanInFlight(context, fresh);
+    const isOutcomeKnown = await hasNoPlanInFlight(context, fresh);
     await reconcile(context, fresh);
     const build = toExecution(fresh);
-    if (isDecided && build.status === "paused") {
+    if (isOutcomeKnown && build.status === "paused") {
       await store.save(build.id, fresh);
       context.emit({ type: "build:paused", buildId: build.id, build });
     }
@@ -135,7 +135,7 @@ async function asItStands(context: Context, record: BuildRecord): Promise<BuildE
   }
 }
 
-/** A plan that is not recovered yet may still turn out to have landed. */
+/** A plan that has not been recovered yet may still turn out to have landed. */
 async function hasNoPlanInFlight({ plans }: Context, record: BuildRecord): Promise<boolean> {
   const open = record.attempts.filter(({ status }) => status === "running" || status === "validating");
   const records = [record, ...open].flatMap(({ planId }) => (planId === undefined ? [] : plans.loadIfSound(planId)));
@@ -150,7 +150,7 @@ export async function listBuilds(context: Context, { limit = Infinity, before }:
   for (const id of store.ids(before)) {
     if (builds.length >= limit) break;
     const record = await store.loadIfSound(id);
-    if (record) builds.push(await asItStands(context, record));
+    if (record) builds.push(await currentState(context, record));
   }
   return builds;
 }
@@ -166,13 +166,11 @@ async function latestId(context: Context, isWanted: (record: BuildRecord) => boo
 
 export async function showBuild(context: Context, prefix: string | undefined): Promise<BuildExecution> {
   await recoverBeforeReading(context);
-  return asItStands(
-    context,
-    await buildStoreOf(context).find(prefix ?? (await latestId(context, () => true, "build"))),
-  );
+  const id = prefix ?? (await latestId(context, () => true, "build"));
+  return currentState(context, await buildStoreOf(context).find(id));
 }
 
-async function settle(context: Context, record: BuildRecord): Promise<BuildExecution> {
+async function saveAndTidy(context: Context, record: BuildRecord): Promise<BuildExecution> {
   await tidyRefs(context, record);
   await buildStoreOf(context).save(record.id, record);
   return toExecution(record);
@@ -188,29 +186,26 @@ export async function resumeBuild(
   { ask }: ResumeOptions,
 ): Promise<BuildExecution> {
   const isOpen = ({ status }: BuildRecord): boolean => status !== "completed" && status !== "cancelled";
-  return changing(context, prefix ?? (await latestId(context, isOpen, "build to resume")), async (record) => {
+  return changeBuild(context, prefix ?? (await latestId(context, isOpen, "build to resume")), async (record) => {
     refuseCancelled(record);
-    return record.status === "completed" ? settle(context, record) : goOn(context, record, ask);
+    return record.status === "completed" ? saveAndTidy(context, record) : continueBuild(context, record, ask);
   });
 }
 
-/** Runs one task again, and what depends on it, and then goes on. */
+/** Runs one task again, with the tasks that depend on it, and then continues the build. */
 export function retryTask(
   context: Context,
   prefix: string,
   taskId: string,
   { ask }: ResumeOptions,
 ): Promise<BuildExecution> {
-  return changing(context, prefix, async (record) => {
+  return changeBuild(context, prefix, async (record) => {
     refuseCancelled(record);
-    if (record.status === "completed" && record.settings.autoCommit !== false) {
-      throw wrongState(
-        record,
-        "has landed",
-        `Run that task in a new build: git mfc build ${record.specPath} --only ${taskId}`,
-      );
+    if (hasLanded(record)) {
+      const hint = `Run that task in a new build: git mfc build ${record.specPath} --only ${taskId}`;
+      throw wrongState(record, "has landed", hint);
     }
-    return goOn(context, record, ask, taskId);
+    return continueBuild(context, record, ask, taskId);
   });
 }
 
@@ -220,7 +215,7 @@ export function answerBuild(
   answer: string,
   { questionId }: AnswerOptions = {},
 ): Promise<BuildExecution> {
-  return changing(context, prefix, async (record) => {
+  return changeBuild(context, prefix, async (record) => {
     const { question, currentTaskId } = record;
     if (question === undefined)
       throw wrongState(record, "has no open question", `See \`git mfc build status ${record.id}\`.`);
@@ -230,21 +225,18 @@ export function answerBuild(
     }
     record.answers.push({ taskId: currentTaskId ?? "", question, answer });
     Object.assign(record, { question: undefined, error: undefined });
-    const build = await settle(context, record);
+    const build = await saveAndTidy(context, record);
     context.emit({ type: "build:answered", buildId: record.id, build });
     return build;
   });
 }
 
-/** Discards a build's checkpoints. One that is running, in any process, is stopped first. */
+/** Discards a build's checkpoints. If any process is running the build, it is stopped first. */
 export function cancelBuild(context: Context, prefix: string): Promise<BuildExecution> {
   const cancel = async (record: BuildRecord): Promise<BuildExecution> => {
-    if (record.status === "completed" && record.settings.autoCommit !== false) {
-      throw wrongState(
-        record,
-        "has landed",
-        `Take it back with \`git mfc undo${record.planId ? ` ${record.planId}` : ""}\`.`,
-      );
+    if (hasLanded(record)) {
+      const hint = `Take it back with \`git mfc undo${record.planId ? ` ${record.planId}` : ""}\`.`;
+      throw wrongState(record, "has landed", hint);
     }
     const wasOpen = record.status !== "cancelled";
     Object.assign(record, {
@@ -253,9 +245,9 @@ export function cancelBuild(context: Context, prefix: string): Promise<BuildExec
       error: undefined,
       completedAt: new Date().toISOString(),
     });
-    const build = await settle(context, record);
+    const build = await saveAndTidy(context, record);
     if (wasOpen) context.emit({ type: "build:cancelled", buildId: record.id, build });
     return build;
   };
-  return changing(context, prefix, cancel, "stop it");
+  return changeBuild(context, prefix, cancel, "stop it");
 }

@@ -21,27 +21,27 @@ import { pathFault } from "../../plan/path-rules.js";
 import { newId } from "../../store/ids.js";
 import { tasksOfMessage } from "./attempts.js";
 import { readTasks } from "./load.js";
-import { destinationOf, replay } from "./replay.js";
+import { targetTip, replay } from "./replay.js";
 import { isAlike, isSameWork, pairTasks } from "./same-tasks.js";
 import type { BuildSession } from "./session.js";
 import { branchOf } from "./summary.js";
 
-const MOST_SERIES = 5;
+const MOST_SERIES_TRIES = 5;
 const MOST_LISTED = 100;
 
-function messageOf({ settings, title, specId, tasks }: BuildRecord): string {
+function commitMessageOf({ settings, title, specId, tasks }: BuildRecord): string {
   const lines = tasks.slice(0, MOST_LISTED).map((task) => `- ${task.id}: ${task.title}`.replace(/\s+/g, " "));
   return settings.message ?? `feat: ${title ?? specId}\n\n${lines.join("\n")}`;
 }
 
-/** Checks the whole result with the project's checks, and lands it, unless it is to stay on its branch. */
+/** Runs the project's checks on the whole result, and lands it unless it is to stay on the build's branch. */
 export async function landBuild(session: BuildSession): Promise<ExecutionResult> {
   const { record } = session;
   const { autoCommit = true, commitPerTask, checks, skipChecks, noVerify, dirty } = record.settings;
   const options: ApplyOptions = { checks, skipChecks, noVerify, dirty, local: true };
   const ids = record.tasks.map((task) => task.id);
   const tip = await session.look((context) => tipOf(context, branchOf(record)));
-  await destinationOf(session);
+  await targetTip(session);
   if (autoCommit && commitPerTask && tip !== null && tip !== record.base) return landSeries(session, options);
 
   const target = autoCommit ? record.target : targetAt(record.base, branchOf(record).name);
@@ -49,7 +49,7 @@ export async function landBuild(session: BuildSession): Promise<ExecutionResult>
     const files = await changesBetween(request.context, record.base, tip);
     const plan = {
       featureId: record.specId,
-      message: messageOf(record),
+      message: commitMessageOf(record),
       files: autoCommit ? await withTicks(session, request, files, ids) : files,
     };
     return land(session, request, plan);
@@ -63,7 +63,7 @@ export async function landBuild(session: BuildSession): Promise<ExecutionResult>
   return result;
 }
 
-/** The plan's id is saved first, so that after a kill its record says whether the build has landed. */
+/** The plan's id is saved first, so that after a kill the plan's record shows whether the build has landed. */
 async function land(
   session: BuildSession,
   request: PlanRequest,
@@ -75,10 +75,11 @@ async function land(
   return applySource(request, plan, { planId, land: how });
 }
 
+/** Lands one commit for each task. If the target moves meanwhile, the commits are made again. */
 async function landSeries(session: BuildSession, options: ApplyOptions): Promise<ExecutionResult> {
   const { record } = session;
-  for (let round = 1; ; round += 1) {
-    const from = await destinationOf(session);
+  for (let tries = 1; ; tries += 1) {
+    const from = await targetTip(session);
     const ticked: string[] = [];
     const { steps, failure } = await replay(session, from, {
       noVerify: options.noVerify,
@@ -88,7 +89,7 @@ async function landSeries(session: BuildSession, options: ApplyOptions): Promise
       },
     });
     if (failure) return failure;
-    // The last commit is made once more, this time checked, and takes the others with it.
+    // The last commit is made again, this time with the checks. Landing it lands the earlier commits too.
     const { plan: last, parent = from, commit = from } = steps.findLast((step) => step.commit !== step.parent) ?? {};
     const how: LandPlan = (execution, ordered) =>
       landPlan(execution, async (base) => {
@@ -100,11 +101,14 @@ async function landSeries(session: BuildSession, options: ApplyOptions): Promise
     const result = await session.step(record.target, options, async (request) =>
       land(session, request, { ...last, files: await changesBetween(request.context, from, commit) }, how),
     );
-    if (result.error?.code !== "BRANCH_MOVED" || round === MOST_SERIES) return result;
+    if (result.error?.code !== "BRANCH_MOVED" || tries === MOST_SERIES_TRIES) return result;
   }
 }
 
-/** The ids under which the list now has the build's tasks `ids`, and those tasks that it has lost or changed. */
+/**
+ * Looks for the build's tasks `ids` in the list as it is now. `listed` has their ids in the list, and `changed` has the
+ * tasks that were removed or edited.
+ */
 function asListed(record: BuildRecord, tasks: Task[], ids: string[]): { listed: string[]; changed: string[] } {
   const unmatched = new Set(ids);
   const listed: string[] = [];
@@ -115,7 +119,7 @@ function asListed(record: BuildRecord, tasks: Task[], ids: string[]): { listed: 
   return { listed, changed: [...unmatched] };
 }
 
-/** `files`, and the task list with those tasks ticked, if it is tracked and the user is not editing it. */
+/** Adds a change to `files` that ticks the tasks `ids`, if the task list is tracked and has no uncommitted changes. */
 async function withTicks(
   session: BuildSession,
   { context, target }: PlanRequest,

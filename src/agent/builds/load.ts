@@ -25,7 +25,7 @@ import { holdsTemplate, needsCode, templateProblem } from "./templates.js";
 
 interface LoadedBuild {
   record: BuildRecord;
-  /** Why it cannot start. */
+  /** The reasons why the build cannot start. */
   problems: Problem[];
 }
 
@@ -55,7 +55,7 @@ export async function readTasks({ root }: Context, source: string | Buffer, show
   return { ...list, tasks };
 }
 
-/** Reads a task list, and works out all that can be known before anything runs. */
+/** Reads a task list into a new build's record, and finds the problems that can be known before anything runs. */
 export async function loadBuild(request: PlanRequest, given: string, settings: BuildSettings): Promise<LoadedBuild> {
   const { context, target } = request;
   const file = path.resolve(context.cwd, given);
@@ -67,13 +67,7 @@ export async function loadBuild(request: PlanRequest, given: string, settings: B
   const specPath = argumentPath(context, file);
   const record: BuildRecord = {
     id: newId(),
-    specId:
-      list.id ??
-      specPath
-        .replace(/(?:(?:^|\/)tasks)?\.(?:md|json)$/i, "")
-        .split("/")
-        .at(-1) ??
-      "",
+    specId: list.id ?? (path.basename(specPath.replace(/(?:(?:^|\/)tasks)?\.(?:md|json)$/i, "")) || "tasks"),
     specPath,
     title: list.title,
     status: "pending",
@@ -92,34 +86,26 @@ export async function loadBuild(request: PlanRequest, given: string, settings: B
     answers: [],
     warnings: [...list.warnings],
   };
-  record.specId ||= "tasks";
   const unmet = record.skipped.filter((task) => !task.isDone && record.tasks[0]?.dependsOn.includes(task.id));
   if (only !== undefined && unmet.length > 0)
     record.warnings.push(`${only} depends on ${listSome(unmet.map((task) => task.id))}, which is not done.`);
-  return { record, problems: await foresee(request, record) };
+  return { record, problems: await predictProblems(request, record) };
 }
 
 export function unknownTask(id: string, tasks: Task[]): MfcError {
-  const near = nearestWord(
-    id,
-    tasks.map((task) => task.id),
-  );
-  const hint = near
-    ? `Did you mean ${near}?`
-    : `The tasks are ${listSome(
-        tasks.map((task) => task.id),
-        20,
-      )}.`;
+  const ids = tasks.map((task) => task.id);
+  const near = nearestWord(id, ids);
+  const hint = near ? `Did you mean ${near}?` : `The tasks are ${listSome(ids, 20)}.`;
   return new MfcError("UNKNOWN_TASK", `There is no task ${id}.`, { hint });
 }
 
-/** Why no change to a task's files could land, whatever a generator wrote. */
+/** The problems with a task's paths. They would stop any change, whatever a generator wrote. */
 export async function pathProblems(context: ConfiguredContext, record: BuildRecord, task: Task): Promise<Problem[]> {
   const { id: at, file, otherFiles, line } = task;
   if (changesNoFile(task)) return [];
   const validate = (path: string): Problem[] => pathValidator(context)({ path, operation: "modify" });
   const hint = 'Take that path out of the task, or change "protect" in .mfcrc.';
-  // A further file may come from a sentence, where it need not be a real path.
+  // The task's other files may come from a sentence and need not be real paths, so only protection counts for them.
   const problems = [
     ...(file === undefined ? [] : validate(file)),
     ...otherFiles.flatMap(validate).filter(({ code }) => code === "PROTECTED_PATH"),
@@ -133,8 +119,11 @@ export async function pathProblems(context: ConfiguredContext, record: BuildReco
   return problems.map((problem) => ({ ...problem, at, line }));
 }
 
-/** Goes through the tasks as if each did what it says. Adds warnings to the record, and gives what would stop it. */
-async function foresee({ context, target }: PlanRequest, record: BuildRecord): Promise<Problem[]> {
+/**
+ * Goes through the tasks as if each did what it says. Adds warnings to the record, and returns the problems that would
+ * stop the build.
+ */
+async function predictProblems({ context, target }: PlanRequest, record: BuildRecord): Promise<Problem[]> {
   const hasGenerator = chooseGenerator(context) !== undefined;
   const exists = new Map<string, boolean>();
   const problems: Problem[] = [];

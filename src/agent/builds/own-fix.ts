@@ -1,4 +1,4 @@
-// A task that has failed may have been finished by hand since. The generator must not write over that.
+// The user may have finished a failed task by hand. The generator must not overwrite that work.
 import { listSome, unique } from "../../base/collections.js";
 import { isWithin } from "../../base/paths.js";
 import { applySource, changesBetween, targetAt, tipOf, type Context } from "../../engine/index.js";
@@ -12,7 +12,10 @@ import type { BuildSession } from "./session.js";
 import { branchOf } from "./summary.js";
 import { needsCode } from "./templates.js";
 
-/** If the user has committed to a failed task's files: an attempt that only validates them, or else a question. */
+/**
+ * If the user has committed changes to a failed task's files, returns an attempt that only validates those changes. If
+ * no validation can show whether they finish the task, the attempt has a question.
+ */
 export async function attemptByHand(session: BuildSession, task: Task): Promise<TaskExecution | undefined> {
   const { record } = session;
   const attempts = record.attempts.filter(({ taskId, error }) => taskId === task.id && error?.code !== "INTERRUPTED");
@@ -35,7 +38,10 @@ async function filesOfWork({ plans }: Context, task: Task, attempts: TaskExecuti
   return records.flatMap((plan) => plan?.files.map(({ path }) => path) ?? []);
 }
 
-/** Those of `files` that have changed on the target `since` that commit, or by hand on the build's branch. */
+/**
+ * Those of `files` that have changed on the target after the commit `since`, or that the user has changed on the
+ * build's branch.
+ */
 async function changedByUser(
   context: Context,
   record: BuildRecord,
@@ -52,7 +58,10 @@ async function changedByUser(
   return unique([...(await between(since, record.base)), ...own.flatMap((one) => one.files).filter(isWanted)]);
 }
 
-/** A validation that passed even before the user's commits, as a type check would, cannot show that the task is done. */
+/**
+ * Whether the task's validations fail on `commit`. One that passed even before the user's commits, as a type check
+ * would, cannot show that the task is done.
+ */
 async function failsOn(session: BuildSession, task: Task, commit: string | null): Promise<boolean> {
   const { record } = session;
   const checks = checksOf(record, task);

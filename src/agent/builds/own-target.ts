@@ -1,4 +1,4 @@
-// A build goes by the .mfcrc and the task list of its own branch, whichever branch is checked out now.
+// A build uses the .mfcrc and the task list of its own target, whichever branch is checked out now.
 import path from "node:path";
 import {
   chooseTarget,
@@ -23,7 +23,10 @@ function stateOf({ repository, session }: Context, target: Target): ReturnType<t
   return readTarget(repository, session.settings, target);
 }
 
-/** Reads the target's rules. If it never had any, those of a branch that is checked out in its place do not stand in. */
+/**
+ * Returns a function that reads the target's .mfcrc. If the target never had one, the .mfcrc of another branch that is
+ * checked out now is not used in its place.
+ */
 export function rulesReaderOf(context: Context, { hadNoConfig }: BuildRecord): ReturnType<typeof targetRules> {
   return async (state, commit = state.head) => {
     const hasNone = hadNoConfig && !state.checkout && !(await context.session.objects.at(commit).exists(CONFIG_FILE));
@@ -35,7 +38,7 @@ export async function rulesOf(context: Context, record: BuildRecord): Promise<Co
   return rulesReaderOf(context, record)(await stateOf(context, record.target));
 }
 
-/** Each checkout has its own HEAD, so a build for a detached one can go on only there. */
+/** Each checkout has its own HEAD, so a build for a detached HEAD can continue only in the checkout where it began. */
 export function refuseOtherCheckout({ root }: Context, { id, target, startedIn = root }: BuildRecord): void {
   if (target.ref !== HEAD.ref || startedIn === root) return;
   throw new MfcError("BUILD_STATE", `Build ${id} is for the detached HEAD of ${startedIn}.`, {
@@ -43,7 +46,10 @@ export function refuseOtherCheckout({ root }: Context, { id, target, startedIn =
   });
 }
 
-/** With --branch, the list that the user names may be one that the target does not have. Then this is its branch. */
+/**
+ * With --branch, the target may not have the task list that the user names. In that case, returns the branch that has
+ * it.
+ */
 export async function foreignListBranch({ context, target }: PlanRequest, file: string): Promise<Target | undefined> {
   const here = await chooseTarget(context.repository, undefined);
   if (path.isAbsolute(file) || here.ref === target.ref) return undefined;
@@ -54,18 +60,22 @@ export async function foreignListBranch({ context, target }: PlanRequest, file: 
   return isShared ? undefined : here;
 }
 
-/** The file that holds the build's list now, or its committed text. `undefined` if there is nothing newer to trust. */
+/**
+ * The build's task list as it is now: a file's path, or the committed bytes. Returns `undefined` if the build should
+ * keep the tasks that it has.
+ */
 export async function currentList(context: Context, record: BuildRecord): Promise<string | Buffer | undefined> {
   const { specPath, target, base, listBranch, startedIn = context.root } = record;
   if (path.isAbsolute(specPath)) return specPath;
-  // A detached HEAD that has moved on leaves no trace of its list.
+  // If the list came from a detached HEAD, it cannot be found again, because that HEAD may have moved.
   if (listBranch?.ref === HEAD.ref) return undefined;
   const { head, checkout } = await stateOf(context, listBranch ?? target);
   const inCheckout = checkout && path.join(checkout.root, specPath);
   if (inCheckout && lstat(inCheckout)) return inCheckout;
   const committed = await readCommitted(context, head, specPath);
   if (committed) {
-    // The build may have started from edits that were never committed, so an unchanged commit is no news.
+    // The build may have started from uncommitted edits to the list, so the committed list counts only if it has
+    // changed.
     const hasChanged = !listBranch && !(await readCommitted(context, base, specPath))?.equals(committed);
     return hasChanged ? committed : undefined;
   }

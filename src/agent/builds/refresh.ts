@@ -1,4 +1,4 @@
-// A build that goes on follows its task list as that is now, and keeps the checkpoints that still hold.
+// A resumed build follows its task list as that is now, and keeps the checkpoints that are still valid.
 import { listSome } from "../../base/collections.js";
 import {
   changesBetween,
@@ -21,7 +21,7 @@ import { branchOf, FINAL_ID, hasOpenQuestion, isFinished, lastAttempt } from "./
 
 interface Checkpoint {
   commit: string;
-  /** None for a commit of the user's own. */
+  /** Empty for a commit that the user made. */
   taskIds: string[];
   files: string[];
 }
@@ -36,7 +36,7 @@ export async function checkpointsOf(context: Context, record: BuildRecord): Prom
   return checkpoints;
 }
 
-/** The build's list as it is now, if that can be read. */
+/** The build's task list as it is now, or `undefined` if it cannot be read. */
 async function listOf(context: Context, record: BuildRecord): Promise<TaskList | undefined> {
   const { specPath, target, listBranch = target } = record;
   const source = await currentList(context, record);
@@ -54,7 +54,10 @@ async function listOf(context: Context, record: BuildRecord): Promise<TaskList |
       });
 }
 
-/** The list's tasks under the ids that the build knows them by, since attempts, answers and checkpoints have those. */
+/**
+ * Gives the list's tasks the ids that the build already has for them, because attempts, answers and checkpoints refer
+ * to those ids.
+ */
 function withKnownIds(record: BuildRecord, tasks: Task[]): Task[] {
   const known = [...record.tasks, ...record.skipped];
   const pairs = pairTasks(known, tasks);
@@ -68,7 +71,7 @@ function withKnownIds(record: BuildRecord, tasks: Task[]): Task[] {
   const ids = new Map<string, string>();
   for (const task of tasks) {
     const old = pairs.get(task);
-    // A ticked task that has only the id in common says nothing about the old one.
+    // If a ticked task shares only its id with an old task, it is another task, and the old one is not done.
     let id = old && (!task.isDone || isAlike(task, old)) ? old.id : undefined;
     for (let count = 1; id === undefined; count += 1) {
       const free = count === 1 ? task.id : `${task.id}~${count}`;
@@ -80,12 +83,15 @@ function withKnownIds(record: BuildRecord, tasks: Task[]): Task[] {
     listed === id || id.startsWith("line-") ? [] : `${listed} as ${id}`,
   );
   if (renamed.length > 0)
-    record.warnings.push(`Tasks keep their ids, so this build knows the list's ${listSome(renamed, 20)}.`);
+    record.warnings.push(`Tasks keep their first ids, so this build refers to the list's ${listSome(renamed, 20)}.`);
   const idOf = (id: string): string => ids.get(id) ?? id;
   return tasks.map((task) => ({ ...task, id: idOf(task.id), dependsOn: task.dependsOn.map(idOf) }));
 }
 
-/** Takes the tasks of the list as it is now into the record. Gives the ids whose earlier attempts no longer count. */
+/**
+ * Updates the record from the task list as it is now. Returns the ids of the tasks whose earlier attempts no longer
+ * count.
+ */
 export async function rereadTasks(context: Context, record: BuildRecord): Promise<string[]> {
   const list = await listOf(context, record);
   if (!list) return [];
@@ -94,43 +100,38 @@ export async function rereadTasks(context: Context, record: BuildRecord): Promis
   const { only } = record.settings;
   const before = new Map(record.tasks.map((task) => [task.id, task]));
   const checkpoints = await checkpointsOf(context, record);
-  const news: [id: string, what: string][] = [];
+  const edits: [id: string, what: string][] = [];
   const due: Task[] = [];
-  const replaced = new Set<string>();
+  const replacedIds = new Set<string>();
   for (const task of tasks.filter(({ id }) => only === undefined || id === only)) {
     const old = before.get(task.id);
     before.delete(task.id);
     if (!task.isDone || only !== undefined) {
-      if (!old) news.push([task.id, "is new"]);
-      else if (!isSameWork(old, task)) news.push([task.id, "was edited"]);
-      if (old && !isAlike(old, task)) replaced.add(task.id);
+      if (!old) edits.push([task.id, "is new"]);
+      else if (!isSameWork(old, task)) edits.push([task.id, "was edited"]);
+      if (old && !isAlike(old, task)) replacedIds.add(task.id);
       due.push(task);
     } else if (old) {
-      // A tick may only note what the build has done. Or it says that the user has done the task, in their own way.
+      // A tick either records what the build has done, or says that the user has done the task in their own way.
       const built = checkpoints.filter(({ taskIds }) => taskIds.includes(task.id)).flatMap(({ files }) => files);
       const isOwnWork = !isFinished(record, task.id) || (await isChangedByUser(context, record, built));
-      if (isOwnWork) news.push([task.id, "is ticked, so it is left to you"]);
+      if (isOwnWork) edits.push([task.id, "is ticked, so it is left to you"]);
       else due.push({ ...old, line: task.line, dependsOn: task.dependsOn });
       const unseen = isOwnWork ? await uncommittedAmong(context, record.target, filesOfTask(task)) : [];
       if (unseen.length > 0)
         record.warnings.push(`The build does not see your work in ${listSome(unseen)} until you commit it.`);
     }
   }
-  news.push(...Array.from(before.keys(), (id): [string, string] => [id, "is gone"]));
+  edits.push(...Array.from(before.keys(), (id): [string, string] => [id, "is gone"]));
   record.tasks = due;
   record.skipped = tasks.filter(({ id }) => !due.some((task) => task.id === id));
-  // What was allowed for one task is not allowed for another in its place.
-  record.answers = record.answers.filter(({ taskId }) => !replaced.has(taskId) && !before.has(taskId));
+  // An answer about one task does not apply to another task that has taken its id.
+  record.answers = record.answers.filter(({ taskId }) => !replacedIds.has(taskId) && !before.has(taskId));
   for (const attempt of record.attempts)
-    if (replaced.has(attempt.taskId)) attempt.question = attempt.targetCommit = undefined;
-  if (news.length > 0)
-    record.warnings.push(
-      `The task list has changed: ${listSome(
-        news.map((one) => one.join(" ")),
-        20,
-      )}.`,
-    );
-  return news.map(([id]) => id);
+    if (replacedIds.has(attempt.taskId)) attempt.question = attempt.targetCommit = undefined;
+  const described = edits.map((edit) => edit.join(" "));
+  if (edits.length > 0) record.warnings.push(`The task list has changed: ${listSome(described, 20)}.`);
+  return edits.map(([id]) => id);
 }
 
 async function isChangedByUser(context: Context, record: BuildRecord, files: string[]): Promise<boolean> {
@@ -142,14 +143,14 @@ async function isChangedByUser(context: Context, record: BuildRecord, files: str
 }
 
 /**
- * Makes the tasks `ids` due again, with all that depends on them: the tasks that say so, and those whose checkpoints
- * have changed the same files. Only the record changes.
+ * Marks the tasks `ids` to run again, with every task that depends on them. That means the tasks that declare a
+ * dependency, and those whose later checkpoints changed the same files. Only the record changes.
  */
 export async function outdateTasks(context: Context, record: BuildRecord, ids: string[]): Promise<void> {
   const outdated = new Set(ids);
   const checkpoints = ids.length > 0 ? await checkpointsOf(context, record) : [];
   for (const id of outdated) {
-    // Nothing was built on a task that never finished, such as a new one, even if it now comes first.
+    // No other task was built on one that never finished, such as a new task, even if it now comes first.
     if (!isFinished(record, id)) continue;
     for (const task of record.tasks) if (task.dependsOn.includes(id)) outdated.add(task.id);
     for (const [at, { taskIds, files }] of checkpoints.entries()) {
@@ -158,25 +159,25 @@ export async function outdateTasks(context: Context, record: BuildRecord, ids: s
         for (const taskId of other.taskIds) outdated.add(taskId);
     }
   }
-  const again = record.tasks.filter(({ id }) => outdated.has(id) && !ids.includes(id) && isFinished(record, id));
+  const again = record.tasks
+    .map(({ id }) => id)
+    .filter((id) => outdated.has(id) && !ids.includes(id) && isFinished(record, id));
   if (again.length > 0)
-    record.warnings.push(
-      `What was built on that runs again: ${listSome(
-        again.map(({ id }) => id),
-        20,
-      )}.`,
-    );
+    record.warnings.push(`Each task that was built on outdated work runs again: ${listSome(again, 20)}.`);
   for (const id of outdated) withdrawQuestion(record, id);
   for (const attempt of record.attempts) if (outdated.has(attempt.taskId)) attempt.isOutdated = true;
 }
 
-/** The generator is asked anew, so a question that is still open needs no answer. */
+/** Withdraws a task's open question. The generator will be asked again, so the question needs no answer. */
 export function withdrawQuestion(record: BuildRecord, taskId: string): void {
   const last = lastAttempt(record, taskId);
   if (last && hasOpenQuestion(record, taskId)) last.question = undefined;
 }
 
-/** Takes the checkpoints of outdated attempts off the build's branch. The record says which, so a kill does no harm. */
+/**
+ * Removes the checkpoints of outdated attempts from the build's branch. The record already says which they are, so this
+ * can be repeated after a kill.
+ */
 export async function dropOutdated(session: BuildSession): Promise<void> {
   const { record } = session;
   const isOutdated = (id: string): boolean =>

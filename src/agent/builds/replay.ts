@@ -1,4 +1,4 @@
-// Making a build's checkpoints again, on another commit.
+// Applies a build's checkpoints again, on top of another commit.
 import {
   applySource,
   changesBetween,
@@ -18,36 +18,36 @@ import type { ExecutionResult } from "../../model/results.js";
 import type { BuildSession } from "./session.js";
 import { branchOf } from "./summary.js";
 
-/** Where the new commits are put together, before a branch moves to the last of them. */
-export function seriesOf({ id }: Pick<BuildRecord, "id">): Target {
+/** The ref on which the new commits are made, before a branch moves to the last of them. */
+export function seriesOf({ id }: BuildRecord): Target {
   return { ref: `refs/mfc/builds/${id}`, name: `mfc/${id}` };
 }
 
-interface Replayed {
+interface ReplayedCheckpoint {
   checkpoint: string;
   plan: PlanInput;
-  /** The same, where the change was there already. */
+  /** `parent` and `commit` are equal if the checkpoint was dropped, or if its change was already there. */
   parent: string | null;
   commit: string | null;
 }
 
-interface Replaying {
+interface ReplayOptions {
   noVerify?: boolean;
   /** Checkpoints to leave out. */
   dropped?: string[];
-  /** Gives a commit's files. It gets the checkpoint's message, or `undefined` for the last. */
+  /** Returns the files for a commit. `message` is the checkpoint's message, or `undefined` for the last checkpoint. */
   amend?: (request: PlanRequest, files: FileChange[], message: string | undefined) => Promise<FileChange[]>;
 }
 
 /**
- * Applies each checkpoint on top of `onto`, unchecked, as far as the first that fails. One that a hook refuses joins
- * the next, since a repair comes last and could never fix it otherwise.
+ * Applies each checkpoint on top of `onto` without checks, and stops at the first that fails. If a hook refuses a
+ * checkpoint, it is squashed into the next one. A repair comes last, and could otherwise never fix it.
  */
 export async function replay(
   session: BuildSession,
   onto: string | null,
-  { noVerify, amend, dropped }: Replaying,
-): Promise<{ steps: Replayed[]; failure?: ExecutionResult }> {
+  { noVerify, amend, dropped }: ReplayOptions,
+): Promise<{ steps: ReplayedCheckpoint[]; failure?: ExecutionResult }> {
   const { record } = session;
   const series = seriesOf(record);
   const checkpoints = await session.look(async (context) => {
@@ -55,7 +55,7 @@ export async function replay(
     const tip = await tipOf(context, branchOf(record));
     return tip === null ? [] : commitsBetween(context, record.base, tip);
   });
-  const steps: Replayed[] = [];
+  const steps: ReplayedCheckpoint[] = [];
   let refused: string[] = [];
   for (const [index, { commit: checkpoint, message: own }] of checkpoints.entries()) {
     const previous = steps.at(-1) ?? { checkpoint: record.base, commit: onto };
@@ -84,16 +84,16 @@ export async function replay(
   return { steps };
 }
 
-/** Notes each attempt's new commit, once the build's branch has moved there. */
-export function adoptReplay({ attempts }: BuildRecord, steps: Replayed[]): void {
+/** Records each attempt's new commit. Call this once the build's branch has moved. */
+export function adoptReplay({ attempts }: BuildRecord, steps: ReplayedCheckpoint[]): void {
   const remade = new Map(steps.map(({ checkpoint, commit }) => [checkpoint, commit]));
   for (const attempt of attempts) {
     attempt.commit = attempt.isOutdated ? undefined : (remade.get(attempt.commit ?? "") ?? attempt.commit);
   }
 }
 
-/** The commit of the branch that the build is for. Were that gone, landing would make it anew with no history. */
-export async function destinationOf(session: BuildSession): Promise<string | null> {
+/** The target's commit. Throws if the target was deleted, because landing would create it again with no history. */
+export async function targetTip(session: BuildSession): Promise<string | null> {
   const { target, base, settings } = session.record;
   const head = await session.look((context) => tipOf(context, target));
   if (head !== null || base === null || settings.autoCommit === false) return head;
@@ -102,17 +102,23 @@ export async function destinationOf(session: BuildSession): Promise<string | nul
   });
 }
 
-/** The user may have rebased the build's branch, or a kill may have come between a move of it and its record. */
+/**
+ * Updates the record's base from git. The user may have rebased the build's branch, or a kill may have come after the
+ * branch moved and before the record was saved.
+ */
 export async function findBase(context: Context, record: BuildRecord): Promise<void> {
   const [head, tip] = await Promise.all([tipOf(context, record.target), tipOf(context, branchOf(record))]);
   if (head !== null && tip !== null) record.base = await forkPoint(context, branchOf(record), head, record.base);
 }
 
-/** Moves the checkpoints onto what the user has committed since. On a conflict they stay, and landing reports it. */
+/**
+ * Rebases the checkpoints onto the target's new commits. After a conflict they stay where they are, and the landing
+ * reports the conflict.
+ */
 export async function catchUp(session: BuildSession): Promise<void> {
   const { record } = session;
   const branch = branchOf(record);
-  const head = await destinationOf(session);
+  const head = await targetTip(session);
   if (head === null) return;
   await session.look((context) => findBase(context, record));
   if (record.base !== head) {

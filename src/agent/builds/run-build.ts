@@ -1,18 +1,25 @@
-import { moveBranch, setRef, tipOf, withContext, type ConfiguredContext, type Context } from "../../engine/index.js";
+import {
+  buildStoreOf,
+  moveBranch,
+  setRef,
+  tipOf,
+  withContext,
+  type ConfiguredContext,
+  type Context,
+} from "../../engine/index.js";
 import type { Ask, BuildExecution, BuildRecord } from "../../model/build.js";
 import { MfcError, toMfcError } from "../../model/errors/errors.js";
-import type { BuildStore } from "../../store/build-store.js";
 import { endAttempt } from "./attempts.js";
 import { withBuildHint } from "./hints.js";
 import { dropOutdated } from "./refresh.js";
 import { catchUp, seriesOf } from "./replay.js";
 import { BuildSession } from "./session.js";
-import { branchOf, toExecution } from "./summary.js";
+import { branchOf, hasLanded, toExecution } from "./summary.js";
 import { TaskLoop, Unanswered } from "./task-loop.js";
 
 const STOP_POLL_MS = 100;
 
-/** Makes a record agree with git after a kill: a checkpoint or a landing may have happened without being noted. */
+/** Makes a record agree with git after a kill. A checkpoint or a landing may have happened without being recorded. */
 export async function reconcile({ plans }: Context, record: BuildRecord): Promise<void> {
   const landed = async (planId: string | undefined): Promise<{ commit?: string } | undefined> => {
     const plan = planId === undefined ? undefined : await plans.loadIfSound(planId);
@@ -48,19 +55,18 @@ export async function tidyRefs(context: Context, record: BuildRecord): Promise<v
   const [series, branch] = [seriesOf(record), branchOf(record)];
   if ((await tipOf(context, series)) !== null) await setRef(context, series, null);
   const isEmpty = record.status !== "paused" && (await tipOf(context, branch)) === record.base;
-  const isSpent =
-    record.status === "cancelled" || (record.status === "completed" && record.settings.autoCommit !== false);
-  if ((isEmpty || isSpent) && !(await moveBranch(context, branch, null)))
-    record.warnings.push(`${branch.name} is checked out, so it stays.`);
+  const isOver = record.status === "cancelled" || hasLanded(record);
+  if ((isEmpty || isOver) && !(await moveBranch(context, branch, null)))
+    record.warnings.push(`${branch.name} is checked out, so it was not deleted.`);
 }
 
-/** Runs a build until it lands, fails or needs an answer. The caller holds it. */
+/** Runs a build until it lands, fails or needs an answer. The caller must hold the build's lock. */
 export async function runBuild(
   context: ConfiguredContext,
-  store: BuildStore,
   record: BuildRecord,
   ask: Ask | undefined,
 ): Promise<BuildExecution> {
+  const store = buildStoreOf(context);
   const stop = new AbortController();
   const signal = AbortSignal.any([stop.signal, ...(context.signal ? [context.signal] : [])]);
   const session = new BuildSession(context, store, record, signal);
@@ -99,7 +105,7 @@ export async function runBuild(
   return build;
 }
 
-/** Makes the build's branch, at its last checkpoint if someone has deleted it. */
+/** Creates the build's branch if it does not exist. If someone has deleted it, it starts at the last checkpoint. */
 export async function restoreBranch(context: Context, record: BuildRecord): Promise<void> {
   const branch = branchOf(record);
   if ((await tipOf(context, branch)) !== null) return;

@@ -16,7 +16,7 @@ import type { BuildStore } from "../../store/build-store.js";
 import { chooseGenerator } from "../choose-generator.js";
 import { rulesOf, rulesReaderOf } from "./own-target.js";
 
-/** A build while this process holds it. */
+/** A build whose lock this process holds. */
 export class BuildSession {
   readonly opened: OpenedRepository;
   readonly config: Config;
@@ -43,14 +43,15 @@ export class BuildSession {
     if (!this.record.warnings.includes(message)) this.record.warnings.push(message);
   }
 
+  /** Runs an operation that needs no plan, such as reading or moving a ref. */
   look<T>(operation: (context: Context) => Promise<T>): Promise<T> {
     return withContext(this.opened, this.signal, operation);
   }
 
-  /** Runs one operation of the engine's. Each has a context of its own, since several may overlap. */
+  /** Runs an operation that applies a plan to `target`. Each has its own context, because several may run at once. */
   step<T>(target: Target, options: ApplyOptions, operation: (request: PlanRequest) => Promise<T>): Promise<T> {
     return withContext(this.opened, options.signal ?? this.signal, async (context) => {
-      // A checkpoint follows the rules of the branch that it is for, so no task can lift them for the next.
+      // A checkpoint follows the .mfcrc of the build's target, so that one task cannot loosen the rules for the next.
       const rules =
         target === this.record.target
           ? rulesReaderOf(context, this.record)

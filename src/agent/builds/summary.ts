@@ -4,7 +4,7 @@ import type { BuildExecution, BuildRecord, TaskExecution, TaskSummary } from "..
 import { addUsage, type Usage } from "../../model/generation.js";
 import type { Task } from "../../model/task.js";
 
-/** Stands for the last step, the checks of the whole result. */
+/** The task id of the last step, which checks the whole result. */
 export const FINAL_ID = "(final checks)";
 
 /** The branch that holds a build's checkpoints. */
@@ -16,11 +16,15 @@ export function lastAttempt(record: BuildRecord, taskId: string): TaskExecution 
   return record.attempts.findLast((attempt) => attempt.taskId === taskId && !attempt.isOutdated);
 }
 
+export function hasLanded({ status, settings }: BuildRecord): boolean {
+  return status === "completed" && settings.autoCommit !== false;
+}
+
 export function isFinished(record: BuildRecord, taskId: string): boolean {
   return lastAttempt(record, taskId)?.status === "completed";
 }
 
-/** Whether the task's last attempt asked something that has been answered less often than asked. */
+/** Whether the task's last attempt has a question that needs an answer. If it was asked twice, it needs two answers. */
 export function hasOpenQuestion(record: BuildRecord, taskId: string): boolean {
   const question = lastAttempt(record, taskId)?.question;
   const timesIn = (list: { taskId: string; question?: string }[]): number =>
@@ -28,7 +32,7 @@ export function hasOpenQuestion(record: BuildRecord, taskId: string): boolean {
   return question !== undefined && timesIn(record.answers) < timesIn(record.attempts);
 }
 
-/** Each question follows an attempt, and has that attempt's id. */
+/** Each question comes from an attempt, and has that attempt's id. */
 export function questionIdOf({ question, attempts, currentTaskId }: BuildRecord): string | undefined {
   return question === undefined ? undefined : attempts.findLast(({ taskId }) => taskId === currentTaskId)?.id;
 }

@@ -5,8 +5,8 @@ import { MfcError, toMfcError } from "../../model/errors/errors.js";
 import { newTask, type Task } from "../../model/task.js";
 import { repairUntilDone } from "../repair-loop.js";
 import { concurrencyOf, isRetryable, retriesOf } from "../retry.js";
-import { applyAttempt, endAttempt, eventFacts, generateAttempt, takeResult } from "./attempts.js";
-import { ownFix } from "./hints.js";
+import { applyAttempt, endAttempt, eventFacts, generateAttempt, recordResult } from "./attempts.js";
+import { ownFixHint } from "./hints.js";
 import { landBuild } from "./landing.js";
 import { attemptByHand } from "./own-fix.js";
 import { catchUp } from "./replay.js";
@@ -14,20 +14,22 @@ import type { BuildSession } from "./session.js";
 import { branchOf, FINAL_ID, hasOpenQuestion, isFinished, lastAttempt, toExecution } from "./summary.js";
 import { needsCode } from "./templates.js";
 
-/** The last step is a task too, so that a failure of the project's checks goes back for repair by the same rule. */
-const FINAL = newTask({
+/** The last step is a task too, so that a failure of the project's checks is repaired in the same way as a task's. */
+const FINAL_TASK = newTask({
   id: FINAL_ID,
   title: "Make the project's checks pass",
   action: "VERIFY",
   description: "Every task is done. The whole result must now pass the project's checks, its type check and its hooks.",
 });
 
-const REPAIRED = "To make the project's checks pass, a repair changed";
+const REPAIR_WARNING = "To make the project's checks pass, a repair changed";
 
 /** Thrown once a question is stored and nobody is there to answer it. */
 export class Unanswered extends Error {}
 
-/** Tasks are applied one by one in their order. Those whose dependencies are finished generate ahead of their turn. */
+/**
+ * Applies the tasks one by one, in order. A later task is generated early if the tasks that it depends on are finished.
+ */
 export class TaskLoop {
   private readonly ahead = new Map<string, Promise<TaskExecution>>();
   private readonly stopAhead = new AbortController();
@@ -49,13 +51,13 @@ export class TaskLoop {
       this.stopAhead.abort();
       await Promise.allSettled(this.ahead.values());
     }
-    await this.finish(FINAL);
+    await this.finish(FINAL_TASK);
   }
 
   private generateAhead(due: Task[]): void {
     const { session, ahead } = this;
     const dueIds = new Set(due.map(({ id }) => id));
-    // A task that is added later may come before finished ones, and what follows those waits for it too.
+    // A new task may come before finished ones. A task that depends on those must then wait for the new one too.
     for (const { id, dependsOn } of session.record.tasks) if (dependsOn.some((one) => dueIds.has(one))) dueIds.add(id);
     const signal = AbortSignal.any([session.signal, this.stopAhead.signal]);
     for (const task of session.generator ? due.filter(needsCode) : []) {
@@ -78,12 +80,12 @@ export class TaskLoop {
     }
   }
 
-  /** Gives the question that blocks the task, or `undefined` once it is finished. */
+  /** Returns the question that blocks the task, or `undefined` once the task is finished. */
   private async tryUntilBlocked(task: Task): Promise<string | undefined> {
     const { session } = this;
     const { record } = session;
     const isAnswered = lastAttempt(record, task.id)?.question !== undefined;
-    const early = await this.inHand(task);
+    const early = await this.unfinishedAttempt(task);
     const byHand = early ? undefined : await attemptByHand(session, task);
     const first = early ?? byHand;
     const retries = this.retriesFor(task);
@@ -93,8 +95,8 @@ export class TaskLoop {
       retries: retries + (byHand && session.generator ? 1 : 0),
       begin: async (isFirst) => (isFirst && first) || this.begin(task, !isFirst || needsCode(task) || isAnswered),
       apply: (attempt) => this.apply(task, attempt),
-      land: task === FINAL ? (attempt) => this.land(attempt) : undefined,
-      ended: (attempt) => this.ended(task, attempt),
+      land: task === FINAL_TASK ? (attempt) => this.land(attempt) : undefined,
+      ended: (attempt) => this.recordEnd(task, attempt),
       changesSince: (base) =>
         session.look(async (context) => changesBetween(context, base, await tipOf(context, branchOf(record)))),
     });
@@ -103,12 +105,12 @@ export class TaskLoop {
     if (!error) return question;
     record.error = error;
     const times = retries === 0 ? "once" : `${retries + 1} times`;
-    const what = task === FINAL ? "The final checks have" : `${task.id} has`;
-    return `${what} failed ${times}. ${error.message} What should be done differently? ${ownFix(record)}`;
+    const what = task === FINAL_TASK ? "The final checks have" : `${task.id} has`;
+    return `${what} failed ${times}. ${error.message} What should be done differently? ${ownFixHint(record)}`;
   }
 
-  /** An attempt from before the task's turn, or from an earlier run, that is still to be dealt with. */
-  private async inHand({ id }: Task): Promise<TaskExecution | undefined> {
+  /** An attempt that was generated early or in an earlier run, and that still has to be applied or answered. */
+  private async unfinishedAttempt({ id }: Task): Promise<TaskExecution | undefined> {
     const { record } = this.session;
     const generating = this.ahead.get(id);
     if (this.ahead.delete(id)) return generating;
@@ -116,7 +118,10 @@ export class TaskLoop {
     return last?.status === "pending" || hasOpenQuestion(record, id) ? last : undefined;
   }
 
-  /** A task that starts without the generator needs one retry, or an answer would never reach it. */
+  /**
+   * If a task's first attempt does not use the generator, it needs one retry, or the generator would never see an
+   * answer.
+   */
   private retriesFor(task: Task): number {
     const { record, config } = this.session;
     const least = !needsCode(task) && record.answers.some(({ taskId }) => taskId === task.id) ? 1 : 0;
@@ -124,15 +129,15 @@ export class TaskLoop {
   }
 
   private async begin(task: Task, wantsGenerator: boolean): Promise<TaskExecution> {
-    // The checks ran on the user's branch as it is now, so their repair must see that too.
-    if (task === FINAL && wantsGenerator) await catchUp(this.session);
+    // The checks ran on the target as it is now, so the repair must start from that commit too.
+    if (task === FINAL_TASK && wantsGenerator) await catchUp(this.session);
     return generateAttempt(this.session, task, wantsGenerator ? "generator" : "task");
   }
 
   private async apply(task: Task, attempt: TaskExecution): Promise<void> {
     await applyAttempt(this.session, task, attempt).catch((thrown: unknown) => {
       const error = toMfcError(thrown, this.session.signal);
-      // The change has been paid for, and is not at fault.
+      // The change has been paid for and did not cause this error, so keep it for `resume`.
       if (!isRetryable(error) && error.code !== "INTERNAL") attempt.status = "pending";
       throw error;
     });
@@ -141,33 +146,33 @@ export class TaskLoop {
   private async land(attempt: TaskExecution): Promise<void> {
     const { session } = this;
     const { record } = session;
-    await this.noteRepairs();
+    await this.warnAboutRepairs();
     attempt.status = "validating";
     try {
       const result = await landBuild(session);
-      takeResult(session, attempt, result);
+      recordResult(session, attempt, result);
       record.commit = result.commit;
     } catch (thrown) {
       endAttempt(attempt, toMfcError(thrown, session.signal).report());
       throw thrown;
     }
-    // Checks that pass at once are not worth a row.
+    // If the final checks pass the first time, the build does not list an attempt for them.
     if (attempt.attempt === 1) record.attempts = record.attempts.filter((other) => other !== attempt);
   }
 
-  private async ended(task: Task, attempt: TaskExecution): Promise<void> {
+  private async recordEnd(task: Task, attempt: TaskExecution): Promise<void> {
     const { session } = this;
     const { error } = attempt;
     if (attempt.status !== "failed") endAttempt(attempt, error);
     await session.save();
     const facts = eventFacts(task, attempt);
     if (error) session.opened.emit({ type: "task:failed", ...facts, error });
-    else if (task !== FINAL) session.opened.emit({ type: "task:completed", ...facts });
+    else if (task !== FINAL_TASK) session.opened.emit({ type: "task:completed", ...facts });
     if (error && !session.generator) throw new MfcError(error.code, error.message, error);
   }
 
   /** No task asked for these changes, so the user should look at them. */
-  private async noteRepairs(): Promise<void> {
+  private async warnAboutRepairs(): Promise<void> {
     const { record } = this.session;
     const repairs = record.attempts.filter(
       ({ taskId, commit, isOutdated }) => taskId === FINAL_ID && commit && !isOutdated,
@@ -176,8 +181,8 @@ export class TaskLoop {
       Promise.all(repairs.map(({ planId = "" }) => context.plans.loadIfSound(planId))),
     );
     const files = unique(plans.flatMap((plan) => plan?.files.map(({ path }) => path) ?? []));
-    record.warnings = record.warnings.filter((warning) => !warning.startsWith(REPAIRED));
-    if (files.length > 0) record.warnings.push(`${REPAIRED} ${listSome(files, 20)}.`);
+    record.warnings = record.warnings.filter((warning) => !warning.startsWith(REPAIR_WARNING));
+    if (files.length > 0) record.warnings.push(`${REPAIR_WARNING} ${listSome(files, 20)}.`);
   }
 
   private async askUser(task: Task, question: string): Promise<void> {

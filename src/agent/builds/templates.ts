@@ -1,4 +1,4 @@
-// What a task comes to without a generator.
+// The change that a task makes if there is no generator.
 import { toLf } from "../../base/text.js";
 import { readCommitted, type Context } from "../../engine/index.js";
 import { refusal, type Problem } from "../../model/errors/errors.js";
@@ -11,7 +11,10 @@ export function needsCode(task: Task): boolean {
   return !changesNoFile(task) && !(task.action === "DELETE" && task.file !== undefined);
 }
 
-/** Why a task that needs code cannot do with its template. `isTaken`: its file holds something else. */
+/**
+ * Why a task's template is not enough without a generator. `isTaken` is true if the task's file exists with other
+ * content.
+ */
 export function templateProblem({ action, file, codeTemplate }: Task, isTaken: boolean): Problem | undefined {
   if (action !== "CREATE" || file === undefined || codeTemplate === undefined) {
     const isFragment = action === "UPDATE" && codeTemplate !== undefined;
@@ -34,8 +37,15 @@ export async function holdsTemplate(context: Context, commit: string | null, tas
   return bytes !== undefined && toLf(String(bytes)) === task.codeTemplate;
 }
 
-/** `null` for no change. It may refuse, since a build can be resumed without the generator that it began with. */
-export async function plainChange(context: Context, commit: string | null, task: Task): Promise<string | null> {
+/**
+ * Returns `null` if there is nothing to change. It can still refuse the task, because a build may be resumed without
+ * the generator that it began with.
+ */
+export async function changeWithoutGenerator(
+  context: Context,
+  commit: string | null,
+  task: Task,
+): Promise<string | null> {
   const { id, file: path = "", codeTemplate: content } = task;
   if (changesNoFile(task)) return null;
   const exists = path !== "" && (await context.session.objects.at(commit).exists(path));

@@ -3,8 +3,9 @@ import { createHash } from "node:crypto";
 type Attributes = Record<string, string | undefined>;
 
 /**
- * Encloses text unescaped, so that the model can copy from it exactly. The tag ends in the text's own hash: the text
- * cannot hold its closing tag, and the same text always gives the same block, as the cache needs.
+ * Puts text in a tag without escaping it, so that the model can copy from it exactly. The tag's name ends in the text's
+ * hash. The text therefore cannot contain its closing tag, and the same text always gives the same block, which the
+ * prompt cache needs.
  */
 export function block(name: string, text: string, attributes: Attributes = {}): string {
   let code = text;
@@ -18,7 +19,7 @@ export function block(name: string, text: string, attributes: Attributes = {}): 
   return `<${name}-${code}${pairs.join("")}>\n${text.toWellFormed()}${ending}</${name}-${code}>`;
 }
 
-/** A value that stays on its line and inside its tag. */
+/** Quotes a value so that it cannot end its line or its tag. */
 export function quoted(value: string): string {
   return JSON.stringify(value).replaceAll("<", "\\u003c").replaceAll(">", "\\u003e");
 }

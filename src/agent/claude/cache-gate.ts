@@ -1,8 +1,9 @@
 type Gate = <T>(signal: AbortSignal | undefined, send: (onBegun: () => void) => Promise<T>) => Promise<T>;
 
 /**
- * A prompt's cache entry exists only once a response to it begins, and each request sent earlier pays to write it again.
- * So the first `send` runs alone until it calls `onBegun` or ends. A waiting one runs as soon as its signal fires.
+ * The API caches a prompt only once its response has begun, and each request that is sent before then pays to cache it
+ * again. So the first `send` runs alone, until it calls `onBegun` or ends. A `send` that is waiting runs as soon as its
+ * signal fires.
  */
 export function cacheGate(): Gate {
   let opened: Promise<void> | undefined;

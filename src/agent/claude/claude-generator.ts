@@ -11,10 +11,10 @@ import { streamReply } from "./stream-reply.js";
 
 const DEFAULT_MODEL = "claude-sonnet-5-6";
 const DEFAULT_MAX_TOKENS = 64_000;
-/** By the SDK's own estimate, the time that the default number of tokens can take. */
+/** The SDK estimates that a reply of `DEFAULT_MAX_TOKENS` can take this long. */
 const DEFAULT_TIMEOUT_SECONDS = 1800;
 const DEFAULT_IDLE_SECONDS = 180;
-/** With the default waits, these take ten and a half minutes. */
+/** With the default back-off, this many tries take ten and a half minutes. */
 const MOST_OVERLOADS = 16;
 
 /** Generates through the Claude API. Share one between the tasks of a build, so that they share the cached prompt. */

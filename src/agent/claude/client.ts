@@ -13,12 +13,15 @@ export interface Connection {
   sdk: typeof Sdk;
   client: Sdk.Anthropic;
   idleSeconds: number;
-  /** For any text from the SDK or the server that is to be shown or stored. */
+  /** Removes the API key. Use it on any text from the SDK or the server before that is shown or stored. */
   withoutKey: (text: string) => string;
   close: () => Promise<void>;
 }
 
-/** Refuses values that fetch would refuse, since fetch quotes them in its errors. */
+/**
+ * Reads the key, the address and the proxies. A value that fetch would reject is refused here, because fetch would
+ * quote it in its error.
+ */
 export function readAccess(env: NodeJS.ProcessEnv, configuredWorkspace: string | undefined): Access {
   const apiKey = env["ANTHROPIC_API_KEY"]?.trim();
   const baseURL = env["ANTHROPIC_BASE_URL"]?.trim() || null;
@@ -29,7 +32,10 @@ export function readAccess(env: NodeJS.ProcessEnv, configuredWorkspace: string |
     );
   }
   if (/[^!-~]/.test(apiKey)) {
-    throw unavailable("ANTHROPIC_API_KEY holds a character that no key has.", "Copy the key again, on one line.");
+    throw unavailable(
+      "ANTHROPIC_API_KEY contains a character that cannot be part of a key.",
+      "Copy the key again, on one line.",
+    );
   }
   if (baseURL !== null && !isPlainWebAddress(baseURL)) {
     throw unavailable(
@@ -40,7 +46,7 @@ export function readAccess(env: NodeJS.ProcessEnv, configuredWorkspace: string |
   const workspaceId = env["ANTHROPIC_WORKSPACE_ID"]?.trim() || configuredWorkspace;
   if (/[^\w-]/.test(workspaceId ?? "")) {
     throw unavailable(
-      "ANTHROPIC_WORKSPACE_ID holds a character that no id has.",
+      "ANTHROPIC_WORKSPACE_ID contains a character that cannot be part of an id.",
       "Copy the id from the Claude Console.",
     );
   }
@@ -50,7 +56,7 @@ export function readAccess(env: NodeJS.ProcessEnv, configuredWorkspace: string |
     if (address === "" || (URL.canParse(address) && address.startsWith("http"))) return address;
     throw unavailable(`${name} is not an http or https address.`, "Correct it, or unset it.");
   };
-  // No proxy could reach a gateway on this machine.
+  // A proxy could not reach a gateway that runs on this machine.
   const noProxy = setting("NO_PROXY") === "*" ? "*" : `${setting("NO_PROXY")},localhost,127.0.0.1,[::1]`;
   return {
     apiKey,
@@ -66,7 +72,9 @@ function isPlainWebAddress(text: string): boolean {
   return /^https?:$/.test(protocol) && username === "" && password === "";
 }
 
-/** A client that takes nothing more from the environment or the user's profiles, and neither logs nor traces. */
+/**
+ * Makes a client that reads nothing more from the environment or the user's profiles, and that neither logs nor traces.
+ */
 export async function connect(
   { apiKey, baseURL, workspaceId, proxies }: Access,
   idleSeconds: number,
@@ -86,7 +94,7 @@ export async function connect(
     defaultHeaders: { ...withoutCustomHeaders(), "anthropic-workspace-id": workspaceId },
     logLevel: "off",
     openTelemetry: false,
-    // Of a streamed reply, `timeout` bounds only the wait for the headers.
+    // For a streamed reply, `timeout` limits only the wait for the headers.
     timeout: idleMs,
     streamIdleTimeout: idleMs,
   });

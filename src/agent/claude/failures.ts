@@ -1,5 +1,6 @@
-// Tells what another attempt may fix from what it cannot. The next attempt's model reads the message; the user, the hint.
-// No error keeps its cause, which may quote the key.
+// Sorts the API's failures into those that another attempt may fix (GENERATOR_FAILED) and those that it cannot
+// (GENERATOR_UNAVAILABLE). The model reads the message in the next attempt, and the user reads the hint. No error keeps
+// its cause, because that may quote the key.
 import type { Anthropic, APIError } from "@anthropic-ai/sdk";
 import { messageOf, MfcError } from "../../model/errors/errors.js";
 import { unavailable, type Connection } from "./client.js";
@@ -21,10 +22,10 @@ const STATUS_OF_TYPE: Record<string, number> = {
   overloaded_error: 529,
 };
 
-/** It says nothing about the task, so it is waited out. If it lasts, the work stops, and nobody is asked anything. */
+/** An overload is not the task's fault, so mfc waits for it to end. If it lasts, the work stops without a question. */
 export class Overloaded extends MfcError {
-  constructor(said: string) {
-    super("GENERATOR_UNAVAILABLE", `The Claude API is overloaded: ${said}`, {
+  constructor(detail: string) {
+    super("GENERATOR_UNAVAILABLE", `The Claude API is overloaded: ${detail}`, {
       hint: "Try again later. Nothing is lost.",
     });
   }
@@ -34,7 +35,7 @@ function failed(message: string, hint: string): MfcError {
   return new MfcError("GENERATOR_FAILED", message, { hint });
 }
 
-/** One short line: a proxy may answer with a whole page. */
+/** Shortens a text to one line, because a proxy may answer with a whole page. */
 function quote(text: string, { withoutKey }: Connection): string {
   const line = withoutKey(text)
     .replace(/[\s\p{Cc}]+/gu, " ")
@@ -42,63 +43,63 @@ function quote(text: string, { withoutKey }: Connection): string {
   return line.length > MOST_QUOTED ? `${line.slice(0, MOST_QUOTED).toWellFormed()}…` : line;
 }
 
-/** For whatever the SDK throws, after its own retries. */
+/** The error for anything that the SDK throws once its own retries are used up. */
 export function requestFailure(error: unknown, connection: Connection, model: string): MfcError {
   const { sdk, idleSeconds } = connection;
-  const said = quote(messageOf(error), connection);
+  const detail = quote(messageOf(error), connection);
   if (error instanceof sdk.APIConnectionTimeoutError) {
     const hint = `${NETWORK_HINT} If the model is only slow, raise generator.idleSeconds (${idleSeconds}) in .mfcrc.`;
-    return failed(`The Claude API stalled: ${said}`, hint);
+    return failed(`The Claude API stalled: ${detail}`, hint);
   }
   if (error instanceof sdk.APIConnectionError) {
-    return failed(`The connection to the Claude API failed: ${said}`, NETWORK_HINT);
+    return failed(`The connection to the Claude API failed: ${detail}`, NETWORK_HINT);
   }
-  if (error instanceof sdk.APIError) return apiFailure(error, said, model);
-  return failed(`The Claude API's response could not be read: ${said}`, NETWORK_HINT);
+  if (error instanceof sdk.APIError) return apiFailure(error, detail, model);
+  return failed(`The Claude API's response could not be read: ${detail}`, NETWORK_HINT);
 }
 
-function apiFailure(error: Pick<APIError, "status" | "type" | "errorCode">, said: string, model: string): MfcError {
+function apiFailure(error: Pick<APIError, "status" | "type" | "errorCode">, detail: string, model: string): MfcError {
   const status = error.status ?? STATUS_OF_TYPE[error.type ?? ""] ?? 500;
   // A spend limit comes as a 429, like a rate limit, or as a 400 if the user has set it.
-  if (error.errorCode?.includes("spend_limit") || (status === 400 && /(usage|spend) limit/i.test(said))) {
-    const hint = "Raise the spend limit in the Claude Console, or wait until it starts anew.";
-    return unavailable(`The Claude API's spend limit is reached: ${said}`, hint);
+  if (error.errorCode?.includes("spend_limit") || (status === 400 && /(usage|spend) limit/i.test(detail))) {
+    const hint = "Raise the spend limit in the Claude Console, or wait until it is reset.";
+    return unavailable(`The Claude API's spend limit is reached: ${detail}`, hint);
   }
-  if (status === 402 || (status === 400 && /credit balance/i.test(said))) {
+  if (status === 402 || (status === 400 && /credit balance/i.test(detail))) {
     return unavailable(
-      `The Claude API account cannot pay for the request: ${said}`,
+      `The Claude API account cannot pay for the request: ${detail}`,
       "Add credit in the Claude Console.",
     );
   }
-  if (status < 500 && /workspace[ _-]id/i.test(said)) {
+  if (status < 500 && /workspace[ _-]id/i.test(detail)) {
     const hint = "Set generator.workspaceId in .mfcrc, or ANTHROPIC_WORKSPACE_ID.";
-    return unavailable(`The Claude API needs the id of a workspace that the key may use: ${said}`, hint);
+    return unavailable(`The Claude API needs the id of a workspace that the key may use: ${detail}`, hint);
   }
-  if (status === 529) return new Overloaded(said);
+  if (status === 529) return new Overloaded(detail);
   if (status === 429) {
     const hint = "Wait a while, or lower generator.concurrency in .mfcrc.";
-    return failed(`The Claude API's rate limit was reached: ${said}`, hint);
+    return failed(`The Claude API's rate limit was reached: ${detail}`, hint);
   }
   if (status >= 500 || status === 408 || status === 409) {
-    return failed(`The Claude API failed: ${said}`, "Try again later.");
+    return failed(`The Claude API failed: ${detail}`, "Try again later.");
   }
-  if (status === 401) return unavailable(`The Claude API rejected the key: ${said}`, "Check ANTHROPIC_API_KEY.");
+  if (status === 401) return unavailable(`The Claude API rejected the key: ${detail}`, "Check ANTHROPIC_API_KEY.");
   if (status === 403) {
     const hint = `Check that the key in ANTHROPIC_API_KEY may use ${model}.`;
-    return unavailable(`The Claude API denied access: ${said}`, hint);
+    return unavailable(`The Claude API denied access: ${detail}`, hint);
   }
   if (status === 404) {
     const hint = "Check generator.model in .mfcrc, and ANTHROPIC_BASE_URL if it is set.";
-    return unavailable(`The Claude API did not find the model ${model}: ${said}`, hint);
+    return unavailable(`The Claude API did not find the model ${model}: ${detail}`, hint);
   }
-  if (status === 413 || /prompt is too long|context (window|limit)/i.test(said)) {
-    return unavailable(`The request is too large for ${model}: ${said}`, CONTEXT_HINT);
+  if (status === 413 || /prompt is too long|context (window|limit)/i.test(detail)) {
+    return unavailable(`The request is too large for ${model}: ${detail}`, CONTEXT_HINT);
   }
   const hint = `Check that ${model} supports structured output, and allows generator.maxTokens in .mfcrc.`;
-  return unavailable(`The Claude API rejected the request: ${said}`, hint);
+  return unavailable(`The Claude API rejected the request: ${detail}`, hint);
 }
 
-/** For a reply that ended with anything but `end_turn`. */
+/** The error for a reply whose stop reason is not `end_turn`. */
 export function stoppedShort(
   stop: Anthropic.RawMessageDeltaEvent.Delta | undefined,
   connection: Connection,

@@ -4,11 +4,14 @@ import type { Task } from "../../model/task.js";
 import { block, quoted } from "./block.js";
 import { RULES } from "./rules.js";
 
-/** In characters. A failure lies outside the context's budget, and must not fill the model's window. */
+/**
+ * These limits are in characters. A failure does not count towards `contextTokens`, and must not fill the model's
+ * context window.
+ */
 const MOST_OUTPUT = 30_000;
 const MOST_CHANGE = 100_000;
 
-/** The most stable part comes first, and each system block ends a prefix that other tasks can read from the cache. */
+/** The parts that change least come first. Each system block ends a prefix that other tasks can read from the cache. */
 export function promptFor(request: GenerationRequest): Pick<Anthropic.MessageCreateParams, "system" | "messages"> {
   const { instructions } = request.context;
   const isNested = ({ path }: ContextFile): boolean => path.includes("/");
@@ -20,7 +23,7 @@ export function promptFor(request: GenerationRequest): Pick<Anthropic.MessageCre
   };
 }
 
-/** Long material goes first and what is asked last, where a model heeds it best. */
+/** The long material comes first and the request last, because a model follows the request best in that order. */
 function taskMessage({ task, files, context, answers, previousFailure }: GenerationRequest): string {
   const earlier = context.earlierTasks.map(
     (done) => `${done.id}: ${done.title} (${done.files.join(", ") || "no files"})`,
@@ -114,7 +117,7 @@ function failureParts({ attempt, error, output, change }: Failure): string[] {
   ];
 }
 
-/** Keeps both ends: a compiler's first errors matter most, and a test runner's last lines. */
+/** Keeps both ends of the text. A compiler's first errors matter most, and so do a test runner's last lines. */
 function abridged(text: string, most: number): string {
   if (text.length <= most) return text;
   return `${text.slice(0, most / 2)}\n[${text.length - most} characters left out]\n${text.slice(-most / 2)}`;

@@ -10,7 +10,10 @@ import { replySchema, type ReplyFile } from "./reply-schema.js";
 
 const FENCED = /^\s*```(?:json)?\s*\n([^]*)\n```\s*$/;
 
-/** Turns a whole reply into a question, or a plan that has only `files`. A question outweighs files given with it. */
+/**
+ * Turns a complete reply into a question, or into a plan that has only `files`. Files that come with a question are
+ * ignored.
+ */
 export function readReply(text: string, request: GenerationRequest): Generation {
   const reply = parse(text);
   if ("question" in reply) return reply;

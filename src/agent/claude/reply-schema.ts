@@ -2,7 +2,10 @@ import * as z from "zod";
 
 type Schema = Record<string, unknown>;
 
-/** Structured output takes only closed objects, and keeps their keys in order if all are required. */
+/**
+ * Structured output accepts only objects with no additional properties. It keeps their keys in order if all are
+ * required.
+ */
 function object(properties: Record<string, Schema>): Schema {
   return { type: "object", properties, required: Object.keys(properties), additionalProperties: false };
 }
@@ -26,13 +29,16 @@ const FILE = object({
   executable: orNull({ type: "boolean" }, "True for a script that is run directly. Null leaves the mode alone."),
 });
 
-/** What the model is held to. */
+/** The schema that the API makes the model follow. */
 export const REPLY_SCHEMA: Schema = object({
   question: orNull({ type: "string" }, "One question for the developer, only if the task cannot be done without it."),
   files: { type: "array", items: FILE, description: "One entry for each file that changes. Empty with a question." },
 });
 
-/** What is accepted: a server that enforces no schema may give an ordinary plan. Any other key is dropped. */
+/**
+ * The schema that a reply is validated with. It is looser, because a server that enforces no schema may return an
+ * ordinary plan. Unknown keys are dropped.
+ */
 export const replySchema = z.object({
   question: z.string().nullish(),
   files: z
@@ -52,7 +58,7 @@ export const replySchema = z.object({
       }),
     )
     .nullish(),
-  // Dropping these would leave half a change.
+  // Refactors are refused, because dropping them would leave half a change.
   refactors: z.array(z.unknown()).max(0, "cannot be used; give each change under files").nullish(),
 });
 export type ReplyFile = NonNullable<z.infer<typeof replySchema>["files"]>[number];

@@ -4,9 +4,9 @@ import type { Usage } from "../../model/generation.js";
 import type { Connection } from "./client.js";
 import { endedEarly, requestFailure, stoppedShort, tookTooLong } from "./failures.js";
 
-interface Watch {
+interface StreamOptions {
   signal: AbortSignal | undefined;
-  /** For the whole reply, the SDK's retries and their waits included. */
+  /** The limit for the whole reply, including the SDK's retries and the waits between them. */
   timeoutSeconds: number;
   onBegun: () => void;
   /** Called once if the reply began, however it ends. */
@@ -20,11 +20,11 @@ interface Reply {
   hasEnded: boolean;
 }
 
-/** Gives the text of a whole reply, or rejects with an MfcError. */
+/** Returns the text of a complete reply, or rejects with an MfcError. */
 export async function streamReply(
   connection: Connection,
   body: Anthropic.MessageCreateParamsStreaming,
-  { signal, timeoutSeconds, onBegun, onUsage }: Watch,
+  { signal, timeoutSeconds, onBegun, onUsage }: StreamOptions,
 ): Promise<string> {
   const deadline = AbortSignal.timeout(Math.ceil(timeoutSeconds * 1000));
   const either = AbortSignal.any(signal ? [signal, deadline] : [deadline]);
@@ -38,7 +38,7 @@ export async function streamReply(
     });
     for await (const event of events) {
       if (event.type === "message_start") onBegun();
-      absorb(reply, event);
+      addEvent(reply, event);
       if (reply.hasEnded) break;
     }
   } catch (error) {
@@ -54,10 +54,10 @@ export async function streamReply(
   return reply.text;
 }
 
-function absorb(reply: Reply, event: Anthropic.RawMessageStreamEvent): void {
+function addEvent(reply: Reply, event: Anthropic.RawMessageStreamEvent): void {
   switch (event.type) {
     case "message_start":
-      reply.usage = updated(undefined, event.message.usage);
+      reply.usage = updatedUsage(undefined, event.message.usage);
       break;
     case "content_block_start":
       if (event.content_block.type === "text") reply.text += event.content_block.text;
@@ -66,7 +66,7 @@ function absorb(reply: Reply, event: Anthropic.RawMessageStreamEvent): void {
       if (event.delta.type === "text_delta") reply.text += event.delta.text;
       break;
     case "message_delta":
-      reply.usage = updated(reply.usage, event.usage);
+      reply.usage = updatedUsage(reply.usage, event.usage);
       if (event.delta.stop_reason) reply.stop = event.delta;
       break;
     case "message_stop":
@@ -76,7 +76,7 @@ function absorb(reply: Reply, event: Anthropic.RawMessageStreamEvent): void {
 }
 
 /** An event's counts are totals so far, and it may leave any of them out. */
-function updated(old: Usage | undefined, counts: Partial<Anthropic.MessageDeltaUsage> | undefined): Usage {
+function updatedUsage(old: Usage | undefined, counts: Partial<Anthropic.MessageDeltaUsage> | undefined): Usage {
   return {
     inputTokens: counts?.input_tokens ?? old?.inputTokens ?? 0,
     outputTokens: counts?.output_tokens ?? old?.outputTokens ?? 0,

@@ -15,7 +15,7 @@ const LARGEST_COMMIT = 30;
 const FEWEST_TOGETHER = 6;
 const LEAST_CONFIDENCE = 0.8;
 
-/** Strongest first, and each file once. */
+/** Returns each companion once, the most certain first. */
 export function findCompanions(timeline: Timeline, planned: number[]): Companion[] {
   const { commits, agesOf, filesAt } = timeline;
   const isPlanned = new Set(planned);

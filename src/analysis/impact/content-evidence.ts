@@ -78,7 +78,7 @@ export function symbolEvidence(corpus: Corpus, query: Query): Evidence {
       raiseTo(bestFit, file, worth);
       if (worth === 0 || !isDistinctive(name)) continue;
       const term = identifierTerm(name);
-      fitting.push([term, worth ** 2 / (definers.get(term)?.length ?? 1) / Math.sqrt(vectors.spread(term) + 2)]);
+      fitting.push([term, worth ** 2 / (definers.get(term)?.length ?? 1) / Math.sqrt(vectors.fileCount(term) + 2)]);
     }
   }
   const dilution = (file: number): number => 1 / Math.sqrt(1 + (lists[file]?.length ?? 0) / 100);

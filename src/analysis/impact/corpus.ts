@@ -18,10 +18,10 @@ export interface CorpusFile extends TermCounts, Pick<FileFacts, "size" | "symbol
   isMigration: boolean;
   /** The keys of the routes that it serves or calls. */
   routes: string[];
-  /** The stems of what the file is named for, and of its folders. */
+  /** The stems of the words in the file's name, and in its folders. */
   nameStems: string[];
   folderStems: string[];
-  /** Separated by spaces. */
+  /** The names that the file imports, separated by spaces. */
   importedNames: string;
   reexports: number;
 }
@@ -57,7 +57,7 @@ export function withoutGenerated(files: KnownFile[]): KnownFile[] {
   return files.filter(({ path, facts }) => !facts.isMachineMade && !rules.some((rule) => rule(path)));
 }
 
-/** For each stem, and each two neighbouring ones, the files that have it. */
+/** For each stem, and each pair of neighbouring stems, the files that have it. */
 function stemIndex(lists: string[][]): Map<string, number[]> {
   const index = new Map<string, number[]>();
   const add = (key: string, file: number): void => {

@@ -4,7 +4,7 @@ export type Column = Float32Array;
 /** One kind of evidence that files will change. The columns' names are the keys of the fitted weights. */
 export interface Evidence {
   columns: Record<string, Column>;
-  /** A checkable statement about the file, or `undefined` if this evidence has none. */
+  /** A reason that the user can check, or `undefined` if this evidence has none for the file. */
   explain?: (file: number) => string | undefined;
 }
 
@@ -40,7 +40,9 @@ export function largest(column: Column): number {
   return most;
 }
 
-/** Flattens a long tail. `unit` is about the smallest value that matters. */
+/**
+ * Puts the values on a log scale, so that large ones do not dominate. `unit` is about the smallest value that matters.
+ */
 export function damped(column: Column, unit: number): Column {
   const result = new Float32Array(column.length);
   for (let file = 0; file < column.length; file += 1) {
@@ -50,7 +52,10 @@ export function damped(column: Column, unit: number): Column {
   return result;
 }
 
-/** A score both as it is and relative to the best one. Neither alone is comparable across texts and repositories. */
+/**
+ * Two columns for one score: the score itself, and its share of the best score. Neither alone can be compared across
+ * texts and repositories.
+ */
 export function rawAndRelative(name: string, column: Column, unit: number): Record<string, Column> {
   const best = Math.max(largest(column), unit / 100);
   return { [name]: damped(column, unit), [`${name}Share`]: column.map((value) => value / best) };

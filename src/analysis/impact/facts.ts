@@ -41,7 +41,7 @@ export const NO_FACTS: FileFacts = {
   structure: NO_STRUCTURE,
 };
 
-/** The start of a document or a data file says what it is about. */
+/** Only the start of a document or a data file is read, because that says what the file is about. */
 const TEXT_BYTES = 8 * 1024;
 const SOURCE_BYTES = 256 * 1024;
 const MOST_SYMBOLS = 400;

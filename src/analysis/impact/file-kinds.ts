@@ -27,7 +27,7 @@ export function withoutExtension(path: string): string {
   return path.replace(/(?<=[^/])(\.d)?\.[^./]+$/, "");
 }
 
-/** Binary, vendored and generated files, as far as a path tells. */
+/** Whether the path shows that a file is binary, vendored or generated. */
 export function isSkippedPath(path: string): boolean {
   return BINARY.has(extensionOf(path)) || MACHINE_MADE.some((pattern) => pattern.test(path));
 }
@@ -53,7 +53,7 @@ export function isAuxiliary(extension: string): boolean {
   return AUXILIARY.has(extension);
 }
 
-/** A numbered step of a database's history. It is added once, and seldom changed. */
+/** Whether the file is a database migration. A migration is added once, and seldom changed. */
 export function isMigrationPath(path: string): boolean {
   return /(^|\/)([\w-]*migrations?|migrate|drizzle|alembic\/versions)\/(.*\/)?[A-Za-z]{0,7}\d\d/i.test(path);
 }

@@ -2,7 +2,7 @@ import { getOrCreate, required } from "../../base/collections.js";
 import type { Corpus, CorpusFile } from "./corpus.js";
 import { columnOf, damped, raiseTo, rawAndRelative, type Column, type Evidence } from "./evidence.js";
 import type { Query } from "./query.js";
-import { focus, freshness, spread } from "./term-history.js";
+import { focus, freshness, sumOverCommits } from "./term-history.js";
 
 const RECENT = 100;
 const DAY = 86_400;
@@ -12,10 +12,10 @@ export function messageEvidence(corpus: Corpus, query: Query, likeness: Column):
   const like = (age: number): number => likeness[age] ?? 0;
   const nearest = new Float32Array(corpus.files.length);
   filesAt.forEach((files, age) => files.forEach((file) => raiseTo(nearest, file, like(age) * focus(corpus, age))));
-  const lasting = spread(corpus, (age) => like(age) ** 2 * freshness(age, 800));
-  const lately = spread(corpus, (age) => like(age) ** 2 * freshness(age, 20));
-  const summed = spread(corpus, like);
-  const inScope = spread(corpus, (age) =>
+  const lasting = sumOverCommits(corpus, (age) => like(age) ** 2 * freshness(age, 800));
+  const lately = sumOverCommits(corpus, (age) => like(age) ** 2 * freshness(age, 20));
+  const summed = sumOverCommits(corpus, like);
+  const inScope = sumOverCommits(corpus, (age) =>
     query.scope !== undefined && commits[age]?.scope === query.scope ? freshness(age, 500) : 0,
   );
   return {
@@ -40,7 +40,9 @@ export function messageEvidence(corpus: Corpus, query: Query, likeness: Column):
   };
 }
 
-/** Gives each file about the mean of its group. */
+/**
+ * Gives each file the mean of its group. Each group counts one extra file of value 0, so that small groups count less.
+ */
 export function byGroup({ files }: Corpus, column: Column, groupOf: (file: CorpusFile) => string): Column {
   const groups = new Map<string, { sum: number; count: number }>();
   const memberships = files.map((file, index) => {
@@ -54,10 +56,10 @@ export function byGroup({ files }: Corpus, column: Column, groupOf: (file: Corpu
 
 export function activityEvidence(corpus: Corpus): Evidence {
   const { commits, agesOf } = corpus;
-  const activity = (halfAt: number): Column => spread(corpus, (age) => freshness(age, halfAt));
+  const activity = (halfAt: number): Column => sumOverCommits(corpus, (age) => freshness(age, halfAt));
   const [lately, lasting] = [activity(20), activity(200)];
   const now = commits[0]?.time ?? 0;
-  const today = spread(corpus, (age) => freshness(Math.abs(now - (commits[age]?.time ?? 0)), DAY));
+  const today = sumOverCommits(corpus, (age) => freshness(Math.abs(now - (commits[age]?.time ?? 0)), DAY));
   return {
     columns: {
       justChanged: damped(activity(2), 0.05),

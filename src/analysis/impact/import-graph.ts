@@ -25,7 +25,7 @@ export function importGraph(known: KnownFile[]): ImportGraph {
   );
   const origins = new Map<number, Map<string, number>>();
 
-  /** Where each name that a file offers is defined. */
+  /** For each name that a file exports, the file that defines it. */
   const originsIn = (file: number, depth: number): Map<string, number> => {
     const earlier = origins.get(file);
     if (earlier) return earlier;

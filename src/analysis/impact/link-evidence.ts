@@ -12,10 +12,10 @@ import {
 } from "./evidence.js";
 import { sharedDepth } from "./module-finder.js";
 import { modelLinks, routeLinks } from "./structure-evidence.js";
-import { focus, freshness, spread } from "./term-history.js";
+import { focus, freshness, sumOverCommits } from "./term-history.js";
 import { hasTerm, identifierTerm, isDistinctive, rarity, type Term } from "./words.js";
 
-/** Past this many definitions, a name does not tell which file is meant. */
+/** A name that more files than this define does not show which file is meant. */
 const MOST_DEFINERS = 2;
 
 const MOST_CITED = 6;
@@ -35,7 +35,7 @@ function coChange(corpus: Corpus, seeds: Seed[], likeness: Column): Link {
     }
     return column;
   };
-  const own = spread(corpus, lasting);
+  const own = sumOverCommits(corpus, lasting);
   const led = follows(lasting, 0, false).map((sum, file) => sum / ((own[file] ?? 0) + 0.5));
   const lately = follows((age) => freshness(age, 30), 0.3);
   const alike = follows((age) => (likeness[age] ?? 0) ** 2 * lasting(age), 0.03);
@@ -96,14 +96,14 @@ function symbolLinks(corpus: Corpus, seeds: Seed[]): Link {
   const provides = new Float32Array(files.length);
   for (const { file, weight } of seeds) {
     for (const term of ownNames(file).map(identifierTerm)) {
-      if (vectors.spread(term) < 2) continue;
-      offered.push([term, weight / vectors.spread(term)]);
-      addTo(ownShare, file, weight / vectors.spread(term));
+      if (vectors.fileCount(term) < 2) continue;
+      offered.push([term, weight / vectors.fileCount(term)]);
+      addTo(ownShare, file, weight / vectors.fileCount(term));
     }
     for (const term of fileAt(file).terms) {
       const owners = definers.get(term);
       if (!owners || owners.length > MOST_DEFINERS || owners.includes(file)) continue;
-      for (const owner of owners) addTo(provides, owner, weight / vectors.spread(term));
+      for (const owner of owners) addTo(provides, owner, weight / vectors.fileCount(term));
     }
   }
   const uses = vectors.sums(offered).map((sum, file) => Math.max(sum - (ownShare[file] ?? 0), 0));
@@ -111,7 +111,7 @@ function symbolLinks(corpus: Corpus, seeds: Seed[]): Link {
     ownNames(owner)
       .filter((name) => hasTerm(fileAt(user).terms, identifierTerm(name)) && !fileAt(user).symbols.includes(name))
       .filter((name) => /.[A-Z_]/.test(name))
-      .toSorted((a, b) => vectors.spread(identifierTerm(a)) - vectors.spread(identifierTerm(b)))[0];
+      .toSorted((a, b) => vectors.fileCount(identifierTerm(a)) - vectors.fileCount(identifierTerm(b)))[0];
   return {
     columns: { ...rawAndRelative("Uses", uses, 0.02), ...rawAndRelative("Provides", provides, 0.02) },
     describe(file, seed, path) {
@@ -159,7 +159,7 @@ function nameLinks(corpus: Corpus, seeds: Seed[]): Link {
   };
 }
 
-function placeLinks(corpus: Corpus, seeds: Seed[]): Link {
+function folderLinks(corpus: Corpus, seeds: Seed[]): Link {
   const { files } = corpus;
   const blank = (): Column => new Float32Array(files.length);
   const [beside, near] = [blank(), blank()];
@@ -168,7 +168,7 @@ function placeLinks(corpus: Corpus, seeds: Seed[]): Link {
     const depths = files.map((other) => (other.folder === folder ? Infinity : sharedDepth(path, other.path)));
     const counts = new Map<number, number>();
     for (const depth of depths) counts.set(depth, (counts.get(depth) ?? 0) + 1);
-    // Nearness is judged by how few files are as near, since depth means something else in every layout.
+    // Nearness is measured by how few files are as near, because a depth means something different in every layout.
     let within = 0;
     const nearness = new Map(
       [...counts]
@@ -196,15 +196,15 @@ function placeLinks(corpus: Corpus, seeds: Seed[]): Link {
 }
 
 function wordingLinks({ files, vectors }: Corpus, seeds: Seed[]): Link {
-  const spreadOf = (name: string): number => vectors.spread(identifierTerm(name));
+  const fileCountOf = (name: string): number => vectors.fileCount(identifierTerm(name));
   return {
     columns: rawAndRelative("Alike", vectors.likeness(seeds), 0.3),
     describe(file, seed, path) {
       const { symbols, importedNames } = required(files[seed]);
       const shared = unique([...symbols, ...importedNames.split(" ")])
         .filter((name) => hasTerm(required(files[file]).terms, identifierTerm(name)))
-        .filter((name) => spreadOf(name) <= Math.max(files.length / 30, 3))
-        .toSorted((a, b) => spreadOf(a) - spreadOf(b));
+        .filter((name) => fileCountOf(name) <= Math.max(files.length / 30, 3))
+        .toSorted((a, b) => fileCountOf(a) - fileCountOf(b));
       return shared.length > 0 && `like ${path}, it mentions ${shared.slice(0, 2).join(" and ")}`;
     },
   };
@@ -222,7 +222,7 @@ export function linkEvidence(corpus: Corpus, seeds: Seed[], likeness: Column, pr
     modelLinks(corpus, seeds),
     symbolLinks(corpus, seeds),
     wordingLinks(corpus, seeds),
-    placeLinks(corpus, seeds),
+    folderLinks(corpus, seeds),
   ];
   const columns = links.flatMap((link) => Object.entries(link.columns));
   const strongest = required(seeds[0]).weight;

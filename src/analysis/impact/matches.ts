@@ -37,7 +37,10 @@ export function total(
   return column;
 }
 
-/** For each file, the share of the text's words that it has, by `worth`. Squared, since all of them say more than each. */
+/**
+ * For each file, the share of the text's words that it has, weighted by `worth`. It is squared, because having all the
+ * words says more than the sum of having each.
+ */
 export function coverage(corpus: Corpus, matches: Match[]): Column {
   const words = matches.filter(({ term, files }) => term.kind === "word" && files.length > 0);
   const whole = words.reduce((sum, { worth }) => sum + worth, 1);

@@ -24,7 +24,7 @@ export function sharedDepth(a: string, b: string): number {
 
 /** Finds the file that an import names. */
 export class ModuleFinder {
-  /** By path, by path without the extension, and by folder for a folder's entry file. */
+  /** Each file under its path, and under its path without the extension. An index file is also under its folder. */
   private readonly modules = new Map<string, number>();
   private readonly byLastPart = new Map<string, string[]>();
   private readonly packages = new Map<string, string>();
@@ -88,13 +88,13 @@ export class ModuleFinder {
     return undefined;
   }
 
-  /** A manifest's entry points name built files, so the sources are looked for in the usual places. */
+  /** A manifest's entry points name built files, so a package's sources are looked for in the usual folders. */
   private inPackage(name: string): number | undefined {
     const [, packageName = "", rest = ""] = /^((?:@[^/]+\/)?[^/]+)\/?(.*)$/.exec(name) ?? [];
     const folder = this.packages.get(packageName);
     if (folder === undefined) return undefined;
     const inside = rest.replace(/^(dist|build)\//, "");
-    return ["src", "", "lib"].map((place) => this.at(joined(folder, joinPath(place, inside)))).find(isFile);
+    return ["src", "", "lib"].flatMap((sources) => this.at(joined(folder, joinPath(sources, inside))) ?? [])[0];
   }
 
   private inCrate(importer: Module, name: string): number | undefined {
@@ -109,7 +109,10 @@ export class ModuleFinder {
     return inside(joinPath(own, first)) ?? inOther(first) ?? inOther(first.replaceAll("_", "-"));
   }
 
-  /** The nearest module whose path ends in `name`. A single word must be near the top, or `json` would match. */
+  /**
+   * The nearest module whose path ends in `name`. A name of one word must be at the root or in src, or Python's `json`
+   * would match any json.py.
+   */
   private byEnding(importer: Module, name: string): number | undefined {
     let best: string | undefined;
     const ending = `/${name}`;
@@ -120,8 +123,4 @@ export class ModuleFinder {
     }
     return best === undefined ? undefined : this.modules.get(best);
   }
-}
-
-function isFile(file: number | undefined): boolean {
-  return file !== undefined;
 }

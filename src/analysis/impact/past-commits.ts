@@ -5,7 +5,7 @@ import { withoutExtension } from "./file-kinds.js";
 import { cleanMessage, scopeOf } from "./query.js";
 import type { TermCounter } from "./words.js";
 
-/** All that the ranking needs of a commit. It can be cached by id. */
+/** What the ranking needs to know about a commit. It can be cached by the commit's id. */
 export interface PastCommit {
   id: string;
   /** Seconds since 1970. */
@@ -59,7 +59,10 @@ export function toPastCommit({ id, time, message, changes }: CommitChanges, coun
   };
 }
 
-/** History in terms of today's files. A commit's age is its position: 0 is the newest. */
+/**
+ * The history, with each path followed through renames to today's file. A commit's age is its position, and the newest
+ * has age 0.
+ */
 export interface Timeline {
   commits: (Omit<PastCommit, "paths" | "renames"> & { size: number })[];
   /** For each age, the files that the commit changed. */

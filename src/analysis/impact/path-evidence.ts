@@ -7,7 +7,7 @@ import type { Query } from "./query.js";
 import type { TermHistory } from "./term-history.js";
 import { stemsIn } from "./words.js";
 
-/** As "auth" is to "authentication". */
+/** Whether one word is the start of the other, as with "auth" and "authentication". */
 function isAbbreviation(a: string, b: string): boolean {
   return a !== b && Math.min(a.length, b.length) > 3 && (a.startsWith(b) || b.startsWith(a));
 }
@@ -49,7 +49,10 @@ export function pathEvidence(corpus: Corpus, query: Query, history: TermHistory)
   };
 }
 
-/** Files that the text names, as `cart.ts` or `shop/cart` names src/shop/cart.ts. A name that fits many counts less. */
+/**
+ * Files that the text names, as `cart.ts` or `shop/cart` names src/shop/cart.ts. A name that fits many files counts
+ * less.
+ */
 export function mentionEvidence({ files }: Corpus, query: Query): Evidence & { named: Column } {
   const named = new Float32Array(files.length);
   const given = new Map<number, string>();

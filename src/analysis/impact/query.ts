@@ -3,9 +3,9 @@ import { identifiersIn, identifierTerm, isDistinctive, termOf, wordsOf, type Ter
 
 export interface QueryTerm {
   term: Term;
-  /** What was hashed, for words and pairs. */
+  /** For a word or a pair, the text that `term` is the hash of. */
   stem: string;
-  /** As the text has it. */
+  /** The term as it is written in the text. */
   shown: string;
   kind: "word" | "pair" | "identifier";
   inSubject: boolean;
@@ -28,7 +28,7 @@ const CHANGE_TYPE = /^(feat|fix|chore|refactor|perf|style|build|patch)(?=(\(.*?\
 const NEW_FIELD =
   /(?<=\b(?:add\w*|new|introduce) (?:an? |the )?(?<name>(?:[\w`'"-]+ ){1,3}?))(?:field|column|attribute|property)s?(?= (?:to|on|for|of|in)\b)/i;
 
-/** Drops what says nothing about the code: trailers and links. */
+/** Removes trailers and links, which say nothing about the code. */
 export function cleanMessage(message: string): string {
   return message
     .slice(0, TEXT_READ)
@@ -44,7 +44,7 @@ export function scopeOf(subject: string): string | undefined {
 export function parseQuery(given: string): Query {
   const text = cleanMessage(given);
   const terms = new Map<Term, QueryTerm>();
-  // There the word "field" says what is done, and not to what.
+  // In "add a due date field", the word "field" says what is done and not which code is meant, so it is left out.
   text
     .replace(NEW_FIELD, ",")
     .split("\n")

@@ -25,13 +25,13 @@ interface Ranked {
   share: number;
 }
 
-interface Findings {
+interface GatheredEvidence {
   /** Every file but the touched ones. */
   candidates: number[];
   first: Evidence[];
-  /** The ties to the files that lead after the first round. */
+  /** The links to the files that rank highest after the first round. */
   second: Evidence[];
-  /** Taken off each file's score. */
+  /** The amount to subtract from each file's score. */
   handicap: Column;
   /** False if the text matches nothing and nothing is touched, so that any order would be a guess. */
   hasLead: boolean;
@@ -40,12 +40,15 @@ interface Findings {
 const LEADERS = 12;
 const MOST_TOUCHED = 50;
 /** The bonus for a file that the text names. It is not fitted, because too few commit messages name a file. */
-const NAMED = 2;
+const NAMED_BONUS = 2;
 const FEW_FILES = 100;
-const DIRECT_SIGNS = "named name folder words messages touchTest touchFollows touchImporter touchImported".split(" ");
+const DIRECT_COLUMNS = "named name folder words messages touchTest touchFollows touchImporter touchImported".split(" ");
 const MOST_REASONS = 3;
 
-/** The weights are fitted to program code. Documents and data would gain too much from sharing the text's words. */
+/**
+ * The weights are fitted to program code, so documents and data would otherwise gain too much from sharing the text's
+ * words.
+ */
 export function handicapOf({ extension, isSource }: CorpusFile): number {
   if (!isSource) return 3;
   return isAuxiliary(extension) ? 1 : 0;
@@ -53,7 +56,7 @@ export function handicapOf({ extension, isSource }: CorpusFile): number {
 
 /** In a small repository every word looks rare and every folder near, so files with no direct evidence lose points. */
 function indirectHandicap(evidence: Evidence[], files: number): Column {
-  const direct = evidence.flatMap(({ columns }) => DIRECT_SIGNS.flatMap((name) => columns[name] ?? []));
+  const direct = evidence.flatMap(({ columns }) => DIRECT_COLUMNS.flatMap((name) => columns[name] ?? []));
   const handicap = 5 * Math.max(1 - files / FEW_FILES, 0);
   return new Float32Array(files).map((_, file) => (direct.some((column) => column[file]) ? 0 : handicap));
 }
@@ -68,7 +71,7 @@ function order(weights: Weights, evidence: Evidence[], candidates: number[], han
   return candidates.map((file, at) => ({ file, share: (odds[at] ?? 0) / whole })).sort((a, b) => b.share - a.share);
 }
 
-export function gatherEvidence(corpus: Corpus, { text, touch }: Question, firstRound = FIRST_ROUND): Findings {
+export function gatherEvidence(corpus: Corpus, { text, touch }: Question, firstRound = FIRST_ROUND): GatheredEvidence {
   const query = parseQuery(text);
   const touchedPaths = new Set(touch);
   const all = corpus.files.map((_, file) => file);
@@ -95,7 +98,8 @@ export function gatherEvidence(corpus: Corpus, { text, touch }: Question, firstR
   ];
   const indirect = indirectHandicap(first, all.length);
   const handicap = mentions.named.map(
-    (named, file) => handicapOf(required(corpus.files[file])) * (1 - named) - NAMED * named + (indirect[file] ?? 0),
+    (named, file) =>
+      handicapOf(required(corpus.files[file])) * (1 - named) - NAMED_BONUS * named + (indirect[file] ?? 0),
   );
   const leaders = order(firstRound, first, candidates, handicap).slice(0, LEADERS);
   const lead = Math.sqrt(leaders.reduce((sum, { share }) => sum + share, 0));

@@ -1,8 +1,8 @@
 import type { Column, Evidence } from "./evidence.js";
 
 /**
- * A score is a plain weighted sum of the columns, plus a few more weighted sums that count only when positive. Those
- * let one sign matter more in the presence of another. All numbers are in hundredths.
+ * A score is a plain weighted sum of the columns, plus a few more weighted sums that count only when they are positive.
+ * Those let one column matter more when another is present. All numbers are in hundredths.
  */
 export interface Weights {
   /** For each column, its weight in each sum. The plain sum is the first. */

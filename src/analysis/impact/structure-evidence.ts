@@ -1,4 +1,5 @@
-// A feature runs through a model's slice: its schema, the code that queries it, whatever lists its fields, its routes.
+// A feature usually changes the whole slice of a data model: its schema, the code that queries it or lists its fields,
+// and its routes.
 import { getOrCreate, required } from "../../base/collections.js";
 import type { Corpus, CorpusFile } from "./corpus.js";
 import {
@@ -15,7 +16,7 @@ import {
 import { byGroup } from "./history-evidence.js";
 import type { Query } from "./query.js";
 import { keyOf, type Model } from "./structure.js";
-import { freshness, spread } from "./term-history.js";
+import { freshness, sumOverCommits } from "./term-history.js";
 import { stemsIn, type Term } from "./words.js";
 
 const FEATURE = /^\W*(feat|add|allow|support|implement|introduce|let)|^✨/i;
@@ -79,7 +80,10 @@ function sliceEvidence({ files, vectors }: Corpus, slices: Slice[]): Evidence {
   };
 }
 
-/** The slices of the models that the text names, and what has changed when this repository last grew in that way. */
+/**
+ * Evidence from the slices of the models that the text names, and from the files that changed with past features and
+ * migrations.
+ */
 export function structureEvidence(corpus: Corpus, query: Query, likeness: Column): [Evidence, Evidence] {
   const { files, commits, filesAt, agesOf } = corpus;
   const said = new Map(query.terms.map(({ stem, weight }) => [stem, Math.min(weight, 1)]));
@@ -92,8 +96,10 @@ export function structureEvidence(corpus: Corpus, query: Query, likeness: Column
 
   const migrates = filesAt.map((changed) => changed.some((file) => files[file]?.isMigration));
   const like = (age: number): number => (likeness[age] ?? 0) ** 2;
-  const withMigration = spread(corpus, (age) => (migrates[age] ? freshness(age, 600) : 0));
-  const inFeatures = spread(corpus, (age) => (FEATURE.test(commits[age]?.subject ?? "") ? freshness(age, 300) : 0));
+  const withMigration = sumOverCommits(corpus, (age) => (migrates[age] ? freshness(age, 600) : 0));
+  const inFeatures = sumOverCommits(corpus, (age) =>
+    FEATURE.test(commits[age]?.subject ?? "") ? freshness(age, 300) : 0,
+  );
   const shareOf = (some: boolean[]): number =>
     some.reduce((sum, is, age) => sum + (is ? like(age) : 0), 0) / some.reduce((sum, _, age) => sum + like(age), 0.1);
   const subject = query.text.split("\n", 1).join();
@@ -110,7 +116,7 @@ export function structureEvidence(corpus: Corpus, query: Query, likeness: Column
     forLikelyMigration: scaled(habit, Math.sqrt(shareOf(migrates))),
     declaresForField: scaled(required(named.columns["Declares"]), asksForField),
     roleWithMigration: damped(byGroup(corpus, withMigration, roleOf), 0.05),
-    roleAlike: damped(byGroup(corpus, spread(corpus, like), roleOf), 0.01),
+    roleAlike: damped(byGroup(corpus, sumOverCommits(corpus, like), roleOf), 0.01),
     inFeatures: scaled(damped(inFeatures, 0.2), isFeature),
     folderRevised: damped(
       byGroup(
@@ -141,7 +147,7 @@ export function isInSlice({ nameStems, folderStems, structure }: CorpusFile, ste
   );
 }
 
-/** The slices of the models that the seeds are named for, or write. */
+/** Links the seeds to the slices of the models that they write, or are named for. */
 export function modelLinks(corpus: Corpus, seeds: Seed[]): Link {
   const slices = slicesBy(corpus, (stems) =>
     seeds.reduce((sum, { file, weight }) => sum + (isInSlice(required(corpus.files[file]), stems) ? weight : 0), 0),
@@ -149,7 +155,7 @@ export function modelLinks(corpus: Corpus, seeds: Seed[]): Link {
   return { columns: sliceEvidence(corpus, slices).columns, describe: () => false };
 }
 
-/** A route's server and its callers, which no import ties. */
+/** Links the file that serves a route to the files that call it. No import connects them. */
 export function routeLinks({ files, byRoute }: Corpus, seeds: Seed[]): Link {
   const column = new Float32Array(files.length);
   const routesOf = (file: number): string[] => required(files[file]).routes;

@@ -1,4 +1,4 @@
-// What ties an application's layers together besides imports: its stored models, and the names of its routes.
+// Finds what connects an application's layers besides imports: its data models, and the names of its routes.
 import { unique } from "../../base/collections.js";
 import { withoutExtension } from "./file-kinds.js";
 import { stemsIn, type TermCounter } from "./words.js";
@@ -11,11 +11,17 @@ export interface Model {
 
 export interface Structure {
   models: Model[];
-  /** The keys of the routes and procedures that the file calls or serves by name, such as `folder/updat`. */
+  /**
+   * The keys of the routes and procedures that the file calls or serves by name. A key is made of stems, as in
+   * `folder/updat`.
+   */
   routes: string[];
-  /** The procedures that it declares. Their router's name is in the file's path. */
+  /** The RPC procedures that the file declares. The name of their router is in the file's path. */
   procedures: string[];
-  /** The keys of the models that it reads or writes through a database client, and of those that it writes. */
+  /**
+   * `reads` has the keys of the models that the file reads or writes through a database client. `writes` has only those
+   * that it writes.
+   */
   reads: string[];
   writes: string[];
 }
@@ -41,30 +47,25 @@ const URL_TEXT = /["'`](?:\$\{\w+\})?(\/[a-z][^\s"'`?#]{2,120}|[a-z]\w+\.[a-z]\w
 const QUERY =
   /\b(?:prisma|tx|db|client|query)\s*\.(\w+)\s*\.(find|count|create|update|upsert)|\.(insert|update|from)\((?:schema\.)?(\w+)\)/g;
 const ROUTE_FOLDER = /(?:^|\/)(?:api|routes?|routers?|controllers?|[\w-]+-router)\//;
-const UNNAMED_STEP = /^(?:[[:({$_+].*|api|v\d+|trpc|index|routes?|routers?|page|server|src)?$/;
+const UNNAMED_PART = /^(?:[[:({$_+].*|api|v\d+|trpc|index|routes?|routers?|page|server|src)?$/;
 
 export function keyOf(name: string): string {
   return stemsIn(name).join("");
 }
 
-/** A route's last two fixed steps tell it from others, whatever prefix and parameters its caller adds. */
-function routeKey(steps: string[]): string[] {
-  const keys = steps
-    .filter((step) => !UNNAMED_STEP.test(step))
-    .map((step) => keyOf(step.replace(/[-_]?(router|controller)$/i, "")));
+/** A route's last two fixed parts identify it, whichever prefix and parameters its caller adds. */
+function routeKey(parts: string[]): string[] {
+  const keys = parts
+    .filter((part) => !UNNAMED_PART.test(part))
+    .map((part) => keyOf(part.replace(/[-_]?(router|controller)$/i, "")));
   return keys.length > 0 ? [keys.slice(-2).join("/")] : [];
 }
 
 export function readStructure(text: string, counter: TermCounter): Structure {
   const models = Array.from(text.matchAll(MODEL_START), (match): Model => {
     const rest = text.slice(match.index + match[0].length, match.index + MOST_FIELD_TEXT);
-    const names = Array.from(
-      rest
-        .split(/\n[^\s]/, 1)
-        .join()
-        .matchAll(FIELD),
-      ([, name]) => name,
-    );
+    const [body = ""] = rest.split(/\n[^\s]/, 1);
+    const names = Array.from(body.matchAll(FIELD), ([, name]) => name);
     return { name: match.slice(1).find(Boolean) ?? "", fields: counter.count(names.join(" ")).terms };
   });
   const queries = Array.from(text.matchAll(QUERY), ([, model, verb, builder, table]) => ({
@@ -84,12 +85,12 @@ export function readStructure(text: string, counter: TermCounter): Structure {
   };
 }
 
-/** The routes that a file serves by its place: its own, and its procedures'. */
+/** The routes that a file serves because of its path: its own route, and one for each of its procedures. */
 export function routesAt(path: string, { procedures }: Structure): string[] {
   const start = ROUTE_FOLDER.exec(path)?.index ?? (procedures.length > 0 ? 0 : undefined);
   if (start === undefined) return [];
-  const steps = withoutExtension(path.slice(start).replace(/.*\/api\//, ""))
+  const parts = withoutExtension(path.slice(start).replace(/.*\/api\//, ""))
     .split(/[/.]/)
-    .filter((step) => step !== "types");
-  return [steps, ...procedures.map((name) => [...steps, name])].flatMap(routeKey);
+    .filter((part) => part !== "types");
+  return [parts, ...procedures.map((name) => [...parts, name])].flatMap(routeKey);
 }

@@ -13,13 +13,13 @@ export function freshness(age: number, halfAt: number): number {
   return 1 / (1 + ratio * Math.sqrt(ratio));
 }
 
-/** A commit of many files says less about each. */
+/** A commit's weight by its size. A commit with many files says less about each. */
 export function focus(corpus: Corpus, age: number): number {
   return 1 / Math.sqrt(1 + (corpus.commits[age]?.size ?? 0) / 4);
 }
 
-/** Gives each file the weights of its commits. */
-export function spread(corpus: Corpus, weightAt: (age: number) => number): Column {
+/** Gives each file the sum of the weights of the commits that changed it. */
+export function sumOverCommits(corpus: Corpus, weightAt: (age: number) => number): Column {
   const column = new Float32Array(corpus.files.length);
   corpus.filesAt.forEach((files, age) => {
     const weight = files.length > 0 ? weightAt(age) * focus(corpus, age) : 0;
@@ -30,7 +30,7 @@ export function spread(corpus: Corpus, weightAt: (age: number) => number): Colum
 
 /** What past commit messages tell about the terms of one text. */
 export class TermHistory {
-  /** For each commit, how like the text its message is, from 0 to about 1. */
+  /** For each commit, how similar its message is to the text, from 0 to about 1. */
   readonly likeness: Column;
   private readonly ages = new Map<Term, number[]>();
   private readonly sourcesAt: number[][];
@@ -55,11 +55,13 @@ export class TermHistory {
     }
     this.likeness = sums.map((sum, age) => sum / whole / Math.sqrt(0.75 + (commits[age]?.terms.length ?? 0) / 50));
     this.sourcesAt = filesAt.map((changed) => changed.filter((file) => files[file]?.isSource));
-    this.activity = spread(corpus, (age) => freshness(age, 800)).map((sum, file) => (files[file]?.isSource ? sum : 0));
+    this.activity = sumOverCommits(corpus, (age) => freshness(age, 800)).map((sum, file) =>
+      files[file]?.isSource ? sum : 0,
+    );
     this.wholeActivity = this.activity.reduce((sum, one) => sum + one, 0);
   }
 
-  /** Low for a word such as "add", which every other message has. */
+  /** How rare a term is in commit messages. It is low for a common word such as "add". */
   rarity(term: Term): number {
     return rarity(this.ages.get(term)?.length ?? 0, this.corpus.commits.length);
   }

@@ -42,7 +42,10 @@ export function termTotals(files: TermCounts[]): TermTotals {
   return { holders, lengths: columnOf(files, ({ terms }) => Math.sqrt(1 + sumSlots(terms, squares))) };
 }
 
-/** Compares whole files by their terms. Terms share a table's slots, which blurs the figures a little but is quick. */
+/**
+ * Compares whole files by their terms. Several terms may share a slot of the hash table, which is a little inexact but
+ * quick.
+ */
 export class TermVectors {
   private readonly rarities: Float32Array;
 
@@ -53,13 +56,13 @@ export class TermVectors {
     this.rarities = raritiesAmong(files.length);
   }
 
-  /** About how many files have `term`. */
-  spread(term: Term): number {
+  /** Roughly how many files have `term`. */
+  fileCount(term: Term): number {
     return this.totals.holders[slotOf(term)] ?? 0;
   }
 
   rarity(term: Term): number {
-    return this.rarities[this.spread(term)] ?? 0;
+    return this.rarities[this.fileCount(term)] ?? 0;
   }
 
   /** For each file, the sum of the weights of the terms that it has. */
@@ -69,7 +72,7 @@ export class TermVectors {
     return columnOf(this.files, ({ terms }) => sumSlots(terms, table));
   }
 
-  /** For each file, how much of the wording of the `others` it shares, itself left out. Rare terms count most. */
+  /** For each file, how much of its wording it shares with the `others`, not counting itself. Rare terms count most. */
   likeness(others: { file: number; weight: number }[]): Float32Array {
     const weights: [Term, number][] = [];
     const own = new Float32Array(this.files.length);
@@ -77,7 +80,7 @@ export class TermVectors {
       const { terms, counts } = required(this.files[file]);
       const share = weight / Math.sqrt(terms.length + 10);
       terms.forEach((term, at) => {
-        if (this.spread(term) < 2) return;
+        if (this.fileCount(term) < 2) return;
         const worth = share * Math.log1p(counts[at] ?? 0) ** 1.5 * this.rarity(term) ** 2;
         weights.push([term, worth]);
         addTo(own, file, worth);

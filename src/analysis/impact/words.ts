@@ -1,15 +1,13 @@
 import { stemmer } from "stemmer";
-import { getOrCreate } from "../../base/collections.js";
+import { getOrCreate, setOf } from "../../base/collections.js";
 
 /** The 32-bit hash of a word's stem, of two neighbouring stems, or of a whole identifier. */
 export type Term = number;
 
-const STOP_WORDS = new Set(
-  `a an and are as at be been but by can for from has have if in into is it its of on or our should so than that the
-  their them then there these they this to was we were when which while will with would you your`.split(/\s+/),
-);
+const STOP_WORDS = setOf(`a an and are as at be been but by can for from has have if in into is it its of on or our
+  should so than that the their them then there these they this to was we were when which while will with would you your`);
 const IDENTIFIER = /[\p{L}_][\p{L}\p{N}_]*/gu;
-/** The same, but quicker. */
+/** A quicker form of `IDENTIFIER`, for text that is all ASCII. */
 const ASCII_IDENTIFIER = /[A-Za-z_]\w*/g;
 const BEYOND_ASCII = /[\u0080-\uffff]/;
 const WORD = /\p{Lu}{2,}s(?!\p{Ll})|\p{Lu}+(?!\p{Ll})\p{N}*|\p{Lu}?[^\p{Lu}\p{N}_]+\p{N}*/gu;
@@ -70,7 +68,7 @@ export class TermCounter {
     for (const name of identifiersIn(text)) {
       for (const tally of this.known.get(name) ?? this.learn(name)) if (tally.count++ === 0) seen.push(tally);
     }
-    // Term and count in one number, since sorting numbers is many times quicker than sorting objects.
+    // The term and its count are packed into one number, because numbers sort many times faster than objects.
     const packed = new Float64Array(seen.length);
     seen.forEach((tally, at) => {
       packed[at] = tally.term * 256 + Math.min(tally.count, 255);
@@ -86,7 +84,7 @@ export class TermCounter {
   private learn(identifier: string): Tally[] {
     const stems = wordsOf(identifier).map((word) => getOrCreate(this.stems, word, () => stemmer(word)));
     const terms = stems.map(termOf);
-    // Joined with nothing between, so that "websocket" finds `WebSocket`.
+    // A pair is joined with nothing between its stems, so that "websocket" finds `WebSocket`.
     for (let at = 1; at < stems.length; at += 1) terms.push(termOf(`${stems[at - 1]}${stems[at]}`));
     if (isDistinctive(identifier)) terms.push(identifierTerm(identifier));
     const tallies = terms.map((term) => getOrCreate(this.tallies, term, () => ({ term, count: 0 })));

@@ -2,7 +2,7 @@ import type { FileView } from "../file-view.js";
 
 /** What one refactor does, by absolute path. */
 export interface Effect {
-  /** New paths by old ones. */
+  /** The new path of each moved file, by its old path. */
   moves: Map<string, string>;
   /** New texts, by the path that each file had before the move. */
   texts: Map<string, string>;

@@ -10,7 +10,7 @@ import { viewAfter, type Effect } from "./effect.js";
 import { leftoverPaths } from "./leftovers.js";
 import { relativeTo, restyled } from "./specifier-style.js";
 import { withChanges, type TextChange } from "./text-changes.js";
-import { pathAfter, writtenPathChanges, type PlaceOf } from "./written-paths.js";
+import { pathAfter, writtenPathChanges, type NewPathOf } from "./written-paths.js";
 
 /** Moves a file, or each file of a folder, and rewrites every import that the move would break. */
 export function moveFile(view: FileView, from: string, to: string): Effect {
@@ -36,8 +36,8 @@ export function moveFile(view: FileView, from: string, to: string): Effect {
     ]);
   }
 
-  const placeOf: PlaceOf = (file) => (isWithin(file, source) ? destination + file.slice(source.length) : file);
-  const written = new Map(view.ownFiles().map((file) => [file, writtenPathChanges(view, file, placeOf)]));
+  const newPathOf: NewPathOf = (file) => (isWithin(file, source) ? destination + file.slice(source.length) : file);
+  const written = new Map(view.ownFiles().map((file) => [file, writtenPathChanges(view, file, newPathOf)]));
   const effect: Effect = { moves, texts: new Map(), warnings: [] };
   const change = (file: string, changes: TextChange[]): void => {
     if (changes.length > 0) effect.texts.set(file, withChanges(view.readFile(file) ?? "", changes));
@@ -47,9 +47,11 @@ export function moveFile(view: FileView, from: string, to: string): Effect {
   const before = new ImportGraph(view);
   const after = new ImportGraph(viewAfter(view, effect));
   const textFor = (found: Specifier, file: string): string => {
-    if (found.isPattern) return patternAfter(found, file, { view, source, placeOf }, effect);
-    const target = runTargetOf(before, found, file);
-    return target === undefined ? rebased(found, file, placeOf) : rewritten({ ...found, target }, file, after, effect);
+    if (found.isPattern) return patternAfter(found, file, { view, source, newPathOf }, effect);
+    const target = runtimeTargetOf(before, found, file);
+    return target === undefined
+      ? rebased(found, file, newPathOf)
+      : rewritten({ ...found, target }, file, after, effect);
   };
   for (const [file, others] of written) {
     const changes = before.specifiersOf(file).flatMap((found) => {
@@ -62,25 +64,31 @@ export function moveFile(view: FileView, from: string, to: string): Effect {
   return effect;
 }
 
-/** A glob or a template follows its folder. Whether it still finds a file that has moved inside that is not known. */
+/**
+ * Rewrites a glob or a template so that it still points at its folder. If a file has moved from inside that folder, mfc
+ * cannot tell whether the pattern still finds it, and warns.
+ */
 function patternAfter(
   { text, start }: Specifier,
   file: string,
-  { view, source, placeOf }: { view: FileView; source: string; placeOf: PlaceOf },
+  { view, source, newPathOf }: { view: FileView; source: string; newPathOf: NewPathOf },
   { warnings }: Effect,
 ): string {
   const folder = path.resolve(path.dirname(file), text.replace(/^!/, "").replace(/[^/]*[*{$].*/s, ""));
   const ending = /\.\w+$/.exec(text)?.[0] ?? "";
   if (source !== file && source.startsWith(`${folder}/`) && (source.endsWith(ending) || view.directoryExists(source))) {
-    const place = `${view.relative(placeOf(file))}:${lineAt(view.readFile(file) ?? "", start)}`;
+    const place = `${view.relative(newPathOf(file))}:${lineAt(view.readFile(file) ?? "", start)}`;
     warnings.push(`${place} loads files by a pattern, which may no longer find ${view.relative(source)}.`);
   }
-  const next = pathAfter(text, file, placeOf);
+  const next = pathAfter(text, file, newPathOf);
   return /["'`\\]/.test(next) ? text : next;
 }
 
-/** A declaration file beside a JavaScript file only describes it, so an import follows the code. */
-function runTargetOf(graph: ImportGraph, found: Specifier, importer: string): string | undefined {
+/**
+ * The file that an import loads at run time. A declaration file beside a JavaScript file only describes it, so the
+ * import follows the JavaScript file.
+ */
+function runtimeTargetOf(graph: ImportGraph, found: Specifier, importer: string): string | undefined {
   const target = graph.targetOf(found, importer);
   const counterpart =
     target !== undefined && !found.isPath && target.endsWith("ts") ? counterpartOf(target) : undefined;
@@ -89,12 +97,12 @@ function runTargetOf(graph: ImportGraph, found: Specifier, importer: string): st
     : target;
 }
 
-/** Adjusts a moved file's relative path to something untracked, such as generated code, so that it still resolves. */
-function rebased({ text }: Pick<Specifier, "text">, file: string, placeOf: PlaceOf): string {
-  if (!isRelative(text) || placeOf(file) === file) return text;
-  const named = placeOf(path.resolve(path.dirname(file), text));
-  if (path.resolve(path.dirname(placeOf(file)), text) === named) return text;
-  return escaped(relativeTo(placeOf(file), named));
+/** Rewrites a moved file's relative import of an untracked file, such as generated code, so that it still resolves. */
+function rebased({ text }: Pick<Specifier, "text">, file: string, newPathOf: NewPathOf): string {
+  if (!isRelative(text) || newPathOf(file) === file) return text;
+  const named = newPathOf(path.resolve(path.dirname(file), text));
+  if (path.resolve(path.dirname(newPathOf(file)), text) === named) return text;
+  return escaped(relativeTo(newPathOf(file), named));
 }
 
 /** A file name may contain a quote or a backslash, which must not end the string literal. */
@@ -104,7 +112,7 @@ function escaped(text: string): string {
 
 function rewritten(found: Import, file: string, after: ImportGraph, { moves, warnings }: Effect): string {
   const [importer, target] = [moves.get(file) ?? file, moves.get(found.target) ?? found.target];
-  const leadsThere = (text: string): boolean => runTargetOf(after, { ...found, text }, importer) === target;
+  const leadsThere = (text: string): boolean => runtimeTargetOf(after, { ...found, text }, importer) === target;
   if (leadsThere(found.text)) return found.text;
   if (found.isPath)
     return (found.text.startsWith("./") ? "./" : "")

@@ -1,3 +1,4 @@
+import { unique } from "../../base/collections.js";
 import { MfcError, refusal } from "../../model/errors/errors.js";
 import { describeRefactor, type Refactor } from "../../model/plan.js";
 import { FileView, type ViewSpec } from "../file-view.js";
@@ -6,7 +7,7 @@ import { moveFile } from "./move-file.js";
 import { renameSymbol } from "./rename-symbol.js";
 
 export interface RefactoredFile {
-  /** Its path before the refactors, and after. */
+  /** The file's path before the refactors. `path` is its path after them. */
   from: string;
   path: string;
   /** `undefined` if it only moved. */
@@ -31,7 +32,7 @@ export function refactor({ spec, refactors }: { spec: ViewSpec; refactors: Refac
         : renameSymbol(view, step.file, step.from, step.to),
     );
     const reason = describeRefactor(step);
-    const touched = [...new Set([...effect.moves.keys(), ...effect.texts.keys()])].map((file): RefactoredFile => {
+    const touched = unique([...effect.moves.keys(), ...effect.texts.keys()]).map((file): RefactoredFile => {
       const [old = "", path = ""] = [file, effect.moves.get(file) ?? file].map((name) => view.relative(name));
       const earlier = files.get(old);
       files.delete(old);

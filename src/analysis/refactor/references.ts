@@ -2,7 +2,7 @@ import type { Node, Project } from "ts-morph";
 import { loadTsMorph } from "../compiler.js";
 
 /** One use of the name, with the text to put before and after the new name so that the meaning stays the same. */
-export interface Reference {
+interface Reference {
   node: Node;
   start: number;
   end: number;
@@ -56,7 +56,7 @@ function commonJsKey(node: Node): Node | undefined {
   return isExport ? left.getNameNode() : undefined;
 }
 
-/** The names that read a CommonJS export, which TypeScript does not link to the value that it was given. */
+/** The identifiers that read a CommonJS export. TypeScript does not link them to the value that was exported. */
 function readersOf(project: Project, key: Node): Node[] {
   const { Node: TsNode, SyntaxKind } = loadTsMorph();
   const name = key.getText();

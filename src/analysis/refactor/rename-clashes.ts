@@ -4,13 +4,13 @@ import { refusal, type MfcError } from "../../model/errors/errors.js";
 import { loadTsMorph } from "../compiler.js";
 import type { FileView } from "../file-view.js";
 
-function taken(view: FileView, node: Node, what: string): MfcError {
+function nameTaken(view: FileView, node: Node, what: string): MfcError {
   const file = view.relative(node.getSourceFile().getFilePath()) ?? "";
   const hint = "Choose another name, or rename that one first.";
   return refusal([{ code: "NAME_TAKEN", file, message: `${file} ${what}.`, hint }]);
 }
 
-/** Whether the name is looked up in its scope, unlike a property's. */
+/** Whether the name is looked up in its scope, which a property's name is not. */
 function isBare(name: Node): boolean {
   const { ts } = loadTsMorph();
   const parent = name.getParent()?.compilerNode;
@@ -30,7 +30,7 @@ export function refuseScopeClash(view: FileView, node: Node, to: string): void {
   const { ts, SyntaxKind } = loadTsMorph();
   const [source, line] = [node.getSourceFile(), node.getStartLineNumber()];
   const isTag = (node.getParent()?.compilerNode as { tagName?: unknown } | undefined)?.tagName === node.compilerNode;
-  if (isTag && /^[a-z]/.test(to)) throw taken(view, node, `would read <${to}> at line ${line} as an HTML element`);
+  if (isTag && /^[a-z]/.test(to)) throw nameTaken(view, node, `would read <${to}> at line ${line} as an HTML element`);
   if (!isBare(node) || !source.getFullText().includes(to)) return;
   const checker = node.getProject().getTypeChecker().compilerObject;
   const meaning = ts.SymbolFlags.Value | ts.SymbolFlags.Type | ts.SymbolFlags.Namespace | ts.SymbolFlags.Alias;
@@ -38,10 +38,10 @@ export function refuseScopeClash(view: FileView, node: Node, to: string): void {
   const isGlobalInUse = (): boolean =>
     checker.resolveName(to, undefined, meaning, false) !== undefined &&
     source.getDescendantsOfKind(SyntaxKind.Identifier).some((name) => name.getText() === to && isBare(name));
-  if (isLocal || isGlobalInUse()) throw taken(view, node, `already has a ${to} in scope at line ${line}`);
+  if (isLocal || isGlobalInUse()) throw nameTaken(view, node, `already has a ${to} in scope at line ${line}`);
 }
 
-/** Refuses where a module's exports, or a class's members, have both the renamed name and `to`. */
+/** Refuses the rename if a module's exports, or a class's members, have both the renamed name and `to`. */
 export function refuseSiblingClash(view: FileView, project: Project, renamed: Node[], from: string, to: string): void {
   const checker = project.getTypeChecker().compilerObject;
   const declarations = new Set<unknown>(renamed.map((node) => node.getParent()?.compilerNode));
@@ -50,15 +50,15 @@ export function refuseSiblingClash(view: FileView, project: Project, renamed: No
     symbols.some((symbol) => symbol.name === from && symbol.declarations?.some((one) => declarations.has(one)));
   for (const source of project.getSourceFiles()) {
     const module = checker.getSymbolAtLocation(source.compilerNode);
-    if (module && hasBoth(checker.getExportsOfModule(module))) throw taken(view, source, `already exports a ${to}`);
+    if (module && hasBoth(checker.getExportsOfModule(module))) throw nameTaken(view, source, `already exports a ${to}`);
     for (const type of [...source.getClasses(), ...source.getInterfaces()]) {
       if (hasBoth(checker.getPropertiesOfType(type.getType().compilerType)))
-        throw taken(view, type, `already has a member ${to} in the type at line ${type.getStartLineNumber()}`);
+        throw nameTaken(view, type, `already has a member ${to} in the type at line ${type.getStartLineNumber()}`);
     }
   }
 }
 
-/** A library calls a member by its name, as React calls `render`, so to rename such a member would silently turn it off. */
+/** A library may call a member by its name, as React calls `render`. After a rename, the call would silently stop. */
 export function refuseLibraryMember(view: FileView, renamed: Node[], from: string): void {
   const { Node: TsNode, SyntaxKind } = loadTsMorph();
   const isOwn = (node: Node): boolean => view.isOwn(node.getSourceFile().getFilePath());

@@ -20,7 +20,10 @@ function renameError(code: ErrorCode, file: string, message: string, hint: strin
   return refusal([{ code, file, message, hint }]);
 }
 
-/** One project for all the files, whichever tsconfig has them, if any: tests and scripts are importers too. */
+/**
+ * Makes one project of all the files, whether or not a tsconfig includes them, because tests and scripts are importers
+ * too.
+ */
 function projectOf(graph: ImportGraph, files: Iterable<string>): Project {
   const { Project: TsProject, ts } = loadTsMorph();
   const project = new TsProject({
@@ -44,7 +47,7 @@ function projectOf(graph: ImportGraph, files: Iterable<string>): Project {
   return project;
 }
 
-/** The identifiers that declare names at the top of a file, and `Outer.member` one level down. */
+/** The identifiers that declare a file's top-level names. A member of one is listed as `Outer.member`. */
 function declaredNames(source: SourceFile): Map<string, Node[]> {
   const { Node: TsNode, SyntaxKind } = loadTsMorph();
   const nameOf = (node: Node): Node[] => {
@@ -56,8 +59,7 @@ function declaredNames(source: SourceFile): Map<string, Node[]> {
   const add = (node: Node, prefix = ""): void => void getOrCreate(names, prefix + node.getText(), () => []).push(node);
   for (const statement of source.getStatements()) {
     if (TsNode.isExportDeclaration(statement)) {
-      for (const specifier of statement.getNamedExports())
-        [specifier.getAliasNode() ?? []].flat().forEach((node) => add(node));
+      for (const alias of statement.getNamedExports().flatMap((one) => one.getAliasNode() ?? [])) add(alias);
     }
     for (const declaration of TsNode.isVariableStatement(statement) ? statement.getDeclarations() : [statement]) {
       const body = TsNode.isTypeAliasDeclaration(declaration) ? declaration.getTypeNode() : declaration;

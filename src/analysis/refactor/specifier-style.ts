@@ -14,7 +14,9 @@ const COMPILED: Record<string, string> = {
 /** The values of `module` from node16 to nodenext. */
 const NODE_MODULES = [100, 101, 102, 199];
 
-/** The ways to write `target`. Those that treat the extension and /index as `specifier` did for `old` come first. */
+/**
+ * The ways to write `target` in an import. The first ones treat the extension and /index as `specifier` did for `old`.
+ */
 function spellings(specifier: string, old: string, target: string): string[] {
   const extension = path.extname(specifier);
   const stem = target.replace(EXTENSION, "");

@@ -4,7 +4,7 @@ export interface TextChange {
   text: string;
 }
 
-/** The changes must not overlap; one that is listed twice is made once. */
+/** The changes must not overlap. One that is listed twice is made once. */
 export function withChanges(text: string, changes: TextChange[]): string {
   const distinct = [...new Map(changes.map((change) => [change.start, change])).values()];
   let kept = 0;

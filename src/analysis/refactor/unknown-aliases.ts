@@ -1,17 +1,21 @@
-// Imports that lead neither to a file nor to a package. A bundler's or a test runner's alias may explain them.
+// Finds imports that resolve to neither a file nor a package. They may use an alias that only a bundler or a test
+// runner knows.
 import { isBuiltin } from "node:module";
 import path from "node:path";
 import type { ImportGraph } from "../import-graph.js";
 import type { Specifier } from "../specifiers.js";
 
-/** The last step of a path, without an ending that an import may leave out. An index file goes by its folder's name. */
+/**
+ * The last part of a path, without an extension that an import may leave out. For an index file, it is the folder's
+ * name.
+ */
 export function moduleNameOf(file: string): string {
   return path.basename(
     file.replace(/\?.*|(?:\.d)?\.(?:[cm]?[jt]sx?|vue|svelte|astro|json)$/gs, "").replace(/\/index$/, ""),
   );
 }
 
-/** Gives a file's imports of that kind. */
+/** Returns a function that lists a file's unresolved imports. */
 export function unknownImports(graph: ImportGraph): (file: string) => Specifier[] {
   const { view } = graph;
   const manifests = view.ownFiles().flatMap((file) => (file.endsWith("/package.json") && view.readFile(file)) || []);
@@ -26,7 +30,10 @@ export function unknownImports(graph: ImportGraph): (file: string) => Specifier[
   };
 }
 
-/** The `users` of a module, and the files with `word` or a re-export that may reach one of them through such an import. */
+/**
+ * The `users` of a module, and the files that may reach one of them through an unresolved import. Such a file counts
+ * only if it contains `word` or re-exports something.
+ */
 export function possibleUsers(graph: ImportGraph, users: Set<string>, word: string): Set<string> {
   const importsOf = unknownImports(graph);
   const unknown = graph.view
@@ -39,7 +46,7 @@ export function possibleUsers(graph: ImportGraph, users: Set<string>, word: stri
     });
   for (let found = users; ;) {
     const names = new Set([...found].map(moduleNameOf));
-    // An alias of one step, such as "@math", may stand for any file.
+    // An alias with no slash, such as "@math", may stand for any file.
     const more = unknown.filter(
       ({ file, text }) => !found.has(file) && (!text.includes("/") || names.has(moduleNameOf(text))),
     );

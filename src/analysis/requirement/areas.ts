@@ -1,6 +1,6 @@
 import { AREAS, type Area } from "../../model/requirement.js";
 
-const SIGNS: Record<Area, RegExp> = {
+const AREA_WORDS: Record<Area, RegExp> = {
   database:
     /\b(database|db|(?<!\bhtml )tables?(?! of)|columns?|schemas?|migrations?|sql\w*|postgres\w*|mysql|persist\w*|stor(e|es|ed|ing|age)|saved?|foreign keys?)\b/i,
   api: /\b(apis?(?! (keys?|tokens?))|endpoints?|routes?|controllers?|rest(ful)?|graphql|http|back-?end|(returns?|responds? with|status) [1-5]\d\d)\b|\b(get|post|put|patch|delete) \//i,
@@ -9,10 +9,13 @@ const SIGNS: Record<Area, RegExp> = {
 
 /** The areas that a text names or hints at. */
 export function areasIn(text: string): Area[] {
-  return AREAS.filter((area) => SIGNS[area].test(text));
+  return AREAS.filter((area) => AREA_WORDS[area].test(text));
 }
 
-/** A description that hints at no area is a whole feature: it takes every area in `present`, or all three. */
+/**
+ * A description that hints at no area is taken to be a whole feature. It gets every area in `present`, or all three if
+ * that is empty.
+ */
 export function inferAreas(description: string, criteria: string[], present: Area[]): Area[] {
   const named = areasIn(description);
   const wanted = new Set([

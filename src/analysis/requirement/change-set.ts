@@ -2,13 +2,13 @@ import { getOrCreate, unique } from "../../base/collections.js";
 import type { FileChange } from "../../model/plan.js";
 import type { Area, Requirement } from "../../model/requirement.js";
 import { areasIn } from "./areas.js";
-import { existing, type Outline } from "./layout.js";
+import { existing, type PathLayout } from "./layout.js";
 import { mentions, type Name } from "./names.js";
 import type { PlannedFile } from "./planned-file.js";
 
 interface Entry {
   plannedFiles: PlannedFile[];
-  /** What it is planned for: an entity in an area. */
+  /** The areas and entities that the file is planned for. */
   purposes: [Area, Name][];
   after: string[];
 }
@@ -17,11 +17,11 @@ interface Entry {
 export class ChangeSet {
   private readonly entries = new Map<string, Entry>();
 
-  constructor(private readonly outline: Outline) {}
+  constructor(private readonly layout: PathLayout) {}
 
   /** Adds files, each depending on the one before it and on `after`. Returns their paths. */
   addChain(plannedFiles: PlannedFile[], purpose: [Area, Name], after: string[]): string[] {
-    const paths = plannedFiles.map(({ path }) => existing(this.outline, path) ?? path);
+    const paths = plannedFiles.map(({ path }) => existing(this.layout, path) ?? path);
     for (const [index, plannedFile] of plannedFiles.entries()) {
       const path = paths[index] ?? plannedFile.path;
       const entry = getOrCreate(this.entries, path, () => ({ plannedFiles: [], purposes: [], after: [] }));
@@ -32,9 +32,9 @@ export class ChangeSet {
     return paths;
   }
 
-  /** Adds a file that belongs to no entity. One that is planned already keeps its own reason. */
+  /** Adds a file that belongs to no entity. If the file is already planned, it keeps its reason. */
   addIfAbsent(file: PlannedFile): void {
-    getOrCreate(this.entries, existing(this.outline, file.path) ?? file.path, () => ({
+    getOrCreate(this.entries, existing(this.layout, file.path) ?? file.path, () => ({
       plannedFiles: [file],
       purposes: [],
       after: [],
@@ -49,7 +49,7 @@ export class ChangeSet {
   toChanges(requirement: Requirement): FileChange[] {
     const affected = requirement.criteria.map((criterion) => this.entriesFor(criterion));
     return [...this.entries].map(([path, entry]): FileChange => {
-      const isNew = !existing(this.outline, path);
+      const isNew = !existing(this.layout, path);
       const model = isNew ? entry.plannedFiles[0]?.model : undefined;
       const task =
         unique(entry.plannedFiles.map((one) => one.task)).join(". ") + (model ? `, in the style of ${model}` : "");
@@ -77,7 +77,7 @@ export class ChangeSet {
   }
 }
 
-/** All that a generator is told about a file. */
+/** A planned file's `reason`. It is all that a generator is told about the file. */
 export function reasonFor(task: string, { description, criteria }: Requirement): string {
   const sentence = (text: string): string => text.trim().replace(/(?<![.!?])$/, ".");
   const passes = criteria.length > 0 ? ["Pass criteria:", ...criteria.map(sentence)] : [];

@@ -1,6 +1,6 @@
 import { getOrCreate } from "../../base/collections.js";
 
-/** The item with the highest score above zero; the first of equals. */
+/** The item with the highest score above zero. If several have it, the first wins. */
 export function best<Item>(items: Iterable<Item>, scoreOf: (item: Item) => number): Item | undefined {
   let winner: Item | undefined;
   let highest = 0;

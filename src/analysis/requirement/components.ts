@@ -42,7 +42,10 @@ export function placeComponent(
   };
 }
 
-/** Moves an example out of a folder for one topic or page: it shows how to name a component, but not where. */
+/**
+ * Moves an example out of a folder that belongs to one topic or page. Such an example shows how to name a component,
+ * but not where to put it.
+ */
 function inComponentsFolder(layout: Layout): (example: Example) => Example | [] {
   return (example) => {
     const { pattern, spellings, traits } = example;
@@ -77,7 +80,7 @@ function support({ pattern, examples }: Convention, layout: Layout): number {
   return total * (isTemplate(pattern) ? 0.2 : 1) * (isOneOff ? 0.2 : 1);
 }
 
-/** Under the app's name, in its own `templates` or else the project's. */
+/** A Django template goes under the app's name, in the app's own `templates` folder or else in the project's. */
 function djangoTemplate(layout: Layout, app: string, name: string): string {
   const own = joinPath(app, "templates");
   const isUsed = (folder: string): boolean => layout.examples.some(({ path }) => isWithin(path, folder));

@@ -16,7 +16,7 @@ export function conventionsOf(examples: Example[]): Convention[] {
   return [...groupBy(named, ({ pattern }) => pattern)].map(([pattern, all]) => ({ pattern, examples: all }));
 }
 
-/** The folders below a layer's own that belong to one topic, such as `admin` in `routes/admin/`. */
+/** The folders inside a layer's folder that belong to one topic, such as `admin` in `routes/admin/`. */
 export function topicFolders(pattern: string): string[] {
   const folders = pattern.split("/").slice(0, -1);
   const top = folders.findIndex(
@@ -55,7 +55,10 @@ export function pathFor({ pattern, examples }: Convention, layout: Layout, entit
   });
 }
 
-/** The file for a new one to imitate. A declaration file that is about no entity describes someone else's module. */
+/**
+ * The existing file that a new one should imitate. A .d.ts file that is about no entity is skipped, because it
+ * describes someone else's module.
+ */
 export function exemplar(convention: Convention | undefined, layout: Layout): string | undefined {
   const examples = convention?.examples ?? [];
   const sure = examples.find(({ subject }) => layout.sure.has(subject ?? ""));

@@ -13,7 +13,7 @@ export function findEntities(text: string, known: ReadonlySet<Name>): Name[] {
   });
   const others = found.filter(({ isActor }) => !isActor);
   const names = unique((others.length > 0 ? others : found).map(({ name }) => name));
-  // "Blog posts … each post" is one thing.
+  // In "Blog posts … each post", both names mean one entity.
   return names.filter((name) => known.has(name) || !names.some((other) => other.endsWith(` ${name}`)));
 }
 
@@ -43,7 +43,10 @@ function nameAt({ tokens }: Phrase, end: number, length = 1): Name {
   return nameOf(tokens.slice(Math.max(0, end - length), Math.max(0, end)).flatMap(({ word }) => word.split(" ")));
 }
 
-/** An unknown noun is an entity if it is plural, has a word such as `page` after it, or is not part of something. */
+/**
+ * An unknown noun is an entity if it is plural, if a word such as `page` follows it, or if it is not part of something
+ * else.
+ */
 function isNewEntity(phrase: Phrase, end: number, isMarked: boolean): boolean {
   const { tokens, lead, next, isMaintenance } = phrase;
   const isCounted = isPlural(tokens[end - 1]?.word ?? "");

@@ -2,11 +2,14 @@ import { setOf } from "../../base/collections.js";
 import { nameOf, mentions, wordsOf, type Name } from "./names.js";
 import { isRoleFolder, type Role } from "./roles.js";
 
-/** In a pattern, the place of the entity's name, and of a component's whole name. No path holds a NUL. */
+/**
+ * The slots of a pattern, for the entity's name and for a component's whole name. They begin with a NUL, which no path
+ * contains.
+ */
 export const ENTITY = "\0e";
 export const WHOLE = "\0w";
 
-/** An existing file, taken apart into what it is about and how such files are named. */
+/** An existing file, split into what it is about and how such files are named. */
 export interface Example {
   path: string;
   role: Role;
@@ -22,7 +25,7 @@ export interface Example {
 
 const INDEX = /^(index|mod|__init__)$/;
 const ROLE_STEM = /^(\+server|routes?|router|urls|views|controllers?|handlers?|types?|models?|entity|schemas?)$/;
-/** Laravel divides its routes by how they are reached. */
+/** Laravel names its route files for how they are reached, such as `web.php`, and not for an entity. */
 const ROUTE_GROUP = /(^|\/)routes\/\w+\.php$/;
 const ROLE_SUFFIX =
   /(?:[_-](?:routes?|router|controller|handlers?|service|api|model|entity|types?)|(?<=[a-z])(?:Routes?|Router|Controller|Handlers?|Model|Entity))$/;

@@ -1,4 +1,4 @@
-// The existing files of a plan. They come from the ranker, and from the structure around a model that gains a field.
+// Finds the existing files for a plan. They come from the ranking, and from the slice of a model that gains a field.
 import { required } from "../../base/collections.js";
 import type { ImpactedFile } from "../../model/impact.js";
 import type { Area, Requirement } from "../../model/requirement.js";
@@ -9,14 +9,14 @@ import { keyOf } from "../impact/structure.js";
 import { stemsIn } from "../impact/words.js";
 import type { Layout } from "./layout.js";
 import type { Name } from "./names.js";
-import { isAside, LAYER_OF } from "./roles.js";
+import { isOutsideFeature, LAYER_OF } from "./roles.js";
 
 export interface Candidate extends ImpactedFile {
   file: CorpusFile;
   area: Area | undefined;
 }
 
-/** A file joins the plan if it has this share of the likelihood, so a text that points at few files gets few. */
+/** A file joins the plan if its score is at least this, so a text that points at few files gets few. */
 const LEAST_SHARE = 0.015;
 const FEWEST_FILES = 5;
 const MOST_FILES = 16;
@@ -24,7 +24,9 @@ const MOST_RANKED = 300;
 const AREA_OF = { types: "database", migrations: "database", routes: "api", components: "ui" } as const;
 const VALIDATOR = /schema|types|dto|valid|serializ|presenter/i;
 
-/** The files that the text may be about, best first. An old migration is history, however well it matches. */
+/**
+ * The files that the text may be about, best first. An existing migration is never changed, however well it matches.
+ */
 export function rankCandidates(
   corpus: Corpus,
   layout: Layout,
@@ -40,7 +42,7 @@ export function rankCandidates(
       const file = required(files.get(ranked.path));
       const area = file.structure.models.length > 0 ? "database" : roles.get(file.path);
       const isWanted = area === undefined || requirement.areas.length === 0 || requirement.areas.includes(area);
-      return isWanted && !file.isMigration && !migrations.has(file.path) && !isAside(file.path)
+      return isWanted && !file.isMigration && !migrations.has(file.path) && !isOutsideFeature(file.path)
         ? { ...ranked, file, area }
         : [];
     },
@@ -63,7 +65,7 @@ export function isAbout(entity: Name): (file: CorpusFile) => boolean {
   return (file) => isInSlice(file, stems) || declares(file, key);
 }
 
-/** A new field passes through every layer of its model. Gives the likeliest files of each, with what each is to do. */
+/** A new field affects every layer of its model. Returns the likeliest files of each layer, with what to do in each. */
 export function sliceOf(entity: Name, candidates: Candidate[]): [Candidate, task: string][] {
   const [key, isOwn] = [keyOf(entity), isAbout(entity)];
   const slice = candidates.filter(({ file }) => !file.isTest && isOwn(file));

@@ -1,4 +1,5 @@
-// Evidence first: existing files come from the ranker. Conventions only place what the repository lacks.
+// Finds the files for a requirement. Existing files come from the ranking. The project's conventions only decide where
+// new files go.
 import { listSome } from "../../base/collections.js";
 import { joinPath, splitPath } from "../../base/paths.js";
 import type { ImpactedFile } from "../../model/impact.js";
@@ -16,7 +17,7 @@ import type { Series } from "./migration-series.js";
 import { Migrations, prismaSchema, seriesFor } from "./migrations.js";
 import { mentions, plural, type Name } from "./names.js";
 import type { PlannedFile } from "./planned-file.js";
-import { isAside, LAYER_OF } from "./roles.js";
+import { isOutsideFeature, LAYER_OF } from "./roles.js";
 import { placeRoutes } from "./routes.js";
 import { placeTypes } from "./types.js";
 import { ACTS } from "./vocabulary.js";
@@ -30,7 +31,7 @@ export interface Identified {
 
 const MOST_ENTITIES = 12;
 const MOST_RUNNERS_UP = 15;
-/** With fewer source files, a repository is too young for a missing name to be surprising. */
+/** A repository with fewer source files than this is so young that any unknown noun may be a new entity. */
 const ESTABLISHED = 100;
 
 /** The files that a requirement needs. In a monorepo, the part that holds the `touched` files is preferred. */
@@ -44,7 +45,7 @@ export function identifyFiles(
   const { description, criteria } = requirement;
   const candidates = rankCandidates(corpus, layout, requirement, touched);
   const { newField } = parseQuery(description);
-  const sources = corpus.files.filter((file) => file.isSource && !file.isMigration && !isAside(file.path));
+  const sources = corpus.files.filter((file) => file.isSource && !file.isMigration && !isOutsideFeature(file.path));
   const owned = (entity: Name): string[] => sources.filter(isAbout(entity)).map(({ path }) => path);
   const named = entitiesOf(requirement, layout).filter(
     (entity) =>
@@ -72,7 +73,8 @@ export function identifyFiles(
       candidates.find((one) => one.area === area && own.includes(one.path));
     const add = (area: Area, files: PlannedFile[], after: string[]): string[] =>
       changes.addChain(files, [area, entity], after);
-    // An existing entity gets a file only in an area that is asked for, and its own if it has one.
+    // An existing entity gets a file only in an area that is asked for. If it already has a file there, that one is
+    // used.
     const fill = (area: Area, create: () => PlannedFile[], after: string[]): string[] => {
       const [isAsked, found] = [requirement.areas.includes(area), ownIn(area)];
       if (found) return isAsked ? add(area, [withEvidence(found, `Update this for ${plural(entity)}`)], after) : [];
@@ -139,7 +141,10 @@ function entitiesOf({ description, criteria }: Requirement, { known }: Layout): 
   return described.length > 0 ? described : findEntities(criteria.join("\n"), known).filter((name) => known.has(name));
 }
 
-/** In an established repository, most nouns that no file is named for are parts of something. An entity is asked for outright. */
+/**
+ * In an established repository, a noun that no file is named for is usually part of something else. It is a new entity
+ * only if the text asks for it outright.
+ */
 function isNewEntity(entity: Name, { description, areas }: Requirement, layout: Layout): boolean {
   if (layout.sources.length < ESTABLISHED) return true;
   const outright = new RegExp(
@@ -164,7 +169,7 @@ function areasOf(layout: Layout): Area[] {
   ];
 }
 
-/** In Django an entity joins an app, whose models, views and migrations share a folder. */
+/** In Django, an entity belongs to an app, whose models, views and migrations share a folder. */
 function djangoApp(layout: Layout, series: Series | undefined): string | undefined {
   const [app, name] = splitPath(series?.[0]?.folder ?? "");
   return name === "migrations" && existing(layout, joinPath(app, "models.py")) ? app : undefined;

@@ -9,9 +9,9 @@ import { assignRoles, isIgnorable, isCode, isTemplate, LAYER_OF, languageOf } fr
 import { ADJECTIVES, ATTRIBUTES, FEATURES, PRODUCTS, TECHNICAL, VERBS } from "./vocabulary.js";
 
 /** What can be learnt about a project from its paths alone. */
-export interface Outline {
+export interface PathLayout {
   config: LayerConfig;
-  /** Every path, by its spelling without case. */
+  /** Every path, under its lower-case form. */
   paths: Map<string, string>;
   /** The project's own source files. */
   sources: string[];
@@ -21,9 +21,9 @@ export interface Outline {
   toRead: string[];
 }
 
-export interface Layout extends Outline {
+export interface Layout extends PathLayout {
   texts: ReadonlyMap<string, string>;
-  /** For each name, the files that declare a model or type of that name among others. */
+  /** For each name, the shared files that declare a model or a type of that name. */
   declared: Map<Name, Example[]>;
   /** The names of the project's entities. */
   known: Set<Name>;
@@ -31,14 +31,14 @@ export interface Layout extends Outline {
   sure: Set<Name>;
 }
 
-/** A route may be called `send` or `health`. Only a model makes such a word an entity. */
+/** These words are not entities unless a model has the name, because a route may be called `send` or `health`. */
 const NO_ENTITIES = [ADJECTIVES, ATTRIBUTES, FEATURES, PRODUCTS, TECHNICAL, VERBS];
 const MOST_READ = 150;
 const ENTRY =
   /^(index|app|server|main|api|web|routes?|routers?|_app|root|urls|mod|__init__|v\d+)(\.(module|routes?|router))?\.\w+$/;
 const DECLARATION = /^(?:export )?(?:model|class|interface|type) ([A-Z]\w*)|^export const (\w+) = \w+Table\(/gm;
 
-export function outlineProject(allPaths: string[], config: LayerConfig = {}): Outline {
+export function outlineProject(allPaths: string[], config: LayerConfig = {}): PathLayout {
   const paths = allPaths.toSorted();
   const sources = paths.filter((path) => isCode(path) && !isIgnorable(path));
   const examples = [...assignRoles(paths, config)].map(([path, role]) => toExample(path, role));
@@ -58,14 +58,14 @@ function holdsSeveral({ role, subject, path }: Example): boolean {
   return LAYER_OF[role] === "types" && (subject === undefined || /(\/(models|types)\.\w+|\.prisma)$/.test(path));
 }
 
-export function learnLayout(outline: Outline, texts: ReadonlyMap<string, string>): Layout {
-  const declarations = outline.examples.filter(holdsSeveral).flatMap((example) =>
+export function learnLayout(pathLayout: PathLayout, texts: ReadonlyMap<string, string>): Layout {
+  const declarations = pathLayout.examples.filter(holdsSeveral).flatMap((example) =>
     [...(texts.get(example.path) ?? "").matchAll(DECLARATION)].map(([, type, table]) => ({
       ...example,
       subject: nameOf(wordsOf(type ?? table ?? "")),
     })),
   );
-  const own = outline.examples.filter((example) => !holdsSeveral(example));
+  const own = pathLayout.examples.filter((example) => !holdsSeveral(example));
   const known = new Set<Name>();
   const sure = new Set<Name>();
   for (const [name, files] of groupBy([...own, ...declarations], ({ subject }) => subject)) {
@@ -77,22 +77,22 @@ export function learnLayout(outline: Outline, texts: ReadonlyMap<string, string>
     if (isModel || files.some((file) => file.role !== "components" && (layers.size > 1 || !holdsSeveral(file))))
       known.add(name);
   }
-  return { ...outline, texts, declared: groupBy(declarations, ({ subject }) => subject), known, sure };
+  return { ...pathLayout, texts, declared: groupBy(declarations, ({ subject }) => subject), known, sure };
 }
 
 /** The project's own spelling of `path`, if it has that file. */
-export function existing(layout: Outline, path: string): string | undefined {
+export function existing(layout: PathLayout, path: string): string | undefined {
   return layout.paths.get(foldCase(path));
 }
 
-/** The first folder that the configuration gives for a layer, up to any wildcard. */
-export function configuredFolder(layout: Outline, layer: Layer): string | undefined {
+/** The first folder that .mfcrc gives for a layer, up to any wildcard. */
+export function configuredFolder(layout: PathLayout, layer: Layer): string | undefined {
   const [glob] = [layout.config[layer] ?? []].flat();
   return glob?.replace(/(^|\/)[^/]*[*?{].*$/, "").replace(/^\.?\/|^\.$|\/+$/g, "");
 }
 
 /** How the project joins words in the names of files like `path`. */
-export function usualCasing(layout: Outline, path: string): Casing {
+export function usualCasing(layout: PathLayout, path: string): Casing {
   const language = languageOf(path);
   if (/^(py|rb|go|rs|exs?)$/.test(language) || isTemplate(path)) return "snake";
   if (/^(java|kt|cs|php)$/.test(language)) return "pascal";

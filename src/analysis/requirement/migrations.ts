@@ -12,7 +12,10 @@ const RETIRED = /(^|[/_-])(old|legacy|archived?|deprecated|backup)([/_-]|$)/i;
 
 const lastOf = (series: Series): MigrationFile => required(series.at(-1));
 
-/** The series that an entity belongs in: the nearest to its files, and of those the longest. */
+/**
+ * The series that an entity belongs in. It is the one nearest to the entity's files or, if several are as near, the
+ * longest.
+ */
 export function seriesFor(layout: Layout, entity: Name, near: string[]): Series | undefined {
   return best(layout.series, (series) => {
     const isNamed = series.some(({ title }) => mentions(title, entity)) || mentions(lastOf(series).folder, entity);
@@ -36,7 +39,7 @@ export class Migrations {
 
   next(entity: Name, chosen: Series | undefined, isStored: boolean): PlannedFile[] {
     if (!chosen) return this.continued([this.start()], [], entity, isStored);
-    // One series for each SQL dialect: they end with the same migration, and grow together.
+    // A project may have one series for each SQL dialect. They end with the same migration, and each needs the new one.
     const dialectOf = (series: Series): string =>
       lastOf(series).folder.replace(/\b(mysql|mariadb|postgres(ql)?|pg|sqlite3?|mssql|oracle)\b/i, "");
     const perDialect = this.layout.series.filter(
@@ -64,7 +67,7 @@ export class Migrations {
     };
   }
 
-  /** The next migration of `series`, titled as those of `style` are. */
+  /** The next migration in `series`, with a title in the style of those in `style`. */
   private continued(series: Series, style: Series, entity: Name, isStored: boolean): PlannedFile[] {
     const last = lastOf(series);
     const { folder, separator } = last;

@@ -2,7 +2,7 @@ import { split } from "change-case";
 import pluralize from "pluralize";
 import { PRODUCTS } from "./vocabulary.js";
 
-/** Lower-case words with a space between them, the last in the singular: `order item`. */
+/** Lower-case words separated by spaces, with the last in the singular, as in `order item`. */
 export type Name = string;
 
 export type Casing = "kebab" | "snake" | "camel" | "pascal";
@@ -36,7 +36,7 @@ export function spell(phrase: string, casing: Casing): string {
   return casing === "camel" ? joined : joined.replace(/^./u, (letter) => letter.toUpperCase());
 }
 
-/** One lower-case word fits three casings, and so tells nothing. */
+/** Returns `undefined` for one lower-case word, because that fits three casings. */
 export function casingOf(spelling: string): Casing | undefined {
   if (/^\p{Lu}/u.test(spelling)) return "pascal";
   if (/.-./.test(spelling)) return "kebab";
@@ -44,7 +44,7 @@ export function casingOf(spelling: string): Casing | undefined {
   return /\p{Lu}/u.test(spelling) ? "camel" : undefined;
 }
 
-/** Tells whether `text` holds a name as whole words, in either number. */
+/** Returns a function that tells whether `text` contains a name as whole words, in the singular or the plural. */
 export function mentionsIn(text: string): (name: Name) => boolean {
   const padded = ` ${wordsOf(text).join(" ")} `;
   return (name) => padded.includes(` ${name} `) || padded.includes(` ${plural(name)} `);

@@ -14,7 +14,7 @@ export interface Phrase {
   /** The nearest preposition or verb before it. */
   lead: string;
   next: string;
-  /** It names who acts or owns. */
+  /** The phrase names the person who acts or who owns something. */
   isActor: boolean;
   /** Its sentence is about fixing or improving something that exists. */
   isMaintenance: boolean;

@@ -14,8 +14,9 @@ const REGISTERING_LINE = /import|require|use\(|route|mount|resource|include|regi
 const ABOUT_ROUTES = /route|controller|module|handler|register|urls/i;
 
 /**
- * The file in which to register a new route file: the entry file that names the most of its siblings. Failing that, an
- * entry file in its folder, a table of routes, an entry file in the folder above, or the program's main file.
+ * The file in which to register a new route file. That is the entry file that names the most of its siblings. If there
+ * is none, it is the first that exists of: an entry file in the same folder, a table of routes, an entry file in the
+ * folder above, and the program's main file.
  */
 export function registryFor(layout: Layout, { path, convention }: Location): string | undefined {
   const isNuxt = existing(layout, "nuxt.config.ts") ?? existing(layout, "nuxt.config.js");

@@ -48,8 +48,8 @@ export function isIgnorable(path: string): boolean {
   return IGNORABLE_FOLDER.test(`${folder}/`) || IGNORABLE_FILE.test(name);
 }
 
-/** The same, but a feature may well change tests and settings. */
-export function isAside(path: string): boolean {
+/** Like `isIgnorable`, but false for tests and settings, because a feature may well change those. */
+export function isOutsideFeature(path: string): boolean {
   return isIgnorable(
     path.replace(/(^|\/)(tests?|__tests__|specs?|e2e|cypress)(?=\/)/gi, "$1src").replace(/[^/]*$/, "x"),
   );
@@ -67,7 +67,7 @@ export function isRoleFolder(name: string): boolean {
   return /^(api|_?components?|views|templates)$/i.test(name) || FOLDERS.some(([, pattern]) => pattern.test(name));
 }
 
-/** `.mts` and `.tsx` are `ts`. */
+/** A file's language, as an extension. `.mts` and `.tsx` both give `ts`. */
 export function languageOf(path: string): string {
   return path.slice(path.lastIndexOf(".") + 1).replace(/^[cm]?([jt]s)x?$/, "$1");
 }

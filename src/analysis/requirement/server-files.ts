@@ -14,7 +14,7 @@ export interface Location {
   isDefault?: boolean;
 }
 
-/** A new file for the entity, by the fittest convention of its role. */
+/** A new file for the entity, placed by the convention that fits its role best. */
 export function locationByConvention(layout: Layout, role: Role, entity: Name, near: string[]): Location | undefined {
   const conventions = conventionsOf(layout.examples.filter((example) => example.role === role));
   const fittest = best(
@@ -45,7 +45,10 @@ function closeness(path: string, near: string[]): number {
   return nearness(path, near) + 1 / depthOf(path);
 }
 
-/** The one file that has a role for all entities, such as `models.py`. If it is an index, a new file beside it. */
+/**
+ * The one file that has a role for all entities, such as `models.py`. If that is only an index, returns a new file
+ * beside it.
+ */
 export function sharedLocation(layout: Layout, role: Role, entity: Name, near: string[]): Location | undefined {
   const isClient = (path: string): boolean =>
     /vue-router|react-router|@angular\/router/.test(layout.texts.get(path) ?? "");
@@ -68,14 +71,14 @@ export function sharedLocation(layout: Layout, role: Role, entity: Name, near: s
   };
 }
 
-/** For a layer with nothing to follow: in its configured folder, or else under `server/`. */
+/** The location for a layer that has no examples. It is in the layer's configured folder, or else under `server/`. */
 export function defaultLocation(layout: Layout, role: "types" | "routes", entity: Name): Location {
   const folder = configuredFolder(layout, role);
   const path = newFile(layout, folder ?? `server/${role}`, role, entity, serverLanguage(layout));
   return { path, role, isDefault: folder === undefined };
 }
 
-/** A layer that the configuration puts in one file. */
+/** The file for a layer, if .mfcrc puts the whole layer in one file. */
 export function configuredFile(layout: Layout, role: "types" | "routes"): Location | undefined {
   const path = existing(layout, configuredFolder(layout, role) ?? "");
   return path === undefined ? undefined : { path, role };

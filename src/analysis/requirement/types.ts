@@ -14,7 +14,7 @@ import {
   type Location,
 } from "./server-files.js";
 
-/** The files that give an entity its shape: its model, its type, or both where the project has both. */
+/** The files that define an entity: its model, its type, or both if the project has both. */
 export function placeTypes(layout: Layout, entity: Name, near: string[], app: string | undefined): PlannedFile[] {
   return locationsFor(layout, entity, near, app).map(({ path, role, convention, isDefault }) => {
     const task = `Define the ${spell(entity, "pascal")} ${role === "models" ? "model" : "type"}`;

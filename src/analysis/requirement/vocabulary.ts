@@ -4,10 +4,10 @@ import { setOf } from "../../base/collections.js";
 export const DETERMINERS = setOf(`a an the their his her its our my your each every all any some this these those no
   another both several many multiple one two three more other own`);
 
-/** The next word is a verb. */
+/** The word after one of these is a verb. */
 export const MODALS = setOf("can cannot could should must may might shall will would please");
 
-/** What follows is a means, a place or a manner, and seldom a thing to store. */
+/** What follows one of these is a means, a place or a manner, and seldom a thing to store. */
 export const MEANS = setOf(`using via through by in into as from at over under within without after before during
   when if unless until while because so than per across against instead since between`);
 
@@ -34,7 +34,7 @@ export const VERBS = setOf(`add create implement build make introduce support en
 export const VERB_NOUNS = setOf(`list view store record log search filter sort export import upload download share
   archive schedule process place post offer book sync refund invite design capture issue flag pin star count`);
 
-/** Verbs whose act is itself a thing to store: to comment on a post makes a comment. */
+/** Verbs whose result is a thing to store. To comment on a post makes a comment, for example. */
 export const ACTS: ReadonlyMap<string, string> = new Map([
   ..."comment review bookmark like vote tag follow favorite favourite reply"
     .split(" ")
@@ -52,7 +52,9 @@ export const ADJECTIVES = setOf(`new old basic simple full complete custom publi
   initial default specific certain different various existing missing overdue unpaid paid top modern easy easier
   pretty prettier ready high low due extra additional individual personal multi self non re`);
 
-/** What is done with a thing, or built for it. The words before one name the thing: `invoice management`. */
+/**
+ * What is done with a thing, or built for it. The words before one of these name the thing, as in `invoice management`.
+ */
 export const FEATURES = setOf(`management manager crud authentication authorization auth login logout signin signup
   registration creation deletion editing editor tracking listing list search filter filtering sorting pagination
   export import upload validation verification handling processing support system feature functionality module service
@@ -62,18 +64,18 @@ export const FEATURES = setOf(`management manager crud authentication authorizat
   scheduling checkout approval reset lookup section tab picker selector archive integration capability ability
   billing reporting analytics`);
 
-/** A part of a thing. The word before one names the thing: `user email`. */
+/** Parts of a thing. The word before one of these names the thing, as in `user email`. */
 export const ATTRIBUTES = setOf(`id name title description email password username price amount quantity total date
   time timestamp status state number count size color colour url slug body text content avatar phone age bio code
   firstname lastname deadline priority value label length level score sku expiry expiration revenue`);
 
-/** The word before one names a part of a thing: `nickname column`. */
+/** The word before one of these names a part of a thing, as in `nickname column`. */
 export const FIELDS = setOf("field column attribute property flag parameter option");
 
-/** A part of a thing that the repository has, and otherwise a thing of their own. */
+/** These are parts of a thing if the repository has that thing, as in `user profile`. Otherwise they are entities. */
 export const FACETS = setOf("profile setting preference");
 
-/** Who acts in most requirements, whatever they are about. */
+/** The people who act in most requirements, whatever those are about. */
 export const ACTORS = setOf("user admin administrator visitor developer person owner");
 
 export const PRODUCTS = setOf(`jwt oauth oauth2 oidc saml sso ldap rest restful graphql grpc http https json xml yaml

@@ -6,40 +6,40 @@ import { bundledCompiler, compilerFor, type Compiler } from "../compiler.js";
 import { FileView, type ViewSpec } from "../file-view.js";
 import { ImportGraph } from "../import-graph.js";
 import { Resolver } from "../resolver.js";
-import { Workspace, type Project } from "../workspace.js";
+import { Codebase, type Project } from "../codebase.js";
 import { findingsIn, toFindings, type Finding } from "./findings.js";
-import { introduced, type History } from "./introduced.js";
+import { introduced, type FileHistory } from "./introduced.js";
 import { buildProgram, type ProjectProgram } from "./program.js";
 import { reachOf } from "./reach.js";
 
 export interface TypeCheckRequest {
-  /** Its overrides are the changed files, as they were. */
+  /** The project before the change. Its overrides hold the old texts of the changed files. */
   before: ViewSpec;
   after: ViewSpec;
   /** The old path of each moved file, by its new one. */
   renames: Map<string, string>;
   /** Set if the affected files cannot be worked out from the changed files. */
   checksEverything: boolean;
-  /** The project's own `tsc`, where only the caller can find it. */
+  /** The project's own `tsc`, if only the caller can find it, as with Yarn's Plug'n'Play. */
   tsc?: Compiler["tsc"];
 }
 
 export interface TypeCheckReport {
-  /** Only those that the change introduces. */
+  /** The errors that the change introduces. */
   errors: Finding[];
   warnings: string[];
-  /** The tsconfigs that were checked; none if no project has anything to do with the change. */
+  /** The tsconfigs that were checked. This is empty if the change affects no project. */
   projects: string[];
   filesChecked: number;
   compilerVersion: string;
-  /** What is left to the project's own `tsc`. */
+  /** The work that is left for the project's own `tsc`. */
   forTsc?: TscWork;
 }
 
 export interface TscWork {
   script: string;
   nodeOptions?: string[];
-  /** `builds` is set for one that has references, whose output `tsc` needs. */
+  /** `builds` is true for a project with references, because `tsc` needs their output. */
   projects: { config: string; builds: boolean }[];
   /** Ignored files that those projects read, such as generated code. */
   generated: string[];
@@ -51,10 +51,11 @@ export function checkTypes(request: TypeCheckRequest): TypeCheckReport {
 }
 
 class TypeCheck {
-  private readonly before: Workspace;
-  private readonly after: Workspace;
+  private readonly before: Codebase;
+  private readonly after: Codebase;
   private readonly resolvers: { before: Resolver; after: Resolver };
   private readonly changed: string[];
+  /** The files whose exports have not changed, so that their importers need no check. */
   private readonly contained = new Set<string>();
   private readonly report: TypeCheckReport;
 
@@ -64,8 +65,8 @@ class TypeCheck {
     const compiler: Compiler = request.tsc
       ? { ...bundledCompiler(), tsc: request.tsc }
       : compilerFor(old, path.dirname(this.changed[0] ?? old.root));
-    this.before = new Workspace(old, compiler);
-    this.after = new Workspace(next, compiler);
+    this.before = new Codebase(old, compiler);
+    this.after = new Codebase(next, compiler);
     const changesManifest =
       this.changed.some((file) => file.endsWith("/package.json")) ||
       old.spec.borrowed.length !== next.spec.borrowed.length;
@@ -91,9 +92,9 @@ class TypeCheck {
     );
     for (const project of direct) this.check(project);
 
-    const isVisible = this.changed.some((file) => !this.contained.has(file));
+    const mayAffectImporters = this.changed.some((file) => !this.contained.has(file));
     const others = projects.filter((project) => project.roots.size > 0 && !direct.includes(project));
-    const reached = isVisible && others.length > 0 ? this.reachedFiles() : new Set<string>();
+    const reached = mayAffectImporters && others.length > 0 ? this.reachedFiles() : new Set<string>();
     for (const project of others) if (this.loadsAny(project, reached)) this.check(project);
 
     const distinct = new Map(
@@ -109,7 +110,7 @@ class TypeCheck {
     return (isBelow && project.errors.length > 0) || file === path.join(project.config, "../package.json");
   }
 
-  /** Besides its roots, a project loads what its options name, with no import. */
+  /** Whether the project loads one of the files, either as a root or because its options name it. */
   private loadsAny({ config, options, roots }: Project, files: Set<string>): boolean {
     const { types = [], typeRoots = [], jsxImportSource } = options;
     const names = [...types, ...(jsxImportSource ? [`${jsxImportSource}/jsx-runtime`] : [])];
@@ -125,7 +126,10 @@ class TypeCheck {
     return [...old.sources, ...project.sources].some((file) => this.changed.includes(file));
   }
 
-  /** The importers of the changed files across the repository, with the deleted files put back so that they are found. */
+  /**
+   * Every file in the repository that imports a changed file, directly or indirectly. Deleted files are put back first,
+   * so that imports of them resolve.
+   */
   private reachedFiles(): Set<string> {
     const { view } = this.after;
     const deleted = [...this.request.before.overrides].filter(([file]) => !view.fileExists(view.absolute(file)));
@@ -144,10 +148,10 @@ class TypeCheck {
     const oldProject = this.before.project(project.config) ?? this.before.project(view.absolute(this.oldName(name)));
     const after = buildProgram(this.after, project, this.resolvers.after);
     if (this.leaveToTsc(after, name)) return;
-    const [fault] = toFindings(this.before, project.config, oldProject?.errors ?? []);
-    if (fault && project.errors.length > 0) {
+    const [configError] = toFindings(this.before, project.config, oldProject?.errors ?? []);
+    if (configError && project.errors.length > 0) {
       this.report.warnings.push(
-        `${fault.file}:${fault.line} has an error, so the type check may be incomplete: ${fault.message}`,
+        `${configError.file}:${configError.line} has an error, so the type check may be incomplete: ${configError.message}`,
       );
     }
 
@@ -170,7 +174,7 @@ class TypeCheck {
     if (!compiler.tsc) return false;
     const files = program.getSourceFiles().map(({ fileName }) => fileName);
     const builds = project.references.length > 0;
-    // Without references, `tsc` would look for another package's build output, which the worktree does not have.
+    // Without references, `tsc` would look for another package's build output, which the workspace does not have.
     if (!builds && files.some((file) => this.resolvers.after.standIns.has(file) && !project.roots.has(file))) {
       this.report.warnings.push(
         `${name} imports another project's build output, so TypeScript ${compiler.ts.version} checked it in place of ${compiler.tsc.version}. Add "references" to it.`,
@@ -186,7 +190,9 @@ class TypeCheck {
     return true;
   }
 
-  /** The errors before the change, in the files that have errors now. A file may have been in another project then. */
+  /**
+   * The errors before the change, in the files that have errors now. A file may have belonged to another project then.
+   */
   private findingsBefore(compiled: ProjectProgram | undefined, findings: Finding[]): Finding[] {
     const programs = new Map(compiled ? [[compiled.project, compiled]] : []);
     const names = unique(findings.map(({ file }) => this.before.view.absolute(this.oldName(file))));
@@ -204,8 +210,8 @@ class TypeCheck {
     );
   }
 
-  private get history(): History {
-    const textIn = ({ view }: Workspace, file: string): string => view.readFile(view.absolute(file)) ?? "";
+  private get history(): FileHistory {
+    const textIn = ({ view }: Codebase, file: string): string => view.readFile(view.absolute(file)) ?? "";
     return {
       oldName: (file) => this.oldName(file),
       texts: (file) => [textIn(this.before, this.oldName(file)), textIn(this.after, file)],

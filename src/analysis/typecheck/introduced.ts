@@ -1,14 +1,17 @@
 import { getOrCreate, unique } from "../../base/collections.js";
 import type { Finding } from "./findings.js";
 
-/** Looks up a file's old name and its two texts, by its new path. */
-export interface History {
+/** Looks up a file's old path and its texts before and after the change, by its new path. */
+export interface FileHistory {
   oldName: (file: string) => string;
   texts: (file: string) => [before: string, after: string];
 }
 
 const WORD = /[\p{ID_Start}$_][\p{ID_Continue}$]*/gu;
-/** How the compiler names a module that it has found, and the folders of one that it has not. */
+/**
+ * The parts of an error's message that change when a file moves: a resolved module's path, or the folders of an
+ * unresolved one.
+ */
 const MODULE_PATH = /'"[^"]*"'|import\("[^"]*"\)|(?<=')(?:\.\.?\/)(?:[^'/]*\/)*/g;
 
 function wordCounts(text: string): Map<string, number> {
@@ -17,16 +20,22 @@ function wordCounts(text: string): Map<string, number> {
   return counts;
 }
 
-/** The words that a rename may have removed from a file or added. Each occurs at least twice: declared, then used. */
-function renamedWords(texts: [string, string]): { gone: Set<string>; come: Set<string> } {
+/**
+ * The words that a rename may have removed from a file, or added to it. Each occurs at least twice, as a declaration
+ * and a use.
+ */
+function renamedWords(texts: [string, string]): { removed: Set<string>; added: Set<string> } {
   const [before, after] = [wordCounts(texts[0]), wordCounts(texts[1])];
   return {
-    gone: new Set([...before].flatMap(([word, count]) => (count - (after.get(word) ?? 0) > 1 ? word : []))),
-    come: new Set([...after].flatMap(([word, count]) => (count > 1 && !before.has(word) ? word : []))),
+    removed: new Set([...before].flatMap(([word, count]) => (count - (after.get(word) ?? 0) > 1 ? word : []))),
+    added: new Set([...after].flatMap(([word, count]) => (count > 1 && !before.has(word) ? word : []))),
   };
 }
 
-/** Ways to match an old error, strictest first: it may have moved, or its line or its message may have changed. */
+/**
+ * The ways to match an old error, strictest first. The error may have moved, or its line or its message may have
+ * changed.
+ */
 const MATCH_KEYS: ((finding: Finding) => unknown[])[] = [
   ({ message, source }) => [message, source],
   ({ source }) => [source],
@@ -34,8 +43,8 @@ const MATCH_KEYS: ((finding: Finding) => unknown[])[] = [
   ({ message }) => [message.replace(MODULE_PATH, "")],
 ];
 
-/** The errors of `after` that `before` does not account for. */
-export function introduced(before: Finding[], after: Finding[], { oldName, texts }: History): Finding[] {
+/** The errors in `after` that match no error in `before`. */
+export function introduced(before: Finding[], after: Finding[], { oldName, texts }: FileHistory): Finding[] {
   let [old, fresh] = [before, after];
   const pairOff = (ofOld: (finding: Finding) => unknown[], ofFresh = ofOld): void => {
     const unused = new Map<string, Finding[]>();
@@ -55,8 +64,8 @@ export function introduced(before: Finding[], after: Finding[], { oldName, texts
       text.replace(WORD, (word) => (renamed?.has(word) ? "" : word)),
     );
   pairOff(
-    (one) => without(one, words.get(one.file)?.gone),
-    (one) => without(one, words.get(oldName(one.file))?.come),
+    (one) => without(one, words.get(one.file)?.removed),
+    (one) => without(one, words.get(oldName(one.file))?.added),
   );
   return fresh;
 }

@@ -3,21 +3,21 @@ import type { ts as Ts } from "ts-morph";
 import { getOrCreate } from "../../base/collections.js";
 import type { TypeScript } from "../compiler.js";
 import type { Resolver } from "../resolver.js";
-import type { Project, Workspace } from "../workspace.js";
+import type { Project, Codebase } from "../codebase.js";
 import { namesTaken, type Use } from "./uses.js";
 
 /** One project's program, either before or after the change. */
 export interface ProjectProgram {
-  workspace: Workspace;
+  codebase: Codebase;
   project: Project;
   program: Ts.Program;
   /** For each file, what it imports. */
   imports: Map<string, Use[]>;
-  /** The file that a module's name leads to; empty if none. */
+  /** The file that a module's name resolves to, or an empty string. */
   resolve: (specifier: string, importer: Ts.SourceFile) => string;
 }
 
-/** Characters of source. Syntax trees take some twenty times that. */
+/** In characters of source. A syntax tree takes about twenty times as much memory as its source. */
 const MOST_CACHED = 40_000_000;
 
 /** Parsed files are shared by the programs before and after, and by later plans in the same process. */
@@ -40,9 +40,9 @@ function parse(
   return source;
 }
 
-/** `resolver` may be the other state's, where the same files exist in both. */
-export function buildProgram(workspace: Workspace, project: Project, resolver: Resolver): ProjectProgram {
-  const { view, compiler } = workspace;
+/** The programs before and after a change may share one `resolver`, if the same files exist in both. */
+export function buildProgram(codebase: Codebase, project: Project, resolver: Resolver): ProjectProgram {
+  const { view, compiler } = codebase;
   const { ts, libs, libFolder } = compiler;
   const options = {
     ...project.options,
@@ -53,12 +53,11 @@ export function buildProgram(workspace: Workspace, project: Project, resolver: R
   };
   const key = `${ts.version}|${ts.createDocumentRegistry().getKeyForCompilationSettings(options)}`;
   const imports = new Map<string, Use[]>();
-  const ownOptions = resolver.workspace.project(project.config)?.options ?? project.options;
+  const ownOptions = resolver.codebase.project(project.config)?.options ?? project.options;
   const readFile = (file: string): string | undefined => libs?.get(file) ?? view.readFile(file);
-  // Another project's file is read by that project's rules, as its own build would.
+  // A file of another project is resolved with that project's options, as its own build would do.
   const rulesFor = (file: string): Ts.CompilerOptions =>
-    (!project.roots.has(file) && view.isOwn(file) ? resolver.workspace.ownerOf(file)?.options : undefined) ??
-    ownOptions;
+    (!project.roots.has(file) && view.isOwn(file) ? resolver.codebase.ownerOf(file)?.options : undefined) ?? ownOptions;
   const resolve: ProjectProgram["resolve"] = (specifier, { fileName, impliedNodeFormat }) =>
     resolver.resolve(specifier, fileName, rulesFor(fileName), impliedNodeFormat).resolvedModule?.resolvedFileName ?? "";
   const host: Ts.CompilerHost = {
@@ -96,7 +95,7 @@ export function buildProgram(workspace: Workspace, project: Project, resolver: R
     },
   };
   return {
-    workspace,
+    codebase,
     project,
     imports,
     resolve,

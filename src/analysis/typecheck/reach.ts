@@ -16,7 +16,7 @@ interface Reach {
 
 /** A file that the change has reached. */
 interface Reached {
-  /** Missing where it cannot be compared. */
+  /** Absent if the file's signatures before and after the change cannot be compared. */
   signature?: Signature;
   /** The names whose meaning may differ from before. */
   altered: Set<string>;
@@ -33,7 +33,10 @@ function affectsGlobals(ts: TypeScript, file: Ts.SourceFile | undefined): boolea
   );
 }
 
-/** Follows a change from export to importer, as far as a declaration differs or depends on one that does. */
+/**
+ * Finds the files that a change can affect. It follows imports for as long as a declaration differs, or depends on one
+ * that does.
+ */
 export function reachOf(before: ProjectProgram, after: ProjectProgram): Reach {
   return new ReachFinder(before, after).follow() ?? { files: after.program.getSourceFiles(), contained: [] };
 }
@@ -43,7 +46,7 @@ class ReachFinder {
   private readonly importers: Map<string, string[]>;
   private readonly changed: Set<string>;
   private readonly reached = new Map<string, Reached>();
-  /** A signature can name a file that its source does not import. */
+  /** For each file, the files whose signatures name it. A signature can name a file that its source does not import. */
   private readonly mentioners = new Map<string, Set<string>>();
   private readonly due: Set<string>;
   private indexers: Map<string, string[]> | undefined;
@@ -52,7 +55,7 @@ class ReachFinder {
     private readonly before: ProjectProgram,
     private readonly after: ProjectProgram,
   ) {
-    this.ts = after.workspace.compiler.ts;
+    this.ts = after.codebase.compiler.ts;
     this.importers = importersOf([...after.imports].map(([name, uses]) => [name, uses.map(({ file }) => file)]));
     this.changed = new Set(
       after.program.getSourceFiles().flatMap((file) => (this.isChanged(file) ? file.fileName : [])),
@@ -60,31 +63,31 @@ class ReachFinder {
     this.due = new Set(this.changed);
   }
 
-  /** `undefined` if the change may reach everything. */
+  /** Returns `undefined` if the change may affect every file. */
   follow(): Reach | undefined {
     const { ts, before, after, due, reached } = this;
     const removed = before.program.getSourceFiles().filter((file) => !after.program.getSourceFile(file.fileName));
     if (removed.some((file) => affectsGlobals(ts, file))) return undefined;
 
-    const met = new Set(due);
+    const examined = new Set(due);
     for (const name of due) {
       due.delete(name);
       const [old, file] = [before, after].map(({ program }) => program.getSourceFile(name));
       if (!file) continue;
       const known = reached.get(name)?.altered.size ?? 0;
       const state = getOrCreate(reached, name, () => this.compare(old, file));
-      this.settle(state);
+      this.addDependentNames(state);
       if (state.altered.size === known) continue;
       if (affectsGlobals(ts, file) || affectsGlobals(ts, old)) return undefined;
       for (const importer of new Set(this.importers.get(name))) {
-        met.add(importer);
+        examined.add(importer);
         if (after.imports.get(importer)?.some((use) => this.isAltered(use))) due.add(importer);
       }
       for (const mentioner of this.mentioners.get(name) ?? []) due.add(mentioner);
     }
     return {
       files: after.program.getSourceFiles().filter((file) => reached.has(file.fileName)),
-      contained: [...met].filter((name) => !reached.get(name)?.altered.size),
+      contained: [...examined].filter((name) => !reached.get(name)?.altered.size),
     };
   }
 
@@ -93,8 +96,8 @@ class ReachFinder {
     const name = file.fileName;
     for (const member of privateNames(ts, file)) for (const other of this.indexersOf(member)) this.due.add(other);
 
-    const isWorthIt = this.importers.has(name) || this.changed.has(name) || affectsGlobals(ts, file);
-    const isComparable = old !== undefined && isWorthIt && old.impliedNodeFormat === file.impliedNodeFormat;
+    const needsSignature = this.importers.has(name) || this.changed.has(name) || affectsGlobals(ts, file);
+    const isComparable = old !== undefined && needsSignature && old.impliedNodeFormat === file.impliedNodeFormat;
     const signature = isComparable ? signatureOf(this.after, file) : undefined;
     const earlier = signature && old && signatureOf(this.before, old);
     if (!signature || !earlier) return { altered: new Set([WHOLE]) };
@@ -107,7 +110,7 @@ class ReachFinder {
   }
 
   /** Adds the names that depend on an altered one, here or in another file. */
-  private settle({ signature, altered }: Reached): void {
+  private addDependentNames({ signature, altered }: Reached): void {
     if (!signature) return;
     const dependants = new Map<string, string[]>();
     for (const [name, { words, uses }] of signature.declared) {
@@ -124,7 +127,7 @@ class ReachFinder {
     return altered !== undefined && (name === WHOLE ? altered.size > 0 : altered.has(name) || altered.has(WHOLE));
   }
 
-  /** The files that have `["member"]` in them. */
+  /** The files that contain `["member"]`, which can reach a private member. */
   private indexersOf(member: string): string[] {
     const sources = (): Ts.SourceFile[] => this.after.program.getSourceFiles().filter((one) => !one.isDeclarationFile);
     this.indexers ??= importersOf(

@@ -4,8 +4,8 @@ import type { TypeScript } from "../compiler.js";
 import type { ProjectProgram } from "./program.js";
 import { namesTaken, nameTakenBy, WHOLE, type Use } from "./uses.js";
 
-/** What one name stands for. */
-export interface Declared {
+/** The declarations of one name in a file. */
+interface Declared {
   text: string;
   /** Every identifier in the text, which includes the file's other names that it depends on. */
   words: Set<string>;
@@ -27,7 +27,9 @@ type ForcedEmit = (
   ...flags: [undefined, true, undefined, true]
 ) => Ts.EmitResult;
 
-/** A signature leaves out the types of these members, which `object["name"]` can still reach. */
+/**
+ * The names of a file's private members. A signature leaves out their types, but `object["name"]` can still reach them.
+ */
 export function privateNames(ts: TypeScript, file: Ts.SourceFile): string[] {
   const members = file.statements.flatMap((node) => (ts.isClassDeclaration(node) ? [...node.members] : []));
   const parameters = members.flatMap((member) => (ts.isConstructorDeclaration(member) ? [...member.parameters] : []));
@@ -36,12 +38,12 @@ export function privateNames(ts: TypeScript, file: Ts.SourceFile): string[] {
     .flatMap(({ name }) => (name && "text" in name ? name.text : []));
 }
 
-/** `undefined` if the signature cannot be worked out. */
+/** Returns `undefined` if the signature cannot be worked out. */
 export function signatureOf(
-  { program, workspace, resolve }: ProjectProgram,
+  { program, codebase, resolve }: ProjectProgram,
   file: Ts.SourceFile,
 ): Signature | undefined {
-  const { ts } = workspace.compiler;
+  const { ts } = codebase.compiler;
   if (file.isDeclarationFile || !/\.[cm]?tsx?$/.test(file.fileName)) return undefined;
   let text: string | undefined;
   const emit = program.emit.bind(program) as unknown as ForcedEmit;
@@ -87,7 +89,7 @@ class SignatureReader implements Signature {
       for (const one of clause.elements) {
         if (file !== undefined)
           this.addUse(one.name.text, `${kind} ${one.getText()}`, { file, name: nameTakenBy(one) });
-        // Whether a type is exported decides whether other files can name it, so its own name has this too.
+        // Other files can name a type only if it is exported, so the export counts as part of its local name too.
         else for (const { text } of [one.name, one.propertyName ?? one.name]) this.declare(text, one, kind);
       }
     } else if (file !== undefined) {

@@ -4,19 +4,19 @@ import type { TypeScript } from "../compiler.js";
 /** Used in place of a name, to mean the whole module. */
 export const WHOLE = "*";
 
-/** One export that is taken from another file. */
+/** One export of another file that an import uses. */
 export interface Use {
   file: string;
   name: string;
 }
 
-/** Of a CommonJS module, the default import may be the module itself. */
+/** The default import of a CommonJS module may be the whole module. */
 export function nameTakenBy({ propertyName, name }: Ts.ImportSpecifier | Ts.ExportSpecifier): string {
   const { text } = propertyName ?? name;
   return text === "default" ? WHOLE : text;
 }
 
-/** The exports that an import takes, given the literal with its module's name. */
+/** The exports that an import uses, given the string literal that names its module. */
 export function namesTaken(ts: TypeScript, { parent }: Ts.Node): string[] {
   if (ts.isImportDeclaration(parent) && !parent.importClause?.name) {
     const bindings = parent.importClause?.namedBindings;

@@ -10,17 +10,20 @@ import { isPrivateFolder, makePrivateFolder, userCache } from "../../system/user
 import type { Reply } from "../worker.js";
 import { receive, send, type CompilerStatus, type Question } from "./protocol.js";
 
-// The warm compiler is a process that outlives the command, and keeps the files that it has parsed. It only answers
-// questions, so whatever goes wrong with it costs time and nothing else.
+// The warm compiler is a process that outlives the command and keeps the files that it has parsed. It only answers
+// questions, so if anything goes wrong with it, only time is lost.
 
 const START_WAIT_MS = 5000;
 const STATUS_WAIT_MS = 2000;
-/** The least of what Linux and macOS allow. Node would cut a longer path short. */
+/** The lower of the limits on Linux and macOS. Node would silently shorten a longer path. */
 const LONGEST_SOCKET_PATH = 103;
 
 const program = (): string => fileURLToPath(new URL("./warm-compiler.js", import.meta.url));
 
-/** One for each build of mfc, each Node, and each view of the file system, since containers may share a cache folder. */
+/**
+ * The socket's path. It differs for each build of mfc, each Node, and each host and mount namespace, because containers
+ * may share a cache folder.
+ */
 function socketFor(env: NodeJS.ProcessEnv): string | undefined {
   const [cache, built] = [userCache(env), lstat(program())];
   if (cache === undefined || !built) return undefined;
@@ -30,7 +33,7 @@ function socketFor(env: NodeJS.ProcessEnv): string | undefined {
   return Buffer.byteLength(socket) <= LONGEST_SOCKET_PATH ? socket : undefined;
 }
 
-/** Gives `undefined` if nothing answers. Nobody else may have been able to make the socket. */
+/** Returns `undefined` if nothing answers, or if another user could have made the socket. */
 async function ask(file: string, question: Question, signal: AbortSignal | undefined): Promise<unknown> {
   if (!bestEffort(() => isPrivateFolder(path.dirname(file)))) return undefined;
   const socket = net.connect({ path: file, signal });
@@ -45,7 +48,7 @@ async function ask(file: string, question: Question, signal: AbortSignal | undef
   }
 }
 
-/** Starts the compiler if none is running. Gives `undefined` if that fails, or if it gives no result. */
+/** Starts the compiler if none is running. Returns `undefined` if it does not start, or if it crashes. */
 export async function askWarmCompiler(
   question: Exclude<Question, string>,
   env: NodeJS.ProcessEnv,
@@ -67,7 +70,7 @@ async function start(
 ): Promise<boolean> {
   if (signal?.aborted || !bestEffort(() => makePrivateFolder(path.dirname(file)))) return false;
   const output = startDetached(process.execPath, [program(), file], { HOME, XDG_CACHE_HOME });
-  // It closes its output once it listens, or has found another one listening.
+  // The compiler closes its output once it is listening, or once it has found that another one is.
   const isUp = await once(output.resume(), "close", { signal: AbortSignal.timeout(START_WAIT_MS) }).then(
     () => true,
     () => false,
@@ -76,7 +79,7 @@ async function start(
   return isUp;
 }
 
-/** Gives what was running, or `null`. */
+/** Returns the status of the compiler that was running, or `null` if there was none. */
 export async function tellWarmCompiler(
   question: "status" | "stop",
   env: NodeJS.ProcessEnv,

@@ -9,11 +9,14 @@ import { askThread } from "../thread.js";
 import type { Reply, Request } from "../worker.js";
 import { receive, send, type Question } from "./protocol.js";
 
-// The entry point of the warm compiler. It holds no lock of a repository's, and writes nothing to one.
+// The entry point of the warm compiler. It holds none of a repository's locks, and never writes to a repository.
 
 const MOST_MEMORY_BYTES = 1400 * 2 ** 20;
 const WATCH_MS = 1000;
-/** How long a question waits for the warm thread before it gets a cold one, and how long an abandoned one may run on. */
+/**
+ * How long a question waits for the warm thread before it gets a new one. A question whose client has gone may also run
+ * this much longer.
+ */
 const PATIENCE_MS = 3000;
 
 const file = required(process.argv[2]);
@@ -23,7 +26,7 @@ let openQuestions = 0;
 let endsAt = performance.now() + PATIENCE_MS;
 let latest: Promise<unknown> = Promise.resolve();
 
-function inTurn(request: Request, signal: AbortSignal): Promise<Reply> {
+function askInOrder(request: Request, signal: AbortSignal): Promise<Reply> {
   const reply = Promise.race([latest, sleep(PATIENCE_MS)]).then(() => askThread(request, signal));
   latest = reply;
   return reply;
@@ -37,7 +40,7 @@ async function serve(socket: net.Socket): Promise<void> {
     if (question === "stop") stopListening();
     return send(socket, { pid: process.pid, memoryBytes: process.memoryUsage.rss() });
   }
-  send(socket, await inTurn(question.request, abandoned.signal));
+  send(socket, await askInOrder(question.request, abandoned.signal));
   endsAt = performance.now() + question.idleSeconds * 1000;
   if (process.memoryUsage.rss() > MOST_MEMORY_BYTES) stopListening();
 }
@@ -57,7 +60,7 @@ function stopListening(): void {
   if (openQuestions === 0) process.exit();
 }
 
-// Of several that start at once, one listens. The others wait until it has had time to.
+// If several compilers start at once, only one listens. The others wait long enough for it to begin, and then exit.
 const lock = FileLock.acquireBlocking(`${file}.held`, 300) ?? process.exit();
 fs.rmSync(file, { force: true });
 server.listen(file, () => {

@@ -2,7 +2,7 @@ import type { Socket } from "node:net";
 import v8 from "node:v8";
 import type { Reply, Request } from "../worker.js";
 
-// One question and one answer for each connection to the warm compiler.
+// Each connection to the warm compiler carries one question and one answer.
 
 export type Question = { request: Request; idleSeconds: number } | "status" | "stop";
 
@@ -11,7 +11,7 @@ export interface CompilerStatus {
   memoryBytes: number;
 }
 
-export type Answer = Reply | CompilerStatus;
+type Answer = Reply | CompilerStatus;
 
 const LENGTH_BYTES = 4;
 
@@ -21,7 +21,7 @@ export function send(socket: Socket, message: Question | Answer): void {
   socket.write(Buffer.concat([length, body]));
 }
 
-/** The other side's message. Rejects if the connection ends before it is whole. */
+/** Receives one message. Rejects if the connection ends before the message is complete. */
 export function receive(socket: Socket): Promise<unknown> {
   return new Promise<Buffer>((resolve, reject) => {
     let bytes = Buffer.of();

@@ -4,7 +4,7 @@ import { refusal, type ErrorCode, type MfcError } from "../../model/errors/error
 import { LIMITS, tooManyFiles, tooManyParts } from "../../model/limits.js";
 import { lineAt } from "../../base/text.js";
 import type { KeyPath } from "../../model/errors/validate.js";
-import { outlineOf } from "./json-outline.js";
+import { scanBrackets } from "./json-brackets.js";
 
 /** A parsed value, and a function that finds the line of any place in it. */
 export interface ParsedDocument {
@@ -12,10 +12,13 @@ export interface ParsedDocument {
   lineOf?: (place: KeyPath) => number | undefined;
 }
 
-/** Only a program writes more than this, and the built-in parser reads it far faster. */
+/** Only a program writes a text longer than this, so it is tried with JSON.parse first, which is far faster. */
 const HAND_WRITTEN_LENGTH = 4 * 1024 * 1024;
 
-/** Reads JSON as people save it, with comments and trailing commas. A repeated key is an error, not a silent loss. */
+/**
+ * Reads JSON as people save it, with comments and trailing commas. A repeated key is an error, because one of its
+ * values would be lost.
+ */
 export function parseJson(text: string, as: { code: ErrorCode; name: string; firstLine?: number }): ParsedDocument {
   const lineOfOffset = (offset: number): number => lineAt(text, offset) + (as.firstLine ?? 1) - 1;
   const invalid = (offset: number, message: string, hint: string): MfcError =>
@@ -23,7 +26,7 @@ export function parseJson(text: string, as: { code: ErrorCode; name: string; fir
   const cutOff = (offset: number): MfcError =>
     invalid(offset, "the JSON stops before it is complete", "It may have been cut off. Send all of it.");
   if (text.length > HAND_WRITTEN_LENGTH) {
-    const { end, entries, containers } = outlineOf(text);
+    const { end, entries, containers } = scanBrackets(text);
     if (entries > LIMITS.planFiles) throw refusal([tooManyFiles(entries)]);
     if (containers > LIMITS.planParts) throw refusal([tooManyParts()]);
     if (end === undefined) throw cutOff(text.length);

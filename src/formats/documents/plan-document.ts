@@ -1,3 +1,4 @@
+import { setOf } from "../../base/collections.js";
 import { MfcError, refusal, refuseIfAny, type Problem } from "../../model/errors/errors.js";
 import { LIMITS, tooManyFiles } from "../../model/limits.js";
 import { filesOfInput, planInputSchema, type FileChange, type PlanInput } from "../../model/plan.js";
@@ -8,17 +9,13 @@ import { readPatches } from "../read-patches.js";
 import type { Lookup } from "../reply/section.js";
 import { withSlashes } from "../reply/spelling.js";
 
-const NOT_TEXT = new Set(
-  "all executable hashRecorded priority timeoutSeconds phase canRunInParallel totalFiles estimatedDuration valid".split(
-    " ",
-  ),
-);
+/** The keys whose values are numbers or booleans. In YAML, every other value is read as text. */
+const TYPED_KEYS = setOf(`all executable hashRecorded priority timeoutSeconds phase canRunInParallel totalFiles
+  estimatedDuration valid`);
+const OPTIONAL_KEYS = setOf(`featureId message reason priority dependencies from executable symlink content
+  contentBase64 edits patch`);
 
-const OPTIONAL = new Set(
-  "featureId message reason priority dependencies from executable symlink content contentBase64 edits patch".split(" "),
-);
-
-const OPERATIONS = new Map(
+const OPERATION_SYNONYMS = new Map(
   Object.entries({
     add: "create",
     new: "create",
@@ -37,7 +34,7 @@ export async function parsePlanText({
 }: Pick<DocumentSpan, "syntax" | "text" | "at">): Promise<ParsedDocument> {
   const firstLine = at + 1;
   if (syntax === "json") return parseJson(text, { code: "INVALID_PLAN", name: "the plan", firstLine });
-  return (await import("./yaml.js")).parseYaml(text, { firstLine, typed: NOT_TEXT });
+  return (await import("./yaml.js")).parseYaml(text, { firstLine, typed: TYPED_KEYS });
 }
 
 function isRecord(value: unknown): value is Record<string, unknown> {
@@ -46,7 +43,7 @@ function isRecord(value: unknown): value is Record<string, unknown> {
 
 /** A model that follows a schema writes `null` for keys it leaves out. A `null` hash or base is still an error. */
 function withoutNulls(value: Record<string, unknown>): Record<string, unknown> {
-  const isGiven = ([key, item]: [string, unknown]): boolean => item !== null || !OPTIONAL.has(key);
+  const isGiven = ([key, item]: [string, unknown]): boolean => item !== null || !OPTIONAL_KEYS.has(key);
   return Object.values(value).includes(null) ? Object.fromEntries(Object.entries(value).filter(isGiven)) : value;
 }
 
@@ -55,7 +52,7 @@ function normalisedFile(given: unknown): unknown {
   const file = withoutNulls(given);
   if (typeof file["operation"] !== "string") return file;
   const word = file["operation"].trim().toLowerCase();
-  return { ...file, operation: OPERATIONS.get(word) ?? word };
+  return { ...file, operation: OPERATION_SYNONYMS.get(word) ?? word };
 }
 
 /** Accepts one file or a list of files as a plan, and common synonyms for the operations. */
@@ -99,7 +96,10 @@ function patchProblems(file: FileChange): Problem[] {
   }
 }
 
-/** Paths in `phases` stay as they are: mfc printed them. */
+/**
+ * Turns Windows separators in the paths of `files` into slashes. Paths in `phases` stay as they are, because mfc
+ * printed them.
+ */
 export async function withSlashesInPaths(plan: PlanInput, lookup: Lookup): Promise<PlanInput> {
   const pathsOf = (file: FileChange): string[] => [file.path, file.from ?? "", ...(file.dependencies ?? [])];
   const converted = new Map<string, string>();

@@ -10,11 +10,13 @@ interface Size {
   characters: number;
 }
 
-/** The size of a node with its aliases written out. `anchors` has the sizes of those above it. */
+/**
+ * The size that a node would have with its aliases expanded. `anchors` has the sizes of the anchors defined before it.
+ */
 function sizeOf(node: unknown, anchors: Map<string, Size>): Size {
   if (isAlias(node)) return anchors.get(node.source) ?? { parts: 0, characters: 0 };
   const anchor = isNode(node) ? node.anchor : undefined;
-  // An alias inside its own anchor has no end.
+  // An alias inside its own anchor would expand for ever.
   if (anchor) anchors.set(anchor, { parts: Infinity, characters: 0 });
   const size = { parts: isCollection(node) ? 1 : 0, characters: isScalar(node) ? (node.source?.length ?? 0) + 1 : 0 };
   for (const child of isCollection(node) ? node.items : isPair(node) ? [node.key, node.value] : []) {
@@ -26,7 +28,7 @@ function sizeOf(node: unknown, anchors: Map<string, Size>): Size {
   return size;
 }
 
-/** Reads YAML. Only the `typed` keys take numbers and booleans: `base: 1234e56` or `replace: 010` is text. */
+/** Reads YAML. Only the `typed` keys take numbers and booleans, so `base: 1234e56` and `replace: 010` stay text. */
 export function parseYaml(text: string, as: { firstLine: number; typed: ReadonlySet<unknown> }): ParsedDocument {
   const lineCounter = new LineCounter();
   const lineOfOffset = (offset: number): number => lineCounter.linePos(offset).line + as.firstLine - 1;
@@ -36,9 +38,9 @@ export function parseYaml(text: string, as: { firstLine: number; typed: Readonly
     return refusal([{ code: "INVALID_PLAN", at: "the plan", line, message: `not valid YAML: ${cause}`, hint }]);
   };
   const document = parseDocument(toLf(text), { lineCounter, prettyErrors: false, merge: true, logLevel: "error" });
-  const [fault] = [...document.errors, ...document.warnings];
-  if (fault?.code === "MULTIPLE_DOCS") throw invalid(fault.pos[0], "a second document begins here, and a plan is one");
-  if (fault) throw invalid(fault.pos[0], fault.message);
+  const [error] = [...document.errors, ...document.warnings];
+  if (error?.code === "MULTIPLE_DOCS") throw invalid(error.pos[0], "a second document begins here, and a plan is one");
+  if (error) throw invalid(error.pos[0], error.message);
 
   const { parts, characters } = sizeOf(document.contents, new Map());
   if (parts > LIMITS.planParts) throw refusal([tooManyParts()]);
@@ -58,7 +60,7 @@ export function parseYaml(text: string, as: { firstLine: number; typed: Readonly
       },
     });
     return { value: document.toJS({ maxAliasCount: -1 }), lineOf };
-  } catch (error) {
-    throw invalid(0, messageOf(error));
+  } catch (thrown) {
+    throw invalid(0, messageOf(thrown));
   }
 }

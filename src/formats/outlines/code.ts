@@ -1,24 +1,24 @@
-// The outline of source code, from its syntax tree and a table of the language's sets.
+// Builds the outline of source code from its syntax tree and a table of the language's sets.
 
 import type { Node } from "@vscode/tree-sitter-wasm";
 import { OutlineBuilder, type Outline, type Traits } from "./outline.js";
 
 export type { Node };
 
-export interface SetKind {
+interface SetKind {
   hasCommas?: boolean;
-  /** Gives `undefined` for a child that is no member, such as a statement. */
+  /** Returns `undefined` for a child that is not a member, such as a statement. */
   read: (child: Node, set: Node) => Traits | undefined;
 }
 
 export interface CodeLanguage {
-  /** By the type of the node whose children are the members. */
+  /** The language's sets, each under the type of the node whose children are its members. */
   sets: Record<string, SetKind>;
-  /** The type of a node that belongs to the member after it. */
+  /** The type of a node that belongs to the member after it, such as a decorator. */
   prefix?: string;
   /** The type of a node that has no token of its own, and so begins wherever its first child does. */
   bare?: string;
-  /** Finds what the grammar accepts and the language does not. */
+  /** Finds code that tree-sitter's grammar accepts, but that is not valid in the language. */
   isInvalid?: (node: Node) => boolean;
 }
 
@@ -38,12 +38,15 @@ export function descendants(node: Node | undefined, ...types: string[]): Node[] 
   return node?.descendantsOfType(types).filter((found) => found !== null) ?? [];
 }
 
-/** A name as it is meant, whichever quotes it is written in. */
+/** The node's text without any quotes around it. */
 export function unquoted(node: Node | undefined): string {
   return node?.text.replace(/^(["'`])(.*)\1$/s, "$2") ?? "";
 }
 
-/** `sequential` if the node has one of the `actions` outside the `functions` that it defines. */
+/**
+ * Returns `sequential` if the node runs code, which means that it has one of the `actions` outside any of the
+ * `functions`.
+ */
 export function orderOf(node: Node, actions: ReadonlySet<string>, functions: ReadonlySet<string>): Traits["order"] {
   const acts = (part: Node): boolean =>
     actions.has(part.type) || (!functions.has(part.type) && childrenOf(part).some(acts));
@@ -54,7 +57,10 @@ function isComment(node: Node): boolean {
   return node.type.endsWith("comment");
 }
 
-/** With its name, so that an edit cannot end up in a look-alike. The names of an import or a group are its contents. */
+/**
+ * Labels a node with its type and name, so that an edit cannot end up in a similar node. An import or a group gets no
+ * name, because its names change with its contents.
+ */
 function labelOf(node: Node, traits: Traits | undefined): string {
   const isNamed = traits?.names.length === 1 && !traits.isGroup && traits.sortKey === undefined;
   return `${node.type} ${isNamed ? traits.names[0] : traits ? "" : (field(node, "name")?.text ?? "")}`;
@@ -65,7 +71,7 @@ export function codeOutline(text: string, root: Node, language: CodeLanguage): O
   const builder = new OutlineBuilder(text);
   for (const comment of descendants(root, "comment", "line_comment", "block_comment"))
     builder.comment(comment.startIndex, comment.endIndex);
-  // What stands on one line came whole from one side of the merge, so there is no need to look inside it.
+  // A node on one line came whole from one side of the merge, so there is no need to look inside it.
   const pending: [Node, Traits?][] = [[root]];
   for (let next = pending.pop(); next; next = pending.pop()) {
     const [node, own] = next;

@@ -37,7 +37,10 @@ function declarationOf(node: Node): Traits | undefined {
   return { names: specs.flatMap((spec) => spec.names), order: specs.find((spec) => spec.order)?.order, isGroup: true };
 }
 
-/** With `iota`, a constant takes its value from its place. Two that took the same next number clash. */
+/**
+ * With `iota`, a constant's value depends on its position, so the group is not a set. Otherwise the value counts as a
+ * name, so that two new constants with the same value conflict.
+ */
 function constantOf(node: Node, group: Node): Traits | undefined {
   if (descendants(group, "iota").length > 0 || childrenOf(group).some((one) => !field(one, "value"))) return undefined;
   return { names: [...namesOf(node), `= ${unquoted(field(node, "value"))}`] };

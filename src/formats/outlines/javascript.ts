@@ -21,7 +21,8 @@ function specifierName(specifier: Node): string {
 
 function importOf(node: Node): Traits | undefined {
   const [clause] = childrenOf(node);
-  // An import that binds nothing is there for its effect, as a polyfill or a style sheet is.
+  // An import that binds no name, such as a polyfill or a style sheet, is there for its side effect, so its position
+  // matters.
   if (clause?.type !== "import_clause") return undefined;
   const names = childrenOf(clause).flatMap((part) =>
     part.type === "named_imports" ? childrenOf(part).map(specifierName) : (childrenOf(part)[0] ?? part).text,
@@ -33,7 +34,7 @@ function exportOf(node: Node): Traits | undefined {
   if (node.children.some((child) => child?.type === "default")) return { names: ["export default"], order: "fixed" };
   const declaration = field(node, "declaration");
   const declared = declaration && statementOf(declaration);
-  // An exported constant is a definition, such as a schema, and no step of a script, unless it waits for something.
+  // An exported constant is a definition, such as a schema, so its position matters only if it uses `await`.
   if (declared) return declared.order ? { ...declared, order: orderOf(node, WAITS, FUNCTIONS) } : declared;
   const source = field(node, "source");
   const specifiers = descendants(node, "export_specifier").map(specifierName);
@@ -74,7 +75,7 @@ function statementOf(node: Node): Traits | undefined {
   return testOf(node);
 }
 
-/** A block is a set if it is a namespace's or a test suite's. Any other is a body. */
+/** A block is a set only if it belongs to a namespace or a test suite. */
 function inBlock(node: Node, block: Node): Traits | undefined {
   const owner = block.parent;
   if (owner && ["module", "internal_module", "ambient_declaration"].includes(owner.type)) return statementOf(node);
@@ -88,7 +89,7 @@ function propertyOf(node: Node): Traits | undefined {
     : (field(node, "key") ?? field(node, "name") ?? field(node, "property"));
   if (!key || key.type === "computed_property_name" || node.type === "index_signature") return undefined;
   const accessor = node.children.find((child) => child?.type === "get" || child?.type === "set");
-  // Keys that are paths or patterns, as aliases and routes have, are tried in order.
+  // Keys that are paths or patterns, such as aliases and routes, are tried in order.
   const order = /[/*]/.test(unquoted(key)) ? "sequential" : undefined;
   return { names: accessor ? [`${accessor.type} ${unquoted(key)}`] : [unquoted(key)], order };
 }
@@ -102,7 +103,7 @@ function specifierOf(node: Node): Traits {
   return { names: [specifierName(node)], sortKey: unquoted(field(node, "name")).toLowerCase() };
 }
 
-/** A constant with no value takes its number from its place. */
+/** If any constant has no value, its number depends on its position, so the enum is not a set. */
 function enumMemberOf(node: Node, body: Node): Traits | undefined {
   if (childrenOf(body).some((other) => other.type !== "enum_assignment")) return undefined;
   return { names: [unquoted(field(node, "name")), `= ${unquoted(field(node, "value"))}`] };

@@ -12,17 +12,17 @@ function lineOutline(text: string, comment: RegExp, read: (line: string, at: num
   return builder.finish();
 }
 
-/** A pattern with `!` takes back those before it, so its place matters. */
+/** A pattern with `!` cancels the patterns before it, so its position matters. */
 export function ignoreOutline(text: string): Outline {
   return lineOutline(text, /^#/, (line) => (line.startsWith("!") ? undefined : { names: [line], sortKey: "" }));
 }
 
-/** The name in a Python requirement, in the spelling by which pip compares names. */
+/** The package's name in a Python requirement, normalised as pip does to compare names. */
 export function packageNameOf(requirement: string): string {
   return (/^[\w.-]*/.exec(requirement.trim())?.[0] ?? "").toLowerCase().replace(/[_.-]+/g, "-");
 }
 
-/** Options, links and lines that are continued are no members. */
+/** Options and URLs are not members. A requirement that spans several lines cannot be moved. */
 export function requirementsOutline(text: string): Outline {
   const lines = text.split("\n");
   const continues = (at: number): boolean => lines[at]?.trimEnd().endsWith("\\") ?? false;

@@ -4,10 +4,10 @@ import { OutlineBuilder, type Outline } from "./outline.js";
 const FRONT_MATTER = /^---\r?\n.*?\n---\r?\n/s;
 const parser = new MarkdownIt({ html: true });
 
-/** The items of a list with bullets are a set. Those of a numbered list are steps. */
+/** The items of a bulleted list are a set. Those of a numbered list are steps, so their order is fixed. */
 export function markdownOutline(text: string): Outline {
   const builder = new OutlineBuilder(text);
-  // A lone carriage return would be a line to the parser, but not to git.
+  // The parser would end a line at a lone carriage return, but git does not.
   const body = text.replace(FRONT_MATTER, (matter) => matter.replace(/[^\n]/g, "")).replaceAll("\r", "");
   const tokens = parser.parse(body, {});
   const spanOf = ({ map }: Token): [number, number] => [builder.startOf(map?.[0] ?? 0), builder.startOf(map?.[1] ?? 0)];
@@ -28,7 +28,7 @@ export function markdownOutline(text: string): Outline {
       builder.member(spanOf(list)[0], start, end, {
         names: [words.replace(/^\[[ xX]\] /, "")],
         order: list.type === "bullet_list_open" ? undefined : "fixed",
-        // The parser hides the paragraphs of a list that has no blank lines. Entries keep the order they came in.
+        // `hidden` marks a list with no blank lines. The empty key keeps its items in the order in which they came.
         sortKey: tokens[at + 1]?.hidden ? "" : undefined,
       });
     } else if (["fence", "code_block", "html_block", "blockquote_open"].includes(token.type))

@@ -5,22 +5,22 @@ import { splitLines } from "../../base/text.js";
 
 /** What a language says about one member of a set, such as an import, a declaration or a key. */
 export interface Traits {
-  /** What it defines. No two members of a set may share a name. */
+  /** The names that the member defines. No two members of a set may share a name. */
   names: string[];
   /**
-   * `sequential` if its order against other such members matters, as when each runs code. `fixed` if its place matters
-   * against any member.
+   * `sequential` members must keep their order among themselves, for example because each runs code. A `fixed` member
+   * must keep its position relative to every other member.
    */
   order?: "sequential" | "fixed";
-  /** Present for members that stand in a run with no blank lines between them. Tools often sort those. */
+  /** Set for members that are written with no blank lines between them. Tools often sort those. */
   sortKey?: string;
-  /** Its names are those of members inside it. */
+  /** The member's names belong to other members inside it. */
   isGroup?: boolean;
 }
 
 /** Lines count from 0, and `to` is the line after the last. */
 export interface Member extends Traits {
-  /** Tells its set from the file's other sets. */
+  /** Identifies the member's set within the file. */
   set: number;
   from: number;
   to: number;
@@ -39,11 +39,11 @@ export interface Outline {
   isEmpty: boolean[];
   /** The lines that begin inside a comment. */
   inComment: Set<number>;
-  /** It has something that only lenient parsers accept. */
+  /** The text has something that only lenient parsers accept, such as a trailing comma in JSON. */
   isLenient?: boolean;
 }
 
-/** Gives `undefined` for text that does not parse. */
+/** Returns `undefined` for text that does not parse. */
 export type ReadOutline = (text: string) => Outline | undefined;
 
 /** Collects an outline from offsets into the text. Outer parts must be given before inner ones. */

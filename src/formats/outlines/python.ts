@@ -28,7 +28,7 @@ function statementOf(node: Node): Traits | undefined {
   return { names: [target.text], order: orderOf(assignment, ACTIONS, FUNCTIONS) };
 }
 
-/** A block is a set if it is a class's, or holds the imports that only a type checker sees. */
+/** A block is a set only if it belongs to a class, or holds the imports under `if TYPE_CHECKING`. */
 function inBlock(node: Node, { parent: owner }: Node): Traits | undefined {
   if (owner?.type === "if_statement" && /^(\w+\.)?TYPE_CHECKING$/.test(unquoted(field(owner, "condition"))))
     return statementOf(node);
@@ -58,7 +58,7 @@ function exportedName(node: Node, list: Node): Traits | undefined {
     : undefined;
 }
 
-/** The grammar lets an empty block and uneven indentation pass. */
+/** Tree-sitter's grammar accepts an empty block and uneven indentation, but Python does not. */
 function isInvalid(node: Node): boolean {
   if (node.type !== "block" && node.type !== "module") return false;
   if (node.type === "module" && descendants(node, "block").some((block) => childrenOf(block).length === 0)) return true;

@@ -1,7 +1,7 @@
 import { childrenOf, field, unquoted, type CodeLanguage, type Node } from "./code.js";
 import type { Traits } from "./outline.js";
 
-/** With these, the order of fields or variants decides a layout, a comparison or an encoding. */
+/** With these attributes, the order of fields or variants decides a layout, a comparison or an encoding. */
 const ORDERED = /\brepr\b|Ord\b|Encode|Decode|Borsh|Primitive|untagged/;
 
 function attributesOf(item: Node | null): string {

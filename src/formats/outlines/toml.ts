@@ -15,7 +15,9 @@ interface Statement {
   isHeader: boolean;
 }
 
-/** Tables are a set, and so are the keys of each. A table that is an item of an array is not. */
+/**
+ * The tables are a set, and so are the keys of each table. A table that is an item of an array has a fixed position.
+ */
 export function tomlOutline(text: string): Outline | undefined {
   if (!parsed(text)) return undefined;
   const builder = new OutlineBuilder(text);
@@ -55,7 +57,7 @@ function addItems(builder: OutlineBuilder, { from, to }: Statement): void {
   }
 }
 
-/** The parser gives no places, so a statement is found as the fewest lines that parse alone. */
+/** The parser reports no positions, so each statement is found as the fewest lines that parse on their own. */
 function statementsOf(lines: string[]): Statement[] {
   const statements: Statement[] = [];
   for (let from = 0, to = 1; to <= lines.length; to += 1) {

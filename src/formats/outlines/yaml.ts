@@ -1,9 +1,9 @@
 import { isMap, isNode, isSeq, parseAllDocuments } from "yaml";
 import { OutlineBuilder, type Outline } from "./outline.js";
 
-/** The keys of a mapping are a set. A sequence is not, since it is as often a list of steps. */
+/** The keys of a mapping are a set. A sequence is not, because it is often a list of steps. */
 export function yamlOutline(text: string): Outline | undefined {
-  // The parser's own search for repeated keys takes minutes on a large file, and the merge makes one anyway.
+  // The parser's search for repeated keys takes minutes on a large file, and the merge looks for them anyway.
   const documents = parseAllDocuments(text, { logLevel: "silent", uniqueKeys: false });
   if (documents.some((document) => document.errors.length > 0)) return undefined;
   const builder = new OutlineBuilder(text);
@@ -33,7 +33,7 @@ export function yamlOutline(text: string): Outline | undefined {
   return builder.finish();
 }
 
-/** Where the node's own text ends. The parser's range of a block also has the comments that follow it. */
+/** The offset at which the node's own text ends. The parser's range for a block also includes the comments after it. */
 function endOf(node: unknown): number {
   if (isSeq(node) && !node.flow) return endOf(node.items.at(-1));
   if (isMap(node) && !node.flow) return Math.max(endOf(node.items.at(-1)?.key), endOf(node.items.at(-1)?.value));

@@ -6,7 +6,7 @@ import { named, type Names, type Section } from "../reply/section.js";
 import { AFTER_MARKER } from "../reply/tags.js";
 
 const MARKER = /^\*\*\* *(Begin Patch|End Patch|End of File|(?:Add|Delete|Update) File:|Move to:)(.*)$/is;
-const NO_PATH = new RegExp(`^[\\s*]*["']?${AFTER_MARKER}`);
+const NOTHING_AFTER_MARKER = new RegExp(`^[\\s*]*["']?${AFTER_MARKER}`);
 
 interface Marker {
   name: string;
@@ -15,7 +15,7 @@ interface Marker {
 
 function markerAt(scanner: Scanner, at = scanner.at): Marker | undefined {
   const [, name, rest = ""] = MARKER.exec(scanner.line(at).trim()) ?? [];
-  if (name === undefined || (!name.endsWith(":") && !NO_PATH.test(rest))) return undefined;
+  if (name === undefined || (!name.endsWith(":") && !NOTHING_AFTER_MARKER.test(rest))) return undefined;
   const path = rest.trim().replace(/ \*\*\*$/, "");
   return { name: name.toLowerCase(), path: /^`(.+)`$/.exec(path)?.[1] ?? path };
 }

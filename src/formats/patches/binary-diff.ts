@@ -8,7 +8,9 @@ const DIGITS = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#
 const VALUES = Array.from({ length: 128 }, (_, code) => DIGITS.indexOf(String.fromCharCode(code)));
 const HEADER = /^(literal|delta) (\d+)$/;
 
-/** One line of git's base 85: a letter for the number of bytes, then five digits for each four. */
+/**
+ * Decodes one line of git's base 85. A letter gives the number of bytes, and then each five digits encode four bytes.
+ */
 function decodeLine(line: string): Buffer | undefined {
   const length = DIGITS.indexOf(line.charAt(0)) - 9;
   const groups = Math.ceil(length / 4);
@@ -43,7 +45,7 @@ function readData(scanner: Scanner): BinaryData {
   throw scanner.error("this binary patch is damaged", "Make it again with `git diff --binary`.", at);
 }
 
-/** Reads from `GIT binary patch` on. The second block, which reverses the first, only has to be whole. */
+/** Reads a `GIT binary patch`. Its second block reverses the first, and is only checked for being complete. */
 export function readBinary(scanner: Scanner): BinaryData {
   scanner.at += 1;
   const forward = readData(scanner);

@@ -4,19 +4,22 @@ import type { Scanner } from "../reply/scanner.js";
 import { startsBlock } from "./search-replace.js";
 
 const NUMBERED = /^@@ *-(\d+)(?:,(\d+))? +\+(\d+)(?:,(\d+))? *(?:@@ ?(.*))?$/s;
-const BULLET = /^- (?:\w|`|\*\*\w)/;
+const LIST_ITEM = /^- (?:\w|`|\*\*\w)/;
 
 interface HunkStyle {
-  /** The whole diff was saved with CRLF, so one CR on each line is not the file's. */
+  /** The whole diff was saved with CRLF, so one CR on each line does not belong to the file. */
   isCrlf: boolean;
-  /** Git wrote the header, so a hunk may hold lines that look like another. */
+  /** Git wrote the diff, so its counts can be trusted even where a hunk's lines look like another header. */
   isFromGit: boolean;
   creates: boolean;
   /** There is a `+++` line above, so the first hunk may lack its `@@`. */
   isNamed: boolean;
 }
 
-/** The character that says what a hunk's line is. A copied chat may have a no-break space before context. */
+/**
+ * The first character of a hunk's line, which says what kind it is. In text copied from a chat, a context line may
+ * begin with a no-break space.
+ */
 export function markOf([first = " "]: string): string {
   return first === NO_BREAK_SPACE ? " " : first;
 }
@@ -25,7 +28,7 @@ export function startsHunk(scanner: Scanner, at = scanner.at): boolean {
   return /^@@(?:$|[\s-]|\.\.\.|…)/.test(scanner.line(at));
 }
 
-/** A `---` line and a `+++` line. */
+/** Whether a `---` line and a `+++` line begin here. */
 export function startsNames(scanner: Scanner, at = scanner.at): boolean {
   return scanner.line(at).startsWith("--- ") && scanner.line(at + 1).startsWith("+++ ");
 }
@@ -63,7 +66,9 @@ function countedEnd(scanner: Scanner, counts: [number, number], style: HunkStyle
   return at;
 }
 
-/** Where the lines from `from` on stop looking like a hunk's. Context may have lost its leading space. */
+/**
+ * The end of the lines from `from` on that look like part of a hunk. A context line may have lost its leading space.
+ */
 function apparentEnd(scanner: Scanner, from: number): number {
   let end = from;
   let isAfterBare = false;
@@ -89,7 +94,7 @@ function apparentEnd(scanner: Scanner, from: number): number {
 
 function isBulletList(scanner: Scanner, from: number): boolean {
   let at = from;
-  while (BULLET.test(scanner.line(at))) at += 1;
+  while (LIST_ITEM.test(scanner.line(at))) at += 1;
   return at > from && scanner.line(at) === "" && !/^(?:[-+]\S|@@| \S)/.test(scanner.line(at + 1).replace(/^---.*/, ""));
 }
 
@@ -98,7 +103,8 @@ function endOfHunk(scanner: Scanner, counted: number | undefined): number {
   const [next, afterNext] = [scanner.line(counted), scanner.line(counted + 1)];
   const isSignature = next === "-- " && /^[^-+ @\\]/.test(afterNext) && !scanner.isWrapped;
   if (isSignature) return counted;
-  // Counts that are too low must not drop lines. But after an empty line, `---` or indented text is prose.
+  // If the header's counts are too low, the lines after them still belong to the hunk. But after an empty line, `---`
+  // or indented text is prose.
   const end = apparentEnd(scanner, counted);
   const ofHunk = next === "" && !scanner.isWrapped ? /^(?!-{3,}\s*$)[-+]/ : /^(?:[-+]|\s+\S)/;
   return scanner.lines.slice(counted, end).some((line) => ofHunk.test(line)) ? end : counted;
@@ -136,7 +142,7 @@ function readHunk(scanner: Scanner, style: HunkStyle): Hunk {
     const hint = isShort ? " If it is whole, correct that hunk's counts, or write a bare @@." : "";
     if (isShort || scanner.isWrapped || !hasChanges(hunk)) throw scanner.cutOff("its last hunk", hint);
   }
-  // A hunk with no old lines names the line before it.
+  // If a hunk has no old lines, its header gives the number of the line before it.
   const start = counts && Math.max(Number(oldStart) - (old === 0 && counts[0] === 0 ? 0 : 1), 0);
   return { ...hunk, start, isCounted: end === counted };
 }

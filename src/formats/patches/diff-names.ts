@@ -2,14 +2,14 @@ import type { Lookup, Names } from "../reply/section.js";
 
 const QUOTED = /^"((?:[^"\\]|\\.){0,20000})"/;
 const ESCAPES: Record<string, string> = { a: "\x07", b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v" };
-/** As GNU's diff writes it, or as BSD's and hg do. */
+/** The time after a file's name, as GNU diff writes it, or as BSD diff and hg do. */
 const TIME =
   /\s+(\d{4}-\d\d-\d\d \d\d:\d\d(?::\d\d)?|[A-Z][a-z]{2} [A-Z][a-z]{2} +\d+ \d\d:\d\d:\d\d \d{4})(?:\.\d+)? ?([-+]\d\d:?\d\d)?\s*$/;
 const QUARTER_HOUR_MS = 15 * 60 * 1000;
 const REMARK =
   / \((?:original|modified|updated|old|new|new file|before|after|revision \d+|working copy|nonexistent)\)$/i;
 
-/** A name as git writes it, in quotes with octal bytes where it is unusual. */
+/** Decodes a name that git has quoted. Git puts an unusual name in quotes, and writes its bytes in octal. */
 export function unquote(text: string): string {
   const quoted = QUOTED.exec(text)?.[1];
   if (quoted === undefined) return text;
@@ -20,7 +20,7 @@ export function unquote(text: string): string {
   });
 }
 
-/** Whether a time is the start of 1970, in its zone or else in any. */
+/** Whether a time is the start of 1970. If it has no zone, any zone will do. */
 function isTimeZero(time: string, zone: string | undefined): boolean {
   const value = Date.parse(`${time} ${zone ?? "Z"}`);
   return zone === undefined
@@ -28,7 +28,10 @@ function isTimeZero(time: string, zone: string | undefined): boolean {
     : value === 0;
 }
 
-/** The name on a `---` or `+++` line; `null` for /dev/null. `diff -N` gives a missing file the time zero, and svn a remark. */
+/**
+ * The name on a `---` or `+++` line, or `null` for /dev/null. `diff -N` marks a missing file with the time zero, and
+ * svn marks it with a remark.
+ */
 export function nameOnLine(line: string): { name: string | null; isMissing: boolean } {
   const text = line.slice("--- ".length);
   const [stamp = "", time, zone] = TIME.exec(text.slice(-60)) ?? [];
@@ -44,7 +47,7 @@ function withoutPrefix(name: string): string {
   return name.replace(/^(?:\.\/)?[^/\\]+[/\\]/, "");
 }
 
-/** The two names of a `diff --git` line, which are one path unless the file moved. Names may hold spaces. */
+/** The two names on a `diff --git` line. They may contain spaces, and are the same path unless the file was moved. */
 export function namesOnGitLine(line: string): [string, string] | undefined {
   const text = line.slice("diff --git ".length);
   const quoted = QUOTED.exec(text)?.[0];
@@ -75,6 +78,6 @@ export async function resolveNames(old: string, next: string, exists: Lookup["ex
 }
 
 /** The path of a file that only one side has. */
-export function soleName(name: string): string {
+export function pathOfOneSide(name: string): string {
   return /^[ab][/\\]/.test(name) ? withoutPrefix(name) : name;
 }

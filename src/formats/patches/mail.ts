@@ -19,7 +19,10 @@ export function startsMail(scanner: Scanner): boolean {
   return /^Subject: \[/m.test(header);
 }
 
-/** Passes over what `git show` or `hg export` prints above a diff, if that begins here. A message asks for nothing. */
+/**
+ * Skips the commit message that `git show` or `hg export` prints above a diff, if one begins here. Its text must not be
+ * taken for a change or a request.
+ */
 export function skipCommitMessage(scanner: Scanner): boolean {
   const isGit = /^commit [0-9a-f]{40,64}\b/.test(scanner.line());
   if (!isGit && scanner.line() !== "# HG changeset patch") return false;

@@ -17,7 +17,10 @@ export function startsBlock(scanner: Scanner, at = scanner.at): boolean {
   return OPENING.test(scanner.line(at));
 }
 
-/** Of the lines of `=` in the block that ends at the scanner's position, those that may be its divider. */
+/**
+ * Chooses which of a block's `lines` of `=` may be its divider. The file's own text can have such lines, as underlines
+ * of titles. The scanner is at the end of the block, and `width` is that of its opening marker.
+ */
 function likeliestDividers(scanner: Scanner, lines: number[], width = 0): number[] {
   const fitting = lines.filter((at) => scanner.line(at).trimEnd().length === width);
   if (fitting.length < 2) return fitting.length > 0 ? fitting : lines;
@@ -27,7 +30,7 @@ function likeliestDividers(scanner: Scanner, lines: number[], width = 0): number
     (at: number): boolean => titleAbove(at) === width,
     (at: number): boolean => titleAbove(at) <= width && (scanner.line(at + 1) === "" || at + 1 === scanner.at),
   ];
-  // Models also put a second divider just above the last marker, so a line there proves nothing.
+  // Models sometimes put a second divider just above the closing marker, so a line there does not show which is meant.
   const isEndDoubled =
     fitting.at(-1) === scanner.at - 1 && (fitting.length === 2 || !TITLE.test(scanner.line(scanner.at - 2)));
   const choices = underlines.map((isUnderline) => fitting.filter((at) => !isUnderline(at)));

@@ -3,7 +3,7 @@ import { hasChanges, sideOf, type Diff } from "../../model/patch.js";
 import { toLf } from "../../base/text.js";
 import { readBinary } from "./binary-diff.js";
 import { readHunks, startsHunk, startsNames } from "./diff-hunks.js";
-import { nameOnLine, namesOnGitLine, resolveNames, soleName, unquote } from "./diff-names.js";
+import { nameOnLine, namesOnGitLine, resolveNames, pathOfOneSide, unquote } from "./diff-names.js";
 import { pathAbove } from "../reply/path-line.js";
 import type { Scanner } from "../reply/scanner.js";
 import type { Names, Section } from "../reply/section.js";
@@ -12,7 +12,7 @@ const EXTENDED =
   /^((?:old|new|new file|deleted file) mode|(?:rename|copy) (?:from|to)|(?:dis)?similarity index|index) (.+)$/s;
 const EMPTY_BLOBS = /^(?:e69de29|473a0f4)/;
 
-/** Changes that a diff mentions but does not hold. */
+/** Lines that mention a change which the diff does not contain. */
 const INCOMPLETE: [RegExp, what: string, hint: string][] = [
   [/^(?:diff --(?:cc|combined) |@@@ -)/, "this is the combined diff of a merge", "Diff against one parent."],
   [/^Binary files .* differ$/, "the diff leaves out this binary file", "Make it with `git diff --binary`."],
@@ -24,13 +24,17 @@ const INCOMPLETE: [RegExp, what: string, hint: string][] = [
     "Make it with `git diff --no-index --binary`.",
   ],
   [/^Only in .*: /, "the diff leaves out this file", "Make it with `diff -ruN`."],
-  [/^Submodule \S+ \w+\.\.+\w+/, "this only sums up a submodule's change", "Make the diff with --submodule=short."],
+  [
+    /^Submodule \S+ \w+\.\.+\w+/,
+    "this is only a summary of a submodule's change",
+    "Make the diff with --submodule=short.",
+  ],
 ];
 
 interface Header {
   /** Git's extended lines, by their first words. */
   fields: Map<string, string>;
-  /** The names of the two sides, which show their prefixes even where one side has no file. */
+  /** The names of both sides. They show which prefixes the diff uses, even if one side has no file. */
   both?: [string, string];
   /** From the `---` and `+++` lines. */
   old?: string | null;
@@ -54,7 +58,7 @@ function readHeader(scanner: Scanner): Header {
   if (startsNames(scanner)) {
     const [old, next] = [nameOnLine(scanner.take()), nameOnLine(scanner.take())];
     if (old.name && next.name) header.both = [old.name, next.name];
-    // A file that is there can have the time zero too.
+    // An existing file can have the time zero too, so the hunk's header must agree that the file is missing.
     const [, oldStart, newStart] = /^@@ -(\d+)\S* \+(\d+)/.exec(scanner.line()) ?? [];
     header.old = old.isMissing && !Number(oldStart) ? null : old.name;
     header.next = next.isMissing && !Number(newStart) ? null : next.name;
@@ -62,7 +66,10 @@ function readHeader(scanner: Scanner): Header {
   return header;
 }
 
-/** Reads one file's part of a diff. Hunks with no header are for the file named above them, or the one before. */
+/**
+ * Reads one file's part of a diff. Hunks with no file header belong to the file that the text above names, or else to
+ * the previous file.
+ */
 export function readDiff(scanner: Scanner): Section[] {
   const { at } = scanner;
   const findPath = startsHunk(scanner) ? pathAbove(scanner) : undefined;
@@ -116,7 +123,7 @@ async function namesOf(
   }
   if (both) return resolveNames(...both, exists);
   const sole = old ?? next;
-  const path = sole ? soleName(sole) : fallback;
+  const path = sole ? pathOfOneSide(sole) : fallback;
   return path === undefined ? undefined : { from: path, to: path };
 }
 

@@ -1,7 +1,7 @@
 import { joinPath } from "../../base/paths.js";
 import { splitLines, toLf } from "../../base/text.js";
 import { sentencesAbove } from "../reply/code-blocks.js";
-import { FENCE, type Known, type Scanner } from "../reply/scanner.js";
+import { FENCE, type KnownFiles, type Scanner } from "../reply/scanner.js";
 import type { Section } from "../reply/section.js";
 import type { Shell } from "../reply/shell.js";
 
@@ -50,8 +50,9 @@ export function readWriteTool(scanner: Scanner): Section[] {
 }
 
 /**
- * Reads `cat > FILE <<EOF`, if that is on the scanner's line. If the file is surely outside the repository, or a patch that
- * is saved only to be applied, the scanner moves on to the heredoc's text, and that is left to the other readers.
+ * Reads `cat > FILE <<EOF`, if that is on the scanner's line. The file may be clearly outside the repository, or a
+ * patch that is saved only to be applied. The scanner then moves to the heredoc's text, and leaves that to the other
+ * readers.
  */
 export function readCat(scanner: Scanner, shell: Shell): Section | undefined {
   const { at } = scanner;
@@ -95,15 +96,15 @@ export function readCat(scanner: Scanner, shell: Shell): Section | undefined {
     [expands || /[$`*?]/.test(path), "the shell would expand parts of this"],
     [!isPlain || second !== undefined || shell.isBranching, "what this writes depends on other commands"],
   ];
-  const [, problem] = problems.find(([holds]) => holds) ?? [];
+  const [, problem] = problems.find(([applies]) => applies) ?? [];
   const hint = "Send it as a diff, or as a plain `cat > FILE <<'EOF'` with the whole file.";
   if (problem !== undefined) throw scanner.error(problem, hint);
   if (end === scanner.lines.length) throw scanner.cutOff(`a heredoc: no line holds only ${delimiter}`);
-  const holds = (known: Known): Promise<boolean> => known.isIgnored(joinPath(folder?.path ?? "", path));
+  const applies = (known: KnownFiles): Promise<boolean> => known.isIgnored(joinPath(folder?.path ?? "", path));
   scanner.noteProblem({
     message: `git ignores ${path}, so it may not be meant for a commit`,
     hint: "Leave it out, or send it as a diff.",
-    holds,
+    applies,
   });
   scanner.at = end + 1;
   return { ...sectionOf(at, path, content), folder };

@@ -1,7 +1,7 @@
-// Code blocks that were not read as changes. Each is judged by its form and by the files named beside it, never by the
-// words around it, so that a reply is read alike in every language.
+// Decides whether a code block that was not read as a change can safely be left out. A block is judged by its form and
+// by the files named beside it, never by the other words, so that a reply is read the same way in every human language.
 import { namesIn, NESTED_FILE, plainPathOn, titleOf } from "./path-line.js";
-import { FENCE, type Known, type Scanner } from "./scanner.js";
+import { FENCE, type KnownFiles, type Scanner } from "./scanner.js";
 import { SHELL_LANGUAGE } from "./shell.js";
 
 export interface CodeBlock {
@@ -22,12 +22,12 @@ const COMMAND =
 /** A prompt, a stack trace, a compiler's message, a test runner's count, or a drawing of folders. */
 const OUTPUT =
   /^(?:[$❯] |>>> |Traceback \(|[\w.]*(?:Error|Exception): |at .*:\d+\)?$|\S+\.\w+[:(]\d+[:,)]|[= ]*\d+ (?:passed|failed)\b|[├└]─)/;
-/** Endings that tell a file's name from code such as `user.name`. */
+/** The extensions that tell a file's name from code such as `user.name`. */
 const FILE_ENDING =
   /\.(?:[cm]?ts|[cm]js|[jt]sx|py|rb|go|rs|java|c|h|cpp|cs|php|sql|html|css|json|ya?ml|toml|xml|md)$|^[^A-Z].*\.js$/;
 const OMISSION = /^\W*(?:\.\.\.|…)/;
 
-/** The last few sentences above a code block, nearest first. One may end on the fence's own line. */
+/** The last few sentences above a code block, nearest first. The nearest may be on the same line as the fence. */
 export function sentencesAbove(scanner: Scanner, at: number): string[] {
   const own = scanner.line(at).replace(/(?:```|~~~).*/, "");
   const above = scanner.lines.slice(Math.max(at - 6, scanner.afterSkipped), at);
@@ -36,14 +36,17 @@ export function sentencesAbove(scanner: Scanner, at: number): string[] {
   return sentences.flatMap((sentence) => sentence.trim() || []).toReversed();
 }
 
-/** Whether a block that calls itself shell or plain text could be the text of this file. */
+/** Whether a block that is labelled as shell or plain text could be the content of this file. */
 function couldBeTextOf(path: string, language: string): boolean {
   if (/(?:^|\/)(?:\.[\w.-]+|[A-Z][a-z]+file)$/.test(path)) return true;
   return (SHELL_LANGUAGE.test(language) ? /\.(?:\w*sh|ps1|bat|cmd)$/ : /\.(?:txt|cfg|conf|ini|csv)$/).test(path);
 }
 
-/** The files that a sentence names: those that are there, and names that could hardly be anything else. */
-async function filesIn(sentence: string, language: string, known: Known): Promise<string[]> {
+/**
+ * The files that a sentence names. A word counts if such a file exists, or if it could hardly be anything but a file's
+ * name.
+ */
+async function filesIn(sentence: string, language: string, known: KnownFiles): Promise<string[]> {
   const files: string[] = [];
   for (const name of namesIn(sentence)) {
     const isThere = (await known.exists(name)) || (name.includes(".") && known.isChanged(name));
@@ -52,7 +55,7 @@ async function filesIn(sentence: string, language: string, known: Known): Promis
   return files;
 }
 
-/** Whether the lines stand in the text as they do here, apart from indentation, blank lines and what `...` leaves out. */
+/** Whether `text` contains the lines, ignoring indentation, blank lines and whatever `...` leaves out. */
 function isQuotedFrom(text: string, lines: string[]): boolean {
   const joined = (all: string[]): string => `\n${all.flatMap((line) => line.trim() || []).join("\n")}\n`;
   const whole = joined(text.split("\n"));
@@ -67,31 +70,34 @@ function isQuotedFrom(text: string, lines: string[]): boolean {
 function isCommandOrOutput(lines: string[], language: string): boolean {
   if (lines[0]?.startsWith("#!")) return false;
   const statements = lines.filter((line, index) => !line.startsWith("#") && !lines[index - 1]?.endsWith("\\"));
-  // Assignments alone are a file of settings.
+  // A block that has only assignments is a settings file, such as .env.
   if (SHELL_LANGUAGE.test(language)) return !statements.every((line) => /^\w+=\S*$/.test(line));
   if (language !== "") return OUTPUT_LANGUAGE.test(language) || PLAIN_TEXT.test(language);
   const isOutput = [lines[0], lines[1], lines.at(-1)].some((line) => OUTPUT.test(line ?? ""));
   return isOutput || (statements.length > 0 && statements.every((line) => COMMAND.test(line)));
 }
 
-export interface Unplaced {
+export interface UnexplainedBlock {
   at: number;
   /** The file that the block seems meant for. */
   path?: string;
 }
 
-/** The blocks that are not plainly a command, its output, or text that a file has before or after the changes. */
-export async function unplacedBlocks(blocks: CodeBlock[], known: Known): Promise<Unplaced[]> {
-  const unplaced: Unplaced[] = [];
+/**
+ * The blocks that may be part of the change. Those are all but commands, their output, and text that a file has before
+ * or after the changes.
+ */
+export async function unexplainedBlocks(blocks: CodeBlock[], known: KnownFiles): Promise<UnexplainedBlock[]> {
+  const unexplained: UnexplainedBlock[] = [];
   let isAfterCommand = false;
   for (const { at, info, above, lines: given, writesFiles } of blocks) {
     const lines = given.flatMap((line) => line.trim() || []);
     const label = /^[\w+#-]*/.exec(info.toLowerCase())?.[0] ?? "";
-    // Beside a change to a file of plain text, that label does not tell output from more of the file.
+    // If the reply changes a plain text file, a `text` block could be more of that file and not output.
     const language = PLAIN_TEXT.test(label) && known.changed.some((path) => couldBeTextOf(path, label)) ? "" : label;
     const [sentence = ""] = above;
     const isRun = isCommandOrOutput(lines, language);
-    // A bare block straight after a command shows what that prints.
+    // A block with no label, directly after a command, shows that command's output.
     const isPrinted: boolean = isAfterCommand && language === "" && above.length <= 1;
     isAfterCommand = isRun && !writesFiles && (language === "" || SHELL_LANGUAGE.test(language));
     if (lines.length === 0) continue;
@@ -103,21 +109,21 @@ export async function unplacedBlocks(blocks: CodeBlock[], known: Known): Promise
     if (named.length === 0) named = await filesIn(heading, language, known);
 
     if (title !== undefined) {
-      unplaced.push({ at, path: title });
+      unexplained.push({ at, path: title });
     } else if (isRun || isPrinted || writesFiles) {
       const isUsed = (path: string): boolean => lines.some((line) => !line.startsWith("#") && line.includes(path));
-      const isOffered = (path: string): boolean => !known.isChanged(path) || couldBeTextOf(path, language);
-      const path = named.find((one) => isOffered(one) && !isUsed(one));
-      if (path !== undefined && !(await isQuoted(lines, [path], known))) unplaced.push({ at, path });
+      const mayBeItsText = (path: string): boolean => !known.isChanged(path) || couldBeTextOf(path, language);
+      const path = named.find((one) => mayBeItsText(one) && !isUsed(one));
+      if (path !== undefined && !(await isQuoted(lines, [path], known))) unexplained.push({ at, path });
     } else if (!(await isQuoted(lines, named, known))) {
-      unplaced.push({ at, path: named[0] });
+      unexplained.push({ at, path: named[0] });
     }
   }
-  return unplaced;
+  return unexplained;
 }
 
-/** Whether every named file has the lines. If none is named, any changed file will do. */
-async function isQuoted(lines: string[], named: string[], known: Known): Promise<boolean> {
+/** Whether every named file has the lines. If none is named, one changed file that has them is enough. */
+async function isQuoted(lines: string[], named: string[], known: KnownFiles): Promise<boolean> {
   const has = async (path: string): Promise<boolean> =>
     (await known.textsOf(path)).some((text) => isQuotedFrom(text, lines));
   if (named.length > 0) return (await Promise.all(named.map(has))).every(Boolean);

@@ -12,14 +12,17 @@ import { pathInReply } from "./spelling.js";
 
 /** Everything that the input does to one file, across renames. */
 interface FileHistory {
-  /** The repository's file that it starts from. */
+  /** The file in the repository that it starts from, or `null` for a new file. */
   origin: string | null;
   isCopy: boolean;
   isDeleted: boolean;
   sections: Section[];
 }
 
-/** `null` for a path whose file has moved away, `undefined` for one that is as the repository has it. */
+/**
+ * The history at each path. It is `null` if the file has moved away, and `undefined` if the input has not touched the
+ * path.
+ */
 type Files = Map<string, FileHistory | null | undefined>;
 
 /**
@@ -41,42 +44,42 @@ export async function combine(found: Scan, input: InputText, lookup: Lookup, sta
       : isFromRoot
         ? ""
         : start;
-    const placed = (name: string): string =>
+    const fromRoot = (name: string): string =>
       lookup.tidy(name.startsWith("/") || (isFromRoot && isWithin(name, folder)) ? name : joinPath(folder, name));
     const isThere = async (name: string): Promise<boolean> => {
-      const path = placed(name);
+      const path = fromRoot(name);
       return files.has(path) ? files.get(path)?.isDeleted === false : lookup.exists(path);
     };
-    const inFolder = { exists: isThere, isTracked: (name: string) => lookup.isTracked(placed(name)) };
+    const inFolder = { exists: isThere, isTracked: (name: string) => lookup.isTracked(fromRoot(name)) };
     const exists = async (name: string): Promise<boolean> =>
       isThere((await pathInReply(input.decode(name), inFolder)) ?? name);
-    const given = await section.names(exists, previous, (name) => lookup.textsOf(placed(name)));
+    const given = await section.names(exists, previous, (name) => lookup.textsOf(fromRoot(name)));
     if (!given || (given.from === null && given.to === null)) {
       throw error("this change names no file", "Put the file's path on a line of its own above it.");
     }
     previous = given.to ?? undefined;
-    const spelled = async (name: string | null): Promise<string | null> => {
+    const pathOf = async (name: string | null): Promise<string | null> => {
       if (name === null) return null;
       const path = isFromGit ? input.decode(name) : await pathInReply(input.decode(name), inFolder);
-      if (path !== undefined) return placed(path);
+      if (path !== undefined) return fromRoot(path);
       throw error(
-        `the backslash in ${name} could be an escape or a folder's end`,
+        `the backslash in ${name} could be a Markdown escape or a Windows separator`,
         "Write the path without it, or with /.",
       );
     };
-    const names: Names = { ...given, from: await spelled(given.from), to: await spelled(given.to) };
+    const names: Names = { ...given, from: await pathOf(given.from), to: await pathOf(given.to) };
     for (const path of [names.from, names.to]) {
       if (path !== null && !beforeMail.has(path)) beforeMail.set(path, files.get(path));
     }
     const sources = isFromGit && names.from !== names.to && names.to ? beforeMail : files;
-    const clash = follow(files, sources, section, names);
+    const clash = addSection(files, sources, section, names);
     if (clash !== undefined) throw error(clash, "Combine the changes to that file into one.");
   }
   return [...files].flatMap(([path, history]) => (history ? toChange(path, history, input) : []));
 }
 
 /** Adds a section to its file's history. Returns the reason if it conflicts with an earlier section. */
-function follow(
+function addSection(
   files: Files,
   sources: Files,
   section: Section,
@@ -115,7 +118,7 @@ function plainForm(change: FileChange, sections: Section[], input: InputText): F
   if (body?.kind === "content" && sections.every((section) => section.body.kind === "content")) {
     if (change.operation === "delete") return change;
     const text = textOrBase64(body.text, input);
-    // Unlike a plan's content, a patch gets its spaces mended.
+    // No-break spaces are repaired in a patch, but not in a plan's `content`, so this must stay a patch.
     if (typeof text === "string" && text.includes(NO_BREAK_SPACE)) return undefined;
     return { ...change, ...(typeof text === "string" ? { content: text } : { contentBase64: text.base64 }) };
   }

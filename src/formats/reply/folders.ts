@@ -1,4 +1,4 @@
-// Which folder the paths of a reply start from.
+// Decides which folder the paths in a reply start from.
 import nodePath from "node:path";
 import { splitPath } from "../../base/paths.js";
 import { MfcError } from "../../model/errors/errors.js";
@@ -13,7 +13,10 @@ async function isFolder(lookup: Lookup, path: string): Promise<boolean> {
   return path === "" || ((await lookup.isTracked(path)) && !(await lookup.exists(path)));
 }
 
-/** The repository's folder that `cd` leads to from `start`. A whole file would fit anywhere, so it gets no guess. */
+/**
+ * The folder in the repository that `cd` leads to from `start`. For a whole file the folder is never guessed, because a
+ * wrong guess would not be noticed.
+ */
 export async function folderAfterCd(
   scanner: Scanner,
   cd: Folder,
@@ -37,7 +40,7 @@ export async function folderAfterCd(
   return "";
 }
 
-/** The files that one reading changes, and the other leaves alone. */
+/** The existing files that one reading of the input changes, and that the other leaves alone. */
 async function filesOnlyIn(reading: FileChange[], other: FileChange[], lookup: Lookup): Promise<string[]> {
   const shared = new Set(other.map((change) => sourcePathOf(change) ?? change.path));
   const overwritten = new Set(
@@ -48,14 +51,17 @@ async function filesOnlyIn(reading: FileChange[], other: FileChange[], lookup: L
   const files: string[] = [];
   for (const change of reading) {
     const path = sourcePathOf(change) ?? change.path;
-    // What would overwrite a file at the root may as well be meant to create one here.
+    // A change that would overwrite a file at the root may instead be meant to create that file in the current folder.
     const fits = overwritten.has(path) ? isFolder(lookup, splitPath(path)[0]) : lookup.exists(path);
     if (!shared.has(path) && (await fits)) files.push(path);
   }
   return files;
 }
 
-/** In a subfolder, paths may start from there or from the root. The files that exist decide, or else it is refused. */
+/**
+ * In a subfolder, paths may start from there or from the root. The files that exist decide which. If they fit both, the
+ * input is refused.
+ */
 export async function fromRootOrHere(
   scanner: Scanner,
   lookup: Lookup,

@@ -4,7 +4,10 @@ import { decodeText, withoutBom } from "../../base/text.js";
 
 export interface InputText {
   text: string;
-  /** The input is not UTF-8 (a diff of a Latin-1 file, say), so each character stands for one byte. */
+  /**
+   * The input is not UTF-8, so each character stands for one byte. That happens with a diff of a Latin-1 file, for
+   * example.
+   */
   isBytes: boolean;
   /** Decodes a name or a message from the input as UTF-8, if it was read byte by byte. */
   decode: (part: string) => string;
@@ -26,10 +29,11 @@ export function readInputText(source: string | Uint8Array): InputText {
 
 const FIRST_MARKER = /^([ \t]*|> ?)(?:diff --git |--- \S|\*\*\* Begin Patch|<{5,9} SEARCH|files:)/m;
 
-/** The text without the indentation or the quoting that a list or a reply has put before all its changes. */
+/** Removes the indentation or the `>` that a list or a quotation has put before every line of the changes. */
 export function withoutMargin(text: string): string {
   const margin = FIRST_MARKER.exec(text)?.[1];
-  // A marker may be padded while the lines below it are not, and a plan's own text may be a change.
+  // Leave the text alone if part of a change begins a line. Then only a marker is indented, or the change is a value
+  // inside a plan.
   if (!margin || /^(?:\+|@@|-[^-\s]|\*\*\* \w|<{5}|(?:files|phases):)/m.test(text)) return text;
   return text.replace(new RegExp(`^(?:${margin}|${margin.trim()}(?=\\r?$))`, "gm"), "");
 }

@@ -4,37 +4,39 @@ import type { Lookup } from "./section.js";
 
 const LONGEST_LINE = 1000;
 const MOST_LINES = 20;
-const LEAD = /^(?:#+|\/\/|[-*]|\d+\.)\s+/;
+const LINE_PREFIX = /^(?:#+|\/\/|[-*]|\d+\.)\s+/;
 const ONLY_TAGS = /^(?:<\/?[\w:-]+>|<!\[CDATA\[|\]\]>|\s)*$/;
 const LABEL = /^(?:(?:new )?file(?: ?name)?|path)\s*:[*\s]*/i;
 const TAGGED = /<path>(.*)<\/path>|^<\w+ (?:path|name)="([^"]*)"|^\[[^\]]*\]\(([^\s:)]*)\):?$|^"([^"]*)":?$/;
-/** A path with a folder and an extension, which "read/write" is not. */
+/** Matches a path that has a folder and an extension, and so does not match "read/write". */
 export const NESTED_FILE = /\/[^/]*\.\w+$/;
 
 const VERBS = "update|edit|modify|change|fix|patch|create";
 const FILLERS = "now|then|next|and|also|finally|first|second|lastly|let's|i'll|we'll|the|a|new|file|step|\\d+";
-/** Words that make the path after them the subject of the sentence. */
+/** Words which say that the path after them is the file to change. */
 const ANNOUNCING = new RegExp(`^(?:(?:${FILLERS}|${VERBS}|in|for) )*$`);
 /** Words after which a path may be the file to change, or only a related file. */
 const SUGGESTING = new RegExp(`\\b(?:${VERBS}|in|into|to|for|file) (?:the )?$`);
 
-/** What is left of a line without the Markdown that people put round a path. */
-function undecorated(line: string): string {
+/** A line without the Markdown or the tags that people put around a path. */
+function withoutMarkup(line: string): string {
   const bare = (text: string): string => text.replace(/^[*`\s]+|[*`:\s]+$/g, "");
-  return TAGGED.exec(line)?.slice(1).join("") ?? bare(bare(line.trim().replace(LEAD, "")).replace(LABEL, ""));
+  return TAGGED.exec(line)?.slice(1).join("") ?? bare(bare(line.trim().replace(LINE_PREFIX, "")).replace(LABEL, ""));
 }
 
-export function looksLikePath(text: string): boolean {
+function looksLikePath(text: string): boolean {
   return /^[^\s`"'<>,;]+$/.test(text) && /[/\\]\S|\.\w+$/.test(text) && !/[.!?]$/.test(text) && !text.includes("://");
 }
 
 /** The path on a line that clearly holds nothing else. */
 export function plainPathOn(line: string): string | undefined {
-  const text = line.length > LONGEST_LINE ? "" : undecorated(line);
+  const text = line.length > LONGEST_LINE ? "" : withoutMarkup(line);
   return looksLikePath(text) ? text : undefined;
 }
 
-/** What could be a file's name in a sentence, also in a script that has no spaces between its words. */
+/**
+ * The words in a sentence that could be file names. This also works for languages that have no spaces between words.
+ */
 export function namesIn(sentence: string): string[] {
   const words = sentence.match(/(?<![\w.~/\\-]|\w:)\.?[\w@][\w@./\\-]*\w/g) ?? [];
   const marked = sentence.match(/(?<=`)[^\s`~/][^\s`:]*(?=`)/g) ?? [];
@@ -43,21 +45,23 @@ export function namesIn(sentence: string): string[] {
 
 interface Mention {
   path: string;
-  /** The words say that the change is for this file, or that it may be. */
+  /** `announced` if the sentence says that the change is for this file, and `suggested` if it may be. */
   role: "announced" | "suggested" | "other";
-  /** It is marked up or ends the sentence, which the name of a product such as Node.js seldom does. */
+  /**
+   * The path is in backticks or emphasis, or ends the sentence. The name of a product such as Node.js seldom does that.
+   */
   standsOut: boolean;
 }
 
-export function mentionsIn(line: string): Mention[] {
-  const words = undecorated(line).match(/[^\s`*,:"]+/g) ?? [];
+function mentionsIn(line: string): Mention[] {
+  const words = withoutMarkup(line).match(/[^\s`*,:"]+/g) ?? [];
   return words.flatMap((word, index): Mention[] => {
     const path = word.replace(/[.;]$/, "").replace(/^\((.*)\)$/, "$1");
     if (!looksLikePath(path) || /^(?:e\.g|i\.e|[\d.]+)$/.test(path)) return [];
     const lead = [...words.slice(0, index), ""].join(" ").toLowerCase();
     const goesOn = /^\p{L}/u.test(words[index + 1] ?? "") && !line.replace(/[`*]/g, "").includes(`${path}:`);
     const standsOut = !goesOn || line.includes(`\`${path}\``) || line.includes(`*${path}*`);
-    // "a.js needs the same:" leads to a change of a.js, and "a.js exports it." does not.
+    // "a.js needs the same:" introduces a change to a.js, but "a.js exports it." does not.
     if (index === 0 && goesOn) return [{ path, standsOut, role: line.endsWith(".") ? "other" : "suggested" }];
     const role = ANNOUNCING.test(lead) ? "announced" : SUGGESTING.test(lead) ? "suggested" : "other";
     return [{ path, standsOut, role }];
@@ -68,13 +72,15 @@ export function mentionsIn(line: string): Mention[] {
 export function titleOf(info: string): string | undefined {
   const title = info.replace(/^[\w+#.-]+[:\s]+/, "").replace(/^\w+=["']?|["']$/g, "");
   const words = title.split(/\s+/).map((word) => word.replace(/^\w+=["']?|["']$/g, ""));
-  // `12:15:src/a.js` quotes lines that are there already.
+  // A title such as `12:15:src/a.js` marks a quotation of existing lines.
   return /^\d+:\d+:/.test(info) ? undefined : words.find(looksLikePath);
 }
 
-/** The texts since the last change that may name the next one's file, nearest first: lines, and a fence's title. */
+/**
+ * The lines and the fence's title since the last change, nearest first. Any of them may name the next change's file.
+ */
 function headingsAbove(scanner: Scanner): string[] {
-  const headings = ONLY_TAGS.test(scanner.before()) ? [] : [scanner.before().trim()];
+  const headings = ONLY_TAGS.test(scanner.prefixOf()) ? [] : [scanner.prefixOf().trim()];
   let isInOtherFence = false;
   for (let at = scanner.at - 1; at >= scanner.afterSkipped && headings.length < MOST_LINES; at -= 1) {
     const line = scanner.line(at).trim().slice(0, LONGEST_LINE);
@@ -83,7 +89,7 @@ function headingsAbove(scanner: Scanner): string[] {
     else if (info === undefined && !isInOtherFence && !ONLY_TAGS.test(line)) headings.push(line);
     const title = info !== undefined && at === scanner.fence?.at && titleOf(info);
     if (title) headings.push(title);
-    if (!ONLY_TAGS.test(scanner.before(at))) headings.push(scanner.before(at).trim());
+    if (!ONLY_TAGS.test(scanner.prefixOf(at))) headings.push(scanner.prefixOf(at).trim());
   }
   return headings;
 }
@@ -97,7 +103,10 @@ type PathFinder = (known: {
   old: string;
 }) => Promise<string | undefined>;
 
-/** The file of the change at the scanner's position: the one that the text above it names, or else `previous`. */
+/**
+ * Returns a function that finds the file for the change at the scanner's position. That is the file which the text
+ * above names, or else `previous`.
+ */
 export function pathAbove(scanner: Scanner): PathFinder {
   const { at } = scanner;
   const headings = headingsAbove(scanner);
@@ -111,7 +120,7 @@ export function pathAbove(scanner: Scanner): PathFinder {
       const isNearest = index === 0;
       // A list further up is a summary of the reply, not a heading for this change.
       if (!isNearest && /^[-*] /.test(heading)) continue;
-      const text = undecorated(heading);
+      const text = withoutMarkup(heading);
       if (looksLikePath(text) && (isNearest || current === undefined || NESTED_FILE.test(text))) return text;
       if (text !== "" && (await exists(text))) return text;
 

@@ -1,8 +1,8 @@
 import { countOf } from "../../base/text.js";
-import { outlineOf } from "../documents/json-outline.js";
+import { scanBrackets } from "../documents/json-brackets.js";
 import { FENCE, type Scanner } from "./scanner.js";
 
-/** A stretch of the input that is written in JSON or YAML. */
+/** A part of the input that is written in JSON or YAML. */
 export interface DocumentSpan {
   syntax: "json" | "yaml";
   at: number;
@@ -26,7 +26,7 @@ function jsonStart(line: string): number {
 
 function jsonSpan(scanner: Scanner, rest: string): DocumentSpan {
   const { at } = scanner;
-  const text = rest.slice(0, outlineOf(rest).end);
+  const text = rest.slice(0, scanBrackets(rest).end);
   const hasFiles = /"(?:files|phases|refactors)"\s*:\s*\[\s*(?:[{\]/]|$)/.test(text);
   const isPlan = hasFiles || (/"operation"\s*:/.test(text) && /"path"\s*:/.test(text));
   const after = rest.slice(text.length, text.length + 200).trimStart();
@@ -40,7 +40,10 @@ function lineBelow(scanner: Scanner, at: number): string {
   return scanner.line(at + 1) || scanner.line(at + 2);
 }
 
-/** Whether prose follows the YAML here. File content that lost its indentation looks similar, but has more below. */
+/**
+ * Whether prose follows the YAML here. File content that has lost its indentation looks similar, but has more indented
+ * lines below it.
+ */
 function startsProse(scanner: Scanner, at: number): boolean {
   const line = scanner.line(at);
   if (!/^[^\s#-]/.test(line) || YAML_KEY.test(line) || scanner.line(at - 1).trim() !== "") return false;

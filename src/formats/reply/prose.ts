@@ -8,7 +8,10 @@ import { noteRequestInWords } from "./sentences.js";
 import { Shell, SHELL_LANGUAGE } from "./shell.js";
 import { Tags } from "./tags.js";
 
-/** Unless its word is quoted or a usual one, `<<` is more likely a shift. */
+/**
+ * `<<` starts a heredoc only if the word after it is quoted, or is a usual one such as EOF. Otherwise it is probably a
+ * shift.
+ */
 const HEREDOC = /<<-?\s*(?:["']|(?=\w*(?:EO[A-Z]|END|PATCH|DIFF)))([A-Z_]{2,})["']?(?:\s*$|\s+[|>&])/;
 const FENCE_AFTER_TEXT = /^[^`]*[.:] ?(```)(\w+)\s*$/;
 const HUNK_LINE = /^(?:\+(?! \S|$)|-(?![-\s]|$)|-\s\s+\S|--- [ab]\/)/;
@@ -16,7 +19,7 @@ const MAY_HOLD_PROSE = /^(?:|diff|patch|md|markdown|te?xt|plaintext|xml)$/i;
 const NO_CODE = /^\s*(?:#|\/[/*]|<|\.\.\.|[\w.-]*\s*$)/;
 
 const PARTIAL_MARKER = /^(?:<{3,9}(?: ?S\w*)?|-{5,9} S\w*|\*\*\* [A-Z][\w ]*|diff -.*|--- \S+)$/;
-const STRAY: [InputFormat, RegExp][] = [
+const STRAY_MARKERS: [InputFormat, RegExp][] = [
   ["plan", PLAN_LINE],
   ["search-replace", /^(?:<{3,} ?SEARCH|[>+]{3,} ?REPLACE|>{5,} ?UPDATED)>?$/i],
   ["search-replace", /(?:^|\\n)[>+]{5,9} ?REPLACE|[^`][<-]{5} ?SEARCH>?(?:$|\\n)/],
@@ -31,23 +34,26 @@ function isHunk(lines: string[]): boolean {
   return has("-") && has("+") && lines.every((line) => /^(?:[-+\s]|$)/.test(line) && !line.startsWith("+--"));
 }
 
-/** Skips the text between changes. Anything in it that looks like a change is noted as a possible problem or a code block. */
+/**
+ * Skips the text between changes. Anything in it that looks like a change is recorded as a possible problem or a code
+ * block.
+ */
 export class Prose {
   readonly tags: Tags;
   readonly shell: Shell;
   readonly blocks: CodeBlock[] = [];
-  /** The lines of the open fence that no change has taken. */
+  /** The lines in the open fence that are not part of any change. */
   private unread: number[] = [];
-  /** Hunk lines here would belong to a diff or a patch above. */
+  /** The last change was a diff or a patch, so a line that looks like part of a hunk may belong to it. */
   private isAfterDiff = false;
-  /** The lines that have announced a diff since the last one. */
+  /** The line of each announcement since the last diff, by its kind. */
   private readonly announced = new Map<RegExp, number>();
   /** The last fence whose commands were read as files. */
   private script: Fence | undefined;
 
   constructor(
     private readonly scanner: Scanner,
-    /** The user has named the format, so the lines of any other are prose. */
+    /** If the user has named the format, the lines of every other format are prose. */
     private readonly format: InputFormat | undefined,
     tidy: Lookup["tidy"],
   ) {
@@ -55,18 +61,18 @@ export class Prose {
     this.shell = new Shell(scanner, tidy);
   }
 
-  /** A change in this format has just been read. */
-  changed(format: string): void {
+  /** Call this when a change in this format has just been read. */
+  onChange(format: string): void {
     const { scanner } = this;
     if (format === "heredoc" && scanner.fence && this.script !== scanner.fence) {
       // The block may be a script to keep, and not one to run.
       this.script = scanner.fence;
-      this.keep(this.script, scanner.lines.slice(this.script.at + 1, scanner.at), true);
+      this.addBlock(this.script, scanner.lines.slice(this.script.at + 1, scanner.at), true);
     }
     this.isAfterDiff = format === "diff" || format === "begin-patch";
     if (format === "diff") this.announced.clear();
-    this.shell.changed();
-    this.tags.changed(format === "diff");
+    this.shell.onChange();
+    this.tags.onChange(format === "diff");
     scanner.afterChange = scanner.at;
   }
 
@@ -108,11 +114,11 @@ export class Prose {
     this.shell.reset();
   }
 
-  private keep({ at, info }: Pick<Fence, "at" | "info">, lines: string[], writesFiles = false): void {
+  private addBlock({ at, info }: Pick<Fence, "at" | "info">, lines: string[], writesFiles = false): void {
     this.blocks.push({ at, info, lines, writesFiles, above: sentencesAbove(this.scanner, at) });
   }
 
-  /** Indented lines after a colon are a code block too, unless they go on with an item of a list. */
+  /** Indented lines after a colon are a code block too, unless they continue a list item. */
   private followSentence(line: string): void {
     const { scanner } = this;
     noteRequestInWords(scanner);
@@ -128,7 +134,7 @@ export class Prose {
 
   private isStray(line: string): boolean {
     if (this.isAfterDiff && !this.scanner.fence && HUNK_LINE.test(line)) return true;
-    return STRAY.some(([format, pattern]) => (this.format ?? format) === format && pattern.test(line.trim()));
+    return STRAY_MARKERS.some(([format, pattern]) => (this.format ?? format) === format && pattern.test(line.trim()));
   }
 
   private followAnnouncement(lines: string): void {
@@ -153,7 +159,8 @@ export class Prose {
     this.shell.reset();
     const unread = this.unread.splice(0);
     if (scanner.afterChange > at) {
-      // Beside a change in a block of source code, any line but a comment, a tag or a path is more code.
+      // If a block of source code holds a change, every other line in it is more code, unless it is a comment, a tag or
+      // a path.
       const isCode = (line: string): boolean => !NO_CODE.test(line) && plainPathOn(line) === undefined;
       const code =
         MAY_HOLD_PROSE.test(info) || SHELL_LANGUAGE.test(info) ? [] : unread.filter((one) => isCode(scanner.line(one)));
@@ -169,9 +176,9 @@ export class Prose {
       });
     }
     const lines = scanner.lines.slice(at + 1, scanner.at);
-    const others = this.format === undefined ? [] : STRAY.filter(([format]) => format !== this.format);
+    const others = this.format === undefined ? [] : STRAY_MARKERS.filter(([format]) => format !== this.format);
     if (others.some(([, pattern]) => lines.some((line) => pattern.test(line.slice(0, 2000).trim()))))
       scanner.warnings.push(`The code block at line ${at + 1} is in another format, and was left out.`);
-    else this.keep(fence, lines);
+    else this.addBlock(fence, lines);
   }
 }

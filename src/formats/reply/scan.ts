@@ -42,7 +42,7 @@ const unchanged = (text: string): string => text;
 
 /**
  * Finds every change in a text, in one pass. A reader takes all the lines of its change, so a diff of a file that
- * holds another format's markers is still one diff.
+ * contains another format's markers is still read as one diff.
  */
 export function scan(
   text: string,
@@ -60,14 +60,14 @@ export function scan(
     if (reader) {
       const folder = prose.shell.folder();
       for (const section of reader.read(scanner)) found.sections.push({ ...section, folder });
-      prose.changed(reader.format);
+      prose.onChange(reader.format);
       continue;
     }
     if (prose.tags.skip()) continue;
     const written = wants("whole-file") ? readCat(scanner, prose.shell) : undefined;
     if (written) {
       found.sections.push(written);
-      prose.changed("heredoc");
+      prose.onChange("heredoc");
     }
     if (scanner.at > at) continue;
 
@@ -75,7 +75,7 @@ export function scan(
     if (document?.isPlan && !holdsChange(scanner, document)) {
       found.plans.push(document);
       scanner.at = document.end;
-      prose.changed("plan");
+      prose.onChange("plan");
     } else if (wants("diff") && startsMail(scanner)) {
       found.mails.push(readMail(scanner, decode));
     } else if (!skipCommitMessage(scanner)) {

@@ -13,8 +13,8 @@ export interface Fence {
   outer?: Fence;
 }
 
-/** What is known once all of an input's changes are read. */
-export interface Known extends Pick<Lookup, "exists" | "isTracked" | "isIgnored"> {
+/** What is known about files once all of an input's changes have been read. */
+export interface KnownFiles extends Pick<Lookup, "exists" | "isTracked" | "isIgnored"> {
   changed: string[];
   isChanged(path: string): boolean;
   /** The file's text before and after the input's changes. */
@@ -22,17 +22,17 @@ export interface Known extends Pick<Lookup, "exists" | "isTracked" | "isIgnored"
 }
 
 /** A reason to refuse the input although changes were found in it. */
-export interface PossibleProblem {
+interface PossibleProblem {
   at: number;
   message: string;
   hint: string;
-  /** Absent if the problem is certain. */
-  holds?: (known: Known) => boolean | Promise<boolean>;
+  /** Decides whether the problem is real. It is absent if the problem is certain. */
+  applies?: (known: KnownFiles) => boolean | Promise<boolean>;
 }
 
 /** A position in the lines of an input, and the fence or heredoc that is open there. */
 export class Scanner {
-  /** With their endings. */
+  /** The input's lines, with their line endings. */
   readonly lines: string[];
   readonly warnings: string[] = [];
   readonly possibleProblems: PossibleProblem[] = [];
@@ -45,14 +45,14 @@ export class Scanner {
   /** The word that ends the open heredoc. */
   heredoc: string | undefined;
   private readonly lastFilled: number;
-  /** What stood before a marker, by line. */
-  private readonly peeled = new Map<number, string>();
-  /** Where in the text a line that `rest` has seen begins. */
+  /** The text that `dropPrefix` has removed from each line. */
+  private readonly prefixes = new Map<number, string>();
+  /** A line and its offset in the source, so that `rest` need not count from the top each time. */
   private readonly start = { line: 0, offset: 0 };
 
   constructor(
     private readonly source: string,
-    /** The text is one value of a plan: it has no prose, and its end is known to be its real end. */
+    /** The text is a value inside a plan. It therefore has no prose, and cannot have been cut off. */
     readonly isEmbedded = false,
   ) {
     this.lines = splitLines(source);
@@ -68,12 +68,12 @@ export class Scanner {
     return Math.max(this.afterChange, this.afterReasoning);
   }
 
-  /** Whether something other than prose marks where a change ends. */
+  /** Whether a fence, a heredoc or the end of a plan's value marks where a change ends. */
   get isWrapped(): boolean {
     return this.isEmbedded || this.fence !== undefined || this.heredoc !== undefined;
   }
 
-  /** A line without its ending; empty past either end. */
+  /** A line without its ending. Outside the input it is empty. */
   line(at = this.at): string {
     return withoutEnding(this.lines[at] ?? "");
   }
@@ -97,19 +97,18 @@ export class Scanner {
   /** Moves past the first characters of the line, so that the rest of it is read as a line of its own. */
   drop(length: number): void {
     this.lines[this.at] = (this.lines[this.at] ?? "").slice(length);
-    this.peeled.delete(this.at);
+    this.prefixes.delete(this.at);
   }
 
-  /** As `drop`, for text that may name the file of the change after it. */
-  peel(length: number): void {
-    const before = this.before() + this.line().slice(0, length);
+  /** Like `drop`, but remembers the text, because it may name the file of the change after it. */
+  dropPrefix(length: number): void {
+    const prefix = this.prefixOf() + this.line().slice(0, length);
     this.drop(length);
-    this.peeled.set(this.at, before);
+    this.prefixes.set(this.at, prefix);
   }
 
-  /** What was peeled off a line. */
-  before(at = this.at): string {
-    return this.peeled.get(at) ?? "";
+  prefixOf(at = this.at): string {
+    return this.prefixes.get(at) ?? "";
   }
 
   /** Whether only blank lines are left from `at` on. */
@@ -129,7 +128,7 @@ export class Scanner {
 
   /** Throws the first problem that is certain. */
   refuseIfCertain(): void {
-    const problem = this.possibleProblems.find(({ holds }) => !holds);
+    const problem = this.possibleProblems.find(({ applies }) => !applies);
     if (problem) throw this.error(problem.message, problem.hint, problem.at);
   }
 

@@ -1,4 +1,4 @@
-// Lines of prose that ask for a change with no code block.
+// Finds the lines of prose that ask for a change without a code block.
 import { NESTED_FILE, plainPathOn } from "./path-line.js";
 import type { Scanner } from "./scanner.js";
 
@@ -10,7 +10,7 @@ const REMOVAL = new RegExp(
 );
 const START_OF_FILE = /^\W*(?:START|BEGIN)(?: OF)? FILE:? (\S+)/i;
 
-/** Notes a line that asks for a deletion or a move, or that heads a file's text. */
+/** Notes a possible problem if the line asks to delete or move a file, or is a heading for a file's text. */
 export function noteRequestInWords(scanner: Scanner): void {
   const line = scanner.line().slice(0, 500).trim().replace(/\s+/g, " ");
   const removed = REMOVAL.exec(line)?.[1]?.replace(/\/$/, "");
@@ -20,7 +20,7 @@ export function noteRequestInWords(scanner: Scanner): void {
     scanner.noteProblem({
       message: `this asks to delete or move ${removed}, but no change does`,
       hint: "Send that as a diff or in a plan, or leave the sentence out.",
-      holds: async (known) => !known.isChanged(removed) && (await (isPath ? known.isTracked : known.exists)(removed)),
+      applies: async (known) => !known.isChanged(removed) && (await (isPath ? known.isTracked : known.exists)(removed)),
     });
   }
   const marked = START_OF_FILE.exec(line)?.[1];
@@ -29,7 +29,7 @@ export function noteRequestInWords(scanner: Scanner): void {
     scanner.noteProblem({
       message: `the text below seems meant for ${path}, but does not say what it replaces`,
       hint: "Send it as a diff, or as a SEARCH/REPLACE block with an empty SEARCH if the file is new.",
-      holds: async (known) => !known.isChanged(path) && (marked !== undefined || !(await known.exists(path))),
+      applies: async (known) => !known.isChanged(path) && (marked !== undefined || !(await known.exists(path))),
     });
   }
 }

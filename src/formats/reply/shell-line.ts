@@ -4,7 +4,7 @@ import parse from "shell-quote/parse.js";
 export interface Command {
   /** The operator before it, such as `&&` or `(`. */
   after: string | undefined;
-  /** Its name, then its arguments. */
+  /** The command's name, and then its arguments. */
   words: string[];
   /** Where its output goes. */
   outputs: { path: string; appends: boolean }[];
@@ -12,7 +12,10 @@ export interface Command {
   heredoc?: string;
 }
 
-/** Without a prompt, and without the arrows of prose and output. */
+/**
+ * Splits a line into words and operators. A `$` prompt is dropped, and so are arrows such as `->`, which are not
+ * redirections.
+ */
 function entriesOf(line: string): parse.ParseEntry[] {
   try {
     return parse(line.replace(/^\s*\$ | [-=]> /g, " "), (name) => `$${name}`);

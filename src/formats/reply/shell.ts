@@ -1,12 +1,12 @@
 import nodePath from "node:path";
 import { ancestorsOf } from "../../base/paths.js";
-import { changesOf, type Condition } from "./file-commands.js";
+import { conditionsForChange, type Condition } from "./file-commands.js";
 import type { Scanner } from "./scanner.js";
 import type { Folder, Lookup } from "./section.js";
 import { commandsOn, isRelativePath, operandsOf, type Command } from "./shell-line.js";
 
 export const SHELL_LANGUAGE = /^(?:(?:ba|z|da|k|fi|pw)?sh|(?:power)?shell|cmd|console|terminal)\b/i;
-/** Where output or prose may stand too, only a line that begins like this is taken for commands. */
+/** In a block that may also hold output or prose, only a line that begins like this is read as commands. */
 const COMMAND_START =
   /^\s*(?:\$ |\(?(?:cd|pushd|popd|mkdir|cat|tee|echo|printf|sed|perl|rm|mv|cp|ln|touch|chmod|git|patch|apply_patch)\b|\)\s*$)/;
 const LONGEST_PATH = 4096;
@@ -14,19 +14,22 @@ const BRANCHING = /^(?:if|for|while|until|case|function|\{|ssh)$/;
 const ONLY_PREPARES = /^(?:cd|pushd|popd|mkdir|set|)$/;
 /** A command that a tool's tag or a sentence asks to have run. */
 const QUOTED_COMMAND = /<command>(.*?)(?:<\/command>|$)|\b(?:[Rr]un|[Ee]xecute):? `([^`]+)`/;
-/** The places of a machine where no project lives. */
+/** The folders of a machine that hold no projects. */
 const ELSEWHERE = /^(?:\/(?:tmp|var|etc|dev|usr|private)\/|(?:~|\$HOME)\/\.|\$TMPDIR\/)/;
 const SCRIPTED_WRITE = /\.write(?:_text|_bytes|lines)?\(|\b(?:writeFile|unlink|rename)(?:Sync)?\(/;
 
-/** Follows the shell commands around a reply's changes, which are never run: where they lead, and what they would do. */
+/**
+ * Follows the shell commands around a reply's changes, to learn which folder they lead to and which files they would
+ * change. They are never run.
+ */
 export class Shell {
-  /** Where `cd` has led, the latest last. Each is relative to where the commands began. */
+  /** The folders that `cd` has led to, the latest last. Each is relative to where the commands began. */
   private folders: Folder[] = [];
   private subshells: number[] = [];
   private readonly made = new Set<string>();
-  /** As in `git -C web apply <<EOF`. */
+  /** The folder that a command's own option names, as in `git -C web apply <<EOF`. */
   private folderOfHeredoc: Folder | undefined;
-  /** Where the commands of an earlier code block ended. */
+  /** The folder in which the commands of an earlier code block ended. */
   private earlier: Folder | undefined;
   private lastLine: number | undefined;
   private unrun: number[] = [];
@@ -39,7 +42,7 @@ export class Shell {
     private readonly tidy: Lookup["tidy"],
   ) {}
 
-  /** The commands on the scanner's line, if it is one of commands. */
+  /** The commands on the scanner's line, or none if the line is not shell code. */
   commands(): Command[] {
     const { fence, heredoc } = this.scanner;
     const info = fence?.info ?? "";
@@ -56,26 +59,26 @@ export class Shell {
     return ELSEWHERE.test(this.tidy(this.resolve(path)));
   }
 
-  /** A change has just been read from these commands. */
-  changed(): void {
+  /** Call this when a change has just been read. */
+  onChange(): void {
     this.script.hasChange = this.script.hasHeredoc;
   }
 
-  /** Takes note of the scanner's line. `reading` is the command on it that is read as a change. */
+  /** Follows the commands on the scanner's line. `reading` is the one among them that is being read as a change. */
   follow(commands = this.commands(), reading?: Command): void {
     const { scanner } = this;
-    if (scanner.heredoc !== undefined && SCRIPTED_WRITE.test(scanner.line())) this.refuse();
+    if (scanner.heredoc !== undefined && SCRIPTED_WRITE.test(scanner.line())) this.noteProblem();
     const quoted = QUOTED_COMMAND.exec(scanner.line().slice(0, 2000))?.slice(1).join("");
-    for (const command of quoted && commands.length === 0 ? commandsOn(quoted) : []) this.suspect(command);
+    for (const command of quoted && commands.length === 0 ? commandsOn(quoted) : []) this.noteIfItChangesFiles(command);
     for (const command of commands) {
       const [name = ""] = command.words;
       this.lastLine = scanner.at;
       this.isBranching ||= BRANCHING.test(name);
       this.script.hasHeredoc ||= command.heredoc !== undefined;
-      this.move(command);
+      this.followFolders(command);
       if (command === reading || ONLY_PREPARES.test(name)) continue;
       if (command.heredoc === undefined) this.unrun.push(scanner.at);
-      this.suspect(command);
+      this.noteIfItChangesFiles(command);
     }
   }
 
@@ -86,10 +89,10 @@ export class Shell {
     const folder = this.folderOfHeredoc ?? this.folders.at(-1);
     if (folder || !isCommand || !this.earlier) return folder;
     const hint = "Put the commands in one code block, or begin each with its own cd.";
-    throw scanner.error(`the cd of line ${this.earlier.at + 1} may or may not still hold here`, hint);
+    throw scanner.error(`the cd of line ${this.earlier.at + 1} may or may not still apply here`, hint);
   }
 
-  /** A code block begins or ends. Each has a shell of its own. */
+  /** Call this when a code block begins or ends. Each block is taken to run in a shell of its own. */
   reset(): void {
     for (const at of this.script.hasHeredoc ? new Set(this.unrun) : []) {
       this.scanner.warnings.push(`The command at line ${at + 1} was not run.`);
@@ -106,7 +109,7 @@ export class Shell {
     return nodePath.posix.join(from, path).slice(0, LONGEST_PATH);
   }
 
-  private move({ after, words }: Command): void {
+  private followFolders({ after, words }: Command): void {
     const enter = (given: string): Folder => {
       const path = this.resolve(given).replace(/(?<=.)\/$/, "");
       return { path, at: this.scanner.at, isNew: this.made.has(path) };
@@ -126,18 +129,20 @@ export class Shell {
     if (name !== "") this.folderOfHeredoc = option === undefined ? undefined : enter(option);
   }
 
-  private suspect(command: Command): void {
+  private noteIfItChangesFiles(command: Command): void {
     const { script } = this;
     const [name = "", option = "", inner = ""] = command.words;
-    if (/^\w*sh$/.test(name) && /^-\w*c$/.test(option)) return commandsOn(inner).forEach((one) => this.suspect(one));
-    // A folder that mfc cannot see may be the root.
-    const place = (path: string): string | undefined =>
+    if (/^\w*sh$/.test(name) && /^-\w*c$/.test(option))
+      return commandsOn(inner).forEach((one) => this.noteIfItChangesFiles(one));
+    // An absolute path or a variable that mfc cannot resolve may stand for the repository's root.
+    const toRepositoryPath = (path: string): string | undefined =>
       this.isElsewhere(path) ? undefined : isRelativePath(this.tidy(this.resolve(path))) ? this.resolve(path) : path;
-    for (const holds of changesOf(command, { place, isInScript: () => script.hasChange })) this.refuse(holds);
+    for (const applies of conditionsForChange(command, { toRepositoryPath, isInScript: () => script.hasChange }))
+      this.noteProblem(applies);
   }
 
-  private refuse(holds?: Condition): void {
+  private noteProblem(applies?: Condition): void {
     const hint = "Send what it does as a diff or a plan, or leave it out. `git mfc run` lands what a command changes.";
-    this.scanner.noteProblem({ message: "this command would change files, and mfc does not run it", hint, holds });
+    this.scanner.noteProblem({ message: "this command would change files, and mfc does not run it", hint, applies });
   }
 }

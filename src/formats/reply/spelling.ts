@@ -2,14 +2,20 @@ import type { Lookup } from "./section.js";
 
 const MARKDOWN_ESCAPE = /\\([_*[\]()~#+-])/g;
 
-/** A backslash is Windows' separator, unless a file really has that name. A drive letter is left to be refused. */
+/**
+ * Reads a backslash as a Windows separator, unless a file really has that name. A path with a drive letter is left as
+ * it is, and is refused later.
+ */
 export async function withSlashes(path: string, lookup: Pick<Lookup, "exists">): Promise<string> {
   return !path.includes("\\") || /^[a-z]:\\/i.test(path) || (await lookup.exists(path))
     ? path
     : path.replaceAll("\\", "/");
 }
 
-/** A path in a reply, where a backslash may also be Markdown's escape. `undefined` if nothing shows which it is. */
+/**
+ * Reads a path in a reply, where a backslash may also be a Markdown escape. Returns `undefined` if nothing shows which
+ * it is.
+ */
 export async function pathInReply(
   path: string,
   lookup: Pick<Lookup, "exists" | "isTracked">,

@@ -3,7 +3,7 @@ import type { Scanner } from "./scanner.js";
 const REASONING = "(?:think|thinking|thought|reasoning|scratchpad)>";
 const REASONING_START = new RegExp(`^\\s*<${REASONING}`);
 const REASONING_END = new RegExp(`</${REASONING}`);
-/** A tag that a sentence only speaks of. */
+/** A reasoning tag that a sentence only mentions. */
 const MENTION = new RegExp(`[ \`]</${REASONING}.*\\S|<${REASONING} +\\p{Ll}`, "u");
 const DRAFT = /^(?:```|\+\+\+ |\*\*\* Begin Patch|[<-]{5,9} ?SEARCH|<write_to_file>)/m;
 
@@ -20,10 +20,10 @@ const READING_TOOL = /<(?:\w+[ =](?:name=)?"?)?(?:read|list|view|search_files)(?
 /** The closing tags that may follow a change's last marker on its line, and a stray `>`. */
 export const AFTER_MARKER = String.raw`(?:[\s>]|</[\w:-]+>|\]\]>)*$`;
 
-/** Follows the tags that models and their tools put round reasoning and changes. */
+/** Follows the tags that models and their tools put around reasoning and changes. */
 export class Tags {
   private readonly open = new Set<string>();
-  /** Where a diff's last line ends with a tag that was open, by the tag. */
+  /** For each open tag that is closed on a diff's last line, that line. */
   private readonly endsOfDiffs = new Map<string, number>();
   /** No reasoning ends between the scanner and this line. */
   private searchedTo = 0;
@@ -32,7 +32,7 @@ export class Tags {
 
   constructor(private readonly scanner: Scanner) {}
 
-  /** Passes over reasoning, or over the tags before a marker. Says whether the scanner has moved. */
+  /** Skips reasoning, or the tags before a marker. Returns whether the scanner has moved. */
   skip(): boolean {
     const { scanner } = this;
     const line = scanner.line().slice(0, 2000);
@@ -41,11 +41,11 @@ export class Tags {
     const before = BEFORE_MARKER.exec(line)?.[0];
     if (before === undefined) return false;
     this.follow(before, true);
-    scanner.peel(before.length);
+    scanner.dropPrefix(before.length);
     return true;
   }
 
-  /** Takes note of text between changes. */
+  /** Follows the tags in text between changes. `wraps` is true if a tag that opens here may enclose a change. */
   follow(text: string, wraps = /^\s*<.*>\s*$/.test(text)): void {
     const { scanner } = this;
     if (!text.includes(">") && !text.includes("<")) return;
@@ -66,8 +66,8 @@ export class Tags {
     this.named = { path, at: scanner.at };
   }
 
-  /** A change has just been read. */
-  changed(isDiff: boolean): void {
+  /** Call this when a change has just been read. */
+  onChange(isDiff: boolean): void {
     this.noteNamedFile(true);
     const at = this.scanner.at - 1;
     const last = isDiff ? this.scanner.line(at) : "";
@@ -89,9 +89,9 @@ export class Tags {
     this.named = undefined;
     this.scanner.noteProblem({
       at,
-      message: `${path} is named here, but what follows is no change that mfc can read`,
+      message: `${path} is named here, but what follows is not a change that mfc can read`,
       hint: "Send it as a diff, as SEARCH/REPLACE blocks or in a plan.",
-      holds: (known) => !isAboveChange || !known.isChanged(path),
+      applies: (known) => !isAboveChange || !known.isChanged(path),
     });
   }
 
@@ -107,7 +107,7 @@ export class Tags {
     if (!closing) throw scanner.cutOff(`the reasoning of line ${at + 1}`);
     if (DRAFT.test(scanner.text(at, end))) {
       if ([at, end].some((index) => MENTION.test(scanner.line(index).slice(0, 2000)))) {
-        const hint = "Leave out the reasoning, or put backticks round a tag that is only mentioned.";
+        const hint = "Leave out the reasoning, or put backticks around a tag that is only mentioned.";
         throw scanner.error(`the changes from here to line ${end + 1} may or may not be drafts`, hint);
       }
       scanner.warnings.push(`Lines ${at + 1} to ${end + 1} are reasoning, so the drafts in them were left out.`);

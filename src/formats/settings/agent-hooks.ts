@@ -1,24 +1,24 @@
+// Adds and removes mfc's hooks in the text of a client's settings file.
+
 import { stripComments, type JSONPath } from "jsonc-parser";
 import { membersOf } from "../../base/json-object.js";
 import { messageOf, MfcError } from "../../model/errors/errors.js";
 import { parseJson } from "../documents/json.js";
 import { addMember, appendToList, nodeAt, removeAt } from "./json-splice.js";
 
-// mfc's entries in the text of a coding agent's settings.
-
 /** Hooks that are added and removed together. */
 export interface HookSet {
-  /** The settings file, from a checkout's top. */
+  /** The settings file, relative to the checkout's root. */
   file: string;
-  /** In the command of each, to tell them from the user's own. Hooks that are already installed are found by it. */
+  /** Text in each hook's command that tells it from the user's own hooks. Installed hooks are found by it. */
   mark: string;
   entries: { event: string; matcher?: string; command: string; timeout?: number; asyncRewake?: boolean }[];
-  /** Its hooks stand directly under their event, in no group. */
+  /** The settings list each hook directly under its event, and not in a group with a matcher. */
   isFlat?: boolean;
   allowsComments?: boolean;
 }
 
-/** Replaces an entry that an earlier release, or other options, wrote. */
+/** Adds the hooks. An entry that an earlier release wrote, or that was installed with other options, is replaced. */
 export function withHooks(settings: string, set: HookSet): string {
   let text = settings;
   for (const { event, matcher, command, timeout, asyncRewake } of set.entries) {
@@ -28,7 +28,7 @@ export function withHooks(settings: string, set: HookSet): string {
     const found = findOurs(text, set, event);
     if (found?.command === command) continue;
     if (set.isFlat && !nodeAt(text, ["version"])) text = addMember(text, ["version"], 1);
-    text = appendToList(found ? withoutEntry(text, set, found.place) : text, ["hooks", event], wanted);
+    text = appendToList(found ? withoutEntry(text, set, found.keys) : text, ["hooks", event], wanted);
   }
   return text;
 }
@@ -41,7 +41,7 @@ export function hookCommands(text: string, set: HookSet, event: string): string[
 export function withoutHooks(settings: string, set: HookSet): string {
   let text = settings;
   for (const { event } of set.entries) {
-    for (let found; (found = findOurs(text, set, event));) text = withoutEntry(text, set, found.place);
+    for (let found; (found = findOurs(text, set, event));) text = withoutEntry(text, set, found.keys);
   }
   const isOnlyVersion =
     set.isFlat && text !== settings && Object.keys(membersOf(JSON.parse(text))).join() === "version";
@@ -49,16 +49,13 @@ export function withoutHooks(settings: string, set: HookSet): string {
 }
 
 /** Also removes a group, an event or `hooks` itself if nothing else is left in it. */
-function withoutEntry(text: string, { isFlat }: HookSet, place: JSONPath): string {
+function withoutEntry(text: string, { isFlat }: HookSet, keys: JSONPath): string {
   const hasSiblings = (one: JSONPath): boolean => nodeAt(text, one.slice(0, -1))?.children?.length !== 1;
-  return removeAt(
-    text,
-    [place, ...(isFlat ? [] : [place.slice(0, 3)]), place.slice(0, 2)].find(hasSiblings) ?? ["hooks"],
-  );
+  return removeAt(text, [keys, ...(isFlat ? [] : [keys.slice(0, 3)]), keys.slice(0, 2)].find(hasSiblings) ?? ["hooks"]);
 }
 
 interface FoundHook {
-  place: JSONPath;
+  keys: JSONPath;
   /** Empty for a hook that is not a command. */
   command: string;
 }
@@ -72,8 +69,8 @@ function hooksOf(text: string, set: HookSet, event: string): FoundHook[] {
     const hooks = set.isFlat ? [entry] : membersOf(entry)["hooks"];
     return (Array.isArray(hooks) ? hooks : []).map((hook, index) => {
       const { command } = membersOf(hook);
-      const place = ["hooks", event, at, ...(set.isFlat ? [] : ["hooks", index])];
-      return { place, command: typeof command === "string" ? command : "" };
+      const keys = ["hooks", event, at, ...(set.isFlat ? [] : ["hooks", index])];
+      return { keys, command: typeof command === "string" ? command : "" };
     });
   });
 }
@@ -89,7 +86,7 @@ function entriesOf(text: string, { file, allowsComments }: HookSet, event: strin
   } catch (error) {
     throw invalid(`it is not valid JSON: ${messageOf(error)}`);
   }
-  // Refuses a repeated key, of which JSON.parse sees the last and an edit would reach the first.
+  // This refuses a repeated key. JSON.parse would read its last value, but an edit would change the first.
   parseJson(text, { code: "INVALID_CONFIG", name: file });
   if (nodeAt(text, [])?.type !== "object") throw invalid("it must hold an object.");
   if ((nodeAt(text, ["hooks"])?.type ?? "object") !== "object") throw invalid("hooks must be an object.");

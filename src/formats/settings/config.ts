@@ -8,7 +8,7 @@ export { CONFIG_FILE };
 export function parseConfig(bytes: Buffer): Config {
   const code = "INVALID_CONFIG";
   const { value, lineOf } = parseConfigDocument(bytes);
-  // A save that broke off leaves such a file, and taking it for no settings would turn every check off.
+  // An interrupted save leaves an empty file. Reading that as "no settings" would turn every check off.
   if (value === undefined) {
     const hint = `Bring back its text, for instance with \`git restore ${CONFIG_FILE}\`. For no settings, write {} in it.`;
     throw new MfcError(code, `${CONFIG_FILE} is empty.`, { hint });

@@ -1,20 +1,21 @@
-// Edits to strict JSON that leave every other byte alone. jsonc-parser's `modify` reformats the neighbouring lines.
+// Edits JSON and leaves every other byte alone. jsonc-parser's `modify` is not used, because it reformats the
+// neighbouring lines.
 import { findNodeAtLocation, parseTree, type JSONPath, type Node } from "jsonc-parser";
 import { required } from "../../base/collections.js";
 
-export function nodeAt(text: string, place: JSONPath): Node | undefined {
+export function nodeAt(text: string, keys: JSONPath): Node | undefined {
   const tree = parseTree(text);
-  return tree && findNodeAtLocation(tree, place);
+  return tree && findNodeAtLocation(tree, keys);
 }
 
-/** Adds `value` to the end of the list at `place`, and creates whatever is missing on the way there. */
-export function appendToList(text: string, place: string[], value: unknown): string {
-  const list = nodeAt(text, place);
-  return list ? append(text, list, value) : addMember(text, place, [value]);
+/** Adds `value` to the end of the list at `keys`, and creates whatever is missing on the way there. */
+export function appendToList(text: string, keys: string[], value: unknown): string {
+  const list = nodeAt(text, keys);
+  return list ? append(text, list, value) : addMember(text, keys, [value]);
 }
 
-export function addMember(text: string, place: string[], value: unknown): string {
-  const [outer, key] = [place.slice(0, -1), required(place.at(-1))];
+export function addMember(text: string, keys: string[], value: unknown): string {
+  const [outer, key] = [keys.slice(0, -1), required(keys.at(-1))];
   const parent = nodeAt(text, outer);
   return parent ? append(text, parent, value, key) : addMember(text, outer, { [key]: value });
 }
@@ -31,9 +32,9 @@ function append(text: string, parent: Node, value: unknown, key?: string): strin
   return splice(text, parent.offset + 1, endOf(parent) - 1, added + outerBreak);
 }
 
-/** Removes the list item or the object member at `place`, with its comma. */
-export function removeAt(text: string, place: JSONPath): string {
-  const value = required(nodeAt(text, place));
+/** Removes the list item or the object member at `keys`, with its comma. */
+export function removeAt(text: string, keys: JSONPath): string {
+  const value = required(nodeAt(text, keys));
   const node = value.parent?.type === "property" ? value.parent : value;
   const parent = required(node.parent);
   const siblings = required(parent.children);

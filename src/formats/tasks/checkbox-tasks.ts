@@ -1,6 +1,6 @@
 import { getOrCreate } from "../../base/collections.js";
-import { addDescription, newDraft, seriesOf, warn, type Draft, type Group, type Span } from "./draft.js";
-import { headingAbove, indentOf, plain, type Heading, type Outline } from "./markdown.js";
+import { addDescription, newDraft, seriesOf, warn, type TaskDraft, type Group, type Span } from "./draft.js";
+import { headingAbove, indentOf, plain, type Heading, type MarkdownDocument } from "./markdown.js";
 import { namedFiles } from "./named-files.js";
 
 const CHECKBOX = /^([\s>]*(?:[-*+]|\d{1,9}[.)])\s*)(\[[\sxX~/-]?\])(\\?\*(?!\*))?\s*(?!\()(\S.*)$/;
@@ -19,14 +19,14 @@ interface Item {
   heading: Heading | undefined;
 }
 
-export interface Checkboxes {
+interface Checkboxes {
   /** `unnumbered` is a list in which no item has an id. */
   dialect: "spec-kit" | "kiro" | "unnumbered";
-  drafts: Draft[];
+  drafts: TaskDraft[];
   groups: Group[];
 }
 
-function itemsOf({ lines, hidden, headings }: Outline): Item[] {
+function itemsOf({ lines, hidden, headings }: MarkdownDocument): Item[] {
   return lines.flatMap((source, line) => {
     const [, lead, box, star, text] = (!hidden.has(line) && CHECKBOX.exec(source)) || [];
     if (lead === undefined || box === undefined || text === undefined) return [];
@@ -46,7 +46,7 @@ function itemsOf({ lines, hidden, headings }: Outline): Item[] {
 
 const isInChecklist = ({ heading }: Item): boolean => (heading?.level ?? 0) > 1 && CHECKLIST.test(heading?.text ?? "");
 
-/** The items that are tasks, with their ids. An item without one is a task only beside other tasks. */
+/** The items that are tasks, with their ids. An item with no id is a task only if it is listed among other tasks. */
 function chooseTasks(items: Item[], form: RegExp | undefined): Map<Item, string | undefined> {
   const idOf = (item: Item): string | undefined => form?.exec(item.text)?.[1];
   const outside = items.filter((item) => !isInChecklist(item)).flatMap((item) => idOf(item) ?? []);
@@ -73,8 +73,8 @@ function chooseTasks(items: Item[], form: RegExp | undefined): Map<Item, string 
   return chosen;
 }
 
-/** The lines that belong to an item: those indented below it, and those that follow it without a break. */
-function detailsOf(item: Item, next: number, { lines, hidden, headings }: Outline): string[] {
+/** The lines that belong to an item: those indented below it, and those that follow it with no blank line between. */
+function detailsOf(item: Item, next: number, { lines, hidden, headings }: MarkdownDocument): string[] {
   const details: string[] = [];
   for (let line = item.mark.line + 1; line < next && headingAbove(headings, line) === item.heading; line += 1) {
     const source = lines[line] ?? "";
@@ -86,7 +86,10 @@ function detailsOf(item: Item, next: number, { lines, hidden, headings }: Outlin
   return details.map((line) => line.slice(margin));
 }
 
-/** The details under a label such as `Files:`, on its line or nested below it. */
+/**
+ * The paths after a label such as `Files:`, on its line or nested below it. Each gets `file:` before it, so that
+ * `namedFiles` accepts it.
+ */
 function labelledFiles(details: string[]): string[] {
   let indent = Infinity;
   return details.flatMap((detail) => {
@@ -98,7 +101,7 @@ function labelledFiles(details: string[]): string[] {
   });
 }
 
-function draftOf(item: Item, id: string, text: string, details: string[]): Draft {
+function draftOf(item: Item, id: string, text: string, details: string[]): TaskDraft {
   const tags = TAGS.exec(text)?.[0] ?? "";
   const title = text.slice(tags.length);
   const { line } = item.mark;
@@ -123,13 +126,13 @@ function draftOf(item: Item, id: string, text: string, details: string[]): Draft
 }
 
 /** Removes the parent items, and adds their text to their children's descriptions. */
-function withoutParents(drafts: Draft[]): Pick<Checkboxes, "drafts" | "groups"> {
+function withoutParents(drafts: TaskDraft[]): Pick<Checkboxes, "drafts" | "groups"> {
   const ancestorsOf = (id: string): string[] => [...id.matchAll(/\./g)].map(({ index }) => id.slice(0, index));
-  const descendants = new Map<string, Draft[]>();
+  const descendants = new Map<string, TaskDraft[]>();
   for (const draft of drafts) {
     for (const id of ancestorsOf(draft.task.id)) getOrCreate(descendants, id, () => []).push(draft);
   }
-  const parents = new Map<string, Draft>();
+  const parents = new Map<string, TaskDraft>();
   const tasks = drafts.filter((draft) => {
     const { id, requirements, isOptional } = draft.task;
     const children = descendants.get(id);
@@ -153,8 +156,8 @@ function withoutParents(drafts: Draft[]): Pick<Checkboxes, "drafts" | "groups"> 
   return { drafts: tasks, groups };
 }
 
-export function readCheckboxTasks(outline: Outline): Checkboxes {
-  const items = itemsOf(outline);
+export function readCheckboxTasks(markdown: MarkdownDocument): Checkboxes {
+  const items = itemsOf(markdown);
   const listed = items.some((item) => !isInChecklist(item)) ? items.filter((item) => !isInChecklist(item)) : items;
   const outermost = listed.reduce((least, { indent }) => Math.min(least, indent), Infinity);
   const count = (form: RegExp): number =>
@@ -164,12 +167,12 @@ export function readCheckboxTasks(outline: Outline): Checkboxes {
   const hasIds = count(form) > 0 || listed.some(({ text }) => /^\W{0,3}T\d/.test(text));
   const chosen = [...chooseTasks(items, hasIds ? form : undefined)];
   const isNumbered = chosen.some(([, id]) => id !== undefined);
-  const named = outline.headings.filter(({ text }) => /^\W*phase\b/i.test(text));
-  const phases = named.length > 0 ? named : outline.headings.filter(({ level }) => level === 2);
+  const named = markdown.headings.filter(({ text }) => /^\W*phase\b/i.test(text));
+  const phases = named.length > 0 ? named : markdown.headings.filter(({ level }) => level === 2);
 
   const drafts = chosen.map(([item, id], at) => {
     const { line } = item.mark;
-    const details = detailsOf(item, chosen[at + 1]?.[0].mark.line ?? outline.lines.length, outline);
+    const details = detailsOf(item, chosen[at + 1]?.[0].mark.line ?? markdown.lines.length, markdown);
     const text =
       id === undefined
         ? item.text

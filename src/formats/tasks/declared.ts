@@ -1,18 +1,18 @@
 import { getOrCreate, required, unique } from "../../base/collections.js";
 import type { Problem } from "../../model/errors/errors.js";
 import { nearestWord } from "../../model/errors/validate.js";
-import { seriesOf, warn, type Draft, type Group } from "./draft.js";
+import { seriesOf, warn, type TaskDraft, type Group } from "./draft.js";
 import { isNothing } from "./fields.js";
 
 const RANGE_WORD = /^(?:to|through|thru|-)$/i;
 const FILLER = /^(?:and|tasks?|steps?|[&+])$/i;
 const MOST_SUGGESTIONS = 50;
 
-/** The same for `T-15`, `t015` and `T-015`. */
+/** An id in a form that is the same for `T-15`, `t015` and `T-015`. */
 const looseForm = (id: string): string => id.toLowerCase().replace(/(?<!\d)0+(?=\d)|[-_ ]/g, "");
 
-/** The ids that each draft names, with ranges and groups expanded. Unknown ones are added to `problems`. */
-export function resolveDeclared(drafts: Draft[], groups: Group[], problems: Problem[]): string[][] {
+/** The ids that each task says it depends on, with ranges and groups expanded. Unknown ids are added to `problems`. */
+export function resolveDeclared(drafts: TaskDraft[], groups: Group[], problems: Problem[]): string[][] {
   const ids = unique(drafts.map(({ task }) => task.id));
   const meanings = new Map<string, string[]>([
     ...ids.map((id): [string, string[]] => [id.toLowerCase(), [id]]),
@@ -34,7 +34,7 @@ export function resolveDeclared(drafts: Draft[], groups: Group[], problems: Prob
     return (isSeries ? sorted : ids).slice(at[0], required(at.at(-1)) + 1);
   };
 
-  /** `T004-T007` and `T004-007` become three words. */
+  /** Splits a range such as `T004-T007` or `T004-007` into three words. */
   const splitRange = (word: string): string[] => {
     if (lookUp(word) || word.length > 200) return [word];
     const dash = [...word.matchAll(/-/g)].find(({ index }) => lookUp(word.slice(0, index)))?.index;
@@ -55,7 +55,7 @@ export function resolveDeclared(drafts: Draft[], groups: Group[], problems: Prob
     const { task, declared } = draft;
     const found = new Set<string>();
     for (const { text, line, ...form } of declared) {
-      // After "None" comes a remark, which may still name a task.
+      // A remark may follow "None", and it may still name a task.
       const isNone = !lookUp(text) && /^[_*]*(none|nothing|n\/a|no dependencies)\b/i.test(text);
       const isSentence = form.isSentence || isNone;
       const unknown = (word: string): void => {

@@ -3,16 +3,19 @@ import { describeCycle, orderByLinks, type Link } from "../../model/dependency-o
 import type { Problem } from "../../model/errors/errors.js";
 import { filesOfTask } from "../../model/task.js";
 import { resolveDeclared } from "./declared.js";
-import type { Dialect, Draft, Group } from "./draft.js";
+import type { Dialect, TaskDraft, Group } from "./draft.js";
 
-/** A task, and one that it follows. */
-type Edge = [Draft, Draft];
+/** A task, and a task that must run before it. */
+type Edge = [TaskDraft, TaskDraft];
 
-/** The most edges per task between two parallel stages. Beyond that, the edges go through one task. */
+/**
+ * The most edges for each task between two parallel stages. Above that, the later stage's tasks depend only on its
+ * first task.
+ */
 const MOST_EDGES_PER_TASK = 8;
 
-function fileEdges(drafts: Draft[]): Edge[] {
-  const last = new Map<string, Draft>();
+function fileEdges(drafts: TaskDraft[]): Edge[] {
+  const last = new Map<string, TaskDraft>();
   return drafts.flatMap((draft) =>
     filesOfTask(draft.task).flatMap((file): Edge[] => {
       const before = last.get(file);
@@ -22,9 +25,9 @@ function fileEdges(drafts: Draft[]): Edge[] {
   );
 }
 
-/** Each stage follows the one before. A stage is one task, or a run of [P] tasks within a phase. */
-function stageEdges(drafts: Draft[], allowsParallel: boolean): Edge[] {
-  const stages: Draft[][] = [];
+/** Each stage depends on the one before. A stage is one task, or a series of [P] tasks within a phase. */
+function stageEdges(drafts: TaskDraft[], allowsParallel: boolean): Edge[] {
+  const stages: TaskDraft[][] = [];
   for (const [at, draft] of drafts.entries()) {
     const before = drafts[at - 1];
     const joins = allowsParallel && draft.isParallel && before?.isParallel && before.task.phase === draft.task.phase;
@@ -40,20 +43,20 @@ function stageEdges(drafts: Draft[], allowsParallel: boolean): Edge[] {
   });
 }
 
-function cycleProblem(cycle: Draft[]): Problem {
+function cycleProblem(cycle: TaskDraft[]): Problem {
   const { id, line } = required(cycle[0]).task;
   const message = `Circular dependency: ${describeCycle(cycle.map(({ task }) => task.id))}`;
   return { code: "CIRCULAR_DEPENDENCY", at: id, line, message, hint: "Remove one of these dependencies." };
 }
 
 /** Fills in every `dependsOn`, and returns the problems with the declared dependencies. */
-export function linkTasks(drafts: Draft[], groups: Group[], dialect: Dialect): Problem[] {
+export function linkTasks(drafts: TaskDraft[], groups: Group[], dialect: Dialect): Problem[] {
   const problems: Problem[] = [];
   const declared = resolveDeclared(drafts, groups, problems);
   const indexes = new Map(drafts.map((draft, index) => [draft, index]));
   const byId = new Map(drafts.map(({ task }, index) => [task.id, index]));
-  const draftAt = (index: number): Draft => required(drafts[index]);
-  const dialectEdges = (list: Draft[]): Edge[] =>
+  const draftAt = (index: number): TaskDraft => required(drafts[index]);
+  const dialectEdges = (list: TaskDraft[]): Edge[] =>
     dialect === "spec-kit" || dialect === "kiro" ? stageEdges(list, dialect === "spec-kit") : [];
 
   const links = declared.map((ids) => ids.map((id): Link => ({ to: required(byId.get(id)), weakness: 0 })));
@@ -64,8 +67,9 @@ export function linkTasks(drafts: Draft[], groups: Group[], dialect: Dialect): P
   }
   const { order, cycles } = orderByLinks(links);
 
-  // Implied edges are added again in an order that respects the declared ones, so they form no cycle. They are also
-  // added among the unfinished tasks alone, so that two tasks stay in order when one between them is done.
+  // The implied edges are now worked out again in an order that respects the declared ones, so that they form no cycle.
+  // They are also added among the unfinished tasks alone, so that two tasks stay in order when one between them is
+  // done.
   const ordered = order.map(draftAt);
   const open = ordered.filter(({ task }) => !task.isDone);
   for (const [index, { task }] of drafts.entries()) task.dependsOn = required(declared[index]);

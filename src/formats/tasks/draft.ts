@@ -11,11 +11,11 @@ export interface Span {
 }
 
 /** A task as it was parsed, before its dependencies are resolved. */
-export interface Draft {
+export interface TaskDraft {
   task: Task & { line: number };
-  /** Dependencies as written. In a sentence, words that are not ids are passed over. */
+  /** The dependencies as they were written. In a sentence, words that are not ids are ignored. */
   declared: { text: string; line: number; isSentence?: boolean }[];
-  /** Its checkboxes and statuses. The first says whether it is done. */
+  /** The task's checkboxes and statuses. The first says whether it is done. */
   marks: Span[];
   isParallel: boolean;
   /** These count only if the draft turns out to be a task. */
@@ -27,11 +27,11 @@ export interface Draft {
 export interface Group {
   id: string;
   mark: Span;
-  members: Draft[];
+  members: TaskDraft[];
 }
 
-/** `index` is that of the task's first line, from 0, as with every `index` here. */
-export function newDraft(id: string, title: string, index: number): Draft {
+/** `index` is the task's first line. Every `index` in this folder counts from 0. */
+export function newDraft(id: string, title: string, index: number): TaskDraft {
   const task = { ...newTask({ id, title, description: "" }), line: index + 1 };
   return { task, declared: [], marks: [], isParallel: false, problems: [], warnings: [] };
 }
@@ -40,15 +40,15 @@ export function invalid(at: string, index: number, message: string, hint: string
   return { code: "INVALID_TASKS", at, line: index + 1, message, hint };
 }
 
-export function warn(draft: Draft, index: number, message: string): void {
+export function warn(draft: TaskDraft, index: number, message: string): void {
   draft.warnings.push(`${draft.task.id} (line ${index + 1}): ${message}`);
 }
 
-export function addDescription({ task }: Draft, text: string): void {
+export function addDescription({ task }: TaskDraft, text: string): void {
   if (text.trim() !== "") task.description += (task.description === "" ? "" : "\n") + text.trim();
 }
 
-/** What the ids of one series share: `T-` for `T-015a`, and nothing for `2.1`. */
+/** The prefix that the ids of one series share. It is `T-` for `T-015a`, and empty for `2.1`. */
 export function seriesOf(id: string): string {
   return /^\D*/.exec(id)?.[0].toUpperCase() ?? "";
 }

@@ -50,7 +50,10 @@ function unmetReason(clause: Clause, stdout: string): string | undefined {
   return fits ? undefined : `expected ${wanted}, but the last line of the output says ${found}`;
 }
 
-/** The exit status decides: 0, unless `expected` names another. The rest of `expected` can only add conditions. */
+/**
+ * Judges a command's result. It must exit with 0, unless `expected` names another status. The rest of `expected` can
+ * only add conditions.
+ */
 export function judgeOutput(expected: string, result: { exitCode: number | null; stdout: string }): Judgement {
   const read = splitClauses(expected.trim().replace(/\r?\n/g, "; ")).map(readClause);
   const clauses = read.filter((clause) => clause !== undefined);

@@ -1,13 +1,13 @@
 import type { Problem } from "../../model/errors/errors.js";
 import { invalid } from "./draft.js";
-import { indentOf, type Fence, type Outline } from "./markdown.js";
+import { indentOf, type Fence, type MarkdownDocument } from "./markdown.js";
 
 const TASK_START = /^(?: {0,8}(?:- )?id:|#{1,6} [A-Z][\w-]{0,40}\d| {0,8}[-*] \[.\]\*? [A-Z-]{0,20}\d)/m;
 
-function faultOf(fence: Fence, lines: string[]): Problem | undefined {
+function problemOf(fence: Fence, lines: string[]): Problem | undefined {
   const { line, end, marker, content } = fence;
   const hint = `Close it with ${marker}. A fence that holds other fences needs a longer marker than theirs.`;
-  // Models leave a bare marker at the very end, where it hides nothing.
+  // Models sometimes leave a lone marker at the very end, where it hides nothing.
   if (fence.language === "" && content.trim() === "") return undefined;
   if (!fence.isClosed) return invalid("the fence", line, "is never closed", hint);
   if (!TASK_START.test(content)) return undefined;
@@ -21,6 +21,6 @@ function faultOf(fence: Fence, lines: string[]): Problem | undefined {
 }
 
 /** Fences that end in the wrong place, and so would hide a task or cut a template short. */
-export function fenceProblems({ fences, lines }: Outline): Problem[] {
-  return [...fences.values()].flatMap((fence) => faultOf(fence, lines) ?? []);
+export function fenceProblems({ fences, lines }: MarkdownDocument): Problem[] {
+  return [...fences.values()].flatMap((fence) => problemOf(fence, lines) ?? []);
 }

@@ -1,6 +1,6 @@
 import { taskActionSchema, type TaskAction } from "../../model/task.js";
 import { nearestWord } from "../../model/errors/validate.js";
-import { addDescription, invalid, warn, type Draft, type Span } from "./draft.js";
+import { addDescription, invalid, warn, type TaskDraft, type Span } from "./draft.js";
 import { plain } from "./markdown.js";
 import { markAt } from "./status.js";
 
@@ -39,8 +39,9 @@ export function actionNamed(text: string): TaskAction | undefined {
   return word === "MODIFY" ? "UPDATE" : taskActionSchema.options.find((action) => action === word);
 }
 
-export function setAction(draft: Draft, text: string, index: number): void {
-  // "Delete the old helper" says what to do in the file, and not to it.
+export function setAction(draft: TaskDraft, text: string, index: number): void {
+  // A sentence such as "Delete the old helper" says what to do inside the file. It is a requirement, not the action
+  // DELETE.
   const isSentence = /^\W*(?!\p{Lu}+\b)\p{L}+ +(?!(?:new )?file\b|new\W*$)\p{L}+\b(?![./]\w)/u.test(plain(text));
   if (isSentence && !isNothing(text)) return void draft.task.requirements.push(text);
   draft.task.action = actionNamed(text);
@@ -56,8 +57,11 @@ export function normalPath(path: string): string {
   return parts.filter((part, at) => part !== "." && (part !== "" || at === 0 || at === parts.length - 1)).join("/");
 }
 
-/** The first is the task's file, and the others are further files. A folder is only described. */
-export function addFiles(draft: Draft, paths: string[]): void {
+/**
+ * The first path becomes the task's `file`, and the rest become its `otherFiles`. A folder is only added to the
+ * description.
+ */
+export function addFiles(draft: TaskDraft, paths: string[]): void {
   const { task } = draft;
   for (const path of paths.map(normalPath)) {
     if (path.endsWith("/")) addDescription(draft, `Folder: ${path}`);
@@ -75,7 +79,7 @@ function codeSpans(text: string): string[] {
 }
 
 function pathsIn(written: string): string[] {
-  // In a list of files, each may have what is done to it before it, and a range of lines after it.
+  // In a list of files, a path may have a label such as "Create:" before it, and a range of lines after it.
   const text = written
     .replace(/^[*_]*[A-Za-z ]{2,20}[*_]*:[*_]* +/, "")
     .replace(/(?<=\.\w+):\d+(?:[-,]\d+)*(?=`|\s|$)/g, "");
@@ -85,7 +89,7 @@ function pathsIn(written: string): string[] {
   return parts.filter((part) => !/\s/.test(part) || (HAS_EXTENSION.test(part) && /^\S*[\\/]/.test(part)));
 }
 
-/** Only what is plainly a command is run. */
+/** Finds a command in a validation's text. Text that is not clearly a command is never run. */
 function commandIn(text: string): { command: string; expected?: string } | undefined {
   const [, , command, rest = ""] = /^(?:run:? )?(`{1,2})(.+?)\1(?!`)(.*)$/i.exec(text) ?? [];
   if (command === undefined) return PROGRAM.test(text) ? { command: text } : undefined;
@@ -94,7 +98,7 @@ function commandIn(text: string): { command: string; expected?: string } | undef
   return /^\.?$/.test(rest) || PROGRAM.test(command) ? { command: command.trim() } : undefined;
 }
 
-function addValidation(draft: Draft, text: string, index: number): void {
+function addValidation(draft: TaskDraft, text: string, index: number): void {
   const validation = commandIn(text);
   if (validation) return void draft.task.validations.push(validation);
   draft.task.requirements.push(text);
@@ -102,7 +106,7 @@ function addValidation(draft: Draft, text: string, index: number): void {
 }
 
 /** Reads a value that is written in Markdown: a table's cell, or what follows a label. */
-export function setField(draft: Draft, field: Field, span: Span): void {
+export function setField(draft: TaskDraft, field: Field, span: Span): void {
   const { task } = draft;
   const text = span.text.replaceAll("\\|", "|");
   if (field === "status") draft.marks.push(markAt(span));

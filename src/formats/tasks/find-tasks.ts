@@ -1,24 +1,27 @@
 import type { DecodedText } from "../../base/text.js";
 import { readUnicode } from "../unicode.js";
 import { readCheckboxTasks } from "./checkbox-tasks.js";
-import { seriesOf, type Dialect, type Draft, type Group } from "./draft.js";
+import { seriesOf, type Dialect, type TaskDraft, type Group } from "./draft.js";
 import { hasTaskFields } from "./heading-tasks.js";
 import { readJsonTasks } from "./json-tasks.js";
-import { outlineOf, type Outline } from "./markdown.js";
+import { parseMarkdown, type MarkdownDocument } from "./markdown.js";
 import { saysDone } from "./status.js";
 import { merge, readStructuredTasks } from "./structured-tasks.js";
 
 interface Found {
   dialect: Dialect;
-  drafts: Draft[];
+  drafts: TaskDraft[];
   groups: Group[];
   warnings: string[];
 }
 
-/** Prefers any dialect that names actions or files to checkboxes, since such lists also have plain checklists. */
-function choose(outline: Outline): Found {
-  const structured = readStructuredTasks(outline);
-  const boxes = readCheckboxTasks(outline);
+/**
+ * Chooses the dialect. One that names actions or files wins over checkboxes, because such lists often have plain
+ * checklists too.
+ */
+function choose(markdown: MarkdownDocument): Found {
+  const structured = readStructuredTasks(markdown);
+  const boxes = readCheckboxTasks(markdown);
   const ids = new Set(structured.drafts.map(({ task }) => task.id));
   const series = new Set([...ids].map(seriesOf));
   const strays = boxes.dialect === "unnumbered" ? [] : boxes.drafts.filter(({ task }) => !ids.has(task.id));
@@ -48,22 +51,24 @@ function choose(outline: Outline): Found {
   return { ...boxes, dialect: "kiro", warnings: ["The checkboxes have no ids, so each is named after its line."] };
 }
 
-/** The tasks of a list as they are written, and where. Nothing is refused here. */
-export function findTasks(bytes: Buffer): Found & { source: DecodedText; outline: Outline } {
+/**
+ * Finds the tasks of a list as they are written, with their positions. Problems in a task are collected, not thrown.
+ */
+export function findTasks(bytes: Buffer): Found & { source: DecodedText; markdown: MarkdownDocument } {
   const source = readUnicode(bytes, { code: "INVALID_TASKS", name: "the task list" });
   const json = readJsonTasks(source.text);
-  let outline = outlineOf(json ? [] : source.text.split(/\r\n|\r|\n/));
-  let found: Found = json ? { ...json, dialect: "json", groups: [] } : choose(outline);
-  const [wrapper, ...others] = [...outline.fences.values()];
+  let markdown = parseMarkdown(json ? [] : source.text.split(/\r\n|\r|\n/));
+  let found: Found = json ? { ...json, dialect: "json", groups: [] } : choose(markdown);
+  const [wrapper, ...others] = [...markdown.fences.values()];
   if (
     found.drafts.length === 0 &&
     wrapper?.isClosed &&
     others.length === 0 &&
     /^(?:|md|markdown)$/.test(wrapper.language)
   ) {
-    outline = outlineOf(outline.lines.map((line, at) => (at > wrapper.line && at < wrapper.end - 1 ? line : "")));
-    found = choose(outline);
+    markdown = parseMarkdown(markdown.lines.map((line, at) => (at > wrapper.line && at < wrapper.end - 1 ? line : "")));
+    found = choose(markdown);
   }
   for (const { task, marks } of found.drafts) task.isDone ||= saysDone(marks[0]?.text ?? "");
-  return { ...found, source, outline };
+  return { ...found, source, markdown };
 }

@@ -1,15 +1,15 @@
-// Task Master's tasks.json: `{tasks}`, or one such list for each tag.
+// Reads Task Master's tasks.json. That has `{tasks}`, or one such list for each tag.
 import { findNodeAtLocation, parseTree, type Node, type ParseError } from "jsonc-parser";
 import { lineAt } from "../../base/text.js";
 import { refusal } from "../../model/errors/errors.js";
-import { addDescription, invalid, newDraft, warn, type Draft, type Span } from "./draft.js";
+import { addDescription, invalid, newDraft, warn, type TaskDraft, type Span } from "./draft.js";
 import { saysDone } from "./status.js";
 
 const MAIN_TAG = "master";
 const SET_ASIDE = /^(cancell?ed|deferred)$/;
 
-/** `undefined` if the text is no JSON object. */
-export function readJsonTasks(text: string): { drafts: Draft[]; warnings: string[] } | undefined {
+/** Returns `undefined` if the text is not a JSON object. */
+export function readJsonTasks(text: string): { drafts: TaskDraft[]; warnings: string[] } | undefined {
   if (!/^\s*\{/.test(text)) return undefined;
   const errors: ParseError[] = [];
   const root = parseTree(text, errors, { allowTrailingComma: true });
@@ -32,7 +32,7 @@ function textAt(node: Node, key: string): string {
   return String((findNodeAtLocation(node, [key])?.value as string | number | null | undefined) ?? "");
 }
 
-function draftOf(text: string, node: Node): Draft {
+function draftOf(text: string, node: Node): TaskDraft {
   const index = lineAt(text, node.offset) - 1;
   const draft = newDraft(textAt(node, "id") || "a task", textAt(node, "title"), index);
   const items = (key: string): Node[] => findNodeAtLocation(node, [key])?.children ?? [];

@@ -20,12 +20,12 @@ export interface Fence {
 export interface Table {
   line: number;
   end: number;
-  /** The first is the header. */
+  /** The first row is the header. */
   rows: Span[][];
 }
 
 /** The blocks of a document. Lines count from 0. */
-export interface Outline {
+export interface MarkdownDocument {
   lines: string[];
   frontMatter: string;
   headings: Heading[];
@@ -35,7 +35,7 @@ export interface Outline {
   hidden: Set<number>;
 }
 
-/** The only HTML that hides anything: a task inside `<details>` is still a task. */
+/** Parses an HTML comment. No other HTML hides anything, so a task inside `<details>` is still a task. */
 function comment(state: StateBlock, start: number, end: number, isProbe: boolean): boolean {
   const from = (state.bMarks[start] ?? 0) + (state.tShift[start] ?? 0);
   const close = state.src.startsWith("<!--", from) ? state.src.indexOf("-->", from) : -1;
@@ -75,26 +75,26 @@ function frontMatterEnd(lines: string[]): number {
   return lines.slice(0, end).some((line) => /^(?:```|~~~|#{2,} |- \[.\]|\|)/.test(line)) ? 0 : end;
 }
 
-export function outlineOf(lines: string[]): Outline {
+export function parseMarkdown(lines: string[]): MarkdownDocument {
   const bodyStart = frontMatterEnd(lines);
   const frontMatter = lines.slice(0, Math.max(bodyStart - 1, 0)).join("\n");
   const hidden = new Set(Array.from({ length: bodyStart }, (_, index) => index));
-  const outline: Outline = { lines, frontMatter, headings: [], fences: new Map(), tables: new Map(), hidden };
+  const markdown: MarkdownDocument = { lines, frontMatter, headings: [], fences: new Map(), tables: new Map(), hidden };
   const tokens = parser.parse(lines.map((line, index) => (index < bodyStart ? "" : line)).join("\n"), {});
   let table: Table | undefined;
   for (const [index, token] of tokens.entries()) {
     if (!token.map) continue;
     const [line, end] = token.map;
     if (token.type === "fence" || token.type === "comment") for (let at = line; at < end; at += 1) hidden.add(at);
-    if (token.type === "fence") outline.fences.set(line, fenceOf(token, line, end));
-    if (token.type === "table_open") outline.tables.set(line, (table = { line, end, rows: [] }));
+    if (token.type === "fence") markdown.fences.set(line, fenceOf(token, line, end));
+    if (token.type === "table_open") markdown.tables.set(line, (table = { line, end, rows: [] }));
     if (token.type === "tr_open") table?.rows.push(cellsOf(lines[line] ?? "", line));
     // Markdown would read a task's fields with `---` right below them as a heading.
     if (token.type === "heading_open" && !(token.markup === "-" && /^\*\*|\n/.test(tokens[index + 1]?.content ?? ""))) {
-      outline.headings.push({ line, level: Number(token.tag.slice(1)), text: tokens[index + 1]?.content ?? "" });
+      markdown.headings.push({ line, level: Number(token.tag.slice(1)), text: tokens[index + 1]?.content ?? "" });
     }
   }
-  return outline;
+  return markdown;
 }
 
 /** The last heading at or above a line. */
@@ -112,7 +112,7 @@ export function indentOf(line: string): number {
   return line.slice(0, line.length - line.trimStart().length).replaceAll("\t", "    ").length;
 }
 
-/** Without bold, backticks and escapes. */
+/** The text without bold, backticks and escapes. */
 export function plain(text: string): string {
   return text.replace(/\*\*|`|\\(?=[_*[\]|])/g, "").trim();
 }

@@ -3,7 +3,7 @@ import { normalPath } from "./fields.js";
 
 const PATH = /^[\w.@][\w.@+/()[\]-]{0,300}$/;
 const FILE_NAME = /^(?:[\w.@+-]*\.[a-z][a-z\d]{0,9}|Dockerfile|Makefile)$/;
-/** Without a folder, `user.email` or `Node.js` would pass for a file. */
+/** The names that count as files without a folder. A looser pattern would match `user.email`. */
 const BARE_NAME = /^(?:\.[a-z]+(?:ignore|rc)|\.env\.example|Dockerfile|Makefile|[\w.-]+\.(?:json|toml|ya?ml|txt|md))$/;
 const CODE_NAME = /\.(?:[cm]?[jt]sx?|py|rb|go|rs|java|kt|swift|cs|c|h|cpp|php|sh|sql|css|html|vue)$/;
 const PRODUCT = /^(?:node|next|nuxt|vue|react|express|nest|three|d3|chart|angular|ember)\.js(?:\/|$)/i;
@@ -12,7 +12,10 @@ const LEADS_TO_TARGET =
 const LEADS_TO_SOURCE = /^(?:per|from|see|like|using|against|following|run|with|of|on|by|e\.g\.,?)$/i;
 const SPECIFICATION = /^(?:spec|plan|research|data-model|quickstart|design|requirements|tasks)\.md$/;
 
-/** The files that a sentence plainly names as its targets. Folders, patterns, URLs and sources are left out. */
+/**
+ * The files that a sentence clearly says to change. Folders, patterns, URLs and files that are only to be read are left
+ * out.
+ */
 export function namedFiles(sentence: string): string[] {
   const words = sentence.split(/\s+/);
   const files = words.flatMap((word, at) => {

@@ -1,12 +1,12 @@
-import type { Draft, Span } from "./draft.js";
+import type { TaskDraft, Span } from "./draft.js";
 import { fieldNamed, setField, type Field } from "./fields.js";
-import { indentOf, type Outline, type Table } from "./markdown.js";
+import { indentOf, type MarkdownDocument, type Table } from "./markdown.js";
 
 const BULLET = /^[\s>]*(?:(?:[-*+]|\d{1,9}[.)])\s+(?:\[.\] )?)?/;
 const LABEL = /^(?:(\*\*|__|\*|_)([A-Za-z][\w ()-]{0,30}?)(?::\1|\1 ?:)|([A-Za-z][\w ()-]{0,30}):(?=\s|$))/;
 const TASK_BOX = /^\s*[-*+] \[.?\] [[*`]{0,3}T-?\d/;
 const NEXT_LABEL = /(?<= )(?=\*\*[A-Za-z ]{1,30}(?::\*\*|\*\*:))/;
-/** The fields that may go on in a list or a fence below their label. */
+/** The fields that may continue in a list or a fence below their label. */
 const MULTILINE_FIELDS: Field[] = ["requirements", "gotchas", "validation", "template", "dependsOn", "file"];
 
 interface Labelled {
@@ -29,7 +29,7 @@ function labelsOn(source: string, line: number): Labelled[] {
   });
 }
 
-function readTable(draft: Draft, { rows }: Table): void {
+function readTable(draft: TaskDraft, { rows }: Table): void {
   const header = rows[0]?.map(({ text }) => fieldNamed(text)) ?? [];
   const isOfTests = header.includes("validation") && header.includes("expected");
   for (const row of isOfTests ? rows.slice(1) : rows) {
@@ -47,17 +47,17 @@ function readTable(draft: Draft, { rows }: Table): void {
 }
 
 /** Reads the labelled lines, the two-column tables and the subsections from `start` up to `end`. */
-export function readSectionFields(draft: Draft, outline: Outline, start: number, end: number): void {
+export function readSectionFields(draft: TaskDraft, markdown: MarkdownDocument, start: number, end: number): void {
   let open: { field: Field; indent: number } | undefined;
   const opened = (field: Field | undefined, indent: number): typeof open =>
     field && MULTILINE_FIELDS.includes(field) ? { field, indent } : undefined;
   let boxIndent = Infinity;
   for (let line = start; line < end; line += 1) {
-    const source = outline.lines[line] ?? "";
-    // What is nested in a checkbox with an id belongs to that.
+    const source = markdown.lines[line] ?? "";
+    // Lines that are nested under a checkbox with an id belong to that checkbox's task.
     if (indentOf(source) > boxIndent || (source.trim() === "" && boxIndent < Infinity)) continue;
-    boxIndent = TASK_BOX.test(source) && !outline.hidden.has(line) ? indentOf(source) : Infinity;
-    const [fence, table] = [outline.fences.get(line), outline.tables.get(line)];
+    boxIndent = TASK_BOX.test(source) && !markdown.hidden.has(line) ? indentOf(source) : Infinity;
+    const [fence, table] = [markdown.fences.get(line), markdown.tables.get(line)];
     if (fence && open?.field === "template") draft.task.codeTemplate ??= fence.content;
     if (fence && open?.field === "validation" && /^(?:|sh|bash|shell|zsh)$/.test(fence.language)) {
       if (fence.content.trim() !== "") draft.task.validations.push({ command: fence.content.trim() });
@@ -67,7 +67,7 @@ export function readSectionFields(draft: Draft, outline: Outline, start: number,
       readTable(draft, table);
       line = table.end - 1;
     }
-    if (table || outline.hidden.has(line) || source.trim() === "") continue;
+    if (table || markdown.hidden.has(line) || source.trim() === "") continue;
 
     const bullet = BULLET.exec(source)?.[0] ?? "";
     const isItem = /[^\s>]/.test(bullet);

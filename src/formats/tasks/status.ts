@@ -6,7 +6,7 @@ const DONE_WORD = /^(?:done|completed?|finished|implemented|passed|closed|yes|tr
 const OPEN_WORD =
   /^(?:|pending|to.?do|open|new|ready|draft|planned|not.*|in.?progress|review|wip|partial|blocked|failed|no|false|null)$/i;
 
-/** The words of a status, without signs and without a remark after them. */
+/** The words of a status, without symbols and without any remark after them. */
 function wordsOf(status: string): string {
   return /\p{L}+(?:[ _-]\p{L}+){0,5}/u.exec(status.replace(BOX, ""))?.[0] ?? "";
 }

@@ -1,11 +1,11 @@
-import { addDescription, seriesOf, warn, type Dialect, type Draft } from "./draft.js";
+import { addDescription, seriesOf, warn, type Dialect, type TaskDraft } from "./draft.js";
 import { hasTaskFields, readHeadingTasks } from "./heading-tasks.js";
-import type { Outline } from "./markdown.js";
+import type { MarkdownDocument } from "./markdown.js";
 import { readTableTasks } from "./table-tasks.js";
 import { readYamlTasks } from "./yaml-tasks.js";
 
 /** Merges a second mention of a task into the first. The first wins where they differ. */
-export function merge(into: Draft, from: Draft): void {
+export function merge(into: TaskDraft, from: TaskDraft): void {
   const { task } = into;
   task.title ||= from.task.title;
   task.action ??= from.task.action;
@@ -23,17 +23,17 @@ export function merge(into: Draft, from: Draft): void {
 }
 
 /**
- * The tasks in YAML blocks, headings and tables, of which one list often has several: a table of all tasks, say,
- * and then a section for each.
+ * Reads the tasks in YAML blocks, headings and tables. One list often uses several of these, for example a table of all
+ * tasks and then a section for each.
  */
-export function readStructuredTasks(outline: Outline): { dialect: Dialect; drafts: Draft[] } {
-  const blocks = readYamlTasks(outline);
+export function readStructuredTasks(markdown: MarkdownDocument): { dialect: Dialect; drafts: TaskDraft[] } {
+  const blocks = readYamlTasks(markdown);
   const blockLines = new Set(blocks.map(({ task }) => task.line - 1));
-  const sections = readHeadingTasks(outline).flatMap(({ draft, end }) => {
+  const sections = readHeadingTasks(markdown).flatMap(({ draft, end }) => {
     for (let line = draft.task.line; line < end; line += 1) if (blockLines.has(line)) return [];
     return [draft];
   });
-  const rows = readTableTasks(outline);
+  const rows = readTableTasks(markdown);
   const mentions = [
     ...blocks.map((draft) => ({ draft, source: "yaml", isSure: true })),
     ...sections.map((draft) => ({ draft, source: "headings", isSure: hasTaskFields(draft) })),
@@ -47,14 +47,14 @@ export function readStructuredTasks(outline: Outline): { dialect: Dialect; draft
   const isTask = ({ draft, source }: (typeof mentions)[number]): boolean => {
     const own = seriesOf(draft.task.id);
     if (sure.length === 0)
-      return own !== "" || source !== "headings" || /task/i.test(outline.lines[draft.task.line - 1] ?? "");
+      return own !== "" || source !== "headings" || /task/i.test(markdown.lines[draft.task.line - 1] ?? "");
     return sureSources.has(source) && source !== "headings"
       ? true
       : series.has(own) && (own !== "" || hasTaskFields(draft) || sureSources.has(source));
   };
 
-  const drafts: Draft[] = [];
-  const known = new Map<string, { draft: Draft; sources: Set<string> }>();
+  const drafts: TaskDraft[] = [];
+  const known = new Map<string, { draft: TaskDraft; sources: Set<string> }>();
   for (const mention of mentions) {
     const { draft, source, isSure } = mention;
     const first = known.get(draft.task.id);
@@ -70,10 +70,10 @@ export function readStructuredTasks(outline: Outline): { dialect: Dialect; draft
     }
   }
 
-  // Where a table lists every task, its order is the list's.
+  // If a table lists every task, the tasks take its order.
   const places = new Map(rows.toReversed().map(({ draft }) => [draft.task.id, draft.task.line]));
   const isTable = blocks.length === 0 && drafts.every(({ task }) => places.has(task.id));
-  const placeOf = ({ task }: Draft): number => (isTable ? (places.get(task.id) ?? 0) : task.line);
+  const placeOf = ({ task }: TaskDraft): number => (isTable ? (places.get(task.id) ?? 0) : task.line);
   const dialect = blocks.length > 0 ? "yaml" : isTable ? "table" : "headings";
   return { dialect, drafts: drafts.toSorted((a, b) => placeOf(a) - placeOf(b)) };
 }

@@ -1,10 +1,10 @@
-import { addDescription, invalid, newDraft, type Draft, type Span } from "./draft.js";
+import { addDescription, invalid, newDraft, type TaskDraft, type Span } from "./draft.js";
 import { actionNamed, fieldNamed, setField, type Field } from "./fields.js";
-import { plain, type Outline, type Table } from "./markdown.js";
+import { plain, type MarkdownDocument, type Table } from "./markdown.js";
 
 interface Row {
-  draft: Draft;
-  /** Tables with the same columns are parts of one list; others tell more about the same tasks. */
+  draft: TaskDraft;
+  /** Tables with the same columns are parts of one list. A table with other columns adds details to the same tasks. */
   columns: string;
 }
 
@@ -52,6 +52,6 @@ function rowsOf({ rows: [header = [], ...body] }: Table): Row[] {
 }
 
 /** The rows that may be tasks: those of tables with an id column. */
-export function readTableTasks({ tables }: Outline): Row[] {
+export function readTableTasks({ tables }: MarkdownDocument): Row[] {
   return [...tables.values()].flatMap(rowsOf);
 }

@@ -1,5 +1,5 @@
 import { encodeText } from "../../base/text.js";
-import type { Draft } from "./draft.js";
+import type { TaskDraft } from "./draft.js";
 import { findTasks } from "./find-tasks.js";
 import { doneMarker, saysDone } from "./status.js";
 
@@ -7,14 +7,14 @@ import { doneMarker, saysDone } from "./status.js";
 export function tickTasks(bytes: Buffer, ids: string[]): Buffer {
   const { drafts, groups, source } = findTasks(bytes);
   const wanted = new Set(ids);
-  const isWanted = ({ task }: Draft): boolean => wanted.has(task.id);
+  const isWanted = ({ task }: TaskDraft): boolean => wanted.has(task.id);
   const finished = groups.filter(
     ({ members }) => members.some(isWanted) && members.every((member) => isWanted(member) || member.task.isDone),
   );
   const marks = [...drafts.filter(isWanted).flatMap((draft) => draft.marks), ...finished.map(({ mark }) => mark)];
   const finish = doneMarker(drafts.flatMap((draft) => draft.marks.map(({ text }) => text)));
 
-  // Lines and their endings alternate.
+  // In `parts`, lines and their endings alternate.
   const parts = source.text.split(/(\r\n|\r|\n)/);
   const open = new Map(
     marks.filter(({ text }) => !saysDone(text)).map((mark) => [`${mark.line}:${mark.column}`, mark]),

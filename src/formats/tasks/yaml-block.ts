@@ -6,7 +6,7 @@ import { repairYaml } from "./yaml-repair.js";
 /** A YAML value. All of it is text, so that `id: 1.10` and `command: [ -f x ]` stay as they were written. */
 export interface Value {
   text: string;
-  /** Its first line in the list. */
+  /** The part of the value that is on its first line in the task list. */
   span: Span;
   items?: Value[];
   entries?: [key: string, value: Value][];
@@ -14,9 +14,9 @@ export interface Value {
 
 interface YamlBlock {
   values: Value[];
-  /** Lines of the list. */
+  /** The lines of the task list that had to be repaired. */
   repaired: number[];
-  fault?: { line: number; message: string };
+  syntaxError?: { line: number; message: string };
 }
 
 const MOST_DEPTH = 12;
@@ -32,11 +32,14 @@ function parse(text: string, firstLine: number, lines: string[]): YamlBlock {
     const column = col - 1 + outer.length - inner.length;
     return { line: firstLine + line - 1, column, text: inner.slice(col - 1, col - 1 + end - start) };
   };
-  const faultAt = (offset: number, message: string): YamlBlock["fault"] => ({ line: spanOf(offset, 0).line, message });
+  const errorAt = (offset: number, message: string): YamlBlock["syntaxError"] => ({
+    line: spanOf(offset, 0).line,
+    message,
+  });
   const [error] = documents.flatMap(({ errors }) => errors);
-  if (error) return { values: [], repaired: [], fault: faultAt(error.pos[0], error.message) };
+  if (error) return { values: [], repaired: [], syntaxError: errorAt(error.pos[0], error.message) };
 
-  let fault: YamlBlock["fault"];
+  let syntaxError: YamlBlock["syntaxError"];
   let aliases = 0;
   const valueOf = (node: unknown, document: Document, depth: number): Value => {
     const [start = 0, end = 0] = (isNode(node) && node.range) || [];
@@ -44,8 +47,8 @@ function parse(text: string, firstLine: number, lines: string[]): YamlBlock {
     const inner = (child: unknown): Value => valueOf(child, document, depth + 1);
     if (depth > MOST_DEPTH) return value;
     if (isAlias(node)) {
-      if ((aliases += 1) > MOST_ALIASES) fault ??= faultAt(start, "too many aliases");
-      const target = fault ? undefined : node.resolve(document);
+      if ((aliases += 1) > MOST_ALIASES) syntaxError ??= errorAt(start, "too many aliases");
+      const target = syntaxError ? undefined : node.resolve(document);
       if (target) return { ...inner(target), span: value.span };
     } else if (isScalar(node)) {
       // `! grep …` is a command, not a tag.
@@ -60,13 +63,13 @@ function parse(text: string, firstLine: number, lines: string[]): YamlBlock {
     return value;
   };
   const values = documents.map((document) => valueOf(document.contents, document, 0));
-  return { values, repaired: [], fault };
+  return { values, repaired: [], syntaxError };
 }
 
-/** Reads the YAML in a fence, with repairs if it needs them and they suffice. */
+/** Reads the YAML in a fence. If it does not parse, it is repaired and tried again. */
 export function readYamlBlock({ content, line }: Pick<Fence, "content" | "line">, lines: string[]): YamlBlock {
   const asWritten = parse(content, line + 1, lines);
-  if (!asWritten.fault) return asWritten;
+  if (!asWritten.syntaxError) return asWritten;
   const { text, repaired } = repairYaml(content);
   return { ...parse(text, line + 1, lines), repaired: repaired.map((index) => line + 1 + index) };
 }

@@ -1,9 +1,9 @@
 import { distance } from "fastest-levenshtein";
-import { listSome } from "../../base/collections.js";
-import { addDescription, invalid, newDraft, seriesOf, warn, type Draft } from "./draft.js";
+import { listSome, unique } from "../../base/collections.js";
+import { addDescription, invalid, newDraft, seriesOf, warn, type TaskDraft } from "./draft.js";
 import { actionNamed, addFiles, fieldNamed, isNothing, normalPath, setAction, type Field } from "./fields.js";
 import { splitHeading } from "./heading-tasks.js";
-import { headingAbove, type Fence, type Outline } from "./markdown.js";
+import { headingAbove, type Fence, type MarkdownDocument } from "./markdown.js";
 import { markAt } from "./status.js";
 import { readYamlBlock, type Value } from "./yaml-block.js";
 
@@ -33,8 +33,8 @@ function candidatesIn(value: Value): Value[] {
   return inner.length > 0 || !(get(value, "id") || isTask(value)) ? inner : [value];
 }
 
-function addValidations(draft: Draft, value: Value): void {
-  for (const item of /^\[ .* \]$/.test(value.text) && !/[,"']/.test(value.text) ? [{ ...value }] : listOf(value)) {
+function addValidations(draft: TaskDraft, value: Value): void {
+  for (const item of /^\[ .* \]$/.test(value.text) && !/[,"']/.test(value.text) ? [value] : listOf(value)) {
     const command = item.entries ? item.entries.find(([key]) => /^(?:command|run)$/i.test(key))?.[1] : item;
     const expected = get(item, "expected")?.text.trim();
     if (!command?.text.trim()) {
@@ -47,13 +47,13 @@ function addValidations(draft: Draft, value: Value): void {
   }
 }
 
-function addImpacts({ task }: Draft, value: Value): void {
+function addImpacts({ task }: TaskDraft, value: Value): void {
   const changed = listOf(value).filter((impact) => actionNamed(get(impact, "action")?.text ?? "") !== "READ");
   const paths = changed.map((impact) => normalPath((impact.entries ? get(impact, "file") : impact)?.text ?? ""));
-  task.otherFiles = [...new Set([...task.otherFiles, ...paths])].filter((path) => path !== "" && path !== task.file);
+  task.otherFiles = unique([...task.otherFiles, ...paths]).filter((path) => path !== "" && path !== task.file);
 }
 
-function setEntry(draft: Draft, key: string, value: Value): void {
+function setEntry(draft: TaskDraft, key: string, value: Value): void {
   const { task } = draft;
   const { text, span } = value;
   const field = fieldNamed(key);
@@ -76,8 +76,8 @@ function setEntry(draft: Draft, key: string, value: Value): void {
   }
 }
 
-function draftOf(value: Value, fence: Fence, outline: Outline, isAlone: boolean): Draft {
-  const heading = splitHeading(headingAbove(outline.headings, fence.line)?.text ?? "");
+function draftOf(value: Value, fence: Fence, markdown: MarkdownDocument, isAlone: boolean): TaskDraft {
+  const heading = splitHeading(headingAbove(markdown.headings, fence.line)?.text ?? "");
   const id = get(value, "id")?.text.trim() || (isAlone && heading.isNumbered ? heading.id : undefined);
   const draft = newDraft(id ?? "a task", heading.id === id ? heading.title : "", value.span.line);
   if (isAlone && heading.isNumbered) draft.task.title = heading.title;
@@ -89,35 +89,38 @@ function draftOf(value: Value, fence: Fence, outline: Outline, isAlone: boolean)
   return draft;
 }
 
-function brokenDraft(fence: Fence, fault: { line: number; message: string }): Draft[] {
+function brokenDraft(fence: Fence, syntaxError: { line: number; message: string }): TaskDraft[] {
   const ids = [...fence.content.matchAll(new RegExp(ID_LINE, "gim"))];
-  const before = fence.content.split("\n", fault.line - fence.line).join("\n").length;
+  const before = fence.content.split("\n", syntaxError.line - fence.line).join("\n").length;
   const culprit = ids.findLast(({ index }) => index <= before) ?? ids[0];
   const hint = "Fix the YAML at that line. Text with a colon or a # needs quotes, or a block that begins with |.";
-  // Every id of the block stays known, so that tasks which depend on one are not reported too.
+  // Every id in the block stays known, so that the tasks which depend on one are not reported as well.
   return ids.map((match) => {
     const draft = newDraft(match[1] || "a task", "", fence.line + 1);
     if (match === culprit)
-      draft.problems.push(invalid(draft.task.id, fault.line, `not valid YAML: ${fault.message}`, hint));
+      draft.problems.push(invalid(draft.task.id, syntaxError.line, `not valid YAML: ${syntaxError.message}`, hint));
     return draft;
   });
 }
 
-/** YAML with an id but no field of a task is one only if its id is of the same series as a task's. */
-export function readYamlTasks(outline: Outline): Draft[] {
-  const found: { draft: Draft; isSure: boolean }[] = [];
-  for (const fence of outline.fences.values()) {
+/**
+ * Reads the tasks in YAML blocks. A block that has an id but no other task field counts only if its id is in the same
+ * series as a task's.
+ */
+export function readYamlTasks(markdown: MarkdownDocument): TaskDraft[] {
+  const found: { draft: TaskDraft; isSure: boolean }[] = [];
+  for (const fence of markdown.fences.values()) {
     const isLabelled = /^ya?ml$/.test(fence.language);
     if (!fence.isClosed || !(isLabelled || (fence.language === "" && /^(?:- )?id:/.test(fence.content)))) continue;
-    const { values, repaired, fault } = readYamlBlock(fence, outline.lines);
-    if (fault) {
-      for (const draft of brokenDraft(fence, fault)) found.push({ draft, isSure: TASK_LINE.test(fence.content) });
+    const { values, repaired, syntaxError } = readYamlBlock(fence, markdown.lines);
+    if (syntaxError) {
+      for (const draft of brokenDraft(fence, syntaxError)) found.push({ draft, isSure: TASK_LINE.test(fence.content) });
       continue;
     }
     const candidates = values.flatMap(candidatesIn);
     const hasTask = candidates.some(isTask);
     for (const [at, value] of candidates.entries()) {
-      const draft = draftOf(value, fence, outline, candidates.length === 1);
+      const draft = draftOf(value, fence, markdown, candidates.length === 1);
       const end = candidates[at + 1]?.span.line ?? Infinity;
       const own = repaired.filter((line) => (at === 0 || line >= value.span.line) && line < end);
       const places = `${own.length === 1 ? "line" : "lines"} ${listSome(own.map((line) => String(line + 1)))}`;

@@ -1,4 +1,4 @@
-import { buildStoreOf, type Context } from "../../engine/index.js";
+import type { Context } from "../../engine/index.js";
 import type { Ask, BuildExecution, BuildRecord } from "../../model/build.js";
 import { MfcError, refuseIfAny } from "../../model/errors/errors.js";
 import { withBuildHint, wrongState } from "./hints.js";
@@ -9,12 +9,12 @@ import { findBase } from "./replay.js";
 import { restoreBranch, runBuild } from "./run-build.js";
 import { FINAL_ID, isFinished } from "./summary.js";
 
-/** Goes on with the task list as it is now. `again` is a task to run once more. */
-export async function goOn(
+/** Continues a build with its task list as that is now. `retriedId` names a task to run once more. */
+export async function continueBuild(
   bare: Context,
   record: BuildRecord,
   ask: Ask | undefined,
-  again?: string,
+  retriedId?: string,
 ): Promise<BuildExecution> {
   refuseOtherCheckout(bare, record);
   const config = await rulesOf(bare, record).catch((error: unknown) => {
@@ -22,23 +22,23 @@ export async function goOn(
     throw new MfcError(error.code, error.message, withBuildHint(record, error.report()));
   });
   const context = { ...bare, config };
-  // Whatever still holds is said again.
+  // A warning that still applies is given again.
   record.warnings = [];
-  // Records of earlier releases lack this.
+  // Records from earlier releases have no `targetCommit`.
   for (const one of record.attempts)
     if (!one.isOutdated && one.targetCommit === undefined) one.targetCommit = record.base;
   await restoreBranch(context, record);
   await findBase(context, record);
   const changed = await rereadTasks(context, record);
-  const isTask = again !== undefined && again !== FINAL_ID;
-  if (isTask) refuseUnlisted(record, again);
-  // A retry asks for the generator, whatever the user has committed.
-  for (const one of record.attempts) if (one.taskId === again) one.targetCommit = undefined;
-  await outdateTasks(context, record, isTask ? [again, ...changed] : changed);
-  if (again === FINAL_ID) withdrawQuestion(record, again);
+  const isTask = retriedId !== undefined && retriedId !== FINAL_ID;
+  if (isTask) refuseUnlisted(record, retriedId);
+  // A retry uses the generator, even if the user has committed a fix.
+  for (const one of record.attempts) if (one.taskId === retriedId) one.targetCommit = undefined;
+  await outdateTasks(context, record, isTask ? [retriedId, ...changed] : changed);
+  if (retriedId === FINAL_ID) withdrawQuestion(record, retriedId);
   for (const task of record.tasks)
     if (!isFinished(record, task.id)) refuseIfAny(await pathProblems(context, record, task));
-  return runBuild(context, buildStoreOf(context), record, ask);
+  return runBuild(context, record, ask);
 }
 
 function refuseUnlisted(record: BuildRecord, taskId: string): void {

@@ -4,7 +4,7 @@ import { getOrCreate, unique } from "../base/collections.js";
 import type { Compiler } from "./compiler.js";
 import type { FileView } from "./file-view.js";
 
-/** One tsconfig, read. */
+/** One parsed tsconfig. */
 export interface Project {
   config: string;
   options: Ts.CompilerOptions;
@@ -16,7 +16,7 @@ export interface Project {
   errors: Ts.Diagnostic[];
 }
 
-interface Internals {
+interface TypeScriptInternals {
   matchFiles(
     folder: string,
     extensions: readonly string[],
@@ -30,10 +30,11 @@ interface Internals {
   ): string[];
 }
 
+/** The codes of TypeScript's errors for a tsconfig that includes no file. */
 const NO_INPUTS = [18002, 18003];
 
 /** The TypeScript projects of one view, each read when it is first needed. */
-export class Workspace {
+export class Codebase {
   private readonly projects = new Map<string, Project | null>();
   private readonly candidates = new Map<string, Project[]>();
 
@@ -65,7 +66,7 @@ export class Workspace {
     return this.above(path.dirname(file)).find((project) => project.roots.has(file));
   }
 
-  /** Those read so far that have errors. */
+  /** The projects that have been read so far and have errors. */
   broken(): Project[] {
     return [...this.projects.values()].flatMap((project) => (project && project.errors.length > 0 ? project : []));
   }
@@ -87,7 +88,7 @@ export class Workspace {
       readFile: view.readFile,
       realpath: view.realpath,
       readDirectory: (folder, extensions, excludes, includes, depth) =>
-        (ts as unknown as Internals).matchFiles(
+        (ts as unknown as TypeScriptInternals).matchFiles(
           folder,
           extensions,
           excludes,

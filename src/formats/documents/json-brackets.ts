@@ -1,8 +1,8 @@
-/** What the brackets alone show about a JSON text. Finding it takes constant memory. */
-interface JsonOutline {
-  /** Where the first value ends; `undefined` if it never does. */
+/** What the brackets alone show about a JSON text. Unlike parsing, scanning them takes constant memory. */
+interface Brackets {
+  /** The offset at which the first value ends, or `undefined` if it never does. */
   end: number | undefined;
-  /** The number of objects and arrays, and the number of those at the depth of a plan's files. */
+  /** `containers` counts all objects and arrays. `entries` counts those at the depth of a plan's files. */
   containers: number;
   entries: number;
 }
@@ -16,15 +16,15 @@ function endOfString(text: string, start: number): number {
   return -1;
 }
 
-export function outlineOf(text: string): JsonOutline {
-  const outline: JsonOutline = { end: undefined, containers: 0, entries: 0 };
+export function scanBrackets(text: string): Brackets {
+  const brackets: Brackets = { end: undefined, containers: 0, entries: 0 };
   for (let at = 0, depth = 0; at < text.length; at += 1) {
     const character = text[at];
     if (character === "{" || character === "[") {
-      outline.containers += 1;
-      if ((depth += 1) === 3) outline.entries += 1;
+      brackets.containers += 1;
+      if ((depth += 1) === 3) brackets.entries += 1;
     } else if (character === "}" || character === "]") {
-      if ((depth -= 1) === 0) return { ...outline, end: at + 1 };
+      if ((depth -= 1) === 0) return { ...brackets, end: at + 1 };
     } else if (character === '"') {
       at = endOfString(text, at);
     } else if (character === "/" && (text[at + 1] === "/" || text[at + 1] === "*")) {
@@ -32,5 +32,5 @@ export function outlineOf(text: string): JsonOutline {
     }
     if (at === -1) break;
   }
-  return outline;
+  return brackets;
 }
