@@ -29,10 +29,11 @@ export function worthTelling(failedAttempts: FailedAttempt[]): FailedAttempt[] {
 /** Removes the details of problems in hidden files, because a detail may quote its file. */
 export async function withoutSecrets(
   context: ConfiguredContext,
+  commit: string | null,
   failedAttempts: FailedAttempt[],
 ): Promise<FailedAttempt[]> {
   const named = failedAttempts.flatMap(({ error }) => error.problems ?? []).flatMap(({ file }) => file ?? []);
-  const hidden = await hiddenAmong(context, unique(named));
+  const hidden = await hiddenAmong(context, commit, unique(named));
   return failedAttempts.map(({ error, ...failed }) => {
     const problems = error.problems?.map((one) => (hidden.has(one.file ?? "") ? { ...one, detail: undefined } : one));
     return { ...failed, error: { ...error, problems } };

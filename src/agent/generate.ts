@@ -31,7 +31,7 @@ export async function generate(
   const { context, target } = request;
   const { task, base, earlierTasks, answers = [], onUsage } = assignment;
   const commit = await tipOf(context, target);
-  const failedAttempts = await withoutSecrets(context, worthTelling(failuresAmong(assignment.earlierAttempts)));
+  const failedAttempts = await withoutSecrets(context, commit, worthTelling(failuresAmong(assignment.earlierAttempts)));
   const problems = failedAttempts.flatMap(({ error }) => error.problems ?? []);
   const written = earlierTasks.flatMap(({ files }) => files);
   const shown = await promptContext(context, {

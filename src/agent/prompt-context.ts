@@ -44,7 +44,7 @@ export async function promptContext(
   const folders = ["", ...unique(targets.flatMap(ancestorsOf))];
   const instructionFiles = folders.flatMap((folder) => INSTRUCTIONS.map((name) => joinPath(folder, name)));
   const related = await relatedFiles(context, sources, targets);
-  const hidden = await hiddenAmong(context, [...targets, ...instructionFiles, ...related.keys()]);
+  const hidden = await hiddenAmong(context, commit, [...targets, ...instructionFiles, ...related.keys()]);
   const read = async (file: string): Promise<string | undefined> => {
     const bytes = hidden.has(file)
       ? undefined

@@ -42,6 +42,30 @@ test("the request has the instructions, the file, its imports and earlier work, 
   assert.doesNotMatch(repo.read("../calls"), /SECRET/);
 });
 
+test.slow("a tracked private key or file of credentials is never sent, whatever its name", async () => {
+  const key = (kind, lineEnd = "\n") => [`-----BEGIN ${kind}PRIVATE KEY-----`, "SECRET", ""].join(lineEnd);
+  const secrets = {
+    "deploy/github": key("OPENSSH "),
+    "tls.crt": `-----BEGIN CERTIFICATE-----\r\n${key("RSA ", "\r\n")}`,
+    "account.json": JSON.stringify({ private_key: key("") }, null, 2),
+    "putty.ppk": "SECRET",
+    "prod.env": "SECRET",
+    ".envrc": "SECRET",
+    ".pypirc": "SECRET",
+    "SERVER.KEY": "SECRET",
+  };
+  const shown = { "parse.js": `const HEADER = "${key("").split("\n")[0]}";\n`, "example.env": "A=\n" };
+  const files = { ...secrets, ...shown };
+  const tasks = task("T-1", "UPDATE", "a.txt", { file_impacts: Object.keys(files).map((path) => ({ path })) });
+  const miss = { path: "deploy/github", operation: "modify", edits: [{ search: "SECRE!", replace: "" }] };
+  const repo = buildRepo(tasks, `put("new\\n", attempt === 1 ? [${JSON.stringify(miss)}] : [])`, { files });
+  const { attempts } = await repo.build();
+  assert.match(attempts[0].error.problems[0].detail, /SECRET/);
+  const sent = repo.calls()[1].files.filter(({ content }) => content !== null);
+  assert.deepEqual(pathsOf(sent), ["a.txt", ...Object.keys(shown)]);
+  assert.doesNotMatch(repo.read("../calls"), /SECRET/);
+});
+
 test("the context keeps to its budget", async () => {
   const files = { "CLAUDE.md": "rule\n".repeat(20_000), "a.txt": "line\n".repeat(20_000) };
   const repo = buildRepo(task("T-1", "UPDATE", "a.txt"), "say({ files: [] })", {
