@@ -279,6 +279,11 @@ testCases({
     { "a.js": null, "c.js": "", "b.js": Buffer.from('// é\nimport "./c";\n', "latin1") },
   ],
   "a move onto a file": [PROJECT, refactors(moving("src/sum.ts", "src/use.ts")), "FILE_EXISTS"],
+  "a move after which no import could reach the file": [
+    { "a.js": "export const a = 1;\n", "b.ts": "export const b = 2;\n", "main.js": 'import { a } from "./a.js";\n' },
+    refactors(moving("a.js", "b.js")),
+    "INVALID_PLAN",
+  ],
   "a move out of the repository": [PROJECT, refactors(moving("src/sum.ts", "../sum.ts")), "INVALID_PATH"],
   "a protected importer": [{ ...PROJECT, ".mfcrc": '{"protect": ["use.ts"]}' }, refactors(TO_ADD), "PROTECTED_PATH"],
 

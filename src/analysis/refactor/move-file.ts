@@ -26,14 +26,8 @@ export function moveFile(view: FileView, from: string, to: string): Effect {
   );
   if (taken !== undefined) {
     const file = view.relative(taken);
-    throw refusal([
-      {
-        code: "FILE_EXISTS",
-        file,
-        message: `${file} already exists.`,
-        hint: "Give the whole new path, and one that is free.",
-      },
-    ]);
+    const hint = "Give the file's whole new path, where no file or folder exists yet.";
+    throw refusal([{ code: "FILE_EXISTS", file, message: `${file} already exists.`, hint }]);
   }
 
   const newPathOf: NewPathOf = (file) => (isWithin(file, source) ? destination + file.slice(source.length) : file);
@@ -122,9 +116,14 @@ function rewritten(found: Import, file: string, after: ImportGraph, { moves, war
   const [, name = "", query = ""] = /^([^?]*)(.*)$/s.exec(found.text) ?? [];
   const options = after.resolver.projectFor(importer)?.options;
   const text = restyled(name, { old: found.target, target, oldImporter: file, importer }, options).find(leadsThere);
-  const place = after.view.relative(importer);
-  if (text === undefined) warnings.push(`${place}: the import of "${found.text}" could not be rewritten.`);
-  else if (isRelative(text) && !isRelative(name))
-    warnings.push(`${place}: no alias leads to "${text}", so that import is now relative.`);
-  return text === undefined ? found.text : escaped(text + query);
+  const shown = after.view.relative(importer);
+  if (text === undefined) {
+    const message = `${shown} imports "${found.text}", and mfc finds no import that would lead to ${after.view.relative(target)}.`;
+    const hint =
+      "Choose another path, especially if a file there differs only in its extension. Or move the file with a rename, and edit its imports yourself.";
+    throw refusal([{ code: "INVALID_PLAN", file: shown, message, hint }]);
+  }
+  if (isRelative(text) && !isRelative(name))
+    warnings.push(`${shown}: no alias leads to "${text}", so that import is now relative.`);
+  return escaped(text + query);
 }
