@@ -1,5 +1,6 @@
 # >>> mfc earlier hook: runs the hook that was here before.
-# It keeps its name and its depth, in a twin of this folder, where links stand in for its neighbours.
+# A hook may use its own name, or find files relative to itself. So it was moved to a folder beside this one,
+# under the same name, and that folder has a link to each of the other files here.
 here=$(CDPATH='' cd -- "$(dirname -- "$0")" && pwd -P) || exit
 for file in "$here"/* "$here"/.[!.]*; do
   link=$here.before-mfc/${file##*/}

@@ -1,4 +1,4 @@
-// The process at the other end of `runInBackground`.
+// The process that `runInBackground` starts.
 import { once } from "node:events";
 import { generateAndLand } from "../agent/plan-writer.js";
 import { applyLogged } from "../engine/apply.js";
@@ -18,13 +18,13 @@ import type { BackgroundJob, JobFailure, PlanJob } from "./background.js";
 import { Listeners } from "./listeners.js";
 import { openForOperations } from "./repository.js";
 
-/** Does the job that the parent sends, to its end, whatever becomes of the parent. */
+/** Runs the job that the parent process sends. The job continues even if the parent exits. */
 export async function doBackgroundJob(signal: AbortSignal): Promise<void> {
   const [job] = (await once(process, "message")) as [BackgroundJob];
   const listeners = new Listeners();
   const warnings: string[] = [];
   listeners.add("warning", ({ message }: MfcEvent<"warning">) => void warnings.push(message));
-  const isHeard = Promise.race([
+  const parentHasResult = Promise.race([
     once(process, "message").then(() => true),
     once(process, "disconnect").then(() => false),
   ]);
@@ -40,7 +40,8 @@ export async function doBackgroundJob(signal: AbortSignal): Promise<void> {
         return answer({ result: await runForWaiters(context, job, listeners, (result) => answer({ result })) });
       const result = await endTurn(context, job.options, job.endedAt);
       answer({ result });
-      if (!(await isHeard)) new TurnRecords(context.repository.stateDir, job.options.session).keepUntold(result);
+      if (!(await parentHasResult))
+        new TurnRecords(context.repository.stateDir, job.options.session).keepUntold(result);
     });
   } catch (error) {
     answer({ error: toMfcError(error).report(), ...(error instanceof StaleWriteError && { stale: error.files }) });
@@ -53,7 +54,7 @@ async function run(context: Context, job: PlanJob): Promise<ExecutionResult> {
   return applyLogged(await makeRequest(context, job.options), job.id, generateAndLand);
 }
 
-/** Runs the plan, and keeps its result for `wait`. */
+/** Runs the plan, and stores its result for `wait`. Calls `onQueued` once the plan has started. */
 async function runForWaiters(
   context: Context,
   job: PlanJob,

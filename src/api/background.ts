@@ -10,7 +10,7 @@ import { StaleWriteError } from "../model/stale.js";
 import type { LandWorkOptions, UndoOptions } from "../model/work-options.js";
 import { forkToOutlive } from "../system/process.js";
 
-/** With this as its last argument, the program does one `BackgroundJob` that its parent sends. */
+/** If this is its last argument, the program runs one `BackgroundJob`, which its parent process sends. */
 export const AS_BACKGROUND_JOB = "--as-background-job";
 
 /** A plan to run: a source's work, a logged plan or an undo. */
@@ -19,18 +19,19 @@ export type PlanJob =
   | { kind: "apply"; id: string; options: ApplyOptions }
   | { kind: "undo"; ids: string[]; options: UndoOptions };
 
-/** What a process of its own is to do, in the repository that holds the folder `cwd`. */
+/** The work of a background process, in the repository that holds the folder `cwd`. */
 export type BackgroundJob = { cwd: string } & (
   PlanJob | { kind: "turn"; options: Omit<TurnOptions, "signal">; endedAt: number }
 );
 
-/** That process's one answer. */
-export type JobAnswer<Result> = { warnings: string[] } & ({ result: Result } | JobFailure);
+/** The only message that the background process sends to its parent. */
+type JobAnswer<Result> = { warnings: string[] } & ({ result: Result } | JobFailure);
 export type JobFailure = { error: ErrorReport; stale?: StaleWriteError["files"] };
 
 /**
- * Gives `job` to a process that no terminal and no time-out can end, and hands its answer to `use`. The process learns
- * whether `use` got that far. The signal only ends the wait for the answer.
+ * Runs `job` in a process that survives a closed terminal or a hook's time-out, and passes its result to `use`. The
+ * process is told once `use` has returned, so it knows whether anyone got the result. The signal stops only the wait,
+ * and not the job.
  */
 export async function runInBackground<Result, Used>(
   { env, signal, emit }: Pick<Context, "env" | "signal" | "emit">,
@@ -58,7 +59,10 @@ export async function runInBackground<Result, Used>(
   }
 }
 
-/** Ends once the plan is logged as running, and any work is taken. A plan that ends before that gives its result. */
+/**
+ * Resolves once the plan is logged as running and its source's files have been read, or with its result if it ends
+ * sooner.
+ */
 export function startInBackground(context: Context, plan: PlanJob): Promise<QueuedResult | ExecutionResult> {
   const job = { ...plan, cwd: context.cwd, options: { ...plan.options, signal: undefined } };
   return runInBackground(context, job, (result: QueuedResult | ExecutionResult) => result);

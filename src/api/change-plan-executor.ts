@@ -8,7 +8,7 @@ import type { ExecutionResult } from "../model/results.js";
 import { checkOptions } from "./options.js";
 import { openForOperations, openRepository } from "./repository.js";
 
-/** Applies plans whose phases are already settled. */
+/** Applies plans whose phases are already decided. */
 export class ChangePlanExecutor {
   constructor(
     private readonly root: string,

@@ -50,25 +50,29 @@ export interface Abortable {
 }
 
 /**
- * The methods mirror the commands. `land`, `apply`, `applyById`, `run` and `undo` resolve with a result even when the plan does not
- * land; they reject with a `StaleWriteError` for a stale file. Every other failure rejects with an `MfcError`.
+ * The methods mirror the commands. `land`, `apply`, `applyById`, `run` and `undo` resolve with a result even when
+ * nothing lands, but they reject with a `StaleWriteError` for a stale file. Every other failure rejects with an
+ * `MfcError`.
  */
 export interface Repository {
   /** The checkout's top folder, or the git folder of a bare repository. */
   readonly root: string;
-  /** Listens to one type of event, or with "*" to all. Gives the function that stops listening. */
+  /** Listens to one type of event, or with "*" to all. Returns a function that stops listening. */
   on<Type extends EventType>(type: Type, listener: (event: MfcEvent<Type>) => void): () => void;
   on(type: "*", listener: (event: MfcEvent) => void): () => void;
   /** The events of every process that works on this repository, in order, until the signal fires. */
   events(options?: schemas.EventsOptions): AsyncIterable<LoggedEvent>;
-  /** The `seq` of the latest of those, or 0. */
+  /** The `seq` of the latest event, or 0 if there is none. */
   lastEventSeq(): number;
   apply(source: PlanSource, options?: ApplyOptions): Promise<ExecutionResult>;
-  /** Applies a logged plan. A unique prefix of its id will do. */
+  /** Applies a logged plan. `planId` may be a unique prefix of its id. */
   applyById(planId: string, options?: ApplyOptions): Promise<ExecutionResult>;
   /** Lands the work of a branch, a worktree's folder or a commit. Default: the worktree that was opened. */
   land(source?: string, options?: workOptions.LandWorkOptions): Promise<ExecutionResult>;
-  /** The same in a process of its own. Resolves once the work is taken, or with the result if it ends before that. */
+  /**
+   * Like `land`, in a background process. Resolves once the work has been read, or with the result if the landing ends
+   * sooner.
+   */
   landInBackground(source?: string, options?: workOptions.LandWorkOptions): Promise<QueuedResult | ExecutionResult>;
   applyByIdInBackground(
     planId: string,
@@ -82,45 +86,52 @@ export interface Repository {
   wait(planIds?: string[], options?: Abortable): Promise<WaitResult>;
   /** Makes the branch `name` and a worktree for it, ready to work in. */
   start(name: string, options?: workOptions.StartOptions): Promise<StartResult>;
-  /** The plans that are under way, and what each worktree would land. */
+  /** The queue, and what each worktree would land. */
   status(options?: workOptions.StatusOptions): Promise<StatusResult>;
-  /** What `status` last found, without waiting for git, with each worktree's prompt and verdict and the queue's runs. */
+  /**
+   * What `status` last found, without waiting for git. Adds each worktree's last prompt and landing, and the running
+   * checks.
+   */
   glance(options?: Abortable): Promise<GlanceResult>;
-  /** Brings its target into each worktree. Default: the one that was opened. Resolves also with a conflict. */
+  /**
+   * Merges each worktree's target into it. Default: the worktree that was opened. A conflict resolves the promise too.
+   */
   sync(names?: string[], options?: workOptions.SyncOptions): Promise<SyncResult>;
-  /** What a source would land, with the snapshot that `land` takes to land just that. */
+  /** What a source would land. Pass the result's `snapshot` to `land` to land exactly that. */
   diff(source?: string, options?: workOptions.DiffOptions): Promise<DiffResult>;
   /** How a snapshot's files differ from those of an earlier one, or else from its commit. */
   diffSnapshot(id: string, options?: workOptions.SnapshotDiffOptions): Promise<SnapshotDiff>;
-  /** Removes worktrees, by branch or folder, and their branches. If one of those named cannot go, none does. */
+  /** Removes worktrees, named by branch or folder, and their branches. If one of them cannot be removed, none is. */
   remove(names: string[], options?: workOptions.RemoveOptions): Promise<RemoveResult>;
-  /** Those of a worktree, which may have been removed. Default: the one that was opened. */
+  /** The snapshots of a worktree, even a removed one. Default: the worktree that was opened. */
   snapshots(name?: string, options?: workOptions.SnapshotsOptions): Promise<SnapshotsResult>;
   /** Deletes a worktree's snapshots, its prompts, and the files that `remove` kept. */
   forgetSnapshots(name?: string, options?: Abortable): Promise<ForgetResult>;
   /** Puts a snapshot's files back in its worktree, which is made again if it has been removed. */
   restore(id: string, options?: workOptions.RestoreOptions): Promise<RestoreResult>;
-  /** The commit, plan, worktree, agent and prompts behind a file's latest change, or behind one line. */
+  /** The commit, landing, worktree, agent and prompts behind a file's latest change, or behind one line. */
   why(file: string, options?: workOptions.WhyOptions): Promise<WhyResult>;
   /** Stops a waiting or running plan, in whichever process it runs. */
   cancel(planId: string, options?: Abortable): Promise<CancelResult>;
-  /** The work of an agent's hook at the end of its turn. */
+  /** Checks or lands an agent's work, as its hook does at the end of a turn. */
   turn(options: TurnOptions): Promise<TurnResult>;
-  /** A plan that can be read but not run resolves too, with `validationResult.valid` false. */
+  /**
+   * Validates and logs a plan. If it parses but is invalid, this resolves with `validationResult.valid` set to false.
+   */
   plan(source: PlanSource | FeatureRequirement, options?: PlanOptions): Promise<ChangePlan>;
-  /** Runs a program, given with its arguments, in the worktree, and lands what it changed. */
+  /** Runs a program, given with its arguments, in a workspace, and lands what it changed. */
   run(command: string[], options?: RunOptions): Promise<ExecutionResult>;
   /** Moves a file or a folder, with what refers to it. Paths are relative to the folder that the repository was opened from. */
   move(from: string, to: string, options?: LandOptions): Promise<ExecutionResult>;
   /** Renames a top-level name or an `Outer.member` of `file`, wherever it is used. */
   rename(file: string, from: string, to: string, options?: LandOptions): Promise<ExecutionResult>;
-  /** Several plans, or all those of a worktree or a session, are reversed in one commit. */
+  /** Reverses a landing. Several landings, or all those of a worktree or a session, are reversed in one commit. */
   undo(planId?: string | string[], options?: workOptions.UndoOptions): Promise<ExecutionResult>;
   log(filter?: workOptions.LogFilter): Promise<PlanLog[]>;
   show(planId: string, options?: ShowOptions): Promise<ShownPlan>;
   /** Paths are relative to the folder that the repository was opened from. */
   hash(paths: string[], options?: BranchOptions): Promise<Record<string, string>>;
-  /** One reading for each path, taken as `hash` takes them. An ignored file is refused, and no link is followed. */
+  /** Reads each file as `hash` sees it. An ignored file is refused, and symbolic links are not followed. */
   read(paths: string[], options?: schemas.ReadOptions): Promise<FileReading[]>;
   /** Ranks the files of HEAD that the change described by `text` will probably touch. */
   impact(text: string, options?: schemas.ImpactOptions): Promise<ImpactResult>;
@@ -132,14 +143,14 @@ export interface Repository {
   /** Default: the latest that has not ended. */
   resumeBuild(buildId?: string, options?: ResumeOptions): Promise<BuildExecution>;
   retryTask(buildId: string, taskId: string, options?: ResumeOptions): Promise<BuildExecution>;
-  /** Records the answer; `resumeBuild` goes on. */
+  /** Only records the answer. Call `resumeBuild` to continue. */
   answerBuild(buildId: string, answer: string, options?: AnswerOptions): Promise<BuildExecution>;
   cancelBuild(buildId: string, options?: Abortable): Promise<BuildExecution>;
   installHooks(options?: HooksOptions): Promise<HooksResult>;
   uninstallHooks(options?: HooksOptions): Promise<HooksResult>;
-  /** The work of the pre-commit hook. Resolves also when a check fails. */
+  /** Checks what is staged, as the pre-commit hook does. Resolves even if a check fails. */
   checkStaged(options?: StagedOptions): Promise<StagedResult>;
-  /** The work of the post-merge hook. */
+  /** Lists the plans and builds that the last merge made stale, as the post-merge hook does. */
   staleAfterMerge(options?: Abortable): Promise<StaleWork>;
   recover(options?: Abortable): Promise<RecoveryReport>;
   gc(options?: GcOptions): Promise<GcResult>;

@@ -79,9 +79,9 @@ function optionalName(name: string | undefined): string | undefined {
   return name === undefined ? name : checkOptions(filledLabel, name);
 }
 
-/** Opens the repository that holds `folder`. There is nothing to close: what stays open between calls does not keep a program running. */
+/** Opens the repository that holds `folder`. It need not be closed, because nothing in it keeps a program running. */
 export async function openRepository(folder: string = process.cwd()): Promise<Repository> {
-  // Without locks, a landing would stop half way.
+  // If the native module for locks cannot load, fail now rather than half way through a landing.
   loadLockModule();
   const listeners = new Listeners();
   const opened = await openForOperations(folder, listeners);

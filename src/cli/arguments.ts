@@ -4,7 +4,7 @@ import { VERSION } from "../model/version.js";
 import type { Command, ParsedCommand } from "./command.js";
 import { COMMANDS, helpText } from "./command-list.js";
 import { commonOptions } from "./options.js";
-import { PARSER_CONFIGURATION, parseSimpleArguments } from "./simple-arguments.js";
+import { PARSER_CONFIGURATION, parseSimpleArguments, SPECIAL_OPERAND } from "./simple-arguments.js";
 import type { Terminal } from "./terminal.js";
 
 const LONG_FORMS = new Map(Object.entries({ "-m": "--message", "-n": "--limit", "-C": "--repo" }));
@@ -25,17 +25,16 @@ export function protectValues(args: string[]): string[] {
   return protectedArgs;
 }
 
-/** No argument can hold this. In front of an operand, it keeps the parser from seeing an option there. */
+/** No real argument can contain this. As a prefix, it stops the parser from reading an operand as an option. */
 const LITERAL = "\0";
 
-/** Makes operands of the words after `--`. A command that takes any number of words reads those itself. */
+/** Marks the words after `--` as operands. `run` and `completion` read those words themselves. */
 function protectOperands(words: string[]): string[] {
   const end = words.indexOf("--");
   const name = words.find((word, at) => !word.startsWith("-") && words[at - 1] !== "--repo");
   const command = COMMANDS.find((one) => one.name === name);
-  const operands = Object.values(command?.operands ?? {});
-  if (end === -1 || operands.length === 0 || operands.some(({ array }) => array) || name === "completion") return words;
-  const rest = words.slice(end + 1).map((word) => (/^(-|help$)/.test(word) ? LITERAL + word : word));
+  if (end === -1 || !command?.operands || name === "completion") return words;
+  const rest = words.slice(end + 1).map((word) => (SPECIAL_OPERAND.test(word) ? LITERAL + word : word));
   return [...words.slice(0, end), ...rest];
 }
 
@@ -43,6 +42,7 @@ function restoreOperands({ command, args }: ParsedCommand): void {
   for (const name of Object.keys(command.operands ?? {})) {
     const value = args[name];
     if (typeof value === "string") args[name] = value.replace(LITERAL, "");
+    if (Array.isArray(value)) args[name] = value.map((word: string) => word.replace(LITERAL, ""));
   }
 }
 

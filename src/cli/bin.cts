@@ -8,11 +8,11 @@ if (process.argv.length === 3 && process.argv[2] === "guard") {
   try {
     process.exitCode = (require("./guard.cjs") as typeof Guard).runGuard(".");
   } catch (error) {
-    // Claude Code lets the tool run on any other status.
+    // Claude Code blocks the tool only on status 2.
     process.exitCode = 2;
     process.stderr.write(`mfc guard cannot start. Install git-mfc again.\n${String(error)}\n`);
   }
-} else if (!needsOnlyANote()) {
+} else if (!isHandledByGuard()) {
   // Every command sets its own status. If Node runs out of work before that happens, it is a bug and not a success.
   process.exitCode = 70;
   const { requireCompiled, saveCompiledCode } = require("../system/compiled-code.js") as typeof CompiledCode;
@@ -25,8 +25,11 @@ if (process.argv.length === 3 && process.argv[2] === "guard") {
   requireCompiled(`${__dirname}/program.cjs`, use ?? "other");
 }
 
-/** `turn` is called at every prompt, edit and command too, so the guard's bundle looks first. It hands the rest on. */
-function needsOnlyANote(): boolean {
+/**
+ * `turn` also runs at every prompt, edit and command, so the guard's small bundle handles those events. Any other event
+ * has now been read from standard input, so it is passed to the whole program as an argument.
+ */
+function isHandledByGuard(): boolean {
   const [, agent, land, isAsync] =
     /^turn --agent (\w+)( --land)?( --async)? ?$/.exec(process.argv.slice(2).join(" ")) ?? [];
   const known = (require("../model/agent-clients.js") as typeof Agents).AGENT_NAMES.find((name) => name === agent);

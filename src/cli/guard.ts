@@ -29,8 +29,8 @@ export function runGuard(folder: string): number {
 }
 
 /**
- * The quick half of `turn`, for the events that only need a note. Gives the event back if it is of another kind, or
- * faulty, for the whole program to deal with.
+ * Handles the events of `turn` that only need to be recorded. Returns the text of any other event, or of one that
+ * caused an error, so that the whole program can handle it.
  */
 export function noteQuickly(agent: AgentName, land: boolean, isAsync: boolean): string | undefined {
   const input = readStandardInput();

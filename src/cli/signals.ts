@@ -1,10 +1,10 @@
 import os from "node:os";
 import { EXIT_CODES } from "../model/errors/errors.js";
 
-/** One Ctrl-C can arrive twice, because git passes it on. Only a later one means "stop cleaning up". */
+/** One Ctrl-C can arrive twice, because git passes it on. So only a later signal cuts the clean-up short. */
 const FORCE_EXIT_AFTER_MS = 2000;
 
-export interface Interruption {
+interface Interruption {
   signal: AbortSignal;
   /** Turns the status of an interrupted command into the one that shells expect for that signal. */
   exitStatus(status: number): number;

@@ -13,11 +13,12 @@ export const PARSER_CONFIGURATION = {
 };
 
 /** The operands that yargs treats specially. */
-const SPECIAL_OPERAND = /^(-|help$|$)/;
+export const SPECIAL_OPERAND = /^(-|help$|$)/;
 
 /**
- * Parses a correct command line with yargs's parser alone. The rest of yargs lays out help, and to load it takes 47 ms,
- * where a whole `log` takes 125. Returns `undefined` or throws for a line that needs all of yargs. A test compares the two.
+ * Parses a correct command line with yargs's parser alone. The rest of yargs, which lays out help, takes 47 ms to load,
+ * and a whole `log` takes only 125 ms. Returns `undefined` or throws if the line needs all of yargs. A test checks that
+ * both ways agree.
  */
 export function parseSimpleArguments(words: string[], commands: Command[]): ParsedCommand | undefined {
   const name = words.find((word) => !/^--(json$|repo=)/.test(word));

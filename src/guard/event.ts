@@ -22,7 +22,7 @@ export interface ToolUse {
   cwd: string;
 }
 
-/** Gives nothing for an event or a tool that the guard ignores. `folder` is used if the event has no `cwd`. */
+/** Returns an empty list for an event or a tool that the guard ignores. `folder` is used if the event has no `cwd`. */
 export function toolUsesOf(event: HookEvent, folder: string): ToolUse[] {
   const name = textOf(event, "hook_event_name");
   if (name !== "PreToolUse" && name !== "PostToolUse") return [];
@@ -49,7 +49,7 @@ const NAMING_LINES = [
   /^ *- path: *(\S+)$/gm,
 ];
 
-/** The files that a call of mfc's own MCP tools reads or changes, from the repository's root. */
+/** The files that a call of one of mfc's MCP tools reads or changes, relative to the repository's root. */
 function filesOfOwnTool({ changes, paths, planId, dryRun }: HookEvent, moment: ToolUse["moment"]): string[] {
   // Neither a dry run nor a failed plan's files show the agent what is on the disk.
   if (moment === "after" && (dryRun === true || planId !== undefined)) return [];

@@ -9,9 +9,9 @@ import { forEachChunk, ifPresent, lstat, realPath } from "../system/plain-files.
 import type { ToolUse } from "./event.js";
 import { logDenial } from "./log-denial.js";
 
-interface Target {
+interface GuardedFile {
   real: string;
-  /** The real path, then the path that the agent used, which still finds the record if a symlink changes or goes. */
+  /** The real path, then the path that the agent used. The second still finds the record if a symlink is changed or deleted. */
   names: string[];
   checkout: FoundCheckout;
   reads: ReadRecords;
@@ -39,7 +39,7 @@ export function checkWrite(use: ToolUse): StaleFile | undefined {
 }
 
 /** Prefers the repository that holds the file, so that the record does not depend on the agent's current folder. */
-function recordsFor({ file, cwd, agent }: ToolUse): Target | undefined {
+function recordsFor({ file, cwd, agent }: ToolUse): GuardedFile | undefined {
   const real = realPath(file);
   const checkout = findCheckout(path.dirname(real)) ?? findCheckout(realPath(cwd));
   if (!checkout) return undefined;

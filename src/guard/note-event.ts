@@ -1,4 +1,4 @@
-// What `turn` notes while an agent works, so that the end of its turn need not guess.
+// Records an agent's prompts, edits and commands, so that `turn` knows which work is the agent's when its turn ends.
 
 import fs from "node:fs";
 import path from "node:path";
@@ -20,14 +20,14 @@ import { trySnapshot } from "./snapshots/take.js";
 import { startWatching, stopWatching } from "./watch-commands.js";
 
 const LONGEST_PROMPT = 20_000;
-/** Claude Code gives the hook of a prompt 30 s. */
+/** Claude Code ends a prompt's hook after 30 s. */
 const MOST_HELD_MS = 20_000;
 const REASON_START = 200;
 const COMMAND_START = 100;
 
 /**
- * The checkout that an event is from. An agent can leave its repository with `cd`, and then the checkout that its client
- * was started in stands in. Gives `undefined` outside any repository, and in the worktrees of mfc's own checks.
+ * The checkout that an event comes from. If the agent has left its repository with `cd`, this is the checkout that its
+ * client was started in. Returns `undefined` outside any repository, and in mfc's own workspaces.
  */
 export function checkoutOf({ agent, cwd }: TurnEvent, hookFolder = "."): FoundCheckout | undefined {
   const { projectVariable } = AGENT_CLIENTS[agent];
@@ -38,7 +38,7 @@ export function checkoutOf({ agent, cwd }: TurnEvent, hookFolder = "."): FoundCh
   return checkout && !isWithin(checkout.gitDir, checkout.stateDir) ? checkout : undefined;
 }
 
-/** Notes any event but the end of a turn. Gives the answer for the client, if it is to have one. */
+/** Records any event except the end of a turn. Returns the answer to print for the client, if there is one. */
 export function noteEvent(event: TurnEvent, land: boolean): object | undefined {
   const { addContext, goOn } = AGENT_CLIENTS[event.agent];
   const { agent, session, subagent } = event;
@@ -59,7 +59,7 @@ export function noteEvent(event: TurnEvent, land: boolean): object | undefined {
   switch (event.kind) {
     case "prompt": {
       waitForWorkToBeTaken(records);
-      // Before the prompt is noted, from when on the worktree counts as in use.
+      // Sync first: once the prompt is recorded, the worktree counts as in use.
       const news = subagent === undefined && !records.hasVisited(checkout.root) ? bringUpToDate(checkout) : undefined;
       notePrompt(event, checkout, records);
       for (const root of rootsToWatch(checkout, records, subagent))
@@ -90,7 +90,7 @@ export function noteEvent(event: TurnEvent, land: boolean): object | undefined {
   return goOn?.(event.eventName);
 }
 
-/** For a client that goes on without waiting for the hook: holds its next prompt until the turn's work is taken. */
+/** For a client that does not wait for the hook. Its next prompt then waits until mfc has read the turn's work. */
 export function noteEnding(event: TurnEvent): void {
   const checkout = checkoutOf(event);
   if (checkout) new TurnRecords(checkout.stateDir, event.session).setEnding(true);
@@ -100,7 +100,10 @@ function waitForWorkToBeTaken(records: TurnRecords): void {
   while (Date.now() - (records.endingSince() ?? 0) < MOST_HELD_MS) blockFor(20);
 }
 
-/** The rule, after any `news`, and what became of the earlier turns whose hooks were ended before their checks. */
+/**
+ * The answer to a prompt. It has the results of earlier turns whose hooks were killed before the checks ended
+ * (`untold`), then `news`, and then the rule about the `Land:` line.
+ */
 function tell(
   { agent, eventName, subagent }: TurnEvent,
   records: TurnRecords,
@@ -120,9 +123,9 @@ function tell(
 function notePrompt(event: TurnEvent & { text: string }, checkout: FoundCheckout, records: TurnRecords): void {
   const { agent, session, subagent, text } = event;
   const { home, sentBackWith } = records.stateOf(subagent);
-  // Some clients hand the reason for which mfc sent the agent back to this hook, as if the user had typed it.
+  // When mfc sends an agent back, some clients pass mfc's message to this hook as if the user had typed it.
   if (sentBackWith !== undefined && text.includes(sentBackWith)) return;
-  const isAway = subagent === undefined ? records.hasVisited(checkout.root) : true;
+  const isAway = subagent !== undefined || records.hasVisited(checkout.root);
   records.update(subagent, {
     home: isAway ? home : checkout.root,
     promptedAt: Date.now(),
@@ -139,13 +142,13 @@ function notePrompt(event: TurnEvent & { text: string }, checkout: FoundCheckout
   });
 }
 
-/** Whether a subagent that is in this checkout was given it for itself, since its parent has not been there. */
+/** Whether a subagent was given this worktree for itself. That is taken to be so if its parent has never been there. */
 export function isNewWorktree({ root, gitDir, stateDir }: FoundCheckout, records: TurnRecords): boolean {
   const { home } = records.stateOf(undefined);
   return gitDir !== path.dirname(stateDir) && home !== undefined && home !== root && !records.hasVisited(root);
 }
 
-/** A prompt that finds the agent where its own `cd` took it must not make that checkout its home. */
+/** Records that the agent went to another checkout with `cd`, so that a later prompt does not make that its home. */
 export function noteWhereItIs(root: string, records: TurnRecords, subagent: string | undefined): void {
   if (subagent === undefined && (records.stateOf(undefined).home ?? root) !== root) records.noteVisit(root);
 }
@@ -157,7 +160,9 @@ function rootsToWatch({ root }: FoundCheckout, records: TurnRecords, subagent: s
   return unique([root, records.stateOf(subagent).home ?? root, ...roots]);
 }
 
-/** The reply that ends a turn, wherever the client has put it. One that has been answered already does not count again. */
+/**
+ * The reply that ends a turn, from this event or an earlier one. Returns `undefined` if mfc has already answered it.
+ */
 export function takeReply(event: TurnEvent & EndOfTurn, { stateDir }: FoundCheckout): string | undefined {
   const records = new TurnRecords(stateDir, event.session);
   const { reply, answeredReply } = records.stateOf(event.subagent);
@@ -165,7 +170,7 @@ export function takeReply(event: TurnEvent & EndOfTurn, { stateDir }: FoundCheck
   return event.replyId !== undefined && sha256(event.replyId) === answeredReply ? undefined : (reply ?? event.reply);
 }
 
-/** `reason` is what the agent is sent back with, if it is. */
+/** Records mfc's answer to a turn. `reason` is the message that sends the agent back, if there is one. */
 export function noteAnswer(
   event: TurnEvent & EndOfTurn,
   { stateDir }: FoundCheckout,

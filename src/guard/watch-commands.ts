@@ -8,7 +8,7 @@ import type { RunningCommand, TurnRecords } from "../store/turn-records.js";
 import { lstat } from "../system/plain-files.js";
 import { trySnapshot } from "./snapshots/take.js";
 
-/** The same look at each checkout serves its snapshot. */
+/** Records the uncommitted files of each checkout before a command, and takes a snapshot from the same `git status`. */
 export function startWatching(
   records: TurnRecords,
   command: Omit<RunningCommand, "before">,
@@ -26,7 +26,7 @@ export function startWatching(
   records.startCommand({ ...command, before });
 }
 
-/** Notes the files that have changed since each chosen command began. A command that git cannot tell about stays. */
+/** Records the files that have changed since each chosen command began. If git fails, the command stays watched. */
 export function stopWatching(records: TurnRecords, isChosen: (command: RunningCommand) => boolean): void {
   for (const command of records.runningCommands().filter(isChosen)) {
     let isKnown = true;

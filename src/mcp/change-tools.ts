@@ -52,6 +52,10 @@ function replyWithResult(result: ExecutionResult, { hashes }: Call): CallToolRes
   return reply(summariseResult(result), result.error !== undefined);
 }
 
+function commandsRefused(hint: string): MfcError {
+  return new MfcError("COMMANDS_REFUSED", "This server was started without --allow-commands.", { hint });
+}
+
 /** The tools that log a plan or land one. */
 export function changeTools(allowCommands: boolean): Tool[] {
   const safetyOptions = ({
@@ -65,9 +69,7 @@ export function changeTools(allowCommands: boolean): Tool[] {
   const withSafetyOptions = <Options extends LandOptions>(options: Options, call: Call): Options => {
     if (allowCommands || !(options.skipChecks || options.checks?.length))
       return { ...options, ...safetyOptions(call), unattended: true };
-    throw new MfcError("COMMANDS_REFUSED", "This server was started without --allow-commands.", {
-      hint: 'Leave out "checks" and "skipChecks". The project\'s own checks always run.',
-    });
+    throw commandsRefused('Leave out "checks" and "skipChecks". The project\'s own checks always run.');
   };
   const listedCommands = allowCommands ? commands : {};
   const listed = listedChanges(allowCommands);
@@ -85,7 +87,7 @@ export function changeTools(allowCommands: boolean): Tool[] {
     ...reading,
   };
   const undoing = {
-    planId: filledLabel.optional().describe("Default: the latest change that still stands, whoever made it."),
+    planId: filledLabel.optional().describe("Default: the latest change that has not been undone, whoever made it."),
     ...landing,
   };
 
@@ -146,7 +148,7 @@ and nothing changes if it conflicts. Give the planId that apply_changes returned
     ...landing,
   };
   const autoMerge = {
-    autoMerge: z.literal(true).optional().describe("The same, and the forge merges it when it can."),
+    autoMerge: z.literal(true).optional().describe("Like pr, and the forge merges the request once its rules are met."),
   };
   const land = defineTool({
     name: "land_changes",
@@ -159,9 +161,7 @@ this again. In the checkout of that branch itself, where the user may have edits
     listedInput: z.strictObject({ ...landingWork, ...listedCommands, ...(allowCommands && autoMerge) }),
     async run({ source, ...given }, call) {
       if (given.autoMerge && !allowCommands)
-        throw new MfcError("COMMANDS_REFUSED", "This server was started without --allow-commands.", {
-          hint: 'Leave out "autoMerge". A person merges the request, unless .mfcrc says otherwise.',
-        });
+        throw commandsRefused('Leave out "autoMerge". A person merges the request, unless .mfcrc says otherwise.');
       const { expectedHashes: _hashes, ...options }: LandWorkOptions & LandOptions = withSafetyOptions(given, call);
       return replyWithResult(await call.repository.land(source, options), call);
     },

@@ -1,9 +1,10 @@
 import { stripVTControlCharacters } from "node:util";
 import type { CallToolResult } from "@modelcontextprotocol/server";
 import { unique } from "../base/collections.js";
+import { clip, clipStart } from "../base/text.js";
 import { StaleWriteError, type ErrorCode, type ErrorReport, type MfcError } from "../index.js";
 import { describeProblem } from "../model/errors/errors.js";
-import { clip, clipStart, firstFew } from "./bounds.js";
+import { firstFew } from "./bounds.js";
 import { reply } from "./tool.js";
 
 const MOST_PROBLEMS = 10;

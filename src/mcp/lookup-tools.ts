@@ -69,15 +69,14 @@ uncommitted files and those that would conflict if it landed now.`,
   input: z.strictObject({}),
   async run(_args, { repository, signal }) {
     const { target, queue, worktrees } = await repository.status({ signal });
-    const few = (paths: string[]): string[] => firstFew(paths, 10, (name) => name) ?? [];
     return reply({
       target,
-      queue: firstFew(queue, 30, (plan) => plan) ?? [],
+      queue: firstFew(queue, 30) ?? [],
       worktrees:
         firstFew(worktrees, 20, (one) => ({
           ...one,
-          uncommitted: few(one.uncommitted),
-          conflicts: few(one.conflicts),
+          uncommitted: firstFew(one.uncommitted, 10) ?? [],
+          conflicts: firstFew(one.conflicts, 10) ?? [],
           pullRequest: one.pullRequest && {
             ...one.pullRequest,
             checks: firstFew(

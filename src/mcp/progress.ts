@@ -1,11 +1,11 @@
 import type { ServerContext } from "@modelcontextprotocol/server";
+import { clip } from "../base/text.js";
 import type { MfcEvent } from "../index.js";
-import { clip } from "./bounds.js";
 
 /** Far shorter than a client's timeout, which each notification resets. */
 const HEARTBEAT_MS = 2000;
 
-export interface Progress {
+interface Progress {
   onEvent: (event: MfcEvent) => void;
   stop: () => void;
 }

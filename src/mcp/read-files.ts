@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { countOf, splitLines } from "../base/text.js";
+import { clip, countOf, splitLines } from "../base/text.js";
 import type { FileReading } from "../index.js";
 import { MfcError } from "../model/errors/errors.js";
 import { filledLabel } from "../model/plan.js";
-import { clip, MOST_CHARACTERS } from "./bounds.js";
+import { MOST_CHARACTERS } from "./bounds.js";
 import { defineTool, READ_ONLY, reply, type Tool } from "./tool.js";
 
 const MOST_PATHS = 50;
@@ -51,7 +51,7 @@ someone else has written since. Files that git ignores (such as .env) and folder
   annotations: READ_ONLY,
   input: z.strictObject({
     paths: z.array(z.string()).min(1).max(MOST_PATHS).describe("Relative to the repository's root."),
-    startLine: z.number().int().min(1).optional().describe("To go on in a long file. The first line is 1."),
+    startLine: z.number().int().min(1).optional().describe("Where to continue in a long file. The first line is 1."),
     endLine: z.number().int().min(1).optional().describe("The last line to show."),
     planId: filledLabel.optional().describe('Read the files as this failed change left them, to write a "fix" for it.'),
   }),

@@ -4,8 +4,6 @@ import { filledLabel } from "../model/plan.js";
 import { firstFew } from "./bounds.js";
 import { defineTool, READ_ONLY, reply, type Tool } from "./tool.js";
 
-const few = (paths: string[] | undefined): string[] | undefined => paths && firstFew(paths, 10, (name) => name);
-
 const listSnapshots = defineTool({
   name: "list_snapshots",
   title: "List snapshots of your files",
@@ -15,15 +13,15 @@ before each shell command, if a file has changed. Use it when a command has dest
   input: z.strictObject({ limit: z.number().int().min(1).max(50).optional().describe("Default: 10.") }),
   async run({ limit = 10 }, { repository, signal }) {
     const { snapshots } = await repository.snapshots(undefined, { limit, signal });
-    // Prompts may be another session's.
+    // Leave the prompts out, because they may belong to another session.
     return reply({
       snapshots: snapshots.map(({ id, time, reason, command, files, skipped }) => ({
         id,
         time,
         reason,
         command,
-        files: few(files),
-        skipped: few(skipped),
+        files: firstFew(files, 10),
+        skipped: firstFew(skipped, 10),
       })),
     });
   },
@@ -32,16 +30,17 @@ before each shell command, if a file has changed. Use it when a command has dest
 const restoreFiles = defineTool({
   name: "restore_files",
   title: "Put files back from a snapshot",
-  description: "Put files back as a snapshot from list_snapshots has them. What they hold now gets a snapshot first.",
+  description:
+    "Put files back as a snapshot from list_snapshots has them. A new snapshot is taken first, so this can be undone.",
   annotations: { readOnlyHint: false, destructiveHint: false, openWorldHint: false },
   input: z.strictObject({ id: filledLabel, paths: z.array(filledLabel).min(1).describe("Files or folders.") }),
   async run({ id, paths }, { repository, signal }) {
-    // An agent has no business in another's worktree.
+    // An agent must not change the files of another worktree.
     const { snapshots } = await repository.snapshots(undefined, { signal });
     if (!snapshots.some((snapshot) => snapshot.id === id))
       throw new MfcError("UNKNOWN_SNAPSHOT", `This worktree has no snapshot ${id}.`, { hint: "Call list_snapshots." });
     const { before, files, warnings } = await repository.restore(id, { paths, signal });
-    return reply({ before, files: few(files) ?? [], warnings });
+    return reply({ before, files: firstFew(files, 10) ?? [], warnings });
   },
 });
 

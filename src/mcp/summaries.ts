@@ -1,7 +1,8 @@
 import { stripVTControlCharacters } from "node:util";
+import { clip, clipStart } from "../base/text.js";
 import type { ChangePlan, ExecutionResult, FileStat, PlanLog, ShownPlan } from "../index.js";
 import { filesOf } from "../model/plan.js";
-import { clip, clipStart, firstFew } from "./bounds.js";
+import { firstFew } from "./bounds.js";
 import { describeError } from "./failure.js";
 
 const MOST_FILES = 50;
@@ -21,7 +22,7 @@ function describeChange(file: { operation: string; path: string; from?: string }
   return `${file.operation} ${nameOf(file)}`;
 }
 
-function firstMessages(notes: string[] | undefined): string[] | undefined {
+function firstMessages(notes: string[] | undefined): unknown[] | undefined {
   return firstFew(notes, 10, (note) => clip(note, 500));
 }
 

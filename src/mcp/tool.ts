@@ -6,7 +6,7 @@ import { validate } from "../model/errors/validate.js";
 import { MOST_CHARACTERS } from "./bounds.js";
 
 export interface Call {
-  /** Opened at its root. */
+  /** Opened at its top folder, so that paths are relative to that. */
   repository: Repository;
   /** By path, the hash of each file as this client last read or wrote it. */
   hashes: Map<string, string>;
@@ -59,7 +59,7 @@ export function defineTool<Arguments>(definition: {
   };
 }
 
-/** Text alone: a structured copy would double what the model has to read. */
+/** The answer is only text, because a structured copy would double what the model has to read. */
 export function reply(answer: string | object, isError = false): CallToolResult {
   const text = typeof answer === "string" ? answer : withinLimit(answer);
   return { content: [{ type: "text", text }], ...(isError && { isError }) };

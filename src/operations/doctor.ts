@@ -49,20 +49,21 @@ export interface DoctorReport {
   ledger: string;
   /** The warm compiler, if one is running. */
   compiler: CompilerStatus | null;
-  /** The plans that are under way. */
+  /** The landings that are under way. */
   queue: QueuedPlan[];
   /** The checks that have both passed and failed on the same files in the last week. */
   flaky: string[];
-  /** What would stop a plan now, each with its remedy. */
+  /** What would stop a landing now, each with how to fix it. */
   problems: string[];
-  /** With the option `checks`: how they went on the target's tip. */
+  /** With the option `checks`, the result of running them on the target's tip. */
   checkRun?: { passed: boolean; checks: CheckResult[]; warnings: string[]; error?: ErrorReport };
 }
 
 export async function doctor(context: Context, options: DoctorOptions = {}): Promise<DoctorReport> {
   const { repository, session, root } = context;
   const problems: string[] = [];
-  const noting = async <T>(look: () => T | Promise<T>): Promise<T | undefined> => {
+  /** Turns an `MfcError` into one of the report's problems. */
+  const orProblem = async <T>(look: () => T | Promise<T>): Promise<T | undefined> => {
     try {
       return await look();
     } catch (error) {
@@ -72,17 +73,20 @@ export async function doctor(context: Context, options: DoctorOptions = {}): Pro
     }
   };
   const git = await session.version();
-  await noting(() => refuseOldGit(git));
+  await orProblem(() => refuseOldGit(git));
   await recoverBeforeReading(context);
-  const config: Config = (await noting(() => configure(context)))?.config ?? {};
-  await noting(async () => readIdleTarget(repository, session.settings, await chooseTarget(repository, config.branch)));
-  const choice = await noting(() => session.objects.writerChoice());
+  const config: Config = (await orProblem(() => configure(context)))?.config ?? {};
+  await orProblem(async () =>
+    readIdleTarget(repository, session.settings, await chooseTarget(repository, config.branch)),
+  );
+  const choice = await orProblem(() => session.objects.writerChoice());
   const hooks = await Hooks.find(repository.git, repository.commonDir, session.settings);
   const user = await identity(repository.git);
   if (user === null) problems.push("Git does not know who you are. Set user.name and user.email.");
-  const runner = await noting(() => runnerSettings({ ...context, config }));
+  const runner = await orProblem(() => runnerSettings({ ...context, config }));
   const checks = describeChecks(config.checks ?? []);
-  // A later check may run what an earlier one has built.
+  // Look only for programs that run on this machine. After the first check, a path may be one that an earlier check
+  // builds.
   const commands = checks
     .filter(({ run, fix }, at) => (fix || !runner) && (at === 0 || !/^\S*\//.test(run)))
     .map(({ run }) => run);
@@ -120,7 +124,7 @@ export async function doctor(context: Context, options: DoctorOptions = {}): Pro
     ...(runner && { runner: runner.shown }),
     hooks: [...COMMIT_HOOKS, "post-merge" as const].filter((name) => hooks.command(name)),
     agents: connectedAgents(context),
-    worktreeDirectory: (await noting(() => worktreeHomes(repository, config.worktree?.directory)))?.[0] ?? null,
+    worktreeDirectory: (await orProblem(() => worktreeHomes(repository, config.worktree?.directory)))?.[0] ?? null,
     ledger: ledgerPath({ root, stateDir: repository.stateDir, configured: config.ledger }),
     compiler: await tellWarmCompiler("status", context.env),
     queue,
@@ -130,9 +134,12 @@ export async function doctor(context: Context, options: DoctorOptions = {}): Pro
   };
 }
 
-/** `cannotStart` is for the checks that are skipped here, for want of changed files. */
-async function tryChecks(bare: Context, cannotStart: boolean): Promise<DoctorReport["checkRun"]> {
-  const context = await configure(bare);
+/**
+ * `cannotStart` means that a check's program is missing. The run may not show that, as it skips checks that need
+ * changed files.
+ */
+async function tryChecks(unconfigured: Context, cannotStart: boolean): Promise<DoctorReport["checkRun"]> {
+  const context = await configure(unconfigured);
   const { repository, session, config } = context;
   const base = baseAt(await readTarget(repository, session.settings, await chooseTarget(repository, config.branch)));
   const run = await checkUnlogged(context, base.target, (runner) =>

@@ -22,7 +22,10 @@ export interface GcResult {
 
 export const DEFAULT_KEEP_DAYS = 90;
 
-/** Stops the warm compiler, and drops caches, idle worktrees and old records. The ledger, kept worktrees and rescued files are the user's, and stay. */
+/**
+ * Stops the warm compiler, and removes caches, idle workspaces and old records. The ledger, worktrees from `--keep` and
+ * rescued files belong to the user, so they stay.
+ */
 export async function collectGarbage(context: Context, keepDays: number): Promise<GcResult> {
   const { repository, plans } = context;
   await recoverBeforeWriting(context);
@@ -56,6 +59,7 @@ export async function collectGarbage(context: Context, keepDays: number): Promis
     builds.remove(id);
     buildsRemoved += 1;
   }
+  // Listing the live tickets removes the dead ones.
   for (const folder of allQueueFolders(repository.stateDir)) liveTickets(ticketFiles(folder));
   const homes = await knownHomes(context);
   homes.forEach(evictOrphans);

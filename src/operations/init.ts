@@ -16,7 +16,7 @@ export interface InitResult {
   /** False if there already was one, which is then left as it is. */
   created: boolean;
   config: Config;
-  /** For each new command that cannot run on this machine. */
+  /** One for each command in the new file that cannot run on this machine. */
   warnings: string[];
   /** The command that connects the user's coding agent. Absent if one is connected. */
   connectAgent?: string;

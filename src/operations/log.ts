@@ -68,7 +68,10 @@ export async function listPlans(context: Context, filter: LogFilter): Promise<Pl
   return withUndos(context, found);
 }
 
-/** Finds the start of a plan's or a commit's id, or text in a title or a path. A path may be given as a shell would take it. */
+/**
+ * A filter for the start of a plan's or a commit's id, or text in a title or a path. A path may be absolute or start
+ * with `./`.
+ */
 function searchFor({ repository, session }: Context, given: string): (record: PlanLog) => boolean {
   const text = given.trim();
   const roots = path.isAbsolute(text) ? allCheckouts(repository, session.settings).map(({ root }) => root) : [];
@@ -83,7 +86,7 @@ function searchFor({ repository, session }: Context, given: string): (record: Pl
 
 type Landing = { planId?: string; commit?: string; branch?: string } & ({ createdAt: string } | { startedAt: string });
 
-/** Adds `undoneBy` to the plans, or the builds, that have been taken back. `records` has the newest first. */
+/** Adds `undoneBy` to the plans or builds that have been undone. `records` must have the newest first. */
 export async function withUndos<Record extends Landing>({ repository }: Context, records: Record[]): Promise<Record[]> {
   const landed: Landing[] = records.filter(({ commit, branch }) => commit !== undefined && !branch?.startsWith("mfc/"));
   // Each branch's history is read back to its oldest plan. A commit's time is only exact to the second.
@@ -104,9 +107,9 @@ export interface ShownPlan extends PlanLog {
   diff?: string | null;
   /** The linked worktree whose work it took, if that is known on this machine. */
   worktree?: { name: string; path: string };
-  /** A process is working on it, if only for a dry run or in the queue. */
+  /** A process is running it. That includes a dry run, and waiting in the queue. */
   isRunning?: boolean;
-  /** While it runs, as of a moment ago: each check with the end of what it has printed, and how far the plan has got. */
+  /** While it runs, each check with the end of its output. This and `progress` may be a moment out of date. */
   liveOutput?: RunningCheck[];
   progress?: Omit<PlanProgress, "checks">;
 }

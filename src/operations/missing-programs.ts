@@ -1,4 +1,4 @@
-// Whether a check's command can start at all, as far as its text shows.
+// Tells from the text of a command whether the program that it starts is installed.
 import path from "node:path";
 import type { Context } from "../engine/repo/context.js";
 import { commandEnvironment } from "../git/exec/environment.js";
@@ -6,7 +6,7 @@ import { readText } from "../system/files.js";
 import { runProcess } from "../system/process.js";
 import { packageScripts } from "../workspace/languages/node.js";
 
-/** A plain first word, after any variables, and what follows it. */
+/** Captures the program, after any assignments to variables, and its arguments. */
 const FIRST_WORD = /^\s*(?:(?!PATH=)\w+=\S*\s+)*([\w./+-]+)(?:\s+(.*)|$)/s;
 const RUNS_SCRIPT = /^(npm|pnpm|yarn|bun)$/;
 const HAS_MODULE = "import importlib.util as u, sys; sys.exit(not u.find_spec(sys.argv[1]))";

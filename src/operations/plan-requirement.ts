@@ -29,7 +29,7 @@ import type { PlanRequest } from "../engine/input/request.js";
 
 type RequirementOptions = Pick<PlanOptions, "touch" | "choose">;
 
-/** What `plan` does with any input. */
+/** Logs a plan from any input, which may be a plan, a patch or a requirement. */
 export async function planSource(
   request: PlanRequest,
   source: PlanSource | FeatureRequirement,
@@ -71,7 +71,7 @@ export async function planRequirement(
   return planOnly(request, { featureId: requirement.id, files, runnersUp }, warnings);
 }
 
-/** The generator may drop any file but a touched one, and take any runner-up. */
+/** Lets the generator choose among the files and the runners-up. A file that was named with `--touch` always stays. */
 async function chosenBy(
   request: PlanRequest,
   requirement: Requirement,
@@ -95,7 +95,9 @@ async function chosenBy(
   return { ...found, files, runnersUp: [...planned, ...found.runnersUp].filter((file) => !chosen.has(file.path)) };
 }
 
-/** The same from the files in a folder, which need not be a repository. It has no history to go by, and nothing is logged. */
+/**
+ * Works out a requirement's files from a folder, which need not be a repository. It uses no history, and logs nothing.
+ */
 export function identifyInFolder(root: string, given: FeatureRequirement): FileChange[] {
   const requirement = checkRequirement(given);
   if (!ifPresent(() => fs.statSync(root))?.isDirectory()) {

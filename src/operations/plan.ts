@@ -15,7 +15,9 @@ import { describeProblem, MfcError, refusal } from "../model/errors/errors.js";
 import { filesOf, lacksContent, touchedPathsOf, type ChangePlan } from "../model/plan.js";
 import { StaleWriteError } from "../model/stale.js";
 
-/** Validates, orders and logs a plan, with its files' hashes. What would stop it today is only a warning. */
+/**
+ * Validates, orders and logs a plan, with its files' hashes. Whatever would stop it from landing now is only a warning.
+ */
 export async function planOnly(request: PlanRequest, source: PlanSource, earlier: string[] = []): Promise<ChangePlan> {
   const { context, target } = request;
   const { input, warnings: notes } = await readSource(request, source);

@@ -7,7 +7,7 @@ import type { QueuedPlan } from "../model/worktrees.js";
 import { Claim } from "../store/claims.js";
 import { allQueueFolders, readTicket, ticketFiles } from "../store/tickets.js";
 
-/** How long `cancel` waits for the plan's process, which gives a check a second to end. */
+/** How long `cancel` waits for the landing to stop. A running check gets up to a second of that to exit. */
 const ANSWER_WAIT_MS = 5000;
 
 function stateOf({ isSuspended, waitingFor, stage }: Ticket): QueuedPlan["state"] {
@@ -31,36 +31,28 @@ export function queuedPlanOf(ticket: Ticket): QueuedPlan {
 
 export const listQueued = (context: Context): QueuedPlan[] => queuedTickets(context).map(queuedPlanOf);
 
-/** Whether a process is working on the plan, if only for a dry run. */
+/** Whether a process is running the plan, even as a dry run. */
 export function isPlanRunning({ repository: { stateDir } }: Context, planId: string): boolean {
   return Claim.isApplying(stateDir, planId) && Claim.isHeld(stateDir, planId);
 }
 
-/** Asks a running plan to stop, and waits a moment for it. A plan that is already changing the checkout lands. */
+/** Asks a landing to stop, and waits a moment for it. One that is already changing the checkout finishes instead. */
 export async function cancelPlan(context: Context, prefix: string): Promise<CancelResult> {
   const { stateDir } = context.repository;
   const { planId, status } = await context.plans.find(prefix);
   const isRunning = (): boolean => isPlanRunning(context, planId);
   if (!isRunning()) {
-    const hint =
+    const [why, hint] =
       status === "completed"
-        ? `Take it back with \`git mfc undo ${planId}\`.`
-        : "`git mfc status` lists the landings that are.";
-    throw new MfcError(
-      "USAGE",
-      `Landing ${planId} ${status === "completed" ? "has finished already" : "is not running"}.`,
-      {
-        hint,
-      },
-    );
+        ? ["has finished already", `Reverse it with \`git mfc undo ${planId}\`.`]
+        : ["is not running", "`git mfc status` lists the landings that are running."];
+    throw new MfcError("USAGE", `Landing ${planId} ${why}.`, { hint });
   }
   Claim.askToStop(stateDir, planId);
-  for (
-    const deadline = performance.now() + ANSWER_WAIT_MS;
-    isRunning();
-    await sleep(20, undefined, { signal: context.signal })
-  ) {
+  const deadline = performance.now() + ANSWER_WAIT_MS;
+  while (isRunning()) {
     if (performance.now() > deadline) return { planId, status: "stopping" };
+    await sleep(20, undefined, { signal: context.signal });
   }
   await recoverBeforeWriting(context);
   return { planId, status: (await context.plans.find(planId)).status === "completed" ? "completed" : "cancelled" };

@@ -18,7 +18,7 @@ import { LIMITS } from "../model/limits.js";
 import type { ReadOptions } from "../model/options.js";
 import { sha256 } from "../system/files.js";
 
-/** `path` is relative to the repository's root, and `hash` is of the very bytes that `text` or `target` came from. */
+/** `path` is relative to the repository's root, and `hash` is the hash of the same bytes that `text` or `target` came from. */
 export type FileReading = { path: string } & (
   | { kind: "text"; hash: string; text: string }
   | { kind: "link"; hash: string; target: string }
@@ -46,10 +46,10 @@ export async function readFiles(context: Context, given: string[], options: Read
       pathProblem(context, file) ?? (await conflicts.routeProblem({ path: file, operation: "modify" })),
     );
   }
-  const sound = (): string[] => unique(paths).filter((file) => !problems.get(file));
-  const state = await readRepoState(context, current, sound());
-  for (const file of sound()) problems.set(file, await absence(context, state, file));
-  const untracked = sound().filter((file) => isUntracked(state, file));
+  const readable = (): string[] => unique(paths).filter((file) => !problems.get(file));
+  const state = await readRepoState(context, current, readable());
+  for (const file of readable()) problems.set(file, await whyNotAFile(context, state, file));
+  const untracked = readable().filter((file) => isUntracked(state, file));
   const ignored = current.checkout ? await ignoredAmong(current.checkout, untracked) : new Set<string>();
   for (const file of untracked) if (ignored.has(file)) problems.set(file, ignoredFile(file));
 
@@ -75,8 +75,8 @@ function ignoredFile(file: string): Problem {
   return { code: "PROTECTED_PATH", file, message: `${file} is ignored by git.`, hint };
 }
 
-/** Why the path holds no file of this repository, if it does not. */
-async function absence({ session }: Context, state: RepoState, file: string): Promise<Problem | undefined> {
+/** Returns a problem if the path is not a file of this repository. */
+async function whyNotAFile({ session }: Context, state: RepoState, file: string): Promise<Problem | undefined> {
   const missing: Problem = { code: "FILE_MISSING", file, message: `There is no file ${file}.` };
   const other: Problem = { code: "NOT_A_FILE", file, message: `${file} is a folder, or otherwise not a file.` };
   const status = state.statuses.get(file);
@@ -91,7 +91,7 @@ async function absence({ session }: Context, state: RepoState, file: string): Pr
   }
   if (separateRepository !== undefined) return invalidPath(file, `is inside the repository ${separateRepository}`);
   if (!isDiskFile(disk)) return disk.kind === "absent" || disk.kind === "blocked" ? missing : other;
-  // A hash that is kept under another spelling than git's would guard nothing.
+  // Where the file system ignores case, refuse a name in the wrong case. A hash recorded under it would guard nothing.
   const view = new DiskView(required(state.checkout?.root), session.repository.objectFormat);
   const isAlias = session.settings.isOn("core.ignorecase") && isUntracked(state, file) && !view.isSpelledExactly(file);
   return isAlias ? missing : undefined;

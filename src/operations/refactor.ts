@@ -6,7 +6,7 @@ import { tipOf } from "../engine/repo/commits.js";
 import { argumentPath } from "../engine/repo/paths.js";
 import type { ExecutionResult } from "../model/results.js";
 
-/** As with `git mv`, a `to` that is a folder, or ends in a slash, takes the file under its old name. */
+/** As with `git mv`, if `to` is a folder or ends in a slash, the file moves into it and keeps its name. */
 export async function moveAndLand(request: PlanRequest, from: string, to: string): Promise<ExecutionResult> {
   const { context, target } = request;
   const [source, given] = [argumentPath(context, from), argumentPath(context, to).replace(/^\.$|\/$/, "")];

@@ -23,7 +23,7 @@ import { screenMessages, screenWork, type Collected } from "../worktrees/screen/
 
 const LONGEST_TITLE = 60;
 
-/** Runs a command on the target's files in the worktree, and lands what it changed. */
+/** Runs a command on the target's files in a workspace, and lands what it changed. */
 export async function runAndLand(
   request: PlanRequest,
   argv: string[],
@@ -31,7 +31,7 @@ export async function runAndLand(
 ): Promise<ExecutionResult> {
   const { context, options } = request;
   await screenMessages([options.message]);
-  // The command is logged, so a word with a credential is left out of what stands for it.
+  // The command is logged, so hide any argument that contains a credential.
   const shown = await Promise.all(argv.map(unlessSecret));
   const allowance = allowanceFor(context, context.repository.checkout, ["run", "--", ...shown], { ...options, allow });
   const command = shellWords(shown);
@@ -59,7 +59,8 @@ async function workOf(
   await report.save();
 
   const { workspace } = await execution.runner.open(base, { head: base.head, tree });
-  // What the user's own command leaves in the temporary folder is theirs.
+  // Checks get a temporary folder that mfc empties. The user's command gets the usual one, so that its files there
+  // survive.
   const env = { TMPDIR: workspace.supply.env["TMPDIR"] };
   const folder = repository.checkout ? argumentPath(context, ".") : ".";
   fs.mkdirSync(path.join(workspace.root, folder), { recursive: true });

@@ -23,8 +23,9 @@ import { Claim } from "../store/claims.js";
 const POLL_MS = 100;
 
 /**
- * Waits until each plan has ended. With no ids, those are the background landings whose results are still to be told: in
- * a linked worktree its own, whoever else has heard them, and elsewhere all that nobody has heard.
+ * Waits until each plan has ended. With no ids it waits for background landings. In a linked worktree, those are the
+ * worktree's own whose results have not been shown there. Elsewhere they are all whose results have not been shown
+ * anywhere.
  */
 export async function waitForPlans(context: Context, prefixes: string[]): Promise<WaitResult> {
   const { stateDir, checkout, commonDir } = context.repository;
@@ -59,7 +60,8 @@ async function resultOf(context: Context, planId: string): Promise<ExecutionResu
 
   await recoverBeforeWriting(context);
   const record = await context.plans.find(planId);
-  // A logged plan may have run again since, and not in the background.
+  // Use the stored result only if it matches the record, because the plan may have been applied again in the
+  // foreground.
   if (landing?.result && (landing.result.dryRun || isDeepStrictEqual(verdictOf(landing.result), verdictOf(record))))
     return landing.result;
   const hasEnded = record.status !== "planned" || record.dryRun === true;

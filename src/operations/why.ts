@@ -15,9 +15,11 @@ import type { WhyOptions } from "../model/work-options.js";
 import { knownWorktreeId } from "../store/worktree-ids.js";
 import { lstat, readText } from "../system/plain-files.js";
 import { Origins } from "../worktrees/origins.js";
-import { requireCheckout } from "./hooks/pre-commit.js";
+import { requireCheckout } from "./checkout.js";
 
-/** The commit, plan, worktree, agent and prompts behind a line of this checkout's, or behind a file's latest change. */
+/**
+ * The commit, landing, worktree, agent and prompts behind a line in this checkout, or behind a file's latest change.
+ */
 export async function explainFile(context: Context, given: string, { line }: WhyOptions): Promise<WhyResult> {
   const { repository } = context;
   const checkout = requireCheckout(context);
@@ -48,7 +50,7 @@ export async function explainFile(context: Context, given: string, { line }: Why
   };
 }
 
-/** Each gives `null` for what is not committed. */
+/** The commit that last changed the file, or `null` if the file has uncommitted changes. */
 async function latestChange({ git }: Checkout, file: string): Promise<string | null> {
   const limit = required(pathspecs([file]));
   if ((await git.text(["status", "--porcelain", "--untracked-files=all", ...limit])) !== "") return null;
@@ -59,15 +61,16 @@ async function latestChange({ git }: Checkout, file: string): Promise<string | n
   });
 }
 
+/** The commit that last changed the line, or `null` if that change is not committed. */
 async function changeOfLine(checkout: Checkout, file: string, line: number): Promise<string | null> {
   const { root, git } = checkout;
   const stat = lstat(path.join(root, file));
   if (!stat?.isFile())
     throw new MfcError("INVALID_PATH", `There is no file ${file}.`, {
-      hint: "For one that was deleted, name no line.",
+      hint: "For a deleted file, leave out the line number.",
     });
   const count = splitLines(readText(path.join(root, file)) ?? "").length;
-  if (line > count) throw new MfcError("USAGE", `${file} has no line ${line}.`, { hint: `It has ${count}.` });
+  if (line > count) throw new MfcError("USAGE", `${file} has no line ${line}.`, { hint: `Its last line is ${count}.` });
   if ((await git.attempt(["cat-file", "-e", `HEAD:${file}`])).status !== 0)
     return latestChange(checkout, file).then(() => null);
   const [id = ""] = (await git.text(["blame", "--porcelain", `-L${line},${line}`, "--", file])).split(" ", 1);
@@ -92,7 +95,7 @@ async function planOf(git: Git, commit: string): Promise<string | undefined> {
   return undefined;
 }
 
-/** Whether the commit is unlanded work of a linked worktree's. */
+/** Whether the commit was made in this checkout, and the checkout is a linked worktree. */
 async function wasCommittedHere({ repository }: Context, checkout: Checkout, commit: string): Promise<boolean> {
   if (checkout.gitDir === repository.commonDir) return false;
   return (await readReflog(repository, checkout)).some((entry) => entry.commit === commit && madeItsCommit(entry));

@@ -52,7 +52,7 @@ function explain(error: FastifyError): MfcError {
   return new MfcError("USAGE", error.message, { hint: "Correct the request." });
 }
 
-export interface Parts {
+interface Parts {
   repository: Repository;
   access: Access;
   workers: Workers;
@@ -81,7 +81,7 @@ export async function createApp(parts: Parts): Promise<FastifyInstance> {
     const refusal = access.checkOrigin(headers) ?? (PAGE_FILES.has(url) ? null : access.checkToken(headers, inQuery));
     return refusal ? send(reply, refusal) : undefined;
   });
-  // The connection stays open, or a client that is still sending would see a broken pipe in place of the answer.
+  // Keep the connection open. Otherwise a client that is still sending would get a broken pipe instead of the answer.
   app.setErrorHandler((error: FastifyError, _, reply) =>
     send(reply.removeHeader("connection"), failure(explain(error))),
   );

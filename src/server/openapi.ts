@@ -30,7 +30,7 @@ function operationOf({ name, summary, path, query, body, document, answers }: Ro
   return {
     operationId: name,
     summary,
-    requestParams: { path: z.object(Object.fromEntries(params)), query: query as z.ZodObject },
+    requestParams: { path: z.object(Object.fromEntries(params)), ...(query && { query: query as z.ZodObject }) },
     requestBody: document
       ? { required: true, content: { ...json(document), "text/plain": { schema: z.string() } } }
       : body && { required: !body.safeParse({}).success, content: json(body) },

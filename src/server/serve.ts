@@ -10,10 +10,12 @@ import { Access, chooseToken, isLoopback } from "./access.js";
 import { createApp } from "./app.js";
 import { Workers } from "./workers.js";
 
-export interface ServeOptions {
+interface ServeOptions {
   folder: string;
   host?: string;
-  /** Default: the repository's last, so that an open page finds the server again, or else a free one. */
+  /**
+   * Default: the last port used for this repository, so that an open page finds the server again, or else a free one.
+   */
   port?: number;
   /** Further names that the Host header may have. */
   allowedHosts?: string[];

@@ -69,7 +69,9 @@ export class Workers {
     return new Promise((resolve, reject) => {
       const died = (): void => {
         const message = `The process that ran ${route} died.`;
-        reject(new MfcError("INTERNAL", message, { hint: "Look at the plan or the build: it can be run again." }));
+        reject(
+          new MfcError("INTERNAL", message, { hint: "Look at the landing or the build, and run it again if needed." }),
+        );
         this.log(message);
         this.building.delete(worker);
         // Listing the builds recovers whatever the dead process left unfinished, and sends the events for that.

@@ -27,6 +27,17 @@ test("what is staged decides, and the checkout, the index and the log stay as th
   assert.deepEqual([await (await repo.open()).log(), repo.leftovers()], [[], []]);
 });
 
+test.slow("a hint that names a cause is kept, and general advice about plans is not", async () => {
+  const repo = await hooked({ ...START, ...mfcrc({ checks: [NO_DRAFT, "! grep -q TOOL a.txt || no-such-tool"] }) });
+  const hintFor = async (text) => {
+    repo.write({ "a.txt": text });
+    repo.git("add", "a.txt");
+    return (await (await repo.open()).checkStaged()).error.hint;
+  };
+  assert.match(await hintFor("DRAFT\n"), /^Only what is staged/);
+  assert.match(await hintFor("TOOL\n"), /`no-such-tool` does not exist.* Only what is staged/);
+});
+
 test("commit -a, a list of paths and --amend are judged by the index that git will commit", async () => {
   const repo = await hooked();
   repo.write({ "a.txt": "DRAFT\n", "b.txt": "new\n" });

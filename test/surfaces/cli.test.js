@@ -86,6 +86,17 @@ test("a user's mistake is one JSON document and exit 2, or a message with a hint
   assert.deepEqual([stdout, stderr], ["", "error: There is no branch named mian.\nhint: Did you mean main?\n"]);
 });
 
+test.slow("every word after -- is an operand, also for a command that takes a list", () => {
+  const repo = makeRepo({ ...START, "-x": "", help: "" });
+  assert.deepEqual(Object.keys(repo.mfc(["hash", "--json", "a.txt", "--", "-x", "help"]).json), [
+    "a.txt",
+    "-x",
+    "help",
+  ]);
+  for (const command of ["wait", "undo"])
+    assert.equal(repo.mfc([command, "--json", "--", "absent"]).json.error.code, "UNKNOWN_PLAN");
+});
+
 test("nothing that a plan or a check says can steer the terminal", () => {
   const repo = makeRepo();
   const evil = "\x1b]0;title\x07\x1b[2J\x9b\r\u202e";

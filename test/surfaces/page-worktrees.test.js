@@ -51,12 +51,14 @@ browserTest("those that need a person come first, with their agent, prompt, over
   assert.match(await page.title(), /^\(1\) Worktrees/);
   await assertAccessible(page);
 
-  await (await repo.open()).undo(landed);
+  const { planId: undone } = await (await repo.open()).undo(landed);
   await button(page, "Needs you 2").click();
   await page.reload();
   await shows(page, ".worktree > .status", ["Failed", "Undone"]);
   await review(page, "done");
-  await sees(page, ".notice", /To bring the work back, open plan \w+ and press Undo/);
+  await sees(page, ".notice", /To bring the work back, open landing \w+ and press Undo/);
+  const link = page.locator(".notice").getByRole("link", { name: undone, exact: true });
+  assert.equal(await link.getAttribute("href"), `#/plans/${undone}`);
   await review(page, "failing");
   await sees(page, ".checks pre", "oh no");
   await sees(page, "summary", "checks with echo oh no; false · message “Break it”");
@@ -147,7 +149,7 @@ browserTest("eight landings at once share a run, hold no request open, and one c
   await sees(row(page, "c"), ".verdict", "Cancelled");
   // The first plan may be checked alone. Without it, all the others share a run.
   await confirm(place("a"), "Cancel", "Cancel it");
-  await sees(page, ".run-head", /[2-6] plans in one run/);
+  await sees(page, ".run-head", /[2-6] landings in one run/);
   await assertAccessible(page);
 
   await press(button(place("h"), "Cancel…"));
@@ -155,6 +157,7 @@ browserTest("eight landings at once share a run, hold no request open, and one c
   await shows(page, ".queue li", []);
   await button(page, "Cancel it").click();
   await sees(page, "[role=alert]", /Could not cancel h\. Landing \w+ has finished already/);
+  await sees(page, "[role=alert] a[href^='#/plans/']", /^\w{14}$/);
   assert.deepEqual(filesOn(repo, "main:new"), [..."bdefgh"]);
   assert.ok((await (await repo.open()).log()).some((one) => one.queue?.batch?.length > 1));
 
@@ -179,7 +182,7 @@ browserTest("what is held back is passed reason by reason, and what waits for a 
   await sees(page, ".outcome", "Could not land messy. c.txt has a conflict marker");
   await page.getByLabel(/c.txt has a conflict marker/).check();
   await button(page, "Land…").click();
-  await sees(page, "dialog", "passes what was held back in a.txt.orig, c.txt");
+  await sees(page, "dialog", "allows what was held back in a.txt.orig, c.txt");
   await button(page, "Land").click();
   await reaches(page, "Landed");
 

@@ -90,8 +90,8 @@ browserTest("a plan that the command line applies appears live, and can be undon
   const server = await serve(repo);
   const page = await visit(server);
   assert.equal(new URL(page.url()).hash, "#/worktrees");
-  await page.getByRole("link", { name: "Plans" }).click();
-  await sees(page, ".empty", "No plans yet");
+  await page.getByRole("link", { name: "Landings" }).click();
+  await sees(page, ".empty", "No landings yet");
 
   const input = plan(
     create("lib/base.txt", "base\n"),
@@ -173,7 +173,7 @@ browserTest("a logged plan can be tried and executed, and a refusal says why", a
   await until(async () => (await page.locator(".list-pane li").count()) === 1);
 
   await page.goto(`${server.url}/#/plans/nosuchplan`);
-  await sees(page, ".notice", "Choose a plan from the list");
+  await sees(page, ".notice", "Choose a landing from the list");
 });
 
 browserTest("markup, terminal codes and hidden characters stay text, in a narrow window too", async () => {
@@ -198,7 +198,7 @@ browserTest("markup, terminal codes and hidden characters stay text, in a narrow
   assert.ok(await page.locator(".detail").evaluate((pane) => pane.scrollWidth <= 360));
   await assertAccessible(page);
 
-  await page.getByRole("link", { name: "All plans" }).press("Enter");
+  await page.getByRole("link", { name: "All landings" }).press("Enter");
   await sees(page, ".list-pane a:focus", MARKUP);
 });
 
@@ -246,7 +246,7 @@ browserTest("the page outlives a restart of the server, and resumes the interrup
   await sees(page, ".stale", "This is how things stood at");
   await confirm(page, "Cancel build");
   await sees(page, "[role=alert]", "Could not cancel the build. The server did not answer.");
-  await page.getByRole("link", { name: "Plans" }).click();
+  await page.getByRole("link", { name: "Landings" }).click();
   await sees(page, ".list-pane", "The server did not answer.");
   await page.goBack();
   repo.write({ "../go": "" });
@@ -297,9 +297,9 @@ browserTest("long lists, large plans and long diffs come a part at a time", asyn
   );
   for (let count = 0; count < 50; count += 1) await repository.plan(SIMPLE);
   const page = await visit(await serve(repo), "plans");
-  await button(page, "Show older plans").click();
+  await button(page, "Show older landings").click();
   await page.locator(`a[href$="${planId}"]`).click();
-  assert.equal(await button(page, "Show older plans").count(), 0);
+  assert.equal(await button(page, "Show older landings").count(), 0);
 
   for (const text of ["50 of 301 files", "300 of 10,001 lines"]) await sees(page, ".more", text);
   assert.ok((await page.locator(".line").first().boundingBox()).y < 400);

@@ -51,13 +51,13 @@ export const SUBCOMMANDS = new Map<string, Subcommand>(
     },
     resume: {
       operands: ["[ID]"],
-      describe: "Go on from the last checkpoint",
+      describe: "Continue from the last checkpoint",
       runs: true,
       call: (repository, [id], options) => repository.resumeBuild(id, options),
     },
     retry: {
       operands: ["ID", "TASK"],
-      describe: "Run one task again, with what depends on it, and go on",
+      describe: "Run a task and those that depend on it again, then continue",
       runs: true,
       call: (repository, [id = "", task = ""], options) => repository.retryTask(id, task, options),
     },
@@ -106,7 +106,7 @@ export const buildCommand = defineCommand({
     .join("\n"),
   async run(args, invocation) {
     const options = { signal: invocation.signal, ask: invocation.terminal.questionPrompt() };
-    const given = [...args.operands, ...(args["--"] ?? [])];
+    const given = args.operands;
     const subcommand = SUBCOMMANDS.get(args.tasks);
     if (args.question !== undefined && args.tasks !== "answer") throw usage("--question is for `build answer`.");
     if (subcommand) {
@@ -119,15 +119,9 @@ export const buildCommand = defineCommand({
       const misplaced = Object.keys(startFlags).find((name) => args[name] !== undefined);
       if (misplaced !== undefined)
         throw usage(`--${misplaced} is for starting a build. A build keeps the options that it began with.`);
-      return report(
-        invocation,
-        await subcommand.call(
-          await invocation.open(),
-          operands,
-          args.question === undefined ? options : { ...options, questionId: args.question },
-        ),
-        subcommand.runs === true,
-      );
+      const asked = args.question === undefined ? options : { ...options, questionId: args.question };
+      const result = await subcommand.call(await invocation.open(), operands, asked);
+      return report(invocation, result, subcommand.runs === true);
     }
     if (given.length > 0)
       throw usage(

@@ -96,11 +96,11 @@ export const runCommand = defineCommand({
 });
 
 const requirementFlags = {
-  describe: valueOption("Work out the files from this requirement, in place of an input"),
+  describe: valueOption("Work out the files from this requirement, instead of reading an input"),
   feature: valueOption("The requirement's id"),
   area: listOption("database, api or ui; repeatable (default: inferred)"),
   criterion: listOption("What must hold when the feature is done; repeatable"),
-  touch: listOption("A file that joins a requirement's plan; repeatable"),
+  touch: listOption("A file that the requirement's plan must include; repeatable"),
   choose: flag("Let the generator choose a requirement's files among the best candidates"),
 } as const;
 

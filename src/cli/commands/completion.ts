@@ -22,7 +22,7 @@ export function completionCommand(commands: () => Command[]): Command {
     operands: { shell: { describe: "Default: the one in $SHELL", choices: SHELLS } },
     options: {
       "for-words": { ...flag("For the scripts: complete the last of the words after --"), hidden: true },
-      "for-line": { ...flag("The same for a line that the shell has not split"), hidden: true },
+      "for-line": { ...flag("Like --for-words, for a line that the shell has not split"), hidden: true },
     },
     async run(args, { terminal }) {
       if (args.forWords || args.forLine) {

@@ -7,7 +7,7 @@ import { renderHooks, renderStaged, renderStaleWork } from "../render/hooks.js";
 
 const RUNNERS: Record<OwnHook, (invocation: Invocation) => Promise<number>> = {
   async "pre-commit"({ open, terminal, signal }) {
-    // Under `commit -a` or a list of paths, git commits an index other than the checkout's.
+    // With `commit -a` or a list of paths, git commits a temporary index, which GIT_INDEX_FILE names.
     const result = await (await open()).checkStaged({ indexFile: process.env["GIT_INDEX_FILE"] || undefined, signal });
     terminal.print(result, (style) => renderStaged(result, style), { isFailure: result.error !== undefined });
     return result.error ? EXIT_CODES[result.error.code] : 0;
@@ -30,18 +30,18 @@ export const hooksCommand = defineCommand({
   describe: "Connect a coding agent, or check your own commits",
   operands: {
     action: {
-      describe: "Add the git hooks, take them out, or do the work of one",
+      describe: "Add the hooks, remove them, or run one",
       choices: ["install", "uninstall", "run"] as const,
       demandOption: true,
     },
     hook: { describe: "The hook to run", choices: OWN_HOOKS },
-    ignored: listOperand("Whatever git or a hook manager passes on"),
+    ignored: listOperand("Arguments from git or a hook manager, which are ignored"),
   },
   options: {
     claude: flag("Add or remove the Claude Code guard too"),
-    agent: choiceOption(AGENT_NAMES, "In place of the git hooks: have this agent's work checked when its turn ends"),
+    agent: choiceOption(AGENT_NAMES, "Check this agent's work when its turn ends, instead of adding git hooks"),
     land: flag("With --agent: land the work that the agent says is finished"),
-    wait: flag("With --agent claude: hold the agent while the checks run, as `claude -p` needs"),
+    wait: flag("With --agent claude: make the agent wait for the checks, as `claude -p` needs"),
   },
   async run({ action, hook, claude, agent, land, wait }, invocation) {
     if ((action === "run") !== (hook !== undefined)) {
@@ -50,9 +50,8 @@ export const hooksCommand = defineCommand({
     }
     if (hook !== undefined) return RUNNERS[hook](invocation);
     const { open, terminal, signal } = invocation;
-    const result = await (
-      await open()
-    )[action === "install" ? "installHooks" : "uninstallHooks"]({ claude, agent, land, wait, signal });
+    const method = action === "install" ? "installHooks" : "uninstallHooks";
+    const result = await (await open())[method]({ claude, agent, land, wait, signal });
     terminal.print(result, (style) => renderHooks(result, style));
     return 0;
   },

@@ -13,7 +13,7 @@ export const impactCommand = defineCommand({
   },
   async run(args, { open, terminal, signal }) {
     const repository = await open();
-    const text = [...args.text, ...(args["--"] ?? [])].join(" ");
+    const text = args.text.join(" ");
     const touch = args.touch?.map((name) => pathArgument(name, repository.root));
     const result = await repository.impact(text, { touch, limit: args.limit, signal });
     terminal.print(result, (style) => renderImpact(result, style));

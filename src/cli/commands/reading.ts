@@ -21,12 +21,12 @@ export const logCommand = defineCommand({
   },
   async run({ feature, status, since, file, worktree, session, unchecked, limit }, { open, terminal, signal }) {
     const repository = await open();
-    const place = file === undefined ? undefined : pathArgument(file, repository.root);
+    const path = file === undefined ? undefined : pathArgument(file, repository.root);
     const records = await repository.log({
       feature,
       status,
       since,
-      file: place,
+      file: path,
       worktree,
       session,
       unchecked,
@@ -55,12 +55,11 @@ export const hashCommand = defineCommand({
   describe: "Print the hashes that expectedHash takes",
   operands: { paths: listOperand() },
   options: { branch: branchOption },
-  check: (args) => args.paths.length > 0 || args["--"] !== undefined || "Name at least one file.",
-  async run(args, { open, terminal, signal }) {
+  check: (args) => args.paths.length > 0 || "Name at least one file.",
+  async run({ paths: names, branch }, { open, terminal, signal }) {
     const repository = await open();
-    const names = [...args.paths, ...(args["--"] ?? [])];
     const resolved = (name: string): string => pathArgument(name, repository.root);
-    const hashes = await repository.hash(names.map(resolved), { branch: args.branch, signal });
+    const hashes = await repository.hash(names.map(resolved), { branch, signal });
     const pairs = names.map((name) => [name, hashes[resolved(name)]] as const);
     terminal.print(Object.fromEntries(pairs), () => pairs.map(([name, hash]) => `${hash}  ${inline(name)}`).join("\n"));
   },

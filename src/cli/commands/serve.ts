@@ -9,7 +9,7 @@ export const serveCommand = defineCommand({
   options: {
     port: countOption("--port", "The port to listen on (default: the last one, or a free one)"),
     host: valueOption("The address to listen on (default: 127.0.0.1)"),
-    "allow-host": listOption("One more name that clients may know the server by; repeatable"),
+    "allow-host": listOption("Another host name by which clients may reach the server; repeatable"),
   },
   check({ port = 0, host }) {
     if (port > 65_535) return "--port takes a number up to 65535.";

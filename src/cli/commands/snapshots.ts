@@ -9,7 +9,7 @@ const SHOWN_ON_A_TERMINAL = 20;
 export const snapshotsCommand = defineCommand({
   name: "snapshots",
   describe: "List the snapshots of a worktree's files, newest first",
-  operands: { name: optionalOperand("A worktree, also one that has been removed (default: this one)") },
+  operands: { name: optionalOperand("A worktree, even one that has been removed (default: this one)") },
   options: {
     limit: { ...countOption("-n", `At most this many (default on a terminal: ${SHOWN_ON_A_TERMINAL})`), alias: "n" },
     forget: flag("Delete its snapshots, its prompts, and the files that `remove` kept"),
@@ -38,9 +38,8 @@ export const restoreCommand = defineCommand({
     id: requiredOperand("A snapshot's id, or the start of one"),
     paths: listOperand("Only these files and folders"),
   },
-  async run(args, { open, terminal, signal }) {
-    const paths = [...args.paths, ...(args["--"] ?? [])];
-    const result = await (await open()).restore(args.id, { paths, signal });
+  async run({ id, paths }, { open, terminal, signal }) {
+    const result = await (await open()).restore(id, { paths, signal });
     terminal.print(result, (style) => renderRestore(result, style));
   },
 });
@@ -61,12 +60,11 @@ export const removeCommand = defineCommand({
   describe: "Remove worktrees and their branches, keeping a snapshot",
   operands: { names: listOperand("Branches, or worktrees' folders") },
   options: {
-    landed: flag("Every worktree whose work has all landed"),
-    force: flag("Also one with work that has not landed"),
+    landed: flag("Remove every worktree whose work has all landed"),
+    force: flag("Remove a worktree even if it has work that has not landed"),
   },
-  async run(args, { open, terminal, signal }) {
-    const { names, landed, force } = args;
-    const result = await (await open()).remove([...names, ...(args["--"] ?? [])], { landed, force, signal });
+  async run({ names, landed, force }, { open, terminal, signal }) {
+    const result = await (await open()).remove(names, { landed, force, signal });
     terminal.print(result, (style) => renderRemoval(result, style));
   },
 });
@@ -78,7 +76,7 @@ export const whyCommand = defineCommand({
   async run({ place }, invocation) {
     const { open, terminal, signal } = invocation;
     const repository = await open();
-    // Compilers and grep add a column, or a last colon.
+    // Accept FILE:LINE:COLUMN and a trailing colon too, as compilers and grep print them.
     const [, file = place, line] = findFile(place, invocation) ? [] : (/^(.+?):(\d+)(?::\d+)?:?$/s.exec(place) ?? []);
     const result = await repository.why(pathArgument(file, repository.root), {
       line: line === undefined ? undefined : Number(line),

@@ -12,17 +12,20 @@ import { readStandardInput } from "../guard.js";
 import { choiceOption, flag, valueOption } from "../options.js";
 import { inline } from "../render/text.js";
 
-/** Claude Code wakes an idle agent when a hook that it does not wait for ends with this status. */
+/** Claude Code wakes an idle agent when an asynchronous hook exits with this status. */
 const WAKE = 2;
 
-/** Without --async it always exits with 0: for most clients, status 2 would send the agent back for ever. */
+/**
+ * Without --async a failure exits with 0, because most clients would answer status 2 by sending the agent back for
+ * ever.
+ */
 export const turnCommand = defineCommand({
   name: "turn",
   describe: "Check or land an agent's work when its turn ends",
   options: {
     agent: choiceOption(AGENT_NAMES, "The client that sends the event"),
     land: flag("Land the work that the agent says is finished; by default all work is only checked"),
-    async: flag("For a client that does not wait for the hook: wake the agent with a failure, by exit status 2"),
+    async: flag("For a client that does not wait for the hook: exit with 2 on a failure, which wakes the agent"),
     event: { ...valueOption("The event, if standard input has been read already"), hidden: true },
   },
   check: ({ agent }) => agent !== undefined || `Name the client with --agent: ${AGENT_NAMES.join(", ")}.`,
@@ -55,7 +58,7 @@ export const turnCommand = defineCommand({
   },
 });
 
-/** In a process of its own, so that the client's time-out ends only this one. */
+/** The work runs in a background process, which continues if the client's time-out kills this one. */
 async function endTurn(
   event: TurnEvent & EndOfTurn,
   land: boolean,
@@ -73,7 +76,7 @@ async function endTurn(
   });
 }
 
-/** A name that has a worktree already is a session that goes on there. */
+/** If the name already has a worktree, the client is resuming a session, and gets that worktree's path. */
 async function printWorktree(
   { cwd, name }: TurnEvent & { kind: "worktree" },
   { terminal, signal }: Invocation,

@@ -7,13 +7,13 @@ export const undoCommand = defineCommand({
   describe: "Reverse a landing with a new checked commit",
   operands: { ids: listOperand("Default: the latest landing that has not been undone") },
   options: {
-    worktree: valueOption("All that this worktree has landed"),
-    session: valueOption("All that this session of an agent's has landed"),
+    worktree: valueOption("Undo everything that this worktree has landed"),
+    session: valueOption("Undo everything that this agent session has landed"),
     ...landFlags,
   },
   run: (args, invocation) =>
     landAndReport(invocation, (repository) => {
       const { ids, worktree, session } = args;
-      return repository.undo([...ids, ...(args["--"] ?? [])], { ...landOptions(args, invocation), worktree, session });
+      return repository.undo(ids, { ...landOptions(args, invocation), worktree, session });
     }),
 });

@@ -16,7 +16,7 @@ export const initCommand = defineCommand({
 export const doctorCommand = defineCommand({
   name: "doctor",
   describe: "Report the set-up, and what would stop a landing",
-  options: { checks: flag("Run the checks on the unchanged tip, in the worktree") },
+  options: { checks: flag("Run the checks on the unchanged tip, in a workspace") },
   async run({ checks }, { open, terminal, signal }) {
     const report = await (await open()).doctor({ checks, signal });
     terminal.print(report, (style) => renderDoctor(report, style));
@@ -43,7 +43,7 @@ export const gcCommand = defineCommand({
     terminal.print(
       result,
       () =>
-        `Removed ${plural(worktreesRemoved, "cached worktree")} and ${plural(plansRemoved + buildsRemoved, "old record")}.`,
+        `Removed ${plural(worktreesRemoved, "cached workspace")} and ${plural(plansRemoved + buildsRemoved, "old record")}.`,
     );
   },
 });

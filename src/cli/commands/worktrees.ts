@@ -10,7 +10,7 @@ export const startCommand = defineCommand({
   describe: "Make a branch and a worktree, and print its path",
   operands: { name: requiredOperand("The branch, new or existing") },
   options: {
-    branch: valueOption("The branch to start from and land on (default: where work from here lands)"),
+    branch: valueOption("The branch to start from and land on (default: this checkout's target)"),
     path: valueOption("Where the worktree goes (default: beside the main worktree)"),
   },
   async run({ name, branch, path: place }, { open, terminal, signal }) {
@@ -24,15 +24,15 @@ export const landCommand = defineCommand({
   describe: "Check a worktree's work, and commit it to its target",
   operands: { source: optionalOperand("A branch, a worktree's folder or a commit (default: this worktree)") },
   options: {
-    only: listOption("Of the uncommitted work, only this file or folder; repeatable"),
-    committed: flag("None of the uncommitted work"),
-    snapshot: valueOption("Just what this snapshot has, as `diff` showed it"),
-    background: flag("Return once the work is taken; the landing goes on, and `wait` gives its result"),
-    "keep-commits": flag("Keep the commits apart; only the last is checked"),
-    remove: flag("Then remove the worktree and its branch"),
-    again: flag("Land work that has landed before, and was taken back since"),
-    pr: flag("Push the checked work to a branch of its name, and open or update a pull request"),
-    "auto-merge": flag("The same, and the forge merges it once its own rules are met"),
+    only: listOption("Leave out uncommitted work outside this file or folder; repeatable"),
+    committed: flag("Leave out all uncommitted work"),
+    snapshot: valueOption("Land exactly this snapshot, as `diff` showed it"),
+    background: flag("Land in the background; `wait` shows the result"),
+    "keep-commits": flag("Do not squash the commits; only the last is checked"),
+    remove: flag("Remove the worktree and its branch after landing"),
+    again: flag("Land work even if it has landed before and was undone"),
+    pr: flag("Push the checked work to a branch of the same name, and open or update a pull request"),
+    "auto-merge": flag("Like --pr, and ask the forge to merge it once its rules are met"),
     allow: allowOption,
     ...landFlags,
     branch: valueOption("The branch to land on (default: the one that the work was started from)"),
@@ -68,7 +68,7 @@ export const statusCommand = defineCommand({
   describe: "Show the state of each worktree, and the queue",
   options: {
     branch: valueOption("The branch to compare with (default: each worktree's target)"),
-    offline: flag("Ask no forge, and show each pull request as it was last seen"),
+    offline: flag("Do not contact the forge; show each pull request as it was last seen"),
   },
   async run({ branch, offline }, { open, terminal, signal }) {
     const status = await (await open()).status({ branch, offline, signal });
@@ -81,13 +81,12 @@ export const syncCommand = defineCommand({
   describe: "Bring the target into a worktree, and mark conflicts",
   operands: { names: listOperand("Branches, or worktrees' folders (default: this worktree)") },
   options: {
-    all: flag("Every worktree but one that would conflict, or whose agent is at work"),
-    "if-idle": flag("Only if it has nothing to land, is as mfc left it, and needs no other dependencies"),
+    all: flag("Every worktree, except where there is a conflict or an agent is working"),
+    "if-idle": flag("Only if it has nothing to land, is as mfc left it, and can keep its dependencies"),
     branch: valueOption("The branch to bring in, and to land on from now on (default: the worktree's target)"),
   },
-  async run(args, { open, terminal, signal }) {
-    const { names, all, branch, ifIdle } = args;
-    const result = await (await open()).sync([...names, ...(args["--"] ?? [])], { all, branch, ifIdle, signal });
+  async run({ names, all, branch, ifIdle }, { open, terminal, signal }) {
+    const result = await (await open()).sync(names, { all, branch, ifIdle, signal });
     const errors = all ? [] : result.worktrees.flatMap(({ error }) => error ?? []);
     terminal.print(result, (style) => renderSync(result, errors, style), { isFailure: errors.length > 0 });
     return errors[0] ? EXIT_CODES[errors[0].code] : 0;
@@ -96,7 +95,8 @@ export const syncCommand = defineCommand({
 
 const CANCEL_ENDINGS = {
   cancelled: "is cancelled. Nothing changed.",
-  stopping: "has not answered yet. It will stop before it lands; if its process is suspended, when that resumes.",
+  stopping:
+    "has not answered yet. It will stop before it lands. If its process is suspended, it stops when that resumes.",
   completed: "could no longer be stopped, and has landed.",
 };
 

@@ -2,7 +2,9 @@
 // The answer's lines are: what the shell should list itself, the repository's folder, the text to complete, and then
 // the candidates, each with a tab and a description. Saved scripts depend on that, so it cannot change.
 
-/** For bash 3.2 too. git's completion calls `_git_mfc` under `-o nospace -o default`, so `mfc` gets the same. */
+/**
+ * Works in bash 3.2. Git's completion calls `_git_mfc` with `-o nospace -o default`, so `mfc` gets those options too.
+ */
 const bash = `# Completion for mfc, git-mfc and git mfc. In ~/.bashrc: eval "$(git mfc completion bash)"
 _git_mfc() {
   local answer listing folder typed word

@@ -96,7 +96,7 @@ function offer(
   return operand ? offerValue(`${command.name} ${name}`, operand, operands) : { words: flags };
 }
 
-/** Outside a repository there are no ids, and that is no error. */
+/** Outside a repository no ids are offered, and no error is shown. */
 export async function suggest(line: CommandLine, commands: Command[]): Promise<Suggestions> {
   const { listing = "nothing", words = [], lookUp } = offer(line, commands);
   const folder = path.resolve(...line.folders);

@@ -93,12 +93,12 @@ function renderOutcome(build: BuildExecution, style: Style): string[] {
       )
     : [];
   const kept = progress.completed > 0 ? ` The finished tasks are on ${build.buildBranch}.` : "";
-  if (question === undefined) return [...cause, `${untouched}${kept} To go on: ${resume}`];
+  if (question === undefined) return [...cause, `${untouched}${kept} To continue: ${resume}`];
   return [
     ...cause,
     `${style.paint("yellow", "question:")} ${printable(question)}`,
     untouched + kept,
-    `To go on: git mfc build answer ${id} --question ${build.questionId} "…" && ${resume}`,
+    `To continue: git mfc build answer ${id} --question ${build.questionId} "…" && ${resume}`,
     ...(error ? [`To try again without an answer: ${resume}`] : []),
   ];
 }

@@ -17,7 +17,7 @@ const STATUS_COLOURS = {
   rolled_back: "red",
 } as const;
 
-/** A dry run stays `planned`, since it can still be applied. People want to know how it went. */
+/** A dry run's record stays `planned`, since it can still be applied. Show whether it passed instead. */
 function paintStatus({ status, dryRun, error }: PlanLog, { paint }: Style, width = 0): string {
   const isVerdict = status === "planned" && dryRun;
   const shown = isVerdict ? (error ? "failed" : "passed") : status;
@@ -82,7 +82,7 @@ export function renderRecord(record: ShownPlan, style: Style): string {
   );
   return paragraphs(
     [
-      `${paint("bold", `Plan ${record.planId}`)}: ${inline(record.featureId)}`,
+      `${paint("bold", `${record.worktree ? "Landing" : "Plan"} ${record.planId}`)}: ${inline(record.featureId)}`,
       ...facts.flatMap(([name, value]) => (value ? `${name.padEnd(8)} ${value}` : [])),
     ],
     files,

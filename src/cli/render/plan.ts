@@ -28,7 +28,7 @@ export function renderPlan(plan: ChangePlan, error: ErrorReport | undefined, sty
   const others = (plan.runnersUp ?? []).map(
     ({ path, reason }) => `  ${inline(path)}  ${style.paint("dim", inline(reason))}`,
   );
-  const runnersUp = others.length > 0 ? ["Runners-up, which --touch adds:", ...others] : [];
+  const runnersUp = others.length > 0 ? ["Runners-up, which you can add with --touch:", ...others] : [];
   return paragraphs(
     renderPhases(plan, style, Infinity),
     runnersUp,

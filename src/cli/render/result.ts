@@ -28,7 +28,7 @@ export function renderCheck(check: CheckResult, { paint }: Style): string {
   return `  ${mark} ${name}  ${paint("dim", duration(check.durationMs) + place)}`;
 }
 
-export function renderDiffstat(stats: FileStat[], { paint }: Style): string[] {
+function renderDiffstat(stats: FileStat[], { paint }: Style): string[] {
   const total = (key: "added" | "removed"): number => stats.reduce((sum, stat) => sum + (stat[key] ?? 0), 0);
   const size = ({ added, removed }: FileStat): number => (added ?? 0) + (removed ?? 0);
   const shown = stats.slice(0, MOST_FILES);

@@ -38,7 +38,7 @@ export function renderRestore(
     ...renderWarnings(warnings, style),
     ...(remadeOn === undefined ? [] : [`Made the worktree ${inline(path)} again, on ${inline(remadeOn)}.`]),
     ...(files.length > 0
-      ? [put, ...(remadeOn === undefined ? [`\`git mfc restore ${before}\` takes that back.`] : [])]
+      ? [put, ...(remadeOn === undefined ? [`\`git mfc restore ${before}\` undoes this.`] : [])]
       : []),
     ...(files.length === 0 && remadeOn === undefined
       ? [`Nothing in ${inline(path)} had to change for snapshot ${snapshot}.`]
@@ -56,8 +56,8 @@ export function renderWorkDiff(result: DiffResult, branch: string | undefined, s
 
 function adviceOn({ snapshot, target, diff, conflicts, skipped }: DiffResult, branch: string | undefined): string {
   if (conflicts.length > 0)
-    return `It conflicts with ${target} in ${listSome(conflicts)}, so this is what it has changed since the two parted.`;
-  if (skipped.length > 0) return `A plain \`git mfc land\` takes what is not shown here too.`;
+    return `It conflicts with ${target} in ${listSome(conflicts)}, so this diff is against its fork point.`;
+  if (skipped.length > 0) return "A plain `git mfc land` also lands the files that are not shown here.";
   if (diff === "") return `There is nothing to land on ${target}.`;
   if (snapshot === null) return `That would land on ${target}.`;
   const command = ["git", "mfc", "land", "--snapshot", snapshot, ...(branch === undefined ? [] : ["--branch", branch])];
@@ -69,7 +69,9 @@ export function renderRemoval({ removed, left }: RemoveResult, { paint }: Style)
   return [
     ...removed.flatMap(({ name, snapshot, kept }) => [
       `Removed ${paint("bold", inline(name))}. \`git mfc restore ${snapshot}\` brings it back.`,
-      ...(kept === undefined ? [] : [`  What no snapshot has, such as ignored files, is kept in ${inline(kept)}`]),
+      ...(kept === undefined
+        ? []
+        : [`  The files that no snapshot holds, such as ignored ones, are kept in ${inline(kept)}`]),
     ]),
     ...left.map(({ name, reason }) => `${paint("yellow", "Left")} ${paint("bold", inline(name))}. ${inline(reason)}`),
   ].join("\n");
@@ -79,7 +81,7 @@ export function renderWhy({ commit, planId, worktree, agent, session, prompts }:
   const facts: [string, string | undefined][] = [
     ["Commit", commit ? `${shortCommit(commit.id)} ${commit.subject}` : "none yet"],
     ["Author", commit ? `${commit.author}, ${localTime(commit.time)}` : undefined],
-    ["Plan", planId],
+    ["Landing", planId],
     ["Worktree", worktree && `${worktree.name} (${worktree.path})`],
     ["Agent", agent],
     ["Session", session],
@@ -90,6 +92,6 @@ export function renderWhy({ commit, planId, worktree, agent, session, prompts }:
       paint("dim", `Prompt of ${localTime(time)}`),
       ...atMost(MOST_PROMPT_LINES, indent(printable(text).trim(), "  "), (row) => row),
     ]),
-    session === undefined ? ["No agent's session is on record for it on this machine."] : [],
+    session === undefined ? ["This machine has no record of an agent session for it."] : [],
   );
 }

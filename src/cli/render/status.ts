@@ -41,11 +41,11 @@ export function renderStatus({ queue, worktrees, flaky }: StatusResult, style: S
       (problem) => `${style.paint("yellow", "Pull requests are shown as they were last seen.")} ${inline(problem)}`,
     ),
     plans.length > 0 ? ["Landings under way, in their order:", ...plans] : ["No landing is under way."],
-    landed > 0 ? [`\`git mfc remove --landed\` clears away ${plural(landed, "worktree")}.`] : [],
+    landed > 0 ? [`\`git mfc remove --landed\` removes ${plural(landed, "worktree")}.`] : [],
   );
 }
 
-/** One row for each worktree. Below one that needs a person, why it does and what to run. */
+/** One row for each worktree. If a worktree needs a person, the reason and the next command follow its row. */
 function table(worktrees: WorktreeStatus[], { paint }: Style): string[] {
   const columns: [title: string, cell: (one: WorktreeStatus) => string][] = [
     ["WORKTREE", ({ branch, path }) => branch ?? splitPath(path)[1]],

@@ -32,7 +32,7 @@ export function renderDoctor(report: DoctorReport, style: Style): string {
     "Git hooks": report.hooks.join(", ") || "none",
     ...(report.runner !== undefined && { Runner: report.runner }),
     Agents: report.agents.map(({ agent, land }) => `${agent} (${land ? "lands" : "checks"})`).join(", ") || "none",
-    Worktrees: report.worktreeDirectory ?? "none",
+    Workspaces: report.worktreeDirectory ?? "none",
     Ledger: report.ledger,
     Compiler: report.compiler
       ? `warm, in process ${report.compiler.pid}, ${Math.round(report.compiler.memoryBytes / 2 ** 20)} MB`

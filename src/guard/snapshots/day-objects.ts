@@ -25,19 +25,19 @@ export class DayObjects {
     // A power cut can leave an empty file.
     if (lstat(file)?.size) return id;
     makeParent(file);
-    // Named as git names its own drafts. One that a kill leaves goes with the day.
+    // Git names its temporary objects like this. If a kill leaves one behind, it is removed with the day's folder.
     const partial = path.join(this.folder, `tmp_obj_${randomUUID()}`);
     replaceFile(file, process.getBuiltinModule("node:zlib").deflateSync(object, { level: 1 }), { partial });
     return id;
   }
 
-  /** Copies from the repository what `head` has and `known` lacks. Says whether it could. */
+  /** Copies the objects that are reachable from `head` but not from `known`. Returns false if git failed. */
   keepCommits(head: string, known: string[]): boolean {
     const { root, env } = this.place;
     const selection = ["--objects", "--missing=allow-any", "--ignore-missing", head, "--not", ...known, "--"];
     const input = askGit(root, env, ["rev-list", ...selection]);
     if (!input) return input !== undefined;
-    // Git writes a pack in its object database first, and only then gives it its name.
+    // Git writes a temporary pack in its object directory and then renames it, so that directory must be this folder.
     const variables = {
       GIT_OBJECT_DIRECTORY: this.folder,
       GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(this.place.repositoryObjects),
@@ -45,7 +45,7 @@ export class DayObjects {
     return this.pack(input, variables);
   }
 
-  /** Stores the loose blobs as differences from each other. */
+  /** Packs the loose blobs, so that versions of one file are stored as deltas. */
   compact(): void {
     const ids = listFolder(this.folder)
       .filter((name) => name.length === 2)

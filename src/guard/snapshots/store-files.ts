@@ -13,22 +13,22 @@ import type { DayObjects } from "./day-objects.js";
 
 /** In bytes. A larger file is skipped without being read. */
 export const LARGEST_KEPT = 10_000_000;
-/** A file that changed less long ago could change again and keep its times. */
+/** A file that is younger than this could change again without getting a new timestamp, so its id is not cached. */
 const SETTLED_MS = 2000;
 const [LINK, SUBMODULE] = ["120000", "160000"];
 
-export interface Storing {
+interface StoreOptions {
   checkout: FoundCheckout;
   env: NodeJS.ProcessEnv;
   day: string;
   objects: DayObjects;
-  /** The files that have not been read by this time are skipped. A later snapshot goes on with them. */
+  /** The files that have not been read by this time are skipped. A later snapshot can still store them. */
   deadline: number;
 }
 
-export function storeFiles(paths: ChangedPath[], { checkout, env, day, objects, deadline }: Storing): Manifest {
-  const memory = path.join(day, "seen.json");
-  const before = readText(memory) ?? "{}";
+export function storeFiles(paths: ChangedPath[], { checkout, env, day, objects, deadline }: StoreOptions): Manifest {
+  const cacheFile = path.join(day, "seen.json");
+  const before = readText(cacheFile) ?? "{}";
   const known = membersOf(bestEffort((): unknown => JSON.parse(before)));
   const seen: Record<string, string> = {};
 
@@ -44,7 +44,7 @@ export function storeFiles(paths: ChangedPath[], { checkout, env, day, objects, 
     if (id !== undefined && isSettled) seen[version] = id;
     return id;
   };
-  /** Gives `undefined` for a file that cannot be kept. */
+  /** Returns `undefined` for a file that cannot be kept. */
   const entryOf = ({ path: name, tracked }: ChangedPath): ManifestFile["entry"] | undefined => {
     const file = path.join(checkout.root, name);
     if (tracked?.mode === null) return null;
@@ -72,12 +72,14 @@ export function storeFiles(paths: ChangedPath[], { checkout, env, day, objects, 
       manifest.files.push({ path: name, entry, added: committed ? undefined : tracked ? "staged" : "untracked" });
   }
   const after = JSON.stringify(seen);
-  // If this is cut short it is no JSON, and the files are only read once more.
-  if (after !== before) fs.writeFileSync(memory, after);
+  // This need not be atomic: a partial file does not parse, and the files are then read again.
+  if (after !== before) fs.writeFileSync(cacheFile, after);
   return { files: manifest.files.toSorted((a, b) => (a.path < b.path ? -1 : 1)), skipped: manifest.skipped.toSorted() };
 }
 
-/** If time runs out, it does so in the dependencies or the build's output that nobody has told git to ignore. */
+/**
+ * Large untracked folders come last. They are usually dependencies or build output, so little is lost if time runs out.
+ */
 function smallFoldersFirst(paths: ChangedPath[]): ChangedPath[] {
   const folders = new Map<string, ChangedPath[]>();
   for (const one of paths)

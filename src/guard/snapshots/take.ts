@@ -24,22 +24,22 @@ import { storeFiles } from "./store-files.js";
 /** How long a hook may spend on reading files. */
 const HOOK_TIME_MS = 3000;
 const COMPACT_EVERY = 50;
-/** So many of the day's latest commits are named to git as kept already. */
+/** How many of the day's latest commits are passed to git as already copied. */
 const MOST_KNOWN = 100;
 
-interface Taking {
+interface SnapshotOptions {
   env: NodeJS.ProcessEnv;
-  /** If the caller has just read it. */
+  /** Saves a `git status`, if the caller has just run one. */
   status?: CheckoutStatus;
-  /** In milliseconds. With a limit, what cannot be kept in time, or at all, is done without. */
+  /** In milliseconds. With a limit, files that are not read in time and commits that cannot be copied are left out. */
   timeLimit?: number;
 }
 
-/** Gives the new snapshot or, if nothing has changed, the latest. */
+/** Returns the new snapshot or, if nothing has changed, the latest. */
 export function takeSnapshot(
   checkout: FoundCheckout,
   occasion: Occasion,
-  { env, status: given, timeLimit }: Taking,
+  { env, status: given, timeLimit }: SnapshotOptions,
 ): StoredSnapshot {
   const { root, gitDir, stateDir } = checkout;
   const status = given ?? checkoutStatus(root, env);
@@ -62,7 +62,7 @@ export function takeSnapshot(
   const text = JSON.stringify(storeFiles(status.paths, { checkout, env, day: folder, objects, deadline }));
   const id = sha256(JSON.stringify([worktree, head, branch, text])).slice(0, 12);
   const last = today.at(-1);
-  // A hook does not try again to copy what took too long, so a command of mfc's cannot build on its copies then.
+  // A hook does not retry a copy that failed. So if one failed today, a snapshot with no time limit copies afresh.
   const isTrusted = timeLimit !== undefined || !today.some((one) => one.lacksCommits);
   const heads = isTrusted ? today.flatMap((one) => one.head ?? []) : [];
   const elsewhere = head === null || heads.includes(head) ? undefined : keptElsewhere(checkout, worktree, heads);
@@ -78,15 +78,18 @@ export function takeSnapshot(
   return { ...entry, worktree, folder };
 }
 
-/** For a hook, which must neither hold up nor fail what the agent does. */
+/**
+ * Takes a snapshot within a time limit and ignores errors, because a hook must not delay or fail the agent's action.
+ */
 export function trySnapshot(checkout: FoundCheckout | undefined, occasion: Occasion, status?: CheckoutStatus): void {
   if (checkout)
     bestEffort(() => takeSnapshot(checkout, occasion, { env: process.env, status, timeLimit: HOOK_TIME_MS }));
 }
 
 /**
- * The commits that a snapshot need not copy: what is pushed, what the main checkout has, and what is copied already. The
- * main checkout's own history counts from its first snapshot on, and for that one this gives `undefined`.
+ * The revisions whose history a snapshot need not copy: remote branches, the main checkout's HEAD, and earlier copies.
+ * In the main checkout, only commits made since its first snapshot are copied. For that first snapshot this returns
+ * `undefined`, which means that nothing is copied.
  */
 function keptElsewhere({ gitDir, stateDir }: FoundCheckout, worktree: string, heads: string[]): string[] | undefined {
   const known = unique(heads).slice(-MOST_KNOWN);
@@ -103,7 +106,7 @@ function objectFormatOf(commonDir: string, head: string | null): string {
 }
 
 function cannotTake(root: string, what: string): MfcError {
-  return new MfcError("GIT_FAILED", `There can be no snapshot of ${root}, since git could not ${what}.`, {
+  return new MfcError("GIT_FAILED", `Cannot take a snapshot of ${root}, because git could not ${what}.`, {
     hint: "Run `git status` there to see why, and check that the disk is not full.",
   });
 }

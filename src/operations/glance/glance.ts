@@ -11,14 +11,14 @@ import { isPlanRunning } from "../queue.js";
 import { lookAtWorktrees, readLastLooks, type Look } from "./last-looks.js";
 import { glanceAtQueue } from "./queue.js";
 
-/** No further worktree is looked at once this much time has gone on others. */
+/** Once a glance has spent this long on refreshing worktrees, it leaves the others as they were last seen. */
 const LOOKING_MS = 300;
 const LONGEST_PROMPT = 2000;
 const DAY_MS = 86_400_000;
 
 /**
- * What `status` last found, with each worktree's latest prompt and verdict, and the queue as it is now. It answers
- * quickly however many worktrees there are, since it looks only at a few whose plan has ended since.
+ * What `status` last found, with each worktree's latest prompt and landing, and the queue as it is now. It is quick
+ * however many worktrees there are, because it refreshes only a few, whose landing has ended since they were last seen.
  */
 export async function glance(context: Context): Promise<GlanceResult> {
   const { repository } = context;
@@ -95,7 +95,8 @@ function isOutdated(look: Look | undefined, branch: string | undefined, verdict:
 
 async function verdictOf(context: Context, history: PastEntry[]): Promise<Verdict | undefined> {
   const taken = history.findLast((entry) => entry.type === "taken");
-  // Asked first, so that a plan which has ended has its whole record.
+  // Ask this before loading the record. Otherwise the landing could end in between, and the record would lack its
+  // result.
   const isRunning = taken !== undefined && isPlanRunning(context, taken.planId);
   const record = taken && (await context.plans.loadIfSound(taken.planId));
   if (!record) return undefined;

@@ -7,8 +7,9 @@ import { Cache } from "../../store/cache.js";
 import { namedCheckouts } from "../../worktrees/names.js";
 import { readWorktrees } from "../../worktrees/status/status.js";
 
+/** What one run of `status` found in one worktree. */
 export interface Look {
-  /** When it began. */
+  /** When that run began. */
   at: string;
   branch: string | undefined;
   /** Absent for a target's own checkout, which `status` does not list. */
@@ -27,7 +28,7 @@ export function readLastLooks(context: Context): LastLooks {
   return cacheOf(context).read() ?? { looks: new Map() };
 }
 
-/** Does what `readWorktrees` does, and remembers what it found. */
+/** Calls `readWorktrees`, and caches the result for `glance`. */
 export async function lookAtWorktrees(
   context: Context,
   options: StatusOptions,
@@ -42,13 +43,13 @@ export async function lookAtWorktrees(
   for (const { checkout, branch } of checkouts) {
     const { root } = checkout;
     const known = earlier.get(root);
-    // A look at all worktrees takes long, and a look at one may have begun and ended meanwhile.
+    // Reading all worktrees is slow, so another process may have cached a newer result for this one. Keep that.
     if ((diffOf ?? root) !== root || (known && known.at > at && known.at <= new Date().toISOString())) {
       if (known) looks.set(root, known);
       continue;
     }
     const found = result.worktrees.find(({ path }) => path === root);
-    // One worktree alone shows no overlap.
+    // Overlaps are found only when all worktrees are read, so keep the known ones while this worktree has work.
     const overlaps = diffOf === undefined ? found?.overlaps : found?.diff ? known?.found?.overlaps : undefined;
     looks.set(root, { at, branch, found: found && { ...found, overlaps, diff: undefined } });
   }

@@ -8,7 +8,7 @@ import type { RunningCheck } from "../../model/results.js";
 import { readProgress } from "../../store/live-output.js";
 import { queuedPlanOf, queuedTickets } from "../queue.js";
 
-/** The queue, with the plans that share a run of the checks. `sources` has the worktree of each plan that came from one. */
+/** The queue, showing which plans share a run of the checks. `sources` maps a plan's id to the path of its worktree. */
 export async function glanceAtQueue(context: Context, sources: Map<string, string>): Promise<GlancedPlan[]> {
   const tickets = queuedTickets(context);
   const runs = tickets.filter(({ stage }) => stage === "checking" || stage === "passed");
@@ -16,7 +16,7 @@ export async function glanceAtQueue(context: Context, sources: Map<string, strin
   const runOf = (ticket: Ticket): Ticket | undefined =>
     runs.findLast((run) => run === ticket || run.carries?.includes(ticket.commit ?? ""));
 
-  // Runs follow each other, and all the plans that wait with the same checks will share one.
+  // Estimate when each run ends. Runs take turns, and all waiting plans that have the same checks will share one.
   const ends = new Map<Ticket | string, number>();
   const endOf = (ticket: Ticket): number => {
     const run = runOf(ticket);

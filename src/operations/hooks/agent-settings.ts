@@ -39,7 +39,7 @@ function changeSettings({ repository }: Context, name: string, change: (text: st
   }
   const file = path.join(repository.checkout.root, name);
   const old = decodeText(readSettings(file, name));
-  // A link stays a link, and the file that it names changes.
+  // If the file is a symbolic link, keep the link and change its target.
   const real = realPath(file);
   removePartials(real);
   const before = old.text.trim() === "" ? NO_SETTINGS : old.text;
@@ -56,7 +56,7 @@ function changeSettings({ repository }: Context, name: string, change: (text: st
   return { path: file, changed: true };
 }
 
-/** The text of a settings file, which is that of an empty object if there is none. */
+/** The text of a settings file, or `{}` if it is missing or empty. */
 export function settingsText(file: string): string {
   const { text } = decodeText(readSettings(file, file));
   return text.trim() === "" ? NO_SETTINGS : text;

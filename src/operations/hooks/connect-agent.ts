@@ -1,4 +1,4 @@
-// The hooks for `turn` in a coding agent's settings: adding them, and telling what is there.
+// Adds the hooks for `turn` to a coding agent's settings, and reports which agents have them.
 
 import path from "node:path";
 import { SHARED_SETTINGS } from "../../agent-clients/claude.js";
@@ -14,7 +14,7 @@ import { turnHooks } from "./hook-sets.js";
 export interface ConnectedAgent {
   agent: AgentName;
   land: boolean;
-  /** If its hooks are not those that this release writes: the command that brings them up to date. */
+  /** The command that updates its hooks, if they differ from those that this release writes. */
   update?: string;
 }
 
@@ -31,11 +31,14 @@ export async function connectAgent(
     ({ entry, file }) =>
       `${file} has a ${entry.event} hook, so mfc added none. Have yours call \`git mfc start\`, if its worktrees should get your dependencies.`,
   );
-  warnings.push(...(await whyNewWorktreesLack(context, wanted.file)));
+  warnings.push(...(await warnIfUncommitted(context, wanted.file)));
   return { path: added.path, changed: added.changed || removed.changed, warnings };
 }
 
-/** A client takes only one answer to a request for a worktree, so a hook of the user's own for that event comes first. */
+/**
+ * A client accepts only one answer when it asks for a worktree. If the user has a hook for that event, mfc's entry is
+ * returned in `taken` and not in `wanted`.
+ */
 function hooksFor(
   { root, env }: Context,
   agent: AgentName,
@@ -53,19 +56,19 @@ function hooksFor(
   return { wanted: { ...set, entries: set.entries.filter((one) => !taken.some(({ entry }) => entry === one)) }, taken };
 }
 
-/** A file that the client cannot read either has no hooks. */
+/** A file that cannot be parsed counts as having no hooks, since the client cannot read it either. */
 function commandsIn(file: string, set: HookSet, event: string): string[] {
   return bestEffort(() => hookCommands(settingsText(file), set, event)) ?? [];
 }
 
 /** `start` copies an untracked settings file into a new worktree, but takes a tracked one from the commit. */
-async function whyNewWorktreesLack({ repository }: Context, file: string): Promise<string[]> {
+async function warnIfUncommitted({ repository }: Context, file: string): Promise<string[]> {
   const git = repository.checkout?.git ?? repository.git;
   const changed = await git.text(["status", "--porcelain", "--untracked-files=no", "--", file]);
   return changed === "" ? [] : [`Git tracks ${file}, so commit it. Until then, new worktrees do not get these hooks.`];
 }
 
-/** The clients whose settings in this checkout have hooks of mfc's. */
+/** The clients whose settings in this checkout have mfc's hooks. */
 export function connectedAgents(context: Context): ConnectedAgent[] {
   return AGENT_NAMES.flatMap((agent) => {
     const set = turnHooks(agent, false);

@@ -1,4 +1,4 @@
-// The commands that mfc puts in the settings of coding agents. None has a path of this machine, since settings are shared.
+// The commands that mfc puts in the settings of coding agents. Settings are shared, so no command has an absolute path.
 
 import { GUARDED_MCP_TOOLS, GUARDED_TOOLS, SHARED_SETTINGS } from "../../agent-clients/claude.js";
 import type { AgentClient, ClientHook } from "../../agent-clients/client.js";
@@ -18,8 +18,9 @@ function program(client: AgentClient): string {
 }
 
 /**
- * Status 2 blocks the tool. So does a guard that crashes, but not one that is missing: status 1 only tells the user.
- * Claude Code shows the model this command along with a denial, so it holds no words that could mislead.
+ * Status 2 blocks the tool, so a guard that crashes exits with 2. If mfc is not installed the status is 1, which only
+ * tells the user. Claude Code shows the model this command with each denial, so it must have no words that could
+ * mislead.
  */
 export function guardHooks(): HookSet {
   const command = `${program(AGENT_CLIENTS.claude)} guard || { [ $? = ${NOT_FOUND} ] && exit 1; exit 2; }`;
@@ -29,7 +30,7 @@ export function guardHooks(): HookSet {
   return { file: SHARED_SETTINGS, mark: "git-mfc guard || {", entries };
 }
 
-/** With `waits`, the client waits for the end of a turn even if it could be woken later. */
+/** With `waits`, the client waits for the checks even if it could run the hook in the background. */
 export function turnHooks(agent: AgentName, land: boolean, waits = false): HookSet {
   const client = AGENT_CLIENTS[agent];
   const { settings: file, isFlat, allowsComments } = client;
@@ -48,8 +49,9 @@ export function turnHooks(agent: AgentName, land: boolean, waits = false): HookS
 }
 
 /**
- * A user who lacks mfc hears of it once for each turn, and is never blocked. Gemini CLI takes any status above 1 for a
- * denial, and Claude Code cannot start in a worktree unless the hook makes one.
+ * The end of a hook's command, for when mfc fails or is not installed. The user is told once in each turn, and the
+ * agent is never blocked. Gemini CLI treats any status above 1 as a denial. Claude Code cannot start in a worktree
+ * unless the hook makes one, so plain git does that.
  */
 function onFailureOf(role: ClientHook["role"], client: AgentClient): string {
   if (role === undefined) return "2>/dev/null || true";

@@ -13,17 +13,17 @@ import { MfcError } from "../../model/errors/errors.js";
 import { OWN_HOOKS, type HooksOptions, type HooksResult } from "../../model/hooks.js";
 import { lstat, realPath } from "../../system/files.js";
 import { recordSupplied } from "../../worktrees/supplied.js";
+import { requireCheckout } from "../checkout.js";
 import { addHooks, removeHooks } from "./agent-settings.js";
 import { connectAgent } from "./connect-agent.js";
 import { guardHooks, turnHooks } from "./hook-sets.js";
-import { requireCheckout } from "./pre-commit.js";
 
-function ownFolder({ repository }: Context): string {
+function defaultHookFolder({ repository }: Context): string {
   return path.join(repository.commonDir, "hooks");
 }
 
-function unfitness(context: Context, folder: HookFolder): MfcError | undefined {
-  const ownHooks = `Give this repository its own with \`git config core.hooksPath ${shellWords([ownFolder(context)])}\``;
+function whyHooksCannotGoIn(context: Context, folder: HookFolder): MfcError | undefined {
+  const ownHooks = `Give this repository its own with \`git config core.hooksPath ${shellWords([defaultHookFolder(context)])}\``;
   if (isSwitchedOff(folder)) {
     const message = `Git runs no hooks here, since ${folder.entry} is not a folder.`;
     return new MfcError("INVALID_CONFIG", message, { hint: `${ownHooks}.` });
@@ -37,7 +37,8 @@ function unfitness(context: Context, folder: HookFolder): MfcError | undefined {
 export async function installHooks(context: Context, options: HooksOptions): Promise<HooksResult> {
   const { checkout, commonDir } = context.repository;
   if (!checkout || checkout.gitDir === commonDir) return install(context, options);
-  // In a linked worktree a new file would count as the agent's work, and hold all of that for a person.
+  // In a linked worktree, a new settings file would count as the agent's work, and make all of that work wait for a
+  // person. So record the new files as supplied by mfc.
   const untracked = async (): Promise<string[]> =>
     (await listNewFiles(checkout, await resolveCommit(checkout.git, "HEAD"))).untracked;
   const before = new Set(await untracked());
@@ -60,7 +61,7 @@ async function install(context: Context, { claude, agent, land, wait }: HooksOpt
 
 async function installGitHooks(context: Context, claude: boolean | undefined): Promise<HooksResult> {
   const folder = await findHookFolder(context.session, requireCheckout(context));
-  const unfit = unfitness(context, folder);
+  const unfit = whyHooksCannotGoIn(context, folder);
   if (unfit && !claude) throw unfit;
   const claudeSettings = claude ? addHooks(context, guardHooks()) : undefined;
   // The guard needs no git hook.
@@ -94,7 +95,7 @@ async function uninstallGitHooks(context: Context, claude: boolean | undefined):
     claudeSettings: claude ? removeHooks(context, guardHooks()) : undefined,
     warnings: [],
   };
-  for (const folder of unique([...folders, realPath(ownFolder(context))])) {
+  for (const folder of unique([...folders, realPath(defaultHookFolder(context))])) {
     const warn = (message: string): void => void result.warnings.push(message);
     result.hooks.push(...OWN_HOOKS.flatMap((name) => removeShim(folder, name, warn) ?? []));
     new DisplacedHooks(folder).dissolve();

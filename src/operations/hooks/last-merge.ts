@@ -3,7 +3,7 @@ import { resolveCommit } from "../../git/refs/refs.js";
 import { stagedTree } from "../../git/checkout/staged-tree.js";
 import { chooseTarget, type TargetState } from "../../git/refs/target.js";
 import type { EntryChange } from "../../model/entry.js";
-import { requireCheckout } from "./pre-commit.js";
+import { requireCheckout } from "../checkout.js";
 import type { Context } from "../../engine/repo/context.js";
 
 /** What the latest merge did to the checkout. */

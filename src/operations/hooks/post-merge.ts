@@ -7,16 +7,19 @@ import type { BuildRecord } from "../../model/build.js";
 import type { StaleWork } from "../../model/hooks.js";
 import { filesOf } from "../../model/plan.js";
 import { filesOfTask } from "../../model/task.js";
+import { isInWorkspace } from "../checkout.js";
 import { lastMerge, type Merge } from "./last-merge.js";
-import { isInOwnWorktree } from "./pre-commit.js";
 import { plansMadeStale } from "./stale-plans.js";
 
-/** The logged plans and paused builds that the latest merge has made stale. It is no conflict yet, so no ledger line. */
+/**
+ * The logged plans and paused builds that the latest merge has made stale. No write was refused, so the ledger gets no
+ * entry.
+ */
 export async function staleAfterMerge(context: Context): Promise<StaleWork> {
   const stale: StaleWork = { plans: [], builds: [] };
-  if (isInOwnWorktree(context)) return stale;
+  if (isInWorkspace(context)) return stale;
   const store = buildStoreOf(context);
-  // A dry run of `land` or `run` is no plan that waits: it was made from files, which are merged afresh next time.
+  // Leave out dry runs of `land` and `run`. Nobody applies their records: the next run reads the files again.
   const waiting = (await context.plans.withStatus(["planned"])).filter(
     ({ dryRun, planContent }) => !dryRun || filesOf(planContent).some(({ stored }) => !stored),
   );
@@ -33,7 +36,7 @@ export async function staleAfterMerge(context: Context): Promise<StaleWork> {
   return stale;
 }
 
-/** Among the files that a build has changed, and those that its tasks name. */
+/** The files that the merge changed, of those that the build has changed or that its tasks name. */
 async function mergedFilesOf(context: Context, record: BuildRecord, merge: Merge): Promise<string[]> {
   const tip = await tipOf(context, branchOf(record));
   const changed = tip === null ? [] : await changesBetween(context, record.base, tip);

@@ -1,5 +1,4 @@
 import { listSome } from "../../base/collections.js";
-import { isWithin } from "../../base/paths.js";
 import type { Job } from "../../checks/job.js";
 import { fix, judge } from "../../checks/run-checks.js";
 import type { Runner } from "../../checks/runner.js";
@@ -12,40 +11,33 @@ import { compareTrees, diffstat } from "../../git/objects/diff.js";
 import { resolveCommit } from "../../git/refs/refs.js";
 import { chooseTarget } from "../../git/refs/target.js";
 import type { Checkout } from "../../git/repository.js";
-import { MfcError, type ErrorReport } from "../../model/errors/errors.js";
+import type { ErrorReport, MfcError } from "../../model/errors/errors.js";
 import { STAGED_PREFIX, type StagedResult } from "../../model/hooks.js";
 import { Claim } from "../../store/claims.js";
 import { isIdLike } from "../../store/ids.js";
+import { isInWorkspace, requireCheckout } from "../checkout.js";
 
-export function requireCheckout({ repository }: Context): Checkout {
-  if (repository.checkout) return repository.checkout;
-  const hint = "Run this in a checkout of it.";
-  throw new MfcError("USAGE", "A bare repository has no commits or merges for these hooks to see.", { hint });
-}
-
-/** Whether the repository was opened from one of the worktrees that checks run in. */
-export function isInOwnWorktree({ repository }: Context): boolean {
-  return isWithin(repository.gitDir, repository.stateDir);
-}
-
-/** Whether mfc, or a command that it waits for, is the one committing. Checking that could go on for ever. */
+/**
+ * Whether the commit is made by mfc, or by a command that mfc is running. Checking such a commit could recurse for
+ * ever.
+ */
 function isNested(context: Context): boolean {
   const id = context.env["MFC_PLAN_ID"] ?? "";
   return (
-    isInOwnWorktree(context) ||
+    isInWorkspace(context) ||
     id.startsWith(STAGED_PREFIX) ||
     (isIdLike(id) && Claim.isHeld(context.repository.stateDir, id))
   );
 }
 
 /**
- * The engine's check step alone, on what an index holds. Git may hold its own locks meanwhile, so this takes none that
- * a landing needs, and settles no interrupted one.
+ * Runs the checks on what is staged. Git may be holding its own locks, so this takes no lock that a landing needs, and
+ * does not recover an interrupted landing.
  */
-export async function checkStaged(bare: Context, indexFile: string | undefined): Promise<StagedResult> {
-  const checkout = requireCheckout(bare);
-  if (isNested(bare)) return { status: "skipped", checks: [], warnings: [] };
-  const context = await configure(bare);
+export async function checkStaged(unconfigured: Context, indexFile: string | undefined): Promise<StagedResult> {
+  const checkout = requireCheckout(unconfigured);
+  if (isNested(unconfigured)) return { status: "skipped", checks: [], warnings: [] };
+  const context = await configure(unconfigured);
   const target = await chooseTarget(context.repository, undefined);
   const { result, error, checks, warnings } = await checkUnlogged(context, target, (runner) =>
     checkIndex(runner, checkout, indexFile),
@@ -86,7 +78,7 @@ async function checkIndex(
   return "passed";
 }
 
-/** The engine's advice is about fixing a plan, and here there is none. */
+/** Replaces the engine's hint, which is about fixing a plan, with one about the commit. */
 function forCommitter(error: MfcError): ErrorReport {
   if (!["CHECK_FAILED", "TYPE_ERROR", "SETUP_FAILED"].includes(error.code)) return error.report();
   const cause = error.code === "TYPE_ERROR" || error.hasGeneralHint ? "" : `${error.hint} `;

@@ -26,13 +26,15 @@ export async function plansMadeStale(context: Context, merge: Merge, waiting: Pl
       : bareHash(expectedHash) === before.get(from ?? path);
   const stale: StaleWork["plans"] = [];
   for (const { record, changes, files } of touched) {
-    if (!changes.every(fitted) || (await isRehearsalOf(context, record, merge))) continue;
+    if (!changes.every(fitted) || (await isDryRunOf(context, record, merge))) continue;
     stale.push({ planId: record.planId, featureId: record.featureId, files });
   }
   return stale;
 }
 
-/** Git merges only into files that have no edits, so for those the old commit says what the disk held. */
+/**
+ * The files' hashes before the merge. Git merges only into files with no edits, so the old commit has their content.
+ */
 async function hashesBefore(context: Context, merge: Merge, paths: string[]): Promise<Map<string, string | null>> {
   const merged = paths.filter((file) => merge.changes.has(file));
   const others = paths.filter((file) => !merge.changes.has(file));
@@ -41,7 +43,7 @@ async function hashesBefore(context: Context, merge: Merge, paths: string[]): Pr
   return new Map([...old, ...(await currentHashes(state, others))]);
 }
 
-/** A dry run stays planned, but it is no news that its own change has now arrived. */
-async function isRehearsalOf({ repository }: Context, { candidate }: PlanLog, merge: Merge): Promise<boolean> {
+/** Whether the merge brought in exactly what this dry run made. Its record is still `planned`, but needs no warning. */
+async function isDryRunOf({ repository }: Context, { candidate }: PlanLog, merge: Merge): Promise<boolean> {
   return candidate !== undefined && (await resolveTree(repository.git, candidate)) === merge.tree;
 }

@@ -1,4 +1,4 @@
-// Where an agent's work is, going by what its hooks have noted.
+// Finds the checkouts that hold an agent's work, from what its hooks have recorded.
 
 import path from "node:path";
 import { agentSettingsPaths } from "../../agent-clients/clients.js";
@@ -13,17 +13,20 @@ import { isNewWorktree } from "../../guard/note-event.js";
 import { MfcError } from "../../model/errors/errors.js";
 import type { Note, TurnRecords } from "../../store/turn-records.js";
 
-/** A checkout, with all that the session has noted in it. */
+/** A checkout, with the session's notes about its files. */
 export interface AgentCheckout {
   checkout: Checkout;
   notes: Note[];
-  /** The subagent whose own worktree this is, unless the checkout turns out to be its target's. */
+  /**
+   * The subagent that has this worktree to itself, if any. It is ignored if the checkout turns out to be the target's.
+   */
   owner: string | undefined;
 }
 
 /**
- * The checkouts where the session has edited, and the agent's home if a command changed files there or the agent has
- * edited nowhere. `here` is where the turn ends. It counts only if nothing better is known: the agent may just be looking.
+ * The checkouts where the session has edited files. The agent's home is included too if a command changed files there,
+ * or if the agent has edited nothing. `here` is where the turn ends. It is used only if no home is known, because the
+ * agent may have gone there just to read.
  */
 export function checkoutsOf(
   context: Context,
@@ -56,19 +59,22 @@ export function checkoutsOf(
   });
 }
 
-/** An agent's part in the uncommitted files of a checkout that it shares. The paths are absolute. */
-export interface Share {
+/** The agent's uncommitted files in a checkout that it shares with the user. The paths are absolute. */
+interface AgentFiles {
   edited: string[];
   /** Other files that changed while its shell commands ran. They may be its work, or someone else's. */
   unclear: string[];
 }
 
-/** Also forgets the notes that no longer stand for any work, so that a later edit of the user's is not taken for it. */
-export async function shareOf(
+/**
+ * Also drops the notes on files that were since committed or reverted, so that a user's later edit is not taken for the
+ * agent's.
+ */
+export async function filesOfAgent(
   context: Context,
   records: TurnRecords,
   { checkout, notes }: AgentCheckout,
-): Promise<Share> {
+): Promise<AgentFiles> {
   if (notes.length === 0) return { edited: [], unclear: [] };
   const uncommitted = uncommittedFiles(checkout.root, context.env);
   if (!uncommitted) {
@@ -76,7 +82,7 @@ export async function shareOf(
     throw new MfcError("GIT_FAILED", `Git cannot list the uncommitted files in ${checkout.root}.`, { hint });
   }
   const head = context.session.objects.at(await resolveCommit(checkout.git, "HEAD"));
-  // A client writes its own settings, as when the user allows a command for good.
+  // A change to a client's settings is not the agent's work. The client makes it, as when the user allows a command.
   const settings = agentSettingsPaths();
   const live: Note[] = [];
   for (const note of notes) {

@@ -1,4 +1,4 @@
-// Before an agent is sent back, its worktree gets the target, so that it sees what mfc saw.
+// Before an agent is sent back to fix a failure, its worktree is synced, so that it has the files that were checked.
 
 import path from "node:path";
 import type { Context } from "../../engine/repo/context.js";
@@ -6,19 +6,19 @@ import type { Checkout } from "../../git/repository.js";
 import type { SyncedWorktree } from "../../model/worktrees.js";
 import { readHistory, sessionsInTurn } from "../../store/worktree-history.js";
 import { syncWorktree } from "../../worktrees/sync/sync-worktree.js";
-import { hasGoneOn, type Turn } from "./turn.js";
+import { hasNewPrompt, type Turn } from "./turn.js";
 
-/** Gives `undefined` if nothing changed. Nothing does while any agent may be at work there. */
+/** Returns `undefined` if nothing changed. A worktree in which any agent may be working is left alone. */
 export async function catchUp(context: Context, turn: Turn, checkout: Checkout): Promise<SyncedWorktree | undefined> {
   const { records, options } = turn;
   const { session, subagent, runningSubagents = [] } = options;
   const isBusy = (): boolean =>
-    hasGoneOn(turn) ||
+    hasNewPrompt(turn) ||
     (subagent === undefined && runningSubagents.length > 0) ||
     sessionsInTurn(readHistory(context.repository.stateDir, checkout.gitDir)).some((one) => one.session !== session);
   let heldSince: number | undefined;
   const objection = (isLastCall: boolean): string | undefined => {
-    // The next prompt is held first, so that it either waits for the files or is seen here.
+    // Block the next prompt before the last test. A prompt then either waits for the sync, or is seen by that test.
     if (isLastCall && subagent === undefined && !isBusy()) {
       records.setEnding(true);
       heldSince = records.endingSince();

@@ -9,10 +9,10 @@ import { stopWatching } from "../../guard/watch-commands.js";
 import type { TurnOptions, TurnResult } from "../../model/hooks.js";
 import { TurnRecords } from "../../store/turn-records.js";
 import { addToHistory } from "../../store/worktree-history.js";
-import { isInOwnWorktree, requireCheckout } from "../hooks/pre-commit.js";
+import { isInWorkspace, requireCheckout } from "../checkout.js";
 import { checkoutsOf, type AgentCheckout } from "./agent-checkouts.js";
 import { mentionOthersWork, settle } from "./settle.js";
-import { hasGoneOn, type Turn } from "./turn.js";
+import { hasNewPrompt, type Turn } from "./turn.js";
 
 const MOST_URGENT_FIRST: TurnResult["status"][] = [
   "failed",
@@ -26,11 +26,12 @@ const MOST_URGENT_FIRST: TurnResult["status"][] = [
 /** Codex keeps about 10,000 characters of a reason. */
 const LONGEST_REASON = 9500;
 
-/** At the end of an agent's turn: checks its work, or lands it, and says what the agent and the user should hear. */
+/** Checks or lands an agent's work at the end of its turn, and returns the messages for the agent and the user. */
 export async function endTurn(context: Context, options: TurnOptions, endedAt = Date.now()): Promise<TurnResult> {
   const records = new TurnRecords(context.repository.stateDir, options.session);
   let isTaken = options.subagent !== undefined;
-  // Only once, since by the end of the checks the next turn may have ended too.
+  // Lets the next prompt through. It does so only once, because a later turn may be blocking prompts when the checks
+  // end.
   const onTaken = (): void => {
     if (!isTaken) records.setEnding(false);
     isTaken = true;
@@ -47,7 +48,7 @@ async function settleAll(
   const { stateDir } = context.repository;
   const { agent, session, subagent, runningSubagents = [] } = options;
   const here = requireCheckout(context);
-  if (isInOwnWorktree(context)) return { status: "idle" };
+  if (isInWorkspace(context)) return { status: "idle" };
   // A command that was refused, interrupted or left in the background has sent no event for its end.
   stopWatching(records, ({ subagent: author }) =>
     subagent === undefined ? !runningSubagents.includes(author ?? "") : author === subagent,
@@ -74,7 +75,7 @@ async function settleAll(
   const checkouts = new Map([here, ...places.map((one) => one.checkout)].map((one) => [one.root, one]));
   for (const checkout of checkouts.values()) trySnapshot({ ...checkout, stateDir }, { reason: "turn", agent, session });
 
-  // Side by side, so that all the work is taken at once, and can share one run of the checks.
+  // Run these in parallel, so that all the work is read at once and can share one run of the checks.
   const results = await Promise.all(
     places.map(async (place) => {
       const outcome = await withCheckout(context, place.checkout, (there) => settle(there, turn, place));
@@ -89,7 +90,7 @@ async function settleAll(
   if (turn.subject !== undefined && subagent === undefined && isPassedOver(here))
     results.push(await mentionOthersWork(context, turn, here));
   const combined = combine(results);
-  if (subagent === undefined && combined.forAgent === undefined && !hasGoneOn(turn)) {
+  if (subagent === undefined && combined.forAgent === undefined && !hasNewPrompt(turn)) {
     const home = turn.state.home === undefined ? undefined : findCheckout(turn.state.home);
     if (home?.stateDir === stateDir && !checkouts.has(home.root))
       addToHistory(stateDir, home, { type: "stop", agent, session, subagent });

@@ -1,4 +1,4 @@
-// What the agent and the user hear at the end of a turn.
+// The messages for the agent and the user at the end of a turn.
 
 import { stripVTControlCharacters } from "node:util";
 import { listSome, unique } from "../../base/collections.js";
@@ -16,10 +16,10 @@ const MOST_PROBLEMS = 20;
 const MOST_NAMES = 20;
 
 /** The work that a message is about. */
-export interface Described {
+export interface WorkLocation {
   root: string;
   target: string;
-  /** In a checkout that is shared: the agent's files, from its top. */
+  /** In a checkout that is shared with the user, the agent's files, relative to `root`. */
   only: string[] | undefined;
 }
 
@@ -29,13 +29,13 @@ export function forUser(...sentences: (string | false | undefined)[]): string {
   return plain(["mfc:", ...sentences.map((one) => one && one.trim())].filter(Boolean).join(" "));
 }
 
-/** Empty if there are no files. */
+/** For example "New files: a, b." It is empty if there are no files. */
 export function naming(label: string, files: string[]): string {
   return files.length === 0 ? "" : `${label}: ${listSome(files, MOST_NAMES)}.`;
 }
 
 /** The command with which a person lands the work. It works from any folder. */
-export function landCommand({ root, only = [] }: Described, subject?: string): string {
+export function landCommand({ root, only = [] }: WorkLocation, subject?: string): string {
   const words = ["git", "mfc", "land", "-C", root, ...only.flatMap((file) => ["--only", file])];
   const message = subject === undefined ? [] : subject.startsWith("-") ? [`--message=${subject}`] : ["-m", subject];
   return `\`${shellWords([...words, ...message])}\``;
@@ -56,7 +56,7 @@ export function isAgentsToFix(error: ErrorReport): boolean {
   return isCheckFailure(error) || EXIT_CODES[error.code] === EXIT_CODES.MERGE_CONFLICT || error.code in ADVICE;
 }
 
-/** These replace the hints of an error, which name the options and settings that would let the work pass as it is. */
+/** These replace an error's hint, which would tell the agent how to get past the safeguard. */
 const ADVICE: Partial<Record<ErrorCode, string>> = {
   PROTECTED_PATH: "Take back your changes to those files. If they must change, tell the user.",
   SUSPICIOUS_CHANGE:
@@ -66,7 +66,7 @@ const ADVICE: Partial<Record<ErrorCode, string>> = {
 /** What failed, where, and what the agent may do about it. */
 export function reasonFor(
   error: ErrorReport,
-  { root, target }: Described,
+  { root, target }: WorkLocation,
   land: boolean,
   synced?: SyncedWorktree,
 ): string {

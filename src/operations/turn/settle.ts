@@ -1,4 +1,4 @@
-// What becomes of an agent's work in one checkout when its turn ends.
+// Decides whether to check, land or hold an agent's work in one checkout when its turn ends.
 
 import path from "node:path";
 import type { Context } from "../../engine/repo/context.js";
@@ -25,58 +25,60 @@ import {
   proposedIn,
   reasonFor,
   RULE_REMINDER,
-  type Described,
+  type WorkLocation,
 } from "./messages.js";
-import { shareOf, type AgentCheckout } from "./agent-checkouts.js";
-import { hasGoneOn, type Turn } from "./turn.js";
+import { filesOfAgent, type AgentCheckout } from "./agent-checkouts.js";
+import { hasNewPrompt, type Turn } from "./turn.js";
 
-/** No client reliably ends a loop of hooks by itself. */
+/** Without a limit, an agent that cannot fix its work could be sent back for ever. No client reliably stops that. */
 const MOST_TIMES_SENT_BACK = 5;
-/** Where hooks see no prompts, a turn that ends this long after the user was told is taken to follow one. */
+/**
+ * Some clients report no prompts. If a turn ends this long after the user was told of a failure, assume a new prompt.
+ */
 const NEW_ROUND_MS = 60_000;
-/** What keeps work from being read, and an agent can mend in a worktree of its own. */
-const UNTIDY = new Set(["OPERATION_IN_PROGRESS", "UNCOMMITTED_CHANGES", "NOT_A_FILE", "SUSPICIOUS_CHANGE"]);
+/** The errors in reading the work that an agent can fix, if the worktree is its own. */
+const FIXABLE_BY_AGENT = new Set(["OPERATION_IN_PROGRESS", "UNCOMMITTED_CHANGES", "NOT_A_FILE", "SUSPICIOUS_CHANGE"]);
 const IDLE: TurnResult = { status: "idle" };
 
 /** The work in one checkout. */
-interface Found extends Described {
+interface Found extends WorkLocation {
   work: UnlandedWork;
-  /** Those of `only` that may be someone else's. */
+  /** The files in `only` that may be someone else's work. */
   unclear: string[];
 }
 
-/** `context` is that of the place's checkout. */
+/** `context` must be opened on `place.checkout`. */
 export async function settle(context: Context, turn: Turn, place: AgentCheckout): Promise<TurnResult> {
   const { checkout, notes, owner } = place;
   const { options, records, subject } = turn;
   const { root } = checkout;
-  const described: Described = { root, target: "its target", only: undefined };
+  const location: WorkLocation = { root, target: "its target", only: undefined };
   try {
     const target = await targetOf(context, checkout);
     const isShared = await isSharedCheckout(context, checkout, target);
     // A subagent lands a worktree of its own, and leaves any other checkout to the end of its parent's turn.
     if ((isShared ? undefined : owner) !== options.subagent) return IDLE;
-    const share = isShared ? await shareOf(context, records, place) : undefined;
+    const share = isShared ? await filesOfAgent(context, records, place) : undefined;
     const files = share && [...share.edited, ...share.unclear];
     const fromTop = (file: string): string => path.relative(root, file);
-    Object.assign(described, { target: target.name, only: files?.map(fromTop) });
+    Object.assign(location, { target: target.name, only: files?.map(fromTop) });
 
     const unlanded = files?.length === 0 ? undefined : await unlandedWork(context, checkout, files);
-    // Work that is all in its pull request is the reviewers' concern, unless the agent asks to land it again.
+    // Skip work that is already in its pull request, unless the agent asks to land it again.
     const work = unlanded?.isSent && subject === undefined ? undefined : unlanded;
     const outcome = work
-      ? await decide(context, turn, place, { ...described, work, unclear: share?.unclear.map(fromTop) ?? [] })
+      ? await decide(context, turn, place, { ...location, work, unclear: share?.unclear.map(fromTop) ?? [] })
       : IDLE;
     if (!work || (options.land && outcome.result && !outcome.result.error)) records.forget(notes);
     return outcome;
   } catch (thrown) {
     const error = toMfcError(thrown, context.signal);
-    const isAgents = !described.only && UNTIDY.has(error.code) && (!options.land || subject !== undefined);
-    return fail(turn, described, { error: error.report(), work: error.message, isAgents });
+    const isFixable = !location.only && FIXABLE_BY_AGENT.has(error.code) && (!options.land || subject !== undefined);
+    return fail(turn, location, { error: error.report(), work: error.message, isAgentsToFix: isFixable });
   }
 }
 
-/** In the main checkout, and in that of the target, the user's own edits lie beside the agent's. */
+/** In the main checkout, and in the target's checkout, the user may have uncommitted edits beside the agent's. */
 async function isSharedCheckout({ repository }: Context, { gitDir }: Checkout, target: Target): Promise<boolean> {
   return gitDir === repository.commonDir || (await currentBranch(repository, gitDir)) === target.ref;
 }
@@ -106,7 +108,7 @@ async function decide(context: Context, turn: Turn, place: AgentCheckout, found:
 
   const tooLate = new AbortController();
   const emit: Emit = (event) => {
-    if (event.type === "plan:executing" && land && hasGoneOn(turn)) tooLate.abort();
+    if (event.type === "plan:executing" && land && hasNewPrompt(turn)) tooLate.abort();
     if (event.type === "plan:executing") turn.noteTaken(place);
     context.emit(event);
   };
@@ -125,10 +127,12 @@ async function decide(context: Context, turn: Turn, place: AgentCheckout, found:
     .join(" ");
   if (error?.code === "HELD_FOR_REVIEW") return { ...hold(`${listProblems(error)} ${details}`), result };
   if (error) {
-    const failure = { error, work: work.tree, isAgents: isAgentsToFix(error), result, details };
+    const failure = { error, work: work.tree, isAgentsToFix: isAgentsToFix(error), result, details };
     const needsTarget = !found.only && (error.code === "MERGE_CONFLICT" || isCheckFailure(error));
     const synced =
-      needsTarget && sending(turn, found, failure).isSent ? await catchUp(context, turn, place.checkout) : undefined;
+      needsTarget && decideSendBack(turn, found, failure).isSent
+        ? await catchUp(context, turn, place.checkout)
+        : undefined;
     return fail(turn, found, { ...failure, error: synced?.error ?? error, synced });
   }
   records.saveTurn(record, { passed: work.onTarget, timesSentBack: 0 });
@@ -143,7 +147,9 @@ async function decide(context: Context, turn: Turn, place: AgentCheckout, found:
   return { status: commit ? "landed" : "passed", result, forUser: forUser(verdict, details) };
 }
 
-/** An agent that never heard the rule cannot have followed it, so it is sent back with the rule, once. */
+/**
+ * Handles a reply with no `Land:` line. An agent that was never told about that line is sent back once, with the rule.
+ */
 function unfinished(turn: Turn, found: Found, details: string): TurnResult {
   const { records, options, state } = turn;
   const record = recordOf(turn, found);
@@ -161,9 +167,9 @@ function unfinished(turn: Turn, found: Found, details: string): TurnResult {
 
 interface Failure {
   error: ErrorReport;
-  /** Names what failed. The agent is sent back only once for it. */
+  /** Identifies the work that failed, so that the agent is sent back only once for the same work. */
   work: string;
-  isAgents: boolean;
+  isAgentsToFix: boolean;
   result?: ExecutionResult;
   details?: string;
   /** The target has just been brought into the worktree. */
@@ -171,19 +177,19 @@ interface Failure {
 }
 
 /** Whether the agent is sent back with a failure, and how many times in a row it has been. */
-function sending(turn: Turn, described: Described, { work, isAgents }: Failure): { isSent: boolean; times: number } {
-  const last = turn.records.lastTurn(recordOf(turn, described));
+function decideSendBack(turn: Turn, location: WorkLocation, failure: Failure): { isSent: boolean; times: number } {
+  const last = turn.records.lastTurn(recordOf(turn, location));
   const { toldAt = Infinity } = last;
   const times = (turn.state.promptedAt ?? 0) > toldAt || Date.now() - toldAt > NEW_ROUND_MS ? 0 : last.timesSentBack;
-  return { isSent: isAgents && last.sentBack !== work && times < MOST_TIMES_SENT_BACK, times };
+  return { isSent: failure.isAgentsToFix && last.sentBack !== failure.work && times < MOST_TIMES_SENT_BACK, times };
 }
 
-function fail(turn: Turn, described: Described, failure: Failure): TurnResult {
+function fail(turn: Turn, location: WorkLocation, failure: Failure): TurnResult {
   const { error, work, result, details, synced } = failure;
   const { records, options } = turn;
-  const record = recordOf(turn, described);
+  const record = recordOf(turn, location);
   const last = records.lastTurn(record);
-  const { isSent, times } = sending(turn, described, failure);
+  const { isSent, times } = decideSendBack(turn, location, failure);
   records.saveTurn(
     record,
     isSent
@@ -191,18 +197,20 @@ function fail(turn: Turn, described: Described, failure: Failure): TurnResult {
       : { sentBack: last.sentBack, timesSentBack: times, toldAt: Date.now() },
   );
   const told = forUser(
-    `the work in ${described.root} ${options.land ? "has not landed" : "cannot land yet"}.`,
+    `the work in ${location.root} ${options.land ? "has not landed" : "cannot land yet"}.`,
     error.message,
     isSent ? "The agent was sent back to fix it." : (error.failsOnTarget || !isCheckFailure(error)) && error.hint,
-    synced && `${described.target} was brought into the worktree. ${synced.warnings.join(" ")}`,
+    synced && `${location.target} was brought into the worktree. ${synced.warnings.join(" ")}`,
     result && `See \`git mfc show ${result.planId}\`.`,
     details,
   );
-  const forAgent = isSent ? reasonFor(error, described, options.land ?? false, synced) : undefined;
+  const forAgent = isSent ? reasonFor(error, location, options.land ?? false, synced) : undefined;
   return { status: "failed", result, forAgent, forUser: told };
 }
 
-/** For a reply that asks to land, from a worktree where the session has not edited. Its work may be someone else's. */
+/**
+ * Tells the user of unlanded work in a worktree that the session has not edited. It may be someone else's, so it stays.
+ */
 export async function mentionOthersWork(context: Context, { subject }: Turn, checkout: Checkout): Promise<TurnResult> {
   try {
     const target = await targetOf(context, checkout);
@@ -212,12 +220,12 @@ export async function mentionOthersWork(context: Context, { subject }: Turn, che
     const verdict = `the work in ${checkout.root} was left alone, since this session is not known to have made it.`;
     return { ...IDLE, forUser: forUser(verdict, `If it should land, run ${command}.`) };
   } catch {
-    // Whatever is wrong with someone else's worktree must not hide what became of the agent's own.
+    // An error in someone else's worktree must not hide the result for the agent's own.
     return IDLE;
   }
 }
 
-function recordOf({ options }: Turn, { root }: Described): Subject {
+function recordOf({ options }: Turn, { root }: WorkLocation): Subject {
   return { file: root, subagent: options.subagent };
 }
 

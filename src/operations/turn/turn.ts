@@ -5,17 +5,17 @@ import type { AgentCheckout } from "./agent-checkouts.js";
 export interface Turn {
   options: TurnOptions;
   records: TurnRecords;
-  /** As it was when the turn ended. */
+  /** The agent's state when the turn ended. */
   state: AgentState;
-  /** From the reply's `Land:` line. */
+  /** The commit subject from the reply's `Land:` line, if it has one. */
   subject: string | undefined;
-  /** In milliseconds. */
+  /** In milliseconds since 1970. */
   endedAt: number;
-  /** Says that later edits in this place are no part of the turn's work. */
+  /** Reports that this checkout's work has been read, so that later edits cannot get into this landing. */
   noteTaken: (place: AgentCheckout) => void;
 }
 
 /** Whether the agent has been prompted since its turn ended. */
-export function hasGoneOn({ records, options, endedAt }: Turn): boolean {
+export function hasNewPrompt({ records, options, endedAt }: Turn): boolean {
   return (records.stateOf(options.subagent).promptedAt ?? 0) > endedAt;
 }

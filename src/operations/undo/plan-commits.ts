@@ -19,14 +19,14 @@ export async function reversalOf(context: Context, found: PlanCommit): Promise<E
   return (await compareTrees(context.repository, commit, before)).changes;
 }
 
-/** The commit that the plan was built on. A plan that kept its source's commits is all of them. */
+/** The commit that the plan was built on. After `--keep-commits`, one plan spans `count` commits. */
 async function commitBefore({ repository }: Context, commit: string, { count }: PlanCommit): Promise<string | null> {
   let before: string | null = commit;
   for (let left = count; left > 0 && before !== null; left -= 1) before = await parentOf(repository.git, before);
   return before;
 }
 
-/** A commit that holds the plan's change and no other. After a squash or an amend, that is the one it first made. */
+/** A commit that holds the plan's change and no other. After a squash or an amend, that is the plan's original commit. */
 async function ownCommit(context: Context, found: PlanCommit): Promise<string> {
   const { repository, plans } = context;
   const { commit, planId, isShared } = found;
@@ -53,7 +53,7 @@ async function isTakenBack({ context, target }: PlanRequest, head: string | null
 }
 
 /** The latest plan of this repository's log that is neither undone nor an undo. */
-export async function latestStanding(
+export async function latestUndoable(
   request: PlanRequest,
   head: string | null,
   isOwn?: (planId: string) => Promise<boolean>,
@@ -62,7 +62,7 @@ export async function latestStanding(
   const logged = new Set(context.plans.ids());
   const undone = new Set<string>();
   for await (const found of planCommits(context.repository.git, head)) {
-    // An undo that was itself undone no longer counts against its plan.
+    // An undo that was itself undone leaves its plan in effect.
     if (undone.has(found.planId)) continue;
     for (const id of found.undoes) undone.add(id);
     if (
@@ -99,10 +99,10 @@ export async function commitOf(
   const [why, hint] = commit
     ? [`is not in the history of ${target.name}`, `It landed on ${branch}; name the branch that has it with --branch.`]
     : [`made no commit (it is ${status})`, "There is nothing to take back."];
-  throw new MfcError("NOTHING_TO_UNDO", `Plan ${planId} ${why}.`, { hint });
+  throw new MfcError("NOTHING_TO_UNDO", `Landing ${planId} ${why}.`, { hint });
 }
 
 export function nothingLeft(where: string): MfcError {
-  const hint = "`git mfc log` lists the plans; name one to undo it.";
+  const hint = "`git mfc log` lists the landings. Name one to undo it.";
   return new MfcError("NOTHING_TO_UNDO", `${where} has no landing left to undo.`, { hint });
 }

@@ -28,7 +28,10 @@ interface Choice {
   session: string | undefined;
 }
 
-/** Reverses several plans in one commit: those that are named, or all that still stand of a worktree or a session. */
+/**
+ * Reverses several landings in one commit: those that are named, or all of a worktree or a session that are not yet
+ * undone.
+ */
 export async function undoSeveral(context: Context, choice: Choice, options: LandOptions): Promise<ExecutionResult> {
   const { ids, worktree, session } = choice;
   const { plans, repository } = context;
@@ -47,7 +50,7 @@ export async function undoSeveral(context: Context, choice: Choice, options: Lan
   const { local } = await listBranches(context.session);
   const branches = unique(landed.flatMap(({ branch }) => (branch !== undefined && local.has(branch) ? branch : [])));
   if (options.branch === undefined && branches.length > 1) {
-    const hint = "One commit is on one branch. Undo them branch by branch, with --branch.";
+    const hint = "One commit can undo them on only one branch. Name each branch in turn with --branch.";
     throw new MfcError("AMBIGUOUS_TARGET", `Those landings are on several branches: ${listSome(branches)}.`, { hint });
   }
   const target = await chooseTarget(repository, options.branch ?? branches[0]);
@@ -57,7 +60,7 @@ export async function undoSeveral(context: Context, choice: Choice, options: Lan
     const head = await tipOf(there, target);
     const wanted = new Set(landed.map(({ planId }) => planId));
     if (!origins) for (const id of ids) wanted.add((await commitOf(request, head, id)).planId);
-    const found = await standingAmong(request, head, wanted);
+    const found = await notUndoneAmong(request, head, wanted);
     if (head === null || found.length === 0)
       throw nothingLeft(worktree ?? (session === undefined ? target.name : `Session ${session}`));
     for (const { planId } of found) {
@@ -73,7 +76,7 @@ export async function undoSeveral(context: Context, choice: Choice, options: Lan
 }
 
 /** Newest first. */
-async function standingAmong(
+async function notUndoneAmong(
   { context }: PlanRequest,
   head: string | null,
   wanted: Set<string>,
@@ -81,7 +84,7 @@ async function standingAmong(
   const [found, undone, left]: [PlanCommit[], Set<string>, Set<string>] = [[], new Set(), new Set(wanted)];
   for await (const plan of planCommits(context.repository.git, head)) {
     const isWanted = left.delete(plan.planId);
-    // An undo that was itself undone no longer counts against its plan.
+    // An undo that was itself undone leaves its plan in effect.
     if (!undone.has(plan.planId)) {
       if (isWanted) found.push(plan);
       else for (const id of plan.undoes) undone.add(id);
@@ -117,26 +120,19 @@ async function landReverses(request: PlanRequest, head: string, found: PlanCommi
       hint: "There is nothing to do.",
     });
 
-  // The engine adds the trailer of the one plan that a record can name.
-  const [latest, ...earlier] = found.map(({ planId }) => planId);
-  const complete = (message: string): string =>
-    earlier.length === 0
-      ? message
-      : appendTrailers(
-          message,
-          earlier.map((id) => `${UNDO_TRAILER}: ${id}`),
-        );
-  const title = earlier.length === 0 ? `Revert "${found[0]?.subject}"` : `Revert ${found.length} plans`;
+  // A record names only one undone plan, and the engine adds that trailer. The trailers for the others are added here.
+  const ids = found.map(({ planId }) => planId);
+  const [latest, ...earlier] = ids;
+  const trailers = earlier.map((id) => `${UNDO_TRAILER}: ${id}`);
+  const complete = (message: string): string => (earlier.length === 0 ? message : appendTrailers(message, trailers));
+  const title = earlier.length === 0 ? `Revert "${found[0]?.subject}"` : `Revert ${found.length} landings`;
   const lines = found.map((plan) => `This reverts commit ${plan.commit} (${plan.subject}).`);
   const given = {
     ...request,
     options: { ...options, message: options.message === undefined ? undefined : complete(options.message) },
   };
   const ordered = await orderInput(given, {
-    featureId: `undo ${listSome(
-      found.map(({ planId }) => planId),
-      3,
-    )}`,
+    featureId: `undo ${listSome(ids, 3)}`,
     message: complete(`${title}\n\n${lines.join("\n")}`),
     files: changes.map(storedChange),
   });

@@ -13,7 +13,7 @@ import type { UndoOptions } from "../../model/work-options.js";
 import { newestFirst } from "../../store/ids.js";
 import { plansLandedFromHere } from "../../worktrees/own-plans.js";
 import { fromTarget } from "../../worktrees/targets/rules.js";
-import { commitOf, latestStanding, nothingLeft, reversalOf } from "./plan-commits.js";
+import { commitOf, latestUndoable, nothingLeft, reversalOf } from "./plan-commits.js";
 import { undoSeveral } from "./several.js";
 
 /** Lands the reverse of a plan's commit, merged with whatever came after it. */
@@ -29,12 +29,12 @@ export async function undo(
   const own = options.branch === undefined ? await plansLandedFromHere(context) : undefined;
   if (own) return undoInWorktree(here, own, prefix);
   const head = await tipOf(context, here.target);
-  const found = await (prefix === undefined ? latestStanding(here, head) : commitOf(here, head, prefix));
+  const found = await (prefix === undefined ? latestUndoable(here, head) : commitOf(here, head, prefix));
   if (found) return landReverse(here, found);
   throw nothingLeft(here.target.name);
 }
 
-/** A linked worktree's plans are those that landed its work, and those that were applied on its own branch. */
+/** In a linked worktree, the default is the latest plan that landed its work or was applied on its own branch. */
 async function undoInWorktree(
   here: PlanRequest,
   landed: Set<string>,
@@ -61,7 +61,7 @@ async function undoInWorktree(
   for (const target of targets.values()) {
     const isOwn = async (id: string): Promise<boolean> =>
       target.ref === current.ref ? (await plans.loadIfSound(id))?.branch === current.name : landed.has(id);
-    const plan = await latestStanding({ ...here, target }, await tipOf(context, target), isOwn);
+    const plan = await latestUndoable({ ...here, target }, await tipOf(context, target), isOwn);
     if (plan) found.push([target, plan]);
   }
   const [latest] = found.toSorted(([, a], [, b]) => newestFirst(a.planId, b.planId));
@@ -70,7 +70,7 @@ async function undoInWorktree(
 }
 
 async function landReverse(request: PlanRequest, found: PlanCommit): Promise<ExecutionResult> {
-  // The reverse is merged with whatever the files hold now, so it rests on nothing that the caller has read.
+  // The reverse is merged with the files as they are now, so the hashes of what the caller has read do not apply.
   const unpinned = { ...request, options: { ...request.options, expectedHashes: undefined } };
   const ordered = await orderInput(unpinned, {
     featureId: `undo ${found.planId}`,

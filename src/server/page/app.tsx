@@ -17,7 +17,7 @@ import { TopBar } from "./top-bar.js";
 import { needsPerson, useGlance } from "./worktrees/glance.js";
 import { Worktrees } from "./worktrees/worktrees.js";
 
-function Workspace(): VNode {
+function SignedIn(): VNode {
   const { section, id } = useStore(route);
   const glance = useGlance(section === "worktrees");
   return (
@@ -25,7 +25,7 @@ function Workspace(): VNode {
       <TopBar needingPerson={glance.data?.worktrees.filter(needsPerson).length ?? 0} />
       {section === "worktrees" && <Worktrees glance={glance} />}
       {section === "plans" && (
-        <Panes list={<PlanList />} placeholder="Choose a plan to see its checks and its diff.">
+        <Panes list={<PlanList />} placeholder="Choose a landing or a plan to see its checks and its diff.">
           {id && <PlanView id={id} />}
         </Panes>
       )}
@@ -44,5 +44,5 @@ function Workspace(): VNode {
 export function App(): VNode {
   const { token, wasRefused = false } = useStore(access);
   useEffect(() => (token === undefined ? server.set(undefined) : followEvents(token)), [token]);
-  return token === undefined ? <SignIn wasRefused={wasRefused} /> : <Workspace key={token} />;
+  return token === undefined ? <SignIn wasRefused={wasRefused} /> : <SignedIn key={token} />;
 }

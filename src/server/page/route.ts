@@ -1,7 +1,7 @@
 import { createStore } from "./data/store.js";
 import { signIn } from "./data/token.js";
 
-export const SECTIONS = { worktrees: "Worktrees", plans: "Plans", builds: "Builds" } as const;
+export const SECTIONS = { worktrees: "Worktrees", plans: "Landings", builds: "Builds" } as const;
 export type Section = keyof typeof SECTIONS;
 
 export interface Route {
@@ -71,9 +71,9 @@ function readAddress(from?: Route["from"]): void {
   }
   const [, section = "worktrees", id, snapshot, filter = ""] =
     /^#\/(worktrees|plans|builds)(?:\/([^/?]+))?(?:\/(\w+))?\/?(?:\?(.*))?$/.exec(location.hash) ?? [];
-  // Any other id becomes part of a request's path.
-  const isSound = section === "worktrees" || /^[\w-]*$/.test(id ?? "");
-  route.set({ section: section as Section, id: isSound ? decoded(id) : undefined, snapshot, filter, from });
+  // Any other id becomes part of a request's path, so it must not contain special characters.
+  const isSafe = section === "worktrees" || /^[\w-]*$/.test(id ?? "");
+  route.set({ section: section as Section, id: isSafe ? decoded(id) : undefined, snapshot, filter, from });
 }
 
 export function followAddress(): void {

@@ -13,7 +13,7 @@ const CONNECTIONS = { connecting: "Connecting…", live: "Live", offline: "Offli
 
 /** How many of the latest builds wait for an answer. */
 function useQuestionCount(): number {
-  // It waits for the connection, so that the server's first worker is free for what the screen shows.
+  // Wait until the page is connected, so that the server's first process is free for the main view.
   const isDue = useStore(connection) !== "connecting";
   const { data } = useLive(`${isDue}`, {
     load: async () => (isDue ? getPages<BriefBuild>("builds", 1) : undefined),
@@ -64,7 +64,7 @@ export function TopBar({ needingPerson }: { needingPerson: number }): VNode {
             <Count value={needingPerson} meaning="need you" />
           </a>
           <a href={linkTo("plans")} aria-current={section === "plans"}>
-            Plans
+            Landings
           </a>
           <a href={linkTo("builds")} aria-current={section === "builds"}>
             Builds

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { VERSION } from "../../model/version.js";
 import { buildRoutes } from "./builds.js";
 import { planRoutes } from "./plans.js";
-import { NO_QUERY, route, type Route } from "./route.js";
+import { route, type Route } from "./route.js";
 import { worktreeRoutes } from "./worktrees.js";
 
 const statusRoute = route(
@@ -12,7 +12,6 @@ const statusRoute = route(
     path: "/api/status",
     summary: "Say which repository this is, and the seq of its last event",
     queue: "read",
-    query: NO_QUERY,
     answers: { 200: z.object({ version: z.string(), root: z.string(), seq: z.number() }) },
   },
   ({ repository }) => ({

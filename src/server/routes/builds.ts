@@ -4,7 +4,7 @@ import { attemptSchema, buildExecutionSchema, buildOptionsSchema } from "../../m
 import { filledLabel } from "../../model/plan.js";
 import { serverError, type Answer } from "../answer.js";
 import { paged, pageQuery } from "./paging.js";
-import { NO_BODY, NO_QUERY, route, type Call } from "./route.js";
+import { NO_BODY, ok, route, type Call } from "./route.js";
 import { confineSpecPath } from "./spec-path.js";
 
 const attempt = attemptSchema.meta({ id: "TaskExecution" });
@@ -23,8 +23,8 @@ async function inBackground(call: Call, run: () => Promise<BuildExecution>): Pro
   return { status: 200, body: await run() };
 }
 
-const RUNS = { method: "POST", queue: "edit", query: NO_QUERY, answers: { 200: build, 202: build } } as const;
-const READS = { method: "GET", queue: "read", query: NO_QUERY } as const;
+const RUNS = { method: "POST", queue: "edit", answers: { 200: build, 202: build } } as const;
+const READS = { method: "GET", queue: "read" } as const;
 
 export const buildRoutes = [
   route(
@@ -71,7 +71,7 @@ export const buildRoutes = [
   ),
   route(
     { ...READS, name: "showBuild", path: "/api/builds/:id", summary: "Show one build", answers: { 200: build } },
-    async ({ repository, signal, id }) => ({ status: 200, body: await repository.showBuild(id, { signal }) }),
+    ({ repository, signal, id }) => ok(repository.showBuild(id, { signal })),
   ),
   route(
     {
@@ -91,7 +91,7 @@ export const buildRoutes = [
       ...RUNS,
       name: "resumeBuild",
       path: "/api/builds/:id/resume",
-      summary: "Go on with a paused, failed or interrupted build",
+      summary: "Resume a paused, failed or interrupted build",
       body: NO_BODY,
     },
     (call) => inBackground(call, () => call.repository.resumeBuild(call.id, { signal: call.signal })),
@@ -101,7 +101,7 @@ export const buildRoutes = [
       ...RUNS,
       name: "retryTask",
       path: "/api/builds/:id/retry/:taskId",
-      summary: "Run one task again, and then go on",
+      summary: "Run one task again, and then resume the build",
       body: NO_BODY,
     },
     (call) => inBackground(call, () => call.repository.retryTask(call.id, call.taskId, { signal: call.signal })),
@@ -119,7 +119,7 @@ export const buildRoutes = [
           questionId: filledLabel
             .optional()
             .describe("The build's questionId. If it now asks another question, the answer is refused."),
-          resume: z.boolean().optional().describe("Go on with the build too."),
+          resume: z.boolean().optional().describe("Resume the build too."),
         })
         .refine(({ answer, text }) => (answer ?? text) !== undefined, { path: ["answer"], message: "is required" }),
     },
@@ -138,10 +138,9 @@ export const buildRoutes = [
       path: "/api/builds/:id/cancel",
       summary: "Stop a build, and discard its checkpoints",
       queue: "edit",
-      query: NO_QUERY,
       body: NO_BODY,
       answers: { 200: build },
     },
-    async ({ repository, signal, id }) => ({ status: 200, body: await repository.cancelBuild(id, { signal }) }),
+    ({ repository, signal, id }) => ok(repository.cancelBuild(id, { signal })),
   ),
 ];

@@ -15,7 +15,7 @@ import {
 } from "../../model/results.js";
 import { statusOf, type Answer } from "../answer.js";
 import { paged, pageQuery } from "./paging.js";
-import { NO_BODY, NO_QUERY, queryFlag, route } from "./route.js";
+import { NO_BODY, ok, queryFlag, route } from "./route.js";
 
 const changePlan = changePlanSchema.meta({ id: "ChangePlan" });
 export const executionResult = executionResultSchema.meta({ id: "ExecutionResult" });
@@ -56,7 +56,10 @@ const briefPlan = planLogSchema
 export type BriefPlan = z.infer<typeof briefPlan>;
 
 export const inBackground = {
-  background: z.boolean().optional().describe("Answer once it is under way, in a process that outlives the server."),
+  background: z
+    .boolean()
+    .optional()
+    .describe("Answer as soon as it starts. It runs in a process that outlives the server."),
 };
 
 export function answerWithResult(result: ExecutionResult | QueuedResult): Answer {
@@ -78,7 +81,7 @@ export const planRoutes = [
         since: z.string().optional().describe('A date, or an age such as "2 days ago".'),
         file: z.string().optional().describe("A file or folder that the plan touches."),
         worktree: z.string().optional().describe("Only those with this worktree's work."),
-        session: z.string().optional().describe("Only those with the work of this session of an agent's."),
+        session: z.string().optional().describe("Only those with the work of this agent session."),
         failed: queryFlag.describe("Only those whose last run did not land."),
         search: z
           .string()
@@ -135,10 +138,7 @@ export const planRoutes = [
       query: z.strictObject({ diff: queryFlag.describe("Add its change as a patch; null if it was never built.") }),
       answers: { 200: planLog },
     },
-    async ({ repository, signal, id, query }) => ({
-      status: 200,
-      body: await repository.show(id, { ...query, signal }),
-    }),
+    ({ repository, signal, id, query }) => ok(repository.show(id, { ...query, signal })),
   ),
   route(
     {
@@ -147,7 +147,6 @@ export const planRoutes = [
       path: "/api/plans/:id/execute",
       summary: "Apply a logged plan",
       queue: "land",
-      query: NO_QUERY,
       body: applyOptionsSchema.omit({ signal: true, generate: true, format: true }).extend(inBackground),
       answers: { 200: executionResult, 202: queuedResultSchema },
     },
@@ -163,7 +162,6 @@ export const planRoutes = [
       path: "/api/plans/:id/undo",
       summary: "Reverse a plan with a new checked commit",
       queue: "land",
-      query: NO_QUERY,
       body: landOptionsSchema.omit({ signal: true }).extend(inBackground),
       answers: { 200: executionResult, 202: queuedResultSchema },
     },
@@ -177,10 +175,9 @@ export const planRoutes = [
       path: "/api/plans/:id/cancel",
       summary: "Stop a plan that is waiting or running, in whichever process",
       queue: "edit",
-      query: NO_QUERY,
       body: NO_BODY,
       answers: { 200: z.object({ planId: z.string(), status: z.enum(["cancelled", "stopping", "completed"]) }) },
     },
-    async ({ repository, signal, id }) => ({ status: 200, body: await repository.cancel(id, { signal }) }),
+    ({ repository, signal, id }) => ok(repository.cancel(id, { signal })),
   ),
 ];

@@ -30,7 +30,8 @@ interface RouteDefinition<Query, Body> {
   path: string;
   summary: string;
   queue: Queue;
-  query: z.ZodType<Query>;
+  /** By default a route takes no query. */
+  query?: z.ZodType<Query>;
   /** No body counts as `{}`. */
   body?: z.ZodType<Body>;
   /** Describes a body that the library reads from its bytes. */
@@ -50,7 +51,7 @@ interface Input<Query, Body> extends Call {
   bytes: Uint8Array;
 }
 
-export const NO_QUERY = z.strictObject({});
+const NO_QUERY = z.strictObject({});
 export const NO_BODY = z.strictObject({});
 export const queryFlag = z.stringbool({ truthy: ["true", "1", ""], falsy: ["false", "0"] }).optional();
 
@@ -67,6 +68,10 @@ export function checked<T>(schema: z.ZodType<T>, value: unknown): T {
   return validate(schema, value, { code: "USAGE", hint: "GET /api/openapi.json describes every request." });
 }
 
+export async function ok(body: unknown): Promise<Answer> {
+  return { status: 200, body: await body };
+}
+
 export function route<Query, Body = undefined>(
   definition: RouteDefinition<Query, Body>,
   run: (input: Input<Query, Body>) => Promise<Answer> | Answer,
@@ -74,7 +79,7 @@ export function route<Query, Body = undefined>(
   return {
     ...definition,
     async run({ params: { id = "", taskId = "" }, query: given, body: bytes }, call) {
-      const query = checked(definition.query, given);
+      const query = checked<unknown>(definition.query ?? NO_QUERY, given) as Query;
       const body = (definition.body && checked(definition.body, parseJson(bytes))) as Body;
       return run({ ...call, id, taskId, query, body, bytes });
     },

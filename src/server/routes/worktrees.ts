@@ -21,7 +21,7 @@ import {
 } from "../../model/work-options.js";
 import { removeResultSchema, statusResultSchema, syncResultSchema } from "../../model/worktrees.js";
 import { answerWithResult, executionResult, inBackground } from "./plans.js";
-import { NO_QUERY, queryFlag, route } from "./route.js";
+import { ok, queryFlag, route } from "./route.js";
 
 export const worktreeRoutes = [
   route(
@@ -37,25 +37,24 @@ export const worktreeRoutes = [
           .number()
           .min(0)
           .optional()
-          .describe("Use a forge's answers that are at most so many seconds old."),
-        offline: queryFlag.describe("Ask no forge."),
+          .describe("Reuse a forge's answers that are at most this many seconds old."),
+        offline: queryFlag.describe("Do not contact the forge."),
         diffOf: z.string().optional().describe("A worktree's path. Lists that one alone, with its change as a patch."),
       }),
       answers: { 200: statusResultSchema },
     },
-    async ({ repository, signal, query }) => ({ status: 200, body: await repository.status({ ...query, signal }) }),
+    ({ repository, signal, query }) => ok(repository.status({ ...query, signal })),
   ),
   route(
     {
       name: "glance",
       method: "GET",
       path: "/api/glance",
-      summary: "Show at once what was last found in each worktree, with its prompt and verdict, and the queue's runs",
+      summary: "Show each worktree as it was last seen, with its last prompt and landing, and the queue",
       queue: "read",
-      query: NO_QUERY,
       answers: { 200: glanceResultSchema },
     },
-    async ({ repository, signal }) => ({ status: 200, body: await repository.glance({ signal }) }),
+    ({ repository, signal }) => ok(repository.glance({ signal })),
   ),
   route(
     {
@@ -64,7 +63,6 @@ export const worktreeRoutes = [
       path: "/api/land",
       summary: "Land a worktree, a branch or a commit, in a process that outlives the server",
       queue: "land",
-      query: NO_QUERY,
       body: landWorkOptionsSchema.omit({ signal: true }).extend({ source: filledLabel, ...inBackground }),
       answers: { 200: executionResult, 202: queuedResultSchema },
     },
@@ -79,13 +77,12 @@ export const worktreeRoutes = [
       name: "waitForPlans",
       method: "POST",
       path: "/api/wait",
-      summary: "Answer when these plans have ended, or else the background landings that nobody has waited for",
+      summary: "Wait for these landings, or else for the background landings that nobody has waited for",
       queue: "land",
-      query: NO_QUERY,
       body: z.strictObject({ ids: z.array(filledLabel).optional() }),
       answers: { 200: waitResultSchema },
     },
-    async ({ repository, signal, body }) => ({ status: 200, body: await repository.wait(body.ids, { signal }) }),
+    ({ repository, signal, body }) => ok(repository.wait(body.ids, { signal })),
   ),
   route(
     {
@@ -94,14 +91,10 @@ export const worktreeRoutes = [
       path: "/api/diff",
       summary: "Take a snapshot of a worktree, and show what it would land",
       queue: "edit",
-      query: NO_QUERY,
       body: diffOptionsSchema.omit({ signal: true }).extend({ source: filledLabel }),
       answers: { 200: diffResultSchema },
     },
-    async ({ repository, signal, body: { source, ...options } }) => ({
-      status: 200,
-      body: await repository.diff(source, { ...options, signal }),
-    }),
+    ({ repository, signal, body: { source, ...options } }) => ok(repository.diff(source, { ...options, signal })),
   ),
   route(
     {
@@ -110,23 +103,18 @@ export const worktreeRoutes = [
       path: "/api/remove",
       summary: "Remove worktrees and their branches",
       queue: "land",
-      query: NO_QUERY,
       body: removeOptionsSchema.omit({ signal: true }).extend({ names: z.array(filledLabel).optional() }),
       answers: { 200: removeResultSchema },
     },
-    async ({ repository, signal, body: { names = [], ...options } }) => ({
-      status: 200,
-      body: await repository.remove(names, { ...options, signal }),
-    }),
+    ({ repository, signal, body: { names = [], ...options } }) => ok(repository.remove(names, { ...options, signal })),
   ),
   route(
     {
       name: "undoPlans",
       method: "POST",
       path: "/api/undo",
-      summary: "Reverse several plans, or those of a worktree or a session, with one checked commit",
+      summary: "Reverse several landings, or those of a worktree or a session, with one checked commit",
       queue: "land",
-      query: NO_QUERY,
       body: undoOptionsSchema.omit({ signal: true }).extend({ ids: z.array(filledLabel).optional(), ...inBackground }),
       answers: { 200: executionResult, 202: queuedResultSchema },
     },
@@ -143,10 +131,7 @@ export const worktreeRoutes = [
       query: z.strictObject({ worktree: filledLabel.optional(), limit: z.coerce.number().int().min(0).optional() }),
       answers: { 200: snapshotsResultSchema },
     },
-    async ({ repository, signal, query: { worktree, limit } }) => ({
-      status: 200,
-      body: await repository.snapshots(worktree, { limit, signal }),
-    }),
+    ({ repository, signal, query: { worktree, limit } }) => ok(repository.snapshots(worktree, { limit, signal })),
   ),
   route(
     {
@@ -158,10 +143,7 @@ export const worktreeRoutes = [
       query: z.strictObject({ since: filledLabel.optional() }),
       answers: { 200: snapshotDiffSchema },
     },
-    async ({ repository, signal, id, query }) => ({
-      status: 200,
-      body: await repository.diffSnapshot(id, { ...query, signal }),
-    }),
+    ({ repository, signal, id, query }) => ok(repository.diffSnapshot(id, { ...query, signal })),
   ),
   route(
     {
@@ -170,14 +152,10 @@ export const worktreeRoutes = [
       path: "/api/snapshots/forget",
       summary: "Delete a worktree's snapshots, prompts and kept files",
       queue: "edit",
-      query: NO_QUERY,
       body: z.strictObject({ worktree: filledLabel }),
       answers: { 200: forgetResultSchema },
     },
-    async ({ repository, signal, body }) => ({
-      status: 200,
-      body: await repository.forgetSnapshots(body.worktree, { signal }),
-    }),
+    ({ repository, signal, body }) => ok(repository.forgetSnapshots(body.worktree, { signal })),
   ),
   route(
     {
@@ -186,14 +164,10 @@ export const worktreeRoutes = [
       path: "/api/sync",
       summary: "Bring the target into worktrees, and mark what conflicts in their files",
       queue: "land",
-      query: NO_QUERY,
       body: syncOptionsSchema.omit({ signal: true }).extend({ names: z.array(filledLabel).optional() }),
       answers: { 200: syncResultSchema },
     },
-    async ({ repository, signal, body: { names, ...options } }) => ({
-      status: 200,
-      body: await repository.sync(names, { ...options, signal }),
-    }),
+    ({ repository, signal, body: { names, ...options } }) => ok(repository.sync(names, { ...options, signal })),
   ),
   route(
     {
@@ -202,14 +176,10 @@ export const worktreeRoutes = [
       path: "/api/snapshots/:id/restore",
       summary: "Put a snapshot's files back, or make its worktree again",
       queue: "land",
-      query: NO_QUERY,
       body: restoreOptionsSchema.omit({ signal: true }),
       answers: { 200: restoreResultSchema },
     },
-    async ({ repository, signal, id, body }) => ({
-      status: 200,
-      body: await repository.restore(id, { ...body, signal }),
-    }),
+    ({ repository, signal, id, body }) => ok(repository.restore(id, { ...body, signal })),
   ),
   route(
     {
@@ -221,9 +191,6 @@ export const worktreeRoutes = [
       query: z.strictObject({ file: filledLabel, line: z.coerce.number().int().min(1).optional() }),
       answers: { 200: whyResultSchema },
     },
-    async ({ repository, signal, query: { file, line } }) => ({
-      status: 200,
-      body: await repository.why(file, { line, signal }),
-    }),
+    ({ repository, signal, query: { file, line } }) => ok(repository.why(file, { line, signal })),
   ),
 ];

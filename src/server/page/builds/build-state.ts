@@ -1,7 +1,7 @@
 import type { BriefBuild, FeedEvent } from "../data/shapes.js";
 import type { State } from "../parts/status.js";
 
-/** A task that has used up its attempts asks what to do differently, but it has failed. */
+/** A task that has used up its attempts also asks a question. Its build is shown as failed all the same. */
 export function stateOfBuild({ status, question, error, undoneBy, isLeftOnBranch, commit }: BriefBuild): State {
   if (question !== undefined) return error && error.code !== "INTERRUPTED" ? "failed" : "question";
   if (status !== "completed") return status;

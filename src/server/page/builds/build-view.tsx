@@ -46,7 +46,7 @@ function LoadedBuild({ build, failure }: { build: BuildExecution; failure: Failu
     Build: <code>{id}</code>,
     Branch: <code>{oneLine(isLeftOnBranch ? build.buildBranch : build.branch)}</code>,
     Commit: commit && <Commit id={commit} />,
-    Plan: planId && <IdLink section="plans" id={planId} />,
+    Landing: planId && <IdLink section="plans" id={planId} />,
     "Undone by": undoneBy && <IdLink section="plans" id={undoneBy} />,
     Started: <Time at={build.startedAt} />,
     Took: timeBetween(build.startedAt, build.completedAt),
@@ -94,7 +94,7 @@ function LoadedBuild({ build, failure }: { build: BuildExecution; failure: Failu
           }
           advice={
             question === undefined
-              ? "Press Resume to go on."
+              ? "Press Resume to continue."
               : "Say below what to do differently, or commit a fix yourself and press Resume."
           }
         />

@@ -5,7 +5,7 @@ import type { Failure } from "./shapes.js";
 import { createStore, useStore } from "./store.js";
 import { refreshViews } from "./use-live.js";
 
-/** What an action has to say, where the screen does not show it anyway. */
+/** A message about an action's result, for what the screen does not already show. */
 export interface Report {
   tone: "good" | "warn";
   text: string;
@@ -13,9 +13,9 @@ export interface Report {
 }
 
 export interface Action {
-  /** The worktree, plan or build. Its actions run one at a time, and only the latest one's outcome is shown. */
+  /** The worktree, landing or build. Its actions run one at a time, and only the latest one's outcome is shown. */
   subject: string;
-  /** As the end of "Could not …". */
+  /** Completes the sentence "Could not …". */
   what: string;
   run: () => Promise<Report | void>;
   /** What to do about a refusal, in place of the usual advice. */

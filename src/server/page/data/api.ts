@@ -45,7 +45,9 @@ export async function post<Reply>(path: string, body: object = {}): Promise<Repl
   return (await (await send("POST", path, body)).json()) as Reply;
 }
 
-/** A browser has six connections to a server. What may take seconds gets two, so that Cancel always finds one. */
+/**
+ * A browser opens at most six connections to a server. Slow requests share two, so that one is always free for Cancel.
+ */
 const slowLane = pLimit(2);
 
 export function postSlow<Reply>(path: string, body?: object): Promise<Reply> {

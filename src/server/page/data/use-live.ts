@@ -11,9 +11,11 @@ export const QUICK_POLL_MS = 1000;
 interface Source<Data> {
   load: () => Promise<Data>;
   isChangedBy?: (event: FeedEvent) => boolean;
-  /** When to load again without an event. A killed process sends none, and neither does an edit in a worktree. */
+  /**
+   * How soon to load again if no event comes. A killed process sends no event, and neither does an edit in a worktree.
+   */
   pollMs?: (data: Data) => number | false;
-  /** It may take many seconds, so no action waits for it. */
+  /** Loading may take many seconds, so no action waits for it. */
   isSlow?: boolean;
 }
 
@@ -33,10 +35,10 @@ export async function refreshViews(): Promise<void> {
   await Promise.race([Promise.all([...refreshers].map((refresh) => refresh())), sleep(POLL_MS)]);
 }
 
-/** Keeps data fresh, with one request at a time. What has failed is tried again. Change `key` when `load` changes. */
+/** Keeps data fresh, with one request at a time. A failed request is retried. Change `key` when `load` changes. */
 export function useLive<Data>(key: string, source: Source<Data>): Live<Data> {
   const [state, setState] = useState<{ data?: Data; dataRound?: object; failure?: Failure; failureRound?: object }>({});
-  // A key can come back, and what was loaded for it the last time is then out of date.
+  // A new object for each change of key. If an earlier key returns, its old data must not count as current.
   const round = useMemo(() => ({}), [key]);
   const isOffline = useStore(connection) === "offline";
   const current = useRef(source);
@@ -61,7 +63,7 @@ export function useLive<Data>(key: string, source: Source<Data>): Live<Data> {
           if (!isStopped) setState((last) => ({ ...last, failure: failureOf(error), failureRound: round }));
         }
         for (const resolve of answered) resolve();
-        // The server gets at least as long to rest as slow data took it.
+        // After a slow request, pause for as long as it took, so that polling uses at most half of the server's time.
         await sleep(isSlow ? performance.now() - started : SHORTEST_PAUSE_MS);
         if (waiting.length > 0 || isStopped) continue;
         const poll = pollMs === false ? undefined : setInterval(() => document.hidden || wake(), pollMs);
@@ -86,7 +88,7 @@ export function useLive<Data>(key: string, source: Source<Data>): Live<Data> {
   }, [key]);
 
   const { data, dataRound, failure, failureRound } = state;
-  // The top bar says when the server is away.
+  // While the server is offline, keep showing the old data. The top bar reports the failure.
   const isShown = failureRound === round && !(isOffline && data !== undefined);
   return { data, isCurrent: dataRound === round, failure: isShown ? failure : undefined };
 }

@@ -30,13 +30,16 @@ export interface RunForm {
   earlierChecks: Check[];
   options: RunOptions;
   edit: (change: Fields) => void;
-  /** Sends `options`. A switch counts for one request. The other edits go once a real run has begun. */
+  /**
+   * Sends `options`. The switches that skip a safeguard apply to one request. Other edits are kept until a real run
+   * begins.
+   */
   send: <Reply>(request: (options: RunOptions) => Promise<Reply>, how?: { isDryRun: boolean }) => Promise<Reply>;
 }
 
 export const commandOf = (check: Check): string => (typeof check === "string" ? check : check.run);
 
-/** What a run takes over from the last one's record. */
+/** The options that a new run inherits from the last run's record. */
 export function carriedOptions({ message, checks, push, dirty, pr }: PlanLog["options"] & RunOptions = {}): RunOptions {
   return { message, checks, push, dirty, pr };
 }
@@ -48,7 +51,7 @@ function optionsOf({ furtherChecks = "", droppedChecks = [], ...fields }: Fields
   return { ...(Object.fromEntries(given.filter(([, value]) => value)) as RunOptions), checks: [...kept, ...further] };
 }
 
-/** `earlier` is what the server has of the last run. The user's edits lie over it, field by field. */
+/** The second argument has the last run's options. The user's edits override them, field by field. */
 export function useRunForm(subject: string, { checks: earlierChecks = [], ...earlier }: RunOptions): RunForm {
   const [edits, setEdits] = useDraft<Fields>(`options ${subject}`);
   const fields = { ...earlier, ...edits };
@@ -67,7 +70,7 @@ export function useRunForm(subject: string, { checks: earlierChecks = [], ...ear
   };
 }
 
-/** All that differs from a plain run, in words. */
+/** Describes each way in which the options differ from the defaults. */
 export function describeOptions(options: RunOptions): string[] {
   const {
     branch,

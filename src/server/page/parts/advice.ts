@@ -1,4 +1,4 @@
-// mfc's errors are worded for a terminal or a program. Here they get the page's words.
+// mfc's hints name commands and flags. The page replaces them with advice about its own buttons.
 import type { ErrorCode, StaleFile } from "../../../index.js";
 import type { Failure } from "../data/shapes.js";
 
@@ -6,7 +6,7 @@ const FIX_IT = "Have the change corrected, and try again.";
 const CHOOSE_BRANCH = "Open Options, and enter the branch to land on.";
 const REVIEW_AGAIN = "Press Review again, to see what the worktree holds now.";
 
-/** What to press. A code that is not here keeps its own hint, which is about a file or a setting. */
+/** An error whose code is not listed here keeps its own hint, which is about a file or a setting. */
 const ADVICE: Partial<Record<string, string>> = {
   CHECK_FAILED: FIX_IT,
   TYPE_ERROR: FIX_IT,
@@ -28,11 +28,11 @@ const ADVICE: Partial<Record<string, string>> = {
   UNUSABLE_SNAPSHOT: REVIEW_AGAIN,
   UNKNOWN_SNAPSHOT: REVIEW_AGAIN,
   UNKNOWN_SOURCE: "Choose a worktree from the list.",
-  UNKNOWN_PLAN: "Choose a plan from the list.",
+  UNKNOWN_PLAN: "Choose a landing from the list.",
   UNKNOWN_BUILD: "Choose a build from the list.",
   ALREADY_APPLIED: "",
   ALREADY_RUNNING: "Wait until it has ended, or cancel it.",
-  BUILD_STATE: "The page now shows how the build stands.",
+  BUILD_STATE: "The page now shows the build's current state.",
   INTERRUPTED: "Nothing has landed. You can start it again.",
 } satisfies Partial<Record<ErrorCode, string>>;
 

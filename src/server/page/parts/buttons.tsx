@@ -13,7 +13,7 @@ interface Confirmation {
   isDangerous?: boolean;
 }
 
-/** The action is the one of the moment of the press, whatever the screen behind the dialog shows by now. */
+/** Holds the action as it was when the button was pressed, even if the screen behind the dialog has changed since. */
 const asked = createStore<(Confirmation & { action: Action }) | undefined>(undefined);
 
 /** Moves the focus to the heading, because the button may disappear, and the result appears there. */
@@ -25,7 +25,7 @@ function start(action: Action): void {
 interface Props {
   action: Action;
   confirmation?: Confirmation;
-  /** Why it cannot be pressed now. It keeps its place, so that no other button moves under the pointer. */
+  /** Why the button is disabled. It is not hidden, because another button would then move under the pointer. */
   obstacle?: string | false;
   isPrimary?: boolean;
   children: ComponentChildren;

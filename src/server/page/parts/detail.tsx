@@ -1,7 +1,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useEffect, useLayoutEffect } from "preact/hooks";
 import type { Failure } from "../data/shapes.js";
-import { linkTo, route, type Section } from "../route.js";
+import { linkTo, route, SECTIONS, type Section } from "../route.js";
 import { oneLine } from "../text.js";
 import { announcement } from "./announcer.js";
 import { FailureNotice } from "./notices.js";
@@ -16,7 +16,7 @@ function Heading({ section, title }: { section: Section; title: string }): VNode
   return (
     <>
       <a class="back" href={linkTo(section)}>
-        <span aria-hidden="true">← </span>All {section}
+        <span aria-hidden="true">← </span>All {SECTIONS[section].toLowerCase()}
       </a>
       <h1 tabIndex={-1}>{title}</h1>
     </>

@@ -3,7 +3,7 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Listing } from "../data/api.js";
 import { useStore } from "../data/store.js";
 import type { Live } from "../data/use-live.js";
-import { linkTo, route, setFilter } from "../route.js";
+import { linkTo, route, SECTIONS, setFilter } from "../route.js";
 import { oneLine } from "../text.js";
 import { FailureNotice } from "./notices.js";
 import { labelOf, StateIcon, type State } from "./status.js";
@@ -27,7 +27,7 @@ interface Props<Item> {
   children?: ComponentChildren;
 }
 
-/** When the user comes back from an item, focuses its row. False if there is none. */
+/** When the user comes back from an item, focuses its row. Returns false if there is no such row. */
 export function focusRowOf(list: HTMLElement): boolean {
   const { from } = route.get();
   const row = from?.id && list.querySelector<HTMLElement>(`li a[href="${linkTo(from.section, from.id)}"]`);
@@ -99,7 +99,7 @@ export function ListPane<Item>({ title, list, rowOf, onOlder, tools, empty, chil
               onOlder?.();
             }}
           >
-            Show older {section}
+            Show older {SECTIONS[section].toLowerCase()}
           </button>
         </p>
       )}

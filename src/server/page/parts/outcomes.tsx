@@ -17,7 +17,7 @@ function OutcomeNotice({ action, report, failure }: Outcome): VNode {
         failure={planId ? { ...failure, problems: [] } : failure}
         advice={code === "UNREACHABLE" ? undefined : action.advice}
       >
-        {planId && <a href={linkTo("plans", planId)}>See the plan</a>}
+        {planId && <a href={linkTo("plans", planId)}>See the details</a>}
       </FailureNotice>
     );
   }
@@ -38,7 +38,10 @@ function OutcomeNotice({ action, report, failure }: Outcome): VNode {
   );
 }
 
-/** What came of the user's actions. It is below all else, so it neither moves a button nor scrolls out of sight. */
+/**
+ * The results of the user's actions. They have a strip at the bottom, so they neither move a button nor scroll out of
+ * sight.
+ */
 export function Outcomes(): VNode {
   const { section, id } = useStore(route);
   useEffect(() => dismiss(({ report }) => report?.tone === "good"), [section, id]);

@@ -6,7 +6,10 @@ import { Command } from "./command.js";
 
 const MARKED = /(`[^`\n]+`|(?<=\b(?:[Pp]lan|[Ll]anding) )[0-9a-z]{14}\b)/;
 
-/** One of mfc's own sentences. Backticks mark code, and a plan's id becomes a link. Only a hint has commands to copy. */
+/**
+ * Shows one of mfc's messages. Backticks mark code, and an id after "plan" or "landing" becomes a link. In a hint, each
+ * git command gets a Copy button.
+ */
 export function Prose({ text, isHint }: { text: string; isHint?: boolean }): VNode {
   const marked = (part: string): VNode => {
     if (!part.startsWith("`")) return <a href={linkTo("plans", part)}>{part}</a>;

@@ -8,7 +8,9 @@ function checksOf({ checks = [] }: PullRequest): string | false {
   return checks.length > 0 && (named("pending").length > 0 ? "its checks are running" : "its checks passed");
 }
 
-/** In a plan's record a request is as it was when the plan ended, so there it is only a link. */
+/**
+ * A landing's record has the pull request's state from when the landing ended. With `isPast`, only the link is shown.
+ */
 export function PullRequestLine({ request, isPast }: { request: PullRequest; isPast?: boolean }): VNode {
   const { state, url, number, remote, branch, autoMerge, problem } = request;
   const name = number === undefined ? `Pushed to ${oneLine(`${remote}/${branch}`)}` : `Pull request #${number}`;

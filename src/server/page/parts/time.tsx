@@ -14,7 +14,7 @@ function ago(date: Date): string {
   return minutes < 24 * 60 ? `${Math.floor(minutes / 60)} h ago` : date.toLocaleDateString([], { dateStyle: "medium" });
 }
 
-/** It stands still while the server is away, since the work may have ended. */
+/** Stops while the server is offline, since the work may have ended. */
 export function Stopwatch({ since }: { since: string }): VNode {
   const [now, setNow] = useState(Date.now());
   useEffect(() => {

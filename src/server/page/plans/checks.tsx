@@ -42,7 +42,7 @@ export function CheckList({ checks, lines }: { checks: ShownCheck[]; lines?: num
   );
 }
 
-/** Those of the latest run, and the plan's own commands, which the user should see before executing it. */
+/** The checks of the latest run, and the plan's own commands, which the user should see before executing it. */
 function checksOf({ isRunning, liveOutput = [], laterDryRun, checks, status, planContent }: Plan): ShownCheck[] {
   if (isRunning) return liveOutput;
   const ran = (laterDryRun ? laterDryRun.checks : checks) ?? [];

@@ -14,7 +14,7 @@ export interface FileEntry {
   row?: FileRow;
   stat?: FileStat;
   diff?: FileDiff;
-  /** What the plan says, if there is no diff of the plan. */
+  /** What the plan says, if it has no diff. */
   change?: FileChange;
   /** The new path, if git saw this file's deletion as a rename. */
   movedTo?: string;

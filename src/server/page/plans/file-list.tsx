@@ -59,7 +59,7 @@ function FileBody({ entry: { row, diff, change, movedTo } }: { entry: FileEntry 
 interface ItemProps {
   entry: FileEntry;
   isOpen: boolean;
-  /** The list is a plan's. */
+  /** The list belongs to a record, so each file has an operation and a phase. */
   isOfPlan: boolean;
   state?: State;
   pick?: object;
@@ -84,7 +84,9 @@ function FileItem({ entry, isOpen, isOfPlan, state, pick }: ItemProps): VNode {
       </span>
       {!row && diff?.isDeleted && <span class="mark bad">deleted</span>}
       {stat && <Counts stats={[stat]} />}
-      {isOfPlan && <span class="muted">{row ? `${row.operation} · phase ${row.phase}` : "not in the plan"}</span>}
+      {isOfPlan && (
+        <span class="muted">{row ? `${row.operation} · phase ${row.phase}` : "changed by a hook or a check"}</span>
+      )}
       {state && <Status state={state} />}
     </>
   );
@@ -103,7 +105,7 @@ interface Props {
   stateOf?: StateOf;
   /** A file to scroll to. Pass a new object to scroll to the same file again. */
   picked?: { path: string };
-  /** More for the heading's line. */
+  /** Shown beside the heading. */
   note?: ComponentChildren;
   children?: ComponentChildren;
 }

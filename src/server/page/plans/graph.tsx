@@ -18,7 +18,7 @@ function FileNode({ node, state }: { node: Node; state: State }): VNode {
       <title>{`${oneLine(file.path)}\n${file.operation}, ${labelOf(state).toLowerCase()}`}</title>
       <rect x={x} y={y} width={width} height={NODE_HEIGHT} rx="6" />
       <StateIcon state={state} x={x + 10} y={y + 14} />
-      {/* An inner drawing clips what is wider than was reckoned. */}
+      {/* A nested SVG clips text that is wider than was estimated. */}
       <svg x={x + TEXT_INSET} y={y} width={width - TEXT_INSET - 4} height={NODE_HEIGHT}>
         <text y={folder ? 18 : 25} class={file.operation === "delete" ? "name deleted" : "name"}>
           {name}

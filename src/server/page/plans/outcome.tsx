@@ -23,12 +23,12 @@ function DryRun({ run: { at, error } }: { run: Partial<PastRun> }): VNode {
   );
 }
 
-/** Says for good that a run skipped a safeguard. */
+/** Shows that a run skipped the checks or the hooks. */
 export function SkippedMark({ skipped }: Pick<Plan, "skipped">): VNode | null {
   return skipped ? <span class="mark warn">without {skipped.join(" or ")}</span> : null;
 }
 
-/** The latest run comes first. A failure that a later dry run or a fix has overtaken gets no advice. */
+/** Shows the latest run first. A failure gets no advice if a later dry run or a fix has superseded it. */
 export function Outcome({ plan }: { plan: Plan }): VNode {
   const { error: failure, staleFiles = [], status, dryRun, laterDryRun, fixedBy, commit, kept, planContent } = plan;
   const { errors, warnings } = planContent.validationResult;
@@ -52,11 +52,11 @@ export function Outcome({ plan }: { plan: Plan }): VNode {
       )}
       {commit && batch.length > 1 && (
         <p class="notice">
-          <Prose text={`It was one of ${batch.length} plans that shared the checks of plan ${batch.at(-1)}.`} />
+          <Prose text={`It was one of ${batch.length} landings that shared the checks of landing ${batch.at(-1)}.`} />
         </p>
       )}
       {!failure && <Messages kind="error" texts={errors} />}
-      {status === "completed" && !commit && <p class="notice">The plan changed nothing, so it made no commit.</p>}
+      {status === "completed" && !commit && <p class="notice">There was nothing to change, so no commit was made.</p>}
       {kept && (
         <p class="notice">
           The result is kept on <code>{oneLine(kept.branch)}</code>, in <code>{oneLine(kept.worktree)}</code>.

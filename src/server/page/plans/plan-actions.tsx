@@ -9,7 +9,10 @@ import { goTo, route } from "../route.js";
 import { oneLine } from "../text.js";
 import { buildOf } from "./naming.js";
 
-/** Only its build may run a task's plan. A worktree's work is landed from the worktree, which must then follow it. */
+/**
+ * Only its build may run a task's plan. A worktree's work must be landed from the worktree, so that its branch moves
+ * too.
+ */
 export function canAct(plan: Plan): boolean {
   const { status, branch, commit, undoneBy, fixedBy, pullRequest, worktree, files, planContent } = plan;
   if (buildOf(branch) || pullRequest || fixedBy || !planContent.validationResult.valid) return false;
@@ -17,22 +20,22 @@ export function canAct(plan: Plan): boolean {
   return files.length > 0 && !worktree;
 }
 
-/** A plan stays with the branch that it was tried on, whichever is checked out now. An undo has a message of its own. */
+/** A plan keeps the branch that it was tried on, whichever is checked out now. An undo does not inherit the message. */
 export function earlierOptions({ status, branch, requestedBranch, options }: Plan): RunOptions {
   const target = { branch: branch === "HEAD" ? undefined : (branch ?? requestedBranch) };
   return status === "completed" ? { ...target, push: options?.push } : { ...target, ...carriedOptions(options) };
 }
 
-/** It asks first and names the plan, since the queue may have moved under the pointer. */
+/** Asks first and names the landing, since the queue may have moved under the pointer. */
 export function CancelButton({ planId, title }: { planId: string; title: string }): VNode {
   const name = oneLine(title);
   const run = async (): Promise<Report> => {
     const { status } = await post<CancelResult>(`plans/${planId}/cancel`);
     if (status === "completed")
-      return { tone: "warn", text: `Too late: ${name} has landed.`, details: [`Open plan ${planId} to undo it.`] };
+      return { tone: "warn", text: `Too late: ${name} has landed.`, details: [`Open landing ${planId} to undo it.`] };
     return { tone: "good", text: status === "cancelled" ? `Cancelled ${name}.` : `${name} will stop before it lands.` };
   };
-  const advice = "Open the plan to see how it ended. If it has landed, you can undo it there.";
+  const advice = "Open the landing to see how it ended. If it has landed, you can undo it there.";
   return (
     <ActionButton
       action={{ subject: `cancel ${planId}`, what: `cancel ${name}`, run, advice }}
@@ -59,9 +62,9 @@ function UndoButton({ planId, form }: { planId: string; form: RunForm }): VNode 
   const how = oneLine(describeOptions(form.options).join(", "));
   return (
     <ActionButton
-      action={{ subject: planId, what: "undo the plan", run }}
+      action={{ subject: planId, what: "undo the landing", run }}
       confirmation={{
-        question: "Undo this plan?",
+        question: "Undo this landing?",
         consequence: `A new commit reverses it${how && ` (${how})`}. Later work is kept.`,
         yes: "Undo",
         no: "Keep it",

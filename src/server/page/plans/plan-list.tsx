@@ -13,7 +13,9 @@ import { counted } from "../text.js";
 import { buildOf, stateOfPlan } from "./naming.js";
 
 const STATUSES = ["planned", "executing", "completed"] as const;
-/** A plan that failed its checks is rolled back, and one that could not begin has failed. This finds both. */
+/**
+ * The status is `rolled_back` after a failed check, and `failed` if the plan could not begin. This filter finds both.
+ */
 const NOT_LANDED = "not-landed";
 
 function rowOf(plan: BriefPlan): Row {
@@ -47,18 +49,25 @@ export function PlanList(): VNode {
   );
   const empty =
     status || search ? (
-      <p>No plan matches.</p>
+      <p>No landing matches.</p>
     ) : (
       <>
-        <p>No plans yet.</p>
+        <p>No landings yet.</p>
         <p>
-          A plan appears here as soon as anyone runs <code>git mfc apply</code> or <code>git mfc plan</code> in this
+          One appears here as soon as anyone runs <code>git mfc land</code> or <code>git mfc apply</code> in this
           repository.
         </p>
       </>
     );
   return (
-    <ListPane title="Plans" list={list} rowOf={rowOf} tools={choice} empty={empty} onOlder={() => setPages(pages + 1)}>
+    <ListPane
+      title="Landings"
+      list={list}
+      rowOf={rowOf}
+      tools={choice}
+      empty={empty}
+      onOlder={() => setPages(pages + 1)}
+    >
       <SearchBox label="Search by title, file or id" />
     </ListPane>
   );

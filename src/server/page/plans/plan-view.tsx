@@ -28,7 +28,7 @@ function factsOf(plan: Plan): Record<string, VNode | string | false | undefined>
   const buildId = buildOf(branch);
   const link = (id: string | undefined): VNode | false => id !== undefined && <IdLink section="plans" id={id} />;
   return {
-    Plan: <code>{planId}</code>,
+    Id: <code>{planId}</code>,
     Feature: featureId !== titleOfPlan(plan) && !undoes && !worktree && oneLine(featureId),
     Worktree: worktree && <a href={linkTo("worktrees", worktree.path)}>{oneLine(worktree.name)}</a>,
     Build: buildId && <IdLink section="builds" id={buildId} />,

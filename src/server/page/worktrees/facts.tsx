@@ -1,4 +1,4 @@
-// What both the board and a worktree's own view say about it.
+// The parts that both the board and a worktree's own view show.
 import type { VNode } from "preact";
 import type { GlancedWorktree, Verdict } from "../../../index.js";
 import { Commit } from "../parts/detail.js";
@@ -34,7 +34,7 @@ function wordsFor({ isRunning, status, dryRun, commit, pullRequest, error }: Ver
   return status !== "completed" ? "Was killed" : commit ? "Landed" : "Had nothing to land";
 }
 
-/** The worktree's last plan, whoever started it. */
+/** The worktree's last landing, whoever started it. */
 export function VerdictLine({ verdict }: { verdict: Verdict }): VNode {
   const { planId, commit, at, skipped } = verdict;
   return (

@@ -5,9 +5,9 @@ import { POLL_MS, QUICK_POLL_MS, useLive, type Live } from "../data/use-live.js"
 import type { State } from "../parts/status.js";
 import { counted, lastName, oneLine } from "../text.js";
 
-/** The page's own event: the server has looked at worktrees, so a glance has news. */
+/** The page's own event. The server has refreshed some worktrees, so the glance should be loaded again. */
 const LOOKED = "page:looked";
-/** How long what a forge has said of a pull request is used again. */
+/** How long a forge's answer about a pull request is reused. */
 const FORGE_ANSWER_SECONDS = 30;
 const FOR_A_PERSON: (WorktreeState | undefined)[] = ["conflict", "failed", "held", "undone", "passed"];
 
@@ -19,7 +19,7 @@ export function useGlance(isShown: boolean): Live<GlanceResult> {
   });
 }
 
-/** Has the server look at one worktree, or at all. That may take long, so the screen shows a glance meanwhile. */
+/** Makes the server refresh one worktree, or all. That may be slow, so the screen shows the last glance meanwhile. */
 export async function lookAt(path?: string): Promise<StatusResult> {
   const found = await get<StatusResult>("worktrees", { diffOf: path, maxAge: `${FORGE_ANSWER_SECONDS}` });
   latestEvent.set({ type: LOOKED });
@@ -31,7 +31,7 @@ export const needsPerson = ({ state, reason }: GlancedWorktree): boolean =>
   FOR_A_PERSON.includes(state) || (state === "proposed" && reason !== undefined);
 export const stateOfWorktree = ({ state, verdict }: GlancedWorktree): State =>
   state === "failed" && verdict?.error?.wasCancelled ? "cancelled" : (state ?? "unseen");
-/** A request names its target, or else the server would take whichever branch its checkout has by then. */
+/** Each request names its target. Otherwise the server would use whichever branch its own checkout is on by then. */
 export const namedBranch = (target: string | undefined): string | undefined => (target === "HEAD" ? undefined : target);
 export const nameOf = ({ branch, path }: Pick<GlancedWorktree, "branch" | "path">): string =>
   oneLine(branch ?? lastName(path));

@@ -37,10 +37,10 @@ function QueuedPlanRow({ plan, glance }: { plan: GlancedPlan; glance: GlanceResu
   );
 }
 
-/** The plans that one run of the checks counts for, or those that wait. */
+/** The landings that share one run of the checks, or those that are waiting. */
 function Run({ plans, glance }: { plans: GlancedPlan[]; glance: GlanceResult }): VNode {
   const runner = plans.find(({ planId, checkedBy }) => planId === checkedBy);
-  const count = counted(plans.length, "plan");
+  const count = counted(plans.length, "landing");
   return (
     <div class="card run">
       <div class="card-row run-head">

@@ -17,8 +17,8 @@ import { timeLeft } from "./queue.js";
 /** Few enough that the diff stays in sight. */
 const LINES_OF_OUTPUT = 12;
 
-/** The files that the user lets land, though they were held back. */
-export interface Passes {
+/** The held-back files that the user has allowed to land. */
+export interface AllowedFiles {
   files: string[];
   /** Absent while there is no diff on the screen to judge by. */
   set: ((files: string[]) => void) | undefined;
@@ -28,7 +28,7 @@ function UnderWay({ worktree, plan, queue }: { worktree: GlancedWorktree; plan: 
   const place = queue.find(({ planId }) => planId === plan.planId);
   const run = queue.filter(({ checkedBy }) => checkedBy !== undefined && checkedBy === place?.checkedBy);
   const checks = run.find((one) => one.checks)?.checks ?? plan.liveOutput ?? [];
-  const company = run.length > 1 ? `, in one run with ${counted(run.length - 1, "other plan")}` : "";
+  const company = run.length > 1 ? `, in one run with ${counted(run.length - 1, "other landing")}` : "";
   const words = place && run.length === 0 ? "It waits for its turn" : `It is being checked${company}`;
   return (
     <>
@@ -43,8 +43,8 @@ function UnderWay({ worktree, plan, queue }: { worktree: GlancedWorktree; plan: 
   );
 }
 
-function Held({ problems, passes }: { problems: Problem[]; passes: Passes }): VNode {
-  const { files, set } = passes;
+function Held({ problems, allowed }: { problems: Problem[]; allowed: AllowedFiles }): VNode {
+  const { files, set } = allowed;
   const isSuspicious = problems.some(({ code }) => code === "SUSPICIOUS_CHANGE");
   return (
     <div class="notice warn held">
@@ -80,7 +80,7 @@ function adviceOn({ state, conflicts = [], problem, next = "" }: GlancedWorktree
   if (state === "conflict" && conflicts.length > 0 && problem === undefined)
     return "Press Sync to mark the places in its files.";
   if (state === "undone")
-    return plan?.undoneBy ? `To bring the work back, open plan ${plan.undoneBy} and press Undo.` : "";
+    return plan?.undoneBy ? `To bring the work back, open landing ${plan.undoneBy} and press Undo.` : "";
   if (next.endsWith("--again"))
     return "To propose it again, open Options, tick “Land work that was undone”, and press Land.";
   if (next.endsWith("--pr")) return "Press Land to update the pull request.";
@@ -90,10 +90,10 @@ function adviceOn({ state, conflicts = [], problem, next = "" }: GlancedWorktree
 interface Props {
   worktree: GlancedWorktree;
   queue: GlancedPlan[];
-  passes: Passes;
+  allowed: AllowedFiles;
 }
 
-export function Standing({ worktree, queue, passes }: Props): VNode | null {
+export function Standing({ worktree, queue, allowed }: Props): VNode | null {
   const { state, reason, problem, verdict } = worktree;
   const { data } = useLive(JSON.stringify([state, verdict]), {
     load: async () => verdict && get<Plan>(`plans/${verdict.planId}`),
@@ -103,10 +103,10 @@ export function Standing({ worktree, queue, passes }: Props): VNode | null {
   if (state === "queued") return plan ? <UnderWay worktree={worktree} plan={plan} queue={queue} /> : null;
   if (state === "landed") return <Messages kind="warning" texts={plan?.warnings ?? []} />;
 
-  // The last plan may have taken other files than those that the state is about.
+  // The last landing's error is shown only if it is the reason for the state. The files may have changed since.
   const error = problem === undefined && plan?.error?.message === reason ? plan?.error : undefined;
   if (error?.code === "SUSPICIOUS_CHANGE" || error?.code === "HELD_FOR_REVIEW")
-    return <Held problems={error.problems ?? [error]} passes={passes} />;
+    return <Held problems={error.problems ?? [error]} allowed={allowed} />;
   if (error) {
     const failed = plan?.checks?.filter(({ status }) => status === "failed" || status === "timed_out") ?? [];
     return (

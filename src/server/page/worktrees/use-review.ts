@@ -1,5 +1,5 @@
-// A review is of one snapshot, whose id is in the page's address. It changes only when the user says so, or when
-// nothing that they have to read would change.
+// A review shows one snapshot, whose id is in the page's address. It moves to a later snapshot only when the user asks,
+// or when the later one adds nothing to read or the present one is empty.
 import { useEffect, useRef } from "preact/hooks";
 import type { DiffResult, GlancedWorktree } from "../../../index.js";
 import { post } from "../data/api.js";
@@ -14,7 +14,7 @@ import { lookAt } from "./glance.js";
 export interface Review {
   /** The diff on the screen, of the snapshot that Land sends. */
   shown?: DiffResult;
-  /** A later snapshot, with what is `newer` in it. */
+  /** A later snapshot. Its `newer` has the changes that `shown` lacks. */
   later?: DiffResult;
   failure?: Failure;
 }
@@ -39,7 +39,7 @@ export function useReview({ path, verdict }: GlancedWorktree, { branch, pr, loca
     local === data.asked.local;
   const shown = !review.failure && isOfReview(review.data, review.data?.snapshot) ? review.data : undefined;
 
-  // A look stores nothing, so it is what polls. Only when it finds a change is a new snapshot taken.
+  // Poll the worktree's status, which stores no files. Take a new snapshot only when the status has changed.
   const look = useLive("", { load: () => lookAt(path), isChangedBy: endsPlan, pollMs: () => POLL_MS });
   const news = useLive(JSON.stringify([snapshot, way, look.data?.worktrees]), {
     load: async () => (snapshot !== undefined && look.data ? diff({ since: snapshot }) : undefined),
@@ -53,7 +53,7 @@ export function useReview({ path, verdict }: GlancedWorktree, { branch, pr, loca
     if (next) setReviewed(path, next);
   }, [next]);
 
-  // Once work has landed, no earlier snapshot can.
+  // A snapshot from before a landing can no longer land, so start a new review.
   const landed = verdict?.isRunning ? undefined : verdict?.commit;
   const landedAtFirst = useRef(landed);
   useEffect(() => {

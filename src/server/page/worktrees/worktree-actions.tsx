@@ -16,9 +16,9 @@ interface LandProps {
   worktree: GlancedWorktree;
   shown: DiffResult | undefined;
   files: FileEntry[];
-  hasMovedOn: boolean;
+  hasNewChanges: boolean;
   form: RunForm;
-  /** The files that land though they were held back. */
+  /** The held-back files that the user has allowed to land. */
   allow: string[];
 }
 
@@ -31,7 +31,7 @@ function obstacleToLanding({ worktree, shown, files, form }: LandProps): string 
 }
 
 export function LandButton(props: LandProps): VNode {
-  const { worktree, shown, files, hasMovedOn, form, allow } = props;
+  const { worktree, shown, files, hasNewChanges, form, allow } = props;
   const name = nameOf(worktree);
   const body = {
     source: worktree.path,
@@ -52,8 +52,8 @@ export function LandButton(props: LandProps): VNode {
   const remarks = [
     !local && !isProposal && shown?.via === "push" && "pushes to the remote, as configured",
     deleted.length > 0 && `deletes ${listed(deleted)}`,
-    allow.length > 0 && `passes what was held back in ${listed(allow)}`,
-    hasMovedOn && "leaves what is new in the worktree",
+    allow.length > 0 && `allows what was held back in ${listed(allow)}`,
+    hasNewChanges && "leaves what is new in the worktree",
     ...describeOptions({ ...form.options, branch: undefined }),
   ].filter((words) => words !== false);
   const consequence = (
@@ -149,15 +149,15 @@ async function remove(choice: object): Promise<Report> {
 export function RemoveButton({ worktree }: { worktree: GlancedWorktree }): VNode {
   const { path, state } = worktree;
   const name = nameOf(worktree);
-  // Without this, the server refuses if work has appeared since the question was asked.
+  // Force only if the dialog warns of unlanded work. The server then refuses if work appears while the dialog is open.
   const force = state !== "landed" && state !== "undone" && state !== "empty";
-  const loss = force ? `It has work that has not landed (${workOf(worktree) || "or an agent at work"}). ` : "";
+  const loss = force ? `It has work that has not landed (${workOf(worktree) || "or an agent is working there"}). ` : "";
   return (
     <ActionButton
       action={{ subject: path, what: `remove ${name}`, run: () => remove({ names: [path], force }), advice: "" }}
       confirmation={{
         question: `Remove ${name}?`,
-        consequence: `${loss}Its folder and its branch go. Restore, among its snapshots, brings them back.`,
+        consequence: `${loss}Its folder and its branch are deleted. To bring them back, restore one of its snapshots.`,
         yes: "Remove",
         no: "Keep it",
         isDangerous: true,
@@ -176,7 +176,7 @@ export function RemoveLandedButton({ worktrees }: { worktrees: GlancedWorktree[]
       action={{ subject: ALL, what: "remove the landed worktrees", run: () => remove({ landed: true }) }}
       confirmation={{
         question: `Remove ${counted(names.length, "landed worktree")}?`,
-        consequence: `Each whose work has all landed goes, with its branch. Now that is ${listed(names, 20)}.`,
+        consequence: `This removes each worktree whose work has all landed, and its branch: ${listed(names, 20)}.`,
         yes: "Remove all landed",
         no: "Keep them",
         isDangerous: true,

@@ -20,7 +20,7 @@ import { Timeline } from "./timeline.js";
 import { useReview } from "./use-review.js";
 import { LandButton, RemoveButton, SyncButton } from "./worktree-actions.js";
 
-/** Work that did not land keeps the options of its last try, and so the check that failed it. */
+/** Work that did not land keeps the options of its last attempt, including any check that it failed. */
 function earlierOptions({ state, verdict, target }: GlancedWorktree): RunOptions {
   if (!verdict || verdict.status === "completed") return {};
   const isSameWork = state === "failed" || state === "held" || state === "passed" || state === "queued";
@@ -31,7 +31,7 @@ function earlierOptions({ state, verdict, target }: GlancedWorktree): RunOptions
   };
 }
 
-function MovedOn({ worktree, later }: { worktree: GlancedWorktree; later: DiffResult }): VNode {
+function NewChanges({ worktree, later }: { worktree: GlancedWorktree; later: DiffResult }): VNode {
   const entries = useMemo(() => entriesOfDiff(later.newer ?? ""), [later.newer]);
   return (
     <div class="moved-on">
@@ -53,14 +53,14 @@ function Present({ worktree, glance }: { worktree: GlancedWorktree; glance: Glan
   const { branch } = form.options;
   const { shown, later, failure } = useReview(worktree, { ...form.options, branch: branch ?? namedBranch(target) });
   const files = useMemo(() => entriesOfDiff(shown?.diff ?? ""), [shown?.diff]);
-  // A pass is only for the files as they were reviewed.
+  // A tick applies only to the snapshot that was reviewed.
   const [allow = [], setAllow] = useDraft<string[]>(`allow ${shown?.snapshot}`);
   const facts = {
     Agent: agent,
     Target: target && <code>{oneLine(target)}</code>,
-    Lacks: !!behind && counted(behind, "commit"),
+    Behind: !!behind && counted(behind, "commit"),
     Active: lastActive && <Time at={lastActive} />,
-    "Last plan": verdict && <VerdictLine verdict={verdict} />,
+    "Last landing": verdict && <VerdictLine verdict={verdict} />,
     Sent: worktree.pullRequest && <PullRequestLine request={worktree.pullRequest} />,
     Folder: <code>{oneLine(path)}</code>,
   };
@@ -76,7 +76,7 @@ function Present({ worktree, glance }: { worktree: GlancedWorktree; glance: Glan
       <DetailHeader section="worktrees" title={nameOf(worktree)} state={stateOfWorktree(worktree)} facts={facts}>
         <RemoveButton worktree={worktree} />
         <SyncButton worktree={worktree} branch={branch} />
-        <LandButton worktree={worktree} shown={shown} files={files} hasMovedOn={!!later} form={form} allow={allow} />
+        <LandButton worktree={worktree} shown={shown} files={files} hasNewChanges={!!later} form={form} allow={allow} />
       </DetailHeader>
       {lastPrompt && (
         <blockquote class="text prompt" tabIndex={0}>
@@ -84,7 +84,7 @@ function Present({ worktree, glance }: { worktree: GlancedWorktree; glance: Glan
         </blockquote>
       )}
       <div aria-live="polite" class="stack">
-        <Standing worktree={worktree} queue={glance.queue} passes={{ files: allow, set: shown && setAllow }} />
+        <Standing worktree={worktree} queue={glance.queue} allowed={{ files: allow, set: shown && setAllow }} />
       </div>
       {overlaps && (
         <p class="notice">
@@ -95,7 +95,7 @@ function Present({ worktree, glance }: { worktree: GlancedWorktree; glance: Glan
       <Fold class="card" summary="Snapshots">
         <Timeline path={path} />
       </Fold>
-      {later && shown && <MovedOn worktree={worktree} later={later} />}
+      {later && shown && <NewChanges worktree={worktree} later={later} />}
       {shown && <Messages kind="warning" texts={shown.skipped.length > 0 ? [unreviewable] : shown.warnings} />}
       {files.length > 0 ? (
         <FileList title={title} entries={files} note={reviewAgain}>
