@@ -1,4 +1,4 @@
-// A command can fail for what the workspace lacks, and then no change to the plan will help.
+// Explains a command that failed because the workspace lacks something. Editing the change would not fix that.
 import fs from "node:fs";
 import path from "node:path";
 import { stripVTControlCharacters } from "node:util";
@@ -11,15 +11,15 @@ import type { Workspace } from "../workspace/workspace.js";
 
 const SAYS_MISSING =
   /no such|not found|n[o']t (find|open|load|read|access|resolve|import|stat|cd|exist)|missing|ENOENT|failed to (find|open|load|read|resolve)|unable to|no module named|no rule to make/i;
-/** As sh, bash, zsh, env and make say it. */
+/** How sh, bash, zsh, env and make report a missing command. */
 const NO_COMMAND =
   /([^\s:'‘’]+)['’]?: (?:(?:command )?not found|No such file or directory)$|command not found: (\S+)$/gim;
 const NOT_FOUND_STATUS = /\b(Error|code|status) 127\b/;
-/** A path, a dotted name, or a bare word that is set off as a name. */
+/** A path, a dotted name, or a word that is quoted, follows `cd to` or precedes a colon. */
 const NAMED = /[\w@.~+-]*[/.][\w@./~+-]*\w|(?<=['"‘`]|cd to )[\w-]+|[\w-]+(?=: )/g;
 const LINES_READ = 400;
 
-/** A hint that names the cause, if the output shows one. */
+/** Gives a hint that names the cause, if the output shows one. */
 export async function causeOfFailure(
   { root, source: originals, supply }: Workspace,
   { exitCode, output }: CommandResult,
@@ -43,7 +43,7 @@ export async function causeOfFailure(
   return `The command \`${shown}\` does not exist. Install it, or correct what calls it.`;
 }
 
-/** The same for a command that ran on a worker, which was sent only the `copies` of the checkout `source`. */
+/** Like `causeOfFailure`, for a command on a worker, which was sent only the `copies` from the checkout `source`. */
 export async function causeOnWorker(source: Checkout, copies: string[], output: string): Promise<string | undefined> {
   const isThere = (file: string): boolean =>
     copies.some((copy) => isWithin(file, copy)) || installedFolderOf(source.root, file) !== undefined;
@@ -69,12 +69,12 @@ async function ignoredAndNamed(
   return ignored.find((entry) => names.some((name) => meanings(name, entry).some(lacks)));
 }
 
-/** The paths in or at the ignored `entry` that `name` may stand for, wherever it starts from. */
+/** The paths at or under the ignored `entry` that `name` may mean, whichever folder `name` is relative to. */
 function meanings(name: string, entry: string): string[] {
   const [folder, last] = [path.posix.dirname(entry), path.posix.basename(entry)];
   const steps = name.split("/");
   const paths = steps.flatMap((step, at) => (step === last ? [[entry, ...steps.slice(at + 1)].join("/")] : []));
-  // An import leaves the ending out, and Python's joins its steps with dots.
+  // An import leaves out the extension, and in Python it has dots in place of slashes.
   const stem = `${path.posix.basename(folder)}.${path.posix.parse(last).name}`;
   const isImport = name === stem || name.endsWith(`.${stem}`) || name.endsWith(`/${path.posix.parse(last).name}`);
   return isImport && paths.length === 0 ? [entry] : paths;

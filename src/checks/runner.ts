@@ -15,29 +15,32 @@ export interface RunnerOptions {
   claim?: number;
   /** After a failure, the workspace stays as it is until `release`. */
   keepsFailure?: boolean;
-  /** Present on a worker. */
+  /** What a worker was sent. It is `undefined` on the user's machine. */
   received?: Received;
 }
 
 /** What one plan holds for its checks and hooks. */
 interface Held {
-  /** The plan's own. A run that is stopped early lets git finish, so that the workspace stays warm. */
+  /**
+   * The plan's signal, and not that of `stoppedBy`. A run that is stopped early lets git finish, so that the workspace
+   * can be reused.
+   */
   signal: AbortSignal | undefined;
   workspace?: Workspace;
   pinned?: string;
-  /** The manifests, by their key, for which the usual install has failed or there is none. It is not tried again. */
+  /** The keys of the manifests for which the usual install has failed or does not exist. It is not tried again. */
   cannotInstall: Set<string>;
   /** When the present run began, by `Date.now`. */
   runSince?: number;
 }
 
-/** A workspace that is ready, and whether its dependencies are other than the checkout's. */
+/** A workspace that is ready, and whether its dependencies differ from the checkout's. */
 export interface Opened {
   workspace: Workspace;
   hasOwnDependencies: boolean;
 }
 
-/** Gives one plan's checks and hooks their run and their workspace. Both are taken only when something must run. */
+/** Gives one plan's checks and hooks a run and a workspace. It takes each only once a command has to run. */
 export class Runner implements CheckRunner {
   readonly context: CheckContext;
   readonly planId: string;
@@ -62,7 +65,7 @@ export class Runner implements CheckRunner {
     return new Runner({ planId, target, report, context: { ...context, signal } }, this.options, this.held);
   }
 
-  /** Calls `action` as one of the repository's runs. The next run finds the workspace free, and warm. */
+  /** Waits until a run may start, and calls `action` in it. The workspace is released before the next run starts. */
   async run<T>(action: () => Promise<T>, place: RunsOn = "here"): Promise<T> {
     if (this.held.runSince !== undefined) return action();
     const end = await startRun(this, place, () => this.release());
@@ -105,8 +108,9 @@ export class Runner implements CheckRunner {
   }
 
   /**
-   * The same, with dependencies that suit it. The compiler alone reads the checkout's where they are. An install may run
-   * the commit's own scripts, so mfc begins one unasked only `forChecks`, or in a project that has some.
+   * Like `setFiles`, and also supplies matching dependencies. `forCompiler` skips copying the checkout's, because the
+   * compiler reads those where they are. An install may run the commit's own scripts, so the usual install runs only
+   * `forChecks`, or in a project that has checks.
    */
   async open(at: TargetState, content: Content, { forCompiler = false, forChecks = false } = {}): Promise<Opened> {
     const workspace = await this.setFiles(at, content, { willSupply: !forCompiler });
@@ -129,7 +133,10 @@ export class Runner implements CheckRunner {
     return new WorkspaceSite(this, (await this.open(at, content, { forChecks: true })).workspace);
   }
 
-  /** Turns what the last command left, or else `content`, into a worktree on a new branch. Gives its path. */
+  /**
+   * Turns the workspace as the last command left it into a worktree on a new branch, and gives its path. If no command
+   * ran, the worktree gets `content`.
+   */
   async keepAs(branch: string, at: TargetState, content: Content & { head: string }): Promise<string> {
     if (!this.held.workspace) this.warn(await (await this.setFiles(at, content, { willSupply: true })).supplyFiles());
     return required(this.held.workspace).keepAs(branch, content.head);
@@ -141,7 +148,7 @@ export class Runner implements CheckRunner {
     if (commit === this.held.pinned || claim === undefined) return;
     this.held.pinned = commit;
     const { repository } = this.context;
-    // If mfc is killed now, git must not make the ref after recovery has looked for it.
+    // Git inherits the lock, so that if mfc is killed now, recovery cannot look for the ref before git has made it.
     await pinCommit(repository, repository.git.withLock(claim), this.planId, commit);
   }
 

@@ -1,4 +1,4 @@
-// When dependencies have to be installed: once for each set of manifests that no checkout's own dependencies suit.
+// Installs dependencies in the workspace, once for each set of manifests that no checkout's dependencies match.
 import path from "node:path";
 import { listSome } from "../base/collections.js";
 import { isWithin } from "../base/paths.js";
@@ -25,22 +25,27 @@ import type { Workspace } from "../workspace/workspace.js";
 import type { CommandOwner } from "./owner.js";
 import { noticeRewrites, runInWorkspace } from "./run-command.js";
 
-/** Without a `command`, it is the usual install for the project's languages, which `init` would write. */
+/**
+ * An install to run. Without a `command`, mfc runs the usual install for the project's languages, which `init` would
+ * write.
+ */
 interface Setup extends WantedSetup {
   command?: string;
-  /** Asked if the usual install fails: why the checks must not run with the checkout's dependencies instead. */
+  /**
+   * Called if the usual install fails. It says why the checks must not run with the checkout's dependencies instead.
+   */
   whyNeeded?: () => string | undefined;
 }
 
 interface Need {
   tree: string;
-  /** Present on a worker. */
+  /** What a worker was sent. It is `undefined` on the user's machine. */
   received: Received | undefined;
   /** Whether the usual install may stand in for `worktree.setup`. */
   mayInstall: (key: string) => boolean;
 }
 
-/** How the workspace's files get their dependencies: by the set-up, from another checkout, or as they are. */
+/** Decides where the workspace's dependencies come from: an install, another checkout, or the usual checkout. */
 export async function dependenciesFor(
   { context, report }: CommandOwner,
   workspace: Workspace,
@@ -56,7 +61,8 @@ export async function dependenciesFor(
     const key = sha256(`${command}${tracked.manifestsKey}${received.key}`);
     return command !== undefined || mayInstall(key) ? { setup: { command, key, needsOutput: true } } : {};
   }
-  // Compared with the checkout that has the dependencies: a hook, the remote or earlier plans may have changed one too.
+  // Compare with the commit of the checkout that has the dependencies, and not with the change's base. A hook, the
+  // remote or an earlier change in the queue may have changed a manifest too.
   const findChanged = async (): Promise<string[]> => {
     const head = at.checkout ? at.head : await resolveCommit(repository.git, "HEAD");
     return changedManifests(session, { head, tree }, command);
@@ -66,7 +72,7 @@ export async function dependenciesFor(
     const others = allCheckouts(repository, session.settings);
     const { key, instead, unsuited } = await chooseDependencies(repository.stateDir, { root, tracked, usual, others });
     const changed = unsuited ? (await findChanged()).filter((file) => !needsNoInstall(file)) : [];
-    // Where nobody has installed anything, the checks evidently do without.
+    // If no checkout has installed anything, the checks evidently need no packages.
     const isWanted = (): boolean => changed.length > 0 || others.some((checkout) => hasInstalled(checkout.root));
     // A package that is merely missing cannot make a check pass. One at another version can, and so can a removed one.
     const whyNeeded = (): string | undefined => {
@@ -89,7 +95,10 @@ export async function dependenciesFor(
   return unsuited === undefined ? {} : { setup: { command, key: sha256(command + key), needsOutput } };
 }
 
-/** Gives false if there is no usual install or it has failed, and the checks may run without it. Otherwise it throws. */
+/**
+ * Runs the install, and gives whether it did. It gives false only if the usual install failed or does not exist, and
+ * the checks may run without it. Any other failure is thrown.
+ */
 export async function runSetup(
   owner: CommandOwner,
   workspace: Workspace,
@@ -99,8 +108,8 @@ export async function runSetup(
 ): Promise<boolean> {
   if (command !== undefined) return install(owner, workspace, at, content, { command, key }).then(() => true);
   const { report } = owner;
-  // An installer could write to a folder beside the repository, which is the user's real one. A manifest that cannot be
-  // read is for the checks to report.
+  // An installer could write to a neighbour, which is the user's real folder. If a manifest cannot be read, the checks
+  // will report that.
   const usual = workspace.readsOutside ? undefined : setupOf(await suggestionsFor(workspace.root).catch(() => []));
   const logged = report.checks.length;
   try {
@@ -129,7 +138,9 @@ export async function runSetup(
   return false;
 }
 
-/** In a private repository, since installers set up git hooks, which would lead to the workspace's programs. */
+/**
+ * The install runs in a private repository, because installers set up git hooks that would point into the workspace.
+ */
 async function install(
   owner: CommandOwner,
   workspace: Workspace,
@@ -145,7 +156,7 @@ async function install(
   await noticeRewrites(owner, workspace, "The set-up command");
   await workspace.restoreTracked();
   const { generates } = await workspace.tracked();
-  // What it has left is recorded, so that the next run with the same key need not repeat it.
+  // Record what the install has left, so that the next run with the same key need not repeat it.
   const here = { root: workspace.root, gitDir: "", git: workspace.git.with({ index: workspace.pristineIndex }) };
   const [{ paths, untracked }, kept] = await Promise.all([
     findOriginals(here, config.worktree ?? {}),

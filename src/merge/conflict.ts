@@ -7,8 +7,8 @@ export interface MergePlace extends GitMergePlace {
   /** `false` leaves every conflict that git finds. */
   resolve?: boolean;
   /**
-   * `regenerate` runs a lockfile's tool. `foresee` runs none, and counts the lockfile as resolved if the tool can be
-   * expected to succeed, so its tree is only good for showing. Without either, a lockfile stays a conflict.
+   * `regenerate` runs a lockfile's tool. `foresee` runs nothing, and counts the lockfile as resolved if the tool is
+   * likely to succeed, so its tree must never land. Without either, a lockfile stays a conflict.
    */
   lockfiles?: "regenerate" | "foresee";
   /** What the markers call the two sides. */
@@ -19,9 +19,9 @@ export interface MergePlace extends GitMergePlace {
 /** One file that is left to a person or an agent. */
 export interface Conflict {
   file: string;
-  /** Empty if no markers of mfc's show the conflict, as in a binary file, or in one that a side deleted. */
+  /** This is empty if markers cannot show the conflict, as in a binary file, or in one that a side deleted. */
   places: ConflictPlace[];
-  /** The marked tree has the other side's version. */
+  /** The side that deleted the file. The tree with markers has the other side's version. */
   deletedBy?: Side;
   /** For a lockfile: why it was not regenerated, what its tool printed, and what to do. */
   lockfile?: { reason: string; output?: string; hint: string };
@@ -32,9 +32,9 @@ export type TreeMerge =
   | {
       tree?: undefined;
       resolved: ResolvedConflict[];
-      /** The paths of `unresolved`. Empty if no one file is at fault, as when a folder was split. */
+      /** The paths in `unresolved`. It is empty if no single file is at fault, as when a folder was split. */
       conflicts: string[];
       unresolved: Conflict[];
-      /** Stores the merged tree with markers in what is left. */
+      /** Writes the merged tree, with markers at the remaining conflicts. */
       markedTree: () => Promise<string>;
     };

@@ -11,7 +11,7 @@ export interface ConflictSetting {
   /** The target's commit, whose history has the changes that the work collides with. */
   tip: string | null;
   names: { ours: string; theirs: string };
-  /** Whether the reader's files now hold the markers. Otherwise lines are numbered as in their own version. */
+  /** Whether the user's files now hold the markers. If not, line numbers refer to the user's own version. */
   isMarked?: boolean;
 }
 
@@ -21,7 +21,7 @@ const MOST_PLACES_IN_A_FILE = 5;
 const MOST_LINES = 12;
 const MOST_CHARACTERS = 200;
 
-/** One problem for each place, or for each file that has none. Only a lockfile's has a hint. */
+/** Gives a problem for each place that conflicts, or one for a file that has no places. Only a lockfile gets a hint. */
 export async function describeConflicts(git: Git, conflicts: Conflict[], setting: ConflictSetting): Promise<Problem[]> {
   const { tip, names, isMarked } = setting;
   const problems: Problem[] = [];
@@ -61,7 +61,10 @@ function excerpt({ base, ours, theirs }: ConflictPlace, names: ConflictSetting["
   return withMarkers({ base: some(base), ours: some(ours), theirs: some(theirs) }, names, "").join("\n");
 }
 
-/** The latest commit that added or removed the place's most telling line, or else the latest to change the file. */
+/**
+ * The latest commit that added or removed the longest line that the target changed here, or else the latest that
+ * changed the file.
+ */
 async function collidingCommit(git: Git, tip: string, file: string, place?: ConflictPlace): Promise<string> {
   const log = ["log", "-1", "--no-show-signature", "--no-patch", "--encoding=UTF-8", '--format=%h "%s"'];
   const latest = (...search: string[]): Promise<string> =>

@@ -1,4 +1,4 @@
-// Which parser reads which file. None is loaded before a file of its language has a conflict.
+// Chooses the parser for a file. A parser is loaded only once a file of its language has a conflict.
 
 import { createRequire } from "node:module";
 import path from "node:path";
@@ -23,7 +23,7 @@ const LANGUAGES: [path: RegExp, reader: ReadOutline | [grammar: string, language
   [/\.pyi?$/, ["python", PYTHON]],
   [/\.go$/, ["go", GO]],
   [/\.rs$/, ["rust", RUST]],
-  // Node takes the first condition that matches.
+  // The order of these keys matters, because Node takes the first condition that matches.
   [/\/package\.json$/, (text) => jsonOutline(text, ["exports", "imports", "typesVersions"])],
   [/\.jsonc?$/, jsonOutline],
   [/\.ya?ml$/, yamlOutline],

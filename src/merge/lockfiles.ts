@@ -19,22 +19,22 @@ interface MergeSoFar {
   /** The target's commit. */
   ours: string;
   unresolved: string[];
-  /** As git left it. */
+  /** The tree as git's merge left it. */
   gitTree: string;
-  /** Stores it with all that has been resolved. */
+  /** Writes the tree with everything that has been resolved so far. */
   tree: () => Promise<string>;
 }
 
 type Outcome = Buffer | NonNullable<Conflict["lockfile"]>;
 
-/** A plan is drafted again for each new base, mostly with the same result. */
+/** A plan is drafted again for each new base, and usually needs the same lockfile again. */
 const regenerated = new WeakMap<GitSession, Map<string, Buffer>>();
 
 export function isLockfile(file: string): boolean {
   return OTHER_LOCKFILES.test(file) || LANGUAGES.some(({ lockfiles }) => lockfiles.test(file));
 }
 
-/** Gives the new content, or why there is none. */
+/** Gives the lockfile's new content, or the reason why it cannot be regenerated. */
 export async function resolveLockfile(
   place: MergePlace,
   conflict: LockfileConflict,
@@ -63,7 +63,7 @@ export async function resolveLockfile(
   const contested = recipe.pinnedIn ? [] : contestedPackages(recipe, texts);
   if (contested.length > 0)
     return { reason: `The two sides moved ${listSome(contested)} to different versions.`, hint };
-  // The tool runs before anything has judged the work, so the work may not tell it what to run.
+  // The tool runs before any check or review of the work, so the work must not be able to tell it what to run.
   const { changes } = await compareTrees(place.session.repository, target, gitTree);
   const settings = changes.map((change) => change.path).filter((file) => recipe.settings?.test(file));
   if (settings.length > 0) return { reason: `Its tool is not run for work that changes ${listSome(settings)}.`, hint };

@@ -1,4 +1,4 @@
-// Conflict markers: reading those that git writes, and writing those that are left.
+// Reads the conflict markers that git writes, and writes markers for the conflicts that remain.
 
 import fs from "node:fs";
 import path from "node:path";
@@ -9,10 +9,10 @@ import type { Segment, Side } from "./text/versions.js";
 
 const PART_AFTER = { "<": "ours", "|": "base", "=": "theirs" } as const;
 
-/** Git's merge of three texts that end with a newline. Gives `undefined` if git takes one for binary. */
+/** Runs git's merge on three texts that end with a newline. Gives `undefined` if git takes one of them for binary. */
 export async function mergeLines(session: GitSession, texts: Sides<string>): Promise<Segment[] | undefined> {
   const folder = session.scratch();
-  // Markers that are longer than any line that looks like one cannot be mistaken.
+  // Make the markers longer than any line that looks like one, so that they cannot be confused.
   let size = 7;
   const files = (["ours", "base", "theirs"] as const).map((side) => {
     for (const [run] of texts[side].matchAll(/^[<|=>]{7,}/gm)) size = Math.max(size, run.length + 1);

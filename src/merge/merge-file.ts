@@ -19,12 +19,12 @@ const GENERATED =
 export interface ConflictPlace extends Sides<string> {
   /** The number of the line with the first marker, in the file with markers. */
   line: number;
-  /** The number of the first of these lines in their version of the file, if that has any. */
+  /** The line at which their side starts in their own version of the file, if it occurs there exactly once. */
   theirLine: number | undefined;
 }
 
 export interface MergedFile {
-  /** With markers at the `places`. */
+  /** The merged content, with markers at the `places`. */
   bytes: Buffer;
   places: ConflictPlace[];
   bothAdded: boolean;

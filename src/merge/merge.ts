@@ -15,7 +15,7 @@ export interface MergeContext {
   config?: Config;
 }
 
-/** `git` stands in the checkout whose .gitattributes choose the merge drivers. */
+/** `git` is bound to the checkout whose .gitattributes choose the merge drivers. */
 export function mergePlace(
   { session, signal, config }: MergeContext,
   git: Git,

@@ -6,8 +6,8 @@ import { removeTree } from "../system/plain-files.js";
 import type { Workspace } from "./workspace.js";
 
 /**
- * Stores a workspace's files as `git add -A` would, whatever a command has committed, staged or hidden there. What was
- * copied or kept is no part of the tree.
+ * Writes a workspace's files to a tree as `git add -A` would, even if a command has committed, staged or hidden some of
+ * them. Copied dependencies and kept build output are left out.
  */
 export async function captureTree(workspace: Workspace, objectFormat: string): Promise<string> {
   const { git, root, supply, kept } = workspace;
@@ -25,13 +25,13 @@ export async function captureTree(workspace: Workspace, objectFormat: string): P
   await git.text(["add", "--update"]);
   const specs = [".", ...excluded.map((file) => `:(exclude,literal)${file}`)];
   const untracked = await git.bytes(["ls-files", "-z", "--others", "--exclude-standard", "--", ...specs]);
-  // A separate repository is listed as a folder.
+  // Git lists a nested repository with a trailing slash, which `update-index` does not accept.
   const input = Buffer.from(untracked.toString("latin1").replaceAll("/\0", "\0"), "latin1");
   await git.text(["update-index", "--add", "--replace", "-z", "--stdin"], { input });
   return git.text(["write-tree"]).finally(() => workspace.assertIntact());
 }
 
-/** The tree that was set, with these of its files as they are now, whatever a command has done to the index. */
+/** Gives the tree that was checked out, with `files` as they are on disk now. It ignores what a command has staged. */
 export async function treeWithFiles(workspace: Workspace, files: string[]): Promise<string> {
   const git = withSpareIndex(workspace);
   const input = nulTerminated(files.filter((file) => !workspace.links?.has(file)));
@@ -39,14 +39,15 @@ export async function treeWithFiles(workspace: Workspace, files: string[]): Prom
   return git.text(["write-tree"]).finally(() => workspace.assertIntact());
 }
 
-/** Tracked files that differ from those that were set. */
+/** The tracked files that have changed since they were checked out. */
 export async function rewrittenFiles(workspace: Workspace): Promise<string[]> {
   const list = async (git: Git, command: string): Promise<string[]> => {
     const files = await git.fields([command, "-z", "--name-only", "--no-ext-diff", "--ignore-submodules"]);
     return files.filter((file) => !workspace.links?.has(file));
   };
   if ((await list(workspace.git.with({ index: workspace.pristineIndex }), "diff-files")).length === 0) return [];
-  // That also lists a file that was only touched. `diff` does not, but it would mark that file as sound in its index.
+  // `diff-files` also lists a file that was only touched. `diff` compares the content, but it refreshes the index, so
+  // it gets a spare one.
   return list(withSpareIndex(workspace), "diff");
 }
 

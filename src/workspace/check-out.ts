@@ -16,11 +16,14 @@ interface CheckOutFolders {
   root: string;
   git: Git;
   gitDir: string;
-  /** Where the index is kept as it was checked out, which no command has touched. */
+  /** The path of a copy of the index as it was checked out, which no command touches. */
   pristineIndex: string;
 }
 
-/** Sets HEAD, the index and the files. The git folder is made anew, since a check may have left anything there. */
+/**
+ * Sets HEAD, the index and the files, and calls `meanwhile` while git writes them. The git folder is made again, since
+ * a check may have left anything there.
+ */
 export async function checkOut(
   { repository, settings, objects }: GitSession,
   { root, git, gitDir, pristineIndex }: CheckOutFolders,
@@ -42,7 +45,8 @@ export async function checkOut(
     writeNew(inGitDir("HEAD"), `${head ?? `ref: ${unborn}`}\n`);
   }
   ifPresent(() => fs.renameSync(pristineIndex, inGitDir("index")));
-  // Only the first looks at the files on several threads, but not every git can keep a configured hook out of it.
+  // `checkout` is quicker, since it looks at the files on several threads. But not every version of git can stop it
+  // from running a hook that is defined in the config.
   const isQuick = settings.matching(/^hook\./).length === 0 && (await objects.at(head).treeId("")) === tree;
   const [command, ...rest] = isQuick ? ["checkout", "-fq"] : ["read-tree", "--reset", "-u", tree];
   const writing = git.text([command, "--no-recurse-submodules", ...rest]);
@@ -51,7 +55,7 @@ export async function checkOut(
   } finally {
     await writing;
   }
-  // A copy, with its time: a check may write to the index in place.
+  // This is a copy, and not a hard link, because a check may write to the index in place. Git needs its time too.
   const { atime, mtime } = fs.statSync(inGitDir("index"));
   fs.copyFileSync(inGitDir("index"), pristineIndex);
   fs.utimesSync(pristineIndex, atime, mtime);

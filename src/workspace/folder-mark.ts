@@ -3,7 +3,7 @@ import fs from "node:fs";
 import { MfcError, type ErrorCode } from "../model/errors/errors.js";
 import { ifPresent, lstat, readText, sameInode } from "../system/files.js";
 
-/** Beside the folder, out of reach of the commands that run in it. */
+/** The mark is a file beside the folder, so that a command which cleans the folder does not remove it. */
 export function markOf(root: string): string {
   return `${root}.seal`;
 }
@@ -14,12 +14,14 @@ export function removedWhileInUse(code: ErrorCode, root: string): MfcError {
   });
 }
 
-/** A workspace lives in a cache folder, which anyone may clear at any time. This tells whether that has happened. */
+/**
+ * A workspace lives in the cache folder, which anyone may clear at any time. Its mark shows whether that has happened.
+ */
 export class FolderMark {
   private constructor(
     private readonly root: string,
     private readonly mark: string,
-    /** While the folder is open, no other can get its inode. */
+    /** A descriptor of the folder. While it is open, no new folder can get the same inode. */
     private readonly folder: number,
   ) {}
 

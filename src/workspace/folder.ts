@@ -9,7 +9,7 @@ import { checkoutRoots, type Folder } from "./supply/supply.js";
 // Whatever the user's settings, git must notice every file that a check changed.
 const SETTINGS = [...PLAIN_INDEX, "core.bare=false", "core.trustctime=true", "core.checkStat=default"];
 
-/** The place for a workspace's files, `depth` folders below `slotFiles`, with git bound to it. */
+/** Chooses the folder for a workspace's files, `depth` levels below `slotFiles`, and binds git to it. */
 export function folderAt(
   session: GitSession,
   slotFiles: string,

@@ -20,9 +20,9 @@ const LARGEST_SCRIPT = 200_000;
 const PATH_STEPS = /(?:[\w.@+-]*\/)+[\w.@+-]+/g;
 
 /**
- * Puts the user's hooks where they would be if the worktree were the checkout, so that one which finds the project from
- * its own path finds the plan. The text is the checkout's, so a plan cannot switch off the hook that judges it.
- * `gitDir` is the worktree's private repository.
+ * Copies the user's hooks to where they would be if the workspace were the checkout. A hook that finds the project from
+ * its own path then finds the change. The text comes from the checkout, so that a change cannot switch off the hook
+ * that judges it. `gitDir` is the workspace's private repository.
  */
 export async function copyHooks(
   { repository: { commonDir }, settings }: GitSession,
@@ -42,7 +42,8 @@ export async function copyHooks(
   ]);
   const files = names.flatMap((name) => hooks.filesOf(name)).flatMap((file) => [file, realPath(file)]);
   const helpers = checkout ? await helpersOf(checkout, root, files) : [];
-  // Some hooks pass in silence if their program is missing, so a path to what the worktree lacks stays as it is.
+  // Some hooks pass silently if their program is missing, so a path is not redirected to a file that the workspace
+  // lacks.
   const rules = copyRules(
     redirects,
     ({ original, redirected }) =>
@@ -65,7 +66,7 @@ export async function copyHooks(
       removeTree(path.join(root, folder));
       placed.push(folder);
     }
-    // A program may need its surroundings, and finds the project by the current folder.
+    // A binary is linked, since it may need the files around it. It finds the project through the current folder.
     if (helpers.includes(source) && !isScript(source)) {
       makeParent(copy);
       removeTree(copy);
@@ -96,8 +97,8 @@ function isScript(file: string): boolean {
 }
 
 /**
- * The checkout's untracked files that the hooks name, and that those name in turn. A path counts by its last steps,
- * since it may start from a variable. A script in an untracked folder may also name its neighbours.
+ * Finds the checkout's untracked files that the hooks mention, and those that they mention in turn. A path may start
+ * with a variable, so each of its endings is tried, both from the checkout's top and from the script's folder.
  */
 async function helpersOf(checkout: Checkout, root: string, hooks: string[]): Promise<string[]> {
   const found = new Set(hooks);
@@ -123,7 +124,7 @@ function isSame(source: string, copy: string, redirects: Redirects): boolean {
   return redirects.apply(readText(source) ?? "") === readText(copy);
 }
 
-/** So that a hook's `git add -A` commits none of these, nor kept output or a hook manager's untracked settings. */
+/** Keeps a hook's `git add -A` from staging the `placed` files, kept output, or a hook manager's untracked settings. */
 async function hide({ git, supply, kept }: Workspace, gitDir: string, placed: string[]): Promise<void> {
   const untracked = [...placed, ...kept.paths, ...supply.paths.filter((file) => MANAGER_FILES.includes(file))];
   const exclude = path.join(gitDir, "info/exclude");

@@ -13,12 +13,15 @@ import { linkSiblings, type Neighbours } from "./supply/neighbours.js";
 
 interface Files {
   root: string;
-  /** Those of its paths that are copies. */
+  /** The paths of the copied dependencies, from `root`. */
   copied: string[];
   neighbours: Neighbours;
 }
 
-/** Moves a workspace's files into a new worktree at `place`, on a new branch at `commit`, and gives its path. */
+/**
+ * Moves a workspace's files into a new worktree, on a new branch at `commit`. Gives its path, which is `place` with a
+ * random suffix.
+ */
 export async function moveToWorktree(
   repository: GitRepository,
   { place, branch, commit }: { place: string; branch: string; commit: string },
@@ -29,7 +32,7 @@ export async function moveToWorktree(
   await repository.git.text(["worktree", "add", "--quiet", "--no-checkout", "-b", branch, root, commit]);
   linkSiblings(root, neighbours);
   for (const name of listFolder(old)) if (name !== ".git") await move(path.join(old, name), path.join(root, name));
-  // The copies still lead into the workspace, so those that can name a path are copied once more.
+  // Paths in the copied dependencies still lead into the workspace. Copying them once more redirects those paths.
   const rules = copyRules(new Redirects([[old, root]]));
   for (const part of copied.map((file) => (splitPath(file)[1] === "node_modules" ? `${file}/.bin` : file))) {
     const [from, to] = [path.join(old, part), path.join(root, part)];

@@ -1,4 +1,5 @@
-// Build output that stays in a warm workspace. Git gives each file that it rewrites a new time, so a build tool notices.
+// Build output that stays in a workspace between runs. Git gives each file that it rewrites a new time, so a build tool
+// notices what it must build again.
 import fs from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -12,17 +13,17 @@ import { untrackedMatching } from "./supply/dependencies.js";
 import type { Folder } from "./supply/supply.js";
 
 export interface KeptState {
-  /** What the languages' own tools keep right, so that it stays unasked. */
+  /** The output that is kept without a setting, because its build tool can be trusted to update it. */
   automatic: string[];
   savedAt: number;
 }
 
 export class KeptOutput {
-  /** What earlier commands have built, from the workspace's top. */
+  /** What earlier commands have built, as paths from the workspace's top. */
   paths: string[] = [];
   private automatic: string[];
 
-  /** `git` lists the workspace's untracked files, and `globs` are those of `worktree.keep`. */
+  /** `folder.git` lists the workspace's untracked files, and `globs` are those of `worktree.keep`. */
   constructor(
     private readonly folder: Folder,
     private readonly globs: string[],
@@ -35,9 +36,9 @@ export class KeptOutput {
     return { automatic: this.automatic, savedAt: Date.now() };
   }
 
-  /** Decides what stays through `changes` to the tracked files. */
+  /** Gives the output that may stay when the tracked files undergo `changes`. */
   async keepThrough(changes: EntryChange[]): Promise<string[]> {
-    // A file's time shows neither that a link leads elsewhere now, nor that a source is gone.
+    // A build tool that compares times notices neither a link with a new target nor a deleted source.
     const relinks = changes.some(({ before, after }) => before && [before.mode, after?.mode].includes(MODE.link));
     const asked = relinks || changes.some(({ after }) => !after) ? [] : await this.findAsked();
     if (asked.length > 0 && this.state) await outlastSecond(this.state.savedAt);
@@ -54,20 +55,22 @@ export class KeptOutput {
     this.automatic = LANGUAGES.flatMap(({ output }) => output?.find(this.folder.root, manifests) ?? []);
   }
 
-  /** All that would be kept now. */
+  /** The output that would be kept if the run ended now. */
   async findAll(): Promise<string[]> {
     return [...(await this.findAsked()), ...this.automatic];
   }
 
-  /** For when a copied file has changed. A copy looks old, so no build tool would notice. */
+  /**
+   * Forces a rebuild after a copied file has changed. A copy has an old time, so no build tool would notice by itself.
+   */
   outdateAll(): void {
     const { root, own } = this.folder;
     outdate(root, [...this.paths, path.relative(root, path.join(own, OUTPUT_FOLDER))]);
   }
 
   /**
-   * Gives a function to call if the next command fails. A failed build step may leave output that is newer than its
-   * sources, and so would pass the next time.
+   * Call this before a command, and call its result if the command fails. A failed build may leave output that is newer
+   * than its sources, which the next build would take for finished.
    */
   watch(): () => Promise<void> {
     if (this.globs.length === 0) return async () => {};
@@ -80,7 +83,10 @@ export class KeptOutput {
   }
 }
 
-/** Makes what was written under `paths` from the time `since` look older than every source, so that it is built again. */
+/**
+ * Makes the files under `paths` that have changed `since` that time look older than any source, so that they are
+ * rebuilt.
+ */
 function outdate(root: string, paths: string[], since = 0): void {
   const pending = paths.map((file) => path.join(root, file));
   for (let next = pending.pop(); next !== undefined; next = pending.pop()) {
@@ -90,7 +96,7 @@ function outdate(root: string, paths: string[], since = 0): void {
   }
 }
 
-/** The make of macOS compares whole seconds, and would miss a source that is written in its output's second. */
+/** On macOS, make compares whole seconds. It would miss a source that changes in the second in which it was built. */
 async function outlastSecond(lastWrite: number): Promise<void> {
   const left = 1000 - (lastWrite % 1000) - (Date.now() - lastWrite);
   if (process.platform === "darwin" && left > 0 && left <= 1000) await sleep(left + 10);

@@ -9,7 +9,7 @@ import { rootOf, type GitRepository } from "../git/repository.js";
 import { allCheckouts } from "../git/refs/target.js";
 import type { GitSession } from "../git/session.js";
 
-/** Beside each worktree, for what its commands need and no commit has. */
+/** The folder beside each workspace, for files that its commands need and that are in no commit. */
 export const OWN_FOLDER = ".mfc";
 
 /** The name of the repository's main folder. Some tools take a project's name from its folder. */
@@ -19,7 +19,10 @@ export function projectName(repository: GitRepository): string {
   return name || "repository";
 }
 
-/** Where a branch's worktree goes: beside the main checkout, out of reach of its tools and of a clean-up of the cache. */
+/**
+ * The default path for a branch's worktree. It is beside the main checkout, where neither the checkout's tools nor a
+ * clean-up of the cache reach it.
+ */
 export function usualPlace({ repository, settings }: GitSession, branch: string): string {
   const { commonDir } = repository;
   const main = allCheckouts(repository, settings).find(({ gitDir }) => gitDir === commonDir);
@@ -27,14 +30,14 @@ export function usualPlace({ repository, settings }: GitSession, branch: string)
   return path.join(`${folder.replace(/\.git$/, "")}.worktrees`, branch.replaceAll("/", "-"));
 }
 
-/** The places for a folder `name` of mfc's own, best first. */
+/** The paths at which mfc may make a private folder called `name`, best first. */
 export function cacheFolders(env: NodeJS.ProcessEnv, name: string): string[] {
   const parents = [userCache(env) ?? [], path.join(os.tmpdir(), `mfc-${process.getuid?.()}`)].flat();
   return parents.map((parent) => path.join(realPath(parent), name));
 }
 
 /**
- * The places where this repository's worktrees may live, best first. None is inside the checkout, where the user's
+ * The folders in which this repository's workspaces may live, best first. None is inside the checkout, where the user's
  * tools would pick up the copy, or inside .git, where test runners refuse to look.
  */
 export function worktreeHomes(repository: GitRepository, configured: string | undefined): string[] {
@@ -52,7 +55,10 @@ export function worktreeHomes(repository: GitRepository, configured: string | un
   });
 }
 
-/** Makes the first of `folders` that can be private to the user. Unless the user `hasChosen` it, its parent must be too. */
+/**
+ * Makes the first of `folders` that the user can own and write to. The user must also own its parent, unless they have
+ * chosen the folder themselves.
+ */
 export function makeFirstUsable(folders: string[], { hasChosen = false } = {}): string | undefined {
   const isMine = (folder: string): boolean => lstat(folder)?.uid === process.getuid?.();
   const made = folders.find((folder) =>

@@ -1,4 +1,4 @@
-// What a workspace has outside its top: mfc's own files, and a temporary folder.
+// The files that a workspace has outside its top: mfc's own, and a temporary folder for commands.
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
@@ -19,12 +19,12 @@ export function writeOwn({ own }: { own: string }, name: string, text: string): 
   return file;
 }
 
-/** It holds the name of the slot's temporary folder, so that what a killed run left can be found. */
+/** The file that records the slot's temporary folder, so that mfc can remove that folder after a run was killed. */
 export function temporaryNote(slotFiles: string): string {
   return path.join(slotFiles, ".tmpdir");
 }
 
-/** Replaces the slot's temporary folder. It is not in the slot, since the path of a socket must be short. */
+/** Gives the slot a new temporary folder. That is outside the slot, because a socket in it must have a short path. */
 export function makeTemporary(slotFiles: string, env: NodeJS.ProcessEnv): string {
   removeTemporary(slotFiles);
   const parent = [env["TMPDIR"], os.tmpdir()].find((one) => one && fs.existsSync(one)) ?? slotFiles;
@@ -40,7 +40,7 @@ export function removeTemporary(slotFiles: string): void {
   removeTree(temporaryNote(slotFiles));
 }
 
-/** Removes what commands wrote above `root`, as far up as `home`, which holds the slots. */
+/** Removes what commands wrote in the folders above `root`, up to and including `home`, which holds the slots. */
 export function clearAbove(root: string, home: string, slotFiles: string): void {
   const own = [path.join(root, "..", OWN_FOLDER), markOf(root), temporaryNote(slotFiles)];
   for (const folder of ancestorsOf(root).filter((one) => isWithin(one, home))) {

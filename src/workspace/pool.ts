@@ -7,7 +7,7 @@ import { OWN_FOLDER, projectName } from "./location.js";
 import { removeTemporary } from "./own-files.js";
 import { readState } from "./state.js";
 
-/** The right to one worktree. Its git folder and its state are under `folder`. */
+/** The right to use one workspace. `folder` holds the workspace's git folder and its state. */
 export interface Slot {
   folder: string;
   lock: FileLock;
@@ -27,7 +27,7 @@ function trySlot(repository: GitRepository, number: number): Slot | undefined {
   return lock && { folder, lock, number };
 }
 
-/** The first slot that no plan holds, and no process that outlived one. */
+/** Takes the first slot that no process holds. A command that has outlived its run still holds that run's slot. */
 export function takeSlot(repository: GitRepository): Slot {
   for (let number = 0; ; number += 1) {
     const slot = trySlot(repository, number);
@@ -35,7 +35,10 @@ export function takeSlot(repository: GitRepository): Slot {
   }
 }
 
-/** With a `depth` over 1, the worktree lies in folders named like those above `checkout`, with room for its neighbours. */
+/**
+ * The path of a workspace's top. With a `depth` over 1, it is nested in folders named like those above `checkout`, so
+ * that a path such as `../../lib` stays inside the slot.
+ */
 export function rootFor(repository: GitRepository, slotFiles: string, checkout: string, depth: number): string {
   const above = checkout.split("/").slice(-depth, -1);
   return path.join(slotFiles, ...above, projectName(repository));
@@ -43,7 +46,7 @@ export function rootFor(repository: GitRepository, slotFiles: string, checkout: 
 
 /** Removes a slot's git folder, and its files if they are in one of `homes`. */
 export function emptySlot(slot: Slot, homes: string[]): void {
-  // Never the path in the state file: a copy of the repository carries a state that names the original's files.
+  // The path in the state file is never used. In a copy of the repository, it names the original's workspace.
   for (const files of homes.map((home) => path.join(home, String(slot.number)))) {
     removeTemporary(files);
     removeTree(files);
@@ -51,7 +54,9 @@ export function emptySlot(slot: Slot, homes: string[]): void {
   removeTree(slot.folder);
 }
 
-/** Empties the slots that nobody holds: all of them, or only those that a crash left. Gives their number. */
+/**
+ * Empties the slots that nobody holds, either all of them or only those that a crash left. Gives how many it emptied.
+ */
 export function sweepSlots(repository: GitRepository, homes: string[], which: "idle" | "crashed"): number {
   let swept = 0;
   for (const name of listFolder(poolFolder(repository)).filter((entry) => /^\d+$/.test(entry))) {
@@ -68,7 +73,10 @@ export function sweepSlots(repository: GitRepository, homes: string[], which: "i
   return swept;
 }
 
-/** Removes the worktrees beside `home` whose repositories are gone. Those that `--keep` kept are the user's, and stay. */
+/**
+ * Removes the workspaces beside `home` whose repositories are gone. The worktrees that `--keep` made are the user's,
+ * and stay.
+ */
 export function evictOrphans(home: string): void {
   const parent = path.dirname(home);
   const entries = (folder: string): string[] =>

@@ -12,17 +12,17 @@ const PRIVATE =
   /^(HEAD|index|config(\.worktree)?|refs|packed-refs|reftable|logs|worktrees|modules|hooks.*|info|gc\..*|[A-Z_]+|.*\.lock)$/;
 
 export interface PrivateHead {
-  /** The branch to be on; `undefined` for a detached HEAD. */
+  /** The branch to be on, or `undefined` for a detached HEAD. */
   ref: string | undefined;
   commit: string | null;
-  /** Git in the checkout whose settings apply. */
+  /** Git, bound to the checkout whose settings apply. */
   git: Git;
 }
 
 /**
- * Makes the worktree an ordinary repository while `use` runs, with a `.git` folder and a copy of the real refs and
- * settings. Its commands see the branch's name, but can neither move a real ref nor install a real hook. Objects and
- * all else are shared through links.
+ * Makes the workspace an ordinary repository while `use` runs, with a `.git` folder and copies of the real refs and
+ * settings. Commands see the branch's name, but can neither move a real ref nor install a real hook. Objects and
+ * everything else are shared through links.
  */
 export async function withPrivateRepository<T>(
   session: GitSession,
@@ -45,7 +45,7 @@ export async function withPrivateRepository<T>(
     copyIndex(gitDir, usual);
     return result;
   } finally {
-    // A command may have replaced the worktree with a link.
+    // A command may have replaced the workspace with a link.
     if (ifPresent(() => fs.realpathSync(root)) === root) {
       removeTree(gitDir);
       writeNew(gitDir, `gitdir: ${usual}\n`);
@@ -53,7 +53,7 @@ export async function withPrivateRepository<T>(
   }
 }
 
-/** With its time, by which git knows which files it can trust. */
+/** Keeps the index's time, which git uses to decide which entries it can trust. */
 function copyIndex(from: string, to: string): void {
   fs.cpSync(path.join(from, "index"), path.join(to, "index"), { preserveTimestamps: true });
 }
@@ -74,13 +74,13 @@ async function packedRefs({ repository }: GitSession, { ref, commit }: PrivateHe
 }
 
 async function configFor({ repository, settings }: GitSession, git: Git, root: string): Promise<string> {
-  // Each file that the checkout reads, since an `includeIf` for its place would not match this one.
+  // Include every file that the checkout reads, because an `includeIf` that matches the checkout would not match here.
   const origins = await git.fields(["config", "-z", "--list", "--name-only", "--show-origin"]);
   const files = unique(origins.filter((field, at) => at % 2 === 0 && field.startsWith("file:/")).toReversed()).map(
     (origin) => origin.slice("file:".length),
   );
   const own = path.join(repository.commonDir, "config");
-  // As text, since `git config --local` follows no include.
+  // The repository's own config is copied as text, because `git config --local` does not follow includes.
   const ownText = (readText(own) ?? "").replace(/^\s*\[extensions\][^[]*/gim, "");
   const partialClone = settings.get("extensions.partialclone");
   const lines = [
@@ -90,7 +90,8 @@ async function configFor({ repository, settings }: GitSession, git: Git, root: s
     ...(/^[/~]/.test(settings.get("core.hookspath") ?? "")
       ? [`hooksPath = ${JSON.stringify(`${root}/.git/hooks`)}`]
       : []),
-    // These refs do not keep every object alive that the real ones and their logs do, so `git gc` may delete none.
+    // The real refs and reflogs keep more objects alive than these copies do, so `git gc` must not delete any from
+    // here.
     `[extensions]\nobjectFormat = ${repository.objectFormat}\npreciousObjects = true`,
     ...(partialClone === undefined ? [] : [`partialClone = ${JSON.stringify(partialClone)}`]),
   ];

@@ -1,18 +1,20 @@
 import type { WorktreeConfig } from "../model/config.js";
 import type { Originals } from "./supply/dependencies.js";
 
-/** More workspaces than this, or than there are runs at once, exist only while they are in use. */
+/** This many workspaces keep their files between runs. If more runs may happen at once, each of those keeps one. */
 const WARM_SLOTS = 4;
 
 /** What a worker has been sent in place of a checkout. */
 export interface Received {
   /** The untracked files that `runner.copy` names. */
   originals: Originals[];
-  /** Changes when those files do, or the variables that `runner.env` names. */
+  /** A hash that changes when those files do, or when the variables that `runner.env` names do. */
   key: string;
   /** A folder with a `.git` at the path of each submodule. */
   submodules: string;
-  /** The user's checkouts. On a shared disk, a path into one would lead to other code than the commit's. */
+  /**
+   * The roots of the user's checkouts. On a shared disk, a path into one would lead to code that is not the commit's.
+   */
   checkouts: string[];
 }
 

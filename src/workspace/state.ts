@@ -14,7 +14,9 @@ const stateSchema = z.object({
   root: z.string(),
   /** How many folders lead from the slot to `root`. Default: 1. */
   depth: z.number().optional(),
-  /** Present only while the workspace is idle and sound. Without it, the files cannot be trusted. */
+  /**
+   * This is present only while the workspace is idle and was left in order. Without it, the files cannot be trusted.
+   */
   warm: z
     .object({
       tree: z.string(),
@@ -47,7 +49,7 @@ export function readState(slot: string): WorkspaceState | undefined {
 export function writeState(slot: string, state: WorkspaceState): void {
   const file = stateFile(slot);
   fs.mkdirSync(slot, { recursive: true });
-  // A write that breaks off leaves what cannot be read, and that counts as no state.
+  // If the write breaks off, the file cannot be parsed, which counts as having no state.
   fs.rmSync(file, { force: true });
   fs.writeFileSync(file, JSON.stringify({ format: FORMAT, ...state }));
 }

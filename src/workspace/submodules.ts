@@ -6,15 +6,15 @@ import { Git } from "../git/exec/git.js";
 import { PLAIN_INDEX, readIndex } from "../git/checkout/index-file.js";
 
 interface Filling {
-  /** Git, placed in the tree whose submodules are to be filled. */
+  /** Git, bound to the folder whose submodules are to be filled. */
   git: Git;
   root: string;
-  /** The user's copies of that tree. The first that has a submodule's commit lends it. */
+  /** The user's copies of that folder. Each submodule is read from the first copy that has its commit. */
   sources: string[];
-  /** Where the submodules' indexes are kept between plans. */
+  /** The folder that keeps the submodules' indexes between runs. */
   indexes: string;
   lock: number;
-  /** Whether untracked files in them are removed. */
+  /** Whether to remove the submodules' untracked files. */
   cleans: boolean;
 }
 
@@ -47,7 +47,7 @@ export async function fillSubmodules(filling: Filling): Promise<string[]> {
   return warnings;
 }
 
-/** Gives git, placed in the submodule, or `undefined` if none of the `sources` has the commit. */
+/** Gives git, bound to the submodule, or `undefined` if none of the `sources` has the commit. */
 async function checkOutFromAny(
   filling: Filling,
   sources: string[],

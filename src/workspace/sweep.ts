@@ -6,7 +6,10 @@ import { lstat, removeTree } from "../system/files.js";
 import type { ObjectReader } from "../git/objects/reader.js";
 import { parseTree, treeKey, type Tree } from "../git/objects/commit-files.js";
 
-/** A folder as a sweep left it: its tree, its stamp if it then held nothing else, and the folders in it. */
+/**
+ * A folder as a sweep left it: its tree's id, its inode and change time if it held only tracked files, and its
+ * subfolders.
+ */
 export type Swept = [tree: string, stamp: string | null, folders: [name: string, swept: Swept][]];
 
 interface Sweeping {
@@ -14,23 +17,24 @@ interface Sweeping {
   root: string;
   tree: string;
   spared: string[];
-  /** What the last sweep gave. */
+  /** The result of the last sweep. */
   last: Swept | undefined;
 }
 
 /**
- * Removes all that `tree` does not have, except the `spared` paths and what submodules hold. `git clean` is not
- * enough: it leaves pipes, a `.git` inside a tracked folder, and folders that a check made read-only.
- * A folder is not read again while its tree and its change time, which no program can set back, are the same.
+ * Removes everything that `tree` does not have, except the `spared` paths and the content of submodules. `git clean` is
+ * not enough: it leaves pipes, a `.git` inside a tracked folder, and folders that a check made read-only. A folder is
+ * not read again while its tree and its change time are the same, since no program can set that time back.
  */
 export function sweep({ reader, root, tree, spared, last }: Sweeping): Promise<Swept> {
-  // Names are bytes as Latin-1 throughout, since they need not be UTF-8.
+  // File names need not be UTF-8, so their bytes are handled as Latin-1 throughout.
   const isSpared = new Set(spared.map(treeKey));
   const leadsToSpared = new Set(spared.map(treeKey).flatMap(ancestorsOf));
   const top = `${treeKey(root)}/`;
   const absolute = (file: string): Buffer => Buffer.from(top + file, "latin1");
   const usual = fs.lstatSync(path.dirname(root)).mode & 0o7777;
-  // The file system's own clock. A change within the present tick could leave a folder's time as it is.
+  // Read the file system's own clock. A folder's time from the present tick cannot be trusted, because another change
+  // within that tick would leave it the same.
   fs.chmodSync(root, usual);
   const now = fs.lstatSync(root).ctimeMs;
 
@@ -58,7 +62,7 @@ export function sweep({ reader, root, tree, spared, last }: Sweeping): Promise<S
     const visits = inner.map(async ([name, innerId]): Promise<[string, Swept]> => {
       return [name, await visit(`${folder}${name}/`, innerId, known.get(name))];
     });
-    // If one fails, the worktree is emptied, and none may still be at work then.
+    // After a failure the caller empties the workspace, so every visit must have ended by then.
     await Promise.allSettled(visits);
     return [id, stamp, await Promise.all(visits)];
   };

@@ -5,9 +5,12 @@ import { ifReadable, lstatIfReadable, readLinkIfReadable } from "../system/copy-
 import type { Redirects } from "../system/redirects.js";
 import type { Folder } from "./supply/supply.js";
 
-/** Tracked links with an absolute target in a checkout. While commands run, they lead into the workspace instead. */
+/**
+ * Tracked links whose target is an absolute path into a checkout. While commands run, they lead into the workspace
+ * instead.
+ */
 export class TrackedLinks {
-  /** One of them has an absolute target that is in no checkout. */
+  /** Whether some tracked link has an absolute target outside every checkout. */
   leadOutside = false;
   private readonly targets = new Map<string, [committed: string, here: string]>();
 
@@ -28,7 +31,9 @@ export class TrackedLinks {
     return this.targets.has(file);
   }
 
-  /** Git is told not to look at them, so that no command sees a change, or stages one. */
+  /**
+   * Redirects the links, and tells git to assume that they are unchanged, so that no command sees or stages the change.
+   */
   async redirect(): Promise<void> {
     if (this.targets.size === 0) return;
     for (const [file, [committed, here]] of this.targets) this.relink(file, committed, here);

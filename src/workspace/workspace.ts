@@ -29,7 +29,7 @@ import { TrackedLinks } from "./tracked-links.js";
 
 /** The files that a workspace was last set to, with what was found out about them. */
 interface Shown extends Content {
-  /** The checkout that has its dependencies and submodules. */
+  /** The checkout that the dependencies and submodules come from. */
   source: Checkout | null;
   originals?: Awaited<ReturnType<typeof findOriginals>>;
   tracked?: Promise<TrackedFiles>;
@@ -43,19 +43,19 @@ export class Workspace {
   readonly gitDir: string;
   /** The settings under which git writes the files. */
   readonly conversions: string;
-  /** These three belong to one `root`, which may change until `supplyFiles` has run. */
+  /** These three are replaced whenever `root` moves, which it may until `supplyFiles` has run. */
   folder!: Folder;
   supply!: Supply;
   kept!: KeptOutput;
-  /** The untracked paths that the checkout had for it the last time. */
+  /** The untracked paths that were last copied from the checkout. */
   originals: string[] = [];
-  /** Commands will read files that no commit and no copy stands for. */
+  /** Whether commands will read files that are neither in the commit nor copied. */
   readsOutside = false;
   links: TrackedLinks | undefined;
   private readonly slot: Slot;
   private readonly home: string;
   private depth = 1;
-  /** Copies of what the checkout does not hold itself, such as Poetry's environment. */
+  /** Copies whose originals are outside the checkout, such as Poetry's environment. */
   private extraCopies: string[] = [];
   /** The tree that the files were last set to, while they can be trusted. */
   private tree: string | undefined;
@@ -95,18 +95,18 @@ export class Workspace {
     return this.folder.git;
   }
 
-  /** The checkout that has its dependencies, and what is copied from there. */
+  /** The checkout that the dependencies come from, and the paths that are copied from it. */
   get source(): Originals | undefined {
     return this.shown?.originals;
   }
 
-  /** For a check or a hook: the supply's variables, an empty temporary folder, and a number that no other run has. */
+  /** The environment of a check or a hook, with an empty temporary folder and a number that no other run has. */
   get env(): NodeJS.ProcessEnv {
     this.temporary ??= makeTemporary(this.slotFiles, this.git.env);
     return { ...this.supply.env, TMPDIR: this.temporary, MFC_SLOT: String(this.slot.number) };
   }
 
-  /** Commands inherit this, so that one that outlives its run keeps the next run out. */
+  /** Commands inherit this descriptor, so that a command that outlives its run keeps the next run out. */
   get lock(): number {
     return this.slot.lock.fd;
   }
@@ -136,7 +136,7 @@ export class Workspace {
     return warnings;
   }
 
-  /** Brings what commands need around the files that were just set. Gives warnings. */
+  /** Adds the dependencies and the environment to the files that were just set. Gives warnings. */
   async supplyFiles({ setup, instead }: { setup?: WantedSetup; instead?: Originals } = {}): Promise<string[]> {
     const { source, ...content } = required(this.shown);
     const neighbours = await this.findNeighbours();
@@ -170,14 +170,16 @@ export class Workspace {
     return warnings;
   }
 
-  /** Throws if the folder is no longer the one that was filled. Whatever ran there then saw other files. */
+  /**
+   * Throws if the folder was removed or replaced since it was filled, because commands may then have seen other files.
+   */
   assertIntact(code: ErrorCode = "IO_ERROR"): void {
     if (!this.mark || this.mark.isIntact) return;
     this.tree = undefined;
     throw removedWhileInUse(code, this.root);
   }
 
-  /** Takes back what a command did to HEAD, the index and the tracked files. Its untracked output stays. */
+  /** Reverts what a command did to HEAD, the index and the tracked files. Its untracked output stays. */
   async restoreTracked(): Promise<void> {
     await this.checkOut(required(this.shown));
     await this.fillSubmodules({ cleans: false });
@@ -189,7 +191,7 @@ export class Workspace {
     const files = { root: this.root, copied: this.supply.paths, neighbours: await this.findNeighbours() };
     this.tree = undefined;
     this.links?.restore();
-    // The user may edit there, so it does not stay in the cache folder, which anything may clear.
+    // The user may edit these files, so they must leave the cache folder, which anyone may clear.
     const place =
       this.config.directory === undefined
         ? usualPlace(this.session, branch)
@@ -214,7 +216,7 @@ export class Workspace {
     }
   }
 
-  /** The index as it was checked out, which no command has touched. */
+  /** The path of a copy of the index as it was checked out, which no command touches. */
   get pristineIndex(): string {
     return path.join(this.slot.folder, "index");
   }
@@ -228,7 +230,7 @@ export class Workspace {
     this.depth = depth;
     this.folder = folderAt(session, this.slotFiles, depth, { gitDir, locks: [this.lock], signal });
     this.supply = new Supply(session, this.folder, warm?.copies);
-    // A check may have broken the workspace's own git folder, or stopped the plan.
+    // This git must still work after a check has broken the workspace's git folder, or the run was cancelled.
     const lister = this.git.with({
       gitDir: session.repository.commonDir,
       index: this.pristineIndex,
@@ -287,7 +289,8 @@ export class Workspace {
       this.swept = await sweep({ reader: objects.reader, root: this.root, tree, spared, last: this.swept });
       await this.checkOut(content, () => copies.lookAhead(willSupply));
     };
-    // Finding what there is to copy takes as long as all this, and the answer seldom changes.
+    // Listing the checkout's dependencies takes as long as the reset, and the list seldom changes. So start with the
+    // last list, and reset again if it has lost a path.
     await reset(this.originals);
     const now = (await finding)?.paths ?? [];
     if (this.originals.some((file) => !now.includes(file))) await reset(now);

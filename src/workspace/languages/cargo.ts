@@ -5,7 +5,9 @@ import { OUTPUT_FOLDER, type Language, type SuppliedFolder } from "./language.js
 import { PACKAGE_TABLES } from "./lockfile.js";
 import { has, textOf, tomlValue } from "./project-files.js";
 
-/** Cargo's two settings for where it writes, each with its variables. The first variable outranks all else. */
+/**
+ * Cargo's two settings for where it writes, each with its variables. The first variable overrides every other source.
+ */
 const FOLDERS = {
   "target-dir": ["CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR"],
   "build-dir": ["CARGO_BUILD_BUILD_DIR"],
@@ -28,7 +30,7 @@ export const cargo: Language = {
   settings,
   suggest(root) {
     const manifest = textOf(root, "Cargo.toml");
-    // By itself, `cargo test` leaves out the members of a workspace whose top is a package too.
+    // If the workspace's top is a package too, a plain `cargo test` leaves out the other members.
     const run = tomlValue(manifest, "workspace") ? "cargo test --workspace" : "cargo test";
     return manifest ? { checks: [{ name: "test", run }] } : undefined;
   },
@@ -38,14 +40,17 @@ function packageFolders(manifests: string[]): string[] {
   return manifests.map(splitPath).flatMap(([folder, name]) => (name === "Cargo.toml" ? folder : []));
 }
 
-/** Maven's output has the same name, and is not safe to keep. */
+/** Maven also writes to `target`, and its output is not safe to keep. */
 function targetFolders(root: string, manifests: string[]): string[] {
   return packageFolders(manifests).flatMap((folder) =>
     has(root, folder, "pom.xml") ? [] : joinPath(folder, "target"),
   );
 }
 
-/** Cargo takes two copies of a project for one, so in a folder that they share, each would run the other's code. */
+/**
+ * Gives the folder its own output directory in place of a shared one. Cargo cannot tell two copies of a project apart
+ * there, so each would run the other's code.
+ */
 function settings({ root, own, manifests, env }: SuppliedFolder): NodeJS.ProcessEnv {
   const packages = packageFolders(manifests).map((folder) => path.join(root, folder));
   if (packages.length === 0) return {};

@@ -5,7 +5,7 @@ import type { Language, SuppliedFolder } from "./language.js";
 import { mergeEntries, splitSides, type LockfileRecipe, type Pin } from "./lockfile.js";
 import { has, textOf } from "./project-files.js";
 
-/** In go.work, a folder that is named from the file's own. */
+/** A relative path in go.work, with or without quotes. */
 const RELATIVE_PATH = /(?<=^|[\s(])(?:"(\.\.?(?:\/[^"]*)?)"|(\.\.?(?:\/[^\s)]*)?)(?=$|[\s)]))/gm;
 
 /** go.sum has only checksums. The versions are those of go.mod. */
@@ -33,7 +33,7 @@ export const go: Language = {
   },
 };
 
-/** The go.work outside the repository that Go would use in the checkout. */
+/** The go.work file outside the repository that Go would use in the checkout, if there is one. */
 function outerWorkFile({ root, source, env, hasFileEndingIn }: SuppliedFolder): string | undefined {
   const named = env["GOWORK"];
   if (!source || !hasFileEndingIn("go.mod")) return undefined;
@@ -44,7 +44,7 @@ function outerWorkFile({ root, source, env, hasFileEndingIn }: SuppliedFolder): 
     .findLast((file) => has(file));
 }
 
-/** Such a file names the checkout's modules, so the folder gets a copy that names its own. */
+/** An outer go.work names the checkout's modules, so the folder gets a copy that names its own. */
 function settings(folder: SuppliedFolder): NodeJS.ProcessEnv {
   const file = outerWorkFile(folder);
   if (file === undefined) return {};

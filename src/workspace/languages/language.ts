@@ -2,12 +2,12 @@ import type { Checkout } from "../../git/repository.js";
 import type { Redirects } from "../../system/redirects.js";
 import type { LockfileRecipe } from "./lockfile.js";
 
-/** A folder that holds a commit's files and is being made ready for commands. */
+/** A workspace or a new worktree that holds a commit's files, and is being made ready for commands. */
 export interface SuppliedFolder {
   root: string;
-  /** Outside `root`, for files that mfc writes for the commands. */
+  /** A folder outside `root`, for the files that mfc writes for the commands. */
   own: string;
-  /** Commands may install into whatever lies in this folder. */
+  /** The outermost folder that belongs to mfc. Commands may install anywhere in it. */
   top: string;
   /** The checkout that the dependencies came from. */
   source: Checkout | null;
@@ -21,7 +21,7 @@ export interface SuppliedFolder {
 
 /** A package that a manifest asks for, and that is missing or installed at another version. */
 export interface Unmet {
-  /** Its name, with the version if the manifest gives one. */
+  /** The package's name, with the version if the manifest gives one. */
   wanted: string;
   isMissing: boolean;
 }
@@ -29,7 +29,9 @@ export interface Unmet {
 /** Compares a manifest in `folder` with what is installed in the checkout at `root`. */
 export type FindUnmet = (root: string, folder: string, text: string) => Unmet[];
 
-/** What `init` writes for one language's part of a project. Its `setup` also serves where .mfcrc has none. */
+/**
+ * What `init` writes for one language of a project. If .mfcrc has no set-up command, mfc falls back on this `setup`.
+ */
 export interface Suggestion {
   checks: { name: string; run: string }[];
   setup?: string;
@@ -40,11 +42,11 @@ export interface Language {
   /** The tracked files that decide what is installed: manifests, lockfiles, patches and the installer's settings. */
   manifests: RegExp;
   lockfiles: RegExp;
-  /** How to regenerate a lockfile after a merge, by its name. */
+  /** How to regenerate a lockfile after a merge, for each lockfile's name. */
   relock?: Record<string, LockfileRecipe>;
   /** The build tool fetches what the manifests name, so nothing has to be installed first. */
   fetchesItself?: boolean;
-  /** What an installer takes from a manifest. Default: all of its text. */
+  /** The part of a manifest that affects what is installed. The default is all of its text. */
   essence?: (name: string, text: string) => string | undefined;
   /** Commands that install from the manifests, and read none of the sources. */
   plainInstall: RegExp;
@@ -53,15 +55,18 @@ export interface Language {
 
   /** Whether an untracked path of the checkout at `root` holds dependencies, whether or not git ignores it. */
   isInstalled?: (root: string, file: string) => boolean;
-  /** Some projects commit these, so they are dependencies only where git ignores them. */
+  /** Some projects commit these paths, so they count as dependencies only if git ignores them. */
   installedIfIgnored?: RegExp;
   /** The name of the folder whose entries are packages. */
   packageFolder?: string;
-  /** By a manifest's name. */
+  /** For each manifest's name, how to find the packages that it asks for and that are not installed. */
   unmet?: Record<string, FindUnmet>;
-  /** Dependencies that no listing of the checkout shows: for each place in the folder, the absolute path to copy. */
+  /**
+   * Dependencies that a listing of the checkout does not show. It maps each copy's path to the original's absolute
+   * path.
+   */
   installedElsewhere?: (folder: Omit<SuppliedFolder, "copies" | "redirects">) => Promise<Map<string, string>>;
-  /** The text for a copied file that needs more than its paths replaced. */
+  /** Gives the text for a copied file, if replacing its paths is not enough. */
   rewriteCopy?: (file: { source: string; copy: string; text: string }, redirects: Redirects) => string | undefined;
 
   /** Build output that is safe to keep from one run to the next, and the files whose change makes it unsafe. */
@@ -76,5 +81,5 @@ export interface Language {
   suggest?: (root: string) => Promise<Suggestion | undefined> | Suggestion | undefined;
 }
 
-/** Under `SuppliedFolder.own`: for build output that would otherwise go to a folder that others share. */
+/** The folder in `SuppliedFolder.own` for build output that would otherwise go to a shared folder. */
 export const OUTPUT_FOLDER = "output";

@@ -9,7 +9,7 @@ import { yarn } from "./yarn.js";
 
 export const LANGUAGES: Language[] = [node, yarn, cargo, go, python, ruby, php];
 
-/** One for each language that the project at `root` uses. */
+/** Gives a suggestion for each language that the project at `root` uses. */
 export async function suggestionsFor(root: string): Promise<Suggestion[]> {
   const all = await Promise.all(LANGUAGES.map(async (language) => language.suggest?.(root)));
   return all.filter((one) => one !== undefined);

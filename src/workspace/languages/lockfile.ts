@@ -1,16 +1,19 @@
-// What a language says about regenerating its lockfile after a merge, and what several formats have in common.
+// How a lockfile is regenerated after a merge, and helpers that several lockfile formats share.
 
 import { membersOf } from "../../base/json-object.js";
 import type { Sides } from "../../git/objects/merge.js";
 import { tomlValue } from "./project-files.js";
 
-/** A package at the version that a lockfile fixes. A lockfile's own format counts as one. */
+/** A package and the version that a lockfile fixes for it. The version of the lockfile's format counts as a pin too. */
 export type Pin = [name: string, version: string];
 
 export interface LockfileRecipe {
-  /** Brings the lockfile in line with the manifests. It moves as little as it can, and runs no install script. */
+  /**
+   * The command that updates the lockfile to match the manifests. It changes as few versions as it can, and runs no
+   * install script.
+   */
   command: (lockfile: string) => string[];
-  /** A manifest that it is made from, if another language lists that. */
+  /** The name of a manifest that the lockfile is made from, if that manifest belongs to another `Language`. */
   manifest?: string;
   env?: Record<string, string>;
   /** The text that the tool starts from. Without this, it gets git's markers and resolves them itself. */
@@ -22,15 +25,15 @@ export interface LockfileRecipe {
   settings?: RegExp;
   /** A file of the tool's settings that is often kept out of git, since it names a private registry. */
   localSettings?: string;
-  /** A line for a file of settings in the copy that the tool works in. */
+  /** A line to add to a settings file, in the temporary copy where the tool runs. */
   addedSettings?: [file: string, line: string];
 }
 
 export const FORMAT = "the lockfile's format";
 
 /**
- * Our entries, with those that they added, changed or removed. Where both changed one, ours stands and the tool
- * corrects it. Starting from our file alone would move their new packages to the newest versions.
+ * Gives our entries, after applying what their side added, changed or removed. If both sides changed an entry, ours
+ * stays and the tool corrects it. Starting from our file alone would move their new packages to the newest versions.
  */
 export function mergeEntries({ base, ours, theirs }: Sides<string[]>, keyOf: (entry: string) => string): string[] {
   const [before, after] = [base, theirs].map((all) => new Map(all.map((entry) => [keyOf(entry), entry])));

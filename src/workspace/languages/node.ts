@@ -58,7 +58,8 @@ export const node: Language = {
   plainInstall: /^(npm|pnpm|bun)( (install|i|ci|fetch))?( -\S+)*$/,
   generates: (essences, hasFileEndingIn) =>
     hasFileEndingIn(".prisma") || essences.some((essence) => /\["(pre|post)?(install|prepare)",/.test(essence)),
-  // A test's fixture may have the same name. It must not be copied before it has landed, or a check would pass on it.
+  // A test's fixture may also be called node_modules. If it were copied before it has landed, a check could pass on
+  // files that the commit lacks.
   isInstalled: (root, file) =>
     file === MODULES || (file.endsWith(`/${MODULES}`) && INSTALLERS_MARKS.some((mark) => has(root, file, mark))),
   installedIfIgnored: /(?:^|\/)node_modules$/,
@@ -67,7 +68,7 @@ export const node: Language = {
   suggest,
 };
 
-/** The scripts of the package.json at `root`; `undefined` if it cannot be read. */
+/** The scripts of the package.json at `root`, or `undefined` if it cannot be read. */
 export function packageScripts(root: string): Record<string, string> | undefined {
   const schema = z.object({ scripts: z.record(z.string(), z.string()).default({}) });
   return schema.safeParse(parseJson(textOf(root, "package.json"))).data?.scripts;
@@ -94,19 +95,19 @@ function essenceOfPackage(text: string): string {
 }
 
 function unmetInPackage(root: string, folder: string, text: string): Unmet[] {
-  // An example or a fixture has a manifest too, and nobody installs there.
+  // Examples and fixtures have manifests too, but nobody installs their packages.
   if (has(root, ".pnp.cjs") || (folder !== "" && !has(root, folder, "node_modules"))) return [];
   const { dependencies, devDependencies, optionalDependencies } = parseJson<Package>(text) ?? {};
   const folders = ["", ...ancestorsOf(joinPath(folder, "package.json"))].toReversed();
   const locked = yarnVersions(textOf(root, "yarn.lock"));
-  // What these settings name may be installed at any version.
+  // A package that these settings name may be installed at any version.
   const top = membersOf(parseJson(textOf(root, "package.json")));
   const overrides =
     JSON.stringify([top["overrides"], top["resolutions"], top["pnpm"]]) + textOf(root, "pnpm-workspace.yaml");
   return Object.entries({ ...dependencies, ...devDependencies }).flatMap(([name, range]) => {
     const place = folders.map((one) => path.join(root, one, "node_modules", name)).find((one) => has(one));
     if (place === undefined) return optionalDependencies?.[name] === undefined ? { wanted: name, isMissing: true } : [];
-    // A range may have been edited by hand, so that no lockfile knows of it yet.
+    // Someone may have edited the range by hand, so that no lockfile has it yet.
     const version = locked.get(`${name}@${range}`) ?? locked.get(`${name}@npm:${range}`);
     const wanted = version ?? (overrides.includes(name) ? "*" : range);
     return isAtVersion(place, wanted) ? [] : { wanted: `${name} ${wanted}`, isMissing: false };
@@ -126,11 +127,12 @@ function unmetInNpmLock(root: string, folder: string, text: string): Unmet[] {
   });
 }
 
-/** pnpm keeps the lockfile that it last installed from. */
+/** pnpm keeps a copy of the lockfile that it last installed from. */
 function unmetInPnpmLock(root: string, folder: string, text: string): Unmet[] {
   const last = readIfReadable(path.join(root, folder, "node_modules/.pnpm/lock.yaml"));
   if (last === undefined) return [];
-  // Each package's entry begins with its checksum. One for another system is not installed.
+  // Each package's entry begins with its checksum. An entry with `cpu` or `os` is skipped, as it may be for another
+  // system.
   const entries = /^ {2}'?(\S+?)'?:\r?\n {4}resolution:.*\r?\n(?! {4}(?:engines:.*\r?\n {4})?(?:cpu|os):)/gm;
   const packagesIn = (lockfile: string): string[] => [...lockfile.matchAll(entries)].map(([, name = ""]) => name);
   const nameOf = (entry: string): string => entry.replace(/(?<=.)@.*/, "");
@@ -141,7 +143,7 @@ function unmetInPnpmLock(root: string, folder: string, text: string): Unmet[] {
     .map((wanted) => ({ wanted, isMissing: !installed.has(nameOf(wanted)) }));
 }
 
-/** Whatever is no version or range, such as a URL or a tag, counts as met. */
+/** Anything that is not a version or a range, such as a URL or a tag, counts as met. */
 function isAtVersion(place: string, range: string): boolean {
   const found = parseJson<Package>(textOf(place, "package.json"))?.version;
   const options = { loose: true, includePrerelease: true };

@@ -11,7 +11,7 @@ export function has(...steps: string[]): boolean {
   return fs.existsSync(path.join(...steps));
 }
 
-/** Empty for a file that cannot be read. */
+/** Gives an empty string if the file cannot be read. */
 export function textOf(...steps: string[]): string {
   return withoutBom(readIfReadable(path.join(...steps)) ?? "");
 }

@@ -60,7 +60,7 @@ export function unmetInProject(root: string, folder: string, text: string): Unme
   return unmetInRequirements(root, folder, lines.join("\n"));
 }
 
-/** Such a lockfile also lists packages for other systems and extras, so only another version is a sign. */
+/** These lockfiles also list the packages of other systems and of extras, so a missing package does not count. */
 export function unmetInLock(root: string, folder: string, text: string): Unmet[] {
   const installed = pythonPackages(path.join(root, folder));
   const entries = /^\[\[package\]\]\s+name = "(.+)"\s+version = "(.+)"/gm;
@@ -72,7 +72,7 @@ export function unmetInLock(root: string, folder: string, text: string): Unmet[]
   });
 }
 
-/** The versions in the virtual environments in `folder`, by name; `undefined` if there is no such environment. */
+/** The version of each package in the virtual environments in `folder`, or `undefined` if it has no environment. */
 function pythonPackages(folder: string): Map<string, string> | undefined {
   const environments = pathsIn(folder).filter(isVirtualEnvironment);
   const names = environments.flatMap(packagesIn).map((one) => path.basename(one));

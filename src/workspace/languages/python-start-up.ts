@@ -4,11 +4,11 @@ import type { SuppliedFolder } from "./language.js";
 import { textOf } from "./project-files.js";
 
 /**
- * Makes Python load a module at its start. It is for the interpreters that are not copied, such as conda's, whose
- * editable installs name the checkout.
+ * Makes Python load a module at start-up that redirects imports from the checkout to the folder. Interpreters that are
+ * not copied, such as conda's, need this, because their editable installs name the checkout.
  */
 export function startUpSettings({ root, own, top, env: { PYTHONPATH }, redirects }: SuppliedFolder): NodeJS.ProcessEnv {
-  // Such a default would be lost. It puts the folder's own code first anyway.
+  // Setting the variable would override the Makefile's default, which puts the folder's own code first anyway.
   if (!PYTHONPATH && /\bPYTHONPATH\s*\?=/.test(textOf(root, "Makefile"))) return {};
   const folder = path.join(own, "python");
   removeTree(folder);

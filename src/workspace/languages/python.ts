@@ -81,7 +81,9 @@ function poetryProjects({ root, manifests }: Pick<SuppliedFolder, "root" | "mani
   return folders.filter((folder) => usesPoetry(path.join(root, folder)));
 }
 
-/** The environments that commands would use without naming them. They are copied, so that no install changes them. */
+/**
+ * Finds the environments that commands would use by default. They are copied, so that no install changes the originals.
+ */
 async function installedElsewhere(folder: Omit<SuppliedFolder, "copies" | "redirects">): Promise<Map<string, string>> {
   const { root, own, source, env } = folder;
   const found = new Map<string, string>();
@@ -106,13 +108,15 @@ async function installedElsewhere(folder: Omit<SuppliedFolder, "copies" | "redir
   return found;
 }
 
-/** A `#!` line cannot hold a path with a space, so such a script starts through the shell, as pip has it. */
+/** A `#!` line cannot hold a path with a space, so such a script starts through the shell, as pip's own scripts do. */
 function runnableScript(text: string, redirects: Redirects): string | undefined {
   if (!/^#!\S+\/python[\d.]*\n/.test(text)) return undefined;
   return redirects.apply(text).replace(/^#!(.* .*)\n/, `#!/bin/sh\n'''exec' "$1" "$0" "$@"\n' '''\n`);
 }
 
-/** Warns of each package that was installed from the project's own folder, and not as editable. It is older code. */
+/**
+ * Warns of each package that was installed from the project's own folder without `-e`, since that copy has older code.
+ */
 function installedAsCopies(environment: string, root: string): string[] {
   return packagesIn(environment).flatMap((record) => {
     const origin = record.endsWith(".dist-info") ? textOf(record, "direct_url.json") : "";

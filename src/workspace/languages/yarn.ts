@@ -34,7 +34,7 @@ export const yarn: Language = {
     PACKAGE_MAP.test(source) ? movePackageMap(text, path.dirname(source), path.dirname(copy), redirects) : undefined,
 };
 
-/** The version for each `name@range`. Yarn gives the project's own packages 0.0.0-use.local, which is none. */
+/** The version for each `name@range`. The project's own packages, which Yarn lists as 0.0.0-use.local, are left out. */
 export function yarnVersions(lockfile: string): Map<string, string> {
   const entries = [...lockfile.matchAll(/^(\S.*):\r?\n {2}version:? "?(?!0\.0\.0-use)([^"\s]+)/gm)];
   return new Map(
@@ -44,7 +44,10 @@ export function yarnVersions(lockfile: string): Map<string, string> {
   );
 }
 
-/** Yarn gives each package's place from the project, even in its global cache. A virtual path has a count for `../`. */
+/**
+ * Rewrites Yarn's map of packages for a project that has moved. Every location in it is relative to the project, even
+ * one in the global cache. A virtual path has a number in place of its `../` steps.
+ */
 function movePackageMap(text: string, from: string, to: string, redirects: Redirects): string {
   const moved = (base: string, way: string): string =>
     path.relative(path.join(to, base), redirects.apply(path.join(from, base, way)));

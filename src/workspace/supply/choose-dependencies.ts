@@ -1,4 +1,4 @@
-// Whose installed dependencies a folder gets, and whether they are what its manifests ask for.
+// Chooses the checkout whose dependencies a folder gets, and says whether they match the folder's manifests.
 import path from "node:path";
 import { compareTrees } from "../../git/objects/diff.js";
 import type { Checkout } from "../../git/repository.js";
@@ -16,11 +16,11 @@ import type { TrackedFiles } from "./tracked-files.js";
 const MOST_REMEMBERED = 100;
 
 export interface Dependencies {
-  /** Those of another checkout, where they suit and the usual ones do not. */
+  /** The dependencies of another checkout, if they match the manifests and the usual ones do not. */
   instead?: Originals;
-  /** Why those that the folder gets are not what it needs. */
+  /** Why the dependencies that the folder gets do not match its manifests. */
   unsuited?: string;
-  /** The same as long as neither the manifests nor the usual checkout's dependencies change. */
+  /** A hash that changes when the manifests or the usual checkout's dependencies do. */
   key: string;
 }
 
@@ -30,7 +30,7 @@ interface Need {
   /** What the folder gets unless another checkout's dependencies suit it better. */
   usual: Originals | undefined;
   others: Checkout[];
-  /** A reason that the caller knows why the usual ones will not do. */
+  /** Why the usual dependencies will not do, if the caller already knows. */
   knownReason?: string;
 }
 
@@ -40,8 +40,8 @@ export async function chooseDependencies(stateDir: string, need: Need): Promise<
   const key = sha256(JSON.stringify([tracked.manifestsKey, stamp]));
   if (!usual) return { key, unsuited: "there is no checkout to copy them from" };
   const { manifests } = tracked;
-  // Once a new manifest has landed, the checkout has it too. Only this record then shows that nobody has installed there.
-  // It also spares the look at each package, as long as they suit.
+  // Once a new manifest has landed, the checkout has it too, and only this record shows that nobody has installed there
+  // since. The record also saves looking at each package again while they match.
   const cache = new Cache<[string, string | undefined][]>(stateDir, "installs", 1);
   const known = new Map(cache.read());
   const unsuited = knownReason ?? (known.has(key) ? known.get(key) : whyUnsuited(usual.checkout.root, root, manifests));

@@ -5,17 +5,17 @@ import type { CopyRules } from "../../system/copy-tree.js";
 import { intactParts, mirror, partsOf, signature, type MirrorState } from "../../system/mirror.js";
 import { removeTree, sha256 } from "../../system/plain-files.js";
 
-/** What one run of the set-up command has added to the copies, or changed in them. */
+/** What one run of the set-up command has added to the copied dependencies, or changed in them. */
 export interface Installation {
-  /** Stands for the command, the manifests and the checkout's own dependencies. */
+  /** A hash of the command, the manifests and the checkout's own dependencies. */
   key: string;
-  /** The dependencies after the run. */
+  /** The paths of the dependencies after the run. */
   paths: string[];
-  /** Each part of those that is no longer a copy, with its signature. */
+  /** The signature of each part of the dependencies that the run added or changed. */
   parts: Record<string, string>;
-  /** Whatever else it left. */
+  /** The signature of every other untracked path that the run left. */
   output: Record<string, string>;
-  /** Set if any of it may be built from the sources, and so holds only for these trees. */
+  /** If the run may have built something from the sources, its result is valid only for these trees. */
   trees?: string[];
 }
 
@@ -24,7 +24,10 @@ export interface CopiesState {
   installation?: Installation;
 }
 
-/** The set-up that a tree needs. With `needsOutput`, its dependencies alone are not enough. */
+/**
+ * The set-up that a tree needs. With `needsOutput`, the tree also needs the files that it writes outside the
+ * dependencies.
+ */
 export interface WantedSetup {
   key: string;
   needsOutput: boolean;
@@ -38,19 +41,19 @@ export interface SetupRun {
 
 interface Copying {
   tree: string;
-  /** For each path from the folder's top, what it is a copy of. */
+  /** Maps each copy's path, from the folder's top, to its original. */
   sources: Map<string, string>;
   rules: CopyRules;
   /** Build output that stays as it is, even among the copies. */
   kept: string[];
   setup: WantedSetup | undefined;
-  /** Those of `installedPaths` that the tree leaves room for. */
+  /** Those of `installedPaths` that no tracked file is in the way of. */
   free: Set<string>;
 }
 
-/** What a folder has besides its commit: copies of the checkout's dependencies, and what a set-up made of them. */
+/** A folder's copies of the checkout's dependencies, with what the set-up command has changed in them. */
 export class Copies {
-  /** From the folder's top. */
+  /** The copies' paths, from the folder's top. */
   paths: string[] = [];
   private intact: MirrorState | undefined;
 
@@ -63,7 +66,7 @@ export class Copies {
     return this.state.installation !== undefined;
   }
 
-  /** Changes whenever what a command would find in the copies does. */
+  /** A hash that changes whenever the content of the copies does. */
   get key(): string {
     const originals = Object.entries(this.state.copies).map(([part, [source, original]]) =>
       [part, source, original].join(),
@@ -71,18 +74,18 @@ export class Copies {
     return sha256(JSON.stringify([originals.toSorted(), this.state.installation?.key]));
   }
 
-  /** What a sweep must leave until `bring` has judged it. */
+  /** What the set-up command left. A sweep must spare it, because `bring` decides whether it is still valid. */
   get installedPaths(): string[] {
     const { paths = [], output = {} } = this.state.installation ?? {};
     return [...paths, ...Object.keys(output)].filter((file) => !file.startsWith("../"));
   }
 
-  /** Does the slow half of the next `bring`, for a caller that has to wait for something else. */
+  /** Finds out which copies are intact, which is the slow half of the next `bring`. Call it while waiting for git. */
   lookAhead(isWanted: boolean): void {
     this.intact = isWanted ? intactParts(this.root, this.state.copies) : undefined;
   }
 
-  /** Makes the copies. Gives the parts whose originals have come, gone or changed. */
+  /** Makes the copies. Gives the parts whose originals were added, removed or changed. */
   bring(copying: Copying): string[] {
     const { root, state } = this;
     const { sources, rules, kept } = copying;
@@ -123,7 +126,9 @@ export class Copies {
     this.paths = paths;
   }
 
-  /** Says that `tree` is the present one as a hook or a formatter has tidied it, so that the same set-up serves. */
+  /**
+   * Lets the present set-up count for `tree` too, which is the same change after a hook or a formatter has tidied it.
+   */
   holdFor(tree: string): void {
     const { trees } = this.state.installation ?? {};
     if (trees?.length && !trees.includes(tree)) trees.push(tree);

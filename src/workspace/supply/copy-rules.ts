@@ -8,25 +8,29 @@ import { LANGUAGES } from "../languages/languages.js";
 import { isTracked } from "./dependencies.js";
 
 const LARGEST_TEXT = 32 * 2 ** 20;
-/** In a longer text, looking every path up on the disk would be slow, so only a folder's real path is looked for. */
+/**
+ * Looking up every path of a longer text on the disk would be slow, so it is first searched for the folders' real
+ * paths.
+ */
 const LONGEST_SEARCHED = 100_000;
 
 const PACKAGES = LANGUAGES.flatMap(({ packageFolder }) => packageFolder ?? []).join("|");
 const INSTALLED = new RegExp(`/(?:${PACKAGES})(?:/|$)`);
 /**
- * A package's own files are too many to read. What installers write about the project lies beside them. That includes
- * the list of files to uninstall, through which an installer would delete the originals.
+ * A package's own files are too many to read, so they are copied unchanged. The exceptions are the files in which
+ * installers mention the project. One is the list of files to uninstall, through which an installer would delete the
+ * originals.
  */
 const IN_A_PACKAGE = new RegExp(`/(?:${PACKAGES})/(?!\\.bin/)[^/]+/(?!(?:direct_url\\.json|RECORD)$|.*\\.bin/[^/]+$)`);
 
 /**
- * Under these rules, a link or a text that leads into a redirected folder leads into its stand-in. `accepts` may keep a
- * path as it is, except in an installed package, which could then load the wrong code.
+ * Rules for copying that apply `redirects` to each link, and to each path in a text. `accepts` may refuse to redirect a
+ * path, except in an installed package, which could then load the wrong code.
  */
 export function copyRules(redirects: Redirects, accepts?: (mention: Mention) => boolean): CopyRules {
   return {
     redirect: (target, copy) => redirects.apply(target, INSTALLED.test(copy) ? undefined : accepts),
-    // Anything else may be build output, made from other sources than the worktree's.
+    // Anything else may be build output that was made from other sources, so it must not look up to date.
     keepsTime: (copy) => INSTALLED.test(copy),
     rewrite(source, copy, size) {
       if (size > LARGEST_TEXT || IN_A_PACKAGE.test(copy)) return undefined;
@@ -45,8 +49,8 @@ export function copyRules(redirects: Redirects, accepts?: (mention: Mention) => 
 }
 
 /**
- * What to copy for each of `paths` in a checkout. A link is followed, so that the copy is no way into the user's files,
- * unless it leads to tracked ones, which the worktree has itself.
+ * Gives the original to copy for each of `paths` in a checkout. A link is followed, so that no command can write to the
+ * user's files through the copy. A link to tracked files stays a link, since the folder has its own version of those.
  */
 export async function sourcesOf({ root, git }: Checkout, paths: string[]): Promise<Map<string, string>> {
   const sources = new Map<string, string>();
@@ -58,7 +62,10 @@ export async function sourcesOf({ root, git }: Checkout, paths: string[]): Promi
   return sources;
 }
 
-/** Leads from each of `checkouts`, and from each of `sources` that lies elsewhere, into `root`. Git's folder stays. */
+/**
+ * Redirects each of `checkouts` to `root`, and each of `sources` that lies outside them to its copy. Paths into git's
+ * folder are left alone.
+ */
 export function redirectsInto(
   root: string,
   { checkouts, commonDir }: { checkouts: string[]; commonDir: string },

@@ -17,7 +17,7 @@ function fromTop(glob: string): string {
   return glob.replace(/^\.?\//, "").replace(/\/+$/, "");
 }
 
-/** A glob from the checkout's top, as a line of a .gitignore. */
+/** Turns a glob from the checkout's top into a line for a .gitignore. */
 export function anchored(glob: string): string {
   return `/${fromTop(glob)}`;
 }
@@ -26,7 +26,7 @@ function isInstalled(root: string, file: string): boolean {
   return LANGUAGES.some((language) => language.isInstalled?.(root, file));
 }
 
-/** Whether a package manager has made one of `paths` in the checkout at `root`. Default: the entries at its top. */
+/** Whether a package manager made any of `paths` in the checkout at `root`. By default, it looks at the top folder. */
 export function hasInstalled(root: string, paths = listIfReadable(root)): boolean {
   const isDependency = (file: string): boolean =>
     isInstalled(root, file) || LANGUAGES.some(({ installedIfIgnored }) => installedIfIgnored?.test(file));
@@ -57,8 +57,8 @@ export async function untrackedMatching(git: Git, globs: string[]): Promise<stri
 }
 
 /**
- * The untracked paths that a worktree needs from the checkout: what package managers have installed, whatever `globs`
- * match, and those of the paths `named` that are untracked.
+ * The untracked paths that a folder needs from the checkout: what package managers have installed, whatever `globs`
+ * match, and the paths in `named`.
  */
 export async function findDependencies(
   checkout: Checkout,
@@ -93,7 +93,7 @@ export interface Originals {
   paths: string[];
 }
 
-/** What a checkout has for checks and hooks, and all of its `untracked` paths. */
+/** Finds what to copy from a checkout for checks and hooks, and also lists all of its `untracked` paths. */
 export async function findOriginals(
   checkout: Checkout,
   { copy = [] }: WorktreeConfig,
@@ -102,7 +102,7 @@ export async function findOriginals(
   return { checkout, paths: await findDependencies(checkout, copy, MANAGER_FILES, listing), untracked: await listing };
 }
 
-/** Changes when the user installs into `paths`, but not when tests fill their caches there. */
+/** A hash that changes when the user installs into `paths`, but not when tests fill their caches there. */
 export function installStamp(root: string, paths: string[]): string {
   const stamps = partsOf(root, paths).flatMap((part) => {
     const stat = lstatIfReadable(path.join(root, part));
@@ -112,7 +112,7 @@ export function installStamp(root: string, paths: string[]): string {
   return sha256(stamps.join("\0"));
 }
 
-/** What the checkout has that no commit will: its ignored files and folders, and its dependencies. */
+/** The checkout's ignored files and folders, and its folders of packages even if git does not ignore those. */
 export async function findIgnored(checkout: Checkout): Promise<string[]> {
   const rules = [
     "--exclude-standard",

@@ -6,10 +6,13 @@ import { lstatIfReadable } from "../../system/copy-tree.js";
 import type { Mention, Redirects } from "../../system/redirects.js";
 import { isTracked } from "./dependencies.js";
 
-/** Where code is looked for. These always lead into the worktree, even to a folder that a check has yet to build. */
+/**
+ * Variables that say where to look for code. They are always redirected, even to a folder that a check has yet to
+ * build.
+ */
 const SEARCHED =
   /^(PYTHON|MYPY|NODE_|CLASS|C|\w+_INCLUDE_|(DY)?LD_LIBRARY_|LIBRARY_|PKG_CONFIG_)?PATH$|^(RUBY|PERL5)LIB$|^CARGO_\w+_DIR$/;
-/** The user's own places, even in a checkout of their home folder. */
+/** Variables that are never redirected, even if the checkout is the user's home folder. */
 const PERSONAL = /^(HOME|XDG_\w+|GIT_\w+)$/;
 
 export interface Surroundings {
@@ -18,8 +21,8 @@ export interface Surroundings {
 }
 
 /**
- * The environment for a command in the worktree. A path into a checkout leads into the worktree, unless it names an
- * untracked place that the worktree lacks, such as a cache or a report to be written.
+ * The environment for a command in the folder. A path into a checkout is redirected into the folder, unless it is an
+ * untracked path that the folder lacks, such as a cache or a report that is yet to be written.
  */
 export async function redirectEnvironment(git: Git, redirects: Redirects): Promise<Surroundings> {
   const env = commandEnvironment(git.env);

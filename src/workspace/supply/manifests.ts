@@ -7,7 +7,9 @@ function languageOf(manifest: string): Language | undefined {
   return LANGUAGES.find(({ manifests }) => manifests.test(manifest));
 }
 
-/** Whether a change to `file` may change what should be installed. So may one to a file that the `setup` command names. */
+/**
+ * Whether a change to `file` may change what should be installed. That includes a file that the `setup` command names.
+ */
 export function isManifest(file: string, setup = ""): boolean {
   const isNamed =
     setup.includes(file) && setup.split(/[\s"'=;&|<>()]+/).some((word) => word.replace(/^\.\//, "") === file);
@@ -23,7 +25,9 @@ export function isLockfile(manifest: string): boolean {
   return languageOf(manifest)?.lockfiles.test(manifest) ?? false;
 }
 
-/** What an installer takes from a manifest. Two versions with the same essence need the same dependencies. */
+/**
+ * The part of a manifest that affects what is installed. Two versions with the same essence need the same dependencies.
+ */
 export function essenceOf(manifest: string, text: string): string {
   const plain = withoutBom(text);
   return languageOf(manifest)?.essence?.(splitPath(manifest)[1], plain) ?? plain;

@@ -1,4 +1,5 @@
-// Dependencies by path beside the repository, such as `path = "../store"`. A link beside the worktree leads to each.
+// A neighbour is a dependency outside the repository that is named by a relative path, such as `path = "../store"`. The
+// workspace gets a link to each neighbour at the same relative path.
 import fs from "node:fs";
 import path from "node:path";
 import { isWithin } from "../../base/paths.js";
@@ -12,13 +13,16 @@ const WAY_UP = /(?<![\w./-])(?:\.\/)?\.\.\/[^\s"'`,;)]+/g;
 const WAY_UP_IN_JSON = /(?<="(?:\w+:)?)\.\.\/[^\s"]+(?=")/g;
 
 export interface Neighbours {
-  /** How many folders above the top the furthest way leads. */
+  /** The most `../` steps that any of the paths takes from the repository's top, and at least 1. */
   depth: number;
-  /** For each place, such as `../store`, the real folder. */
+  /** Maps each relative path, such as `../store`, to the real folder. */
   links: Map<string, string>;
 }
 
-/** What the manifests and links in `root` reach outside it. Each is looked for beside `checkouts`, the main one last. */
+/**
+ * Finds the neighbours that the manifests and links in `root` name. It looks beside each of `checkouts`, whose last is
+ * the main checkout.
+ */
 export function findNeighbours(
   root: string,
   { manifests, links }: Pick<TrackedFiles, "manifests" | "links">,
@@ -35,7 +39,7 @@ export function findNeighbours(
     if (ups === 0 || ups >= main.split("/").length || besideCheckout(spelt) === undefined) return [];
     found.depth = Math.max(found.depth, ups);
     const place = path.relative(main, path.resolve(main, spelt));
-    // The outermost folder, since a package may take its settings from a workspace above it.
+    // Link the outermost folder, since a package may take its settings from a folder above it.
     const top = /^(?:\.\.\/)+(?!\.\.$)[^/]+/.exec(place)?.[0];
     const real = top && besideCheckout(top);
     if (!top || !real) return [];
@@ -51,10 +55,10 @@ export function findNeighbours(
     manifests.filter((file) => isManifest(file) && !isLockfile(file) && !file.includes("patches/")),
   );
   for (const manifest of pending) {
-    // One that git ignores, such as go.work, has yet to be copied.
+    // A manifest that git ignores, such as go.work, has not been copied yet.
     const isHere = !manifest.startsWith("../") && fs.existsSync(path.join(root, manifest));
     const file = isHere ? path.join(root, manifest) : besideCheckout(manifest);
-    // Not what a script names: a check that writes there would write into the user's folder.
+    // Paths in scripts are skipped, because a check that wrote through such a link would write into the user's folder.
     const pattern = manifest.endsWith(".json") ? WAY_UP_IN_JSON : WAY_UP;
     for (const [way] of essenceOf(manifest, readIfReadable(file ?? "") ?? "").matchAll(pattern)) {
       // A neighbour has neighbours of its own.
@@ -64,7 +68,7 @@ export function findNeighbours(
   return found;
 }
 
-/** Makes the links, in folders that are mfc's own and hold nothing else. */
+/** Makes the links for a workspace. The folders above it are mfc's own, so whatever is in a link's way is removed. */
 export function linkNeighbours(root: string, { links }: Neighbours): void {
   for (const [place, real] of links) {
     if (isWithin(root, path.join(root, place)) || place === `../${OWN_FOLDER}`) continue;
@@ -73,7 +77,10 @@ export function linkNeighbours(root: string, { links }: Neighbours): void {
   }
 }
 
-/** For a worktree whose folder has other worktrees in it. Only that folder is mfc's, so only `../NAME` can be linked. */
+/**
+ * Makes the links for a worktree. mfc owns only the folder that holds the worktrees, so it links only `../NAME`, and
+ * replaces nothing.
+ */
 export function linkSiblings(root: string, { links }: Neighbours): void {
   for (const [place, real] of links) {
     if (!place.startsWith("../../") && !lstatIfReadable(path.join(root, place)))

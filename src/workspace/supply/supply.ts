@@ -28,16 +28,16 @@ export interface Order {
   /** The tree that the folder holds. */
   tree: string;
   tracked: TrackedFiles;
-  /** Of two with the same path, the first counts. */
+  /** If two of these have the same path, the first one is copied. */
   originals: Originals[];
-  /** The checkout whose tools' settings count. */
+  /** The checkout whose settings for tools such as Go and Poetry apply. */
   source: Checkout | null;
-  /** Its untracked paths. A copied text that names one of them, where the folder has none, keeps that name. */
+  /** The untracked paths of `source`. A mention of one is not redirected unless the folder has that path too. */
   untracked?: string[];
   /** Build output that stays as it is. */
   kept?: string[];
   setup?: WantedSetup;
-  /** The roots of checkouts that this repository does not list, and that nothing may lead back to either. */
+  /** The roots of checkouts that this repository does not list. Paths into them are redirected too. */
   otherCheckouts?: string[];
 }
 
@@ -46,15 +46,15 @@ export function checkoutRoots({ repository, settings }: GitSession): string[] {
 }
 
 /**
- * What a folder needs besides its commit's files, so that a command does there what it does in a checkout, but on the
- * commit's code: copies of the dependencies, and an environment that does not lead back.
+ * What a folder needs besides its commit's files, so that a command works as in a checkout but on the commit's code.
+ * That is copies of the dependencies, and an environment whose paths do not lead back to the checkout.
  */
 export class Supply {
   readonly copies: Copies;
-  /** For commands. */
+  /** The environment for commands. */
   env: NodeJS.ProcessEnv;
   redirects = new Redirects([]);
-  /** Commands will read code that is neither in the folder nor copied. */
+  /** Whether commands will read code that is neither in the folder nor copied. */
   readsOutside = false;
   /** Why the dependencies are not those that the manifests ask for, if that is known. */
   unsuited: string | undefined;
@@ -73,7 +73,9 @@ export class Supply {
     return this.copies.paths.filter((file) => !file.startsWith("../"));
   }
 
-  /** Gives warnings, and whether an original has changed that a build may have read. */
+  /**
+   * Makes the copies and the environment. Gives warnings, and whether a copied file that a build may read has changed.
+   */
   async bring(order: Order): Promise<{ warnings: string[]; hasChanged: boolean }> {
     const { root, git, own } = this.folder;
     const { tree, tracked, source, setup, untracked = [] } = order;
@@ -115,7 +117,7 @@ export class Supply {
   private async sourcesFor(originals: Originals[], checkouts: string[]): Promise<Map<string, string>> {
     const sources = new Map<string, string>();
     for (const { checkout, paths } of originals) {
-      // A folder that holds a worktree, as .claude may, is copied without it.
+      // If a folder holds a worktree, as .claude may, that worktree is not copied.
       const split = (file: string): string[] => {
         const folder = path.join(checkout.root, file);
         if (checkouts.includes(folder)) return [];
@@ -129,7 +131,9 @@ export class Supply {
     return sources;
   }
 
-  /** Not if another copy covers it, if it holds the project, or if its place is not the folder's to keep. */
+  /**
+   * No copy is made if another copy covers `real`, if `real` holds the project, or if `file` is outside mfc's folders.
+   */
   private needsCopy(file: string, real: string, sources: Map<string, string>, checkouts: string[]): boolean {
     const { root, top } = this.folder;
     const places = [file, ...checkouts.flatMap((one) => (isWithin(real, one) ? path.relative(one, real) : []))];
@@ -140,7 +144,10 @@ export class Supply {
     );
   }
 
-  /** Leaves out a path that the tree itself has, or that could be reached only through one of its links. */
+  /**
+   * Gives the paths at which a copy may be made: those that `tree` does not have, and that lead through none of its
+   * links.
+   */
   async free(given: string[], tree: string): Promise<Set<string>> {
     const paths = unique(given);
     const view = new DiskView(this.folder.root, this.session.repository.objectFormat);

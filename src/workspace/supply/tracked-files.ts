@@ -6,10 +6,10 @@ import { readIfReadable } from "../../system/project-files.js";
 import { LANGUAGES } from "../languages/languages.js";
 import { essenceOf, isLockfile, isManifest } from "./manifests.js";
 
-/** What the tracked files say about the surroundings that their commands need. */
+/** What the tracked files say about the dependencies and the environment that commands need. */
 export interface TrackedFiles {
   manifests: string[];
-  /** The same for trees that need the same dependencies. */
+  /** A hash that is the same for trees that need the same dependencies. */
   manifestsKey: string;
   /** Whether an install may generate code from the sources, as a postinstall script does. */
   generates: boolean;
