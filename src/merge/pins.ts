@@ -1,4 +1,4 @@
-// Compares the versions that lockfiles fix.
+// Compares the package versions that lockfiles pin.
 
 import { getOrCreate, unique } from "../base/collections.js";
 import type { Sides } from "../git/objects/merge.js";
@@ -14,7 +14,7 @@ function read({ pins }: LockfileRecipe, text: string): { names: string[]; of: Ve
 
 const without = (versions: string[], others: string[]): string[] => versions.filter((one) => !others.includes(one));
 
-/** The packages that both sides took from one version to different ones. */
+/** The packages that the two sides moved from one version to different versions. */
 export function contestedPackages(recipe: LockfileRecipe, texts: Sides<string>): string[] {
   const [base, ours, theirs] = [read(recipe, texts.base), read(recipe, texts.ours), read(recipe, texts.theirs)];
   return base.names.filter((name) => {
@@ -24,11 +24,14 @@ export function contestedPackages(recipe: LockfileRecipe, texts: Sides<string>):
   });
 }
 
-/** The packages that `result` has at a version that neither side has, or lacks at one that the merge should keep. */
+/**
+ * Describes each package that `result` has at a version from neither side, or lacks at a version that the merge should
+ * keep.
+ */
 export function movedPackages(recipe: LockfileRecipe, texts: Sides<string>, result: string): string[] {
   const [base, ours, theirs] = [read(recipe, texts.base), read(recipe, texts.ours), read(recipe, texts.theirs)];
   const now = read(recipe, result);
-  // Only if both sides removed something can a package that both still have be of no more use.
+  // A package that both sides still have can become unused only if each side has removed something.
   const mayPrune = [ours, theirs].every((side) =>
     base.names.some((name) => without(base.of(name), side.of(name)).length > 0),
   );

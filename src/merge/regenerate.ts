@@ -1,4 +1,4 @@
-// Has a lockfile's own tool write it again for the merged manifests.
+// Runs a lockfile's own tool, so that it writes the lockfile again for the merged manifests.
 
 import fs from "node:fs";
 import path from "node:path";
@@ -22,7 +22,7 @@ const MOST_OUTPUT = 2000;
 export interface LockfileConflict {
   file: string;
   versions: Sides<Buffer>;
-  /** With git's markers. */
+  /** The lockfile with git's conflict markers. */
   marked: Buffer;
 }
 

@@ -6,7 +6,7 @@ import { mergeTrees } from "./merge.js";
 
 export type Replay = { commits: PastCommit[]; conflicts?: undefined } | { conflicts: string[]; unresolved: Conflict[] };
 
-/** Makes `commits` again on top of `onto`, as `git rebase` would. One whose change is there already is dropped. */
+/** Replays `commits` on top of `onto`, as `git rebase` would. A commit whose change is already there is dropped. */
 export async function replayCommits(place: MergePlace, commits: PastCommit[], onto: string | null): Promise<Replay> {
   const { repository, settings, objects } = place.session;
   const nothing = emptyTree(repository);

@@ -1,4 +1,4 @@
-// Goes through the files that git could not merge.
+// Tries mfc's rules on each file that git could not merge.
 
 import { required } from "../base/collections.js";
 import { buildTree } from "../git/objects/build-tree.js";
@@ -25,9 +25,9 @@ export async function resolveConflicts(place: MergePlace, merge: GitMerge, ours:
 
   for (const [file, sides] of merge.unmerged ?? []) {
     place.signal?.throwIfAborted();
-    // A name that is not UTF-8 does not lead back to its file.
+    // A file whose name is not UTF-8 cannot be looked up again by that name.
     const versions = (await snapshot.entry(file)) ? await versionsOf(session, sides) : undefined;
-    // A file that both sides created is one name with two contents.
+    // If both sides created the file, its two contents are unrelated, so no rule applies.
     const appliesRules = mayResolve && sides.base !== undefined && !sides.isGenerated && !isLockfile(file);
     const merged = versions && (await mergeFile(session, file, versions, { names, appliesRules }));
     if (merged) contents.set(file, merged.bytes);
@@ -61,7 +61,7 @@ function deleterOf({ base, ours, theirs }: Unmerged, { hasPathConflicts }: GitMe
   return ours ? "theirs" : "ours";
 }
 
-/** Gives `undefined` unless both sides have a plain file that is left to git's merge of text. */
+/** Gives `undefined` unless both sides have a regular file, and no merge driver applies to it. */
 async function versionsOf({ objects }: GitSession, sides: Unmerged): Promise<Sides<Buffer> | undefined> {
   const entries = [sides.base, sides.ours, sides.theirs];
   if (sides.hasDriver || !sides.ours || !sides.theirs || entries.some((entry) => entry && !isRegular(entry.mode)))
@@ -72,7 +72,7 @@ async function versionsOf({ objects }: GitSession, sides: Unmerged): Promise<Sid
   return base && ours && theirs ? { base, ours, theirs } : undefined;
 }
 
-/** The tree with other contents in some files. Git has merged their modes already. */
+/** Writes the tree with new `contents` for some files. Git has already merged their modes. */
 async function treeWith(
   { objects }: GitSession,
   snapshot: CommitFiles,

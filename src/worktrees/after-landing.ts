@@ -13,7 +13,7 @@ import { recordTarget } from "./targets/route.js";
 
 type Afterwards = Pick<SourceSummary, "moved" | "removed"> & { warnings: string[] };
 
-/** Brings the source and what is known of it up to date. The work has landed, so whatever fails here is a warning. */
+/** Updates the source and its record after a landing. The work has landed, so a failure here is only a warning. */
 export async function afterLanding(
   context: ConfiguredContext,
   ending: Ending,
@@ -44,7 +44,7 @@ export async function afterLanding(
     return done;
   }
 
-  // A branch that had nothing to give, such as an old release, is not moved by the way.
+  // Leave a branch alone if it had nothing to land. It may be an old release.
   const isUntouched =
     !hasCommit &&
     work.paths.length === 0 &&

@@ -6,7 +6,9 @@ import { pathFault } from "../plan/path-rules.js";
 import { lstat, realPath } from "../system/plain-files.js";
 import type { Source } from "./source.js";
 
-/** The paths of `--only`, from the source's top. They are given from the current folder, if that is in the source. */
+/**
+ * The paths of `--only`, from the source's top. The user gives them from the current folder, if that is in the source.
+ */
 export async function chosenPaths(
   context: Context,
   { checkout, head, name }: Source,

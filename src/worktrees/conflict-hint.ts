@@ -1,4 +1,4 @@
-// What to do about work that conflicts with its target.
+// The hints that say what to do about work that conflicts with its target.
 
 import { shellWords } from "../base/text.js";
 import type { Taken } from "./take.js";
@@ -14,11 +14,11 @@ interface GitWay {
   /** The last commit that is not the source's work. */
   after: string | undefined;
   how?: "merge" | "rebase";
-  /** For the commit of uncommitted work. */
+  /** The subject for the commit that takes up the uncommitted work. */
   subject?: string;
 }
 
-/** For what `sync` cannot do. */
+/** The git commands that resolve a conflict which `sync` cannot handle. */
 export function gitHint({ source, work }: Taken, way: GitWay): string {
   const { upstream, after, subject, how = after === undefined ? "merge" : "rebase" } = way;
   const steps = [

@@ -47,7 +47,7 @@ export async function landWork(
   given: string | undefined,
   options: LandWorkOptions,
 ): Promise<ExecutionResult> {
-  // A killed landing may have left half a plan in the source's files.
+  // A landing that was killed may have left the source's files half updated.
   refuseInsideLanding(context);
   await recoverBeforeWriting(context);
   if (options.snapshot !== undefined && (options.only || options.committed))
@@ -94,7 +94,7 @@ export async function landWork(
 
 type How = Omit<WorkToLand, keyof Taken | "onMeasured"> & Choice & { remove?: boolean; proposing?: Proposing };
 
-/** Which of the source's work is taken. Default: all that it holds now. */
+/** Which of the source's work to take. The default is all that it holds now. */
 interface Choice {
   only?: string[];
   saved?: StoredSnapshot;
@@ -108,7 +108,7 @@ async function landFrom(
 ): Promise<ExecutionResult> {
   const { context, options } = request;
   const { repository } = context;
-  // Work that is refused before it has a plan keeps its message, for whoever lands it later.
+  // The message is logged even if the work is refused early, so that whoever lands it later can use it.
   const pending = makePlan(context, { featureId: `land ${source.name}`, message: how.message, phases: [] }, []);
   const planId = pending.plan.id;
   const progress: Partial<Ending> = {};
@@ -150,7 +150,8 @@ async function landFrom(
       if (route.isOwn && published) for (const warning of stagedOnly(published)) execution.report.warn(warning);
       return outcome;
     } catch (error) {
-      // Whether a landing that could not be put back, or a push with no answer, has landed is not known yet.
+      // After a landing that could not be put back, or a push that got no answer, it is not yet known whether the work
+      // has landed. So its note stays open.
       if (proposing || !["RECOVERY_NEEDED", "REMOTE_UNREACHABLE"].includes(toMfcError(error).code))
         await closeNote(repository, planId, false);
       throw error;
@@ -187,7 +188,7 @@ async function landOnBranch(execution: Execution, work: WorkToLand): Promise<Pla
   return landPlan(running, planFromWork(running, { ...work, upstream }));
 }
 
-/** A dry run leaves no note. */
+/** Takes the work, and opens a note for it unless this is a dry run. */
 async function takeAndNote(
   execution: Execution,
   source: Source,
@@ -203,7 +204,8 @@ async function takeAndNote(
   const record = route.record && { ...route.record, worktree: source.isLinked ? worktree : route.record.worktree };
   if (record) await rememberRoute(context, route.overview, record);
   try {
-    // An earlier landing moves the source under this lock, and leaves that to this one once it sees the note.
+    // An earlier landing moves the source only under this lock. Once it sees this note, it leaves the move to this
+    // landing.
     if (openNotesOf(context, source, route).some((note) => Claim.isHeld(repository.stateDir, note.planId)))
       await lock.take();
     const taken = await take({ ...route, record });

@@ -1,4 +1,4 @@
-// Which of a checkout's new files are no part of its work.
+// Decides which of a checkout's new files are not part of its work.
 
 import path from "node:path";
 import { listSome, unique } from "../base/collections.js";
@@ -17,7 +17,7 @@ import { copyMatcher } from "./wanted-files.js";
 const PERSONAL_SETTINGS = ".claude/settings.local.json";
 
 export interface LeftOut {
-  /** Copies, and links in the place of ignored folders. Nothing is lost with them. */
+  /** Copies, and links that stand in for ignored folders. Removing them loses nothing. */
   disposable: string[];
   /** The user's own files and worktrees. */
   kept: string[];
@@ -53,7 +53,7 @@ export async function findLeftOut(
   const broken = take(coveredBy(brokenWorktreesIn(context, checkout).map((folder) => path.relative(root, folder))));
   warn(broken, "as part of a worktree that has lost its .git file", "`git worktree repair` restores that.");
 
-  // Git does not see what `start` supplied, so whoever has staged such a file has forced it, and means it.
+  // Git ignores what `start` supplied, so whoever has staged such a file used `git add -f`, and wants it to land.
   const isRecorded = coveredBy(supplied.files.map((file) => file.path));
   const recorded = take((file) => isRecorded(file) && (supplied.isGuessed || !isStaged.has(file)));
   const guessed = take(coveredBy(supplied.isGuessed && !isMain ? await guessCopies(context, checkout, rest) : []));

@@ -31,8 +31,8 @@ export interface NewWorktree {
 }
 
 /**
- * Checks a branch out in a new worktree that is ready to work in, and records what it put there. If that fails, no
- * worktree is left. What could not be supplied is told in `warning` events.
+ * Checks a branch out in a new worktree that is ready to work in, and records the files that it supplied. If that
+ * fails, it leaves no worktree. It emits a warning for anything that it could not supply.
  */
 export async function makeWorktree(
   context: ConfiguredContext,
@@ -52,7 +52,9 @@ export async function makeWorktree(
   }
 }
 
-/** The second half of `git worktree add`, which gives no chance to bring the keys that a filter needs. */
+/**
+ * Does the second half of `git worktree add`. That command would run git-crypt's filter before mfc could link its keys.
+ */
 async function checkOut(context: ConfiguredContext, { root, gitDir, git }: Checkout, tip: string): Promise<void> {
   const { repository, session, signal } = context;
   linkEncryptionKeys(repository.commonDir, gitDir);
@@ -68,7 +70,7 @@ async function checkOut(context: ConfiguredContext, { root, gitDir, git }: Check
   });
 }
 
-/** Gives warnings. */
+/** Gives a new worktree its submodules, dependencies and local files. Gives warnings. */
 async function supplyWorktree(
   context: ConfiguredContext,
   worktree: Checkout,
@@ -88,7 +90,7 @@ async function supplyWorktree(
   const tracked = await readTrackedFiles(git, root, command);
   const [source = null] = command === undefined ? others : checkouts;
   const usual = source ? await findOriginals(source, config.worktree ?? {}) : undefined;
-  // A set-up command is surer than what an agent has installed in its own worktree.
+  // The set-up command is more reliable than what an agent has installed in its own worktree.
   const need = { root, tracked, usual, others: command === undefined ? others : [] };
   const { instead, unsuited } = await chooseDependencies(repository.stateDir, need);
   const dependencies = instead ?? (source && { checkout: source, paths: await findDependencies(source, []) });
@@ -101,7 +103,7 @@ async function supplyWorktree(
   }
 
   const supply = new Supply(session, { root, git, top: root, own: session.scratch() });
-  // What the post-checkout hook has put there stays.
+  // Keep what the post-checkout hook has put there.
   for (const one of originals) one.paths = one.paths.filter((file) => !lstat(path.join(root, file)));
   await supply.bring({ tree: await git.text(["rev-parse", "HEAD^{tree}"]), tracked, source, originals });
   if (command === undefined) {
@@ -120,8 +122,8 @@ async function supplyWorktree(
 }
 
 /**
- * Nobody has worked here yet, so whatever is untracked was supplied. Dependencies and ignored copies count as whole
- * folders. All else counts file by file, so that a new file beside a copy is work.
+ * Nobody has worked here yet, so everything untracked was supplied. Dependencies and ignored copies are listed as whole
+ * folders. The rest is listed file by file, so that a new file beside a copy counts as work.
  */
 async function listSupplied(worktree: Checkout, copied: string[]): Promise<string[]> {
   const [dependencies, ignored, visible] = await Promise.all([

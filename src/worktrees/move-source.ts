@@ -25,7 +25,7 @@ import type { SourceNote } from "./notes.js";
 import type { Source } from "./source.js";
 import { openNotesOf, setAsideNow, type Taken, type Work } from "./take.js";
 
-/** What a landing that did not fail knows at its end. */
+/** What is known at the end of a landing that did not fail. */
 export interface Ending {
   taken: Taken;
   note: SourceNote;
@@ -33,17 +33,18 @@ export interface Ending {
   landed: string | undefined;
   base: string | null;
   unchosen: EntryChange[];
-  /** For the source's reflog. Default: that the work has landed. */
+  /** The message for the source's reflog. The default says that the work has landed. */
   reason?: string;
 }
 
-/** A file that is saved at the very moment of the move makes it start again. */
+/** The move starts again if a file is saved at that very moment. */
 const MOST_TRIES = 5;
 
 /**
- * The second landing: moves the source's branch and worktree to the landed commit, with whatever was committed or typed
- * there since the snapshot on top. It is journalled like the first. Throws why it cannot, having changed nothing.
- * Gives false if a later `land` of the same source is under way, which has taken its work from where it stands now.
+ * Moves the source's branch and worktree to the landed commit, and keeps on top whatever was committed or edited there
+ * since the work was taken. The move is itself a landing, with a journal, so if it throws, nothing has changed. Gives
+ * false without moving if a later `land` of the same source is running, since that took its work from the present
+ * commit.
  */
 export async function moveSource(
   context: ConfiguredContext,
@@ -151,7 +152,10 @@ async function prepareMove(
   };
 }
 
-/** The index now holds the landed version. One that was neither committed nor on the disk is named, as git keeps it a while. */
+/**
+ * The index now holds the landed versions. Warns of each staged version that was neither committed nor on the disk,
+ * with the id by which git can still show it for a while.
+ */
 export function stagedOnly({ updates, statuses }: CheckoutUpdates): string[] {
   const emptyFiles = ["sha1", "sha256"].map((format) => blobHasher(format, 0).digest("hex"));
   return updates.flatMap(({ path, index: next }) => {

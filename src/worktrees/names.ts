@@ -1,4 +1,4 @@
-// Which worktrees a name stands for, those that have been removed included.
+// Finds the worktrees that a name stands for, including those that have been removed.
 
 import path from "node:path";
 import { listSome, unique } from "../base/collections.js";
@@ -27,7 +27,7 @@ export function namedCheckouts({ repository, session }: Context): Promise<NamedC
   );
 }
 
-/** Those of `worktrees` that `name` stands for: as a branch, or else as a folder, or else as a folder's last name. */
+/** The `worktrees` that `name` stands for. It is tried as a branch, then as a path, and then as a folder's name. */
 export function matching<Worktree extends { branch?: string | null; path: string }>(
   { cwd }: Context,
   name: string,
@@ -42,7 +42,7 @@ export function matching<Worktree extends { branch?: string | null; path: string
   return tests.map((test) => worktrees.filter(test)).find((found) => found.length > 0) ?? [];
 }
 
-/** The ids of the worktrees that have, or had, this name. Default: the one that mfc runs in. */
+/** The ids of the worktrees that have this name, or once had it. The default is the worktree that mfc runs in. */
 export async function worktreesNamed(context: Context, name: string | undefined): Promise<string[]> {
   const { stateDir, checkout: here } = context.repository;
   if (here && (name === undefined || name === ".")) return [knownWorktreeId(here.gitDir) ?? []].flat();

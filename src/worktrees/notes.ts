@@ -1,5 +1,6 @@
-// What each landing took from its source. A note is open, and its snapshot pinned, until the source has moved to the
-// landed commit: till then it keeps the next `land` to what is new. Afterwards it still says which commits have landed.
+// A note records what one landing took from its source. It stays open, with its snapshot pinned, until the source has
+// moved to the landed commit, so that the next `land` brings only what is new. A closed note still says which commits
+// have landed.
 
 import fs from "node:fs";
 import path from "node:path";
@@ -27,11 +28,11 @@ const noteSchema = z.object({
   record: z.string().optional(),
   worktree: z.string().optional(),
   takenAt: z.number().default(0),
-  /** How many entries the worktree's reflog had then. */
+  /** How many entries the worktree's reflog had when the work was taken. */
   reflogLength: z.number().optional(),
   /** The files and folders to which the uncommitted work was limited. */
   only: z.array(z.string()).optional(),
-  /** The source's commits that the target lacked, and those that they had replaced. Default: `head`. */
+  /** The source's commits that the target lacked, and those that they replaced by an amend. The default is `head`. */
   commits: z.array(z.string()).optional(),
   /** The plans that made any of those commits. */
   includes: z.array(z.string()).optional(),
@@ -82,7 +83,7 @@ export async function closeNote(repository: GitRepository, planId: string, hasLa
   fs.rmSync(file, { force: true });
 }
 
-/** Closes those of the notes whose plan has ended: all of them, or only those that did not land. */
+/** Closes the notes whose plans have ended. `which` can limit that to the plans that did not land. */
 export async function closeEnded(
   { repository, plans }: Context,
   notes: SourceNote[],
@@ -90,7 +91,7 @@ export async function closeEnded(
 ): Promise<void> {
   for (const { planId } of notes.filter((note) => !Claim.isHeld(repository.stateDir, note.planId))) {
     const { status = "completed" } = (await plans.loadIfSound(planId)) ?? {};
-    // Whether a plan that is still "executing" has landed is for recovery to say.
+    // Only recovery can tell whether a plan that is still "executing" has landed.
     if (status === "executing" || (status === "completed" && which === "failed")) continue;
     await closeNote(repository, planId, status === "completed");
   }

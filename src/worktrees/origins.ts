@@ -1,5 +1,5 @@
-// Where a plan's work came from: which worktree, which sessions and which prompts. It is read from the worktrees'
-// histories, so it is known only on this machine, and no commit holds it.
+// Which worktree, sessions and prompts a landing's work came from. This is read from the worktrees' histories, so it is
+// known only on this machine, and is in no commit.
 
 import { listSome, unique } from "../base/collections.js";
 import { splitPath } from "../base/paths.js";
@@ -17,7 +17,7 @@ export interface WorkOrigin {
   worktree: string;
   name: string;
   path: string;
-  /** Those who worked there between the landing before and `until`, the latest last. */
+  /** The sessions that worked there between the previous landing and `until`, the latest last. */
   authors: AgentSession[];
   since: string;
   until: string;
@@ -26,7 +26,7 @@ export interface WorkOrigin {
 export class Origins {
   private readonly histories: Map<string, PastEntry[]>;
   private readonly main: string | undefined;
-  /** By the plan's id. */
+  /** The origin of each plan, by its id. */
   readonly plans = new Map<string, WorkOrigin>();
 
   constructor({ stateDir, commonDir }: GitRepository) {
@@ -42,12 +42,12 @@ export class Origins {
     }
   }
 
-  /** Of the work that a worktree holds now. */
+  /** The origin of the work that a worktree holds now. */
   ofUnlanded(worktree: string, place: { name: string; path: string }): WorkOrigin {
     return this.originAt(worktree, Infinity, { ...place, time: new Date().toISOString() });
   }
 
-  /** What the authors were asked since their work last landed, wherever they stood at the time. Oldest first. */
+  /** The prompts that the authors got since their work last landed, in whichever worktree they were. Oldest first. */
   promptsOf({ authors, since, until }: WorkOrigin): Prompt[] {
     const all = [...this.histories.values()].flat().toSorted((a, b) => a.time.localeCompare(b.time));
     const prompts = unique(authors.map(({ session }) => session)).flatMap((session) => {
@@ -61,7 +61,7 @@ export class Origins {
     return prompts.toSorted((a, b) => a.time.localeCompare(b.time));
   }
 
-  /** The whole id of the one session that starts so. */
+  /** The whole id of the only session whose id starts with `prefix`. */
   session(prefix: string): string {
     const all = unique(
       [...this.histories.values()].flat().flatMap((entry) => ("session" in entry ? entry.session : [])),
@@ -85,7 +85,7 @@ export class Origins {
     const start = before.findLastIndex(({ type }) => type === "landed");
     const turns = before.slice(start + 1).filter((entry) => entry.type === "turn" && entry.status !== "landed");
     const ending = history.slice(at).find((entry) => entry.type === "turn" && entry.planId === planId);
-    // The main checkout holds the user's own work too, so there a landing is an agent's only if its turn made it.
+    // The main checkout also holds the user's own work, so a landing from there is an agent's only if its turn made it.
     const isShared = worktree === this.main && planId !== undefined;
     const others = isShared ? [] : [...turns, ...sessionsInTurn(before, Date.parse(time))];
     const authors = [...others, ...(ending ? [ending] : [])].flatMap((entry) => ("session" in entry ? entry : []));

@@ -1,4 +1,4 @@
-// The plans that came from one worktree.
+// Finds the landings that came from one worktree.
 
 import type { Context } from "../engine/repo/context.js";
 import { undonePlans } from "../git/refs/history.js";
@@ -11,7 +11,7 @@ import { recordOf } from "./targets/lineage.js";
 import { isLongLived, readOverview } from "./targets/overview.js";
 import type { Route } from "./targets/route.js";
 
-/** The plan that has undone the line of work's latest landing, if that stands undone. */
+/** The id of the plan that undid the source's latest landing, unless that landing has been brought back since. */
 export async function undoOfLastLanding(
   { repository }: Context,
   { record, target }: Route,

@@ -33,7 +33,7 @@ export interface WorkToLand extends Taken, MeasureOptions {
   keepCommits: boolean;
   allowance: Allowance;
   onMeasured: (measured: Measured) => Promise<void>;
-  /** What git calls the target, if it is a remote's branch that `sync` brings in. */
+  /** Git's name for the target, if that is a remote-tracking branch. */
   upstreamName?: string;
   /** Puts the work on a commit other than the target's. */
   onto?: (place: MergePlace, own: Merged) => Promise<Merged>;
@@ -43,12 +43,12 @@ export interface WorkToLand extends Taken, MeasureOptions {
 export interface Merged {
   tree: string;
   resolved?: ResolvedConflict[];
-  /** The commit that it is to stand on, and the source's commits that this lacks. */
+  /** The commit that the work will be built on. `commits` are the source's commits that this one lacks. */
   parent: string | null;
   commits: PastCommit[];
 }
 
-/** The work as a plan, merged afresh with each base. */
+/** Turns the work into a plan, by merging it again with each base. */
 export function planFromWork(execution: Execution, given: WorkToLand): PlanForBase {
   const { context, target } = execution;
   const { source, route, work, message, keepCommits, allowance } = given;
@@ -71,7 +71,7 @@ export function planFromWork(execution: Execution, given: WorkToLand): PlanForBa
     const series =
       keepCommits && changes.length > 0 ? await replayCommits(place, commits, base.commit) : { commits: [] };
     if (series.conflicts) throw await refusal(series.unresolved, { isOfOneCommit: true });
-    // The commit that ends in the merged tree is made once more, as the plan's own.
+    // The commit that has the merged tree is left out here, because the plan's own commit takes its place.
     const end = series.commits.findIndex((one) => one.tree === tree);
     const earlier = end === -1 ? series.commits : series.commits.slice(0, end);
     await assertAllowed(context, earlier);
@@ -106,14 +106,17 @@ export function planFromWork(execution: Execution, given: WorkToLand): PlanForBa
   };
 }
 
-/** A commit that is kept may not touch a protected file either, even if a later one takes that back. */
+/** With --keep-commits, no commit may touch a protected file, even if a later one reverts that. */
 async function assertAllowed(context: ConfiguredContext, commits: PastCommit[]): Promise<void> {
   if (!context.config.protect?.length && !context.namesCommands) return;
   for (const { parent, commit } of commits)
     refuseIfAny((await changesBetween(context, parent, commit)).flatMap(pathValidator(context)));
 }
 
-/** Whoever changes a manifest installs in their own worktree. A set-up command, where there is one, is surer. */
+/**
+ * Whoever changes a manifest usually installs in their own worktree. If there is a set-up command, that is more
+ * reliable.
+ */
 async function hasOwnDependencies(
   { config }: ConfiguredContext,
   { checkout }: Source,

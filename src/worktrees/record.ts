@@ -1,5 +1,5 @@
-// What mfc knows of each line of work: a branch, or a worktree that is on none. A squash never brings a source's commits
-// to the target, so git's history alone cannot say where work began, or where it goes.
+// A record says where a line of work began and where it lands. A line of work is a branch, or a worktree with a
+// detached HEAD. Git's history cannot say this, since a squash never brings a source's commits to the target.
 
 import fs from "node:fs";
 import path from "node:path";
@@ -18,33 +18,36 @@ const FORMAT = 1;
 const FORMER_RECORD = "record.json";
 
 const recordSchema = z.object({
-  /** The branch's reflog, if `remove` has deleted it. Only that tells which commits were amended. */
+  /** The branch's reflog, if `remove` has deleted the branch. Nothing else shows which commits were amended. */
   removedReflog: z.array(z.object({ commit: z.string(), time: z.number(), message: z.string() })).optional(),
   id: z.string(),
   branch: z.string().optional(),
-  /** The reflog entry that made the branch. It tells the branch from a later one of its name. */
+  /** The reflog entry that created the branch. It tells the branch apart from a later one with the same name. */
   created: z.string().optional(),
   /** The id of the linked worktree that it was last seen in. */
   worktree: z.string().optional(),
-  /** `start` made the branch. */
+  /** Whether `start` made the branch. */
   isStarted: z.boolean().optional(),
   /** The branch that it lands on. */
   target: z.string().optional(),
-  /** `start` or a landing chose the target. Otherwise it was worked out. */
+  /** Whether `start` or a landing chose the target. Otherwise it was inferred from the reflogs. */
   isChosen: z.boolean().optional(),
-  /** Where no target could be worked out: the branches that it may have been made from. */
+  /** If no target could be inferred: the branches that it may have been made from. */
   choices: z.array(z.string()).optional(),
-  /** The commit that its work is measured from. What that commit reaches is not its own. */
+  /** The commit that its work is measured from. That commit and its ancestors are not its work. */
   forkPoint: z.string().optional(),
-  /** mfc saw the fork point on the target. So it is no work of the source's, even if the target has dropped it since. */
+  /**
+   * Whether mfc saw the fork point on the target. If so, it is not the source's work, even if the target has dropped it
+   * since.
+   */
   forkWasOnTarget: z.boolean().optional(),
-  /** Present where the target is a line of work with a target of its own. */
+  /** Present if the target is itself a line of work, with a target of its own. */
   parent: z
     .object({
       id: z.string(),
-      /** When the fork point was taken from it. 0 if the parent is known to have landed since. */
+      /** When the fork point was taken from the parent, or 0 if the parent is known to have landed since. */
       since: z.number(),
-      /** The fork point had not landed on the parent's target then. */
+      /** Whether the fork point had yet to land on the parent's target at that time. */
       hadWork: z.boolean(),
     })
     .optional(),
@@ -69,18 +72,18 @@ export function saveRecord(repository: GitRepository, record: WorkRecord): Promi
   return writeStoredFile(repository, recordFile(repository, record.id), stored);
 }
 
-/** Saves a record that was worked out, unless another process has saved it meanwhile, perhaps knowing more. */
+/** Saves a record that was inferred, unless another process has saved one meanwhile, which may know more. */
 export async function saveIfNew(repository: GitRepository, record: WorkRecord): Promise<void> {
   if (!lstat(recordFile(repository, record.id))) await saveRecord(repository, record);
 }
 
-/** Names the entry that made a branch. Once that has expired, nothing does. */
+/** Identifies the reflog entry that created a branch. Gives `undefined` once that entry has expired. */
 export function creationOf(reflog: ReflogEntry[]): string | undefined {
   const first = reflog.at(-1);
   return first && createdFrom(first) !== undefined ? `${first.time} ${first.commit} ${first.message}` : undefined;
 }
 
-/** The record of a branch, also under a name that it had before. */
+/** Finds a branch's record, even if the branch was renamed since. */
 export function recordOfBranch(records: WorkRecord[], name: string, reflog: ReflogEntry[]): WorkRecord | undefined {
   const names = [name, ...formerNames(reflog)];
   const created = creationOf(reflog);
@@ -90,9 +93,11 @@ export function recordOfBranch(records: WorkRecord[], name: string, reflog: Refl
   );
 }
 
-/** Removes the records whose branch or worktree is gone, but for those that lead a child to its target. */
+/**
+ * Removes the records whose branch and worktree are gone, except those that a stacked branch needs to find its target.
+ */
 export async function pruneRecords({ repository, session }: Context): Promise<void> {
-  // Read first: a record is saved only once its branch is there.
+  // Read the records before the branches, because a record is saved only after its branch exists.
   const records = readRecords(repository);
   const { local } = await listBranches(session);
   const worktrees = new Set(linkedGitFolders(repository).map(knownWorktreeId));
@@ -112,7 +117,7 @@ export async function pruneRecords({ repository, session }: Context): Promise<vo
   }
 }
 
-/** The record of a worktree that is gone. It lies with the snapshots, or is still in its place if a child needs it. */
+/** The record of a worktree that is gone. It has moved beside the snapshots, unless a stacked branch still needs it. */
 export function formerRecord(repository: GitRepository, worktree: string): WorkRecord | undefined {
   const files = dayFolders(repository.stateDir, worktree).map((day) => path.join(day, FORMER_RECORD));
   return (

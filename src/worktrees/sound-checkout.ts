@@ -1,4 +1,4 @@
-// Checkouts in which git would show changes that nobody made.
+// Detects broken checkouts, in which git would show changes that nobody made.
 
 import path from "node:path";
 import { ancestorsOf, isWithin } from "../base/paths.js";
@@ -19,7 +19,7 @@ export function brokenWorktreesIn({ repository, session }: Context, { root }: Ch
   });
 }
 
-/** In a worktree that has lost its `.git` file, git finds the checkout around it, whose work the user does not mean. */
+/** In a worktree that has lost its `.git` file, git finds the checkout around it, and mfc would land the wrong work. */
 export async function assertNotInBrokenWorktree(
   context: Context,
   checkout: Checkout,
@@ -33,7 +33,7 @@ export async function assertNotInBrokenWorktree(
     const message = `The worktree ${broken} has lost its .git file, so git takes it for a folder of ${root}.`;
     throw unavailable(message, `Run \`git worktree repair\` in ${root}, then try again.`);
   }
-  // After `git worktree prune`, the only sign is an untracked folder with most of the names at the project's top.
+  // After `git worktree prune`, the only sign is an untracked folder that has most of the project's top-level names.
   const inner = path.relative(root, cwd);
   for (const folder of [...ancestorsOf(inner), inner]) {
     if (lstat(path.join(root, folder, ".git"))) return;
@@ -58,7 +58,7 @@ export async function assertCheckedOut(
     const hint = "Run `git reset -q && git checkout-index -aq` there. That brings them, and overwrites nothing.";
     throw unavailable(`The files of ${root} have never been checked out.`, hint);
   }
-  // `git worktree add` brings the files with a reset, which leaves an ORIG_HEAD.
+  // A normal `git worktree add` checks the files out with a reset, which leaves an ORIG_HEAD.
   if (gitDir === repository.commonDir || lstat(path.join(gitDir, "ORIG_HEAD"))) return;
   if (await resolveCommit(git, "ORIG_HEAD")) return;
   const first = (await git.attempt(["rev-list", "--walk-reflogs", "HEAD", "--"])).stdout

@@ -19,21 +19,24 @@ import { MfcError } from "../model/errors/errors.js";
 import { realPath } from "../system/files.js";
 import { readText } from "../system/plain-files.js";
 
-/** Where work to land is: in a worktree, on a branch, or in a commit. */
+/** Where the work to land comes from: a worktree, a branch or a commit. */
 export interface Source extends TargetState {
-  /** As it is shown: the branch's name, the worktree's folder or the commit. */
+  /** The name to show: the branch's name, the worktree's folder or the commit. */
   name: string;
-  /** Names the source from one landing to the next. A commit has none, since it never moves. */
+  /** Identifies the source from one landing to the next. A commit has no key, since it never moves. */
   key: string | undefined;
   branch: string | undefined;
-  /** It is in a worktree other than the main one. */
+  /** Whether it is in a linked worktree, and not in the main checkout. */
   isLinked: boolean;
-  /** Of its branch, and of its worktree's HEAD. */
+  /** The reflog of its branch. `headLog` is that of its worktree's HEAD. */
   reflog: ReflogEntry[];
   headLog: ReflogEntry[];
 }
 
-/** Refuses a checkout that git is in the middle of working on, unless `read` is `readTarget`. */
+/**
+ * The source in a checkout. It refuses one that is in the middle of a merge, a rebase or the like, unless `read` is
+ * `readTarget`.
+ */
 export async function sourceIn(context: Context, checkout: Checkout, read = readIdleTarget): Promise<Source> {
   const there = seenFrom(context.repository, checkout);
   const rebased = ["rebase-merge", "rebase-apply"].map((folder) =>
@@ -80,7 +83,9 @@ async function sourceAt({ repository }: Context, current: TargetState): Promise<
   };
 }
 
-/** Reads `given` as a branch, as the folder of a worktree, or as a commit, in that order. Default: this worktree. */
+/**
+ * Reads `given` as a branch, as the folder of a worktree, or as a commit, in that order. The default is this worktree.
+ */
 export async function findSource(context: Context, given: string | undefined): Promise<Source> {
   const { repository, session, cwd } = context;
   const checkouts = allCheckouts(repository, session.settings);

@@ -4,7 +4,7 @@ import { PLAN_LINES, type PastCommit } from "../git/refs/history.js";
 import type { PlanInput } from "../model/plan.js";
 
 const TRAILER = /^[\w-]+: \S/;
-/** With one of these lines, git takes a last paragraph for trailers although it has other text too. */
+/** If the last paragraph has one of these lines, git treats it as trailers even if it has other text too. */
 const SURE_TRAILER = /^(signed-off-by: |co-authored-by: |\(cherry picked from commit )/i;
 
 function splitTrailers(message: string): { text: string; trailers: string[] } {

@@ -24,8 +24,8 @@ import { fromTarget, underRules } from "./targets/rules.js";
 import { tipFor } from "./targets/tip.js";
 
 /**
- * Gives a branch a worktree that is ready to work in. A new branch begins at the target's tip. One that exists keeps its
- * commits, and the worktree that it already has.
+ * Gives a branch a worktree that is ready to work in. A new branch begins at the target's tip. An existing branch keeps
+ * its commits, and its worktree if it has one.
  */
 export async function startWorktree(context: Context, name: string, options: StartOptions): Promise<StartResult> {
   await recoverBeforeWriting(context);
@@ -87,7 +87,8 @@ async function startExisting(
   if (route?.record && asked) {
     const { forkPoint } = route.record;
     const isOnTarget = forkPoint === undefined || (await isAncestor(repository.git, forkPoint, asked.ref));
-    // A fork point that the new target lacks stays, so that what the branch inherited cannot land there unasked.
+    // If the new target lacks the fork point, keep it, so that the commits that the branch inherited cannot silently
+    // land there.
     if (isOnTarget)
       await recordTarget(
         context,

@@ -26,7 +26,7 @@ export function writeStoredFile({ stateDir }: GitRepository, file: string, value
   return writeDurably(file, JSON.stringify(value), path.join(stateDir, DRAFTS, newId()));
 }
 
-/** Removes what killed writers have left. */
+/** Removes the temporary files that killed processes have left. */
 export function sweepDrafts({ stateDir }: GitRepository): void {
   removeOlder(path.join(stateDir, DRAFTS), 86_400_000);
 }

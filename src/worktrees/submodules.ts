@@ -6,18 +6,22 @@ import { checkedOutSubmodules, collectSubmodules, keepCommits } from "../git/che
 import { messageOf } from "../model/errors/errors.js";
 import { lstat } from "../system/files.js";
 
-/** The checkout whose copies of the submodules last: the main one, or in a bare repository the one that mfc runs in. */
+/**
+ * The checkout whose submodules outlast the worktrees: the main one, or in a bare repository the one that mfc runs in.
+ */
 function lastingCheckout({ repository, session }: Context): Checkout | null {
   const all = allCheckouts(repository, session.settings);
   return all.find(({ gitDir }) => gitDir === repository.commonDir) ?? repository.checkout;
 }
 
-/** Gives the lasting checkout the commits that were made in the submodules of worktrees that are gone. */
+/** Copies into the lasting checkout the commits that were made in the submodules of removed worktrees. */
 export function rescueSubmodules(context: Context): Promise<void> {
   return collectSubmodules(context.repository, lastingCheckout(context)?.root);
 }
 
-/** Gives the lasting checkout the commits of a worktree's submodules. Gives those submodules for which it has no place. */
+/**
+ * Copies the commits of a worktree's submodules into the lasting checkout. Gives the submodules for which it could not.
+ */
 export async function keepSubmoduleCommits(context: Context, worktree: Checkout | null): Promise<string[]> {
   if (!worktree) return [];
   const { git } = context.repository;
@@ -31,7 +35,7 @@ export async function keepSubmoduleCommits(context: Context, worktree: Checkout 
   return unkept;
 }
 
-/** After a landing of the paths `landed`: if one is a submodule, its commit must outlive the worktree. Gives warnings. */
+/** If one of the `landed` paths is a submodule, makes sure that its commit outlives the worktree. Gives warnings. */
 export async function keepLandedSubmodules(
   context: Context,
   worktree: Checkout | null,

@@ -1,4 +1,5 @@
-// The files that mfc put in a linked worktree. The record lies in the worktree's git folder, so it moves and goes with it.
+// Records the files that mfc put in a linked worktree. The record is in the worktree's git folder, so it is removed
+// with it.
 
 import fs from "node:fs";
 import path from "node:path";
@@ -24,9 +25,12 @@ const RECORD = "mfc-supplied.json";
 
 const suppliedSchema = z.object({
   format: z.literal(1),
-  /** mfc met the worktree only later, so more copies may yet be found. */
+  /** Whether the list was guessed because mfc did not make the worktree. More copies may then turn up. */
   isGuessed: z.boolean(),
-  /** A folder stands for all that is in it. A file that git would otherwise add has the SHA-256 that it had then. */
+  /**
+   * A folder stands for everything in it. A file that git does not ignore has the SHA-256 of its content when it was
+   * supplied.
+   */
   files: z.array(z.object({ path: z.string(), hash: z.string().optional() })),
 });
 export type Supplied = z.infer<typeof suppliedSchema>;
@@ -50,7 +54,7 @@ export function isEdited({ root }: Checkout, { path: file, hash }: Supplied["fil
   return hash !== undefined && hash !== hashOf(path.join(root, file));
 }
 
-/** Adds `paths` to a linked worktree's record, and hides from git all of the record that it does not ignore anyway. */
+/** Adds `paths` to a linked worktree's record, and makes git ignore every path in the record. */
 export async function recordSupplied(
   { repository }: Context,
   checkout: Checkout,
@@ -60,7 +64,7 @@ export async function recordSupplied(
   const added = new Set(paths);
   const earlier = known.files.filter((file) => !added.has(file.path));
   const all = [...earlier.map((file) => file.path), ...added];
-  // Git refuses the whole question if one path leads through a link.
+  // `git check-ignore` fails altogether if one path leads through a link.
   const isReachable = (file: string): boolean =>
     ancestorsOf(file).every((folder) => !lstat(path.join(checkout.root, folder))?.isSymbolicLink());
   const present = all.filter((file) => isReachable(file) && lstat(path.join(checkout.root, file)));
@@ -95,8 +99,9 @@ export async function updateSupplied(context: ConfiguredContext, checkout: Check
 }
 
 /**
- * The copies among the new `files` of a worktree that has no full record. A copy has a name that is copied, and either
- * the time that mfc gives its copies, or an untracked original in the checkout that lends such files.
+ * Guesses which new `files` are copies, in a worktree that has no full record. A copy has a name that is usually
+ * copied, and either the time that mfc gives its copies, or an untracked original in the checkout that copies come
+ * from.
  */
 export async function guessCopies(context: ConfiguredContext, checkout: Checkout, files: string[]): Promise<string[]> {
   if (files.length === 0) return [];
@@ -113,7 +118,10 @@ export async function guessCopies(context: ConfiguredContext, checkout: Checkout
   return copies;
 }
 
-/** The copies that `changes` add. In a worktree that mfc met late, `git add -A` may have committed some by then. */
+/**
+ * The copies that `changes` add. In a worktree that mfc did not make, `git add -A` may have committed some before mfc
+ * hid them.
+ */
 export async function committedCopies(
   context: ConfiguredContext,
   checkout: Checkout | null,

@@ -15,13 +15,13 @@ import { readUncommitted } from "./uncommitted.js";
 
 /** What a source holds at one moment. */
 export interface Work extends TakenWork {
-  /** The source's commit. `snapshot` is this one, or a child of it with the uncommitted work. */
+  /** The source's commit. `snapshot` is the same commit, or a child of it that has the uncommitted work. */
   head: string | null;
   tree: string;
   /** The files and folders to which the uncommitted work is limited. */
   only: string[] | undefined;
   takenAt: number;
-  /** The plans that had taken work from the source by then, without moving it. */
+  /** The earlier landings that had taken work from the source, but had not moved it. */
   earlier: string[];
   warnings: string[];
 }
@@ -42,14 +42,17 @@ export function openNotesOf({ repository }: Context, source: Source, { record }:
   return openNotes(repository).filter((note) => isNoteOf(source, record, note));
 }
 
-/** Takes the source as a commit, and changes nothing there. With `only`, no other uncommitted work is taken. */
+/**
+ * Makes a commit of the source's work, and changes nothing in the source. `only` limits the uncommitted work to those
+ * paths.
+ */
 export async function takeWork(
   context: ConfiguredContext,
   given: Source,
   route: Route,
   only?: string[],
 ): Promise<Taken> {
-  // In this order, a landing that ends meanwhile shows in the notes or in the source's commit.
+  // Read the notes before the commit, so that a landing that ends meanwhile shows in at least one of them.
   const earlier = openNotesOf(context, given, route).map(({ planId }) => planId);
   const source = (await headOf(context, given)) === given.head ? given : await readAgain(context, given);
   const takenAt = Date.now();
@@ -68,7 +71,7 @@ function headOf(context: Context, { target, checkout }: Source): Promise<string 
   return checkout && isDetached(target) ? resolveCommit(checkout.git, "HEAD") : tipOf(context, target);
 }
 
-/** The note's uncommitted changes that git has put aside by now. */
+/** The paths of the note's uncommitted changes that git has set aside since. */
 export async function setAsideNow(context: ConfiguredContext, taken: Taken, note: SourceNote): Promise<string[]> {
   const { source, work } = taken;
   if (!source.checkout || work.paths.length === 0) return [];

@@ -1,4 +1,4 @@
-// What `land` asks of a source when nobody is watching. `engine/holds` judges what the work changes.
+// What `land` requires of a source when nobody is watching. `engine/holds` judges the changes themselves.
 
 import type { PlanRequest } from "../engine/input/request.js";
 import type { Context } from "../engine/repo/context.js";
@@ -30,7 +30,7 @@ export async function factsForHolds(
   };
 }
 
-/** The target's own checkout has no line of work on record, so its history says what it last landed. */
+/** The target's own checkout has no record, so its history has to say what it last landed. */
 async function undoInOwnCheckout(
   { repository }: Context,
   { checkout }: Source,

@@ -14,18 +14,18 @@ import { readSupplied } from "./supplied.js";
 
 /** What a checkout holds besides its commit. */
 export interface Uncommitted {
-  /** The checkout's commit with `changes`. */
+  /** The tree of the checkout's commit, with `changes` applied. */
   tree: string;
   changes: EntryChange[];
-  /** The new files that git would add, but that are no work. */
+  /** The new files that git would add, but that are not work. */
   leftOut: LeftOut;
   /** Folders whose files cannot be part of the tree: submodules with edits, and those that cannot be read. */
   unread: string[];
-  /** What the user should know was left out. */
+  /** Tells the user what was left out. */
   warnings: string[];
 }
 
-/** Reads a checkout's uncommitted work, or that in the files and folders of `only`, and changes nothing there. */
+/** Reads a checkout's uncommitted work without changing anything there. `only` limits it to some files and folders. */
 export async function readUncommitted(
   context: ConfiguredContext,
   given: Checkout,
@@ -44,7 +44,7 @@ export async function readUncommitted(
     leftOut = await findLeftOut(context, checkout, supplied, files);
     return [...leftOut.disposable, ...leftOut.kept];
   };
-  // Only so that git need not list all the dependencies' files.
+  // This only saves time, since git then need not list every file of the dependencies.
   const ignored = supplied.files.flatMap((file) => (file.path.endsWith("node_modules") ? ruleFor(file.path) : []));
   const found = await uncommittedTree(session, checkout, head, { paths: only, ignored, leaveOut });
 

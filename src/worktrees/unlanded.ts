@@ -19,19 +19,22 @@ import { underRules } from "./targets/rules.js";
 import { teamRemote, tipFor } from "./targets/tip.js";
 
 export interface UnlandedWork {
-  /** The worktree's files, as far as they are work. */
+  /** The tree of the worktree's work. */
   tree: string;
-  /** Names the work together with the target's commit. */
+  /** A key that changes when the work or the target's commit does. */
   onTarget: string;
-  /** Its pull request has all of it. */
+  /** Whether its pull request has all of the work. */
   isSent: boolean;
-  /** What it changes on the target. With conflicts, what it has changed since the two parted. */
+  /** What it changes on the target or, if it conflicts, what it has changed since the fork. */
   changes: () => Promise<EntryChange[]>;
 }
 
 /** Work as it would land now. */
 export interface Preview extends Pick<Measured, "commits" | "merge"> {
-  /** The two sides of what it changes on the target or, with conflicts, of what it has changed since the two parted. */
+  /**
+   * The two trees or commits to diff. They show what it changes on the target or, if it conflicts, what it has changed
+   * since the fork.
+   */
   sides: () => Promise<[from: string, to: string]>;
 }
 
@@ -56,7 +59,7 @@ export async function preview(
   return { commits, merge, sides };
 }
 
-/** Where `land` in that checkout lands. */
+/** The target of `land` in that checkout. */
 export function targetOf(context: Context, checkout: Checkout): Promise<Target> {
   return withCheckout(
     context,

@@ -16,7 +16,10 @@ import type { Config } from "../model/config.js";
 import { writeNew } from "../system/files.js";
 import { readIfReadable } from "../system/project-files.js";
 
-/** An agent's settings and instructions for a project. Its folder may also hold sessions and worktrees, which stay. */
+/**
+ * The names of an agent's settings and instructions. Its folder may also hold sessions and worktrees, which are not
+ * copied.
+ */
 const IN_AGENT_FOLDER =
   "settings*.json hooks.json mcp.json cli.json config.toml *.md hooks commands agents skills rules".split(" ");
 const AGENT_FILES = [".mcp.json", "CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "AGENTS.override.md", "GEMINI.md"];
@@ -25,7 +28,7 @@ function agentSettings(): string[] {
   return Object.values(AGENT_CLIENTS).map((client) => client.settings);
 }
 
-/** What is copied wherever git does not track it, ignored or not. */
+/** The globs that are copied if git does not track them, whether or not it ignores them. */
 function copiedGlobs(config: Config): string[] {
   return [...(config.worktree?.copy ?? []), ...agentSettings()];
 }
@@ -51,8 +54,8 @@ export function originalsFor({ repository, session }: Context, worktree: Checkou
 }
 
 /**
- * What `original` has for the new `worktree`: what `worktree.copy` names and, where git ignores them, what
- * .worktreeinclude names, the agents' project settings, and the hooks with their helpers.
+ * The files to copy from `original` to the new `worktree`. They are those that `worktree.copy` names and, if git
+ * ignores them, those that .worktreeinclude names, the agents' project settings, and the hooks with their helpers.
  */
 export async function findWantedFiles(
   { repository, session, config }: ConfiguredContext,

@@ -45,7 +45,10 @@ export function additionIn(version: Version, side: Side, from: number, to: numbe
   return entries.length > 0 && tail.every(({ text }) => isBlank(text)) ? { entries, tail } : undefined;
 }
 
-/** Each side keeps its own order, and what both added stands once. Gives `undefined` if the order could matter. */
+/**
+ * Each side keeps its own order, and a member that both added appears once. Gives `undefined` if the order could
+ * matter.
+ */
 export function joinAdditions(ours: Addition, theirs: Addition): Line[] | undefined {
   const [ourTexts, theirTexts] = [ours.entries.map(textOf), theirs.entries.map(textOf)];
   const shared = ourTexts.filter((text) => theirTexts.includes(text));
@@ -69,7 +72,7 @@ export function joinAdditions(ours: Addition, theirs: Addition): Line[] | undefi
   return [...lines, ...theirs.tail];
 }
 
-/** `between` is the blank lines that followed `ours`, which then set it apart from `theirs`. */
+/** `between` is the blank lines that followed `ours`. They separate it from `theirs` if that has none of its own. */
 function joinRuns(ours: Entry[], theirs: Entry[], between: Line[]): Entry[] | undefined {
   const all = [...ours, ...theirs];
   const isSequential = (entries: Entry[]): boolean => entries.some(({ member }) => member.order === "sequential");
@@ -86,7 +89,8 @@ function joinRuns(ours: Entry[], theirs: Entry[], between: Line[]): Entry[] | un
     const sorted = [ours, theirs].every((run) => run.toSorted(bySortKey).every((entry, at) => entry === run[at]));
     return (sorted ? all.toSorted(bySortKey) : all).map((entry, at) => ({ ...entry, gap: at === 0 ? first.gap : [] }));
   }
-  // What continues an inner set, such as the last class or table, must come before what begins after that set.
+  // A member that continues an inner set, such as the last class or table, must come before one that begins after that
+  // set.
   const spaced = { ...second, gap: second.gap.length > 0 ? second.gap : between };
   const [a, b] = [[...ours], [spaced, ...theirs.slice(1)]];
   return all.map(() => required(((b[0]?.depth ?? -1) > (a[0]?.depth ?? -1) ? b : a).shift()));

@@ -1,4 +1,4 @@
-// What one side did to the lines of a conflict, in pieces as small as can be told apart.
+// Splits what one side did to the lines of a conflict into the smallest changes that can be told apart.
 
 import { diffArrays } from "diff";
 import { distance } from "fastest-levenshtein";
@@ -6,7 +6,7 @@ import { bare } from "./versions.js";
 
 /** Lines `from` to `to` of the base became the `count` lines at `at` in the side's version. */
 export interface Change {
-  /** An `edit` leaves one line recognisable. A `rewrite` puts unlike lines in the place of others. */
+  /** An `edit` changes one line, which stays recognisable. A `rewrite` replaces lines with different ones. */
   kind: "insertion" | "deletion" | "edit" | "rewrite";
   from: number;
   to: number;
@@ -14,7 +14,7 @@ export interface Change {
   count: number;
 }
 
-/** A larger piece is not taken apart, which keeps the work on any file short. */
+/** A piece with more differences is not split, so that no file takes long. */
 const MOST_DIFFERENCES = 400;
 const MOST_COMPARED_CHARACTERS = 200;
 
@@ -23,7 +23,7 @@ function isSimilar(a: string, b: string): boolean {
   return distance(x, y) * 2 < Math.max(x.length, y.length);
 }
 
-/** Lines are paired by the first of these, then those that are left by the next. */
+/** Lines are paired by the first of these tests, and those that remain by the next. */
 const LIKENESSES: ((a: string, b: string) => boolean)[] = [(a, b) => a === b, (a, b) => bare(a) === bare(b), isSimilar];
 
 /** `from` and `at` are where `before` and `after` begin in their files. */

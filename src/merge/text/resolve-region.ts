@@ -1,4 +1,4 @@
-// The rules for one region that git could not merge. They only propose lines: `isSound` has the last word.
+// The rules for one region that git could not merge. They only propose lines, which `isSound` must then accept.
 
 import { additionIn, joinAdditions, type Addition } from "./both-added.js";
 import { changesBetween, type Change } from "./changes.js";
@@ -15,18 +15,21 @@ export interface Proposal {
 
 interface SideChange extends Change {
   side: Side;
-  /** The places in the base that it touches. An insertion that ends like the lines above it could as well be higher. */
+  /**
+   * The lines of the base that it touches. An insertion that repeats the lines beside it could equally be placed above
+   * or below them, so it reaches those too.
+   */
   reach: Span;
 }
 
-/** Past this many lines on a side, a conflict is left as it is, which keeps the work on any file short. */
+/** A conflict with more lines on one side is left as it is, so that no file takes long. */
 const MOST_LINES = 2000;
 
-/** `room` is the lines of the base that no other region has. */
+/** `room` is the lines of the base between the regions before and after this one. */
 export function resolveRegion(versions: Versions, region: Region, room: Span): Proposal | undefined {
   if (Object.values(region).some(({ from, to }: Span) => to - from > MOST_LINES)) return undefined;
   let [ours, theirs] = [changesOf(versions, "ours", region, room), changesOf(versions, "theirs", region, room)];
-  // If they do not meet here, the lines can be paired in more than one way, and git has seen another.
+  // If no two changes touch, git must have paired the lines differently, so the pairing is ambiguous.
   if (!ours.some((a) => theirs.some((b) => touch(a, b)))) return undefined;
 
   const proposal: Proposal = { replacements: [], bothAdded: false };
@@ -42,7 +45,7 @@ export function resolveRegion(versions: Versions, region: Region, room: Span): P
   }
 
   const free = new Set([...ours, ...theirs].filter((change) => freeMembersOf(versions, change)));
-  // Two fixes for one bug often stand side by side, and would both compile.
+  // Leave the conflict if both sides add lines. They may be two fixes for one bug, which would both compile.
   const grows = (change: SideChange): boolean => !free.has(change) && change.count > change.to - change.from;
   if (ours.some(grows) && theirs.some(grows)) return undefined;
   if (repeatEachOther(versions, ours, theirs, free)) return undefined;
@@ -88,7 +91,7 @@ function replacementOf(versions: Versions, change: SideChange): Replacement {
   return { from: change.from, to: change.to, lines: newLines(versions, change) };
 }
 
-/** Lines that both sides removed do not count, since one side may have moved them, or put others in their place. */
+/** Two removals never count as the same edit, since one side may have moved the lines, or replaced them. */
 function isSameEdit(versions: Versions, a: SideChange, b: SideChange): boolean {
   if (a.kind !== b.kind || a.from !== b.from || (a.kind !== "edit" && a.kind !== "insertion")) return false;
   const textOf = (change: SideChange): string =>
@@ -96,7 +99,9 @@ function isSameEdit(versions: Versions, a: SideChange, b: SideChange): boolean {
   return textOf(a) === textOf(b);
 }
 
-/** The insertion as whole members, if it is that when it is taken to be at `place`. */
+/**
+ * Reads the insertion as whole members, supposing that it is at line `place`. Gives `undefined` if it is anything else.
+ */
 function additionAt(versions: Versions, { side, from, at, count }: SideChange, place: number): Addition | undefined {
   return additionIn(versions[side], side, at + place - from, at + place - from + count);
 }
@@ -110,13 +115,13 @@ function joinInsertions(versions: Versions, a: SideChange, b: SideChange): Repla
   return undefined;
 }
 
-/** The insertion as members that can stand on either side of any other change, if it is that. */
+/** Reads the insertion as members whose order does not matter. Gives `undefined` if it is anything else. */
 function freeMembersOf(versions: Versions, change: SideChange): Addition | undefined {
   const addition = change.kind === "insertion" ? additionAt(versions, change, change.from) : undefined;
   return addition?.entries.every(({ member }) => member.order === undefined) ? addition : undefined;
 }
 
-/** Both sides wrote one line, but at different places, so that it would stand twice. */
+/** Whether both sides wrote the same line at different places, so that the result would have it twice. */
 function repeatEachOther(versions: Versions, ours: SideChange[], theirs: SideChange[], free: Set<Change>): boolean {
   const written = (changes: SideChange[]): string[] =>
     changes.flatMap((change) => (free.has(change) ? [] : newLines(versions, change).map(({ text }) => text.trim())));
@@ -124,7 +129,7 @@ function repeatEachOther(versions: Versions, ours: SideChange[], theirs: SideCha
   return written(theirs).some((text) => /\w/.test(text) && ourLines.has(text));
 }
 
-/** One side changed a line that the other has written again elsewhere, where the change would be missing. */
+/** Whether one side changed a line that the other side has moved. The moved line would lack that change. */
 function hasMoved(versions: Versions, changes: SideChange[], others: SideChange[]): boolean {
   const written = new Set(others.flatMap((other) => newLines(versions, other).map(({ text }) => text.trim())));
   return changes.some(({ from, to }) =>
@@ -147,16 +152,16 @@ function fitsBeside(versions: Versions, change: SideChange, others: SideChange[]
   const near = others.filter((other) => touch(change, other));
   if (near.some((other) => change.from < other.to && other.from < change.to)) return false;
   if (change.kind !== "insertion") {
-    // Such a rewrite may begin or end with lines that were added to what the other side has removed.
+    // A rewrite that changes the number of lines may have added some to the code that the other side has removed.
     if (change.kind === "rewrite" && change.count !== change.to - change.from && near.some(removes)) return false;
-    // A line that is left in the middle of a rewritten passage may be there by chance.
+    // A line that survives in the middle of a rewritten passage may match only by chance.
     const removals = others.filter(removes);
     return !(removals.some((other) => other.to <= change.from) && removals.some((other) => other.from >= change.to));
   }
   const removals = passageOf(near, others).filter(removes);
   const free = freeMembersOf(versions, change);
   if (free) {
-    // Inside a definition, what is rewritten beside a new member may be another way to the same end.
+    // Inside a definition, a rewrite beside a new member may be another solution to the same problem.
     const standsAlone = free.entries.every(({ depth, member }) => depth === 0 || member.sortKey !== undefined);
     const depth = Math.max(...free.entries.map((entry) => entry.depth));
     return (
@@ -164,7 +169,7 @@ function fitsBeside(versions: Versions, change: SideChange, others: SideChange[]
       removals.every((removal) => liesWithin(versions, removal, change, depth))
     );
   }
-  // Other new lines belong with their neighbours, so they may only have one neighbour changed, and only by an edit.
+  // Any other new lines depend on their neighbours. So at most one neighbour may have changed, and only by an edit.
   const { from, to } = change.reach;
   const isBeside = (other: Change): boolean => other.kind === "edit" && (other.to <= from || other.from >= to);
   return removals.length === 0 && near.length <= 1 && near.every(isBeside);

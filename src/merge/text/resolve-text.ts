@@ -5,18 +5,18 @@ import { resolveRegion, type Versions } from "./resolve-region.js";
 import { bringsBackALine, isSound } from "./soundness.js";
 import { linesOf, versionsOf, type Line, type Replacement, type Segment } from "./versions.js";
 
-/** No rule is tried on a file with more. */
+/** No rule is tried on a file with more conflicts than this. */
 const MOST_CONFLICTS = 100;
 
 export interface ResolvedText {
-  /** With only those conflicts that are left. */
+  /** The file's segments, in which only the unresolved conflicts remain. */
   segments: Segment[];
   bothAdded: boolean;
 }
 
 /**
- * Resolves each conflict that the rules allow, or none if the result would not be sound. `originals` are the files
- * that git merged. Without `read`, nothing is known to be a set.
+ * Resolves each conflict that the rules allow, or none if the result would not be sound. `originals` are the files that
+ * git merged. Without `read`, no part of the file is known to be a set.
  */
 export function resolveText(
   segments: Segment[],
@@ -39,7 +39,7 @@ export function resolveText(
   });
   if (!proposals.some(Boolean)) return unresolved;
 
-  // To judge the rest, a conflict that is left counts as our side of it.
+  // To check the rest of the result, each unresolved conflict is replaced by our side of it.
   const conflicts = segments.filter((segment) => !Array.isArray(segment));
   const replacements = regions.flatMap(
     ({ base, ours: { from, to } }, at): (Replacement & { conflict?: Segment })[] =>

@@ -1,4 +1,4 @@
-// Whether a proposed result still says what each side wrote.
+// Checks that a proposed result still means what each side wrote.
 
 import { isDeepStrictEqual } from "node:util";
 import { required } from "../../base/collections.js";
@@ -31,7 +31,7 @@ export function isSound(
   return [...repeats.keys()].every((repeat) => known.has(repeat));
 }
 
-/** Whether a line that one side removed is still there, as it is when the other side has moved it. */
+/** Whether the result has a line that one side removed. That happens when the other side has moved the line. */
 export function bringsBackALine(lines: Line[], originals: Sides<string>): boolean {
   const count = (text: string): Map<string, number> => {
     const counts = new Map<string, number>();
@@ -49,7 +49,10 @@ function keyOf({ set }: Member, name: string): string {
   return `${set} ${name}`;
 }
 
-/** Each further use of a name in a set. The map's keys compare between versions of a file, and its values within one. */
+/**
+ * Has an entry for each use of a name in a set after the first. Its keys can be compared between versions of a file,
+ * and its values only within one version.
+ */
 function repeatedNames({ members, enclosing }: Outline): Map<string, string> {
   const counts = new Map<string, number>();
   const count = (key: string): number => required(counts.set(key, (counts.get(key) ?? 0) + 1).get(key));

@@ -1,4 +1,4 @@
-// A file as git's merge left it: the same in all three versions, except in the regions that conflict.
+// A file as git's merge left it. Its three versions are the same, except in the regions that conflict.
 
 import type { Member, Outline } from "../../formats/outlines/outline.js";
 import type { Sides } from "../../git/objects/merge.js";
@@ -22,7 +22,7 @@ export interface Version {
   outline?: Outline;
 }
 
-/** A line of the result. One that a side wrote says where it stands in that side's version. */
+/** A line of the result. If one side wrote it, `origin` is its position in that side's version. */
 export interface Line {
   text: string;
   origin?: { side: Side; line: number };
@@ -30,7 +30,7 @@ export interface Line {
   member?: Member;
 }
 
-/** What takes the place of some lines of the base. */
+/** The lines that replace a span of the base. */
 export interface Replacement extends Span {
   lines: Line[];
 }
@@ -58,7 +58,7 @@ export function isBlank(text: string): boolean {
   return text.trim() === "";
 }
 
-/** A line without what changes with its neighbours: its indentation and its separator. */
+/** A line without its indentation and its final comma or semicolon, since those change with its neighbours. */
 export function bare(text: string): string {
   return text.trim().replace(/[,;]$/, "");
 }

@@ -6,12 +6,13 @@ import { isLockfile } from "../../workspace/supply/manifests.js";
 /** Two unrelated changes often have a few lines in common, such as an import. */
 const FEWEST_SHARED = 5;
 
-/** What each of some commits changed, oldest first. */
+/** The lines that each commit changed, oldest commit first. */
 type Changes = Map<string, ChangedLines>;
 
 /**
- * Finds a `commit` of the target that has most of what the source changed up to its commit `last`, but not all of it,
- * and that does little else in those files.
+ * Finds a `commit` of the target that has most, but not all, of what the source changed up to its commit `last`, and
+ * that does little else in those files. `landedBefore` gives the source's commits that had landed before a commit of
+ * the target.
  */
 export function findEditedSquash(source: Changes, target: Changes): { commit: string; last: string } | undefined {
   const own = [...source].map(([commit, lines]) => ({ commit, lines: outsideLockfiles(lines) }));
@@ -30,7 +31,10 @@ export function findEditedSquash(source: Changes, target: Changes): { commit: st
   return undefined;
 }
 
-/** The commit up to which the source's changes are most like `squash`, and how many of them that has and lacks. */
+/**
+ * Finds the commit up to which the source's changes are most like `squash`. Also counts how many of those changes the
+ * squash has, and how many it lacks.
+ */
 function closestPrefix(
   commits: { commit: string; lines: ChangedLines }[],
   squash: ChangedLines,

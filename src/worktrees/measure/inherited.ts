@@ -1,4 +1,4 @@
-// Commits that a source has, and that the target lacks, but that are not the source's work.
+// Finds the commits that a source has and the target lacks, but that are not the source's own work.
 
 import { required, unique } from "../../base/collections.js";
 import { shellWords } from "../../base/text.js";
@@ -16,11 +16,11 @@ import type { Source } from "../source.js";
 import type { Taken } from "../take.js";
 import { isLongLived } from "../targets/overview.js";
 
-/** Those of `commits` that were once on the target, by how they left it. */
+/** The commits that were once on the target, grouped by how they left it. */
 export interface FormerCommits {
-  /** By an amend, a rebase or a landing. The target has what its owner wants of them. */
+  /** These left by an amend, a rebase or a landing. The target already has all that its owner wants of them. */
   rewritten: string[];
-  /** By a reset. That is also how commits are moved to a branch of their own, so they may be meant to land. */
+  /** These left by a reset. People also use a reset to move commits to a new branch, so these may be meant to land. */
   reset: string[];
 }
 
@@ -60,7 +60,7 @@ export interface Inheritance {
   commits: Set<string>;
 }
 
-/** Finds the commits among `open` that the source began with, or that came to it from a branch that is not its to land. */
+/** Finds the commits among `open` that the source began with, or that it got from a branch which it should not land. */
 export async function findInherited(
   context: Context,
   taken: Taken,
@@ -89,7 +89,8 @@ export async function findInherited(
     const isLocal = ref.startsWith("refs/heads/");
     const name = isLocal ? branchTarget(ref).name : localNameOf(ref);
     const isAbove = parents.includes(name) || isLongLived(overview, name);
-    // To merge a sibling is to take on its work. To be rebased on it, or reset to it, is to be stacked on it.
+    // A source that merged a sibling has adopted its work. One that was rebased on it, or reset to it, is stacked on
+    // it.
     const wasMerged = source.reflog.some(({ message }) => message.startsWith(`merge ${name}:`));
     if (name === source.branch || (!isAbove && (!isLocal || wasMerged))) continue;
     const theirs = await graphLacking(git, [ref], ...tipsAmong(graph, foreign));
@@ -117,7 +118,10 @@ function firstParents(graph: CommitGraph, head: string): Set<string> {
   return chain;
 }
 
-/** The copies, among `own`, that a rebase made of commits that the source began with, if they would change the target. */
+/**
+ * Finds the commits among `own` that are rebased copies of commits that the source began with, unless their changes
+ * cancel out.
+ */
 export async function copiesOfInherited(
   context: Context,
   { route }: Taken,
@@ -128,7 +132,7 @@ export async function copiesOfInherited(
   const { record } = route;
   const { git } = context.repository;
   if (record?.forkPoint === undefined || route.isLongLived || own.length === 0) return undefined;
-  // A parent that is not in the graph is on the target, and so is all that came before it.
+  // A parent that is not in the graph is on the target, and so are all its ancestors.
   const isOnTarget = !graph.has(record.forkPoint) && [...graph.values()].flat().includes(record.forkPoint);
   if (isOnTarget || (await resolveCommit(git, record.forkPoint)) === null) return undefined;
   const label = ({ author, message }: PastCommit): string => `${author.email} ${author.date} ${message}`;

@@ -1,4 +1,4 @@
-// Which of a source's commits have reached a target in another form, such as a squash.
+// Finds which of a source's commits have reached a target in another form, such as a squash.
 
 import type { Context } from "../../engine/repo/context.js";
 import { graphLacking, hasMerges, reachableIn, type CommitGraph } from "../../git/refs/commit-graph.js";
@@ -14,19 +14,20 @@ import { targetHistory } from "./target-history.js";
 /** A commit of the target that brought some of a source's commits. */
 export interface Arrival {
   commit: string;
-  /** What the target was before it, as a revision. */
+  /** A revision that names the target as it was before this commit. */
   before: string;
   /** The source's commits that had landed by then. */
   brought: Set<string>;
-  /** Where mfc landed it: its note, and then those of the plans that were part of its work. */
+  /** If mfc made the commit: that landing's note, and then the notes of the landings that were part of its work. */
   notes: SourceNote[];
-  /** For a commit that has most, but not all, of what the source changed up to this commit. It has `brought` none. */
+  /** If the commit is an edited squash: the last of the source's commits that it resembles. `brought` is then empty. */
   resembles?: string;
 }
 
 /**
- * Newest first. It has every landing of mfc's since the source began, also those that brought nothing of it. With
- * `targetLog`, a commit of the target still counts after an amend has changed its lines or its message.
+ * Gives the arrivals, newest first. They include every landing by mfc since the source began, even one that brought
+ * none of its commits. With `targetLog`, a commit of the target still counts after an amend has changed its lines or
+ * its message.
  */
 export async function findArrivals(
   context: Context,
@@ -35,7 +36,7 @@ export async function findArrivals(
 ): Promise<Arrival[]> {
   const { repository } = context;
   if (graph.values().next().value?.[0] === tip && !hasMerges(graph)) return [];
-  // A source that has merged the target still has its commits from before that.
+  // If the source has merged the target, search from where its oldest commit began, and not from that merge.
   const [oldest = []] = graph.values();
   const history = await targetHistory(repository.git, tip, hasMerges(graph) ? oldest[0] : head, targetLog);
   const plans: PlanCommit[] = [];
@@ -71,7 +72,7 @@ export async function unlandedCommits(context: Context, head: string, tip: strin
   return [...graph.keys()].filter((commit) => !landed.has(commit));
 }
 
-/** Whether the target has since taken back all that the commit brought. */
+/** Whether the target has since reverted everything that the commit brought. */
 export async function isReverted(
   { repository, session }: Context,
   { commit, before }: Arrival,

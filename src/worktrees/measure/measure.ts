@@ -1,5 +1,5 @@
-// Tells a source's own, unlanded work from the rest of what it holds. Whatever is not that work becomes an ancestor of
-// both sides of the merge, through throwaway commits, so that git's own merge brings only the difference.
+// Separates a source's own, unlanded work from the rest of what it holds. Temporary commits make that rest an ancestor
+// of both sides of the merge, so that git's own merge brings only the work.
 
 import { required, unique } from "../../base/collections.js";
 import type { Context } from "../../engine/repo/context.js";
@@ -26,26 +26,29 @@ export interface Measured {
   commits: PastCommit[];
   /** The work merged with the target. */
   merge: TreeMerge;
-  /** The last of the source's commits that are not its work, where git's history does not show that. */
+  /** The last of the source's commits that is not its work, if git's history does not show that. */
   after: string | undefined;
-  /** Each commit that the source has and the target lacks is its own, unlanded work. */
+  /** Whether every commit that the source has and the target lacks is its own, unlanded work. */
   hasOnlyOwn: boolean;
-  /** What has landed and is still in the worktree, but is not among the files chosen now. */
+  /** Changes that have landed and are still uncommitted in the worktree, in files that were not chosen this time. */
   unchosen: EntryChange[];
-  /** What will have landed once the work has, for its note. */
+  /** For the note: the commits and plans that will have landed once this work has. */
   brings: Required<Pick<SourceNote, "commits" | "includes">>;
 }
 
 export interface MeasureOptions {
-  /** Work that has landed and was taken back counts as work. */
+  /** Counts work that has landed and was then reverted as work again. */
   again?: boolean;
   /** A commit that the target must have. See `upstreamAhead`. */
   upstream?: string;
-  /** Default: `foresee`, which runs no tool. */
+  /** The default is `foresee`, which runs no tool. */
   lockfiles?: MergePlace["lockfiles"];
 }
 
-/** Measures the work against `tip`. Refuses work that has more in it than its own. `git` chooses the merge drivers. */
+/**
+ * Measures the work against `tip`, and refuses it if it includes commits that are not its own. `git` chooses the merge
+ * drivers.
+ */
 export async function measure(
   context: Context,
   git: Git,
@@ -68,7 +71,7 @@ export async function measure(
     shared === head
       ? [new Map<string, string[]>(), []]
       : await Promise.all([graphLacking(git, [tip], head), commitsLacking(git, [tip], head)]);
-  // An amended commit goes on from those that it has replaced.
+  // An amended commit is treated as a child of the commits that it has replaced.
   const amended = amendments(source.reflog, source.headLog);
   const replaced = unique([...own.keys()].flatMap((one) => replacedBy(amended, one))).filter((one) => !own.has(one));
   const graph = replaced.length === 0 ? own : await graphLacking(git, [tip], head, ...replaced);
@@ -110,7 +113,7 @@ export async function measure(
     return mergeCommits(place, ...(await Promise.all([graft(tip, ours), graft(work.snapshot, theirs)])));
   };
   let merge = await mergeWith([...grafts, ...snapshots], [...replaced, ...snapshots, ...remade]);
-  // Whoever has merged the target has settled these conflicts already.
+  // A source that has merged the target has already resolved these conflicts.
   if (merge.conflicts && grafts.length > 0 && hasMerges(own))
     merge = await mergeWith(snapshots, [...replaced, ...snapshots]);
   const includes = all.flatMap(({ message }) => plansNamedIn(message));
@@ -127,7 +130,10 @@ function unrelated({ name }: Source): MfcError {
   });
 }
 
-/** The commits among `open` that were on the target once: those that stay off it, and those that `again` restores. */
+/**
+ * Splits the commits among `open` that were once on the target into those that stay off it, and those that `again`
+ * restores.
+ */
 async function leftTheTarget(
   { repository }: Context,
   taken: Taken,

@@ -1,4 +1,4 @@
-// What the source's own landings mean for its next one, where it does not stand on their commits.
+// How a source's earlier landings affect its next one, if it was not moved to their commits.
 
 import { shellWords } from "../../base/text.js";
 import type { Context } from "../../engine/repo/context.js";
@@ -17,13 +17,13 @@ import { changesSetAside, commitWith } from "./set-aside.js";
 export type OwnLanding = Arrival & { note: SourceNote };
 
 export interface LandedSnapshots {
-  /** Commits of what has landed and is still in the work. The work is measured from them. */
+  /** Commits that hold what has landed and is still in the work. The work is measured from them. */
   snapshots: string[];
-  /** What has landed and is still in the worktree, but is not among the files chosen now. */
+  /** Changes that have landed and are still uncommitted in the worktree, in files that were not chosen this time. */
   unchosen: EntryChange[];
 }
 
-/** For landings after which the source has gone on from where it was, newest first. */
+/** `landings` are those after which the source continued from its old commit, newest first. */
 export async function landedSnapshots(
   context: Context,
   { source, work }: Taken,
@@ -64,7 +64,7 @@ export async function landedSnapshots(
   return found;
 }
 
-/** Refuses work that is older than what has landed from the same files meanwhile, as it would put back the old state. */
+/** Refuses work if a newer state of the same files has landed meanwhile, since it would put back the older state. */
 export function refuseOvertaken({ source, route, work }: Taken, landings: OwnLanding[]): void {
   const overlaps = ({ only, head }: SourceNote): boolean =>
     only === undefined || work.paths.some((file) => isChosen(only, file)) || (!route.isOwn && head !== work.head);
@@ -76,8 +76,8 @@ export function refuseOvertaken({ source, route, work }: Taken, landings: OwnLan
 }
 
 /**
- * For a landing that a reset has taken off the source: whether the work has made all of its changes again, and so goes on
- * from it. Refuses work that has some of them, since the others may or may not be meant to go.
+ * Whether the work repeats all the changes of a landing that a reset has taken off the source, and so continues from
+ * it. Refuses work that repeats only some, since it is unclear whether the others should be reverted.
  */
 export async function isMadeAgain(
   context: Context,

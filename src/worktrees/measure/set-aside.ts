@@ -1,5 +1,5 @@
-// Uncommitted work that has landed, and that its worktree no longer has. If its owner edited it away, that is new work.
-// If git put it aside, with a stash, a reset or a switch, it is not, and must not take back what landed.
+// Explains why a worktree no longer has uncommitted work that has landed. If its owner edited the work away, that edit
+// is new work. If a stash, a reset or a switch set it aside, the next landing must not revert what has landed.
 
 import path from "node:path";
 import pLimit from "p-limit";
@@ -17,7 +17,7 @@ import type { Source } from "../source.js";
 
 /** What git has done to the source since the note's work was taken. */
 interface Upheaval {
-  /** The work was taken from a worktree that this source is not in. */
+  /** Whether the work was taken from another worktree than the one that the source is in now. */
   isElsewhere: boolean;
   wasReset: boolean;
   stashed: Set<string>;
@@ -40,7 +40,7 @@ async function upheavalSince({ repository }: Context, source: Source, note: Sour
   );
   return {
     isElsewhere: !checkout || (note.worktree !== undefined && note.worktree !== knownWorktreeId(checkout.gitDir)),
-    // Without a reflog from then until now, it may have been.
+    // If the reflog does not cover the time since then, assume a reset.
     wasReset:
       !note.reflogLength ||
       headLog.length < note.reflogLength ||
@@ -49,7 +49,7 @@ async function upheavalSince({ repository }: Context, source: Source, note: Sour
   };
 }
 
-/** The note's uncommitted changes that have been put aside. `readTree` gives what the source holds now. */
+/** The note's uncommitted changes that git has set aside. `readTree` gives what the source holds now. */
 export async function changesSetAside(
   context: Context,
   source: Source,
@@ -76,7 +76,10 @@ export async function changesSetAside(
   return changes.filter((_, at) => verdicts[at]);
 }
 
-/** A commit of `tree` with other entries at some paths. Only git writes its objects, so `status` can send them elsewhere. */
+/**
+ * Makes a commit of `tree` with other entries at some paths. It writes objects only through git, so that `status` can
+ * redirect them to a temporary folder.
+ */
 export async function commitWith(
   { repository, session }: Context,
   tree: string,

@@ -13,7 +13,7 @@ import type { Arrival } from "./landed-commits.js";
 import type { TargetHistory } from "./target-history.js";
 
 /**
- * Oldest first. Some of the source's commits have arrived by a commit of the target if two things hold: the target has
+ * Gives the arrivals, oldest first. A commit of the target has brought some of the source's commits if the target has
  * made each of their changes to a line by then, and merging them into that commit changes nothing.
  */
 export async function findSquashes(
@@ -57,8 +57,8 @@ export async function findSquashes(
   let from = 0;
   const whenMade = (line: string, count: number): number | undefined =>
     madeAt.get(`${Math.sign(count)}${line}`)?.find((at) => at >= from);
-  // The line that the target lacked for one commit is asked about first for the next. Otherwise a squash of thousands
-  // of commits would have all its lines looked up for each of them.
+  // Remember the line that the target lacked for one commit, and try it first for the next. Otherwise a squash of
+  // thousands of commits would have all its lines looked up once for each commit.
   let lacking = "";
   const hasArrived = async (commit: string, lines: ChangedLines): Promise<boolean> => {
     const stillThere = lines.get(lacking);
@@ -79,7 +79,7 @@ export async function findSquashes(
     found.push({ commit: candidate, before: `${candidate}~`, brought: landed, notes: [] });
     return true;
   };
-  // Besides the source's own line of commits, the graph has those that it has amended.
+  // The graph has a tip for the source's head, and one for each commit that an amend has replaced.
   for (const end of tipsAmong(graph, new Set(open))) {
     const [line, since] = [reachableIn(graph, [end]), new Map<string, number>()];
     for (const commit of open.filter((one) => line.has(one) && !landed.has(one))) {
@@ -87,12 +87,12 @@ export async function findSquashes(
       if (await hasArrived(commit, since)) since.clear();
     }
   }
-  // What was done in a merge, to resolve a conflict, shows only in the whole.
+  // The resolution of a conflict in a merge commit shows only in the diff of the whole branch.
   const shared = hasMerges(graph) && !landed.has(head) ? await mergeBase(git, head, tip) : null;
   if (shared !== null && found.length === 0) await hasArrived(head, await changedLines(git, shared, head));
 
   const own = reachableIn(graph, [head]);
-  // What differs from an amended commit that has arrived is a correction.
+  // If a commit has landed and was amended afterwards, the difference is a correction, and not an edited squash.
   if (landed.has(head) || [...landed].some((commit) => !own.has(commit))) return found;
   const edited = findEditedSquash(
     new Map([...theirs].filter(([commit]) => own.has(commit))),

@@ -1,4 +1,4 @@
-// The commits of a target among which a source's work may have arrived.
+// The commits of a target in which to look for a source's work.
 
 import { Git } from "../../git/exec/git.js";
 import { graphLacking } from "../../git/refs/commit-graph.js";
@@ -6,11 +6,11 @@ import { amendments, replacedBy, type ReflogEntry } from "../../git/refs/reflog.
 
 export interface TargetHistory {
   tip: string;
-  /** Names the commits to `git log`. */
+  /** The arguments with which `git log` lists those commits. */
   revisions: string[];
-  /** Those of them that the target no longer has, since an amend has replaced them. */
+  /** Those of the commits that the target no longer has, because an amend has replaced them. */
   replaced: string[];
-  /** Puts a list in git's order, oldest first, so that a replaced commit comes just before what replaced it. */
+  /** Sorts a list that is already oldest first, so that each replaced commit comes just before its replacement. */
   compare: (a: string, b: string) => number;
 }
 

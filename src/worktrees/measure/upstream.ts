@@ -5,8 +5,8 @@ import type { Taken } from "../take.js";
 import { unlandedCommits } from "./landed-commits.js";
 
 /**
- * The fetched tip of the target's upstream, if that has commits of the source that the target lacks. They must reach the
- * target as they are there, since a squash of them would part it from its upstream.
+ * Gives the fetched tip of the target's upstream, if that has commits of the source that the target lacks. Those must
+ * reach the target unchanged, since a squash of them would make it diverge from its upstream.
  */
 export async function upstreamAhead(
   context: Context,

@@ -1,4 +1,4 @@
-// Brings together all that says which of a source's work has landed.
+// Combines all the evidence about which of a source's work has landed.
 
 import { required } from "../../base/collections.js";
 import { shellWords } from "../../base/text.js";
@@ -21,7 +21,7 @@ import {
 
 interface Compared {
   tip: string;
-  /** The merge base of the two. */
+  /** The merge base of the source and the target. */
   shared: string;
   graph: CommitGraph;
   replaced: string[];
@@ -29,21 +29,21 @@ interface Compared {
 }
 
 interface Landed extends LandedSnapshots {
-  /** The source's commits that have landed, and those of them whose landing it has merged since. */
+  /** The source's commits that have landed. `merged` has those whose landing the source has since merged. */
   landed: Set<string>;
   merged: Set<string>;
-  /** Landed commits that the work has made again. */
+  /** The commits of landings that were reset off the source, and whose changes the work repeats. */
   remade: string[];
 }
 
-/** Unless the work is to land `again`, refuses it if it has landed and was reverted, or seems to have landed in part. */
+/** Unless `again` is set, refuses work that has landed and was reverted, or that seems to have landed in part. */
 export async function whatHasLanded(context: Context, taken: Taken, sides: Compared, again: boolean): Promise<Landed> {
   const { git } = context.repository;
   const { source, route, work } = taken;
   const { tip, shared, graph, replaced } = sides;
   const { record, destination } = route;
   const head = required(work.head ?? undefined);
-  // Whoever has merged the squash has seen how it differs.
+  // A source that has merged the squash has already been reconciled with it.
   for (const { commit, resembles } of again ? [] : sides.arrivals)
     if (resembles && !(await isAncestor(git, commit, head))) throw landedInPart(taken, commit, resembles);
   const fork = reachableIn(graph, record?.forkPoint === undefined ? [] : [record.forkPoint]);

@@ -3,7 +3,7 @@ import { reachableIn, type CommitGraph } from "../../git/refs/commit-graph.js";
 import { isAncestor } from "../../git/refs/refs.js";
 import { readProposals } from "./proposals.js";
 
-/** An `Arrival` that no landing of mfc's made. */
+/** An `Arrival` that a forge made, and that therefore has no notes. */
 interface Merge {
   commit: string;
   before: string;
@@ -12,15 +12,15 @@ interface Merge {
 }
 
 /**
- * The merges of pull requests that have brought some of `graph` to `tip`, newest first. A comparison of lines would
- * miss a squash in which a reviewer has rewritten some.
+ * The merges of pull requests that have brought commits of `graph` to `tip`, newest first. They come from the forge's
+ * answers, because comparing lines would miss a squash in which a reviewer has rewritten some.
  */
 export async function mergedRequests({ repository }: Context, graph: CommitGraph, tip: string): Promise<Merge[]> {
   const merges = readProposals(repository).flatMap(({ answer }) => answer?.merged ?? []);
   const found: Merge[] = [];
   for (const { commit, brings } of merges.toReversed()) {
     const brought = reachableIn(graph, brings);
-    // A request may have been merged into its parent's, and have gone on with that.
+    // A request may have been merged into its parent's branch, and have reached `tip` with the parent's merge.
     const carriers = new Set(brought.size > 0 ? [commit] : []);
     for (const carrier of carriers) {
       if (await isAncestor(repository.git, carrier, tip)) {

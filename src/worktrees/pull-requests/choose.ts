@@ -1,4 +1,4 @@
-// Whether a landing goes to a pull request, and all that must be known or refused before its work is taken.
+// Decides whether a landing goes to a pull request, and asks the remote and the forge before the work is taken.
 
 import { listSome } from "../../base/collections.js";
 import { shellWords } from "../../base/text.js";
@@ -18,21 +18,23 @@ import { stackOf } from "../targets/tip.js";
 import { isUnderWay, proposalOf, stateOf, type Proposal } from "./proposals.js";
 import { askAbout, askForge, BEFORE_WORK, branchesOf, fetchBranches, lookForMerge, withPatience } from "./refresh.js";
 
-/** A landing's way to its pull request. */
+/** What a landing needs to know to reach its pull request. */
 export interface Proposing extends FoundForge {
-  /** Not saved yet, if it is new. */
+  /** A new proposal is not saved yet. */
   proposal: Proposal;
-  /** What the source had last pushed when all this was read. */
+  /** The commit that the source had last pushed when these facts were read. */
   lastPushed: string | undefined;
   /** The remote's name for the target, and its commit. */
   base: string;
   tip: string;
-  /** The commit of the request's branch on the remote, if that has it. */
+  /** The commit of the request's branch on the remote, or `null` if the remote lacks that branch. */
   head: string | null;
   autoMerge: boolean;
 }
 
-/** The route of a landing. The options come first, then the source's open request, then the target's .mfcrc. */
+/**
+ * Chooses a landing's route. The options decide first, then the source's open request, and then the target's .mfcrc.
+ */
 export async function chooseWay(
   context: Context,
   overview: Overview,
@@ -82,15 +84,15 @@ export async function chooseWay(
       BEFORE_WORK,
     );
 
-    // What was learnt may have changed the target: a stack follows a parent that was merged.
+    // The forge's answers may have changed the target, since a stacked branch follows a parent that was merged.
     const route = await routeIn(await readOverview(context), true);
     const parent = route.overview.records.find((one) => one.branch === route.target.name);
     const above = proposalOf(route.overview.proposals, parent);
     const base = above && isUnderWay(above) ? above.branch : route.target.name;
-    // The answer that a request was merged comes with a fetch of its base.
+    // If the forge said that a request was merged, its base has been fetched too.
     const tip = route.overview.remote.get(trackingRef(remote, base));
     if (tip === undefined || (wanted.includes(base) && !tips.has(base))) throw noBase(source, route, remote);
-    // Someone has chosen another base on the forge, which must not get this target's commits unasked.
+    // If someone has chosen another base on the forge, that base must not silently get this target's commits.
     const isExpected = [undefined, base, proposal.base, ...(route.destination?.parents ?? [])].includes(basedOn);
     if (!isExpected && branch === undefined) {
       const message = `Pull request #${proposal.number} is based on ${basedOn}, but ${source.name} is to land on ${base}.`;
@@ -110,7 +112,8 @@ export async function chooseWay(
       },
     };
   } catch (error) {
-    // The hooks check each turn's work with a dry run, which must not fail for where the work would go.
+    // The hooks check each turn's work with a dry run, which must not fail merely because the work has nowhere to go
+    // yet.
     const isNowhere = error instanceof MfcError && ["USAGE", "UNKNOWN_BRANCH"].includes(error.code);
     if (!dryRun || asked || !isNowhere) throw error;
     return { route: await routeIn(overview, false) };
@@ -150,8 +153,8 @@ async function fetchOrRecall(
 }
 
 /**
- * The proposal that the work joins: `known`, with the request that is open for its branch, or else `fresh`. The forge is
- * always asked, so that a missing login is found before anything is checked or pushed.
+ * Gives the proposal that the work joins: `known` if its request is still open, and otherwise `fresh`. It always asks
+ * the forge, so that a missing login is noticed before anything is checked or pushed.
  */
 async function stillOpen(
   context: Context,

@@ -17,7 +17,7 @@ import { askForge, withPatience } from "./refresh.js";
 
 const MOST_LOOKS = 20;
 
-/** Once the remote has `commit`: makes the forge's request say so, and adds the request to the plan's result. */
+/** Opens or updates the request once the remote has `commit`, and adds the request to the landing's result. */
 export async function openOrUpdate(
   execution: Execution,
   route: Route,
@@ -55,11 +55,11 @@ export async function openOrUpdate(
   await save({});
 
   const parent = route.overview.records.find(({ branch }) => branch === route.target.name);
-  // A parent's branch has no rules, so the forge would merge into it at once.
+  // A parent's branch is not protected, so the forge would merge into it at once.
   if (autoMerge && isUnderWay(proposalOf(route.overview.proposals, parent))) {
     report.warn(`Auto-merge is not on, since this request stands on that of ${base}. Land again once that is merged.`);
   } else if (autoMerge) {
-    // A forge takes a moment to see a push, and would refuse a commit that it does not know as the request's.
+    // A forge takes a moment to see a push, and until then it would refuse to merge that commit.
     for (let tries = 0, { head } = request; head !== commit && tries < MOST_LOOKS; tries += 1) {
       await sleep(500, undefined, { signal: context.signal });
       ({ head } = await forge.read(number));
@@ -71,7 +71,9 @@ export async function openOrUpdate(
   }
 }
 
-/** For a request that has ended while the checks ran. Auto-merge may also have been that quick. */
+/**
+ * Throws unless a request that ended during the landing was merged with `commit` in it, as a quick auto-merge may do.
+ */
 async function assertMerged({ repository }: Context, proposal: Proposal, commit: string): Promise<void> {
   const { merged } = proposal.answer ?? {};
   if (merged && (merged.brings.includes(commit) || (await isAncestor(repository.git, commit, merged.commit)))) return;
@@ -85,7 +87,10 @@ async function moveBase(context: Context, forge: Forge, proposal: Proposal, base
   await askForge(withPatience(context), forge, proposal);
 }
 
-/** For `sync`. A request that stayed on a parent which was merged would be merged into a branch that leads nowhere. */
+/**
+ * Moves a request to its new target after its parent was merged. Otherwise it would be merged into a branch that is
+ * finished.
+ */
 export async function followParent(context: Context, { overview, record, target, destination }: Route): Promise<void> {
   const proposal = proposalOf(overview.proposals, record);
   if (!proposal?.answer || stateOf(proposal) !== "open" || !destination?.parents.includes(proposal.answer.base)) return;
@@ -106,7 +111,7 @@ async function factsOf(
   return {
     messages: all.filter((one) => unlanded.has(one.commit)).map(({ message }) => message),
     commit,
-    // A check with no name goes by its command, which may have a token in it.
+    // A check without a name is listed by its command, which may have a token in it.
     passed: await Promise.all(unique(passed.map(({ name }) => name)).map(unlessSecret)),
     resolved: [...resolved.values()],
   };

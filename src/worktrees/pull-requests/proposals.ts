@@ -10,12 +10,12 @@ import { readStoredFile, readStoredFolder, writeStoredFile } from "../stored-fil
 
 const FORMAT = 1;
 
-/** Saved before the push is made, so only the remote's branch says whether it arrived. */
+/** A push is saved before it is made, so only the remote's branch says whether it arrived. */
 const pushSchema = z.object({
   commit: z.string(),
-  /** All that mfc made for it: `commit`, kept commits, and a merge of the target. */
+  /** Every commit that mfc made for the push: `commit`, any kept commits, and a merge of the target. */
   made: z.array(z.string()),
-  /** The source's work, and those of its commits that the target lacked. */
+  /** A commit of the source's work. `sources` are the source's commits that the target lacked. */
   snapshot: z.string(),
   sources: z.array(z.string()),
   takenAt: z.number(),
@@ -27,7 +27,7 @@ const proposalSchema = pullRequestSchema
   .pick({ remote: true, branch: true, base: true, number: true, url: true, autoMerge: true })
   .extend({
     id: z.string(),
-    /** The id of its line of work's record. */
+    /** The id of the source's record. */
     record: z.string(),
     /** When `land` last worked on it, in milliseconds. */
     triedAt: z.number().default(0),
@@ -43,9 +43,9 @@ const answerSchema = pullRequestSchema
   .extend({
     /** When the forge was last tried, in milliseconds. */
     triedAt: z.number(),
-    /** With no forge to ask: the commits of the branch and of its base that were last compared. */
+    /** If there is no forge to ask: the commits of the branch and its base when mfc last looked for a merge. */
     compared: z.string().optional(),
-    /** The commit with which the request reached its base, and all the commits whose work that has. */
+    /** The commit with which the request reached its base, and all the commits whose work is in that. */
     merged: z.object({ commit: z.string(), brings: z.array(z.string()) }).optional(),
   });
 export type Answer = z.infer<typeof answerSchema>;
@@ -65,7 +65,7 @@ export function readProposals(repository: GitRepository): Proposal[] {
     .toSorted((a, b) => a.triedAt - b.triedAt);
 }
 
-/** One that cannot be read is asked for again. */
+/** An answer that cannot be read counts as absent, so that the forge is asked again. */
 function readAnswer(repository: GitRepository, id: string): Answer | undefined {
   try {
     return readStoredFile(answerFile(repository, id), FORMAT, answerSchema);
@@ -93,7 +93,7 @@ export function forgetProposals(repository: GitRepository, record: string): void
     for (const file of [answerFile(repository, id), proposalFile(repository, id)]) fs.rmSync(file, { force: true });
 }
 
-/** The latest of a line of work that has reached the remote. */
+/** The record's latest proposal that has reached the remote. */
 export function proposalOf(proposals: Proposal[], record: { id: string } | undefined): Proposal | undefined {
   return proposals.findLast((one) => one.record === record?.id && one.pushed !== undefined);
 }

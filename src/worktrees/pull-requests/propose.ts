@@ -1,5 +1,5 @@
-// `land --pr`. Each step can be run again: the push is noted before it is made, the request is looked for before it is
-// opened, and the source moves last.
+// `land --pr`. Each step is safe to repeat: the push is recorded before it is made, the request is looked for before it
+// is opened, and the source moves last.
 
 import { required } from "../../base/collections.js";
 import type { PlanOutcome } from "../../engine/destinations/local-branch.js";
@@ -33,10 +33,13 @@ import { fetchBranches, noteFetched, withPatience } from "./refresh.js";
 import { ontoBranch } from "./request-branch.js";
 import { withoutUnpushed } from "./unpushed.js";
 
-/** Each is lost only to someone who pushes to the same branch while the checks run. */
+/** An attempt is repeated only if someone pushes to the same branch while the checks run. */
 const MOST_ROUNDS = 5;
 
-/** The request as one for the remote's commit of its target. The rules are still read beside the local branch. */
+/**
+ * Retargets the plan at the remote's commit of its target. Its .mfcrc is still read through the local branch's
+ * checkout.
+ */
 export async function onRemoteTip(request: PlanRequest, { tip }: Proposing): Promise<PlanRequest> {
   const { context, target } = request;
   const local = await readTarget(context.repository, context.session.settings, target);
@@ -66,7 +69,8 @@ export async function propose(execution: Execution, given: WorkToLand, proposing
   const lock = await takeTurn(execution, now.proposal, draftOn);
   try {
     await takeInEarlier(context, given, proposing, now);
-    // From here on `sync` brings in the remote's branch, with which the work may be about to conflict.
+    // Once this is saved, `sync` brings in the remote's branch, which it must if the work turns out to conflict with
+    // it.
     if (now.proposal.pushed === undefined)
       await saveProposal(context.repository, { ...now.proposal, number: undefined });
     for (let round = 0; round < MOST_ROUNDS; round += 1) {
@@ -80,17 +84,20 @@ export async function propose(execution: Execution, given: WorkToLand, proposing
   throw new MfcError("PUSH_REJECTED", message, { hint: "Try again when it is quieter." });
 }
 
-/** What changes from one round to the next. */
+/** What changes from one attempt to the next. */
 interface Progress extends Pick<Proposing, "head" | "proposal"> {
   sources: string[];
 }
 
-/** An agent may finish again while its earlier work is still being checked. The two go to the request one by one. */
+/**
+ * An agent may finish again while its earlier work is still being checked. This lock lets one landing push at a time.
+ */
 async function takeTurn(execution: Execution, { record }: Proposal, draftOn: DraftOn): Promise<FileLock> {
   const { context, planId } = execution;
   const file = lockFileOf(context.repository, record);
   let lock = FileLock.tryAcquire(file);
-  // A draft tells whoever started this that the work is taken, so they need not wait too.
+  // Make a draft before waiting. It tells the caller that the work has been taken, so that the caller need not wait
+  // too.
   if (!lock) await draftOn().catch((thrown: unknown) => asRefusal(execution, thrown));
   const onWait = (holder: string): void => {
     if (holder === context.env["MFC_PLAN_ID"]) throw insidePlan(holder);
@@ -101,7 +108,7 @@ async function takeTurn(execution: Execution, { record }: Proposal, draftOn: Dra
   return lock;
 }
 
-/** Takes in what another landing of the same source has pushed since this one asked the remote. */
+/** Catches up with what another landing of the same source has pushed since this one asked the remote. */
 async function takeInEarlier(
   context: Context,
   { source, work }: WorkToLand,
@@ -159,7 +166,7 @@ async function attempt(
   return { base: draft.base, checked };
 }
 
-/** Moves the source to the pushed commit. Nothing is noted as landed, and whatever fails here is a warning. */
+/** Moves the source to the pushed commit. The work is not recorded as landed, and a failure here is only a warning. */
 export async function afterProposing(
   context: ConfiguredContext,
   ending: Ending,

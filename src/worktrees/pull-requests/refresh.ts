@@ -1,4 +1,4 @@
-// Brings what mfc knows of a remote up to date: its branches, and the state of the pull requests.
+// Updates what mfc knows of a remote: its branches, and the state of the pull requests.
 
 import pLimit from "p-limit";
 import { getOrCreate, required, unique } from "../../base/collections.js";
@@ -18,14 +18,14 @@ import type { Overview } from "../targets/overview.js";
 import { stackOf, teamRemote } from "../targets/tip.js";
 import { proposalOf, saveAnswer, stateOf, type Answer, type Proposal, type Push } from "./proposals.js";
 
-/** For a command that can go on without the network. */
+/** How long to wait for the network, in a command that can continue without it. */
 export interface Patience {
   ms: number;
-  /** Git may ask for a password or a passphrase. */
+  /** Whether git may ask for a password or a passphrase. */
   mayPrompt: boolean;
 }
 
-/** A context whose network calls end after a while, with the git to make them with. */
+/** Gives a context whose network calls stop at the time limit, and a `git` that obeys it. */
 export function withPatience(context: Context, patience?: Patience): Context & { git: Git } {
   const limits = [context.signal ?? [], patience ? AbortSignal.timeout(patience.ms) : []].flat();
   const signal = AbortSignal.any(limits);
@@ -53,14 +53,17 @@ export async function fetchBranches(online: Online, remote: string, names: strin
   return found;
 }
 
-/** Moves a remote-tracking branch. Of several commands that do so at once, the first wins. */
+/** Moves a remote-tracking branch. If several commands do so at once, the first wins. */
 export async function noteFetched(context: Context, ref: string, tip: string, before: string | null): Promise<void> {
   if (tip === before) return;
   const args = ["update-ref", "-m", "fetch: by mfc", ref, tip, before ?? ""];
   await writingRef(context.repository, ref, (git) => git.with({ detached: true }).attempt(args));
 }
 
-/** Saves what the forge says of a request, in `proposal` too. For a merged one it fetches the merge. */
+/**
+ * Asks the forge about a request, and stores the answer on the disk and in `proposal`. If the request was merged, it
+ * fetches the merge.
+ */
 export async function askForge(online: Online, forge: Forge, proposal: Proposal): Promise<ForgeRequest> {
   const request = await forge.read(required(proposal.number));
   const { state, base, checks, autoMerge } = request;
@@ -88,14 +91,14 @@ async function mergeOf(
   return commit === undefined || head === undefined ? undefined : mergeAt(git, pushes, commit, head);
 }
 
-/** Only what the request had when it was merged counts, and not what was pushed to its branch too late. */
+/** Only what the request had when it was merged counts. Anything that was pushed to its branch later has not landed. */
 async function mergeAt(git: Git, pushes: Push[], commit: string, head: string): Promise<Answer["merged"]> {
   const brings = [...(await graphLacking(git, [commit], head)).keys()];
   for (const push of pushes) if (await isAncestor(git, push.commit, head)) brings.push(push.commit, ...push.sources);
   return { commit, brings: unique(brings) };
 }
 
-/** For a request that a person has opened: looks for its merge among the commits that have been fetched. */
+/** If mfc has no number for the request, because a person opened it, looks for its merge among the fetched commits. */
 export async function lookForMerge(context: Context, proposal: Proposal): Promise<void> {
   const { repository } = context;
   const { remote, branch, base, pushes, pushed = null, number, answer } = proposal;
@@ -115,7 +118,7 @@ export async function lookForMerge(context: Context, proposal: Proposal): Promis
 
 export const SILENCE = "The forge did not answer in time.";
 
-/** Asks about each request that may have changed. What fails is noted as its `problem`. */
+/** Asks the forge about each request that may have changed. A failure is stored as that request's `problem`. */
 export async function askAbout(context: Context, proposals: Proposal[], patience: Patience): Promise<void> {
   for (const proposal of proposals) await lookForMerge(context, proposal);
   const online = withPatience(context, patience);
@@ -137,13 +140,13 @@ export async function askAbout(context: Context, proposals: Proposal[], patience
         problem,
         triedAt: Date.now(),
       };
-      // Someone who may only read the repository still gets their answer.
+      // A user who may only read the repository still gets the answer.
       await saveAnswer(context.repository, proposal, proposal.answer).catch(() => {});
     }
   });
 }
 
-/** The remote's branches that the targets of these lines of work, and their requests, may be. */
+/** The branches to fetch for these records: their targets, and the branches of their requests. */
 export function branchesOf({ proposals }: Overview, records: WorkRecord[]): string[] {
   return records.flatMap((record) => [record.target ?? [], proposalOf(proposals, record)?.branch ?? []].flat());
 }
@@ -155,8 +158,8 @@ export function latestProposals({ records, proposals }: Overview): Proposal[] {
 export const BEFORE_WORK: Patience = { ms: 60_000, mayPrompt: true };
 
 /**
- * For `start` and `sync`: fetches `targets` and asks about the requests of `records`, where work goes through a remote.
- * Gives whether it has. A remote that cannot be reached is only a warning.
+ * If work goes through a remote, fetches `targets` and asks about the requests of `records`, before `start` or `sync`.
+ * Gives whether it has fetched. A remote that cannot be reached is only a warning.
  */
 export async function fetchFirst(
   context: Context,

@@ -1,5 +1,5 @@
-// How work joins what its pull request's branch has already. The source decides what becomes of all that it has had.
-// What it has not had, such as a reviewer's commit, is merged in.
+// Joins work to what its pull request's branch already has. For any commit that the source once had, the source's
+// present state wins. Commits that it never had, such as a reviewer's, are merged in.
 
 import { listSome, required } from "../../base/collections.js";
 import type { ConfiguredContext, Context } from "../../engine/repo/context.js";
@@ -28,19 +28,19 @@ import { isProposal } from "../sync/reflog.js";
 import type { Taken } from "../take.js";
 import type { Proposal } from "./proposals.js";
 
-/** A request's branch on the remote, beside the source. */
+/** A request's branch on the remote, compared with the source. */
 export interface Compared {
-  /** As git calls it here, such as `origin/tax`. */
+  /** The name of its remote-tracking branch, such as `origin/tax`. */
   name: string;
   head: string;
-  /** Its commits that the target lacks, and those of them that the source has never had. */
+  /** Its commits that the target lacks. `news` has those of them that the source has never had. */
   graph: CommitGraph;
   news: Set<string>;
-  /** What both began from, which git's history may not show after a squash, a rebase or a kill. */
+  /** The commits that both began from. Git's history may not show them after a squash, a rebase or a kill. */
   shared: string[];
 }
 
-/** Up to the moment at which the work was taken, which may be that of an old snapshot. */
+/** The source's reflog up to the moment when the work was taken, which for an old snapshot may be long ago. */
 function pastOf({ source, work }: Taken): ReflogEntry[] {
   const log = source.branch === undefined ? source.headLog : source.reflog;
   const at = log.findIndex(({ commit }) => commit === work.head);
@@ -64,7 +64,8 @@ export async function compareWithBranch(
     const own = pushes.flatMap(({ made }) => made.filter((commit) => sent.has(commit)));
     if (!(await haveMade(git, [...graph.keys()], own))) throw rewritten(taken, name);
   }
-  // The source has not moved to that push, or else the branch may have been rewritten on the remote since.
+  // If the source never moved to the last push, its work at that time is the common start. Otherwise the pushed commit
+  // is, even if the remote's branch was rewritten since.
   const origin = last && (unseen.has(last.commit) ? last.snapshot : last.commit);
   if (origin !== undefined && (await resolveCommit(git, origin)) !== null) shared.push(origin);
   return { name, head, graph, news: new Set(unseen.keys()), shared };
@@ -79,7 +80,7 @@ async function haveMade(git: Git, copies: string[], originals: string[]): Promis
   return [...together].every(([line, count]) => [...theirs.values()].some((one) => count * (one.get(line) ?? 0) > 0));
 }
 
-/** Whoever forced the push may have meant to take the work out, or may never have seen it. */
+/** Whoever forced the push may have meant to remove the work, or may never have seen it, so the user must choose. */
 function rewritten({ source }: Taken, name: string): MfcError {
   const [merge, reset] = [shellWords(["git", "merge", name]), shellWords(["git", "reset", "--keep", name])];
   return new MfcError("BRANCH_MOVED", `${name} was replaced, and no longer has all that ${source.name} pushed.`, {
@@ -87,7 +88,7 @@ function rewritten({ source }: Taken, name: string): MfcError {
   });
 }
 
-/** Merges the branch, as `ours`, with `tree`, which has all of `parents`. */
+/** Merges the request's branch, as `ours`, with `tree`, which includes everything in `parents`. */
 export async function mergeWithBranch(
   place: MergePlace,
   { head, shared }: Compared,
@@ -108,8 +109,9 @@ interface Onto {
 }
 
 /**
- * Gives the work, which is merged with `tip`, a parent on the request's branch. The branch only grows, unless it has
- * commits that have landed as others, and nothing of anyone else's. It then begins anew at `tip`.
+ * Gives the work, which is already merged with `tip`, a parent on the request's branch. That branch normally only
+ * grows. It restarts from `tip` if some of its commits have landed in another form, and none of the rest is someone
+ * else's.
  */
 export async function ontoBranch(
   context: ConfiguredContext,
@@ -153,7 +155,10 @@ export async function ontoBranch(
   };
 }
 
-/** The merge has no work in it, since a forge that rebases a request leaves its merges out. */
+/**
+ * Gives the branch's head with `tip` merged in. That merge holds no work, because a forge that rebases a request drops
+ * its merges.
+ */
 async function withTarget(
   context: ConfiguredContext,
   place: MergePlace,
@@ -178,7 +183,10 @@ function someoneElses({ source }: Taken, { remote, branch }: Proposal, hasLanded
   });
 }
 
-/** A reset that was meant for the source's own commits takes a reviewer's with it. */
+/**
+ * Refuses work that has lost someone else's commit. A reset that was meant for the source's own commits drops a
+ * reviewer's too.
+ */
 async function refuseDropping(
   context: Context,
   taken: Taken,
@@ -186,7 +194,7 @@ async function refuseDropping(
   { tree, tip, made }: { tree: string; tip: string; made: Set<string> },
 ): Promise<void> {
   const { git } = context.repository;
-  // A source that mfc has moved to the branch may stand on a reviewer's commit.
+  // When mfc moves a source to the request's branch, the reflog entry may name a reviewer's commit.
   const written = new Set(
     pastOf(taken).flatMap((entry) => (madeItsCommit(entry) && !isProposal(entry) ? entry.commit : [])),
   );

@@ -5,11 +5,11 @@ import { trackingRef } from "../../git/remote.js";
 import type { Taken } from "../take.js";
 import { proposalOf, stateOf } from "./proposals.js";
 
-/** Whether the source's pull request has all of its work, and is not merged. To merge the target is no new work. */
+/** Whether the source's pull request has all of its work, and is not merged. A merge of the target is not new work. */
 export async function isAllSent({ repository }: Context, { route, work }: Taken, tip: string | null): Promise<boolean> {
   const proposal = proposalOf(route.overview.proposals, route.record);
   if (proposal?.pushed === undefined || proposal.answer?.merged || work.head === null) return false;
-  // The forge was to be asked, and has not answered.
+  // The branch was pushed, but the forge has not yet confirmed a request for it.
   if (stateOf(proposal) === "pushed" && proposal.forge !== undefined) return false;
   const fetched = route.overview.remote.get(trackingRef(proposal.remote, proposal.branch)) ?? null;
   return (

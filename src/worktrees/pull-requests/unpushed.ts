@@ -9,7 +9,7 @@ import { isLasting } from "../targets/overview.js";
 import type { Route } from "../targets/route.js";
 import type { Proposing } from "./choose.js";
 
-/** Refuses work that stands on commits which only the local target has. With `again`, they count as its own. */
+/** Refuses work that is built on unpushed commits of the local target. With `again`, they count as part of the work. */
 export async function withoutUnpushed(
   { context, report }: Execution,
   { source, route, work, again }: WorkToLand,

@@ -1,4 +1,4 @@
-// The files of a worktree that no snapshot has, and that would go for good with it.
+// Keeps the files of a worktree that no snapshot has, and that removing it would destroy.
 
 import fs from "node:fs";
 import path from "node:path";
@@ -27,8 +27,8 @@ export async function hiddenEdits({ session }: Context, checkout: Checkout, head
 }
 
 /**
- * Gives each such file a second name beside the snapshot, and so takes no room until the worktree is gone. Gives the
- * folder, or `undefined` if there is nothing to keep.
+ * Hard-links those files into a folder beside the snapshot, so they take no extra room. Gives the folder, or
+ * `undefined` if there is nothing to keep.
  */
 export async function keepFiles(
   context: Context,
@@ -53,7 +53,7 @@ export async function keepFiles(
   );
   const { skipped } = await manifestOf(context, snapshot);
   const others = [...skipped, ...unfilled, ...(await hiddenEdits(context, checkout, snapshot.head))].map(treeKey);
-  // A name that is not UTF-8 is among the skipped, but only git's own listing spells it as the disk does.
+  // The snapshot skips a file whose name is not UTF-8, and only git's own listing has that name's real bytes.
   if (skipped.some((name) => name.includes("\uFFFD"))) {
     const listed = await git.bytes(["ls-files", "-z", "--others", "--modified", "--exclude-standard"]);
     others.push(
@@ -71,12 +71,17 @@ export async function keepFiles(
     : undefined;
 }
 
-/** Copies what `keepFiles` has kept into a worktree that was made again, over what was just supplied there. */
+/**
+ * Copies what `keepFiles` has kept into a worktree that was made again, and overwrites what was just supplied there.
+ */
 export function bringBackFiles(folder: string, root: string): void {
   carry({ from: folder, to: root, names: fs.readdirSync(folder, "latin1"), canLink: false }, () => false);
 }
 
-/** `names` are bytes as Latin-1, since they need not be UTF-8. No link is followed. Says whether there was any file. */
+/**
+ * Links or copies files without following symbolic links, and gives whether there were any. `names` are bytes as
+ * Latin-1, since they need not be UTF-8.
+ */
 function carry(
   { from, to, names, canLink }: { from: string; to: string; names: string[]; canLink: boolean },
   isPassedOver: (file: string, stat: fs.Stats) => boolean,
@@ -121,7 +126,8 @@ function unchangedCopies(context: Context, checkout: Checkout): (file: string, s
     fingerprint(examine(path.join(root, file), context.repository.objectFormat));
   return (file, stat) => {
     if (!isSupplied(file)) return false;
-    // Dependencies are too many to compare. A copy of a file is older than the worktree, and a link only leads elsewhere.
+    // Dependencies are too many to compare. An unedited copy is older than the worktree, and a link has no content to
+    // lose.
     if (unedited.has(file) || (isInFolder(file) && (stat.mtimeMs < madeAt || stat.isSymbolicLink()))) return true;
     return (
       original !== undefined && bestEffort(() => stateOf(original, file) === stateOf(checkout.root, file)) === true

@@ -12,7 +12,7 @@ import { keepSubmoduleCommits } from "../submodules.js";
 
 const STATUS = ["status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=all"];
 
-/** Throws if a worktree lies inside `checkout`, or a repository that holds something of its own, even in an ignored folder. */
+/** Throws if `checkout` contains a worktree, or a repository with work of its own, even in an ignored folder. */
 export async function assertNothingNested(context: ConfiguredContext, checkout: Checkout): Promise<void> {
   const { git } = context.repository;
   const refuse = (message: string): never => {
@@ -46,7 +46,8 @@ export async function assertNothingNested(context: ConfiguredContext, checkout: 
     if (submodules.includes(file) && !unkept.includes(file)) continue;
     if (await hasOwnCommits(inner)) refuse(`${name} has commits that were never pushed.`);
   }
-  // After `git submodule deinit` or `git rm`, a submodule is left in the worktree's git folder, which goes too.
+  // After `git submodule deinit` or `git rm`, a submodule's repository stays in the worktree's git folder, and would be
+  // removed with it.
   for (const gitDir of gitFoldersIn(path.join(checkout.gitDir, "modules"))) {
     if (!seen.has(gitDir) && (await hasOwnCommits(git.at({ cwd: gitDir, gitDir, workTree: gitDir }))))
       refuse(`Its former submodule in ${gitDir} has commits that were never pushed.`);

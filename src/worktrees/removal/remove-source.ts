@@ -27,7 +27,7 @@ export interface Removal {
   kept?: string;
 }
 
-/** After a landing: removes the source's worktree and branch, or throws why it removes neither. */
+/** Removes the source's worktree and branch after a landing. If either must stay, it throws and removes neither. */
 export async function removeSource(context: ConfiguredContext, source: Source, landed: string): Promise<Removal> {
   const { repository, session } = context;
   const { head, checkout } = await readIdleTarget(
@@ -51,7 +51,7 @@ export async function removeSource(context: ConfiguredContext, source: Source, l
   return clearAway(context, { ...source, checkout });
 }
 
-/** What no option overrules. */
+/** Throws for the reasons that not even --force overrules. */
 export async function assertRemovable(context: ConfiguredContext, checkout: Checkout): Promise<void> {
   if (checkout.gitDir === context.repository.commonDir)
     throw new MfcError("USAGE", "It is checked out in the main worktree.");
@@ -62,23 +62,24 @@ export async function assertRemovable(context: ConfiguredContext, checkout: Chec
   await assertNothingNested(context, checkout);
 }
 
-/** Removes a worktree and its branch, whatever they hold. Its snapshot and the kept files have all of that. */
+/** Removes a worktree and its branch, whatever they hold, after saving all of it in a snapshot and the kept files. */
 export async function clearAway(context: ConfiguredContext, source: Source): Promise<Removal> {
   const { checkout, target } = source;
   const { repository } = context;
   const removal: Removal = {};
   if (checkout) {
     const snapshot = await lastingSnapshot(context, checkout, "remove");
-    // Its target could not be worked out again once the reflogs have gone.
+    // Save the record, because the target cannot be inferred again once the reflogs are gone.
     const record = await recordOf(context, await readOverview(context), source);
     const removedReflog = isDetached(target) ? undefined : await readReflog(repository, target.ref);
     await saveRecord(repository, { ...record, removedReflog });
     removal.kept = await keepFiles(context, checkout, snapshot);
-    // To keep many files takes a while, in which more may have been written.
+    // Keeping many files takes a while, so take another snapshot in case something was written meanwhile.
     removal.snapshot = (removal.kept === undefined ? snapshot : await lastingSnapshot(context, checkout, "remove")).id;
-    // Git's own test would refuse any submodule, and any copy. With one --force it still spares a locked worktree.
+    // Without --force, git would refuse any submodule or copied file. With one --force it still spares a locked
+    // worktree.
     await repository.git.with({ detached: true }).text(["worktree", "remove", "--force", "--", checkout.root]);
-    // The worktree is gone, whatever becomes of these. A later command tries them again.
+    // The worktree is gone even if these fail, and a later command tries them again.
     await Promise.allSettled([forgetOwnExcludes(repository), rescueSubmodules(context)]);
   }
   if (!isDetached(target)) {

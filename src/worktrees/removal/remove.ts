@@ -29,7 +29,7 @@ import { isLongLived, readOverview, type Overview } from "../targets/overview.js
 import { rememberRoute } from "../targets/route.js";
 import { assertRemovable, clearAway } from "./remove-source.js";
 
-/** Removes worktrees with their branches. If one that is named cannot go, none does. */
+/** Removes worktrees with their branches. If any of the named ones cannot be removed, none is. */
 export async function removeWorktrees(
   bare: Context,
   names: string[],
@@ -46,7 +46,7 @@ export async function removeWorktrees(
   // A request may have been merged since mfc last asked.
   if (!force) await askAbout(bare, latestProposals(await readOverview(bare)), BEFORE_WORK);
   const chosen = landed ? await landedAmong(bare, all) : unique(names.map((name) => findNamed(bare, all, name)));
-  // The folder that mfc runs in may be among them.
+  // The folder that mfc runs in may be among them, so run from one that stays.
   const lasting = mainCheckout(bare) ?? all.find((one) => !chosen.includes(one))?.checkout;
   const { commonDir, git } = bare.repository;
   const repository = lasting
@@ -59,7 +59,7 @@ export async function removeWorktrees(
     const problems: Problem[] = [];
     const ready: [name: string, source: Source][] = [];
     const childrenOf = await childrenByTarget(context, overview);
-    // A parent may go together with its children, but only if they do go.
+    // A parent may be removed together with its children. With --landed, a child may turn out to stay.
     const going = landed ? [] : chosen.flatMap(({ branch }) => branch ?? []);
     for (const { checkout, branch } of chosen) {
       const name = branch ?? path.basename(checkout.root);
@@ -103,7 +103,7 @@ async function landedAmong(context: Context, all: NamedCheckout[]): Promise<Name
 
 /** For each branch, the lines of work that are to land on it. */
 async function childrenByTarget(context: Context, overview: Overview): Promise<Map<string, string[]>> {
-  // A worktree that mfc has not met yet may have been made from another's branch.
+  // A worktree that has no record yet may have been made from another worktree's branch.
   const records = [];
   for (const { checkout } of await namedCheckouts(context)) {
     if (checkout.gitDir === context.repository.commonDir) continue;
@@ -129,7 +129,7 @@ async function removable(
   { children, force }: { children: string[]; force: boolean | undefined },
 ): Promise<Source> {
   const { repository } = context;
-  // A merge may be given up with the worktree. A rebase or a bisect has commits that no snapshot would have.
+  // --force may discard a merge in progress, but not a rebase or a bisect, whose commits no snapshot would have.
   const isOnBranch = (await currentBranch(repository, checkout.gitDir)) !== null;
   const source = await sourceIn(context, checkout, force && isOnBranch ? readTarget : readIdleTarget);
   await assertRemovable(context, checkout);

@@ -10,17 +10,18 @@ import { HIDDEN } from "./credentials.js";
 
 const MOST_PATHS_IN_A_COMMAND = 20;
 
-/** What `--allow` passes, and how to pass more. */
+/** The paths that `--allow` lets through, and how to allow more. */
 export interface Allowance {
-  /** Files and folders from the repository's top, for which "" stands. */
+  /** Files and folders, from the repository's top. An empty string stands for the top itself. */
   paths: string[];
-  /** What to do so that the same work lands with these paths too, as the end of a sentence. */
+  /** Says how to land the same work with `files` allowed too. The text completes a sentence. */
   howToPass(files: string[]): string;
 }
 
 /**
- * Reads `--allow` for work in `checkout`: from the current folder if that is in it, and otherwise from its top.
- * `command` has the words after `git mfc` that are no options, with a `--` and what follows it last.
+ * Reads `--allow` for work in `checkout`. Its paths start from the current folder if that is in the checkout, and
+ * otherwise from the top. `command` is the words after `git mfc` without the options, and may end with `--` and further
+ * arguments.
  */
 export function allowanceFor(
   { repository, cwd }: Context,
@@ -51,7 +52,7 @@ export function allowanceFor(
   };
 }
 
-/** The options as they are typed. */
+/** Turns the options back into command-line flags. */
 function flagsOf({
   checks = [],
   allow,

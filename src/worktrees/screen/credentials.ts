@@ -4,8 +4,8 @@ import type { Mark } from "./marks.js";
 export type CredentialScanner = (path: string, text: string) => Mark[];
 
 /**
- * As much of a secretlint rule as is needed to run it. Its own runner keeps timings of every file for the life of the
- * process, and prints what it is given where `DEBUG` is set.
+ * The part of a secretlint rule that is needed to run it. secretlint's own runner is not used, because it keeps timings
+ * of every file for the life of the process, and prints its input if `DEBUG` is set.
  */
 interface Rule {
   meta: { id: string };
@@ -21,8 +21,8 @@ interface Rule {
 export const HIDDEN = "(hidden: it holds a credential)";
 
 /**
- * The first would let a comment in the work switch the others off. `privateKeys` stands in for the other two, which miss
- * EC, Ed25519, PGP and encrypted keys.
+ * The rules that are not run. `filter-comments` would let a comment in the work switch the others off. `privateKeys`
+ * replaces the other two, which miss EC, Ed25519, PGP and encrypted keys.
  */
 const LEFT_OUT = ["filter-comments", "privatekey", "gcp"];
 const ADDRESS_RULES = ["basicauth", "database-connection-string"];
@@ -44,7 +44,7 @@ const MORE_TOKENS: [provider: string, pattern: RegExp][] = [
   ["Stripe", /\b[rs]k_live_[A-Za-z0-9]{24,}/g],
 ];
 
-/** The last two are a variable or nothing after `_authToken=`, and a Slack token that is only words. */
+/** The last two patterns match a variable or nothing after `_authToken=`, and a Slack token that is only words. */
 const PLACEHOLDER = /x{8}|0{8}|\*{4}|example|placeholder|your[-_]|^["']?[\s$<{]|^x(ox.|app)-\D+$/i;
 const KEY_BLOCK = /-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----((?:(?!-----)[^]){0,20000})/g;
 const KEY_LINE = /[A-Za-z0-9+/]{40,}/g;
@@ -66,7 +66,7 @@ export async function loadCredentialScanner(): Promise<CredentialScanner> {
   ];
 }
 
-/** A text that is to be shown or logged, or a note in its place if it holds a credential. */
+/** Gives a text to show or log, or a placeholder if the text holds a credential. */
 export async function unlessSecret(text: string): Promise<string> {
   return (await loadCredentialScanner())("", text).length > 0 ? HIDDEN : text;
 }
@@ -80,7 +80,7 @@ function runRule(rule: Rule, filePath: string, content: string): Mark[] {
   const provider = PROVIDERS[name] ?? name.charAt(0).toUpperCase() + name.slice(1);
   const marks: Mark[] = [];
   const context = {
-    // Some rules report a range that starts at the setting's name. What they put in their message is exact.
+    // Some rules report a range that starts at the setting's name, so take the exact value from their message.
     createTranslator:
       () =>
       (_id: string, facts: Record<string, string> = {}) =>
@@ -99,7 +99,7 @@ function token(provider: string, value: string, offset: number): Mark[] {
   return PLACEHOLDER.test(value) ? [] : [{ kind: "credential", name, value, offset }];
 }
 
-/** Tests and compose files are full of `postgres://app:app@db`. Only a made-to-last password for a real host counts. */
+/** Tests and compose files are full of `postgres://app:app@db`, so only a strong password for a real host counts. */
 function address(url: string, offset: number): Mark[] {
   const { 0: value, groups: { password = "", host = "" } = {} } = ADDRESS.exec(url) ?? {};
   const isStrong = password.length >= 8 && /\d/.test(password) && /[a-z]/i.test(password);
@@ -107,7 +107,7 @@ function address(url: string, offset: number): Mark[] {
   return [{ kind: "credential", name: "a password in a URL", value, offset }];
 }
 
-/** A key is known by its lines alone, so one that is only indented or quoted anew is still the same. */
+/** A key's value is its base64 lines alone, so it stays the same key if only its indentation or quoting changes. */
 function privateKeys(text: string): Mark[] {
   return [...text.matchAll(KEY_BLOCK)].flatMap(({ 1: block = "", index: offset }): Mark[] => {
     const body = block.replace(/\\[nr]/g, "\n").replaceAll("\\/", "/");

@@ -4,9 +4,9 @@ import { countOf } from "../../base/text.js";
 /** Something in a file's text that should not land. */
 export interface Mark {
   kind: "credential" | "conflict";
-  /** What it is, in words that give nothing away: "a private key". */
+  /** What it is, such as "a private key". This never reveals the value. */
   name: string;
-  /** Tells it from other marks. It may be a secret, so it is only ever compared. */
+  /** Tells this mark from others. It may be a secret, so it is compared but never shown. */
   value: string;
   /** Where it starts in the text. */
   offset: number;
@@ -17,8 +17,9 @@ const MARKER = /^(<{7,}|={7,}|>{7,})(?: (.*))?$/gm;
 const EDIT_LABELS = ["SEARCH", "REPLACE"];
 
 /**
- * The lines that open or close a conflict. One of git's usual form counts alone, since it is what a hasty resolution
- * leaves. A longer or a bare one may be a drawing, so it counts only in a text that has all three markers.
+ * Finds the lines that open or close a conflict. A marker in git's usual form counts by itself, since a hasty
+ * resolution often leaves just one. A longer or unlabelled one may be decoration, so it counts only if the text has all
+ * three markers.
  */
 export function conflictMarks(text: string): Mark[] {
   const markers = Array.from(text.matchAll(MARKER), ({ 0: value, 1: run = "", 2: label, index: offset }) => ({
@@ -36,8 +37,8 @@ export function conflictMarks(text: string): Mark[] {
 }
 
 /**
- * For each file, the marks that the change adds. One that the file had is not added, and neither is one that has left
- * another file, as when that is renamed or split.
+ * The marks that the change adds to each file. A mark does not count if the file already had it, or if it has moved
+ * from another file, as in a rename or a split.
  */
 export function addedMarks<M extends Mark>(files: { before: M[]; after: M[] }[]): M[][] {
   const moved: M[] = [];
@@ -56,7 +57,7 @@ function without<M extends Mark>(marks: M[], others: M[]): M[] {
   return marks.filter(({ value }) => !byValue.get(value)?.pop());
 }
 
-/** Gives the marks in their order in the text, credentials first, each with its line. */
+/** Gives each mark its line number. Credentials come first, and otherwise the marks are in the text's order. */
 export function withLines(text: string, marks: Mark[]): (Mark & { line: number })[] {
   let [line, from] = [1, 0];
   const placed = marks

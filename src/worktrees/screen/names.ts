@@ -14,7 +14,7 @@ const LEFT_OVERS: [name: RegExp, what: string][] = [
 /** What npm, pnpm, Yarn and Python write into a folder that they install to. */
 const INSTALLED =
   /^(?:((?:.*\/)?node_modules)\/\.(?:package-lock\.json|modules\.yaml|yarn-integrity|yarn-state\.yml)|(.+)\/pyvenv\.cfg)$/s;
-/** Bun writes no such file, but every installer links the packages' programs. */
+/** Bun writes none of those files, but every installer links the packages' programs. */
 const LINKED_PROGRAM = /^((?:.*\/)?node_modules)\/\.bin\/[^/]+$/s;
 
 export function isEnvFile(path: string): boolean {
@@ -28,7 +28,7 @@ export function leftOverKind(path: string): string | undefined {
   return LEFT_OVERS.find(([pattern]) => pattern.test(name))?.[1];
 }
 
-/** The folder of installed dependencies that this file is the sign of. */
+/** If this file shows that a folder holds installed dependencies, gives that folder. */
 export function installedFolder(path: string, isLink: boolean): string | undefined {
   const [, packages, environment] = (isLink ? LINKED_PROGRAM : INSTALLED).exec(path) ?? [];
   return packages ?? environment;

@@ -14,11 +14,14 @@ import { LARGEST_NEW_FILE, type ReadChange, type Version } from "./rules.js";
 /** The checkouts whose submodules may have a commit. */
 export interface Holders {
   roots: string[];
-  /** The one of them that is there to stay, if having the commit there is enough. */
+  /** The main checkout, if it is enough that its submodule has the commit. */
   lasting: string | undefined;
 }
 
-/** Reads what `changes` bring, which end in `tree`. The older versions are read only if there is something to excuse. */
+/**
+ * Reads the files of `changes`, which result in `tree`. Their older versions are read only if a new one looks
+ * suspicious.
+ */
 export async function readChanges(
   session: GitSession,
   changes: EntryChange[],
@@ -67,7 +70,10 @@ async function listedSubmodules(git: Git, tree: string): Promise<Set<string>> {
   return new Set(rows.map((row) => path.posix.normalize(row.slice(row.indexOf("\n") + 1)).replace(/\/$/, "")));
 }
 
-/** False if the commit is here, but only in worktrees that may be removed. One that none has came from elsewhere. */
+/**
+ * False if the commit exists only in worktrees that may be removed. If no checkout has it, it must have come from
+ * elsewhere.
+ */
 async function isSharedCommit(git: Git, { roots, lasting }: Holders, file: string, commit: string): Promise<boolean> {
   let isHere = false;
   for (const root of roots) {

@@ -15,7 +15,9 @@ export interface Version extends Entry {
   marks?: (Mark & { line: number })[];
   /** Where a link leads. */
   target?: string;
-  /** For a submodule: `.gitmodules` lacks it, or its commit would go with the worktree. */
+  /**
+   * A submodule is `unlisted` if `.gitmodules` lacks it, and `unshared` if its commit would be lost with the worktree.
+   */
   pointer?: "unlisted" | "unshared";
 }
 
@@ -42,7 +44,10 @@ export function committedCopy(file: string): Suspicion {
   return suspicion(file, "is a copy of an untracked file of yours, and was committed with the work", hint);
 }
 
-/** Each folder of installed dependencies that the change adds is one problem. Gives the changes outside them too. */
+/**
+ * Gives one problem for each folder of installed dependencies that the change adds, and the changes outside those
+ * folders.
+ */
 export function findInstalled(changes: EntryChange[]): { found: Suspicion[]; others: EntryChange[] } {
   const origins = originsIn(changes);
   const signed = changes.flatMap((change) => {
@@ -57,7 +62,7 @@ export function findInstalled(changes: EntryChange[]): { found: Suspicion[]; oth
   };
 }
 
-/** At most one problem for each path: the gravest. */
+/** Gives at most one problem for each path, which is the most serious one. */
 export function findSuspicious(changes: ReadChange[]): Suspicion[] {
   const origins = originsIn(changes);
   const added = addedMarks(
@@ -73,7 +78,10 @@ export function findSuspicious(changes: ReadChange[]): Suspicion[] {
   });
 }
 
-/** What a file was before the change: its own last version, or the files with its very content that are gone. */
+/**
+ * Gives a function that finds what a file was before the change: its own last version, or deleted files with the same
+ * content.
+ */
 function originsIn<Change extends EntryChange>(changes: Change[]): (change: Change) => Change[] {
   const deleted = new Map<string, Change[]>();
   for (const change of changes)
@@ -116,8 +124,8 @@ function leavesRepository(link: string, target: string): boolean {
 }
 
 /**
- * The deleted files that were not moved. A new file stands for one deleted file with its content, or else for one with
- * its name, whatever the folder, the extension or the case.
+ * The files that were deleted and not merely moved. Each new file accounts for one deleted file with the same content,
+ * or else for one with the same name, ignoring the folder, the extension and the case.
  */
 export function lostFiles(changes: EntryChange[]): string[] {
   let deleted = changes.filter(({ after }) => !after);
@@ -133,7 +141,9 @@ export function lostFiles(changes: EntryChange[]): string[] {
   return deleted.map(({ path }) => path);
 }
 
-/** To delete one file is never a wipe. `tracked` need only be counted as far as twice `lost`. */
+/**
+ * Objects if the work deletes most files. Deleting one file never counts. `tracked` may stop counting at twice `lost`.
+ */
 export function findWipe(lost: number, tracked: number): Suspicion[] {
   if (lost < 2 || lost * 2 <= tracked) return [];
   const message = `The work deletes ${grouped(lost)} of the ${grouped(tracked)} tracked files.`;

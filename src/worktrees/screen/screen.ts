@@ -20,7 +20,7 @@ export interface Collected {
   tree: string;
   /** From `base` to `tree`. */
   changes: EntryChange[];
-  /** The commits that land before the one with `tree`. */
+  /** With --keep-commits, the commits that land before the one with `tree`. */
   kept?: PastCommit[];
   /** The commit that the files were checked out at, and the paths that have been changed since. */
   uncommitted: { head: string | null; paths: string[] };
@@ -30,7 +30,7 @@ export interface Collected {
   folder?: string;
 }
 
-/** Refuses work that holds something which should not land. Call it before the plan's files are logged. */
+/** Refuses work that holds something which should not land. Call it before the work's files are logged. */
 export async function screenWork(request: PlanRequest, work: Collected, allowance: Allowance): Promise<void> {
   const problems = await suspicionsOf(request, work, allowance.paths);
   if (problems.length === 0) return;
@@ -50,7 +50,7 @@ export async function screenMessages(messages: (string | undefined)[]): Promise<
   });
 }
 
-/** One problem for each path, in the paths' order. */
+/** Gives one problem for each path, sorted by path. */
 async function suspicionsOf(request: PlanRequest, work: Collected, allowed: string[]): Promise<Suspicion[]> {
   const { repository, session, config } = request.context;
   const named = new Set(allowed);
@@ -58,7 +58,7 @@ async function suspicionsOf(request: PlanRequest, work: Collected, allowed: stri
   const isAllowed = (file: string): boolean =>
     ["", ...ancestorsOf(file), file].some((step) => named.has(step)) || matchesGlob(file);
   const inspect = async (all: EntryChange[], tree: string): Promise<Suspicion[]> => {
-    // What is deleted always stays in view, since it shows what has only moved.
+    // Deletions are inspected even if their path is allowed, since they show which new files have only moved.
     const { found, others } = findInstalled(all.filter(({ path, after }) => !after || !isAllowed(path)));
     return [...found, ...findSuspicious(await readChanges(session, others, tree, () => holdersOf(request, work)))];
   };
@@ -80,7 +80,7 @@ async function suspicionsOf(request: PlanRequest, work: Collected, allowed: stri
   return [...byFile.values()].toSorted((a, b) => (a.file < b.file ? -1 : 1));
 }
 
-/** The main checkout outlasts every worktree, but its submodules are of no use to a remote. */
+/** The main checkout outlasts every worktree, but a commit in its submodule is no use if the work goes to a remote. */
 function holdersOf(
   { context: { repository, session }, options, isForRequest }: PlanRequest,
   { folder }: Collected,

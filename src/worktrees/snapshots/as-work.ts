@@ -1,4 +1,4 @@
-// A snapshot as work to review and to land.
+// Reads a snapshot as work, so that it can be reviewed and landed.
 
 import path from "node:path";
 import { listSome, required } from "../../base/collections.js";
@@ -27,7 +27,7 @@ import type { Route } from "../targets/route.js";
 import { checkoutOfSnapshot, manifestOf, snapshotOf, withSnapshotObjects } from "./find.js";
 import { entriesIn } from "./wanted-state.js";
 
-/** What `takeWork` gave, or would have given, at the time of the snapshot. The source may have gone on since. */
+/** What `takeWork` would have given at the time of the snapshot. The source may have changed since. */
 export async function workOfSnapshot(
   context: ConfiguredContext,
   source: Source,
@@ -73,7 +73,7 @@ export async function workOfSnapshot(
         previous?.mode !== MODE.submodule ||
         (await isAncestor(repository.git.at({ cwd: path.join(checkout.root, file) }), previous.id, entry.id))
       ) {
-        // A submodule that is merely not updated yet would take a change back.
+        // Take a submodule only if it has moved forward. One that was merely not updated yet would revert a change.
         entries.set(file, entry);
       }
     }
@@ -92,7 +92,7 @@ export async function workOfSnapshot(
   const paths = changes.map((change) => change.path);
   const warnings = [...leftOut.warnings, ...(skipped.length > 0 ? [skipping(saved, skipped)] : [])];
   const takenAt = Date.parse(saved.time);
-  // A stash or a reset since then counts as one during the checks does.
+  // Cut the reflog at the snapshot, so that a later stash or reset is treated like one during the checks.
   const headLog = source.headLog.filter(({ time }) => time * 1000 <= takenAt);
   return {
     source: { ...source, head, headLog },

@@ -7,8 +7,8 @@ import { dayFolders, objectsIn, type StoredSnapshot } from "../../store/snapshot
 import { findSnapshot, manifestOf } from "./find.js";
 
 /**
- * How a snapshot's files differ from those of `since`, or else from its commit. Its worktree may be gone. The trees are
- * made in a scratch folder, so nothing of a snapshot gets into the repository.
+ * The diff of a snapshot against the snapshot `since`, or else against its own commit. Its worktree may be gone. The
+ * trees are written to a temporary folder, so that nothing from a snapshot gets into the repository.
  */
 export async function diffSnapshot(context: Context, id: string, since: string | undefined): Promise<SnapshotDiff> {
   const { repository, session } = context;

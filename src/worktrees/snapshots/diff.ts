@@ -15,7 +15,7 @@ import { preview } from "../unlanded.js";
 import { workOfSnapshot } from "./as-work.js";
 import { manifestOf, snapshotNow, snapshotOf } from "./find.js";
 
-/** What a source would land now. It is read from a snapshot, so `land --snapshot` lands just what is shown. */
+/** What a source would land now. It is read from a snapshot, so that `land --snapshot` lands exactly what was shown. */
 export async function diffWork(
   context: Context,
   given: string | undefined,
@@ -41,7 +41,7 @@ export async function diffWork(
   const newerThan = async (id: string): Promise<string> => {
     const earlier = await workOfSnapshot(ruled, source, route, snapshotOf(context, source, id));
     const { tree } = (await preview(ruled, earlier, tip, "regenerate")).merge;
-    // Merged with the target, the two differ in nothing that a sync has brought in between.
+    // Compare the two as merged with the target, so that what a sync brought in between them does not show.
     return tree && merge.tree
       ? patchOf(context.repository, tree, merge.tree)
       : patchOf(context.repository, earlier.work.tree, taken.work.tree);

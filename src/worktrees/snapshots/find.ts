@@ -23,12 +23,14 @@ import { knownWorktreeId } from "../../store/worktree-ids.js";
 import { syncToDisk } from "../../system/files.js";
 import type { Source } from "../source.js";
 
-/** Takes a snapshot that one of mfc's commands can rely on. */
+/** Takes a snapshot for one of mfc's commands, and throws if it cannot. */
 export function snapshotNow({ repository, env }: Context, checkout: Checkout, reason: string): StoredSnapshot {
   return takeSnapshot({ ...checkout, stateDir: repository.stateDir }, { reason }, { env });
 }
 
-/** The same, for a command that is about to destroy what the snapshot holds. It is on the disk when this resolves. */
+/**
+ * Like `snapshotNow`, but waits until the snapshot is on the disk. Use it before destroying what the snapshot holds.
+ */
 export async function lastingSnapshot(context: Context, checkout: Checkout, reason: string): Promise<StoredSnapshot> {
   const snapshot = snapshotNow(context, checkout, reason);
   const objects = objectsIn(snapshot.folder);
@@ -51,7 +53,7 @@ export function findSnapshot({ repository: { stateDir } }: Context, prefix: stri
   throw new MfcError("UNKNOWN_SNAPSHOT", message, { hint });
 }
 
-/** The same, if it is one of that source's. */
+/** Like `findSnapshot`, but refuses a snapshot of another worktree than the source's. */
 export function snapshotOf(context: Context, { checkout, name }: Source, prefix: string): StoredSnapshot {
   const found = findSnapshot(context, prefix);
   if (checkout && knownWorktreeId(checkout.gitDir) === found.worktree) return found;
@@ -68,7 +70,7 @@ export function checkoutOfSnapshot(
   return allCheckouts(repository, session.settings).find(({ gitDir }) => knownWorktreeId(gitDir) === worktree);
 }
 
-/** Reads the blobs of one worktree's snapshots, whichever day has them. */
+/** Gives `use` a reader for the blobs of one worktree's snapshots, from any day. */
 export async function withSnapshotObjects<T>(
   { repository }: Context,
   worktree: string,
@@ -100,7 +102,10 @@ export function manifestOf(context: Context, snapshot: StoredSnapshot): Promise<
   return withSnapshotObjects(context, snapshot.worktree, (reader) => readManifest(reader, snapshot));
 }
 
-/** Gives the repository the snapshot's commit again, if git has pruned it. False if part of its history is lost. */
+/**
+ * Copies the snapshot's commit back into the repository, if git has pruned it. Gives false if part of its history is
+ * lost.
+ */
 export async function bringBackCommits({ repository }: Context, { worktree, head }: StoredSnapshot): Promise<boolean> {
   if (head === null) return true;
   const git = seeingSnapshots(repository, worktree);

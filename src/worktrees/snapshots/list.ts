@@ -28,7 +28,7 @@ export async function listSnapshots(
     .toSorted((a, b) => a.time.localeCompare(b.time))
     .toReversed()
     .slice(0, limit);
-  // A session's prompt is noted where the agent stood then, which need not be where it works.
+  // A prompt is recorded in the worktree where the agent was at the time, which may not be the one that it then edits.
   const prompts = [...readAllHistories(stateDir).values()]
     .flat()
     .filter((entry) => entry.type === "prompt")

@@ -1,4 +1,4 @@
-// Makes a removed worktree again: its branch, its folder, where its work goes, and the files that `remove` kept.
+// Makes a removed worktree again, with its branch, its folder, its record, and the files that `remove` kept.
 
 import path from "node:path";
 import { required } from "../../base/collections.js";
@@ -22,7 +22,10 @@ import { readOverview } from "../targets/overview.js";
 import { recordTarget } from "../targets/route.js";
 import { fromTarget, underRules } from "../targets/rules.js";
 
-/** The files stand as the snapshot's commit has them. A name or a folder that is in use again gets a number. */
+/**
+ * Checks out the snapshot's commit, without its uncommitted files. If the branch's name or the folder is taken, it gets
+ * a number.
+ */
 export async function remakeWorktree(
   context: Context,
   snapshot: StoredSnapshot,

@@ -13,7 +13,10 @@ import type { Manifest } from "../../store/snapshot-store.js";
 import { sha256 } from "../../system/plain-files.js";
 import { entriesIn, type WantedFile } from "./wanted-state.js";
 
-/** How a checkout gets the `wanted` files, and keeps its index. `kept` is what the snapshot of its present state holds. */
+/**
+ * The updates that give a checkout the `wanted` files and leave its index alone. `kept` is from a snapshot of its
+ * present state.
+ */
 export async function updatesFor(
   context: Context,
   at: TargetState,
@@ -52,7 +55,7 @@ export async function updatesFor(
       index: index?.unmerged ? head : index && { mode: index.mode, id: index.id },
       disk: bytes && { bytes, executable: mode === MODE.executable, isLink },
     });
-    // An ignored file, one that is too large, or one that was saved a moment ago.
+    // The snapshot lacks this version, because the file is ignored, is too large, or was saved a moment ago.
     if (isThere && edited && inSnapshot.get(path)?.id !== disk.blobId) result.overwritten.add(path);
   }
 

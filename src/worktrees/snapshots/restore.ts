@@ -27,12 +27,13 @@ import { remakeWorktree } from "./remake.js";
 import { updatesFor } from "./restore-updates.js";
 import { wantedState, type Restoring } from "./wanted-state.js";
 
-/** A file that is saved at the very moment of the restore makes it start again. */
+/** The restore starts again if a file is saved at that very moment. */
 const MOST_TRIES = 5;
 
 /**
- * Puts a snapshot's files back in its worktree, or those among `paths`, after a snapshot of what is there. The branch and
- * the index stay as they are. It is a landing with a journal, so a kill leaves all of it or none.
+ * Puts a snapshot's files back in its worktree, or only those in `paths`, after taking a snapshot of what is there. The
+ * branch and the index stay as they are. It is a landing with a journal, so after a kill either all files are restored
+ * or none.
  */
 export async function restoreSnapshot(context: Context, id: string, paths: string[] = []): Promise<RestoreResult> {
   const snapshot = findSnapshot(context, id);
@@ -103,7 +104,7 @@ async function putFilesBack(
       const updates = await updatesFor(context, from, wanted, now.manifest);
       if (updates.updates.length > 0) {
         const commit = from.head ?? "0".repeat(emptyTree(repository).length);
-        // With "mfc:" the reflog would say that the commit was made here.
+        // The reason must not start with "mfc:", which would make the reflog say that the commit was made here.
         const landing = { planId, from, commit, reason: `mfc restore ${snapshot.id}`, objects: [], movesSource: true };
         const options = { lock: lock.fd, timeout: lockTimeoutOf(context, planId), warn };
         const outcome = await landCommit(session, { ...landing, ...updates }, options);

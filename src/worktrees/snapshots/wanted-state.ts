@@ -1,4 +1,4 @@
-// What a checkout's files must become for it to hold a snapshot again.
+// Works out what each file of a checkout must become to restore a snapshot.
 
 import fs from "node:fs";
 import path from "node:path";
@@ -31,12 +31,12 @@ export interface Restoring {
   saved: { head: string | null; manifest: Manifest };
   now: { head: string | null; manifest: Manifest };
   reader: ObjectReader;
-  /** Default: all files. */
+  /** The paths to restore. The default is all files. */
   chosen: string[] | undefined;
   warn: (message: string) => void;
 }
 
-/** Has each path that may differ from the snapshot, and no other. */
+/** Gives the wanted version of each path that may differ from the snapshot. */
 export async function wantedState(restoring: Restoring): Promise<Map<string, WantedFile>> {
   const { context, saved, now, reader, chosen, warn } = restoring;
   const { repository, session } = context;
@@ -67,7 +67,10 @@ export async function wantedState(restoring: Restoring): Promise<Map<string, Wan
   return wanted;
 }
 
-/** The new files that the snapshot lacks only because its own .gitignore files ignore them. They may be as old as it is. */
+/**
+ * The new files that the snapshot's own .gitignore files ignore. They may have existed at the time, so they must not be
+ * deleted.
+ */
 async function ignoredOnceRestored(
   { context, checkout, saved, now }: Restoring,
   wanted: Map<string, WantedFile>,
@@ -101,8 +104,8 @@ async function changesFrom(repository: GitRepository, from: string | null, to: s
 }
 
 /**
- * What has landed on the target and reached the checkout since the snapshot stays. To take it out would make its reverse
- * this worktree's work, and the next `land` would undo what others have done.
+ * Keeps what has landed on the target and reached the checkout since the snapshot. Removing it would count as this
+ * worktree's work, so the next `land` would revert what others have done.
  */
 async function keepArrivals(
   { context, checkout, saved, now, warn }: Restoring,

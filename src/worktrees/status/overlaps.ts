@@ -1,4 +1,4 @@
-// Which worktrees could each land now, but not one after the other.
+// Finds the pairs of worktrees whose work conflicts with each other, although each could land by itself.
 
 import pLimit from "p-limit";
 import { getOrCreate } from "../../base/collections.js";
@@ -26,7 +26,7 @@ export interface Summarised extends NamedCheckout {
 
 type Overlaps = NonNullable<WorktreeStatus["overlaps"]>;
 
-/** Only those that change the same file on the same target are merged, and each verdict is remembered. */
+/** Merges only the pairs that change the same file on the same target, and caches each result. */
 export async function findOverlaps(
   bare: Context,
   overview: Overview,

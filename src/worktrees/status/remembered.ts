@@ -1,4 +1,4 @@
-// Summaries are used again while nothing that they rest on has changed. To tell that takes one `git status` each.
+// Caches each worktree's summary until something that it depends on changes. Finding that out takes one `git status`.
 
 import path from "node:path";
 import { mainCheckout, type Context } from "../../engine/repo/context.js";
@@ -16,7 +16,7 @@ import type { Overview } from "../targets/overview.js";
 import { summariseWork, type WorkSummary } from "./summary.js";
 
 const FORMAT = 3;
-/** What, in a worktree's git folder, says where its work began and what is no part of it. */
+/** The files in a worktree's git folder that say where its work began, and which files are not work. */
 const OWN_FILES = ["logs/HEAD", "mfc-supplied.json", "mfc-id"];
 
 interface Remembered {
@@ -66,7 +66,7 @@ export class RememberedSummaries {
       return known.summary;
     }
     const summary = await summariseWork(context, overview, checkout, options);
-    // A file that changed meanwhile may change back.
+    // Cache the summary only if nothing changed while it was made, since such a file may change back.
     if (look !== undefined && summary.dependsOn && look === (await this.lookAt(checkout))) {
       this.current.set(checkout.gitDir, { key: look + tipsOf(summary), summary });
       this.hasNews = true;
@@ -78,7 +78,7 @@ export class RememberedSummaries {
     if (this.hasNews) this.cache.write(this.current);
   }
 
-  /** Gives `undefined` for a checkout that must be summarised anyway. */
+  /** A hash of the checkout's state, or `undefined` if its summary must not be cached. */
   private async lookAt(checkout: Checkout): Promise<string | undefined> {
     const { root, gitDir, git } = checkout;
     const isIdle = await refuseOperationInProgress(checkout, this.context.session.settings).then(

@@ -1,4 +1,4 @@
-// A worktree's state: what it holds, with what its agent and its last plan have made of that.
+// Works out a worktree's state from its work, its agent's turn and its last landing.
 
 import path from "node:path";
 import { listSome } from "../../base/collections.js";
@@ -17,7 +17,7 @@ import type { WorkSummary } from "./summary.js";
 
 type Judged = Pick<WorktreeStatus, "state" | "reason" | "next">;
 
-/** What a person must decide on. Any other refusal is a failure. */
+/** The refusals that a person must decide on. Any other refusal is a failure. */
 const HOLDS = new Set<ErrorCode>(["HELD_FOR_REVIEW", "SUSPICIOUS_CHANGE", "PROTECTED_PATH"]);
 const MOST_FILES_TIMED = 100;
 
@@ -81,10 +81,10 @@ async function judge(
         ? { state: "landed", next: mfc("remove", name) }
         : { state: "empty" };
 
-  // A verdict is about the files that were taken, and says nothing of later edits.
+  // A landing's result applies only to the files that it took, and not to later edits.
   const last = taken.findLast((entry) => entry.tree === tree);
   const record = last && (await context.plans.loadIfSound(last.planId));
-  // Markers that a landing was refused for are `held`, since a person may pass them.
+  // If a landing was refused for these markers, the state is `held`, since a person may allow them.
   if (marked.length > 0 && !(record?.error && HOLDS.has(record.error.code))) {
     const reason = `It has conflict markers in ${listSome(marked)}.`;
     return { state: "conflict", reason, next: "Resolve the conflict, and delete its markers." };
@@ -100,7 +100,7 @@ async function judge(
   if (!record || record.status === "completed") return { state: "working" };
   const { planId, error, dryRun, checks = [] } = record;
   if (error && HOLDS.has(error.code)) return { state: "held", reason: error.message, next: mfc("diff", name) };
-  // The conflict is over, or the summary would have found it.
+  // The conflict must have been resolved, or the summary would have found it.
   if (error?.code === "MERGE_CONFLICT") return { state: "working" };
   if (error) return { state: "failed", reason: error.message, next: mfc("show", planId) };
   if (!dryRun)
@@ -109,7 +109,7 @@ async function judge(
   return { state: "passed", reason: isChecked ? undefined : "No check ran.", next: mfc("diff", name) };
 }
 
-/** For a worktree whose pull request has all its work. */
+/** The state of a worktree whose pull request has all its work. */
 function ofRequest(
   request: PullRequest,
   target: string | undefined,

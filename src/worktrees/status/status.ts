@@ -13,11 +13,17 @@ import { findOverlaps } from "./overlaps.js";
 import { RememberedSummaries } from "./remembered.js";
 import { statusOf } from "./state.js";
 
-/** How long a forge gets to answer, unless `git config mfc.forgeTimeout` says. One that did not is left alone for a while. */
+/**
+ * How long a forge gets to answer, unless `mfc.forgeTimeout` is set. A forge that timed out is not asked again for a
+ * while.
+ */
 const USUAL_SECONDS = 4;
 const REST_AFTER_SILENCE_MS = 60_000;
 
-/** Each worktree but the targets' own. Those that need a person come first. It changes no branch and no file. */
+/**
+ * The status of every worktree except the targets' own checkouts, with those that need a person first. It changes no
+ * branch and no file.
+ */
 export async function readWorktrees(
   context: Context,
   options: StatusOptions,

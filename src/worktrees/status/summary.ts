@@ -1,4 +1,4 @@
-// What one worktree holds, compared with its target. It takes a dozen git commands, so `status` remembers it.
+// What one worktree holds, compared with its target. This takes a dozen git commands, so `status` caches it.
 
 import { globMatcher } from "../../base/globs.js";
 import type { Context } from "../../engine/repo/context.js";
@@ -27,28 +27,28 @@ export interface WorkSummary extends Pick<
   WorktreeStatus,
   "target" | "ahead" | "behind" | "uncommitted" | "conflicts" | "problem" | "diff"
 > {
-  /** The worktree is its target's own checkout. */
+  /** Whether the worktree is its target's own checkout. */
   isOwn?: boolean;
-  /** Its files, as far as they are work. Absent if that would change nothing on the target. */
+  /** The tree of its work. Absent if landing it would change nothing on the target. */
   tree?: string;
   /** The files that it would change on the target. Absent if it conflicts. */
   changed?: string[];
-  /** Those to which it adds a conflict's markers. */
+  /** The files to which it adds conflict markers. */
   marked?: string[];
-  /** If it has nothing to land: the plan that has taken its last landing back. */
+  /** If it has nothing to land: the plan that has undone its last landing. */
   undoneBy?: string;
   /** The target's commit that it was compared with. */
   tip?: string | null;
-  /** The id of its line of work, and whether that one's pull request has all its work. */
+  /** The id of its record. `isSent` says whether its pull request has all its work. */
   record?: string;
   isSent?: boolean;
-  /** It has had work of its own. */
+  /** Whether it has ever had work of its own. */
   hasWorked?: boolean;
   /** What to do about the `problem`. */
   hint?: string;
   /** When its HEAD last moved, in milliseconds. */
   movedAt?: number;
-  /** The other branches that all this depends on. Absent if it must not be remembered. */
+  /** The other branches that the summary depends on. Absent if the summary must not be cached. */
   dependsOn?: string[];
 }
 

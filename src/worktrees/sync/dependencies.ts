@@ -24,8 +24,8 @@ export async function manifestsToInstall(
 }
 
 /**
- * Gives a worktree that now holds the commit `files` the dependencies that it asks for: by the set-up command, or else as
- * copies. Only a folder that mfc supplied is replaced. Gives warnings.
+ * Updates the dependencies of a worktree that now holds the commit `files`. It runs the set-up command if there is one,
+ * and otherwise copies them, replacing only folders that mfc supplied. Gives warnings.
  */
 export async function updateDependencies(
   context: ConfiguredContext,

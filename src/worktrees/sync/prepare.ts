@@ -1,4 +1,4 @@
-// What a worktree's branch and files become when its target is brought in. Only git objects are written.
+// Works out what a worktree's branch and files become when its target is brought in. It writes only git objects.
 
 import { required } from "../../base/collections.js";
 import { splitLines } from "../../base/text.js";
@@ -23,11 +23,11 @@ export interface Incoming {
   name: string;
   tip: string;
   isTarget: boolean;
-  /** All the worktree's work, merged with it. */
+  /** All the worktree's work, merged with `tip`. */
   merge: TreeMerge;
-  /** The worktree has commits to land. */
+  /** Whether the worktree has commits to land. */
   hasWork: boolean;
-  /** The last of the worktree's commits that are not its work. */
+  /** The last of the worktree's commits that is not its work. */
   after?: string | undefined;
   /** The commit that the branch moves to, and its reflog's message. */
   next: () => Promise<{ commit: string; reason: string }>;
@@ -41,7 +41,7 @@ export async function fromTargetTip(context: ConfiguredContext, taken: Taken, ti
   return { name: taken.route.target.name, tip, isTarget: true, merge, hasWork: commits.length > 0, after, next };
 }
 
-/** Whether markers can stand for these conflicts. Without any, one side's change would be dropped unseen. */
+/** Whether markers can show all these conflicts. A conflict without markers would silently drop one side's change. */
 export function canBeMarked(conflicts: Conflict[]): boolean {
   return conflicts.length > 0 && conflicts.every(({ places, deletedBy }) => places.length > 0 || deletedBy);
 }
@@ -74,8 +74,9 @@ export async function markedFiles(
 }
 
 /**
- * The commit that the branch moves to, and its reflog's message. It has the target's version of a file in conflict, so
- * that to discard the markers takes back nothing of the target's. `all` is the measure of all the work.
+ * The commit that the branch moves to, and its reflog's message. That commit has the target's version of each file in
+ * conflict, so that discarding the markers reverts nothing on the target. `all` measures the work including uncommitted
+ * edits.
  */
 async function nextHead(
   context: ConfiguredContext,
@@ -102,7 +103,7 @@ async function nextHead(
     const commit = await commitMerge(context, git, { tree, parents: [head, tip], from: name, into: source.name });
     return { commit, reason: syncMessage("merge", name) };
   }
-  // A merge would keep the commits that have landed as others, or that the target has dropped.
+  // Rebase, because a merge would keep the commits that have landed in another form, or that the target has dropped.
   const replay = await replayCommits(mergePlace(context, git, "regenerate"), all.commits, tip);
   const last = replay.conflicts ? undefined : (replay.commits.at(-1)?.commit ?? tip);
   if (last !== undefined && (await resolveTree(git, last)) === tree) return { commit: last, reason: rebased };

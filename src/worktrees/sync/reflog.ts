@@ -3,7 +3,10 @@ import type { Taken } from "../take.js";
 
 const BY_SYNC = " by mfc sync";
 
-/** What the reflog says after `sync`. It begins as git's own entry would, and so is read as that would be. */
+/**
+ * The reflog's message after `sync`. It begins like git's own entry, so that code which reads reflogs treats both
+ * alike.
+ */
 export function syncMessage(how: "fast-forward" | "merge" | "rebase" | "move", target: string): string {
   const messages = {
     "fast-forward": `merge ${target}: Fast-forward`,
@@ -16,7 +19,10 @@ export function syncMessage(how: "fast-forward" | "merge" | "rebase" | "move", t
 
 const PROPOSED = "rebase (pick): proposed by mfc as plan ";
 
-/** What it says when a source moves to the commit of its pull request. That commit is its own, and has not landed. */
+/**
+ * The reflog's message when a source moves to the commit of its pull request. That commit is its own, and has not
+ * landed.
+ */
 export function proposedMessage(planId: string): string {
   return PROPOSED + planId;
 }
@@ -25,7 +31,7 @@ export function isProposal({ message }: ReflogEntry): boolean {
   return message.startsWith(PROPOSED);
 }
 
-/** Whether the worktree has no edit, and stands where `start`, `land` or `sync` left it. */
+/** Whether the worktree has no edits, and is at the commit where `start`, `land` or `sync` left it. */
 export function isAsLeft({ source, route: { record }, work }: Taken): boolean {
   const last = source.headLog.find(
     (entry) => landedAsPlan(entry) !== undefined || entry.message.endsWith(BY_SYNC) || isProposal(entry),

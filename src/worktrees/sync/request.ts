@@ -1,4 +1,4 @@
-// What others have pushed to a worktree's pull request, as something for `sync` to bring in.
+// Lets `sync` bring in what others have pushed to a worktree's pull request.
 
 import { required } from "../../base/collections.js";
 import type { ConfiguredContext } from "../../engine/repo/context.js";
@@ -12,7 +12,7 @@ import type { Route } from "../targets/route.js";
 import { commitMerge, withTargetsSide, type Incoming } from "./prepare.js";
 import { syncMessage } from "./reflog.js";
 
-/** The fetched commit of the branch of a request that is under way. */
+/** The fetched commit of the request's branch, unless the request was merged or closed. */
 export function requestHead({ overview, record }: Route): string | undefined {
   const proposal = proposalOf(overview.proposals, record);
   return proposal && isUnderWay(proposal)
@@ -20,7 +20,7 @@ export function requestHead({ overview, record }: Route): string | undefined {
     : undefined;
 }
 
-/** Gives `undefined` if the worktree has had it all. */
+/** Gives `undefined` if the request's branch has no commit that is new to the worktree. */
 export async function fromRequest(
   context: ConfiguredContext,
   taken: Taken,

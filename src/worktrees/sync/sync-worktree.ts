@@ -32,7 +32,7 @@ import { fromTargetTip, markedFiles } from "./prepare.js";
 import { isAsLeft } from "./reflog.js";
 import { fromRequest, requestHead } from "./request.js";
 
-/** A commit or a save at the very moment of the move makes it start again. */
+/** The sync starts again if something is committed or saved at that very moment. */
 const MOST_TRIES = 5;
 
 export interface SyncRules {
@@ -40,13 +40,18 @@ export interface SyncRules {
   /** Whether a conflict is written into the files. Otherwise it leaves the worktree as it is. */
   marks: boolean;
   ifIdle?: boolean;
-  /** Why the worktree must be left alone, if it must. It is asked first, and again just before anything changes. */
+  /**
+   * Says why the worktree must be left alone, if it must. It is called at the start, and again just before anything
+   * changes.
+   */
   objection?: (isLastCall: boolean) => string | undefined;
 }
 
 type Outcome = Omit<SyncedWorktree, "name" | "path" | "warnings">;
 
-/** Brings its target into one worktree, as a landing with a journal. What stops that is in the result. */
+/**
+ * Brings a worktree's target into it, as a landing with a journal. A failure is reported in the result, and not thrown.
+ */
 export async function syncWorktree(
   context: Context,
   { checkout, name }: { checkout: Checkout; name: string },
@@ -55,7 +60,7 @@ export async function syncWorktree(
   const warnings = new Set<string>();
   const warn = (message: string): void => void warnings.add(message);
   const outcome = await withCheckout(context, checkout, async (there): Promise<Outcome> => {
-    // What was pushed to its pull request comes first, and then the target, unless the first has left markers.
+    // Bring in what was pushed to its pull request first. The target follows, unless that has left conflict markers.
     let first: Outcome | undefined;
     for (let tries = 0; tries < MOST_TRIES; tries += 1) {
       const done = await attempt(there, checkout, rules, warn).catch((thrown: unknown) => {
@@ -199,7 +204,7 @@ async function move(
     const committed = await compareTrees(repository, from.head, commit);
     const onDisk = (await compareTrees(repository, work.snapshot, files)).changes;
     const paths = onDisk.map(({ path }) => path);
-    // A file that is rewritten, and that the new commit lacks, is staged as new.
+    // Stage each updated file that the new commit lacks as a new file.
     const staged: EntryChange[] = [];
     for (const change of onDisk)
       if (change.after && !(await session.objects.at(commit).entry(change.path))) staged.push(change);

@@ -18,7 +18,7 @@ import { teamRemote } from "../targets/tip.js";
 import { targetOf } from "../unlanded.js";
 import { syncWorktree } from "./sync-worktree.js";
 
-/** Brings its target into each worktree that is named, or into this one. With `all`, into each where that is safe. */
+/** Syncs the named worktrees, or else this one. With `all`, it syncs every worktree where that is safe. */
 export async function syncWorktrees(context: Context, names: string[], options: SyncOptions): Promise<SyncResult> {
   const { all = false, ifIdle = false, branch } = options;
   const { stateDir, commonDir, checkout: here } = context.repository;
@@ -45,7 +45,7 @@ export async function syncWorktrees(context: Context, names: string[], options: 
   const chosen = [];
   for (const place of all ? places : unique((names.length > 0 ? names : ["."]).map(find)))
     if (!all || !(place.checkout.gitDir === commonDir || (await isTarget(context, place)))) chosen.push(place);
-  // It runs at each of an agent's prompts, which must not wait for a network.
+  // With `ifIdle`, this runs at each of an agent's prompts, which must not wait for the network.
   if (!ifIdle) await fetchFor(context, chosen, branch);
 
   const worktrees: SyncedWorktree[] = [];
@@ -62,18 +62,20 @@ export async function syncWorktrees(context: Context, names: string[], options: 
 }
 
 function isTarget(context: Context, { checkout, branch }: NamedCheckout): Promise<boolean> {
-  // Why a target cannot be told is part of that worktree's result.
+  // If the target cannot be found, the worktree's own sync reports why.
   return targetOf(context, checkout).then(
     ({ name }) => name === branch,
     () => false,
   );
 }
 
-/** Where work goes through a remote: fetches the targets and the requests, and has each request follow its parent. */
+/**
+ * If work goes through a remote, fetches the targets and the requests, and moves each request whose parent was merged.
+ */
 async function fetchFor(context: Context, places: NamedCheckout[], branch: string | undefined): Promise<void> {
   const routesIn = async (overview: Overview): Promise<Route[]> => {
     const routes = [];
-    // Why a worktree has no route is part of its own result.
+    // If a worktree has no route, its own sync reports why.
     for (const { checkout } of places) {
       const source = await sourceIn(context, checkout, readTarget).catch(() => undefined);
       routes.push(source && (await routeOf(context, overview, source, { branch }).catch(() => undefined)));

@@ -1,4 +1,4 @@
-// Finds or works out a source's record, and follows a stack to the branch that its work goes to now.
+// Finds or infers a source's record, and follows a stack to the branch where its work lands now.
 
 import { required } from "../../base/collections.js";
 import type { Context } from "../../engine/repo/context.js";
@@ -13,7 +13,10 @@ import { originOf, startOf } from "./origin.js";
 import { isLineOfWork, isLongLived, renamedTo, type Overview } from "./overview.js";
 import { tipFor } from "./tip.js";
 
-/** The source's record. One that had to be worked out joins `overview.records`, unsaved, and so do its parents'. */
+/**
+ * Gives the source's record. If it has to be inferred, it is added to `overview.records` unsaved, and so are its
+ * parents'.
+ */
 export async function recordOf(
   context: Context,
   overview: Overview,
@@ -61,8 +64,8 @@ export async function recordOf(
 }
 
 /**
- * The link to `target`, if that is a line of work which may itself land. `forkedAt` is given for a child that was made
- * earlier, in seconds.
+ * The `parent` for a record, if `target` is a line of work that may itself land. For a branch that was made earlier,
+ * `forkedAt` is the time of that, in seconds.
  */
 export async function parentLink(
   context: Context,
@@ -87,7 +90,8 @@ export async function parentLink(
   const hasLanded =
     forkedAt !== undefined &&
     (reflog.slice(0, Math.max(fork, 0)).some((entry) => landedAsPlan(entry) && entry.time >= forkedAt) ||
-      // A parent that was rewritten during its checks has landed without moving, so its reflog does not tell.
+      // A parent that was rewritten during its checks landed without being moved, so its reflog does not show the
+      // landing.
       (landed !== undefined && !hasMoved && landed.takenAt >= forkedAt * 1000));
   const tip = await tipAbove(context, overview, parent, parent.target);
   const hadWork = tip !== undefined && !(await hasLandedOn(context, forkPoint, tip));
@@ -97,9 +101,12 @@ export async function parentLink(
 /** Where a record's work goes now. */
 export interface Destination {
   target: string | undefined;
-  /** The parents that it has been followed through, nearest first. */
+  /** The parents that were skipped because they have landed or are gone, nearest first. */
   parents: string[];
-  /** The plan that landed its parent with the fork point in it, in whatever form the parent had given that by then. */
+  /**
+   * The plan that landed the parent after the fork. It includes the fork point, even if the parent had rewritten that
+   * commit.
+   */
   parentPlan: string | undefined;
 }
 

@@ -1,4 +1,4 @@
-// Where a branch or a worktree that mfc did not start came from, as far as git's reflogs say.
+// Infers from git's reflogs where a branch or a worktree came from, if `start` did not make it.
 
 import { getOrCreate, required, unique } from "../../base/collections.js";
 import { mainCheckout, type Context } from "../../engine/repo/context.js";
@@ -19,7 +19,7 @@ import type { Source } from "../source.js";
 import { isLongLived, renamedTo, type Overview } from "./overview.js";
 
 export interface Origin extends Pick<WorkRecord, "target" | "choices" | "forkPoint"> {
-  /** The branch, or the commit, that the same linked worktree was on before. The work goes on from there. */
+  /** The branch or the commit that the same linked worktree was on before. The work continues from there. */
   continues?: string;
 }
 
@@ -47,7 +47,7 @@ export async function originOf(context: Context, overview: Overview, source: Sou
   const name = from.replace(/^(refs\/)?heads\//, "");
   if (local.has(name) && name !== branch) return { target: name, forkPoint };
   const remoteRef = `refs/remotes/${from.replace(/^(refs\/)?remotes\//, "")}`;
-  // A copy of a remote's branch of the same name has that branch's commits as its own.
+  // A local copy of a remote's branch of the same name owns that branch's commits.
   if (localNameOf(remoteRef) === branch) return { target: defaultName };
   if (remote.has(remoteRef)) return { target: localNameOf(remoteRef), forkPoint };
   const isKnown = overview.records.some((record) => record.branch === name && name !== branch);
@@ -56,13 +56,15 @@ export async function originOf(context: Context, overview: Overview, source: Sou
   return { target: renamed ?? (isKnown ? name : defaultName), forkPoint };
 }
 
-/** The entry with which the source began. */
+/** The reflog entry with which the source began. */
 export function startOf({ branch, reflog, headLog }: Source): ReflogEntry | undefined {
   if (branch === undefined) return headLog.find((entry) => switchOf(entry) !== undefined) ?? headLog.at(-1);
   return createdFrom(reflog.at(-1)) === undefined ? undefined : reflog.at(-1);
 }
 
-/** For a source that was made from a commit, and not from a name: the branch that stood there at the time. */
+/**
+ * For a source that was made from a commit and not from a branch's name, finds the branch that was at that commit then.
+ */
 async function originAt(context: Context, overview: Overview, source: Source, start: ReflogEntry): Promise<Origin> {
   const { repository } = context;
   const { defaultName } = overview;
@@ -70,7 +72,7 @@ async function originAt(context: Context, overview: Overview, source: Source, st
   const [all, inMain] = await Promise.all([readAllReflogs(repository.git), branchesInMainAt(context, time)]);
   const logs = new Map<string, ReflogEntry[]>();
   for (const entry of all) if (entry.branch !== source.branch) getOrCreate(logs, entry.branch, () => []).push(entry);
-  // A sibling that began at the same commit stood there too, but did not make it.
+  // A sibling that began at the same commit was there too, but it did not make that commit.
   let names = [...logs].flatMap(([name, log]) => {
     const there = inForceAt(log, time).filter(({ commit }) => commit === forkPoint);
     const isOrigin = there.some(
@@ -98,12 +100,12 @@ async function originAt(context: Context, overview: Overview, source: Source, st
   return target === undefined ? { choices: preferred, forkPoint } : { target, forkPoint };
 }
 
-/** The entries that were the latest at some moment of a second. */
+/** The reflog entries that were the latest at some moment of the second `time`. */
 function inForceAt(log: ReflogEntry[], time: number): ReflogEntry[] {
   return log.filter((entry, at) => entry.time <= time && (log[at - 1]?.time ?? Infinity) >= time);
 }
 
-/** The branches that the main checkout was on during a second. */
+/** The branches that the main checkout was on during the second `time`. */
 async function branchesInMainAt(context: Context, time: number): Promise<string[]> {
   const main = mainCheckout(context);
   if (!main) return [];

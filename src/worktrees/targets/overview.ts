@@ -43,14 +43,14 @@ export async function readOverview(context: Context): Promise<Overview> {
   };
 }
 
-/** Whether a branch is one that work lands on for good. Such a branch is never moved, and nothing follows it elsewhere. */
+/** Whether a branch is a final target for work. A landing never moves such a source, and never skips such a target. */
 export function isLongLived(overview: Overview, name: string): boolean {
   if (isLasting(overview, name)) return true;
   const own = overview.records.find(({ branch }) => branch === name);
   return isTarget(overview, name) && !isLineOfWork(overview, name, own);
 }
 
-/** Whether it is so by its name or by a setting, and not merely by how it has been used. */
+/** Whether a branch is long-lived by its name or by a setting, and not merely by how it has been used. */
 export function isLasting(overview: Overview, name: string): boolean {
   const { defaultName, configured, records } = overview;
   if (name === defaultName || name === configured) return true;
@@ -72,7 +72,7 @@ function isTarget({ records, local }: Overview, name: string): boolean {
   return records.some(({ target, branch }) => target === name && (branch === undefined || local.has(branch)));
 }
 
-/** What a branch that is gone is called now, if it was renamed. */
+/** The present name of a branch that was renamed. */
 export async function renamedTo(git: Git, name: string): Promise<string | undefined> {
   return (await readAllReflogs(git)).find((entry) => formerNames([entry]).includes(name))?.branch;
 }

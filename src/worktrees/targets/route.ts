@@ -14,14 +14,14 @@ import { destinationOf, parentLink, recordOf, type Destination } from "./lineage
 import { isLasting, isLongLived, type Overview } from "./overview.js";
 import { stackOf } from "./tip.js";
 
-/** Where a source lands, and what is known of the way that it came. */
+/** Where a source's work lands, with what is known about the source's origin. */
 export interface Route {
   target: Target;
-  /** The source is the target's own checkout. */
+  /** Whether the source is the target's own checkout. */
   isOwn: boolean;
   /** Absent for a commit, and for the target's own checkout. */
   record: WorkRecord | undefined;
-  /** The source is a branch that others land on. All its commits are its own, and it stays where it is. */
+  /** Whether the source is a branch that others land on. All its commits then count as its own, and it is not moved. */
   isLongLived: boolean;
   /** Present if the target is the one that the record leads to. */
   destination: Destination | undefined;
@@ -30,9 +30,12 @@ export interface Route {
 
 export interface RouteOptions {
   branch?: string;
-  /** The user named the source, from another checkout. */
+  /** Whether the user named the source from another checkout. */
   isNamed?: boolean;
-  /** The work goes to a pull request, so a branch in the main checkout is a source too. Default: see `usuallyProposes`. */
+  /**
+   * Whether the work goes to a pull request. A branch in the main checkout is then a source too. The default is
+   * `usuallyProposes`.
+   */
   proposes?: boolean | undefined;
 }
 
@@ -81,7 +84,7 @@ function usuallyProposes({ land, records, proposals }: Overview, { branch, reflo
   return proposal !== undefined && stateOf(proposal) !== "merged";
 }
 
-/** The route of the checkout's own `land`. */
+/** The route that `land` would take in that checkout. */
 export async function routeIn(
   context: Context,
   overview: Overview,
@@ -91,7 +94,7 @@ export async function routeIn(
   return routeOf(context, overview, await sourceIn(context, checkout, readTarget), options);
 }
 
-/** The branch that `start` begins from, and that `status` is about: the one that work from here goes to. */
+/** The branch that work from this checkout lands on. `start` begins from it, and `status` reports on it. */
 export async function usualTarget(context: Context, overview: Overview, branch: string | undefined): Promise<Target> {
   const { repository } = context;
   const { checkout } = repository;
@@ -121,7 +124,7 @@ function noTarget({ local }: Overview, source: Source, record: WorkRecord | unde
   });
 }
 
-/** `land main` in a worktree is far more often meant as "land on main". */
+/** `land main` in a worktree far more often means "land on main" than "land main here". */
 async function refuseBackwards(context: Context, overview: Overview, source: Source, target: Target): Promise<void> {
   const { checkout } = context.repository;
   const here = checkout && (await routeIn(context, overview, checkout).catch(() => undefined));
@@ -131,12 +134,12 @@ async function refuseBackwards(context: Context, overview: Overview, source: Sou
   throw new MfcError("USAGE", `That would land ${source.name} on ${target.name}.`, { hint });
 }
 
-/** Saves the record, with its worktree, and those of its parents that had to be worked out. */
+/** Saves the record and those of its parents, if they were inferred and are not saved yet. */
 export async function rememberRoute({ repository }: Context, overview: Overview, record: WorkRecord): Promise<void> {
   for (const one of stackOf(overview, record)) if (one.savedAt === undefined) await saveIfNew(repository, one);
 }
 
-/** Records that a line of work stands on `forkPoint` of `target` from now on. */
+/** Records that a line of work now lands on `target`, and is measured from `forkPoint`. */
 export async function recordTarget(
   context: Context,
   overview: Overview,

@@ -15,7 +15,7 @@ export async function fromTarget<T>(
   return withCheckout(context, checkout ?? mainCheckout(context), operation);
 }
 
-/** The target's rules. An edit to .mfcrc that is itself being landed does not count yet. */
+/** Reads the target's .mfcrc. An edit to it that is itself being landed does not count yet. */
 export function rulesFor(context: Context, source: Source | undefined, only?: string[]): ReadRules {
   return targetRules(
     context,
@@ -23,7 +23,7 @@ export function rulesFor(context: Context, source: Source | undefined, only?: st
   );
 }
 
-/** The context with the target's rules as they are now. */
+/** Gives the context with the target's present .mfcrc. */
 export async function underRules(
   context: Context,
   target: Target,

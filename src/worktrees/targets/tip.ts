@@ -1,4 +1,5 @@
-// Which commit of a target work is compared with. In a team that is the remote's, since the local branch is not moved.
+// Chooses the commit of a target that work is compared with. If work goes through a remote, that is the remote's
+// commit, since the local branch is not moved.
 
 import { USUAL_REMOTE } from "../../engine/destinations/remote-branch.js";
 import { tipOf } from "../../engine/repo/commits.js";
@@ -9,7 +10,10 @@ import { trackingRef } from "../../git/remote.js";
 import type { WorkRecord } from "../record.js";
 import { isLasting, type Overview } from "./overview.js";
 
-/** The remote that a line of work goes through: by .mfcrc, or because `land` last took it, or a parent, that way. */
+/**
+ * The remote that a line of work goes through: the one that it or a parent was last proposed to, or else the one in
+ * .mfcrc.
+ */
 export function teamRemote(overview: Overview, record: WorkRecord | undefined): string | undefined {
   const { land: { via = "local", remote = USUAL_REMOTE } = {}, proposals } = overview;
   for (const one of stackOf(overview, record)) {
@@ -33,7 +37,7 @@ interface Way {
   isOwn?: boolean;
 }
 
-/** It uses no network. A parent's own branch counts while it has all that the remote's has. */
+/** Uses no network. For a stacked branch, the parent's local branch counts as long as it includes the remote's. */
 export async function tipFor(context: Context, { overview, target, record, isOwn }: Way): Promise<string | null> {
   const local = await tipOf(context, target);
   const remote = isOwn ? undefined : teamRemote(overview, record);
