@@ -199,6 +199,16 @@ test.slow("what a squash left out or rewrote lands only when a person asks for i
   assert.match(conflict.error.hint, /git merge main/);
 });
 
+test.slow("an edited squash is noticed after an exact squash of the earlier commits too", async () => {
+  const repo = makeRepo({ base: "" });
+  const worktree = await startOn(repo, "w", "main", { earlier: numbered("earlier", 20) });
+  repo.git("merge", "-q", "--squash", "w");
+  repo.commit({}, "First squash");
+  worktree.commit({ f: numbered("f", 8), debug: "print\n" });
+  repo.commit({ f: numbered("f", 8) }, "Second squash");
+  await refusesFrom(repo, worktree, "LANDED_BEFORE");
+});
+
 test.slow("a cherry-pick, a like change to a lockfile and an amend are not taken for such a squash", async () => {
   const repo = makeRepo({ base: "" });
   const picked = await startOn(repo, "picked", "main", { small: "one\n" });
@@ -206,7 +216,7 @@ test.slow("a cherry-pick, a like change to a lockfile and an amend are not taken
   repo.git("cherry-pick", "picked");
   assert.deepEqual((await landsFrom(picked)).filesChanged, ["small"]);
 
-  const lockfile = { "Cargo.lock": numbered("crate", 30) };
+  const lockfile = { "Cargo.lock": numbered("crate", 30), "flake.lock": numbered("input", 30) };
   const locked = await startOn(repo, "locked", "main", { ...lockfile, own: "own\n" });
   repo.commit(lockfile);
   assert.deepEqual((await landsFrom(locked)).filesChanged, ["own"]);

@@ -1,7 +1,7 @@
 // Recognises a squash in which someone left out or rewrote some of the source's lines.
 
 import { addLine, type ChangedLines } from "../../git/objects/changed-lines.js";
-import { isLockfile } from "../../workspace/supply/manifests.js";
+import { isLockfile } from "../../merge/lockfiles.js";
 
 /** Two unrelated changes often have a few lines in common, such as an import. */
 const FEWEST_SHARED = 5;
@@ -14,7 +14,11 @@ type Changes = Map<string, ChangedLines>;
  * that does little else in those files. `landedBefore` gives the source's commits that had landed before a commit of
  * the target.
  */
-export function findEditedSquash(source: Changes, target: Changes): { commit: string; last: string } | undefined {
+export function findEditedSquash(
+  source: Changes,
+  target: Changes,
+  landedBefore: (commit: string) => Set<string> | undefined,
+): { commit: string; last: string } | undefined {
   const own = [...source].map(([commit, lines]) => ({ commit, lines: outsideLockfiles(lines) }));
   const everChanged = new Set(own.flatMap(({ lines }) => [...lines.keys()]));
   for (const [commit, all] of target) {
@@ -25,7 +29,11 @@ export function findEditedSquash(source: Changes, target: Changes): { commit: st
     // A cherry-pick takes one whole commit, and leaves the others to land.
     if (own.some(({ lines }) => lines.size === squash.size && [...lines].every(([line, n]) => squash.get(line) === n)))
       continue;
-    const { last, shared, lacking } = closestPrefix(own, squash);
+    const landed = landedBefore(commit);
+    const { last, shared, lacking } = closestPrefix(
+      own.filter((one) => !landed?.has(one.commit)),
+      squash,
+    );
     if (isMost(shared) && lacking > 0 && lacking < shared) return { commit, last };
   }
   return undefined;
@@ -60,7 +68,10 @@ function closestPrefix(
   return best;
 }
 
-/** A package manager writes the same lines for everyone who adds or updates a package. */
+/**
+ * A package manager writes the same lines for everyone who adds or updates a package. Each line's key starts with its
+ * `diff --git` header, which ends with the file's path.
+ */
 function outsideLockfiles(lines: ChangedLines): ChangedLines {
   return new Map([...lines].filter(([line]) => !isLockfile(line.slice(0, line.indexOf("\n")))));
 }

@@ -97,6 +97,10 @@ export async function findSquashes(
   const edited = findEditedSquash(
     new Map([...theirs].filter(([commit]) => own.has(commit))),
     new Map([...ours].filter(([commit]) => !known.some((one) => one.commit === commit))),
+    (commit) => {
+      const earlier = new Set(commits.slice(0, commits.indexOf(commit)));
+      return found.findLast((one) => earlier.has(one.commit))?.brought;
+    },
   );
   if (!edited || landed.has(edited.last)) return found;
   const { commit, last } = edited;
