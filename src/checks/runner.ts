@@ -7,7 +7,7 @@ import { Workspace } from "../workspace/workspace.js";
 import type { CheckLog } from "./check-log.js";
 import { silenced, type CheckContext, type CommandOwner } from "./owner.js";
 import { runsAtOnce, startRun, type RunsOn } from "./run-limit.js";
-import { dependenciesFor, runSetup } from "./setup.js";
+import { assertInstalled, dependenciesFor, runSetup } from "./setup.js";
 import { WorkspaceSite, type CheckRunner, type Site } from "./site.js";
 
 export interface RunnerOptions {
@@ -125,6 +125,7 @@ export class Runner implements CheckRunner {
       cannotInstall.add(setup.key);
       return this.open(at, content, { forCompiler });
     }
+    if (setup) assertInstalled(workspace, setup);
     workspace.supply.unsuited = unsuited;
     return { workspace, hasOwnDependencies };
   }

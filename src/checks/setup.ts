@@ -10,6 +10,7 @@ import { shellCommand } from "../system/command.js";
 import { removeTree, sha256 } from "../system/plain-files.js";
 import type { Content } from "../workspace/check-out.js";
 import { setupOf, suggestionsFor } from "../workspace/languages/languages.js";
+import { textOf } from "../workspace/languages/project-files.js";
 import { withPrivateRepository } from "../workspace/private-repository.js";
 import type { Received } from "../workspace/settings.js";
 import {
@@ -20,7 +21,7 @@ import {
 } from "../workspace/supply/choose-dependencies.js";
 import type { WantedSetup } from "../workspace/supply/copies.js";
 import { findOriginals, hasInstalled } from "../workspace/supply/dependencies.js";
-import { isLockfile, isPlainInstall, needsNoInstall } from "../workspace/supply/manifests.js";
+import { isLockfile, isPlainInstall, needsNoInstall, unmetBy } from "../workspace/supply/manifests.js";
 import type { Workspace } from "../workspace/workspace.js";
 import type { CommandOwner } from "./owner.js";
 import { noticeRewrites, runInWorkspace } from "./run-command.js";
@@ -35,6 +36,8 @@ interface Setup extends WantedSetup {
    * Called if the usual install fails. It says why the checks must not run with the checkout's dependencies instead.
    */
   whyNeeded?: () => string | undefined;
+  /** The manifests that the usual install may not cover, since it runs at the top and knows only some tools. */
+  mayMiss?: string[];
 }
 
 interface Need {
@@ -80,7 +83,11 @@ export async function dependenciesFor(
       if (changed.length > 0) return `the change touches ${listSome(changed)}`;
       return whyUnsuited(usual.checkout.root, root, tracked.manifests, { countsMissing: false });
     };
-    if (unsuited && mayInstall(key) && isWanted()) return { setup: { key, needsOutput: false, whyNeeded } };
+    // A lockfile at the top is left out, because the install may have updated it along with the packages.
+    const mayMiss = tracked.manifests.filter(
+      (file) => file.includes("/") || (changed.includes(file) && !isLockfile(file)),
+    );
+    if (unsuited && mayInstall(key) && isWanted()) return { setup: { key, needsOutput: false, whyNeeded, mayMiss } };
     if (changed.length > 0)
       report.warn(
         `The change touches ${listSome(changed)}, but nothing was installed for it. To install, set worktree.setup in .mfcrc.`,
@@ -124,10 +131,7 @@ export async function runSetup(
   const why = whyNeeded?.();
   if (why !== undefined) {
     const failure = usual === undefined ? "mfc has no safe command to install them" : `\`${usual}\` failed`;
-    const message = `The checks need other packages than are installed: ${why}, and ${failure}.`;
-    const hint =
-      'Install them in your worktree, or set worktree.setup in .mfcrc to a command that does. With "setup": "true", the checks use the packages that you have.';
-    throw refusal([{ code: "SETUP_FAILED", message, detail: output, hint }]);
+    throw wrongPackages(`${why}, and ${failure}`, output);
   }
   if (usual === undefined) return false;
   // The machine may be offline, and the checks may not need what is missing.
@@ -136,6 +140,21 @@ export async function runSetup(
   const failed = `\`${usual}\` failed${said ? ` (${clip(said, 200)})` : ""}`;
   report.warn(`${failed}, so the checks ran without it. If they need another command, set worktree.setup in .mfcrc.`);
   return false;
+}
+
+/** Refuses to go on if the usual install has succeeded, but has left a package at another version than is asked for. */
+export function assertInstalled({ root }: Workspace, { mayMiss = [] }: Setup): void {
+  for (const file of mayMiss) {
+    const unmet = unmetBy(root, file, textOf(root, file)).find(({ isMissing }) => !isMissing);
+    if (unmet) throw wrongPackages(`${file} asks for ${unmet.wanted}, and the usual install left another version`);
+  }
+}
+
+function wrongPackages(why: string, detail?: string): MfcError {
+  const message = `The checks need other packages than are installed: ${why}.`;
+  const hint =
+    'Install them in your worktree, or set worktree.setup in .mfcrc to a command that does. With "setup": "true", the checks use the packages that you have.';
+  return refusal([{ code: "SETUP_FAILED", message, detail, hint }]);
 }
 
 /**

@@ -80,6 +80,20 @@ test.slow(
   },
 );
 
+test.slow("an install that succeeds, but leaves a subfolder's old packages, does not let the checks run", async () => {
+  const asking = (range) => ({ "web/package.json": JSON.stringify({ dependencies: { p: range } }) });
+  const repo = project(INSTALL, { ...mfcrc({ checks: ["true"] }), ...asking("^1") });
+  repo.write({ "web/node_modules/p/package.json": '{"version": "1.0.0"}' });
+  standInFor(repo, "npm", 'echo run >> "$BOX/ran"');
+  const work = await startIn(repo, "w", asking("^2"));
+  // The second landing reuses the install.
+  for (const _ of [1, 2])
+    assert.match((await refusesFrom(repo, work, "SETUP_FAILED")).error.message, /web\/package\.json asks for p \^2/);
+  assert.equal(runs(repo), 1);
+  work.write({ "web/node_modules/p/package.json": '{"version": "2.0.0"}' });
+  await landsFrom(work);
+});
+
 test("with no worktree.setup, work that adds a package lands, and so does the next", async () => {
   const registry = await npmRegistry();
   for (const [name, value] of Object.entries(registry.env)) setVariable(name, value);

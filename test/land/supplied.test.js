@@ -187,6 +187,32 @@ test("start notices an install that is behind its manifest or lockfile, for each
   }
 });
 
+test.slow("start notices a version that is too new, and an override excuses only the package that it names", () => {
+  const poetry = (rule) => ({ "pyproject.toml": `[tool.poetry.dependencies]\nlib = "${rule}"\n` });
+  const pip = (rule) => ({ "requirements.txt": `lib${rule} \\\r\n  --hash=sha256:00\r\n` });
+  const overriding = (name) => ({
+    "package.json": JSON.stringify({ dependencies: { p: "^2" }, overrides: { [name]: "1" } }),
+  });
+  const uv = '[project]\ndependencies = ["lib<2"]\n[tool.uv]\noverride-dependencies = ["Lib>=2"]\n';
+  const unmet = [
+    ...["<2", ">=1, !=2.1", "~=2.0.0", "==2.0.*", ">2.1", "<=2.0.9"].map(pip),
+    ...["^1.4", "2.0", "~2.0"].map(poetry),
+    overriding("p-dom"),
+  ];
+  const met = [
+    ...[">=2.1rc1,<10,!=2.0.*,~=2.0", "==2.1.0.*"].map(pip),
+    ...["^2.0", "2.1", "~2", "^1 || ^2"].map(poetry),
+    ...["p", "**/p", "q>p@2"].map(overriding),
+    { "pyproject.toml": uv },
+  ];
+  for (const files of [...unmet, ...met]) {
+    const repo = makeRepo(files);
+    repo.write({ ".venv/pyvenv.cfg": "", [`${SITE}/lib-2.1.dist-info/RECORD`]: "" });
+    repo.write({ "node_modules/p/package.json": '{"version": "1.0.0"}' });
+    assert.equal(/lacks/.test(started(repo, "w")[1]), unmet.includes(files), JSON.stringify(files));
+  }
+});
+
 test.slow("start notices a missing Python package that a plain install brings, and accepts an override", () => {
   const dev = '[dependency-groups]\ndev = ["pytest", {include-group = "x"}]\n';
   const cases = [

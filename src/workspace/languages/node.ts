@@ -102,14 +102,15 @@ function unmetInPackage(root: string, folder: string, text: string): Unmet[] {
   const locked = yarnVersions(textOf(root, "yarn.lock"));
   // A package that these settings name may be installed at any version.
   const top = membersOf(parseJson(textOf(root, "package.json")));
-  const overrides =
+  const settings =
     JSON.stringify([top["overrides"], top["resolutions"], top["pnpm"]]) + textOf(root, "pnpm-workspace.yaml");
+  const overridden = new Set(settings.match(/(?:@[\w.-]+\/)?[\w.-]+/g));
   return Object.entries({ ...dependencies, ...devDependencies }).flatMap(([name, range]) => {
     const place = folders.map((one) => path.join(root, one, "node_modules", name)).find((one) => has(one));
     if (place === undefined) return optionalDependencies?.[name] === undefined ? { wanted: name, isMissing: true } : [];
     // Someone may have edited the range by hand, so that no lockfile has it yet.
     const version = locked.get(`${name}@${range}`) ?? locked.get(`${name}@npm:${range}`);
-    const wanted = version ?? (overrides.includes(name) ? "*" : range);
+    const wanted = version ?? (overridden.has(name) ? "*" : range);
     return isAtVersion(place, wanted) ? [] : { wanted: `${name} ${wanted}`, isMissing: false };
   });
 }

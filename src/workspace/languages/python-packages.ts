@@ -17,22 +17,40 @@ export function packagesIn(environment: string): string[] {
 
 export function unmetInRequirements(root: string, folder: string, text: string): Unmet[] {
   const installed = pythonPackages(path.join(root, folder));
+  if (!installed) return [];
   // A line with a `;` holds only for some systems.
-  const lines = [
-    ...text.matchAll(
-      /^([a-z\d][\w.-]*)(?:\[.*\])?(?: *== *([\w.]+)(?![\w.*]))?(?: *[<>=!~][^;\n]*|[ \t\\\r]*(?:#.*)?)$/gim,
-    ),
-  ];
-  return lines.flatMap(([line, name = "", exact]) => {
-    if (!installed) return [];
+  const lines = [...text.matchAll(/^([a-z\d][\w.-]*)(?:\[.*\])? *([<>=!~^][^;#\n]*)?[ \t\\\r]*(?:#.*)?$/gim)];
+  return lines.flatMap(([, name = "", rule = ""]) => {
     const found = installed.get(pythonName(name));
-    const least = /^[^#]*?[>~]= *(\d+(?:\.\d+)*)/.exec(line)?.[1];
-    const isMet =
-      found !== undefined &&
-      (exact === undefined || release(found) === release(exact)) &&
-      (least === undefined || release(found).localeCompare(release(least), "en", { numeric: true }) >= 0);
-    return isMet ? [] : { wanted: [name, exact ?? least].join(" ").trim(), isMissing: found === undefined };
+    const clauses = [...rule.matchAll(/([<>=!~^]+) *(\d[\w.*+]*)/g)];
+    const isMet = found !== undefined && clauses.every(([, sign = "", version = ""]) => meets(found, sign, version));
+    return isMet ? [] : { wanted: name + clauses.map(([clause]) => clause).join(), isMissing: found === undefined };
   });
+}
+
+/**
+ * Whether the version `found` meets one clause, such as `>=1.2`. `^` and `~` are Poetry's. Only `==` and `!=` look past
+ * the release's numbers, and an unknown `sign` counts as met.
+ */
+function meets(found: string, sign: string, wanted: string): boolean {
+  const numbersOf = (version: string): number[] => (/^\d+(\.\d+)*/.exec(version)?.[0] ?? "").split(".").map(Number);
+  const [have, want] = [numbersOf(found), numbersOf(wanted)];
+  const differences = (have.length > want.length ? have : want).map((_, at) => (have[at] ?? 0) - (want[at] ?? 0));
+  const order = differences.find(Boolean) ?? 0;
+  const sharesFirst = (count: number): boolean => !differences.slice(0, Math.min(count, want.length)).some(Boolean);
+  const isEqual = wanted.endsWith("*") ? sharesFirst(want.length) : release(found) === release(wanted);
+  const answers: Record<string, boolean> = {
+    "==": isEqual,
+    "!=": !isEqual,
+    ">=": order >= 0,
+    "<=": order <= 0,
+    ">": order > 0,
+    "<": order < 0,
+    "~=": order >= 0 && sharesFirst(want.length - 1),
+    "~": order >= 0 && sharesFirst(2),
+    "^": order >= 0 && sharesFirst(want.findIndex(Boolean) + 1),
+  };
+  return answers[sign] ?? true;
 }
 
 /** Extras and optional groups are left out, since a plain install does not bring them. */
@@ -46,8 +64,9 @@ export function unmetInProject(root: string, folder: string, text: string): Unme
     .filter(([, rule]) => !POETRY_CONDITIONS.some((key) => membersOf(rule)[key]))
     .map(([name, rule]) => {
       const version = membersOf(rule)["version"] ?? rule;
-      const least = /^[\^~>=]* *(\d+(?:\.\d+)*)/.exec(typeof version === "string" ? version : "")?.[1];
-      return least === undefined ? name : `${name}>=${least}`;
+      // A bare version is exact. Alternatives, and a rule that is not a version, are not compared.
+      const isCompared = typeof version === "string" && /^[\d<>=!~^][^|]*$/.test(version);
+      return isCompared ? name + version.replace(/^(?=\d)/, "==") : name;
     });
   // pip installs no dependency group unless it is asked to.
   const isLocked = has(root, folder, "uv.lock") || has(root, folder, "poetry.lock");
@@ -57,7 +76,11 @@ export function unmetInProject(root: string, folder: string, text: string): Unme
     ...ofPoetry,
   ];
   const lines = all.filter((one) => typeof one === "string").map((one) => one.replace(/[()]/g, ""));
-  return unmetInRequirements(root, folder, lines.join("\n"));
+  const nameIn = (line: unknown): string => pythonName(/^[\w.-]*/.exec(String(line))?.[0] ?? "");
+  const overridden = new Set(listAt("tool", "uv", "override-dependencies").map(nameIn));
+  return unmetInRequirements(root, folder, lines.join("\n")).filter(
+    ({ wanted, isMissing }) => isMissing || !overridden.has(nameIn(wanted)),
+  );
 }
 
 /** These lockfiles also list the packages of other systems and of extras, so a missing package does not count. */
