@@ -20,7 +20,7 @@ import type { CheckResult } from "../model/results.js";
 import { VERSION } from "../model/version.js";
 import type { QueuedPlan } from "../model/worktrees.js";
 import { ledgerPath } from "../store/ledger.js";
-import { worktreeHomes } from "../workspace/location.js";
+import { workspaceHomes } from "../workspace/location.js";
 import { connectedAgents, type ConnectedAgent } from "./hooks/connect-agent.js";
 import { missingPrograms } from "./missing-programs.js";
 import { listQueued } from "./queue.js";
@@ -124,7 +124,7 @@ export async function doctor(context: Context, options: DoctorOptions = {}): Pro
     ...(runner && { runner: runner.shown }),
     hooks: [...COMMIT_HOOKS, "post-merge" as const].filter((name) => hooks.command(name)),
     agents: connectedAgents(context),
-    worktreeDirectory: (await orProblem(() => worktreeHomes(repository, config.worktree?.directory)))?.[0] ?? null,
+    worktreeDirectory: (await orProblem(() => workspaceHomes(repository, config.worktree?.directory)))?.[0] ?? null,
     ledger: ledgerPath({ root, stateDir: repository.stateDir, configured: config.ledger }),
     compiler: await tellWarmCompiler("status", context.env),
     queue,

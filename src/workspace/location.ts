@@ -40,7 +40,7 @@ export function cacheFolders(env: NodeJS.ProcessEnv, name: string): string[] {
  * The folders in which this repository's workspaces may live, best first. None is inside the checkout, where the user's
  * tools would pick up the copy, or inside .git, where test runners refuse to look.
  */
-export function worktreeHomes(repository: GitRepository, configured: string | undefined): string[] {
+export function workspaceHomes(repository: GitRepository, configured: string | undefined): string[] {
   const own = `${projectName(repository)}-${sha256(repository.commonDir).slice(0, 12)}`;
   const isInside = (folder: string): boolean =>
     [rootOf(repository), repository.commonDir].some((root) => isWithin(folder, root));
@@ -73,10 +73,10 @@ export function makeFirstUsable(folders: string[], { hasChosen = false } = {}): 
 }
 
 export function prepareHome(repository: GitRepository, configured: string | undefined): string {
-  const homes = worktreeHomes(repository, configured);
+  const homes = workspaceHomes(repository, configured);
   const home = makeFirstUsable(homes, { hasChosen: configured !== undefined });
   if (home !== undefined) return home;
-  throw new MfcError("IO_ERROR", `Cannot make a private folder for the worktree in ${homes.join(" or ")}.`, {
+  throw new MfcError("IO_ERROR", `Cannot make a private folder for the workspace in ${homes.join(" or ")}.`, {
     hint: "Set worktree.directory in .mfcrc to a folder that you can write to, outside the repository.",
   });
 }

@@ -20,7 +20,7 @@ export function writeOwn({ own }: { own: string }, name: string, text: string): 
 }
 
 /** The file that records the slot's temporary folder, so that mfc can remove that folder after a run was killed. */
-export function temporaryNote(slotFiles: string): string {
+function temporaryNote(slotFiles: string): string {
   return path.join(slotFiles, ".tmpdir");
 }
 

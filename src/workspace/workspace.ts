@@ -13,7 +13,7 @@ import { FolderMark, removedWhileInUse } from "./folder-mark.js";
 import { folderAt } from "./folder.js";
 import { moveToWorktree } from "./keep.js";
 import { KeptOutput } from "./kept-output.js";
-import { prepareHome, usualPlace, worktreeHomes } from "./location.js";
+import { prepareHome, usualPlace, workspaceHomes } from "./location.js";
 import { clearAbove, makeTemporary, removeTemporary } from "./own-files.js";
 import { emptySlot, evictOrphans, takeSlot, type Slot } from "./pool.js";
 import { staysWarm, type WorkspaceSettings } from "./settings.js";
@@ -28,7 +28,7 @@ import { sweep, type Swept } from "./sweep.js";
 import { TrackedLinks } from "./tracked-links.js";
 
 /** The files that a workspace was last set to, with what was found out about them. */
-interface Shown extends Content {
+interface CheckedOut extends Content {
   /** The checkout that the dependencies and submodules come from. */
   source: Checkout | null;
   originals?: Awaited<ReturnType<typeof findOriginals>>;
@@ -59,7 +59,7 @@ export class Workspace {
   private extraCopies: string[] = [];
   /** The tree that the files were last set to, while they can be trusted. */
   private tree: string | undefined;
-  private shown: Shown | undefined;
+  private checkedOut: CheckedOut | undefined;
   private mark: FolderMark | undefined;
   private swept: Swept | undefined;
   private temporary: string | undefined;
@@ -97,7 +97,7 @@ export class Workspace {
 
   /** The checkout that the dependencies come from, and the paths that are copied from it. */
   get source(): Originals | undefined {
-    return this.shown?.originals;
+    return this.checkedOut?.originals;
   }
 
   /** The environment of a check or a hook, with an empty temporary folder and a number that no other run has. */
@@ -112,15 +112,15 @@ export class Workspace {
   }
 
   tracked(): Promise<TrackedFiles> {
-    return (required(this.shown).tracked ??= readTrackedFiles(this.git, this.root, this.config.setup));
+    return (required(this.checkedOut).tracked ??= readTrackedFiles(this.git, this.root, this.config.setup));
   }
 
   /** Sets HEAD, the index and the files. Gives warnings. */
   async setFiles(content: Content, source: Checkout | null, { willSupply = true } = {}): Promise<string[]> {
     const previous = this.tree;
     this.assertIntact();
-    const shown: Shown = { head: content.head, tree: content.tree, source };
-    [this.tree, this.links, this.temporary, this.shown] = [undefined, undefined, undefined, shown];
+    const checkedOut: CheckedOut = { head: content.head, tree: content.tree, source };
+    [this.tree, this.links, this.temporary, this.checkedOut] = [undefined, undefined, undefined, checkedOut];
     const finding = Promise.resolve(source ? findOriginals(source, this.config) : undefined);
     finding.catch(() => {});
     this.mark ??= FolderMark.find(this.root);
@@ -128,8 +128,8 @@ export class Workspace {
       this.empty();
       await this.checkOut(content);
     }
-    shown.originals = await finding;
-    this.originals = shown.originals?.paths ?? [];
+    checkedOut.originals = await finding;
+    this.originals = checkedOut.originals?.paths ?? [];
     const warnings = await this.fillSubmodules({ cleans: true });
     this.assertIntact();
     this.tree = content.tree;
@@ -138,7 +138,7 @@ export class Workspace {
 
   /** Adds the dependencies and the environment to the files that were just set. Gives warnings. */
   async supplyFiles({ setup, instead }: { setup?: WantedSetup; instead?: Originals } = {}): Promise<string[]> {
-    const { source, ...content } = required(this.shown);
+    const { source, ...content } = required(this.checkedOut);
     const neighbours = await this.findNeighbours();
     if (neighbours.depth > this.depth) {
       this.assertIntact();
@@ -150,12 +150,12 @@ export class Workspace {
     this.tree = undefined;
     clearAbove(this.root, this.home, this.slotFiles);
     linkNeighbours(this.root, neighbours);
-    const [tracked, usual] = [await this.tracked(), this.shown?.originals];
+    const [tracked, usual] = [await this.tracked(), this.checkedOut?.originals];
     this.kept.noteManifests(tracked.manifests);
     const originals = [instead ?? [], usual ?? [], this.config.received?.originals ?? []].flat();
-    const order = { tree: content.tree, tracked, source, originals, untracked: usual?.untracked, setup };
+    const request = { tree: content.tree, tracked, source, originals, untracked: usual?.untracked, setup };
     const around = { kept: this.kept.paths, otherCheckouts: this.config.received?.checkouts };
-    const { warnings, hasChanged } = await this.supply.bring({ ...order, ...around });
+    const { warnings, hasChanged } = await this.supply.bring({ ...request, ...around });
     for (const file of this.extraCopies) {
       const isOutdated = !this.supply.paths.includes(file) && (await this.supply.free([file], content.tree)).has(file);
       if (isOutdated) removeTree(path.join(this.root, file));
@@ -181,7 +181,7 @@ export class Workspace {
 
   /** Reverts what a command did to HEAD, the index and the tracked files. Its untracked output stays. */
   async restoreTracked(): Promise<void> {
-    await this.checkOut(required(this.shown));
+    await this.checkOut(required(this.checkedOut));
     await this.fillSubmodules({ cleans: false });
     await this.links?.redirect();
   }
@@ -208,7 +208,7 @@ export class Workspace {
         const warm = { tree, conversions, swept, originals, extraCopies, copies, kept };
         writeState(slot.folder, { root, depth, warm });
       } else {
-        emptySlot(slot, worktreeHomes(this.session.repository, config.directory));
+        emptySlot(slot, workspaceHomes(this.session.repository, config.directory));
       }
     } finally {
       this.mark?.close();
@@ -249,7 +249,7 @@ export class Workspace {
   private fillSubmodules({ cleans }: { cleans: boolean }): Promise<string[]> {
     const { git, root, lock } = this;
     const sources = unique(
-      [this.shown?.source?.root ?? this.config.received?.submodules ?? [], checkoutRoots(this.session)].flat(),
+      [this.checkedOut?.source?.root ?? this.config.received?.submodules ?? [], checkoutRoots(this.session)].flat(),
     );
     return fillSubmodules({ git, root, sources, indexes: path.join(this.slot.folder, "submodules"), lock, cleans });
   }

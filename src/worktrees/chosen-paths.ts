@@ -15,7 +15,7 @@ export async function chosenPaths(
   { only, committed }: LandWorkOptions,
 ): Promise<string[] | undefined> {
   if (committed && only)
-    throw new MfcError("USAGE", "--only chooses among uncommitted work, and --committed takes none.", {
+    throw new MfcError("USAGE", "--only chooses uncommitted files to land, but --committed lands none of them.", {
       hint: "Give one of them.",
     });
   if (committed || !only) return committed ? [] : undefined;
@@ -24,10 +24,7 @@ export async function chosenPaths(
       hint: "Leave it out.",
     });
   const from = checkout.gitDir === context.repository.gitDir ? realPath(context.cwd) : checkout.root;
-  const paths = only.map((given) => {
-    const absolute = path.resolve(from, given);
-    return path.relative(checkout.root, path.join(realPath(path.dirname(absolute)), path.basename(absolute))) || ".";
-  });
+  const paths = only.map((given) => pathFromTop(checkout.root, from, given));
   for (const [at, file] of paths.entries()) {
     const isInside = file === "." || pathFault(file) === undefined;
     if (isInside && (lstat(path.join(checkout.root, file)) || (await context.session.objects.at(head).exists(file))))
@@ -37,4 +34,10 @@ export async function chosenPaths(
     });
   }
   return paths;
+}
+
+/** Turns a path that the user typed in the folder `from` into one from `root`. A link at its end is not followed. */
+export function pathFromTop(root: string, from: string, given: string): string {
+  const absolute = path.resolve(from, given);
+  return path.relative(root, path.join(realPath(path.dirname(absolute)), path.basename(absolute))) || ".";
 }

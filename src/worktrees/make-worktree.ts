@@ -1,13 +1,13 @@
 import path from "node:path";
 import { unique } from "../base/collections.js";
 import { outermost } from "../base/paths.js";
-import type { ConfiguredContext } from "../engine/repo/context.js";
+import type { ConfiguredContext, Context } from "../engine/repo/context.js";
 import { linkEncryptionKeys } from "../git/checkout/git-crypt.js";
 import { cloneSubmodules } from "../git/checkout/own-submodules.js";
 import { ignoredAmong } from "../git/checkout/path-status.js";
 import { commandEnvironment } from "../git/exec/environment.js";
 import { Hooks } from "../git/hooks.js";
-import { allCheckouts } from "../git/refs/target.js";
+import { allCheckouts, type Target } from "../git/refs/target.js";
 import { checkoutAt, type Checkout } from "../git/repository.js";
 import { MfcError, refusal } from "../model/errors/errors.js";
 import { describeEnd, runCommand, shellCommand, succeeded } from "../system/command.js";
@@ -20,9 +20,10 @@ import { checkoutRoots, Supply } from "../workspace/supply/supply.js";
 import { readTrackedFiles } from "../workspace/supply/tracked-files.js";
 import { rescueSubmodules } from "./submodules.js";
 import { recordSupplied, type Supplied } from "./supplied.js";
+import { fromTarget, underRules } from "./targets/rules.js";
 import { findWantedFiles, originalsFor } from "./wanted-files.js";
 
-export interface NewWorktree {
+interface NewWorktree {
   root: string;
   branch: string;
   /** The branch's commit. */
@@ -34,7 +35,11 @@ export interface NewWorktree {
  * Checks a branch out in a new worktree that is ready to work in, and records the files that it supplied. If that
  * fails, it leaves no worktree. It emits a warning for anything that it could not supply.
  */
-export async function makeWorktree(
+export function addWorktree(context: Context, target: Target, worktree: NewWorktree): Promise<void> {
+  return fromTarget(context, target, async (there) => makeWorktree(await underRules(there, target), worktree));
+}
+
+async function makeWorktree(
   context: ConfiguredContext,
   { root, branch, tip, isInUsualPlace }: NewWorktree,
 ): Promise<void> {

@@ -42,8 +42,8 @@ export async function sourceIn(context: Context, checkout: Checkout, read = read
   const rebased = ["rebase-merge", "rebase-apply"].map((folder) =>
     readText(path.join(checkout.gitDir, folder, "head-name"))?.trimEnd(),
   );
-  const borrowed = rebased.find((ref) => ref?.startsWith("refs/heads/"));
-  const target = borrowed === undefined ? await chooseTarget(there, undefined) : branchTarget(borrowed);
+  const rebasedBranch = rebased.find((ref) => ref?.startsWith("refs/heads/"));
+  const target = rebasedBranch === undefined ? await chooseTarget(there, undefined) : branchTarget(rebasedBranch);
   return sourceAt(context, { ...(await read(there, context.session.settings, target)), checkout });
 }
 
@@ -108,5 +108,7 @@ export async function findSource(context: Context, given: string | undefined): P
     return { target: targetAt(head, given), head, checkout: null, name: given, ...unnamed };
   }
   const hint = "`git mfc status` lists the worktrees. To land only some files, use --only.";
-  throw new MfcError("UNKNOWN_SOURCE", `${given} is no branch, worktree or commit of this repository.`, { hint });
+  throw new MfcError("UNKNOWN_SOURCE", `${given} is not a branch, a worktree or a commit of this repository.`, {
+    hint,
+  });
 }

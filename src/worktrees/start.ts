@@ -5,7 +5,7 @@ import type { Context } from "../engine/repo/context.js";
 import { namedTarget } from "../git/refs/branches.js";
 import { readReflog } from "../git/refs/reflog.js";
 import { isAncestor, mergeBase } from "../git/refs/refs.js";
-import { chooseTarget, readTarget, type Target } from "../git/refs/target.js";
+import { chooseTarget, readTarget } from "../git/refs/target.js";
 import { MfcError } from "../model/errors/errors.js";
 import type { StartOptions } from "../model/work-options.js";
 import type { StartResult } from "../model/worktrees.js";
@@ -13,14 +13,13 @@ import { newId } from "../store/ids.js";
 import { worktreeId } from "../store/worktree-ids.js";
 import { listFolder, lstat, realPath } from "../system/files.js";
 import { usualPlace } from "../workspace/location.js";
-import { makeWorktree, type NewWorktree } from "./make-worktree.js";
+import { addWorktree } from "./make-worktree.js";
 import { fetchFirst } from "./pull-requests/refresh.js";
 import { creationOf, pruneRecords, saveRecord } from "./record.js";
 import { sourceOnBranch } from "./source.js";
 import { recordOf } from "./targets/lineage.js";
 import { readOverview, type Overview } from "./targets/overview.js";
 import { recordTarget, rememberRoute, routeOf, usualTarget } from "./targets/route.js";
-import { fromTarget, underRules } from "./targets/rules.js";
 import { tipFor } from "./targets/tip.js";
 
 /**
@@ -109,10 +108,6 @@ async function startExisting(
   }
   if (route?.record) await recordWorktree(context, name);
   return { path: root, branch: name };
-}
-
-function addWorktree(context: Context, target: Target, worktree: NewWorktree): Promise<void> {
-  return fromTarget(context, target, async (there) => makeWorktree(await underRules(there, target), worktree));
 }
 
 /** Notes in the branch's record which worktree it is in. */

@@ -28,7 +28,7 @@ test("a name that is taken or malformed, and a folder in the way, change nothing
 test("an operand may follow --, even one that looks like an option", () => {
   const repo = makeRepo();
   assert.equal(repo.mfc(["start", "--json", "--", "help"]).json.branch, "help");
-  assert.match(repo.mfc(["land", "--json", "--", "--remove"]).json.error.message, /^--remove is no branch/);
+  assert.match(repo.mfc(["land", "--json", "--", "--remove"]).json.error.message, /^--remove is not a branch/);
 });
 
 test("status says what each worktree would land, and writes only its cache", async () => {

@@ -8,7 +8,7 @@ import { isCheckFailure } from "../../model/errors/codes.js";
 import { MfcError } from "../../model/errors/errors.js";
 import type { Emit } from "../../model/events.js";
 import { bestEffort, removeTree, sha256 } from "../../system/plain-files.js";
-import { worktreeHomes } from "../../workspace/location.js";
+import { workspaceHomes } from "../../workspace/location.js";
 import { sweepSlots } from "../../workspace/pool.js";
 import type { Received } from "../../workspace/settings.js";
 import { CheckLog } from "../check-log.js";
@@ -76,7 +76,7 @@ export class Worker {
     bestEffort(() => this.runner?.release());
     await this.runner?.context.session.objects.close();
     bestEffort(() => removeTree(this.scratch));
-    if (freesSpace) bestEffort(() => sweepSlots(repository, worktreeHomes(repository, undefined), "idle"));
+    if (freesSpace) bestEffort(() => sweepSlots(repository, workspaceHomes(repository, undefined), "idle"));
   }
 
   private async open(order: Open): Promise<void> {

@@ -12,7 +12,7 @@ import { setAside } from "../../store/record-store.js";
 import { lstat } from "../../system/files.js";
 import type { FileLock } from "../../system/lock.js";
 import { bestEffort } from "../../system/plain-files.js";
-import { worktreeHomes } from "../../workspace/location.js";
+import { workspaceHomes } from "../../workspace/location.js";
 import { sweepSlots } from "../../workspace/pool.js";
 import { configure, type Context } from "../repo/context.js";
 import { lockTimeoutOf, tryRepositoryLock, waitForRepositoryLock } from "../repo/lock.js";
@@ -153,10 +153,10 @@ async function landedCommit(context: Context, planId: string, branch = "HEAD"): 
 
 /** Where worktrees may be. A broken .mfcrc must not stop a clean-up. */
 export async function knownHomes(context: Context): Promise<string[]> {
-  const usual = worktreeHomes(context.repository, undefined);
+  const usual = workspaceHomes(context.repository, undefined);
   try {
     const directory = (await configure(context)).config.worktree?.directory;
-    return directory === undefined ? usual : [...usual, ...worktreeHomes(context.repository, directory)];
+    return directory === undefined ? usual : [...usual, ...workspaceHomes(context.repository, directory)];
   } catch {
     return usual;
   }

@@ -43,7 +43,7 @@ def guard_users_environment():
     is_editable = "-e" in options or "--editable" in options
     goes_elsewhere = set(options) & {"-t", "--target", "--prefix", "--root", "--dry-run"}
     if is_editable and not (is_new or goes_elsewhere or os.path.realpath(sys.prefix).startswith(OWN)):
-        sys.exit("mfc: this editable install would point your own Python, %s, at mfc's worktree. "
+        sys.exit("mfc: this editable install would point your own Python, %s, at mfc's workspace. "
                  "Leave it out, or use a virtual environment that is active or in the checkout." % sys.prefix)
 
 
@@ -71,7 +71,7 @@ sys.path[:] = [moved(place) for place in sys.path if place != HERE]
 if sys.version_info[0] > 2:
     sys.meta_path.insert(0, Finder)
 
-# This module hides any other of its name.
+# This module hides any other sitecustomize, so load that one too.
 this = sys.modules.pop("sitecustomize")
 try:
     import sitecustomize

@@ -124,7 +124,7 @@ function installedAsCopies(environment: string, root: string): string[] {
       origin.includes(`"file://${root}`) && origin.includes('"dir_info"') && !/"editable": *true/.test(origin);
     const name = path.basename(record).split("-")[0];
     return isCopy
-      ? `${name} is installed as a copy of your checkout, so checks may import that in place of the change. Install it with \`pip install -e\`.`
+      ? `${name} is installed as a copy of your checkout, so checks may import that copy instead of the changed code. Install it with \`pip install -e\`.`
       : [];
   });
 }

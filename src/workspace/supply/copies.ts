@@ -90,7 +90,7 @@ export class Copies {
     const { root, state } = this;
     const { sources, rules, kept } = copying;
     const [before, installed] = [state.copies, this.installedPaths];
-    state.installation = this.whatStillHolds(copying);
+    state.installation = this.reusableInstallation(copying);
     const { paths = [], parts = {}, output = {} } = state.installation ?? {};
     const all = new Map([...paths.map((file) => [file, undefined] as const), ...sources]);
     for (const file of installed) {
@@ -134,7 +134,7 @@ export class Copies {
     if (trees?.length && !trees.includes(tree)) trees.push(tree);
   }
 
-  private whatStillHolds({ tree, setup, free }: Copying): Installation | undefined {
+  private reusableInstallation({ tree, setup, free }: Copying): Installation | undefined {
     const old = this.state.installation;
     if (!old || old.key !== setup?.key || !this.installedPaths.every((file) => free.has(file))) return undefined;
     const isWhole = (parts: Record<string, string>): boolean =>

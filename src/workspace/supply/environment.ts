@@ -15,7 +15,7 @@ const SEARCHED =
 /** Variables that are never redirected, even if the checkout is the user's home folder. */
 const PERSONAL = /^(HOME|XDG_\w+|GIT_\w+)$/;
 
-export interface Surroundings {
+export interface RedirectedEnvironment {
   env: NodeJS.ProcessEnv;
   warnings: string[];
 }
@@ -24,7 +24,7 @@ export interface Surroundings {
  * The environment for a command in the folder. A path into a checkout is redirected into the folder, unless it is an
  * untracked path that the folder lacks, such as a cache or a report that is yet to be written.
  */
-export async function redirectEnvironment(git: Git, redirects: Redirects): Promise<Surroundings> {
+export async function redirectEnvironment(git: Git, redirects: Redirects): Promise<RedirectedEnvironment> {
   const env = commandEnvironment(git.env);
   const names = Object.keys(env).filter((name) => !PERSONAL.test(name));
   const isLacking = ({ redirected }: Mention): boolean => !lstatIfReadable(redirected);
@@ -42,7 +42,7 @@ export async function redirectEnvironment(git: Git, redirects: Redirects): Promi
     const redirected = redirects.apply(folder, ({ original }) => ((stays = untracked.has(original)), true));
     if (!stays || !fs.existsSync(folder)) return [redirected];
     warnings.push(
-      `PATH leads to ${folder}, which the worktree lacks, so checks may run programs that were built in your checkout. Add it to worktree.copy in .mfcrc.`,
+      `PATH leads to ${folder}, which the workspace lacks, so checks may run programs that were built in your checkout. Add it to worktree.copy in .mfcrc.`,
     );
     return [redirected, folder];
   };

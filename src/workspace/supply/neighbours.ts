@@ -9,8 +9,8 @@ import { OWN_FOLDER } from "../location.js";
 import { essenceOf, isLockfile, isManifest } from "./manifests.js";
 import type { TrackedFiles } from "./tracked-files.js";
 
-const WAY_UP = /(?<![\w./-])(?:\.\/)?\.\.\/[^\s"'`,;)]+/g;
-const WAY_UP_IN_JSON = /(?<="(?:\w+:)?)\.\.\/[^\s"]+(?=")/g;
+const PATH_UPWARDS = /(?<![\w./-])(?:\.\/)?\.\.\/[^\s"'`,;)]+/g;
+const PATH_UPWARDS_IN_JSON = /(?<="(?:\w+:)?)\.\.\/[^\s"]+(?=")/g;
 
 export interface Neighbours {
   /** The most `../` steps that any of the paths takes from the repository's top, and at least 1. */
@@ -59,7 +59,7 @@ export function findNeighbours(
     const isHere = !manifest.startsWith("../") && fs.existsSync(path.join(root, manifest));
     const file = isHere ? path.join(root, manifest) : besideCheckout(manifest);
     // Paths in scripts are skipped, because a check that wrote through such a link would write into the user's folder.
-    const pattern = manifest.endsWith(".json") ? WAY_UP_IN_JSON : WAY_UP;
+    const pattern = manifest.endsWith(".json") ? PATH_UPWARDS_IN_JSON : PATH_UPWARDS;
     for (const [way] of essenceOf(manifest, readIfReadable(file ?? "") ?? "").matchAll(pattern)) {
       // A neighbour has neighbours of its own.
       for (const folder of reach(manifest, way)) pending.add(`${folder}/${path.basename(manifest)}`);

@@ -24,7 +24,7 @@ export interface Folder extends Pick<SuppliedFolder, "root" | "own" | "top"> {
   git: Git;
 }
 
-export interface Order {
+export interface SupplyRequest {
   /** The tree that the folder holds. */
   tree: string;
   tracked: TrackedFiles;
@@ -76,24 +76,24 @@ export class Supply {
   /**
    * Makes the copies and the environment. Gives warnings, and whether a copied file that a build may read has changed.
    */
-  async bring(order: Order): Promise<{ warnings: string[]; hasChanged: boolean }> {
+  async bring(request: SupplyRequest): Promise<{ warnings: string[]; hasChanged: boolean }> {
     const { root, git, own } = this.folder;
-    const { tree, tracked, source, setup, untracked = [] } = order;
-    const checkouts = [...checkoutRoots(this.session), ...(order.otherCheckouts ?? [])];
+    const { tree, tracked, source, setup, untracked = [] } = request;
+    const checkouts = [...checkoutRoots(this.session), ...(request.otherCheckouts ?? [])];
     const described = { ...this.folder, ...tracked, source, env: commandEnvironment(git.env) };
-    const wanted = await this.sourcesFor(order.originals, checkouts);
+    const wanted = await this.sourcesFor(request.originals, checkouts);
     for (const language of LANGUAGES) {
       for (const [file, real] of (await language.installedElsewhere?.(described)) ?? [])
         if (this.needsCopy(file, real, wanted, checkouts)) wanted.set(file, real);
     }
-    const free = await this.free([...wanted.keys(), ...(order.kept ?? []), ...this.copies.installedPaths], tree);
+    const free = await this.free([...wanted.keys(), ...(request.kept ?? []), ...this.copies.installedPaths], tree);
     const sources = new Map([...wanted].filter(([file]) => free.has(file)));
     for (const file of pathsIn(own)) {
       if (path.basename(file).startsWith("env-") && !sources.has(path.relative(root, file))) removeTree(file);
     }
 
     const redirects = redirectsInto(root, { checkouts, commonDir: this.session.repository.commonDir }, sources);
-    const kept = order.kept?.filter((file) => free.has(file) && lstatIfReadable(path.join(root, file))) ?? [];
+    const kept = request.kept?.filter((file) => free.has(file) && lstatIfReadable(path.join(root, file))) ?? [];
     const copies = [...sources.keys()].map((file) => path.join(root, file));
     const rules = copyRules(redirects, ({ redirected }) => {
       const holdsIt = (folder: string): boolean => isWithin(path.relative(root, redirected), folder);

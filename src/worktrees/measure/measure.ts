@@ -19,7 +19,7 @@ import type { Taken } from "../take.js";
 import { copiesOfInherited, findInherited, formerCommits, inheritedRefusal } from "./inherited.js";
 import { findArrivals } from "./landed-commits.js";
 import { divergedRefusal } from "./upstream.js";
-import { takenBack, whatHasLanded } from "./what-has-landed.js";
+import { revertedRefusal, whatHasLanded } from "./what-has-landed.js";
 
 export interface Measured {
   /** The source's own commits that have not landed, oldest first. */
@@ -85,7 +85,7 @@ export async function measure(
   );
 
   const open = new Set([...graph.keys()].filter((commit) => !landed.has(commit)));
-  const { left, restored } = await leftTheTarget(context, taken, graph, open, options);
+  const { left, restored } = await commitsThatLeftTarget(context, taken, graph, open, options);
   for (const commit of left) open.delete(commit);
   const unexplained = new Set([...open].filter((commit) => !restored.has(commit)));
   const commits = all.filter(({ commit }) => open.has(commit));
@@ -134,7 +134,7 @@ function unrelated({ name }: Source): MfcError {
  * Splits the commits among `open` that were once on the target into those that stay off it, and those that `again`
  * restores.
  */
-async function leftTheTarget(
+async function commitsThatLeftTarget(
   { repository }: Context,
   taken: Taken,
   graph: CommitGraph,
@@ -149,6 +149,6 @@ async function leftTheTarget(
   const left = reachableIn(graph, [...began, ...rewritten]);
   const restored = new Set(reset.filter((commit) => !left.has(commit)));
   const [last] = tipsAmong(graph, restored);
-  if (last !== undefined && !again) throw takenBack(taken, last, "and a reset took it off again", last);
+  if (last !== undefined && !again) throw revertedRefusal(taken, last, "and a reset took it off again", last);
   return { left, restored };
 }

@@ -16,14 +16,14 @@ import type { SourceNote } from "../notes.js";
 import type { Source } from "../source.js";
 
 /** What git has done to the source since the note's work was taken. */
-interface Upheaval {
+interface GitActivity {
   /** Whether the work was taken from another worktree than the one that the source is in now. */
   isElsewhere: boolean;
   wasReset: boolean;
   stashed: Set<string>;
 }
 
-async function upheavalSince({ repository }: Context, source: Source, note: SourceNote): Promise<Upheaval> {
+async function gitActivitySince({ repository }: Context, source: Source, note: SourceNote): Promise<GitActivity> {
   const { git } = repository;
   const { checkout, headLog, branch = "(no branch)" } = source;
   const since = headLog.slice(0, Math.max(headLog.length - (note.reflogLength ?? 0), 0));
@@ -58,7 +58,7 @@ export async function changesSetAside(
 ): Promise<EntryChange[]> {
   const { repository } = context;
   if (note.snapshot === note.head) return [];
-  const { isElsewhere, wasReset, stashed } = await upheavalSince(context, source, note);
+  const { isElsewhere, wasReset, stashed } = await gitActivitySince(context, source, note);
   if (!isElsewhere && !wasReset && stashed.size === 0) return [];
   const [before, tree] = [note.head ?? emptyTree(repository), await readTree()];
   const { changes } = await compareTrees(repository, before, note.snapshot);

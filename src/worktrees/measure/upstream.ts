@@ -27,7 +27,7 @@ export async function upstreamAhead(
 }
 
 export function divergedRefusal({ source, route: { target } }: Taken): MfcError {
-  const message = `${source.name} has commits that are on the upstream of ${target.name}, and ${target.name} has parted from that.`;
+  const message = `${source.name} has commits that are on the upstream of ${target.name}, and ${target.name} has diverged from that upstream.`;
   return new MfcError("INHERITED_COMMITS", message, {
     hint: `Run \`git pull --rebase\` on ${target.name}, then land again.`,
   });

@@ -45,7 +45,7 @@ export async function whatHasLanded(context: Context, taken: Taken, sides: Compa
   const head = required(work.head ?? undefined);
   // A source that has merged the squash has already been reconciled with it.
   for (const { commit, resembles } of again ? [] : sides.arrivals)
-    if (resembles && !(await isAncestor(git, commit, head))) throw landedInPart(taken, commit, resembles);
+    if (resembles && !(await isAncestor(git, commit, head))) throw editedSquashRefusal(taken, commit, resembles);
   const fork = reachableIn(graph, record?.forkPoint === undefined ? [] : [record.forkPoint]);
   const arrivals = sides.arrivals.map((one) =>
     one.notes.some(({ planId }) => planId === destination?.parentPlan)
@@ -62,7 +62,7 @@ export async function whatHasLanded(context: Context, taken: Taken, sides: Compa
     one.notes.filter((note) => isNoteOf(source, record, note)).map((note) => ({ ...one, note })),
   );
   refuseOvertaken(taken, own);
-  let goneOnFrom: OwnLanding[] = [];
+  let continuedFrom: OwnLanding[] = [];
   const dropped: OwnLanding[] = [];
   for (const landing of own
     .filter(({ commit }) => !replaced.includes(commit))
@@ -71,20 +71,21 @@ export async function whatHasLanded(context: Context, taken: Taken, sides: Compa
     if (!work.earlier.includes(planId)) {
       if (source.reflog.some((entry) => landedAsPlan(entry) === planId)) dropped.push(landing);
     } else if (from !== null && (replaced.includes(from) || graph.has(from) || (await isAncestor(git, from, head)))) {
-      if ((await resolveCommit(git, snapshot)) !== null) goneOnFrom.push(landing);
+      if ((await resolveCommit(git, snapshot)) !== null) continuedFrom.push(landing);
     } else if (landing.note.source === source.key) dropped.push(landing);
   }
 
   let standing = unmerged.filter(
-    (one) => one.brought.size > 0 || goneOnFrom.some(({ commit }) => commit === one.commit),
+    (one) => one.brought.size > 0 || continuedFrom.some(({ commit }) => commit === one.commit),
   );
   while (standing[0] && (await isReverted(context, standing[0], tip))) {
     const { commit } = standing[0];
-    if (!again) throw takenBack(taken, commit, "and was reverted there", tipsAmong(graph, standing[0].brought)[0]);
+    if (!again)
+      throw revertedRefusal(taken, commit, "and was reverted there", tipsAmong(graph, standing[0].brought)[0]);
     standing = standing.filter((one) => one.commit !== commit);
-    goneOnFrom = goneOnFrom.filter((one) => one.commit !== commit);
+    continuedFrom = continuedFrom.filter((one) => one.commit !== commit);
   }
-  const snapshots = await landedSnapshots(context, taken, goneOnFrom);
+  const snapshots = await landedSnapshots(context, taken, continuedFrom);
   const landed = broughtBy([...standing, ...merged]);
   const since =
     snapshots.snapshots[0] ??
@@ -96,7 +97,7 @@ export async function whatHasLanded(context: Context, taken: Taken, sides: Compa
   return { ...snapshots, landed, merged: broughtBy(merged), remade };
 }
 
-function landedInPart({ source, route: { target } }: Taken, commit: string, last: string): MfcError {
+function editedSquashRefusal({ source, route: { target } }: Taken, commit: string, last: string): MfcError {
   const [id, upTo] = [commit.slice(0, 12), last.slice(0, 12)];
   return new MfcError(
     "LANDED_BEFORE",
@@ -107,7 +108,7 @@ function landedInPart({ source, route: { target } }: Taken, commit: string, last
   );
 }
 
-export function takenBack(
+export function revertedRefusal(
   { source, route: { target } }: Taken,
   commit: string,
   how: string,

@@ -6,7 +6,7 @@ import { findForge, type FoundForge } from "../../engine/destinations/forges/for
 import { USUAL_REMOTE } from "../../engine/destinations/remote-branch.js";
 import type { Context } from "../../engine/repo/context.js";
 import { trackingRef } from "../../git/remote.js";
-import { MfcError, toMfcError } from "../../model/errors/errors.js";
+import { MfcError } from "../../model/errors/errors.js";
 import { requestName } from "../../model/team/pull-requests.js";
 import type { LandWorkOptions } from "../../model/work-options.js";
 import { newId } from "../../store/ids.js";
@@ -16,7 +16,16 @@ import { routeOf, type Route, type RouteOptions } from "../targets/route.js";
 import { underRules } from "../targets/rules.js";
 import { stackOf } from "../targets/tip.js";
 import { isUnderWay, proposalOf, stateOf, type Proposal } from "./proposals.js";
-import { askAbout, askForge, BEFORE_WORK, branchesOf, fetchBranches, lookForMerge, withPatience } from "./refresh.js";
+import {
+  askAbout,
+  askForge,
+  BEFORE_WORK,
+  branchesOf,
+  fetchBranches,
+  fetchIfReachable,
+  lookForMerge,
+  withNetworkLimit,
+} from "./refresh.js";
 
 /** What a landing needs to know to reach its pull request. */
 export interface Proposing extends FoundForge {
@@ -61,7 +70,9 @@ export async function chooseWay(
     const name = source.branch ?? `${source.name.replace(/[^\w-]+/g, "-").replace(/^-+/, "")}-${record.id.slice(-6)}`;
     const stack = stackOf(overview, record);
     const wanted = [guess.target.name, name, ...branchesOf(overview, stack)];
-    const tips = await fetchOrRecall(context, overview, { remote, wanted, mayBeOffline: !!dryRun });
+    const tips = dryRun
+      ? await fetchOrRecall(context, overview, remote, wanted)
+      : await fetchBranches(withNetworkLimit(context), remote, wanted);
     const found = dryRun ? {} : await findForge(context, remote, land.forge ?? latest?.forge);
     const unsent = overview.proposals.findLast(
       (one) => one.record === record.id && (one.pushed ?? one.number) === undefined,
@@ -132,24 +143,16 @@ function askedFor({ pr, autoMerge, push, local }: LandWorkOptions): boolean | un
   return pr || autoMerge ? true : ways.length > 0 || pr === false ? false : undefined;
 }
 
+/** A dry run may be offline, and then uses the commits that were last fetched. */
 async function fetchOrRecall(
   context: Context,
   overview: Overview,
-  { remote, wanted, mayBeOffline }: { remote: string; wanted: string[]; mayBeOffline: boolean },
+  remote: string,
+  wanted: string[],
 ): Promise<Map<string, string>> {
-  try {
-    return await fetchBranches(
-      withPatience(context, mayBeOffline ? { ms: 20_000, mayPrompt: true } : undefined),
-      remote,
-      wanted,
-    );
-  } catch (error) {
-    const { code, message } = toMfcError(error, context.signal);
-    if (!mayBeOffline || code === "INTERRUPTED" || code === "UNKNOWN_REMOTE") throw error;
-    context.emit({ type: "warning", message: `mfc goes on with what it last fetched. ${message}` });
-    const known = wanted.map((name) => [name, overview.remote.get(trackingRef(remote, name))] as const);
-    return new Map(known.flatMap(([name, tip]) => (tip === undefined ? [] : [[name, tip]])));
-  }
+  const fetched = await fetchIfReachable(context, { ms: 20_000, mayPrompt: true }, remote, wanted);
+  const known = wanted.map((name) => [name, overview.remote.get(trackingRef(remote, name))] as const);
+  return fetched ?? new Map(known.flatMap(([name, tip]) => (tip === undefined ? [] : [[name, tip]])));
 }
 
 /**
@@ -171,7 +174,7 @@ async function stillOpen(
     return { proposal: known };
   }
   if (known.number !== undefined) {
-    const { state, url, base } = await askForge(withPatience(context), forge, known);
+    const { state, url, base } = await askForge(withNetworkLimit(context), forge, known);
     if (state === "open") return { proposal: known, basedOn: base };
     if (state === "closed" && !again) {
       throw new MfcError("REQUEST_CLOSED", `Pull request #${known.number} was closed without being merged: ${url}`, {

@@ -13,7 +13,7 @@ import { unlessSecret } from "../screen/credentials.js";
 import type { Route } from "../targets/route.js";
 import type { Proposing } from "./choose.js";
 import { isUnderWay, proposalOf, pullRequestOf, saveProposal, stateOf, type Proposal } from "./proposals.js";
-import { askForge, withPatience } from "./refresh.js";
+import { askForge, withNetworkLimit } from "./refresh.js";
 
 const MOST_LOOKS = 20;
 
@@ -45,7 +45,7 @@ export async function openOrUpdate(
   const text = { title: requestTitle(facts), body: requestBody(facts) };
   const number = proposal.number ?? (await forge.open({ branch: proposal.branch, base, ...text }));
   await save({ number });
-  const online = withPatience(context);
+  const online = withNetworkLimit(context);
   const request = await askForge(online, forge, proposal);
   await save({ url: request.url });
   if (request.state !== "open") return assertMerged(context, proposal, commit);
@@ -57,7 +57,9 @@ export async function openOrUpdate(
   const parent = route.overview.records.find(({ branch }) => branch === route.target.name);
   // A parent's branch is not protected, so the forge would merge into it at once.
   if (autoMerge && isUnderWay(proposalOf(route.overview.proposals, parent))) {
-    report.warn(`Auto-merge is not on, since this request stands on that of ${base}. Land again once that is merged.`);
+    report.warn(
+      `Auto-merge is not on, since this request is stacked on the request for ${base}. Land again once that is merged.`,
+    );
   } else if (autoMerge) {
     // A forge takes a moment to see a push, and until then it would refuse to merge that commit.
     for (let tries = 0, { head } = request; head !== commit && tries < MOST_LOOKS; tries += 1) {
@@ -84,7 +86,7 @@ async function assertMerged({ repository }: Context, proposal: Proposal, commit:
 
 async function moveBase(context: Context, forge: Forge, proposal: Proposal, base: string): Promise<void> {
   await forge.edit(required(proposal.number), { base });
-  await askForge(withPatience(context), forge, proposal);
+  await askForge(withNetworkLimit(context), forge, proposal);
 }
 
 /**

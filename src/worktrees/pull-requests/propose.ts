@@ -29,12 +29,12 @@ import { recordTarget } from "../targets/route.js";
 import type { Proposing } from "./choose.js";
 import { openOrUpdate } from "./open-request.js";
 import { lockFileOf, proposalOf, pullRequestOf, readProposals, saveProposal, type Proposal } from "./proposals.js";
-import { fetchBranches, noteFetched, withPatience } from "./refresh.js";
+import { fetchBranches, noteFetched, withNetworkLimit } from "./refresh.js";
 import { ontoBranch } from "./request-branch.js";
 import { withoutUnpushed } from "./unpushed.js";
 
 /** An attempt is repeated only if someone pushes to the same branch while the checks run. */
-const MOST_ROUNDS = 5;
+const MOST_ATTEMPTS = 5;
 
 /**
  * Retargets the plan at the remote's commit of its target. Its .mfcrc is still read through the local branch's
@@ -66,21 +66,21 @@ export async function propose(execution: Execution, given: WorkToLand, proposing
     const checked = await checkForRequest(execution, draft, tip);
     return { base: draft.base, checked, diff: checked && (await patchOf(context.repository, tip, checked.commit)) };
   }
-  const lock = await takeTurn(execution, now.proposal, draftOn);
+  const lock = await lockProposal(execution, now.proposal, draftOn);
   try {
-    await takeInEarlier(context, given, proposing, now);
+    await catchUpWithEarlier(context, given, proposing, now);
     // Once this is saved, `sync` brings in the remote's branch, which it must if the work turns out to conflict with
     // it.
     if (now.proposal.pushed === undefined)
       await saveProposal(context.repository, { ...now.proposal, number: undefined });
-    for (let round = 0; round < MOST_ROUNDS; round += 1) {
+    for (let tries = 0; tries < MOST_ATTEMPTS; tries += 1) {
       const outcome = await attempt(execution, { given, proposing, now }, await draftOn());
       if (outcome) return outcome;
     }
   } finally {
     lock.removeAndRelease();
   }
-  const message = `${now.proposal.remote}/${now.proposal.branch} moved ${MOST_ROUNDS} times while the work was being checked.`;
+  const message = `${now.proposal.remote}/${now.proposal.branch} moved ${MOST_ATTEMPTS} times while the work was being checked.`;
   throw new MfcError("PUSH_REJECTED", message, { hint: "Try again when it is quieter." });
 }
 
@@ -92,7 +92,7 @@ interface Progress extends Pick<Proposing, "head" | "proposal"> {
 /**
  * An agent may finish again while its earlier work is still being checked. This lock lets one landing push at a time.
  */
-async function takeTurn(execution: Execution, { record }: Proposal, draftOn: DraftOn): Promise<FileLock> {
+async function lockProposal(execution: Execution, { record }: Proposal, draftOn: DraftOn): Promise<FileLock> {
   const { context, planId } = execution;
   const file = lockFileOf(context.repository, record);
   let lock = FileLock.tryAcquire(file);
@@ -109,7 +109,7 @@ async function takeTurn(execution: Execution, { record }: Proposal, draftOn: Dra
 }
 
 /** Catches up with what another landing of the same source has pushed since this one asked the remote. */
-async function takeInEarlier(
+async function catchUpWithEarlier(
   context: Context,
   { source, work }: WorkToLand,
   proposing: Proposing,
@@ -127,7 +127,7 @@ async function takeInEarlier(
 
 async function fetchHead(context: Context, now: Progress): Promise<void> {
   const { remote, branch } = now.proposal;
-  now.head = (await fetchBranches(withPatience(context), remote, [branch])).get(branch) ?? null;
+  now.head = (await fetchBranches(withNetworkLimit(context), remote, [branch])).get(branch) ?? null;
 }
 
 /** Gives `undefined` if someone has pushed to the branch meanwhile. */

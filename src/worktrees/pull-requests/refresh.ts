@@ -19,21 +19,21 @@ import { stackOf, teamRemote } from "../targets/tip.js";
 import { proposalOf, saveAnswer, stateOf, type Answer, type Proposal, type Push } from "./proposals.js";
 
 /** How long to wait for the network, in a command that can continue without it. */
-export interface Patience {
+export interface NetworkLimit {
   ms: number;
   /** Whether git may ask for a password or a passphrase. */
   mayPrompt: boolean;
 }
 
 /** Gives a context whose network calls stop at the time limit, and a `git` that obeys it. */
-export function withPatience(context: Context, patience?: Patience): Context & { git: Git } {
-  const limits = [context.signal ?? [], patience ? AbortSignal.timeout(patience.ms) : []].flat();
+export function withNetworkLimit(context: Context, limit?: NetworkLimit): Context & { git: Git } {
+  const limits = [context.signal ?? [], limit ? AbortSignal.timeout(limit.ms) : []].flat();
   const signal = AbortSignal.any(limits);
-  const silent = patience?.mayPrompt === false ? { detached: true, env: { GIT_TERMINAL_PROMPT: "0" } } : {};
+  const silent = limit?.mayPrompt === false ? { detached: true, env: { GIT_TERMINAL_PROMPT: "0" } } : {};
   return { ...context, signal, git: context.repository.git.with({ signal, ...silent }) };
 }
 
-type Online = ReturnType<typeof withPatience>;
+type Online = ReturnType<typeof withNetworkLimit>;
 
 /** Fetches branches, as `git fetch` would. Gives the commits of those that the remote has, by name. */
 export async function fetchBranches(online: Online, remote: string, names: string[]): Promise<Map<string, string>> {
@@ -51,6 +51,23 @@ export async function fetchBranches(online: Online, remote: string, names: strin
     await noteFetched(online, trackingRef(remote, name), tip, before[at] ?? null);
   }
   return found;
+}
+
+/** Like `fetchBranches`, but if the remote cannot be reached, it warns and gives `undefined`. */
+export async function fetchIfReachable(
+  context: Context,
+  limit: NetworkLimit,
+  remote: string,
+  names: string[],
+): Promise<Map<string, string> | undefined> {
+  try {
+    return await fetchBranches(withNetworkLimit(context, limit), remote, names);
+  } catch (error) {
+    const { code, message } = toMfcError(error, context.signal);
+    if (code === "INTERRUPTED" || code === "UNKNOWN_REMOTE") throw error;
+    context.emit({ type: "warning", message: `mfc goes on with what it last fetched. ${message}` });
+    return undefined;
+  }
 }
 
 /** Moves a remote-tracking branch. If several commands do so at once, the first wins. */
@@ -116,12 +133,12 @@ export async function lookForMerge(context: Context, proposal: Proposal): Promis
   await saveAnswer(repository, proposal, proposal.answer).catch(() => {});
 }
 
-export const SILENCE = "The forge did not answer in time.";
+export const NO_ANSWER = "The forge did not answer in time.";
 
 /** Asks the forge about each request that may have changed. A failure is stored as that request's `problem`. */
-export async function askAbout(context: Context, proposals: Proposal[], patience: Patience): Promise<void> {
+export async function askAbout(context: Context, proposals: Proposal[], limit: NetworkLimit): Promise<void> {
   for (const proposal of proposals) await lookForMerge(context, proposal);
-  const online = withPatience(context, patience);
+  const online = withNetworkLimit(context, limit);
   const forges = new Map<string, Promise<FoundForge>>();
   const open = proposals.filter(({ number, answer }) => number !== undefined && !answer?.merged);
   await pLimit(8).map(open, async (proposal) => {
@@ -132,7 +149,7 @@ export async function askAbout(context: Context, proposals: Proposal[], patience
       await askForge(online, forge, proposal);
     } catch (error) {
       context.signal?.throwIfAborted();
-      const problem = online.signal?.aborted ? SILENCE : toMfcError(error).message;
+      const problem = online.signal?.aborted ? NO_ANSWER : toMfcError(error).message;
       proposal.answer = {
         state: stateOf(proposal),
         base: proposal.base,
@@ -155,7 +172,8 @@ export function latestProposals({ records, proposals }: Overview): Proposal[] {
   return records.flatMap((record) => proposalOf(proposals, record) ?? []);
 }
 
-export const BEFORE_WORK: Patience = { ms: 60_000, mayPrompt: true };
+/** For the network calls that come before a command does its own work. */
+export const BEFORE_WORK: NetworkLimit = { ms: 60_000, mayPrompt: true };
 
 /**
  * If work goes through a remote, fetches `targets` and asks about the requests of `records`, before `start` or `sync`.
@@ -168,19 +186,11 @@ export async function fetchFirst(
 ): Promise<boolean> {
   const all = unique(records.flatMap((record) => stackOf(overview, record)));
   const remotes = unique([undefined, ...all].flatMap((record) => teamRemote(overview, record) ?? []));
-  const warn = (message: string): void => context.emit({ type: "warning", message });
-  for (const remote of remotes) {
-    try {
-      await fetchBranches(withPatience(context, BEFORE_WORK), remote, [...targets, ...branchesOf(overview, all)]);
-    } catch (error) {
-      const { code, message } = toMfcError(error, context.signal);
-      if (code === "INTERRUPTED" || code === "UNKNOWN_REMOTE") throw error;
-      warn(`mfc goes on with what it last fetched. ${message}`);
-      return false;
-    }
-  }
+  const wanted = [...targets, ...branchesOf(overview, all)];
+  for (const remote of remotes) if (!(await fetchIfReachable(context, BEFORE_WORK, remote, wanted))) return false;
   const proposals = all.flatMap((record) => proposalOf(overview.proposals, record) ?? []);
   await askAbout(context, proposals, BEFORE_WORK);
-  for (const problem of unique(proposals.flatMap(({ answer }) => answer?.problem ?? []))) warn(problem);
+  for (const message of unique(proposals.flatMap(({ answer }) => answer?.problem ?? [])))
+    context.emit({ type: "warning", message });
   return remotes.length > 0;
 }

@@ -132,7 +132,7 @@ export async function ontoBranch(
     made.has(commit) || (!open.has(commit) && (!news.has(commit) || merged.has(commit)));
   if (graph.size === 0 || (open.size < graph.size && [...graph.keys()].every(canGo))) return own;
   if (shared.length === 0 && ![...graph.keys()].some((commit) => made.has(commit)))
-    throw someoneElses(taken, proposal, open.size === 0);
+    throw otherWorkRefusal(taken, proposal, open.size === 0);
 
   const merge: TreeMerge = news.size === 0 ? own : await mergeWithBranch(place, compared, own.tree, tip);
   if (merge.conflicts) {
@@ -172,7 +172,7 @@ async function withTarget(
   return commitMerge(context, place.git, { tree, parents: [head, tip], from: route.target.name, into: source.name });
 }
 
-function someoneElses({ source }: Taken, { remote, branch }: Proposal, hasLanded: boolean): MfcError {
+function otherWorkRefusal({ source }: Taken, { remote, branch }: Proposal, hasLanded: boolean): MfcError {
   const name = `${remote}/${branch}`;
   const rename = source.branch === undefined ? "git switch -c NAME" : "git branch -m NAME";
   const other = hasLanded

@@ -66,7 +66,7 @@ export async function keepFiles(
 
   const folder = keptFilesIn(snapshot.folder);
   const names = outermost(unique([...ignored.flat(), ...others]));
-  return carry({ from: root, to: folder, names, canLink: true }, unchangedCopies(context, checkout))
+  return linkOrCopyFiles({ from: root, to: folder, names, canLink: true }, unchangedCopies(context, checkout))
     ? folder
     : undefined;
 }
@@ -75,27 +75,27 @@ export async function keepFiles(
  * Copies what `keepFiles` has kept into a worktree that was made again, and overwrites what was just supplied there.
  */
 export function bringBackFiles(folder: string, root: string): void {
-  carry({ from: folder, to: root, names: fs.readdirSync(folder, "latin1"), canLink: false }, () => false);
+  linkOrCopyFiles({ from: folder, to: root, names: fs.readdirSync(folder, "latin1"), canLink: false }, () => false);
 }
 
 /**
  * Links or copies files without following symbolic links, and gives whether there were any. `names` are bytes as
  * Latin-1, since they need not be UTF-8.
  */
-function carry(
+function linkOrCopyFiles(
   { from, to, names, canLink }: { from: string; to: string; names: string[]; canLink: boolean },
-  isPassedOver: (file: string, stat: fs.Stats) => boolean,
+  isSkipped: (file: string, stat: fs.Stats) => boolean,
 ): boolean {
   const at = (top: string, name: string): Buffer =>
     Buffer.concat([Buffer.from(`${top}/`), Buffer.from(name, "latin1")]);
   const [pending, made] = [[...names], new Set<string>()];
-  let hasCarried = false;
+  let hasAny = false;
   fs.mkdirSync(to, { recursive: true });
   for (const name of pending) {
     const [source, copy] = [at(from, name), at(to, name)];
     const stat = lstat(source);
     if (stat?.isDirectory()) for (const child of fs.readdirSync(source, "latin1")) pending.push(`${name}/${child}`);
-    if (!(stat?.isFile() || stat?.isSymbolicLink()) || isPassedOver(nameOfKey(name), stat)) continue;
+    if (!(stat?.isFile() || stat?.isSymbolicLink()) || isSkipped(nameOfKey(name), stat)) continue;
     for (const folder of ancestorsOf(name).filter((one) => !made.has(one))) {
       made.add(folder);
       if (lstat(at(to, folder))?.isDirectory()) continue;
@@ -106,9 +106,9 @@ function carry(
     if (stat.isSymbolicLink()) fs.symlinkSync(fs.readlinkSync(source, "buffer"), copy);
     else if (!canLink || !bestEffort(() => (fs.linkSync(source, copy), true)))
       fs.copyFileSync(source, copy, fs.constants.COPYFILE_FICLONE);
-    hasCarried = true;
+    hasAny = true;
   }
-  return hasCarried;
+  return hasAny;
 }
 
 /** Gives a test for the files that mfc supplied, and that nobody has edited. */

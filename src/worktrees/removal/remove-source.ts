@@ -48,7 +48,7 @@ export async function removeSource(context: ConfiguredContext, source: Source, l
     if (left.length > 0)
       throw new MfcError("UNCOMMITTED_CHANGES", `It has work that has not landed: ${listSome(left)}.`);
   }
-  return clearAway(context, { ...source, checkout });
+  return saveAndRemove(context, { ...source, checkout });
 }
 
 /** Throws for the reasons that not even --force overrules. */
@@ -63,7 +63,7 @@ export async function assertRemovable(context: ConfiguredContext, checkout: Chec
 }
 
 /** Removes a worktree and its branch, whatever they hold, after saving all of it in a snapshot and the kept files. */
-export async function clearAway(context: ConfiguredContext, source: Source): Promise<Removal> {
+export async function saveAndRemove(context: ConfiguredContext, source: Source): Promise<Removal> {
   const { checkout, target } = source;
   const { repository } = context;
   const removal: Removal = {};
@@ -91,7 +91,7 @@ export async function clearAway(context: ConfiguredContext, source: Source): Pro
 }
 
 /** The files with work that `land` has not taken, or cannot. */
-export async function unlandedFiles(context: ConfiguredContext, checkout: Checkout): Promise<string[]> {
+async function unlandedFiles(context: ConfiguredContext, checkout: Checkout): Promise<string[]> {
   const head = await resolveCommit(checkout.git, "HEAD");
   const { changes, leftOut, unread } = await readUncommitted(context, checkout, head);
   const disposable = new Set(leftOut.disposable);

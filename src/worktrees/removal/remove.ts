@@ -27,7 +27,7 @@ import { summariseWork } from "../status/summary.js";
 import { destinationOf, recordOf } from "../targets/lineage.js";
 import { isLongLived, readOverview, type Overview } from "../targets/overview.js";
 import { rememberRoute } from "../targets/route.js";
-import { assertRemovable, clearAway } from "./remove-source.js";
+import { assertRemovable, saveAndRemove } from "./remove-source.js";
 
 /** Removes worktrees with their branches. If any of the named ones cannot be removed, none is. */
 export async function removeWorktrees(
@@ -76,7 +76,7 @@ export async function removeWorktrees(
     if (!landed) refuseIfAny(problems);
     for (const [name, source] of ready) {
       context.signal?.throwIfAborted();
-      const { snapshot, kept } = await clearAway(context, source);
+      const { snapshot, kept } = await saveAndRemove(context, source);
       result.removed.push({ name, path: required(source.checkout?.root), snapshot: required(snapshot), kept });
     }
     await pruneRecords(context);

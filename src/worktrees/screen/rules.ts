@@ -50,12 +50,12 @@ export function committedCopy(file: string): Suspicion {
  */
 export function findInstalled(changes: EntryChange[]): { found: Suspicion[]; others: EntryChange[] } {
   const origins = originsIn(changes);
-  const signed = changes.flatMap((change) => {
+  const installedFolders = changes.flatMap((change) => {
     const folderOf = ({ path }: EntryChange): string | undefined =>
       installedFolder(path, change.after?.mode === MODE.link);
     return change.after && !origins(change).some(folderOf) ? (folderOf(change) ?? []) : [];
   });
-  const folders = new Set(outermost(signed));
+  const folders = new Set(outermost(installedFolders));
   return {
     found: [...folders].map((folder) => suspicion(folder, "is a folder of installed dependencies", REMOVE)),
     others: changes.filter(({ path }) => !ancestorsOf(path).some((folder) => folders.has(folder))),

@@ -46,7 +46,7 @@ export async function screenMessages(messages: (string | undefined)[]): Promise<
   const [found] = text === "" ? [] : (await loadCredentialScanner())("", text);
   if (!found) return;
   throw new MfcError("SUSPICIOUS_CHANGE", `A commit message of the work has ${found.name}.`, {
-    hint: "Take it out of the message, and try again. Reword a commit with `git commit --amend` or `git rebase -i`.",
+    hint: "Take it out of the message, and try again. Reword a commit with `git commit --amend` or `git rebase -i`, or give another message with -m.",
   });
 }
 

@@ -14,13 +14,12 @@ import { newId } from "../../store/ids.js";
 import { dayFolders, keptFilesIn, type StoredSnapshot } from "../../store/snapshot-store.js";
 import { adoptWorktreeId, knownWorktreeId } from "../../store/worktree-ids.js";
 import { listFolder, lstat, realPath } from "../../system/plain-files.js";
-import { makeWorktree } from "../make-worktree.js";
+import { addWorktree } from "../make-worktree.js";
 import { namedCheckouts } from "../names.js";
 import { creationOf, formerRecord, pruneRecords, saveRecord } from "../record.js";
 import { bringBackFiles } from "../removal/keep-files.js";
 import { readOverview } from "../targets/overview.js";
 import { recordTarget } from "../targets/route.js";
-import { fromTarget, underRules } from "../targets/rules.js";
 
 /**
  * Checks out the snapshot's commit, without its uncommitted files. If the branch's name or the folder is taken, it gets
@@ -83,9 +82,7 @@ export async function remakeWorktree(
   let root = snapshot.path;
   for (let number = 2; listFolder(root).length > 0 || lstat(root)?.isDirectory() === false; number += 1)
     root = `${snapshot.path}-${number}`;
-  await fromTarget(context, target, async (there) =>
-    makeWorktree(await underRules(there, target), { root, branch, tip, isInUsualPlace: false }),
-  );
+  await addWorktree(context, target, { root, branch, tip, isInUsualPlace: false });
   const checkout = required(allCheckouts(repository, session.settings).find((one) => one.root === realPath(root)));
   adoptWorktreeId(checkout.gitDir, snapshot.worktree);
   const kept = dayFolders(repository.stateDir, snapshot.worktree)

@@ -1,4 +1,3 @@
-import path from "node:path";
 import { recoverBeforeWriting, recoverUnderLock } from "../../engine/recovery/recover.js";
 import { withCheckout, type Context } from "../../engine/repo/context.js";
 import { lockTimeoutOf, refuseInsideLanding, waitForRepositoryLock } from "../../engine/repo/lock.js";
@@ -13,6 +12,7 @@ import { pathFault } from "../../plan/path-rules.js";
 import { newId } from "../../store/ids.js";
 import type { Manifest, StoredSnapshot } from "../../store/snapshot-store.js";
 import { realPath } from "../../system/plain-files.js";
+import { pathFromTop } from "../chosen-paths.js";
 import { coveredBy } from "../supplied.js";
 import { isChosen } from "../uncommitted.js";
 import {
@@ -42,8 +42,10 @@ export async function restoreSnapshot(context: Context, id: string, paths: strin
   const manifest = await manifestOf(context, snapshot);
   const hasCommit = await bringBackCommits(context, snapshot);
   const present = checkoutOfSnapshot(context, snapshot);
-  const chosen =
-    paths.length === 0 ? undefined : paths.map((given) => pathIn(context, present?.root ?? snapshot.path, given));
+  const root = present?.root ?? snapshot.path;
+  // Paths start from the current folder if that is in the worktree, and otherwise from the worktree's top.
+  const from = context.repository.checkout?.root === root ? realPath(context.cwd) : root;
+  const chosen = paths.length === 0 ? undefined : paths.map((given) => pathFromTop(root, from, given));
   for (const file of chosen ?? [])
     await assertHolds(context, { ...snapshot, head: hasCommit ? snapshot.head : null }, manifest, file);
 
@@ -59,13 +61,6 @@ export async function restoreSnapshot(context: Context, id: string, paths: strin
     ),
   );
   return { snapshot: snapshot.id, path: checkout.root, remadeOn: branch, ...done, warnings: [...warnings] };
-}
-
-/** A path is given from the current folder if that is in the worktree, and otherwise from the worktree's top. */
-function pathIn({ cwd, repository }: Context, root: string, given: string): string {
-  const from = repository.checkout?.root === root ? realPath(cwd) : root;
-  const absolute = path.resolve(from, given);
-  return path.relative(root, path.join(realPath(path.dirname(absolute)), path.basename(absolute))) || ".";
 }
 
 async function assertHolds(

@@ -45,7 +45,7 @@ export async function wantedState(restoring: Restoring): Promise<Map<string, Wan
   const isWanted = (file: string): boolean => !chosen || isChosen(chosen, file);
   const lacks = coveredBy(saved.manifest.skipped);
   const lacking = saved.manifest.skipped.filter(isWanted);
-  if (lacking.length > 0) warn(`The snapshot skipped ${listSome(lacking)}, and so says nothing about that.`);
+  if (lacking.length > 0) warn(`The snapshot skipped ${listSome(lacking)}, so mfc cannot restore that.`);
 
   const wanted = new Map<string, WantedFile>();
   const paths = unique([
@@ -62,7 +62,7 @@ export async function wantedState(restoring: Restoring): Promise<Map<string, Wan
     else
       wanted.set(file, entry && (raw ? { bytes: await reader.read(entry.id), mode: entry.mode } : { stored: entry }));
   }
-  if (!chosen) await keepArrivals(restoring, wanted);
+  if (!chosen) await keepWhatHasLanded(restoring, wanted);
   for (const file of await ignoredOnceRestored(restoring, wanted)) wanted.delete(file);
   return wanted;
 }
@@ -76,12 +76,12 @@ async function ignoredOnceRestored(
   wanted: Map<string, WantedFile>,
 ): Promise<Set<string>> {
   const { session } = context;
-  const doomed = now.manifest.files.flatMap(({ path: file, added }) =>
+  const toDelete = now.manifest.files.flatMap(({ path: file, added }) =>
     added && wanted.get(file) === null ? file : [],
   );
-  const rules = ["", ...unique(doomed.flatMap(ancestorsOf))].map((folder) => joinPath(folder, ".gitignore"));
+  const rules = ["", ...unique(toDelete.flatMap(ancestorsOf))].map((folder) => joinPath(folder, ".gitignore"));
   const [before, after] = [entriesIn(saved.manifest), entriesIn(now.manifest)];
-  if (doomed.length === 0 || (saved.head === now.head && !rules.some((file) => before.has(file) || after.has(file))))
+  if (toDelete.length === 0 || (saved.head === now.head && !rules.some((file) => before.has(file) || after.has(file))))
     return new Set();
   const root = session.scratch();
   for (const file of rules) {
@@ -92,7 +92,7 @@ async function ignoredOnceRestored(
         : version && ("bytes" in version ? version.bytes : await session.objects.reader.read(version.stored.id));
     if (bytes) writeNew(path.join(root, file), bytes);
   }
-  return ignoredAmong(checkoutAt(checkout.git, root, checkout.gitDir), doomed);
+  return ignoredAmong(checkoutAt(checkout.git, root, checkout.gitDir), toDelete);
 }
 
 export function entriesIn({ files }: Manifest): Map<string, Entry | null> {
@@ -107,7 +107,7 @@ async function changesFrom(repository: GitRepository, from: string | null, to: s
  * Keeps what has landed on the target and reached the checkout since the snapshot. Removing it would count as this
  * worktree's work, so the next `land` would revert what others have done.
  */
-async function keepArrivals(
+async function keepWhatHasLanded(
   { context, checkout, saved, now, warn }: Restoring,
   wanted: Map<string, WantedFile>,
 ): Promise<void> {
@@ -151,7 +151,7 @@ async function keepArrivals(
   const { name } = route.target;
   if (kept.length > 0)
     warn(
-      `What has reached ${name} since the snapshot stays, in ${listSome(kept)}. To have such a file just as it was, name it.`,
+      `What has reached ${name} since the snapshot stays, in ${listSome(kept)}. To restore such a file exactly, give its path.`,
     );
   if (overruled.length > 0)
     warn(

@@ -6,7 +6,7 @@ import { MfcError } from "../../model/errors/errors.js";
 import type { StatusOptions } from "../../model/work-options.js";
 import { WORKTREE_STATES, type StatusResult, type WorktreeStatus } from "../../model/worktrees.js";
 import { namedCheckouts } from "../names.js";
-import { askAbout, latestProposals, lookForMerge, SILENCE } from "../pull-requests/refresh.js";
+import { askAbout, latestProposals, lookForMerge, NO_ANSWER } from "../pull-requests/refresh.js";
 import { readOverview, type Overview } from "../targets/overview.js";
 import { usualTarget } from "../targets/route.js";
 import { findOverlaps } from "./overlaps.js";
@@ -18,7 +18,7 @@ import { statusOf } from "./state.js";
  * while.
  */
 const USUAL_SECONDS = 4;
-const REST_AFTER_SILENCE_MS = 60_000;
+const PAUSE_AFTER_NO_ANSWER_MS = 60_000;
 
 /**
  * The status of every worktree except the targets' own checkouts, with those that need a person first. It changes no
@@ -60,7 +60,7 @@ async function withAnswers(
   const latest = latestProposals(overview);
   for (const proposal of latest) await lookForMerge(context, proposal);
   const due = latest.filter(({ number, answer }) => {
-    const rest = Math.max(maxAge * 1000, answer?.problem === SILENCE ? REST_AFTER_SILENCE_MS : 0);
+    const rest = Math.max(maxAge * 1000, answer?.problem === NO_ANSWER ? PAUSE_AFTER_NO_ANSWER_MS : 0);
     return number !== undefined && !answer?.merged && Math.abs(Date.now() - (answer?.triedAt ?? 0)) >= rest;
   });
   if (offline || due.length === 0) return overview;

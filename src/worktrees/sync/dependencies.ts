@@ -57,14 +57,14 @@ export async function updateDependencies(
   const others = allCheckouts(repository, session.settings).filter(({ gitDir }) => gitDir !== worktree.gitDir);
   const usual = source ? await findOriginals(source, config.worktree ?? {}) : undefined;
   const { instead, unsuited } = await chooseDependencies(repository.stateDir, { root, tracked, usual, others });
-  const lent = instead ?? (source && { checkout: source, paths: await findDependencies(source, []) });
-  if (!lent || lent.paths.length === 0) return installed.length === 0 ? [] : [install];
+  const available = instead ?? (source && { checkout: source, paths: await findDependencies(source, []) });
+  if (!available || available.paths.length === 0) return installed.length === 0 ? [] : [install];
   const isSupplied = coveredBy(readSupplied(worktree).files.map((file) => file.path));
-  const replaced = lent.paths.filter((file) => lstat(path.join(root, file)));
+  const replaced = available.paths.filter((file) => lstat(path.join(root, file)));
   if (unsuited !== undefined || !replaced.every((file) => installed.includes(file) && isSupplied(file)))
     return [install];
   for (const file of replaced) removeTree(path.join(root, file));
-  await bring(lent);
+  await bring(available);
   await recordSupplied(context, worktree, supply.paths);
   return [];
 }
