@@ -8,21 +8,9 @@ import { resolveTree } from "../../git/refs/refs.js";
 import { mergeTrees } from "../../merge/merge.js";
 import { noteOf, type SourceNote } from "../notes.js";
 import { mergedRequests } from "../pull-requests/arrivals.js";
+import { broughtBy, type Arrival } from "./arrival.js";
 import { findSquashes } from "./squashes.js";
 import { targetHistory } from "./target-history.js";
-
-/** A commit of the target that brought some of a source's commits. */
-export interface Arrival {
-  commit: string;
-  /** A revision that names the target as it was before this commit. */
-  before: string;
-  /** The source's commits that had landed by then. */
-  brought: Set<string>;
-  /** If mfc made the commit: that landing's note, and then the notes of the landings that were part of its work. */
-  notes: SourceNote[];
-  /** If the commit is an edited squash: the last of the source's commits that it resembles. `brought` is then empty. */
-  resembles?: string;
-}
 
 /**
  * Gives the arrivals, newest first. They include every landing by mfc since the source began, even one that brought
@@ -59,10 +47,6 @@ export async function findArrivals(
     if (notes.length > 0) arrivals.push({ commit, before: `${commit}~${count}`, brought, notes });
   }
   return [...(await findSquashes(context, graph, head, history, arrivals)).toReversed(), ...arrivals];
-}
-
-export function broughtBy(arrivals: Arrival[]): Set<string> {
-  return new Set(arrivals.flatMap(({ brought }) => [...brought]));
 }
 
 /** The commits of `head` that have not landed on `tip` in any form. */

@@ -10,7 +10,7 @@ import { MfcError } from "../../model/errors/errors.js";
 import type { SourceNote } from "../notes.js";
 import type { Taken } from "../take.js";
 import { isChosen } from "../uncommitted.js";
-import type { Arrival } from "./landed-commits.js";
+import type { Arrival } from "./arrival.js";
 import { changesSetAside, commitWith } from "./set-aside.js";
 
 /** A landing of the source's own, with its note. */

@@ -8,8 +8,8 @@ import { throwawayCommit } from "../../git/objects/commit.js";
 import { hasMerges, reachableIn, tipsAmong, type CommitGraph } from "../../git/refs/commit-graph.js";
 import { mergeBase, resolveTree } from "../../git/refs/refs.js";
 import { mergeCommits } from "../../merge/merge.js";
+import { broughtBy, type Arrival } from "./arrival.js";
 import { findEditedSquash } from "./edited-squash.js";
-import type { Arrival } from "./landed-commits.js";
 import type { TargetHistory } from "./target-history.js";
 
 /**
@@ -24,7 +24,7 @@ export async function findSquashes(
   known: Arrival[],
 ): Promise<Arrival[]> {
   const { git } = repository;
-  let landed = new Set(known.flatMap(({ brought }) => [...brought]));
+  let landed = broughtBy(known);
   const open = [...graph.keys()].filter((commit) => !landed.has(commit));
   if (open.length === 0) return [];
   const input = `${open.join("\n")}\n`;

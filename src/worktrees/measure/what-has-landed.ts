@@ -9,8 +9,9 @@ import { isAncestor, resolveCommit } from "../../git/refs/refs.js";
 import { MfcError } from "../../model/errors/errors.js";
 import type { SourceNote } from "../notes.js";
 import { isNoteOf, type Taken } from "../take.js";
+import { broughtBy, type Arrival } from "./arrival.js";
 import { rebaseCommand } from "./inherited.js";
-import { broughtBy, isReverted, type Arrival } from "./landed-commits.js";
+import { isReverted } from "./landed-commits.js";
 import {
   isMadeAgain,
   landedSnapshots,
