@@ -170,6 +170,19 @@ test.slow("a branch that was squashed or rebased on a forge brings only what is 
 
 const numbered = (word, count) => Array.from({ length: count }, (_, at) => `${word} ${at}\n`).join("");
 
+test.slow("after a second squash of one branch, all that the branch has taken back since lands", async () => {
+  const repo = makeRepo({ base: "" });
+  const worktree = await startOn(repo, "w", "main", { first: "first\n" });
+  for (const files of [{ first: null, second: numbered("second", 6) }, { third: "third\n" }, { second: null }]) {
+    repo.git("merge", "-q", "--squash", "w");
+    repo.commit({}, "Squashed");
+    worktree.commit(files);
+  }
+  assert.deepEqual(filesOn(repo, "main"), ["base", "first", "second", "third"]);
+  await landsFrom(worktree);
+  assert.deepEqual([filesOn(repo, "main"), worktree.status()], [["base", "third"], ""]);
+});
+
 /** `w` has two commits, and main gets a squash of them to which a reviewer has made `edits`. */
 async function squashedWith(edits) {
   const repo = makeRepo({ base: "" });

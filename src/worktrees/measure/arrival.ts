@@ -11,6 +11,8 @@ export interface Arrival {
   notes: SourceNote[];
   /** If the commit is an edited squash: the last of the source's commits that it resembles. `brought` is then empty. */
   resembles?: string;
+  /** If the commit squashed the source once more: a commit of all that had landed by then. `brought` is then empty. */
+  snapshot?: string;
 }
 
 export function broughtBy(arrivals: Arrival[]): Set<string> {

@@ -1,108 +1,116 @@
 // Finds the squashes and rebases of a source's commits that a forge or a person made.
 
-import { getOrCreate, unique } from "../../base/collections.js";
+import { required } from "../../base/collections.js";
 import type { Context } from "../../engine/repo/context.js";
-import { pathspecs } from "../../git/exec/git.js";
-import { addLine, changedLines, changedLinesOf, type ChangedLines } from "../../git/objects/changed-lines.js";
+import { addLine, changedLines, type ChangedLines } from "../../git/objects/changed-lines.js";
 import { throwawayCommit } from "../../git/objects/commit.js";
 import { hasMerges, reachableIn, tipsAmong, type CommitGraph } from "../../git/refs/commit-graph.js";
-import { mergeBase, resolveTree } from "../../git/refs/refs.js";
-import { mergeCommits } from "../../merge/merge.js";
+import { mergeBase } from "../../git/refs/refs.js";
+import { mergeTrees } from "../../merge/merge.js";
 import { broughtBy, type Arrival } from "./arrival.js";
 import { findEditedSquash } from "./edited-squash.js";
+import { SquashFinder } from "./squash-finder.js";
 import type { TargetHistory } from "./target-history.js";
 
-/**
- * Gives the arrivals, oldest first. A commit of the target has brought some of the source's commits if the target has
- * made each of their changes to a line by then, and merging them into that commit changes nothing.
- */
+/** Gives the arrivals that are not `known` yet, oldest first. */
 export async function findSquashes(
-  { repository, session }: Context,
+  context: Context,
   graph: CommitGraph,
   head: string,
-  { tip, revisions, compare }: TargetHistory,
+  history: TargetHistory,
   known: Arrival[],
 ): Promise<Arrival[]> {
-  const { git } = repository;
+  const { git } = context.repository;
   let landed = broughtBy(known);
   const open = [...graph.keys()].filter((commit) => !landed.has(commit));
-  if (open.length === 0) return [];
-  const input = `${open.join("\n")}\n`;
-  const paths = unique(
-    await git.fields(["diff-tree", "-r", "-z", "--root", "--no-commit-id", "--no-renames", "--name-only", "--stdin"], {
-      input,
-    }),
-  );
-  if (paths.length === 0) return [];
-  const listed = await git.text([
-    "rev-list",
-    "--no-merges",
-    "--full-history",
-    "--topo-order",
-    "--reverse",
-    ...revisions,
-    ...(pathspecs(paths) ?? []),
-  ]);
-  if (listed === "") return [];
-  const [ours, theirs] = await Promise.all([
-    changedLinesOf(git, listed.split("\n").toSorted(compare), paths),
-    changedLinesOf(git, open),
-  ]);
-  const commits = [...ours.keys()];
-  const madeAt = new Map<string, number[]>();
-  for (const [at, lines] of [...ours.values()].entries())
-    for (const [line, count] of lines) getOrCreate(madeAt, `${Math.sign(count)}${line}`, () => []).push(at);
+  const finder = open.length === 0 ? undefined : await SquashFinder.read(context.session, git, open, history);
+  if (!finder) return [];
 
   const found: Arrival[] = [];
   let from = 0;
-  const whenMade = (line: string, count: number): number | undefined =>
-    madeAt.get(`${Math.sign(count)}${line}`)?.find((at) => at >= from);
-  // Remember the line that the target lacked for one commit, and try it first for the next. Otherwise a squash of
-  // thousands of commits would have all its lines looked up once for each commit.
-  let lacking = "";
   const hasArrived = async (commit: string, lines: ChangedLines): Promise<boolean> => {
-    const stillThere = lines.get(lacking);
-    if (stillThere !== undefined && whenMade(lacking, stillThere) === undefined) return false;
-    let last = -1;
-    for (const [line, count] of lines) {
-      const made = whenMade(line, count);
-      if (made === undefined) return ((lacking = line), false);
-      last = Math.max(last, made);
-    }
-    const candidate = commits[last];
-    if (candidate === undefined) return false;
-    const grafted = await throwawayCommit(git, candidate, candidate, ...tipsAmong(graph, landed));
-    const { tree } = await mergeCommits({ session, git }, grafted, commit);
-    if (tree === undefined || tree !== (await resolveTree(git, candidate))) return false;
+    const at = await finder.find(commit, lines, from, tipsAmong(graph, landed));
+    if (at === undefined) return false;
     landed = reachableIn(graph, [...landed, commit]);
-    from = last;
-    found.push({ commit: candidate, before: `${candidate}~`, brought: landed, notes: [] });
+    from = at;
+    found.push({ ...arrivalBy(required(finder.commits[at])), brought: landed });
     return true;
   };
   // The graph has a tip for the source's head, and one for each commit that an amend has replaced.
   for (const end of tipsAmong(graph, new Set(open))) {
     const [line, since] = [reachableIn(graph, [end]), new Map<string, number>()];
     for (const commit of open.filter((one) => line.has(one) && !landed.has(one))) {
-      for (const [text, count] of theirs.get(commit) ?? []) addLine(since, text, count);
+      for (const [text, count] of finder.source.get(commit) ?? []) addLine(since, text, count);
       if (await hasArrived(commit, since)) since.clear();
     }
   }
   // The resolution of a conflict in a merge commit shows only in the diff of the whole branch.
-  const shared = hasMerges(graph) && !landed.has(head) ? await mergeBase(git, head, tip) : null;
+  const shared = hasMerges(graph) && !landed.has(head) ? await mergeBase(git, head, history.tip) : null;
   if (shared !== null && found.length === 0) await hasArrived(head, await changedLines(git, shared, head));
 
   const own = reachableIn(graph, [head]);
   // If a commit has landed and was amended afterwards, the difference is a correction, and not an edited squash.
   if (landed.has(head) || [...landed].some((commit) => !own.has(commit))) return found;
+  const changes = new Map([...finder.source].filter(([commit]) => own.has(commit)));
+  const fork = found.length > 0 && !hasMerges(graph) ? await mergeBase(git, head, history.tip) : null;
+  const repeated =
+    fork === null
+      ? []
+      : await findRepeatedSquashes(context, finder, changes, {
+          fork,
+          landed,
+          from,
+          last: required(tipsAmong(graph, landed)[0]),
+        });
+
+  const explained = new Set([...known, ...repeated].map(({ commit }) => commit));
   const edited = findEditedSquash(
-    new Map([...theirs].filter(([commit]) => own.has(commit))),
-    new Map([...ours].filter(([commit]) => !known.some((one) => one.commit === commit))),
+    changes,
+    new Map([...finder.target].filter(([commit]) => !explained.has(commit))),
     (commit) => {
-      const earlier = new Set(commits.slice(0, commits.indexOf(commit)));
+      const earlier = new Set(finder.commits.slice(0, finder.commits.indexOf(commit)));
       return found.findLast((one) => earlier.has(one.commit))?.brought;
     },
   );
-  if (!edited || landed.has(edited.last)) return found;
-  const { commit, last } = edited;
-  return [...found, { commit, before: `${commit}~`, brought: new Set(), notes: [], resembles: last }];
+  const partial = edited && !landed.has(edited.last) ? [{ ...arrivalBy(edited.commit), resembles: edited.last }] : [];
+  return [...found, ...repeated, ...partial];
+}
+
+/** Where the search for exact squashes has ended. */
+interface SoFar {
+  fork: string;
+  landed: Set<string>;
+  /** The newest of the `landed` commits, and the position in the target's commits at which it arrived. */
+  last: string;
+  from: number;
+}
+
+/**
+ * `git merge --squash` measures a second squash of one branch from the fork point again. So it brings what the source
+ * has added since the first, but misses what the source has taken back. No commit of the source stands for that result,
+ * so each of these arrivals has a `snapshot`.
+ */
+async function findRepeatedSquashes(
+  { repository: { git }, session }: Context,
+  finder: SquashFinder,
+  changes: Map<string, ChangedLines>,
+  { fork, landed, last, from }: SoFar,
+): Promise<Arrival[]> {
+  const found: Arrival[] = [];
+  const whole: ChangedLines = new Map();
+  let [snapshot, position] = [last, from];
+  for (const [commit, lines] of changes) {
+    for (const [text, count] of lines) addLine(whole, text, count);
+    const at = landed.has(commit) ? undefined : await finder.find(commit, whole);
+    if (at === undefined || at <= position) continue;
+    const { tree } = await mergeTrees({ session, git }, { base: fork, ours: snapshot, theirs: commit });
+    if (tree === undefined) continue;
+    [snapshot, position] = [await throwawayCommit(git, tree, snapshot), at];
+    found.push({ ...arrivalBy(required(finder.commits[at])), snapshot });
+  }
+  return found;
+}
+
+function arrivalBy(commit: string): Arrival {
+  return { commit, before: `${commit}~`, brought: new Set(), notes: [] };
 }

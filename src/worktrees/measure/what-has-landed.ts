@@ -56,7 +56,7 @@ export async function whatHasLanded(context: Context, taken: Taken, sides: Compa
   const noteIn = ({ notes }: Arrival): SourceNote | undefined => notes.find((note) => isNoteOf(source, record, note));
   const merged: Arrival[] = [];
   const unmerged: Arrival[] = [];
-  for (const one of arrivals.filter((arrival) => arrival.brought.size > 0 || noteIn(arrival)))
+  for (const one of arrivals.filter((arrival) => hasBrought(arrival) || noteIn(arrival)))
     (hasMerges(graph) && (await isAncestor(git, one.commit, head)) ? merged : unmerged).push(one);
 
   const own = unmerged.flatMap((one) =>
@@ -76,9 +76,7 @@ export async function whatHasLanded(context: Context, taken: Taken, sides: Compa
     } else if (landing.note.source === source.key) dropped.push(landing);
   }
 
-  let standing = unmerged.filter(
-    (one) => one.brought.size > 0 || continuedFrom.some(({ commit }) => commit === one.commit),
-  );
+  let standing = unmerged.filter((one) => hasBrought(one) || continuedFrom.some(({ commit }) => commit === one.commit));
   while (standing[0] && (await isReverted(context, standing[0], tip))) {
     const { commit } = standing[0];
     if (!again)
@@ -87,6 +85,7 @@ export async function whatHasLanded(context: Context, taken: Taken, sides: Compa
     continuedFrom = continuedFrom.filter((one) => one.commit !== commit);
   }
   const snapshots = await landedSnapshots(context, taken, continuedFrom);
+  snapshots.snapshots.push(...standing.flatMap(({ snapshot }) => snapshot ?? []));
   const landed = broughtBy([...standing, ...merged]);
   const since =
     snapshots.snapshots[0] ??
@@ -96,6 +95,10 @@ export async function whatHasLanded(context: Context, taken: Taken, sides: Compa
   const remade: string[] = [];
   for (const landing of dropped) if (await isMadeAgain(context, taken, landing, since)) remade.push(landing.commit);
   return { ...snapshots, landed, merged: broughtBy(merged), remade };
+}
+
+function hasBrought({ brought, snapshot }: Arrival): boolean {
+  return brought.size > 0 || snapshot !== undefined;
 }
 
 function editedSquashRefusal({ source, route: { target } }: Taken, commit: string, last: string): MfcError {
