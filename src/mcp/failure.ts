@@ -52,6 +52,9 @@ export function describeError(error: ErrorReport): object {
   const shown = problems.slice(0, MOST_PROBLEMS);
   const room = Math.floor(DETAIL_BUDGET / Math.max(shown.filter(({ detail }) => detail).length, 2));
   const hints = unique([error, ...shown].flatMap((one) => hintFor(one) ?? []));
+  // Such a hint names a cause that no correction can help, such as a missing program.
+  if (error.code === "CHECK_FAILED" && error.hint && !error.hasGeneralHint)
+    hints.push(error.hint.replace(FIX_COMMAND, ""));
   const fixable = FIX_COMMAND.exec(error.hint ?? "")?.[1];
   if (fixable)
     hints.unshift(

@@ -185,4 +185,9 @@ test.slow("an agent puts its own files back from a snapshot, and cannot reach an
   assert.equal(repo.read("a.txt"), "precious\n");
 });
 
+test.slow("an agent is told when a check fails for a cause that it cannot correct", async () => {
+  const { rejects } = await connect(makeRepo({ ...START, ".mfcrc": '{"checks": ["no-such-runner"]}' }));
+  assert.match((await rejects("CHECK_FAILED", SIMPLE)).error.hint, /`no-such-runner` does not exist/);
+});
+
 test.run();

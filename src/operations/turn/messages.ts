@@ -59,8 +59,10 @@ export function isAgentsToFix(error: ErrorReport): boolean {
 /** These replace an error's hint, which would tell the agent how to get past the safeguard. */
 const ADVICE: Partial<Record<ErrorCode, string>> = {
   PROTECTED_PATH: "Take back your changes to those files. If they must change, tell the user.",
+  SETUP_FAILED:
+    "If you have changed the project's dependencies, correct them. Make sure that they install in your worktree. If they will not, tell the user.",
   SUSPICIOUS_CHANGE:
-    "Take that change back, or have git ignore a file that is not for the repository. If it is meant to land, tell the user.",
+    "Take that out of your work, or have git ignore a file that is not for the repository. If it is meant to land, tell the user.",
 };
 
 /** What failed, where, and what the agent may do about it. */
@@ -75,9 +77,11 @@ export function reasonFor(
   const lines = problems.map((problem) =>
     `${clip(describeProblem(problem), 300)}\n${clipStart(plain(problem.detail ?? ""), room)}`.trim(),
   );
-  const advice = isCheckFailure(error)
-    ? `The checks ran on your changes merged with ${target}. Fix the cause in your code, and keep the tests and checks as strict as they are. If you think that one of them is wrong, tell the user.`
-    : (ADVICE[error.code] ?? error.hint ?? "");
+  const advice =
+    ADVICE[error.code] ??
+    (isCheckFailure(error)
+      ? `The checks ran on your changes merged with ${target}. Fix the cause in your code, and keep the tests and checks as strict as they are. If you think that one of them is wrong, tell the user.`
+      : (error.hint ?? ""));
   const next = land
     ? 'When it is fixed, end your reply with the "Land:" line again. If you cannot fix it, say why, without that line.'
     : "Your changes are checked again when your turn ends.";
