@@ -1,8 +1,9 @@
 // Installs dependencies in the workspace, once for each set of manifests that no checkout's dependencies match.
 import path from "node:path";
 import { listSome } from "../base/collections.js";
-import { isWithin } from "../base/paths.js";
+import { ancestorsOf, isWithin, splitPath } from "../base/paths.js";
 import { clip } from "../base/text.js";
+import { compareTrees } from "../git/objects/diff.js";
 import { resolveCommit } from "../git/refs/refs.js";
 import { allCheckouts, isDetached, type TargetState } from "../git/refs/target.js";
 import { MfcError, refusal } from "../model/errors/errors.js";
@@ -66,27 +67,29 @@ export async function dependenciesFor(
   }
   // Compare with the commit of the checkout that has the dependencies, and not with the change's base. A hook, the
   // remote or an earlier change in the queue may have changed a manifest too.
-  const findChanged = async (): Promise<string[]> => {
-    const head = at.checkout ? at.head : await resolveCommit(repository.git, "HEAD");
-    return changedManifests(session, { head, tree }, command);
-  };
+  const findHead = async (): Promise<string | null> => (at.checkout ? at.head : resolveCommit(repository.git, "HEAD"));
+  const findChanged = async (): Promise<string[]> =>
+    changedManifests(session, { head: await findHead(), tree }, command);
 
   if (command === undefined) {
     const others = allCheckouts(repository, session.settings);
     const { key, instead, unsuited } = await chooseDependencies(repository.stateDir, { root, tracked, usual, others });
     const changed = unsuited ? (await findChanged()).filter((file) => !needsNoInstall(file)) : [];
-    // If no checkout has installed anything, the checks evidently need no packages.
-    const isWanted = (): boolean => changed.length > 0 || others.some((checkout) => hasInstalled(checkout.root));
+    // An old install in a subfolder, such as that of an example, must not stop work on the rest of the project.
+    const { changes } = unsuited ? await compareTrees(repository, await findHead(), tree) : { changes: [] };
+    const touched = new Set(["", ...changes.flatMap((change) => ancestorsOf(change.path))]);
+    const manifests = tracked.manifests.filter((file) => touched.has(splitPath(file)[0]));
     // A package that is merely missing cannot make a check pass. One at another version can, and so can a removed one.
     const whyNeeded = (): string | undefined => {
       if (!usual || !hasInstalled(usual.checkout.root, usual.paths)) return undefined;
       if (changed.length > 0) return `the change touches ${listSome(changed)}`;
-      return whyUnsuited(usual.checkout.root, root, tracked.manifests, { countsMissing: false });
+      return whyUnsuited(usual.checkout.root, root, manifests, { countsMissing: false });
     };
+    // If no checkout has installed anything, the checks evidently need no packages.
+    const isWanted = (): boolean =>
+      changed.length > 0 || others.some((checkout) => hasInstalled(checkout.root)) || whyNeeded() !== undefined;
     // A lockfile at the top is left out, because the install may have updated it along with the packages.
-    const mayMiss = tracked.manifests.filter(
-      (file) => file.includes("/") || (changed.includes(file) && !isLockfile(file)),
-    );
+    const mayMiss = manifests.filter((file) => file.includes("/") || (changed.includes(file) && !isLockfile(file)));
     if (unsuited && mayInstall(key) && isWanted()) return { setup: { key, needsOutput: false, whyNeeded, mayMiss } };
     if (changed.length > 0)
       report.warn(

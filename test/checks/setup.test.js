@@ -92,6 +92,11 @@ test.slow("an install that succeeds, but leaves a subfolder's old packages, does
   assert.equal(runs(repo), 1);
   work.write({ "web/node_modules/p/package.json": '{"version": "2.0.0"}' });
   await landsFrom(work);
+
+  repo.git("worktree", "remove", "--force", work.root);
+  fs.rmSync(repo.path("node_modules"), { recursive: true });
+  await repo.lands(SIMPLE);
+  await repo.refuses("SETUP_FAILED", plan(create("web/page.js", "")));
 });
 
 test("with no worktree.setup, work that adds a package lands, and so does the next", async () => {

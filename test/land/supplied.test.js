@@ -171,6 +171,8 @@ test("start notices an install that is behind its manifest or lockfile, for each
     [{ "requirements.txt": '-r more.txt\r\nmy.lib[x]==1.1  # why\r\nwin==1; os_name == "nt"\r\n' }, python],
     [{ "uv.lock": '[[package]]\nname = "my-lib"\nversion = "1.1.0"\n' }, python],
     [{ "package.json": manifest({ p: "^1.1 || ^2" }) }, node],
+    [{ "requirements-dev.txt": "my-lib>=1.1\nuninstalled\n" }, python],
+    [{ "requirements/base.txt": "my-lib==1.1\n", "requirements/next.txt": "my-lib==1.1.5\n" }, python],
     [{ "pyproject.toml": `[project]\ndependencies = ["my_lib (>=1.1,<2)", "win; os_name == 'nt'"]\n` }, python],
     [
       { "pyproject.toml": '[tool.poetry.dependencies]\npython = "^3"\nmy-lib = "^1.1"\nx = {optional = true}\n' },

@@ -59,7 +59,7 @@ export interface Language {
   installedIfIgnored?: RegExp;
   /** The name of the folder whose entries are packages. */
   packageFolder?: string;
-  /** For each manifest's name, how to find the packages that it asks for and that are not installed. */
+  /** For each manifest's name, or else its extension, how to find the packages that it asks for and that are not installed. */
   unmet?: Record<string, FindUnmet>;
   /**
    * Dependencies that a listing of the checkout does not show. It maps each copy's path to the original's absolute

@@ -2,7 +2,7 @@
 import path from "node:path";
 import { membersOf } from "../../base/json-object.js";
 import type { Unmet } from "./language.js";
-import { has, pathsIn, tomlValue } from "./project-files.js";
+import { has, pathsIn, textOf, tomlValue } from "./project-files.js";
 
 /** With one of these keys, Poetry installs a dependency only on some systems, or only as an extra. */
 const POETRY_CONDITIONS = ["optional", "markers", "python", "platform"];
@@ -16,15 +16,37 @@ export function packagesIn(environment: string): string[] {
 }
 
 export function unmetInRequirements(root: string, folder: string, text: string): Unmet[] {
-  const installed = pythonPackages(path.join(root, folder));
+  return compare(text, pythonPackages(path.join(root, folder))).flatMap(({ unmet }) => unmet ?? []);
+}
+
+/**
+ * For files such as requirements-dev.txt and requirements/base.txt. A user need not install them all, and they may be
+ * alternatives. So a package counts only if it is installed at a version that none of these files accepts.
+ */
+export function unmetInOtherRequirements(root: string, folder: string, text: string): Unmet[] {
+  const installed = pythonPackages(path.join(root, folder.replace(/(^|\/)requirements$/, "")));
+  const files = pathsIn(path.join(root, folder)).filter((file) =>
+    /requirements.*\.txt$/.test(path.relative(root, file)),
+  );
+  const all = files.flatMap((file) => compare(textOf(file), installed));
+  const accepted = new Set(all.flatMap(({ name, unmet }) => (unmet ? [] : name)));
+  return compare(text, installed).flatMap(({ name, unmet }) =>
+    !unmet || unmet.isMissing || accepted.has(name) ? [] : unmet,
+  );
+}
+
+/** Each requirement in `text`, with `unmet` if the `installed` packages do not meet it. */
+function compare(text: string, installed: Map<string, string> | undefined): { name: string; unmet?: Unmet }[] {
   if (!installed) return [];
   // A line with a `;` holds only for some systems.
   const lines = [...text.matchAll(/^([a-z\d][\w.-]*)(?:\[.*\])? *([<>=!~^][^;#\n]*)?[ \t\\\r]*(?:#.*)?$/gim)];
-  return lines.flatMap(([, name = "", rule = ""]) => {
-    const found = installed.get(pythonName(name));
+  return lines.map(([, written = "", rule = ""]) => {
+    const name = pythonName(written);
+    const found = installed.get(name);
     const clauses = [...rule.matchAll(/([<>=!~^]+) *(\d[\w.*+]*)/g)];
     const isMet = found !== undefined && clauses.every(([, sign = "", version = ""]) => meets(found, sign, version));
-    return isMet ? [] : { wanted: name + clauses.map(([clause]) => clause).join(), isMissing: found === undefined };
+    const wanted = written + clauses.map(([clause]) => clause).join();
+    return isMet ? { name } : { name, unmet: { wanted, isMissing: found === undefined } };
   });
 }
 

@@ -14,6 +14,7 @@ import {
   isVirtualEnvironment,
   packagesIn,
   unmetInLock,
+  unmetInOtherRequirements,
   unmetInProject,
   unmetInRequirements,
 } from "./python-packages.js";
@@ -52,6 +53,7 @@ export const python: Language = {
   unmet: {
     "pyproject.toml": unmetInProject,
     "requirements.txt": unmetInRequirements,
+    ".txt": unmetInOtherRequirements,
     "uv.lock": unmetInLock,
     "poetry.lock": unmetInLock,
   },

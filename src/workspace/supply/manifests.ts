@@ -1,3 +1,4 @@
+import path from "node:path";
 import { splitPath } from "../../base/paths.js";
 import { withoutBom } from "../../base/text.js";
 import type { Language, Unmet } from "../languages/language.js";
@@ -36,7 +37,8 @@ export function essenceOf(manifest: string, text: string): string {
 /** The packages that a manifest asks for, and that the checkout at `root` lacks or has at another version. */
 export function unmetBy(root: string, manifest: string, text: string): Unmet[] {
   const [folder, name] = splitPath(manifest);
-  return languageOf(manifest)?.unmet?.[name]?.(root, folder, text) ?? [];
+  const finders = languageOf(manifest)?.unmet ?? {};
+  return (finders[name] ?? finders[path.extname(name)])?.(root, folder, text) ?? [];
 }
 
 /** Whether a set-up command does no more than install from the manifests. */
