@@ -57,7 +57,8 @@ export async function remove(world, agent, open) {
   const [files, head, own, branches] = [
     agent.box.files(),
     agent.box.head(),
-    unlandedLines(world, agent),
+    // A stash can bring back a line whose removal has landed.
+    unlandedLines(world, agent).filter((line) => !agent.removed.has(line)),
     world.branches(),
   ];
   const gently = await mfc
