@@ -93,6 +93,19 @@ test.slow("a rebase does not make the parent's commits the child's", async () =>
   await refusesFrom(repo, child, "INHERITED_COMMITS", { branch: "main" });
 });
 
+test.slow("nor does it bring back a commit that was amended off the target after the worktree began", async () => {
+  const repo = makeRepo({ base: "" });
+  const worktree = await startOn(repo, "w", "main", { own: "own\n" });
+  repo.commit({ kept: "kept\n" }, "Keep");
+  repo.commit({ mistake: "mistake\n" }, "Oops");
+  worktree.git("rebase", "-q", "main");
+  repo.git("rm", "-q", "mistake");
+  repo.git("commit", "-q", "--amend", "--allow-empty", "-m", "Never mind");
+  worktree.git("rebase", "-q", "main");
+  followHint(worktree, await refusesFrom(repo, worktree, "INHERITED_COMMITS"), "git rebase");
+  assert.deepEqual((await landsFrom(worktree)).filesChanged, ["own"]);
+});
+
 test.slow("the advice for a child's conflict that no markers can show replays only its own commits", async () => {
   const { repo, parent, child } = await stack();
   await landsFrom(parent);

@@ -104,11 +104,11 @@ export interface PastCommit extends CommitMessage {
   author: Required<Author>;
 }
 
-/** The commits of `tip` that none of `known` has, oldest first and without merges. */
-export async function commitsLacking(git: Git, known: (string | null)[], tip: string): Promise<PastCommit[]> {
+/** The commits of `tips` that none of `known` has, oldest first and without merges. */
+export async function commitsLacking(git: Git, known: (string | null)[], ...tips: string[]): Promise<PastCommit[]> {
   const format = [...PLAIN_LOG, "--format=%H%n%P%n%T%n%an%n%ae%n%aI%n%B"];
   const excluded = known.flatMap((commit) => (commit === null ? [] : `^${commit}`));
-  const selection = ["--no-merges", "--topo-order", "--reverse", tip, ...excluded];
+  const selection = ["--no-merges", "--topo-order", "--reverse", ...tips, ...excluded];
   const records = await git.fields(["log", ...format, ...selection, "--"]);
   return records.map((record) => {
     const [commit = "", parent, tree = "", name = "", email = "", date = "", ...lines] = record.split("\n");

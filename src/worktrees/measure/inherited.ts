@@ -7,7 +7,7 @@ import { addLine, changedLinesOf, sharedPart, type ChangedLines } from "../../gi
 import { localNameOf } from "../../git/refs/branches.js";
 import { graphLacking, reachableIn, tipsAmong, type CommitGraph } from "../../git/refs/commit-graph.js";
 import { commitsLacking, type PastCommit } from "../../git/refs/history.js";
-import { landedAsPlan, madeItsCommit, readReflog } from "../../git/refs/reflog.js";
+import { amendments, landedAsPlan, madeItsCommit, readReflog, type ReflogEntry } from "../../git/refs/reflog.js";
 import { resolveCommit } from "../../git/refs/refs.js";
 import { branchTarget, type Target } from "../../git/refs/target.js";
 import type { GitRepository } from "../../git/repository.js";
@@ -119,24 +119,27 @@ function firstParents(graph: CommitGraph, head: string): Set<string> {
 }
 
 /**
- * Finds the commits among `own` that are rebased copies of commits that the source began with, unless their changes
- * cancel out.
+ * Finds the commits among `own` that are rebased copies of commits that the source began with, or of commits that an
+ * amend has taken off the target. Copies whose changes cancel out do not count.
  */
 export async function copiesOfInherited(
   context: Context,
-  { route }: Taken,
+  { source, route }: Taken,
   graph: CommitGraph,
   own: PastCommit[],
-  tip: string,
+  { tip, targetLog }: { tip: string; targetLog: ReflogEntry[] },
 ): Promise<Inheritance | undefined> {
   const { record } = route;
   const { git } = context.repository;
   if (record?.forkPoint === undefined || route.isLongLived || own.length === 0) return undefined;
   // A parent that is not in the graph is on the target, and so are all its ancestors.
   const isOnTarget = !graph.has(record.forkPoint) && [...graph.values()].flat().includes(record.forkPoint);
-  if (isOnTarget || (await resolveCommit(git, record.forkPoint)) === null) return undefined;
+  const began = isOnTarget ? null : await resolveCommit(git, record.forkPoint);
+  const wasRebased = [...source.reflog, ...source.headLog].some(({ message }) => /^(rebase|pull)/.test(message));
+  const tips = [...(began === null ? [] : [began]), ...(wasRebased ? amendments(targetLog).values() : [])];
+  if (tips.length === 0) return undefined;
   const label = ({ author, message }: PastCommit): string => `${author.email} ${author.date} ${message}`;
-  const originals = await commitsLacking(git, [tip], record.forkPoint);
+  const originals = await commitsLacking(git, [tip], ...tips);
   const pairs = own.flatMap((copy) =>
     originals.filter((one) => label(one) === label(copy)).map((one) => [copy.commit, one.commit] as const),
   );

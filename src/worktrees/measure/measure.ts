@@ -96,7 +96,7 @@ export async function measure(
       taken,
       graph,
       commits.filter(({ commit }) => !restored.has(commit)),
-      tip,
+      { tip, targetLog },
     ));
   if (inherited) throw inheritedRefusal(taken, graph, inherited);
 
