@@ -109,6 +109,8 @@ async function land(world, agent, open) {
   const isNamed = agent.isStarted && way !== "only" && world.random() < 0.3;
   const mfc = await open(isNamed ? world.repo.root : agent.box.root);
   const taken = { lines: world.linesIn(agent), gone: new Set(agent.gone) };
+  const committed = world.linesOf([agent.branch]).get(agent.branch);
+  agent.takenUncommitted = [...(agent.takenUncommitted ?? []), ...minus(taken.lines, committed)];
   let before = world.branches();
   let held = taken.lines;
   const later = [];
@@ -197,7 +199,7 @@ function settleTarget(agent, target, { commit, source }) {
   for (let one = agent; one; one = one.parent) if (one.mayFollow) choices.push(parentOf(one.parent));
   const at = choices.findIndex((one) => (one?.branch ?? "main") === target);
   assert.ok(at !== -1, `${agent.name} has landed on ${target}, not on ${targetOf(agent)}`);
-  if (source?.moved) agent.resetPast = undefined;
+  if (source?.moved) agent.resetPast = agent.takenUncommitted = undefined;
   if (commit || source.moved) Object.assign(agent, { parent: choices[at], follows: false, mayFollow: false });
 }
 

@@ -48,6 +48,8 @@ export const AGENT_STEPS = {
     const to = mode === "--hard" ? world.pick(["HEAD", "HEAD~", "HEAD~2"]) : "HEAD~";
     if (!world.git(agent, "reset", "-q", mode, to)) return;
     agent.gone.clear();
+    // To delete a new file now leaves what `git clean` would, and that never reverses a landing.
+    for (const line of agent.takenUncommitted ?? []) (agent.resetPast ??= new Set()).add(line);
     for (const row of agent.box.git("diff", "-U0", "HEAD", "ORIG_HEAD").match(/^[+-]L\d+$/gm) ?? []) {
       // To erase such a line leaves what `reset --hard` would, and that never reverses what the target has.
       const isTargets = world.landed.has(row.slice(1)) || !world.authors.get(row.slice(1)).has(agent);
