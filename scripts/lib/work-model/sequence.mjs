@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { makeTemporaryFolder } from "../sandbox.mjs";
 import { remove, restore, snapshot } from "./snapshots.mjs";
-import { AGENT_STEPS, comeBack, parentOf, startAgent, targetOf, USER_STEPS } from "./steps.mjs";
+import { AGENT_STEPS, comeBack, hasChildren, parentOf, startAgent, targetOf, USER_STEPS } from "./steps.mjs";
 import { sync } from "./sync.mjs";
 import { World } from "./world.mjs";
 
@@ -55,7 +55,7 @@ export async function runSequence(seed, open, tally) {
             snapshot: 2,
             sync: 3,
             restore: agent.snapshots ? 4 : 0,
-            remove: world.agents.some((one) => one.parent === agent) ? 0 : 1,
+            remove: hasChildren(world, agent) ? 0 : 1,
           })
         : "start";
       if (kind === "start") {
@@ -124,7 +124,7 @@ async function land(world, agent, open) {
       agent: 8,
       user: 2,
       again: 2,
-      deletion: world.agents.some((one) => one.parent === agent) ? 0 : 1,
+      deletion: hasChildren(world, agent) ? 0 : 1,
     });
     if (who === "user") USER_STEPS[world.pick(["commit", "review"])](world);
     if (who === "agent") agentStep(world, agent, DURING_CHECK);

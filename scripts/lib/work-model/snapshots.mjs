@@ -36,7 +36,9 @@ export async function restore(world, agent, open) {
   const now = world.linesIn(agent);
   assert.deepEqual(world.branches(), branches, "a restore has changed a branch");
   if (agent.box.head() === saved.head) assert.deepEqual(agent.box.files(), saved.files);
-  for (const line of saved.own) assert.ok(now.has(line), `${line} has not come back`);
+  // The removal of a line stays if it has landed since, and a warning then says so.
+  const mayStayOut = (line) => world.landed.has(line) && warnings.some((warning) => warning.includes("stays"));
+  for (const line of saved.own) assert.ok(now.has(line) || mayStayOut(line), `${line} has not come back`);
   if (world.random() < 0.3) {
     await mfc.restore(before);
     assert.deepEqual(agent.box.files(), files, "the restore could not be taken back");

@@ -7,6 +7,8 @@ export function parentOf({ parent, follows }) {
   return parent && (follows || parent.isRemoved) ? parentOf(parent) : parent;
 }
 
+export const hasChildren = (world, agent) => world.agents.some((one) => [one.parent, parentOf(one)].includes(agent));
+
 export const targetOf = (agent) => parentOf(agent)?.branch ?? "main";
 
 /** A line that git brings back into a worktree at its owner's wish is written there anew. */
@@ -16,6 +18,11 @@ export function bringingBack(world, agent, before) {
     world.authors.get(line).add(agent);
     agent.gone.delete(line);
   }
+}
+
+/** After a reset or a stash, to delete a line that has landed leaves what `git clean` would, which reverses nothing. */
+function noteReset(agent) {
+  for (const line of agent.takenUncommitted ?? []) (agent.resetPast ??= new Set()).add(line);
 }
 
 export const AGENT_STEPS = {
@@ -30,6 +37,7 @@ export const AGENT_STEPS = {
     if (world.stash || agent.box.status() === "") return;
     world.git(agent, "stash", "-q", "-u");
     world.stash = agent;
+    noteReset(agent);
     agent.gone.clear();
   },
   pop(world, agent) {
@@ -48,8 +56,7 @@ export const AGENT_STEPS = {
     const to = mode === "--hard" ? world.pick(["HEAD", "HEAD~", "HEAD~2"]) : "HEAD~";
     if (!world.git(agent, "reset", "-q", mode, to)) return;
     agent.gone.clear();
-    // To delete a new file now leaves what `git clean` would, and that never reverses a landing.
-    for (const line of agent.takenUncommitted ?? []) (agent.resetPast ??= new Set()).add(line);
+    noteReset(agent);
     for (const row of agent.box.git("diff", "-U0", "HEAD", "ORIG_HEAD").match(/^[+-]L\d+$/gm) ?? []) {
       // To erase such a line leaves what `reset --hard` would, and that never reverses what the target has.
       const isTargets = world.landed.has(row.slice(1)) || !world.authors.get(row.slice(1)).has(agent);
@@ -68,7 +75,7 @@ export const AGENT_STEPS = {
     for (const line of world.linesIn(agent).keys()) if (!before.has(line)) agent.gone.delete(line);
   },
   switch(world, agent) {
-    if (world.agents.some(({ parent }) => parent === agent)) return;
+    if (hasChildren(world, agent)) return;
     const branch = world.name("w");
     if (world.git(agent, "switch", "-q", "-c", branch)) agent.branch = branch;
   },
