@@ -8,7 +8,7 @@ import type { Context } from "../engine/repo/context.js";
 import { listBranches } from "../git/refs/branches.js";
 import { createdFrom, formerNames, readAllReflogs, type ReflogEntry } from "../git/refs/reflog.js";
 import { linkedGitFolders, type GitRepository } from "../git/repository.js";
-import { dayFolders } from "../store/snapshot-store.js";
+import { dayFolders, worktreesWithSnapshots } from "../store/snapshot-store.js";
 import { knownWorktreeId } from "../store/worktree-ids.js";
 import { ifPresent, lstat } from "../system/plain-files.js";
 import { forgetProposals } from "./pull-requests/proposals.js";
@@ -95,6 +95,7 @@ export function recordOfBranch(records: WorkRecord[], name: string, reflog: Refl
 
 /**
  * Removes the records whose branch and worktree are gone, except those that a stacked branch needs to find its target.
+ * That includes a stacked branch that is gone too, as long as a snapshot can bring it back.
  */
 export async function pruneRecords({ repository, session }: Context): Promise<void> {
   // Read the records before the branches, because a record is saved only after its branch exists.
@@ -107,7 +108,15 @@ export async function pruneRecords({ repository, session }: Context): Promise<vo
   if (kept.size === records.length) return;
   const renamed = formerNames(await readAllReflogs(repository.git));
   for (const record of records) if (renamed.includes(record.branch ?? "")) kept.add(record);
-  for (const { parent } of kept) for (const record of records) if (record.id === parent?.id) kept.add(record);
+  const restorable = worktreesWithSnapshots(repository.stateDir).flatMap(
+    (worktree) => records.find((one) => one.worktree === worktree) ?? recordBesideSnapshots(repository, worktree) ?? [],
+  );
+  const children = new Set([...kept, ...restorable]);
+  for (const { parent } of children)
+    for (const record of records.filter(({ id }) => id === parent?.id)) {
+      kept.add(record);
+      children.add(record);
+    }
   for (const record of records.filter((one) => !kept.has(one))) {
     const file = recordFile(repository, record.id);
     const day = record.worktree === undefined ? undefined : dayFolders(repository.stateDir, record.worktree).at(-1);
@@ -119,9 +128,12 @@ export async function pruneRecords({ repository, session }: Context): Promise<vo
 
 /** The record of a worktree that is gone. It has moved beside the snapshots, unless a stacked branch still needs it. */
 export function formerRecord(repository: GitRepository, worktree: string): WorkRecord | undefined {
-  const files = dayFolders(repository.stateDir, worktree).map((day) => path.join(day, FORMER_RECORD));
   return (
-    readRecords(repository).find((record) => record.worktree === worktree) ??
-    files.flatMap((file) => readStoredFile(file, FORMAT, recordSchema) ?? []).at(-1)
+    readRecords(repository).find((one) => one.worktree === worktree) ?? recordBesideSnapshots(repository, worktree)
   );
+}
+
+function recordBesideSnapshots({ stateDir }: GitRepository, worktree: string): WorkRecord | undefined {
+  const files = dayFolders(stateDir, worktree).map((day) => path.join(day, FORMER_RECORD));
+  return files.flatMap((file) => readStoredFile(file, FORMAT, recordSchema) ?? []).at(-1);
 }

@@ -18,6 +18,7 @@ import { addWorktree } from "../make-worktree.js";
 import { namedCheckouts } from "../names.js";
 import { creationOf, formerRecord, pruneRecords, saveRecord } from "../record.js";
 import { bringBackFiles } from "../removal/keep-files.js";
+import { destinationOf } from "../targets/lineage.js";
 import { readOverview } from "../targets/overview.js";
 import { recordTarget } from "../targets/route.js";
 
@@ -36,9 +37,11 @@ export async function remakeWorktree(
   await pruneRecords(context);
   const overview = await readOverview(context);
   const former = formerRecord(repository, snapshot.worktree);
+  // The recorded target may have been renamed, or may have landed.
+  const recorded = former && (await destinationOf(context, overview, former)).target;
   const target =
-    former?.target !== undefined && overview.local.has(former.target)
-      ? namedTarget(former.target)
+    recorded !== undefined && overview.local.has(recorded)
+      ? namedTarget(recorded)
       : await chooseTarget(repository, overview.configured ?? overview.defaultName);
   const targetTip = await tipOf(context, target);
   const head = (hasCommit ? snapshot.head : null) ?? targetTip;
@@ -67,7 +70,9 @@ export async function remakeWorktree(
       worktree: snapshot.worktree,
     };
     const forkPoint = former?.forkPoint;
-    if (forkPoint !== undefined && (await isAncestor(repository.git, forkPoint, tip)))
+    // The record does not fit a snapshot from before the branch's last landing or sync.
+    const isAsRemoved = former?.removedReflog?.[0]?.commit === tip;
+    if (forkPoint !== undefined && (isAsRemoved || (await isAncestor(repository.git, forkPoint, tip))))
       await saveRecord(repository, record);
     else
       await recordTarget(
