@@ -168,6 +168,14 @@ test.slow("a branch that was squashed or rebased on a forge brings only what is 
   }
 });
 
+test.slow("a file that landed can be deleted after a `git switch -c` during its checks", async () => {
+  const { repo, worktree } = await scene();
+  await landWhile(worktree, () => worktree.git("switch", "-q", "-c", "next"));
+  worktree.write({ debug: null });
+  await landsFrom(worktree);
+  assert.deepEqual(state(repo), [FIRST.feature, null]);
+});
+
 const numbered = (word, count) => Array.from({ length: count }, (_, at) => `${word} ${at}\n`).join("");
 
 test.slow("after a second squash of one branch, all that the branch has taken back since lands", async () => {

@@ -106,6 +106,52 @@ test.slow("nor does it bring back a commit that was amended off the target after
   assert.deepEqual((await landsFrom(worktree)).filesChanged, ["own"]);
 });
 
+async function removeAndRestore(repo, name) {
+  const repository = await repo.open();
+  const { removed } = await repository.remove([name], { force: true });
+  await repository.restore(removed[0].snapshot);
+}
+
+test.slow("a child that is removed and restored still follows a parent that is gone, or was renamed", async () => {
+  const gone = await stack();
+  await landsFrom(gone.repo, { remove: true }, "parent");
+  await removeAndRestore(gone.repo, "child");
+  assert.deepEqual([(await landsFrom(gone.child)).branch, filesOn(gone.repo, "main")], ["main", ["api", "base"]]);
+
+  const repo = makeRepo({ base: "" });
+  const parent = await startOn(repo, "parent", "main", { api: "v1\n" });
+  const child = await startOn(repo, "child", "parent");
+  parent.git("branch", "-m", "renamed");
+  child.write({ api: "v2\n" });
+  child.git("commit", "-qa", "--amend", "--no-edit");
+  await removeAndRestore(repo, "child");
+  assert.deepEqual([(await landsFrom(child)).branch, filesOn(repo, "main")], ["renamed", ["base"]]);
+});
+
+test.slow("a child that git made follows a parent that landed, and was then reset to the fork point", async () => {
+  const repo = makeRepo({ base: "" });
+  const parent = await startOn(repo, "parent", "main");
+  repo.git("worktree", "add", "-q", "-b", "child", repo.beside("child"), "parent");
+  const child = new Repo(repo.beside("child"));
+  child.commit({ ui: "" });
+  parent.write({ api: "" });
+  await landsFrom(parent);
+  parent.git("reset", "-q", "--hard", "HEAD~");
+  assert.equal((await landsFrom(child)).branch, "main");
+});
+
+test.slow("a child's conflict is not skipped because its parent had merged the target", async () => {
+  const repo = makeRepo({ list: "start\nend\n" });
+  const parent = await startOn(repo, "parent", "main", { list: "start\ndropped\nend\n" });
+  repo.commit({ other: "" });
+  parent.git("merge", "-q", "--no-edit", "main");
+  const child = await startOn(repo, "child", "parent", { list: "start\ndropped\nchild\nend\n" });
+  parent.commit({ list: "start\nend\n", api: "" });
+  await landsFrom(parent);
+  await land(child);
+  assert.doesNotMatch(repo.read("list"), /dropped/);
+});
+
 test.slow("the advice for a child's conflict that no markers can show replays only its own commits", async () => {
   const { repo, parent, child } = await stack();
   await landsFrom(parent);

@@ -5,7 +5,7 @@ import { required, unique } from "../../base/collections.js";
 import type { Context } from "../../engine/repo/context.js";
 import { Git } from "../../git/exec/git.js";
 import { throwawayCommit } from "../../git/objects/commit.js";
-import { graphLacking, hasMerges, reachableIn, tipsAmong, type CommitGraph } from "../../git/refs/commit-graph.js";
+import { graphLacking, reachableIn, tipsAmong, type CommitGraph } from "../../git/refs/commit-graph.js";
 import { commitsLacking, plansNamedIn, type PastCommit } from "../../git/refs/history.js";
 import { amendments, readReflog, replacedBy } from "../../git/refs/reflog.js";
 import { isAncestor, mergeBase } from "../../git/refs/refs.js";
@@ -113,8 +113,9 @@ export async function measure(
     return mergeCommits(place, ...(await Promise.all([graft(tip, ours), graft(work.snapshot, theirs)])));
   };
   let merge = await mergeWith([...grafts, ...snapshots], [...replaced, ...snapshots, ...remade]);
-  // A source that has merged the target has already resolved these conflicts.
-  if (merge.conflicts && grafts.length > 0 && hasMerges(own))
+  // A source that has merged the target has already resolved these conflicts. A merge that it has inherited has not.
+  const hasOwnMerge = [...own].some(([commit, parents]) => parents.length > 1 && open.has(commit));
+  if (merge.conflicts && grafts.length > 0 && hasOwnMerge)
     merge = await mergeWith(snapshots, [...replaced, ...snapshots]);
   const includes = all.flatMap(({ message }) => plansNamedIn(message));
   const after = grafts.length === 1 && own.has(required(grafts[0])) ? grafts[0] : undefined;

@@ -3,13 +3,15 @@
 
 import path from "node:path";
 import pLimit from "p-limit";
+import { required } from "../../base/collections.js";
 import type { Context } from "../../engine/repo/context.js";
 import { PLAIN_INDEX } from "../../git/checkout/index-file.js";
 import { nulTerminated } from "../../git/exec/git.js";
 import { changedLines, sharedPart, type ChangedLines } from "../../git/objects/changed-lines.js";
 import { throwawayCommit } from "../../git/objects/commit.js";
 import { compareTrees, emptyTree } from "../../git/objects/diff.js";
-import { readReflog } from "../../git/refs/reflog.js";
+import { namedTarget } from "../../git/refs/branches.js";
+import { createdFrom, formerNames, readReflog, switchOf, type ReflogEntry } from "../../git/refs/reflog.js";
 import { sameEntry, type Entry, type EntryChange } from "../../model/entry.js";
 import { knownWorktreeId } from "../../store/worktree-ids.js";
 import type { SourceNote } from "../notes.js";
@@ -27,6 +29,16 @@ async function gitActivitySince({ repository }: Context, source: Source, note: S
   const { git } = repository;
   const { checkout, headLog, branch = "(no branch)" } = source;
   const since = headLog.slice(0, Math.max(headLog.length - (note.reflogLength ?? 0), 0));
+  const mayDiscard = async (entry: ReflogEntry, at: number): Promise<boolean> => {
+    if (!/^(reset|checkout|rebase|pull)/.test(entry.message)) return false;
+    // `git switch -c` stays on its commit, and touches no file.
+    const to = entry.commit === headLog[at + 1]?.commit ? switchOf(entry)?.to : undefined;
+    if (to === undefined) return true;
+    const log = formerNames(source.reflog).includes(to)
+      ? source.reflog
+      : await readReflog(repository, namedTarget(to).ref);
+    return createdFrom(log.at(-1)) !== "HEAD" || required(log.at(-1)).time < Math.floor(note.takenAt / 1000);
+  };
   const stashes = (await readReflog(repository, "refs/stash")).filter(
     ({ time, message }) =>
       time >= Math.floor(note.takenAt / 1000) && message.replace(/^(WIP on|On) /, "").startsWith(`${branch}:`),
@@ -44,7 +56,7 @@ async function gitActivitySince({ repository }: Context, source: Source, note: S
     wasReset:
       !note.reflogLength ||
       headLog.length < note.reflogLength ||
-      since.some(({ message }) => /^(reset|checkout|rebase|pull)/.test(message)),
+      (await Promise.all(since.map(mayDiscard))).includes(true),
     stashed: new Set(stashed.flat()),
   };
 }

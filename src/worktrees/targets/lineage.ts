@@ -84,7 +84,8 @@ export async function parentLink(
     [parent, reflog] = [await recordOf(context, overview, source, seen), source.reflog];
   }
   if (!parent) return undefined;
-  const fork = reflog.findIndex(({ commit }) => commit === forkPoint);
+  // The first time that the parent was there, since it may have been reset to that commit after it landed.
+  const fork = reflog.findLastIndex(({ commit }) => commit === forkPoint);
   const { landed } = parent;
   const hasMoved = reflog.some((entry) => landedAsPlan(entry) === landed?.planId);
   const hasLanded =
