@@ -140,6 +140,17 @@ test.slow("a child that git made follows a parent that landed, and was then rese
   assert.equal((await landsFrom(child)).branch, "main");
 });
 
+test.slow("but not a parent whose work came to nothing", async () => {
+  const repo = makeRepo({ base: "" });
+  const parent = await startOn(repo, "parent", "main", { api: "" });
+  parent.write({ api: null });
+  assert.equal((await land(parent)).commit, undefined);
+  repo.git("worktree", "add", "-q", "-b", "child", repo.beside("child"), "parent");
+  const child = new Repo(repo.beside("child"));
+  child.commit({ ui: "" });
+  assert.equal((await landsFrom(child)).branch, "parent");
+});
+
 test.slow("a child's conflict is not skipped because its parent had merged the target", async () => {
   const repo = makeRepo({ list: "start\nend\n" });
   const parent = await startOn(repo, "parent", "main", { list: "start\ndropped\nend\n" });

@@ -86,11 +86,13 @@ export async function parentLink(
   if (!parent) return undefined;
   // The first time that the parent was there, since it may have been reset to that commit after it landed.
   const fork = reflog.findLastIndex(({ commit }) => commit === forkPoint);
+  // A parent that had nothing to land may have been moved back to the fork point.
+  const isLanding = (entry: ReflogEntry): boolean => landedAsPlan(entry) !== undefined && entry.commit !== forkPoint;
   const { landed } = parent;
   const hasMoved = reflog.some((entry) => landedAsPlan(entry) === landed?.planId);
   const hasLanded =
     forkedAt !== undefined &&
-    (reflog.slice(0, Math.max(fork, 0)).some((entry) => landedAsPlan(entry) && entry.time >= forkedAt) ||
+    (reflog.slice(0, Math.max(fork, 0)).some((entry) => isLanding(entry) && entry.time >= forkedAt) ||
       // A parent that was rewritten during its checks landed without being moved, so its reflog does not show the
       // landing.
       (landed !== undefined && !hasMoved && landed.takenAt >= forkedAt * 1000));
