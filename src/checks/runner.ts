@@ -7,7 +7,7 @@ import { Workspace } from "../workspace/workspace.js";
 import type { CheckLog } from "./check-log.js";
 import { silenced, type CheckContext, type CommandOwner } from "./owner.js";
 import { runsAtOnce, startRun, type RunsOn } from "./run-limit.js";
-import { assertInstalled, dependenciesFor, runSetup } from "./setup.js";
+import { assertInstalled, dependenciesFor, runSetup, uninstallDropped } from "./setup.js";
 import { WorkspaceSite, type CheckRunner, type Site } from "./site.js";
 
 export interface RunnerOptions {
@@ -118,9 +118,11 @@ export class Runner implements CheckRunner {
     const mayInstall = (key: string): boolean =>
       (forChecks || !!this.context.config.checks?.length) && !cannotInstall.has(key);
     const need = { tree: content.tree, received: this.options.received, mayInstall };
-    const { setup, instead, unsuited } = await dependenciesFor(this, workspace, at, need);
-    const hasOwnDependencies = (setup ?? instead) !== undefined;
+    const { setup, instead, unsuited, dropped = [] } = await dependenciesFor(this, workspace, at, need);
+    const hasOwnDependencies = (setup ?? instead) !== undefined || dropped.length > 0;
     if (hasOwnDependencies || !forCompiler) this.warn(await workspace.supplyFiles({ setup, instead }));
+    // This comes before the install, which brings a package back if it is still needed.
+    if (!workspace.supply.copies.isInstalled) await uninstallDropped(this, workspace, dropped);
     if (setup && !workspace.supply.copies.isInstalled && !(await runSetup(this, workspace, at, content, setup))) {
       cannotInstall.add(setup.key);
       return this.open(at, content, { forCompiler });

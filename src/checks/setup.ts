@@ -1,10 +1,10 @@
 // Installs dependencies in the workspace, once for each set of manifests that no checkout's dependencies match.
 import path from "node:path";
-import { listSome } from "../base/collections.js";
+import { listSome, unique } from "../base/collections.js";
 import { ancestorsOf, isWithin, splitPath } from "../base/paths.js";
 import { clip } from "../base/text.js";
 import { compareTrees } from "../git/objects/diff.js";
-import { resolveCommit } from "../git/refs/refs.js";
+import { resolveCommit, resolveRef } from "../git/refs/refs.js";
 import { allCheckouts, isDetached, type TargetState } from "../git/refs/target.js";
 import { MfcError, refusal } from "../model/errors/errors.js";
 import { shellCommand } from "../system/command.js";
@@ -22,6 +22,7 @@ import {
 } from "../workspace/supply/choose-dependencies.js";
 import type { WantedSetup } from "../workspace/supply/copies.js";
 import { findOriginals, hasInstalled } from "../workspace/supply/dependencies.js";
+import { findDropped, removeDropped, type Dropped } from "../workspace/supply/dropped-packages.js";
 import { isLockfile, isPlainInstall, needsNoInstall, unmetBy } from "../workspace/supply/manifests.js";
 import type { Workspace } from "../workspace/workspace.js";
 import type { CommandOwner } from "./owner.js";
@@ -55,7 +56,7 @@ export async function dependenciesFor(
   workspace: Workspace,
   at: TargetState,
   { tree, received, mayInstall }: Need,
-): Promise<Pick<Dependencies, "instead" | "unsuited"> & { setup?: Setup }> {
+): Promise<Pick<Dependencies, "instead" | "unsuited"> & { setup?: Setup; dropped?: Dropped[] }> {
   const { repository, session, config } = context;
   const { root, source: usual } = workspace;
   const command = config.worktree?.setup;
@@ -67,16 +68,27 @@ export async function dependenciesFor(
   }
   // Compare with the commit of the checkout that has the dependencies, and not with the change's base. A hook, the
   // remote or an earlier change in the queue may have changed a manifest too.
-  const findHead = async (): Promise<string | null> => (at.checkout ? at.head : resolveCommit(repository.git, "HEAD"));
-  const findChanged = async (): Promise<string[]> =>
-    changedManifests(session, { head: await findHead(), tree }, command);
+  const head = at.checkout ? at.head : await resolveCommit(repository.git, "HEAD");
+  const { changes } = await compareTrees(repository, head, tree);
+  const allChanged = await changedManifests(session, changes, command);
+  // If the dependencies come from the work's own worktree, a commit there may already have dropped a package.
+  const tip = (await resolveRef(repository, at.target.ref)) ?? head;
+  const sinceTip = tip === head ? [] : (await compareTrees(repository, tip, tree)).changes;
+  const dropped = await findDropped(session, [...changes, ...sinceTip], { root, manifests: tracked.manifests });
+  // An install begins with the copies, so it counts only for the same dropped packages.
+  const keyWith = (key: string): string => (dropped.length > 0 ? sha256(key + JSON.stringify(dropped)) : key);
 
   if (command === undefined) {
     const others = allCheckouts(repository, session.settings);
-    const { key, instead, unsuited } = await chooseDependencies(repository.stateDir, { root, tracked, usual, others });
-    const changed = unsuited ? (await findChanged()).filter((file) => !needsNoInstall(file)) : [];
+    const { instead, unsuited, ...chosen } = await chooseDependencies(repository.stateDir, {
+      root,
+      tracked,
+      usual,
+      others,
+    });
+    const key = keyWith(chosen.key);
+    const changed = unsuited ? allChanged.filter((file) => !needsNoInstall(file)) : [];
     // An old install in a subfolder, such as that of an example, must not stop work on the rest of the project.
-    const { changes } = unsuited ? await compareTrees(repository, await findHead(), tree) : { changes: [] };
     const touched = new Set(["", ...changes.flatMap((change) => ancestorsOf(change.path))]);
     const manifests = tracked.manifests.filter((file) => touched.has(splitPath(file)[0]));
     // A package that is merely missing cannot make a check pass. One at another version can, and so can a removed one.
@@ -90,19 +102,21 @@ export async function dependenciesFor(
       changed.length > 0 || others.some((checkout) => hasInstalled(checkout.root)) || whyNeeded() !== undefined;
     // A lockfile at the top is left out, because the install may have updated it along with the packages.
     const mayMiss = manifests.filter((file) => file.includes("/") || (changed.includes(file) && !isLockfile(file)));
-    if (unsuited && mayInstall(key) && isWanted()) return { setup: { key, needsOutput: false, whyNeeded, mayMiss } };
+    if (unsuited && mayInstall(key) && isWanted())
+      return { setup: { key, needsOutput: false, whyNeeded, mayMiss }, dropped };
     if (changed.length > 0)
       report.warn(
         `The change touches ${listSome(changed)}, but nothing was installed for it. To install, set worktree.setup in .mfcrc.`,
       );
-    return { instead, unsuited };
+    return { instead, unsuited, dropped };
   }
-  const [changed] = await findChanged();
+  const [changed] = allChanged;
   const knownReason = changed && `nothing has been installed in the checkout since ${changed} changed`;
   const need = { root, tracked, usual, others: [], knownReason };
   const { key, unsuited } = await chooseDependencies(repository.stateDir, need);
   const needsOutput = !usual || changed !== undefined;
-  return unsuited === undefined ? {} : { setup: { command, key: sha256(command + key), needsOutput } };
+  if (unsuited === undefined) return { dropped };
+  return { setup: { command, key: keyWith(sha256(command + key)), needsOutput }, dropped };
 }
 
 /**
@@ -143,6 +157,19 @@ export async function runSetup(
   const failed = `\`${usual}\` failed${said ? ` (${clip(said, 200)})` : ""}`;
   report.warn(`${failed}, so the checks ran without it. If they need another command, set worktree.setup in .mfcrc.`);
   return false;
+}
+
+/** Takes the packages that the change has dropped out of the workspace's copies. */
+export async function uninstallDropped(
+  { report }: CommandOwner,
+  workspace: Workspace,
+  dropped: Dropped[],
+): Promise<void> {
+  const { root, supply } = workspace;
+  const { manifests } = await workspace.tracked();
+  const removed = unique(removeDropped({ root, manifests }, dropped, supply.copies.paths));
+  if (removed.length > 0)
+    report.warn(`No manifest asks for ${listSome(removed)} any more, so the checks did not get your installed copy.`);
 }
 
 /** Refuses to go on if the usual install has succeeded, but has left a package at another version than is asked for. */

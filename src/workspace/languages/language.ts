@@ -29,6 +29,21 @@ export interface Unmet {
 /** Compares a manifest in `folder` with what is installed in the checkout at `root`. */
 export type FindUnmet = (root: string, folder: string, text: string) => Unmet[];
 
+export interface InstalledPackage {
+  name: string;
+  /** The names of the packages that it needs. */
+  needs: string[];
+  /** The absolute paths that must go to uninstall it. */
+  files: () => string[];
+}
+
+/** Where to look for the packages of a manifest in `folder`. `copies` has the absolute paths of all dependencies. */
+export interface PackageSearch {
+  root: string;
+  folder: string;
+  copies: string[];
+}
+
 /**
  * What `init` writes for one language of a project. If .mfcrc has no set-up command, mfc falls back on this `setup`.
  */
@@ -61,6 +76,13 @@ export interface Language {
   packageFolder?: string;
   /** For each manifest's name, or else its extension, how to find the packages that it asks for and that are not installed. */
   unmet?: Record<string, FindUnmet>;
+  /** How to find the packages that a change has taken out of the manifests. */
+  packages?: {
+    /** Every package that the manifest of this name asks for, even if only as an option. */
+    namesIn: (name: string, text: string) => string[];
+    /** `manifests` has the text of each manifest of the language. */
+    installed: (search: PackageSearch, manifests: string[]) => InstalledPackage[];
+  };
   /**
    * Dependencies that a listing of the checkout does not show. It maps each copy's path to the original's absolute
    * path.

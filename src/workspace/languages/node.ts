@@ -10,6 +10,7 @@ import { bestEffort } from "../../system/plain-files.js";
 import { readIfReadable } from "../../system/project-files.js";
 import type { Language, Suggestion, Unmet } from "./language.js";
 import { FORMAT, type LockfileRecipe, type Pin } from "./lockfile.js";
+import { installedModules, namesInPackage } from "./node-installed.js";
 import { has, parseJson, textOf } from "./project-files.js";
 import { yarnVersions } from "./yarn.js";
 
@@ -65,6 +66,7 @@ export const node: Language = {
   installedIfIgnored: /(?:^|\/)node_modules$/,
   packageFolder: MODULES,
   unmet: { "package.json": unmetInPackage, "package-lock.json": unmetInNpmLock, "pnpm-lock.yaml": unmetInPnpmLock },
+  packages: { namesIn: namesInPackage, installed: installedModules },
   suggest,
 };
 

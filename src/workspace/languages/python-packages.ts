@@ -98,7 +98,6 @@ export function unmetInProject(root: string, folder: string, text: string): Unme
     ...ofPoetry,
   ];
   const lines = all.filter((one) => typeof one === "string").map((one) => one.replace(/[()]/g, ""));
-  const nameIn = (line: unknown): string => pythonName(/^[\w.-]*/.exec(String(line))?.[0] ?? "");
   const overridden = new Set(listAt("tool", "uv", "override-dependencies").map(nameIn));
   return unmetInRequirements(root, folder, lines.join("\n")).filter(
     ({ wanted, isMissing }) => isMissing || !overridden.has(nameIn(wanted)),
@@ -129,7 +128,12 @@ function pythonPackages(folder: string): Map<string, string> | undefined {
     : undefined;
 }
 
-function pythonName(name: string): string {
+/** The package that a requirement such as `httpx[http2]>=1` names. It is empty for a comment or an option. */
+export function nameIn(requirement: unknown): string {
+  return pythonName(/^\w[\w.-]*/.exec(String(requirement).trim())?.[0] ?? "");
+}
+
+export function pythonName(name: string): string {
   return name.toLowerCase().replace(/[-_.]+/g, "-");
 }
 

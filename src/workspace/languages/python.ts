@@ -10,6 +10,7 @@ import type { Redirects } from "../../system/redirects.js";
 import type { Language, Suggestion, SuppliedFolder } from "./language.js";
 import { PACKAGE_TABLES } from "./lockfile.js";
 import { has, textOf, tomlValue } from "./project-files.js";
+import { installedDistributions, namesInManifest } from "./python-installed.js";
 import {
   isVirtualEnvironment,
   packagesIn,
@@ -57,6 +58,7 @@ export const python: Language = {
     "uv.lock": unmetInLock,
     "poetry.lock": unmetInLock,
   },
+  packages: { namesIn: namesInManifest, installed: installedDistributions },
   installedElsewhere,
   rewriteCopy: ({ text }, redirects) => runnableScript(text, redirects),
   settings: (folder) => ({

@@ -1,6 +1,5 @@
 // Chooses the checkout whose dependencies a folder gets, and says whether they match the folder's manifests.
 import path from "node:path";
-import { compareTrees } from "../../git/objects/diff.js";
 import type { Checkout } from "../../git/repository.js";
 import type { GitSession } from "../../git/session.js";
 import { isRegular, type EntryChange } from "../../model/entry.js";
@@ -84,15 +83,13 @@ export function isInstalledBefore({ checkout: { root }, paths }: Originals, mani
   return latest(manifests.filter((file) => !needsNoInstall(file))) > latest(partsOf(root, paths));
 }
 
-/** The manifests that ask for other dependencies in `tree` than in the commit `head`. */
+/** The manifests among `all` the changes that now ask for other dependencies. */
 export async function changedManifests(
-  { repository, objects }: GitSession,
-  { head, tree }: { head: string | null; tree: string },
+  { objects }: GitSession,
+  all: EntryChange[],
   setup: string | undefined,
 ): Promise<string[]> {
-  const changes = (await compareTrees(repository, head, tree)).changes.filter((change) =>
-    isManifest(change.path, setup),
-  );
+  const changes = all.filter((change) => isManifest(change.path, setup));
   const isNew = async ({ path: file, before, after }: EntryChange): Promise<boolean> => {
     if (isLockfile(file) || !before || !after || !isRegular(before.mode) || !isRegular(after.mode)) return true;
     const texts = await Promise.all([before, after].map(({ id }) => objects.reader.read(id)));

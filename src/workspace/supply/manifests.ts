@@ -4,7 +4,7 @@ import { withoutBom } from "../../base/text.js";
 import type { Language, Unmet } from "../languages/language.js";
 import { LANGUAGES } from "../languages/languages.js";
 
-function languageOf(manifest: string): Language | undefined {
+export function languageOf(manifest: string): Language | undefined {
   return LANGUAGES.find(({ manifests }) => manifests.test(manifest));
 }
 

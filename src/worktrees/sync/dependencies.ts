@@ -1,6 +1,7 @@
 import path from "node:path";
 import { listSome } from "../../base/collections.js";
 import type { ConfiguredContext } from "../../engine/repo/context.js";
+import { compareTrees } from "../../git/objects/diff.js";
 import { allCheckouts } from "../../git/refs/target.js";
 import type { Checkout } from "../../git/repository.js";
 import { describeEnd, runCommand, shellCommand, succeeded } from "../../system/command.js";
@@ -19,7 +20,8 @@ export async function manifestsToInstall(
   from: string,
   to: string,
 ): Promise<string[]> {
-  const changed = await changedManifests(session, { head: from, tree: to }, config.worktree?.setup);
+  const { changes } = await compareTrees(session.repository, from, to);
+  const changed = await changedManifests(session, changes, config.worktree?.setup);
   return changed.filter((file) => !needsNoInstall(file));
 }
 
