@@ -30,7 +30,7 @@ export interface UnlandedWork {
 }
 
 /** Work as it would land now. */
-export interface Preview extends Pick<Measured, "commits" | "merge"> {
+export interface Preview extends Pick<Measured, "commits" | "ahead" | "merge"> {
   /**
    * The two trees or commits to diff. They show what it changes on the target or, if it conflicts, what it has changed
    * since the fork.
@@ -51,12 +51,12 @@ export async function preview(
   const upstream = isLocal ? await upstreamAhead(context, taken, targetTip) : undefined;
   const tip =
     upstream !== undefined && targetTip !== null && (await isAncestor(git, targetTip, upstream)) ? upstream : targetTip;
-  const { commits, merge, after } = await measure(context, git, taken, tip, { upstream, lockfiles });
+  const { commits, ahead, merge, after } = await measure(context, git, taken, tip, { upstream, lockfiles });
   const sides = async (): Promise<[string, string]> => {
     const from = merge.tree || tip === null ? tip : (after ?? (await mergeBase(git, tip, taken.work.snapshot)));
     return [from ?? emptyTree(repository), merge.tree ?? taken.work.tree];
   };
-  return { commits, merge, sides };
+  return { commits, ahead, merge, sides };
 }
 
 /** The target of `land` in that checkout. */
@@ -82,9 +82,9 @@ export async function unlandedWork(
   const tip = await tipFor(here, route);
   const paths = only?.map((file) => path.relative(checkout.root, file));
   const taken = await takeWork(await underRules(here, route.target, source, paths), source, route, paths);
-  const { commits, sides } = await preview(here, taken, tip);
+  const { ahead, sides } = await preview(here, taken, tip);
   const { tree, paths: uncommitted } = taken.work;
-  if (uncommitted.length === 0 && commits.length === 0) return undefined;
+  if (uncommitted.length === 0 && ahead === 0) return undefined;
   const changes = async (): Promise<EntryChange[]> => (await compareTrees(repository, ...(await sides()))).changes;
   return { tree, onTarget: `${tree} ${tip}`, isSent: await isAllSent(here, taken, tip), changes };
 }

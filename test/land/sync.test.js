@@ -259,4 +259,24 @@ test.slow("after a kill at any step of a sync, the worktree is all old or all ne
   assert.deepEqual(outcomes, ["absent", "synced"]);
 });
 
+test.slow("what is amended into a merge commit is work, even if the worktree has no other", async () => {
+  const repo = makeRepo();
+  const work = await startIn(repo, "w");
+  repo.commit({ theirs: "" });
+  work.git("merge", "-q", "--no-ff", "--no-edit", "main");
+  const mfc = await repo.open();
+  const stateNow = async () => (await mfc.status()).worktrees.map(({ state, ahead }) => `${state} ${ahead}`).join();
+  assert.match(await stateNow(), /^(empty|landed) 0$/);
+  work.write({ mine: "" });
+  work.git("add", "-A");
+  work.git("commit", "-q", "--amend", "--no-edit");
+  assert.equal(await stateNow(), "working 1");
+  await assert.rejects(mfc.remove(["w"]), { code: "UNCOMMITTED_CHANGES" });
+  repo.commit({ later: "" });
+  await sync(work);
+  assert.deepEqual([work.status(), await stateNow()], ["", "working 2"]);
+  await (await work.open()).turn({ session: "s", land: true, reply: "Land: Add mine" });
+  assert.equal(repo.read("mine"), "");
+});
+
 test.run();

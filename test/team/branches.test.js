@@ -310,4 +310,16 @@ for (const hook of ["pre-receive", "post-receive"]) {
   });
 }
 
+test.slow("a merge of the target is not new work for the request, unless it has been edited", async () => {
+  const { mine, theirs } = team();
+  const tax = await startIn(mine, "tax", { "tax.txt": "20\n" });
+  await proposes(tax);
+  pushTo(theirs, "main", { "m.txt": "m\n" });
+  await sync(tax);
+  assert.equal(await stateOf(mine, "tax"), "proposed");
+  tax.write({ "tax.txt": "21\n" });
+  tax.git("commit", "-qa", "--amend", "--no-edit");
+  assert.equal(await stateOf(mine, "tax"), "working");
+});
+
 test.run();

@@ -8,7 +8,7 @@ import { throwawayCommit } from "../../git/objects/commit.js";
 import { graphLacking, reachableIn, tipsAmong, type CommitGraph } from "../../git/refs/commit-graph.js";
 import { commitsLacking, plansNamedIn, type PastCommit } from "../../git/refs/history.js";
 import { amendments, readReflog, replacedBy } from "../../git/refs/reflog.js";
-import { isAncestor, mergeBase } from "../../git/refs/refs.js";
+import { isAncestor, mergeBase, resolveTree } from "../../git/refs/refs.js";
 import type { MergePlace, TreeMerge } from "../../merge/conflict.js";
 import { mergeCommits, mergePlace } from "../../merge/merge.js";
 import type { EntryChange } from "../../model/entry.js";
@@ -24,6 +24,8 @@ import { revertedRefusal, whatHasLanded } from "./what-has-landed.js";
 export interface Measured {
   /** The source's own commits that have not landed, oldest first. */
   commits: PastCommit[];
+  /** The number of `commits`. If there are none, but landing would change something, its merge commits count instead. */
+  ahead: number;
   /** The work merged with the target. */
   merge: TreeMerge;
   /** The last of the source's commits that is not its work, if git's history does not show that. */
@@ -61,7 +63,7 @@ export async function measure(
   const plain = { after: undefined, hasOnlyOwn: true, unchosen: [], merge: { tree: work.tree } };
   if (tip === null || head === tip) {
     const commits = head === null || head === tip ? [] : await commitsLacking(git, [], head);
-    return { ...plain, commits, brings: { commits: [], includes: [] } };
+    return { ...plain, commits, ahead: commits.length, brings: { commits: [], includes: [] } };
   }
   const shared = head === null ? null : await mergeBase(git, tip, head);
   if (head === null || shared === null) throw unrelated(source);
@@ -114,13 +116,15 @@ export async function measure(
   };
   let merge = await mergeWith([...grafts, ...snapshots], [...replaced, ...snapshots, ...remade]);
   // A source that has merged the target has already resolved these conflicts. A merge that it has inherited has not.
-  const hasOwnMerge = [...own].some(([commit, parents]) => parents.length > 1 && open.has(commit));
-  if (merge.conflicts && grafts.length > 0 && hasOwnMerge)
+  const ownMerges = [...own].filter(([commit, parents]) => parents.length > 1 && open.has(commit)).length;
+  if (merge.conflicts && grafts.length > 0 && ownMerges > 0)
     merge = await mergeWith(snapshots, [...replaced, ...snapshots]);
   const includes = all.flatMap(({ message }) => plansNamedIn(message));
   const after = grafts.length === 1 && own.has(required(grafts[0])) ? grafts[0] : undefined;
   const hasOnlyOwn = open.size === graph.size;
-  return { commits, merge, after, hasOnlyOwn, unchosen, brings: { commits: [...graph.keys()], includes } };
+  // A merge commit can hold work of its own, for example if it was amended.
+  const ahead = commits.length || (ownMerges > 0 && merge.tree !== (await resolveTree(git, tip)) ? ownMerges : 0);
+  return { commits, ahead, merge, after, hasOnlyOwn, unchosen, brings: { commits: [...graph.keys()], includes } };
 }
 
 function unrelated({ name }: Source): MfcError {

@@ -76,7 +76,7 @@ export async function summariseWork(
     const ruled = await underRules(context, route.target);
     const taken = await takeWork(ruled, source, route);
     summary.uncommitted = taken.work.paths;
-    const { commits, merge, sides } = await preview(ruled, taken, tip);
+    const { ahead, merge, sides } = await preview(ruled, taken, tip);
     const { record, destination } = route;
     const parent = overview.records.find(({ id }) => id === record?.parent?.id);
     const dependsOn = [
@@ -84,7 +84,7 @@ export async function summariseWork(
       ...(destination?.parents ?? []),
       ...(parent?.target === undefined ? [] : [parent.target]),
     ];
-    const isEmpty = commits.length === 0 && summary.uncommitted.length === 0;
+    const isEmpty = ahead === 0 && summary.uncommitted.length === 0;
     const hasWorked =
       !isEmpty || record?.landed !== undefined || [...source.reflog, ...source.headLog].some(madeItsCommit);
     if (isEmpty) return { ...summary, hasWorked, dependsOn, undoneBy: await undoOfLastLanding(context, route) };
@@ -94,7 +94,7 @@ export async function summariseWork(
     const isAllowed = globMatcher(ruled.config.allow ?? [], { ignoreCase: session.settings.isOn("core.ignorecase") });
     return {
       ...summary,
-      ahead: commits.length,
+      ahead,
       conflicts: merge.conflicts ?? [],
       changed: changes?.map(({ path }) => path),
       marked: (await filesWithMarkers(session, changes ?? [])).filter((file) => !isAllowed(file)),

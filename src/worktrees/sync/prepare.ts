@@ -36,9 +36,9 @@ export interface Incoming {
 export async function fromTargetTip(context: ConfiguredContext, taken: Taken, tip: string): Promise<Incoming> {
   const { git } = required(taken.source.checkout ?? undefined);
   const measured = await measure(context, git, taken, tip, { lockfiles: "regenerate" });
-  const { merge, after, commits } = measured;
+  const { merge, after, ahead } = measured;
   const next = (): ReturnType<Incoming["next"]> => nextHead(context, taken, tip, measured);
-  return { name: taken.route.target.name, tip, isTarget: true, merge, hasWork: commits.length > 0, after, next };
+  return { name: taken.route.target.name, tip, isTarget: true, merge, hasWork: ahead > 0, after, next };
 }
 
 /** Whether markers can show all these conflicts. A conflict without markers would silently drop one side's change. */
@@ -91,7 +91,7 @@ async function nextHead(
   const { name } = route.target;
   if (await isAncestor(git, head, tip)) return { commit: tip, reason: syncMessage("fast-forward", name) };
   const rebased = syncMessage("rebase", name);
-  if (all.commits.length === 0 && !route.isLongLived) return { commit: tip, reason: syncMessage("move", name) };
+  if (all.ahead === 0 && !route.isLongLived) return { commit: tip, reason: syncMessage("move", name) };
 
   const { merge } =
     work.paths.length === 0
