@@ -97,6 +97,17 @@ test.slow("a restore keeps what others have landed since, unless the file is nam
   assert.equal(work.read("other"), "old\n");
 });
 
+test.slow("it also keeps what came with a commit that the target has since amended", async () => {
+  const repo = makeRepo();
+  const work = await startIn(repo, "w", { mine: "" });
+  const { id } = await beforeCommand(work);
+  repo.commit({ theirs: "" });
+  await (await work.open()).sync();
+  repo.git("commit", "-q", "--amend", "-m", "Reworded");
+  assert.match((await restore(work, id)).warnings.join(), /stays, in theirs/);
+  assert.deepEqual((await landsFrom(work)).filesChanged, ["mine"]);
+});
+
 test.slow("commits that were reset away and pruned come back, in a worktree and in the main checkout", async () => {
   for (const format of ["sha1", "sha256"]) {
     const repo = makeRepo(START, [`--object-format=${format}`]);

@@ -10,11 +10,14 @@ import { compareTrees, emptyTree } from "../../git/objects/diff.js";
 import { Converter } from "../../git/objects/filters.js";
 import { CONFLICT, mergeBytes } from "../../git/objects/merge.js";
 import type { ObjectReader } from "../../git/objects/reader.js";
+import { graphLacking, tipsAmong } from "../../git/refs/commit-graph.js";
 import { mergeBase } from "../../git/refs/refs.js";
+import type { Target } from "../../git/refs/target.js";
 import { checkoutAt, type Checkout, type GitRepository } from "../../git/repository.js";
 import { isRegular, MODE, sameEntry, toMode, type Entry, type EntryChange, type Mode } from "../../model/entry.js";
 import type { Manifest } from "../../store/snapshot-store.js";
 import { bestEffort, writeNew } from "../../system/plain-files.js";
+import { formerCommits } from "../measure/inherited.js";
 import { coveredBy } from "../supplied.js";
 import { readOverview } from "../targets/overview.js";
 import { routeIn } from "../targets/route.js";
@@ -103,6 +106,18 @@ async function changesFrom(repository: GitRepository, from: string | null, to: s
   return from === to ? [] : (await compareTrees(repository, from, to ?? emptyTree(repository))).changes;
 }
 
+/** The latest commit that `head` has from the target, even if an amend or a rebase has since replaced it there. */
+async function lastArrived(
+  repository: GitRepository,
+  target: Target,
+  tip: string,
+  head: string,
+): Promise<string | null> {
+  const graph = await graphLacking(repository.git, [tip], head);
+  const { rewritten } = await formerCommits(repository, target, graph, [...graph.keys()]);
+  return repository.git.lookup(["merge-base", head, tip, ...tipsAmong(graph, new Set(rewritten))]);
+}
+
 /**
  * Keeps what has landed on the target and reached the checkout since the snapshot. Removing it would count as this
  * worktree's work, so the next `land` would revert what others have done.
@@ -115,7 +130,7 @@ async function keepWhatHasLanded(
   if (saved.head === null || now.head === null || saved.head === now.head) return;
   const route = await routeIn(context, await readOverview(context), checkout).catch(() => undefined);
   const tip = route?.isOwn ? now.head : route && (await tipFor(context, route));
-  const arrived = tip ? await mergeBase(repository.git, tip, now.head) : null;
+  const arrived = route && tip ? await lastArrived(repository, route.target, tip, now.head) : null;
   const shared = arrived && (await mergeBase(repository.git, saved.head, arrived));
   if (!route || !shared) return;
 
