@@ -219,6 +219,7 @@ async function takeAndNote(
       worktree,
       takenAt,
       reflogLength: taken.source.headLog.length,
+      lastStash: taken.work.lastStash,
       only,
       commits: [],
       includes: [],

@@ -30,6 +30,8 @@ const noteSchema = z.object({
   takenAt: z.number().default(0),
   /** How many entries the worktree's reflog had when the work was taken. */
   reflogLength: z.number().optional(),
+  /** The newest stash at that time. A stash's own time has only whole seconds. */
+  lastStash: z.string().optional(),
   /** The files and folders to which the uncommitted work was limited. */
   only: z.array(z.string()).optional(),
   /** The source's commits that the target lacked, and those that they replaced by an amend. The default is `head`. */

@@ -21,6 +21,8 @@ export interface Work extends TakenWork {
   /** The files and folders to which the uncommitted work is limited. */
   only: string[] | undefined;
   takenAt: number;
+  /** The commit of the newest stash at that time. */
+  lastStash?: string;
   /** The earlier landings that had taken work from the source, but had not moved it. */
   earlier: string[];
   warnings: string[];
@@ -55,6 +57,7 @@ export async function takeWork(
   // Read the notes before the commit, so that a landing that ends meanwhile shows in at least one of them.
   const earlier = openNotesOf(context, given, route).map(({ planId }) => planId);
   const source = (await headOf(context, given)) === given.head ? given : await readAgain(context, given);
+  const lastStash = (await readReflog(context.repository, "refs/stash"))[0]?.commit;
   const takenAt = Date.now();
   const { head, checkout } = source;
   const { tree, changes, warnings } =
@@ -64,7 +67,7 @@ export async function takeWork(
   const snapshot =
     head !== null && changes.length === 0 ? head : await throwawayCommit(context.repository.git, tree, head);
   const paths = changes.map(({ path }) => path);
-  return { source, route, work: { head, snapshot, tree, paths, only, takenAt, earlier, warnings } };
+  return { source, route, work: { head, snapshot, tree, paths, only, takenAt, lastStash, earlier, warnings } };
 }
 
 function headOf(context: Context, { target, checkout }: Source): Promise<string | null> {

@@ -1,6 +1,6 @@
 // Work that has landed, or is being checked, and that its owner or the target's then rewrites.
 import assert from "node:assert/strict";
-import { makeRepo, test } from "../support/repo.js";
+import { makeRepo, setVariable, test } from "../support/repo.js";
 import {
   filesOn,
   followHint,
@@ -92,6 +92,18 @@ test.slow("a stash, a reset or a deleted worktree during the check takes nothing
     assert.deepEqual(filesOn(repo, "main"), ["base", "debug", "feature", "more"], name);
     assert.equal(worktree.status(), "", name);
   }
+});
+
+test.slow("a stash from just before the landing does not explain an edit during the check", async () => {
+  const repo = makeRepo({ base: "" });
+  const worktree = await startIn(repo, "w", { base: "draft\n" });
+  // The stash's time is no earlier than the landing's, as when both fall in one second.
+  setVariable("GIT_COMMITTER_DATE", `@${Math.floor(Date.now() / 1000) + 600} +0000`);
+  worktree.git("stash", "-q");
+  worktree.write({ base: "kept\ndebug\n" });
+  await landWhile(worktree, () => worktree.write({ base: "kept\n" }));
+  await land(worktree);
+  assert.deepEqual([repo.read("base"), worktree.read("base")], ["kept\n", "kept\n"]);
 });
 
 test.slow("the target's own edits do not land once they have been stashed", async () => {

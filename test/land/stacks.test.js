@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { makeRepo, Repo, test } from "../support/repo.js";
+import { makeRepo, Repo, setVariable, test } from "../support/repo.js";
 import { filesOn, followHint, land, landsFrom, landWhile, refusesFrom, startOn } from "../support/worktrees.js";
 
 async function stack() {
@@ -170,6 +170,33 @@ test.slow("the advice for a child's conflict that no markers can show replays on
   const result = await land(child);
   assert.throws(() => followHint(child, result, "cd "), /rebase --onto main/);
   assert.equal(child.status(), "UU api\nD  shim");
+});
+
+test.slow(
+  "a child that is made from the amended commit, in the second of the landing, stays on its parent",
+  async () => {
+    const repo = makeRepo({ base: "" });
+    const parent = await startOn(repo, "parent", "main", { api: "v1\n" });
+    const before = `@${Math.floor(Date.now() / 1000)} +0000`;
+    await landWhile(parent, () => {
+      parent.write({ api: "v2\n" });
+      parent.git("commit", "-qa", "--amend", "--no-edit");
+    });
+    setVariable("GIT_COMMITTER_DATE", before);
+    repo.git("worktree", "add", "-q", "-b", "child", repo.beside("child"), "parent");
+    const child = new Repo(repo.beside("child"));
+    child.commit({ ui: "" });
+    assert.equal((await land(child)).branch, "parent");
+    assert.deepEqual((await landsFrom(parent)).filesChanged, ["api", "ui"]);
+  },
+);
+
+test.slow("undo in a parent reverses its own landing, and not what a child has landed on it", async () => {
+  const { repo, parent } = await stack();
+  await landsFrom(parent);
+  await landsFrom(await startOn(repo, "late", "parent", { ui: "" }));
+  assert.equal((await (await parent.open()).undo()).branch, "main");
+  assert.deepEqual([filesOn(repo, "main"), parent.read("ui")], [["base"], ""]);
 });
 
 test.run();

@@ -185,7 +185,10 @@ async function land(world, agent, open) {
   handOver(world, agent, was, now);
   // Of two landings in a row, the second may have taken away a line that the first brought.
   for (const { commit } of later.length > 0 ? results : [])
-    if (commit) for (const line of world.linesOf([commit]).get(commit)) world.landed.add(line);
+    for (const line of commit ? world.linesOf([commit]).get(commit) : []) {
+      world.landed.add(line);
+      if (!was.has(line) && parentOf(agent)) world.authors.get(line).add(parentOf(agent));
+    }
   if (results.some(({ commit }) => commit)) {
     agent.landedAt = Date.now();
     for (const child of world.agents) if (child.parent === agent) child.follows = true;

@@ -11,6 +11,7 @@ import { chooseTarget, type Target } from "../../git/refs/target.js";
 import type { ExecutionResult, PlanLog } from "../../model/results.js";
 import type { UndoOptions } from "../../model/work-options.js";
 import { newestFirst } from "../../store/ids.js";
+import { noteOf } from "../../worktrees/notes.js";
 import { plansLandedFromHere } from "../../worktrees/own-plans.js";
 import { fromTarget } from "../../worktrees/targets/rules.js";
 import { commitOf, latestUndoable, nothingLeft, reversalOf } from "./plan-commits.js";
@@ -59,8 +60,12 @@ async function undoInWorktree(
   const targets = new Map([current, ...logs.map(targetOfPlan)].map((target) => [target.ref, target]));
   const found: [Target, PlanCommit][] = [];
   for (const target of targets.values()) {
-    const isOwn = async (id: string): Promise<boolean> =>
-      target.ref === current.ref ? (await plans.loadIfSound(id))?.branch === current.name : landed.has(id);
+    const isOwn = async (id: string): Promise<boolean> => {
+      if (target.ref !== current.ref) return landed.has(id);
+      // A stacked worktree lands on this branch too, but its work is not this worktree's to undo.
+      if (!landed.has(id) && noteOf(repository, id)) return false;
+      return (await plans.loadIfSound(id))?.branch === current.name;
+    };
     const plan = await latestUndoable({ ...here, target }, await tipOf(context, target), isOwn);
     if (plan) found.push([target, plan]);
   }

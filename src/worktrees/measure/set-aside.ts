@@ -39,10 +39,14 @@ async function gitActivitySince({ repository }: Context, source: Source, note: S
       : await readReflog(repository, namedTarget(to).ref);
     return createdFrom(log.at(-1)) !== "HEAD" || required(log.at(-1)).time < Math.floor(note.takenAt / 1000);
   };
-  const stashes = (await readReflog(repository, "refs/stash")).filter(
-    ({ time, message }) =>
-      time >= Math.floor(note.takenAt / 1000) && message.replace(/^(WIP on|On) /, "").startsWith(`${branch}:`),
-  );
+  const all = await readReflog(repository, "refs/stash");
+  const known = all.findIndex(({ commit }) => commit === note.lastStash);
+  const stashes = all
+    .slice(0, known === -1 ? undefined : known)
+    .filter(
+      ({ time, message }) =>
+        time >= Math.floor(note.takenAt / 1000) && message.replace(/^(WIP on|On) /, "").startsWith(`${branch}:`),
+    );
   const stashed = await Promise.all(
     stashes.flatMap(({ commit }) => [
       git.fields(["diff-tree", "-r", "-z", "--no-renames", "--name-only", `${commit}^`, commit]),

@@ -7,6 +7,7 @@ import { landedAsPlan, readReflog, type ReflogEntry } from "../../git/refs/reflo
 import { knownWorktreeId } from "../../store/worktree-ids.js";
 import { sha256 } from "../../system/plain-files.js";
 import { unlandedCommits } from "../measure/landed-commits.js";
+import { noteOf } from "../notes.js";
 import { creationOf, recordOfBranch, type WorkRecord } from "../record.js";
 import { sourceOnBranch, type Source } from "../source.js";
 import { originOf, startOf } from "./origin.js";
@@ -90,12 +91,15 @@ export async function parentLink(
   const isLanding = (entry: ReflogEntry): boolean => landedAsPlan(entry) !== undefined && entry.commit !== forkPoint;
   const { landed } = parent;
   const hasMoved = reflog.some((entry) => landedAsPlan(entry) === landed?.planId);
+  // A reflog has only whole seconds, but its order shows a fork point that was made after the work was taken.
+  const takenFrom = landed && noteOf(context.repository, landed.planId)?.head;
+  const isNewer = fork !== -1 && fork < reflog.findIndex(({ commit }) => commit === takenFrom);
   const hasLanded =
     forkedAt !== undefined &&
     (reflog.slice(0, Math.max(fork, 0)).some((entry) => isLanding(entry) && entry.time >= forkedAt) ||
       // A parent that was rewritten during its checks landed without being moved, so its reflog does not show the
       // landing.
-      (landed !== undefined && !hasMoved && landed.takenAt >= forkedAt * 1000));
+      (landed !== undefined && !hasMoved && !isNewer && landed.takenAt >= forkedAt * 1000));
   const tip = await tipAbove(context, overview, parent, parent.target);
   const hadWork = tip !== undefined && !(await hasLandedOn(context, forkPoint, tip));
   return { id: parent.id, since: hasLanded ? 0 : Date.now(), hadWork };
