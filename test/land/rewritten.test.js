@@ -106,6 +106,19 @@ test.slow("a stash from just before the landing does not explain an edit during 
   assert.deepEqual([repo.read("base"), worktree.read("base")], ["kept\n", "kept\n"]);
 });
 
+test.slow("a commit that an amend replaced before the landing takes nothing off the target afterwards", async () => {
+  const repo = makeRepo({ base: "" });
+  const worktree = await startIn(repo, "w");
+  worktree.commit({ early: "line\n" });
+  worktree.git("commit", "-q", "--amend", "-m", "Reworded");
+  worktree.commit({ early: null, feature: "" });
+  worktree.write({ draft: "" });
+  await landWhile(worktree, () => worktree.git("stash", "-qu"));
+  repo.commit({ early: "line\n" });
+  worktree.write({ more: "" });
+  assert.deepEqual((await land(worktree)).filesChanged, ["more"]);
+});
+
 test.slow("the target's own edits do not land once they have been stashed", async () => {
   const repo = makeRepo({ base: "" });
   repo.write(FIRST);

@@ -16,6 +16,7 @@ import { MfcError } from "../../model/errors/errors.js";
 import type { SourceNote } from "../notes.js";
 import type { Source } from "../source.js";
 import type { Taken } from "../take.js";
+import { broughtBy } from "./arrival.js";
 import { copiesOfInherited, findInherited, formerCommits, inheritedRefusal } from "./inherited.js";
 import { findArrivals } from "./landed-commits.js";
 import { divergedRefusal } from "./upstream.js";
@@ -102,10 +103,15 @@ export async function measure(
     ));
   if (inherited) throw inheritedRefusal(taken, graph, inherited);
 
-  const grafts = tipsAmong(
-    graph,
-    new Set([...graph.keys()].filter((commit) => !open.has(commit) && !merged.has(commit))),
+  // Once mfc has landed an amended commit, the one that it replaced must not be a merge base too. Git would merge the
+  // two, which brings back lines that have been taken out since.
+  const settled = [...graph.keys()].filter((commit) => !open.has(commit));
+  const noted = broughtBy(arrivals.filter(({ notes }) => notes.length > 0));
+  const outdated = new Set(
+    settled.flatMap((commit) => (noted.has(commit) ? replacedBy(amended, commit) : [])).filter((one) => !own.has(one)),
   );
+  const grafts = tipsAmong(graph, new Set(settled.filter((commit) => !merged.has(commit) && !outdated.has(commit))));
+  const continued = [...replaced.filter((commit) => !outdated.has(commit)), ...snapshots];
   const names = { ours: taken.route.target.name, theirs: source.name };
   const place = { ...mergePlace(context, git, options.lockfiles ?? "foresee"), names };
   const mergeWith = async (ours: string[], theirs: string[]): Promise<TreeMerge> => {
@@ -114,11 +120,10 @@ export async function measure(
       parents.length === 0 ? commit : throwawayCommit(git, commit, commit, ...parents);
     return mergeCommits(place, ...(await Promise.all([graft(tip, ours), graft(work.snapshot, theirs)])));
   };
-  let merge = await mergeWith([...grafts, ...snapshots], [...replaced, ...snapshots, ...remade]);
+  let merge = await mergeWith([...grafts, ...snapshots], [...continued, ...remade]);
   // A source that has merged the target has already resolved these conflicts. A merge that it has inherited has not.
   const ownMerges = [...own].filter(([commit, parents]) => parents.length > 1 && open.has(commit)).length;
-  if (merge.conflicts && grafts.length > 0 && ownMerges > 0)
-    merge = await mergeWith(snapshots, [...replaced, ...snapshots]);
+  if (merge.conflicts && grafts.length > 0 && ownMerges > 0) merge = await mergeWith(snapshots, continued);
   const includes = all.flatMap(({ message }) => plansNamedIn(message));
   const after = grafts.length === 1 && own.has(required(grafts[0])) ? grafts[0] : undefined;
   const hasOnlyOwn = open.size === graph.size;
