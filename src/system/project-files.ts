@@ -13,8 +13,12 @@ interface Rules {
 const UNREADABLE = ["ENOENT", "ENOTDIR", "EISDIR", "EACCES", "EPERM", "ELOOP"];
 const NEVER_LISTED = new Set([".git", "node_modules"]);
 
+export function bytesIfReadable(file: string): Buffer | undefined {
+  return tolerate(UNREADABLE, () => fs.readFileSync(file));
+}
+
 export function readIfReadable(file: string): string | undefined {
-  return tolerate(UNREADABLE, () => fs.readFileSync(file, "utf8"));
+  return bytesIfReadable(file)?.toString();
 }
 
 /**

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { mfcrc } from "../support/hooks.js";
 import { makeRepo, plan, rewrite, START, test } from "../support/repo.js";
-import { inWorktree, landsFrom, refusesFrom, startIn } from "../support/worktrees.js";
+import { inWorktree, land, landsFrom, refusesFrom, startIn } from "../support/worktrees.js";
 
 const asking = (...names) => JSON.stringify({ dependencies: Object.fromEntries(names.map((name) => [name, "*"])) });
 const SITE = ".venv/lib/python3.12/site-packages";
@@ -69,6 +69,7 @@ test.slow("a dropped Python package goes with all its files, and with no others"
   const names = ["My.Lib", "ns-a", "h2", "brotli", "pip", "web[http2]"];
   const forms = {
     "requirements.txt": (all) => `# Pinned\r\n${all.map((name) => `${name}==1\r\n`).join("")}`,
+    "requirements-dev.txt": (all) => Buffer.from(`\ufeff${all.join("\r\n")}`, "utf16le"),
     "pyproject.toml": (all) => `[project]\ndependencies = ${JSON.stringify(all)}\n`,
     "setup.py": (all) => `setup(install_requires=${JSON.stringify(all)})\n`,
     Pipfile: (all) =>
@@ -95,7 +96,8 @@ test.slow("a dropped Python package goes with all its files, and with no others"
     });
     repo.write({ [`${SITE}/brotli-1.dist-info/RECORD`]: `brotli.py,,\n${repo.beside("outside")},,\n` });
     const list = `cd ${SITE}; echo $(find . ../../../bin -type f ! -path '*-info/*')`;
-    const left = await inWorktree(repo, list, plan(rewrite(file, form(names.slice(-1)))));
+    const work = await startIn(repo, "w", { [file]: form(names.slice(-1)) });
+    const left = (await land(work, { dryRun: true, checks: [list] })).checks.at(-1).output.trim();
     assert.deepEqual(left.split(" ").toSorted(), ["./h2.py", "./ns/b.py", "./pip.py", "./web.py"], file);
     assert.deepEqual([repo.read("../outside"), repo.read(`${SITE}/lib/__init__.py`)], ["mine", ""]);
   }

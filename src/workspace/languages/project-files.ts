@@ -2,10 +2,10 @@ import fs from "node:fs";
 import path from "node:path";
 import { parse } from "smol-toml";
 import { membersOf } from "../../base/json-object.js";
-import { withoutBom } from "../../base/text.js";
+import { decodeText } from "../../base/text.js";
 import { listIfReadable } from "../../system/copy-tree.js";
 import { bestEffort } from "../../system/plain-files.js";
-import { readIfReadable } from "../../system/project-files.js";
+import { bytesIfReadable } from "../../system/project-files.js";
 
 export function has(...steps: string[]): boolean {
   return fs.existsSync(path.join(...steps));
@@ -13,7 +13,8 @@ export function has(...steps: string[]): boolean {
 
 /** Gives an empty string if the file cannot be read. */
 export function textOf(...steps: string[]): string {
-  return withoutBom(readIfReadable(path.join(...steps)) ?? "");
+  const bytes = bytesIfReadable(path.join(...steps));
+  return bytes ? decodeText(bytes).text : "";
 }
 
 export function pathsIn(folder: string): string[] {

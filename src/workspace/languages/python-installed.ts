@@ -16,7 +16,11 @@ const LISTS = /dependenc|^(dev-)?packages$/;
  * setup.py and setup.cfg cannot be read exactly, so each quoted or indented word that could begin a requirement counts.
  */
 export function namesInManifest(name: string, text: string): string[] {
-  if (/\.(txt|in)$/.test(name)) return text.split("\n").map(nameIn).filter(Boolean);
+  if (/\.(txt|in)$/.test(name))
+    return text
+      .split(/[\r\n]/)
+      .map(nameIn)
+      .filter(Boolean);
   if (name.startsWith("setup.")) return (text.match(/(?<=["']|^[ \t]+|= *)\w[\w.-]*/gm) ?? []).map(pythonName);
   return namesUnder(tomlValue(text), false);
 }

@@ -3,7 +3,7 @@
 import path from "node:path";
 import { unique } from "../../base/collections.js";
 import { splitPath } from "../../base/paths.js";
-import { withoutBom } from "../../base/text.js";
+import { decodeText } from "../../base/text.js";
 import type { GitSession } from "../../git/session.js";
 import { isRegular, type EntryChange } from "../../model/entry.js";
 import { removeTree } from "../../system/plain-files.js";
@@ -32,7 +32,7 @@ export async function findDropped(
   const ofManifests = changes.filter(({ path: file }) => isManifest(file) && !isLockfile(file));
   const found = ofManifests.map(async ({ path: manifest, before }): Promise<Dropped> => {
     const old =
-      before && isRegular(before.mode) ? namesIn(manifest, (await objects.reader.read(before.id)).toString()) : [];
+      before && isRegular(before.mode) ? namesIn(manifest, decodeText(await objects.reader.read(before.id)).text) : [];
     const asked = old.length > 0 ? alike(manifest, folder).flatMap(([file, text]) => namesIn(file, text)) : [];
     return { manifest, names: unique(old).filter((name) => !asked.includes(name)) };
   });
@@ -62,7 +62,7 @@ function unneeded(installed: InstalledPackage[], names: Set<string>): InstalledP
 }
 
 function namesIn(manifest: string, text: string): string[] {
-  return languageOf(manifest)?.packages?.namesIn(splitPath(manifest)[1], withoutBom(text)) ?? [];
+  return languageOf(manifest)?.packages?.namesIn(splitPath(manifest)[1], text) ?? [];
 }
 
 /** The path and the text of each manifest of the same language as `manifest`, without the lockfiles. */
