@@ -6,6 +6,7 @@ import { clip } from "../base/text.js";
 import { compareTrees } from "../git/objects/diff.js";
 import { resolveCommit, resolveRef } from "../git/refs/refs.js";
 import { allCheckouts, isDetached, type TargetState } from "../git/refs/target.js";
+import type { EntryChange } from "../model/entry.js";
 import { MfcError, refusal } from "../model/errors/errors.js";
 import { shellCommand } from "../system/command.js";
 import { removeTree, sha256 } from "../system/plain-files.js";
@@ -69,11 +70,13 @@ export async function dependenciesFor(
   // Compare with the commit of the checkout that has the dependencies, and not with the change's base. A hook, the
   // remote or an earlier change in the queue may have changed a manifest too.
   const head = at.checkout ? at.head : await resolveCommit(repository.git, "HEAD");
-  const { changes } = await compareTrees(repository, head, tree);
+  const changesSince = async (commit: string | null): Promise<EntryChange[]> =>
+    (await compareTrees(repository, commit, tree, { allowsAnyName: true })).changes;
+  const changes = await changesSince(head);
   const allChanged = await changedManifests(session, changes, command);
   // If the dependencies come from the work's own worktree, a commit there may already have dropped a package.
   const tip = (await resolveRef(repository, at.target.ref)) ?? head;
-  const sinceTip = tip === head ? [] : (await compareTrees(repository, tip, tree)).changes;
+  const sinceTip = tip === head ? [] : await changesSince(tip);
   const dropped = await findDropped(session, [...changes, ...sinceTip], { root, manifests: tracked.manifests });
   // An install begins with the copies, so it counts only for the same dropped packages.
   const keyWith = (key: string): string => (dropped.length > 0 ? sha256(key + JSON.stringify(dropped)) : key);

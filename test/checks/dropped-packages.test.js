@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { mfcrc } from "../support/hooks.js";
-import { makeRepo, plan, rewrite, START, test } from "../support/repo.js";
+import { makeRepo, plan, rewrite, SIMPLE, START, test } from "../support/repo.js";
 import { inWorktree, land, landsFrom, refusesFrom, startIn } from "../support/worktrees.js";
 
 const asking = (...names) => JSON.stringify({ dependencies: Object.fromEntries(names.map((name) => [name, "*"])) });
@@ -58,6 +59,15 @@ test.slow(
     assert.deepEqual((await inWorktree(repo, list)).split(" ").toSorted(), ["kept", ...dropped].toSorted());
   },
 );
+
+test.slow("a name that is not UTF-8 on the checkout's branch does not stop a landing on another", async () => {
+  const repo = nodeProject(["p"]);
+  repo.git("switch", "-qc", "other");
+  const input = Buffer.from(`100644 ${repo.git("rev-parse", "HEAD:package.json")}\tcaf\xe9\n`, "latin1");
+  execFileSync("git", ["update-index", "--index-info"], { cwd: repo.root, input });
+  repo.git("commit", "-qm", "Add a Latin-1 name");
+  assert.ok((await repo.apply(SIMPLE, { branch: "main", checks: ["test -d node_modules/p"] })).commit);
+});
 
 test.slow("the set-up command can bring a dropped package back", async () => {
   const repo = nodeProject(["p"], mfcrc({ worktree: { setup: "mkdir -p node_modules/p" } }));

@@ -21,6 +21,7 @@ export async function compareTrees(
   repository: GitRepository,
   from: string | null,
   to: string,
+  { allowsAnyName = false } = {},
 ): Promise<TreeDifference> {
   const args = [...DIFF_TREE, "-z", "-t", "--raw", "--no-renames", from ?? emptyTree(repository), to];
   const fields = (await repository.git.bytes(args)).toString("latin1").split("\0");
@@ -30,7 +31,7 @@ export async function compareTrees(
     const [oldMode = "", newMode = "", oldId = "", newId = ""] = (fields[at] ?? "").slice(1).split(" ");
     if (newMode !== "000000" && newMode !== MODE.submodule) difference.objects.push(newId);
     const change = {
-      path: utf8Name(fields[at + 1] ?? ""),
+      path: utf8Name(fields[at + 1] ?? "", allowsAnyName),
       before: entry(oldMode, oldId),
       after: entry(newMode, newId),
     };
@@ -39,9 +40,10 @@ export async function compareTrees(
   return difference;
 }
 
-function utf8Name(latin1: string): string {
+/** With `allowsAnyName`, a name that is not UTF-8 is given inexactly, and not refused. */
+function utf8Name(latin1: string, allowsAnyName: boolean): string {
   const name = Buffer.from(latin1, "latin1").toString();
-  if (Buffer.from(name).toString("latin1") === latin1) return name;
+  if (allowsAnyName || Buffer.from(name).toString("latin1") === latin1) return name;
   const hint = "Rename it, or change it with git.";
   throw new MfcError("INVALID_PATH", `The change touches ${name}, whose name is not UTF-8.`, { hint });
 }
