@@ -30,7 +30,7 @@ export interface UnlandedWork {
 }
 
 /** Work as it would land now. */
-export interface Preview extends Pick<Measured, "commits" | "ahead" | "merge"> {
+export interface Preview extends Pick<Measured, "ahead" | "merge"> {
   /**
    * The two trees or commits to diff. They show what it changes on the target or, if it conflicts, what it has changed
    * since the fork.
@@ -51,12 +51,12 @@ export async function preview(
   const upstream = isLocal ? await upstreamAhead(context, taken, targetTip) : undefined;
   const tip =
     upstream !== undefined && targetTip !== null && (await isAncestor(git, targetTip, upstream)) ? upstream : targetTip;
-  const { commits, ahead, merge, after } = await measure(context, git, taken, tip, { upstream, lockfiles });
+  const { ahead, merge, after } = await measure(context, git, taken, tip, { upstream, lockfiles });
   const sides = async (): Promise<[string, string]> => {
     const from = merge.tree || tip === null ? tip : (after ?? (await mergeBase(git, tip, taken.work.snapshot)));
     return [from ?? emptyTree(repository), merge.tree ?? taken.work.tree];
   };
-  return { commits, ahead, merge, sides };
+  return { ahead, merge, sides };
 }
 
 /** The target of `land` in that checkout. */
