@@ -237,6 +237,8 @@ async function undo(world, agent, open) {
       assert.ok(agent.removed.has(line), `undo has brought ${line}, which ${agent.name} did not remove`);
       if (other) world.authors.get(line).add(other);
       other?.gone.delete(line);
+      // The undo also stands if the agent had reset to before that removal, and made it again.
+      agent.gone.delete(line);
     }
   }
   return result.error ? `undo: ${result.error.code}` : "undone";
