@@ -15,11 +15,16 @@ export function namesInPackage(name: string, text: string): string[] {
   return typeof fields["name"] === "string" ? [fields["name"], ...asked] : asked;
 }
 
+/** Each place where code in `folder` would look for a node_modules, nearest first. */
+export function moduleFolders(root: string, folder: string): string[] {
+  return ["", ...ancestorsOf(joinPath(folder, "package.json"))]
+    .map((one) => path.join(root, one, "node_modules"))
+    .toReversed();
+}
+
 /** The packages in each node_modules that code in `folder` can import from. */
 export function installedModules({ root, folder, copies }: PackageSearch): InstalledPackage[] {
-  const folders = ["", ...ancestorsOf(joinPath(folder, "package.json"))];
-  return folders
-    .map((one) => path.join(root, one, "node_modules"))
+  return moduleFolders(root, folder)
     .filter((modules) => copies.includes(modules))
     .flatMap((modules) =>
       packagesIn(modules).map((place) => ({

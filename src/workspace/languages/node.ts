@@ -4,13 +4,12 @@ import satisfies from "semver/functions/satisfies.js";
 import validRange from "semver/ranges/valid.js";
 import * as z from "zod";
 import { membersOf } from "../../base/json-object.js";
-import { ancestorsOf, joinPath } from "../../base/paths.js";
 import { MfcError } from "../../model/errors/errors.js";
 import { bestEffort } from "../../system/plain-files.js";
 import { readIfReadable } from "../../system/project-files.js";
 import type { Language, Suggestion, Unmet } from "./language.js";
 import { FORMAT, type LockfileRecipe, type Pin } from "./lockfile.js";
-import { installedModules, namesInPackage } from "./node-installed.js";
+import { installedModules, moduleFolders, namesInPackage } from "./node-installed.js";
 import { has, parseJson, textOf } from "./project-files.js";
 import { yarnVersions } from "./yarn.js";
 
@@ -100,7 +99,7 @@ function unmetInPackage(root: string, folder: string, text: string): Unmet[] {
   // Examples and fixtures have manifests too, but nobody installs their packages.
   if (has(root, ".pnp.cjs") || (folder !== "" && !has(root, folder, "node_modules"))) return [];
   const { dependencies, devDependencies, optionalDependencies } = parseJson<Package>(text) ?? {};
-  const folders = ["", ...ancestorsOf(joinPath(folder, "package.json"))].toReversed();
+  const folders = moduleFolders(root, folder);
   const locked = yarnVersions(textOf(root, "yarn.lock"));
   // A package that these settings name may be installed at any version.
   const top = membersOf(parseJson(textOf(root, "package.json")));
@@ -108,7 +107,7 @@ function unmetInPackage(root: string, folder: string, text: string): Unmet[] {
     JSON.stringify([top["overrides"], top["resolutions"], top["pnpm"]]) + textOf(root, "pnpm-workspace.yaml");
   const overridden = new Set(settings.match(/(?:@[\w.-]+\/)?[\w.-]+/g));
   return Object.entries({ ...dependencies, ...devDependencies }).flatMap(([name, range]) => {
-    const place = folders.map((one) => path.join(root, one, "node_modules", name)).find((one) => has(one));
+    const place = folders.map((one) => path.join(one, name)).find((one) => has(one));
     if (place === undefined) return optionalDependencies?.[name] === undefined ? { wanted: name, isMissing: true } : [];
     // Someone may have edited the range by hand, so that no lockfile has it yet.
     const version = locked.get(`${name}@${range}`) ?? locked.get(`${name}@npm:${range}`);

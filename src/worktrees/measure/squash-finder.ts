@@ -1,7 +1,7 @@
 // Tells whether one commit of a target has all that a commit of a source changed.
 
 import { getOrCreate, required, unique } from "../../base/collections.js";
-import { pathspecs, type Git } from "../../git/exec/git.js";
+import { lineTerminated, pathspecs, type Git } from "../../git/exec/git.js";
 import { changedLinesOf, type ChangedLines } from "../../git/objects/changed-lines.js";
 import { throwawayCommit } from "../../git/objects/commit.js";
 import { resolveTree } from "../../git/refs/refs.js";
@@ -40,7 +40,7 @@ export class SquashFinder {
     { revisions, compare }: TargetHistory,
   ): Promise<SquashFinder | undefined> {
     const listFiles = ["diff-tree", "-r", "-z", "--root", "--no-commit-id", "--no-renames", "--name-only", "--stdin"];
-    const paths = unique(await git.fields(listFiles, { input: `${commits.join("\n")}\n` }));
+    const paths = unique(await git.fields(listFiles, { input: lineTerminated(commits) }));
     if (paths.length === 0) return undefined;
     const listCommits = ["rev-list", "--no-merges", "--full-history", "--topo-order", "--reverse"];
     const listed = await git.text([...listCommits, ...revisions, ...(pathspecs(paths) ?? [])]);
