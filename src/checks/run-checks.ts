@@ -8,6 +8,7 @@ import { MfcError } from "../model/errors/errors.js";
 import type { Check } from "../model/plan.js";
 import { treeWithFiles } from "../workspace/capture.js";
 import type { Content } from "../workspace/check-out.js";
+import { noteDropped, type Dropped } from "../workspace/supply/dropped-packages.js";
 import { noteReading, readsChangesList } from "./changes-list.js";
 import {
   checksAmong,
@@ -70,13 +71,19 @@ export async function judge(runner: Runner, job: Job, commit: string): Promise<J
   await runner.pin(commit);
   const content = { head: commit, tree: job.tree };
   const checker = checks.length > 0 ? await runnerOfChecks(runner) : runner;
+  let dropped: Dropped[] = [];
   const checkTypes = async (forCompiler: boolean): Promise<Site | undefined> => {
     const opened = await runner.open(job.at, content, { forCompiler, forChecks: !forCompiler });
+    ({ dropped } = opened);
     const isUnchanged = !hasTypes || (await typeCheck(runner, job, commit, opened));
     return isUnchanged ? new WorkspaceSite(runner, opened.workspace) : undefined;
   };
   if (checker === runner)
-    return judged(runner, job, async () => runAll(runner, job, content, checks, await checkTypes(checks.length === 0)));
+    return judged(runner, job, async () => {
+      await runAll(runner, job, content, checks, await checkTypes(checks.length === 0));
+      noteDropped(runner.context.repository.stateDir, job.at.target.ref, dropped);
+      return {};
+    });
   // The type check stays here, with the warm compiler and the checkout's generated files.
   const { failure } = hasTypes ? await judged(runner, job, () => checkTypes(true).then(() => ({}))) : {};
   return failure ? { failure } : judged(checker, job, () => runAll(checker, job, content, checks));
@@ -229,7 +236,7 @@ async function runOne({ context }: CommandOwner, site: Site, job: Job, keyed: Ke
   if (hasReadList || (hasReadList === false && !failure)) noteReading(context.repository, check, hasReadList);
   if (hasReadList && job.isBatch) throw cannotJudgeBatch(check);
   if (!failure) return;
-  // A worker runs its set-up just before the first check, and a failure there is not the check's verdict.
+  // Wrong packages, or a failure of the set-up that a worker runs before the first check, are not the check's verdict.
   if (key && failure.code !== "SETUP_FAILED") noteVerdict(context.repository, check.name, key, false);
   throw new FailedCheck(keyed, failure);
 }

@@ -3,11 +3,13 @@ import { pinCommit, unpinCommit } from "../git/refs/refs.js";
 import type { Target, TargetState } from "../git/refs/target.js";
 import type { Content } from "../workspace/check-out.js";
 import type { Received } from "../workspace/settings.js";
+import type { Dropped } from "../workspace/supply/dropped-packages.js";
 import { Workspace } from "../workspace/workspace.js";
 import type { CheckLog } from "./check-log.js";
+import { dependenciesFor } from "./choose-packages.js";
 import { silenced, type CheckContext, type CommandOwner } from "./owner.js";
 import { runsAtOnce, startRun, type RunsOn } from "./run-limit.js";
-import { assertInstalled, dependenciesFor, runSetup, uninstallDropped } from "./setup.js";
+import { assertInstalled, runSetup, uninstallDropped } from "./setup.js";
 import { WorkspaceSite, type CheckRunner, type Site } from "./site.js";
 
 export interface RunnerOptions {
@@ -38,6 +40,8 @@ interface Held {
 export interface Opened {
   workspace: Workspace;
   hasOwnDependencies: boolean;
+  /** The packages that the commit takes out of the manifests. */
+  dropped: Dropped[];
 }
 
 /** Gives one plan's checks and hooks a run and a workspace. It takes each only once a command has to run. */
@@ -118,18 +122,20 @@ export class Runner implements CheckRunner {
     const mayInstall = (key: string): boolean =>
       (forChecks || !!this.context.config.checks?.length) && !cannotInstall.has(key);
     const need = { tree: content.tree, received: this.options.received, mayInstall };
-    const { setup, instead, unsuited, dropped = [] } = await dependenciesFor(this, workspace, at, need);
-    const hasOwnDependencies = (setup ?? instead) !== undefined || dropped.length > 0;
+    const chosen = await dependenciesFor(this, workspace, at, need);
+    const { setup, instead, dropped = [], toUninstall = [] } = chosen;
+    const hasOwnDependencies = (setup ?? instead) !== undefined || toUninstall.length > 0;
     if (hasOwnDependencies || !forCompiler) this.warn(await workspace.supplyFiles({ setup, instead }));
     // This comes before the install, which brings a package back if it is still needed.
-    if (!workspace.supply.copies.isInstalled) await uninstallDropped(this, workspace, dropped);
+    if (!workspace.supply.copies.isInstalled) await uninstallDropped(this, workspace, toUninstall);
     if (setup && !workspace.supply.copies.isInstalled && !(await runSetup(this, workspace, at, content, setup))) {
       cannotInstall.add(setup.key);
       return this.open(at, content, { forCompiler });
     }
     if (setup) assertInstalled(workspace, setup);
-    workspace.supply.unsuited = unsuited;
-    return { workspace, hasOwnDependencies };
+    workspace.supply.unsuited = chosen.unsuited;
+    workspace.supply.packageChange = chosen.packageChange;
+    return { workspace, hasOwnDependencies, dropped };
   }
 
   async siteFor(at: TargetState, content: Content): Promise<Site> {

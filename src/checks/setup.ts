@@ -1,126 +1,23 @@
-// Installs dependencies in the workspace, once for each set of manifests that no checkout's dependencies match.
+// Installs dependencies in the workspace, and refuses where the checks would get other packages than are asked for.
 import path from "node:path";
 import { listSome, unique } from "../base/collections.js";
-import { ancestorsOf, isWithin, splitPath } from "../base/paths.js";
+import { isWithin } from "../base/paths.js";
 import { clip } from "../base/text.js";
-import { compareTrees } from "../git/objects/diff.js";
-import { resolveCommit, resolveRef } from "../git/refs/refs.js";
-import { allCheckouts, isDetached, type TargetState } from "../git/refs/target.js";
-import type { EntryChange } from "../model/entry.js";
+import { isDetached, type TargetState } from "../git/refs/target.js";
 import { MfcError, refusal } from "../model/errors/errors.js";
 import { shellCommand } from "../system/command.js";
-import { removeTree, sha256 } from "../system/plain-files.js";
+import { removeTree } from "../system/plain-files.js";
 import type { Content } from "../workspace/check-out.js";
-import { setupOf, suggestionsFor } from "../workspace/languages/languages.js";
+import { LANGUAGES, setupOf, suggestionsFor } from "../workspace/languages/languages.js";
 import { textOf } from "../workspace/languages/project-files.js";
 import { withPrivateRepository } from "../workspace/private-repository.js";
-import type { Received } from "../workspace/settings.js";
-import {
-  changedManifests,
-  chooseDependencies,
-  whyUnsuited,
-  type Dependencies,
-} from "../workspace/supply/choose-dependencies.js";
-import type { WantedSetup } from "../workspace/supply/copies.js";
-import { findOriginals, hasInstalled } from "../workspace/supply/dependencies.js";
-import { findDropped, removeDropped, type Dropped } from "../workspace/supply/dropped-packages.js";
-import { isLockfile, isPlainInstall, needsNoInstall, unmetBy } from "../workspace/supply/manifests.js";
+import { findOriginals } from "../workspace/supply/dependencies.js";
+import { installedButDropped, type Dropped } from "../workspace/supply/dropped-packages.js";
+import { isLockfile, isPlainInstall, unmetBy } from "../workspace/supply/manifests.js";
 import type { Workspace } from "../workspace/workspace.js";
+import type { Setup } from "./choose-packages.js";
 import type { CommandOwner } from "./owner.js";
 import { noticeRewrites, runInWorkspace } from "./run-command.js";
-
-/**
- * An install to run. Without a `command`, mfc runs the usual install for the project's languages, which `init` would
- * write.
- */
-interface Setup extends WantedSetup {
-  command?: string;
-  /**
-   * Called if the usual install fails. It says why the checks must not run with the checkout's dependencies instead.
-   */
-  whyNeeded?: () => string | undefined;
-  /** The manifests that the usual install may not cover, since it runs at the top and knows only some tools. */
-  mayMiss?: string[];
-}
-
-interface Need {
-  tree: string;
-  /** What a worker was sent. It is `undefined` on the user's machine. */
-  received: Received | undefined;
-  /** Whether the usual install may stand in for `worktree.setup`. */
-  mayInstall: (key: string) => boolean;
-}
-
-/** Decides where the workspace's dependencies come from: an install, another checkout, or the usual checkout. */
-export async function dependenciesFor(
-  { context, report }: CommandOwner,
-  workspace: Workspace,
-  at: TargetState,
-  { tree, received, mayInstall }: Need,
-): Promise<Pick<Dependencies, "instead" | "unsuited"> & { setup?: Setup; dropped?: Dropped[] }> {
-  const { repository, session, config } = context;
-  const { root, source: usual } = workspace;
-  const command = config.worktree?.setup;
-  const tracked = await workspace.tracked();
-  if (command === undefined && tracked.manifests.every(needsNoInstall)) return {};
-  if (received) {
-    const key = sha256(`${command}${tracked.manifestsKey}${received.key}`);
-    return command !== undefined || mayInstall(key) ? { setup: { command, key, needsOutput: true } } : {};
-  }
-  // Compare with the commit of the checkout that has the dependencies, and not with the change's base. A hook, the
-  // remote or an earlier change in the queue may have changed a manifest too.
-  const head = at.checkout ? at.head : await resolveCommit(repository.git, "HEAD");
-  const changesSince = async (commit: string | null): Promise<EntryChange[]> =>
-    (await compareTrees(repository, commit, tree, { allowsAnyName: true })).changes;
-  const changes = await changesSince(head);
-  const allChanged = await changedManifests(session, changes, command);
-  // If the dependencies come from the work's own worktree, a commit there may already have dropped a package.
-  const tip = (await resolveRef(repository, at.target.ref)) ?? head;
-  const sinceTip = tip === head ? [] : await changesSince(tip);
-  const dropped = await findDropped(session, [...changes, ...sinceTip], { root, manifests: tracked.manifests });
-  // An install begins with the copies, so it counts only for the same dropped packages.
-  const keyWith = (key: string): string => (dropped.length > 0 ? sha256(key + JSON.stringify(dropped)) : key);
-
-  if (command === undefined) {
-    const others = allCheckouts(repository, session.settings);
-    const { instead, unsuited, ...chosen } = await chooseDependencies(repository.stateDir, {
-      root,
-      tracked,
-      usual,
-      others,
-    });
-    const key = keyWith(chosen.key);
-    const changed = unsuited ? allChanged.filter((file) => !needsNoInstall(file)) : [];
-    // An old install in a subfolder, such as that of an example, must not stop work on the rest of the project.
-    const touched = new Set(["", ...changes.flatMap((change) => ancestorsOf(change.path))]);
-    const manifests = tracked.manifests.filter((file) => touched.has(splitPath(file)[0]));
-    // A package that is merely missing cannot make a check pass. One at another version can, and so can a removed one.
-    const whyNeeded = (): string | undefined => {
-      if (!usual || !hasInstalled(usual.checkout.root, usual.paths)) return undefined;
-      if (changed.length > 0) return `the change touches ${listSome(changed)}`;
-      return whyUnsuited(usual.checkout.root, root, manifests, { countsMissing: false });
-    };
-    // If no checkout has installed anything, the checks evidently need no packages.
-    const isWanted = (): boolean =>
-      changed.length > 0 || others.some((checkout) => hasInstalled(checkout.root)) || whyNeeded() !== undefined;
-    // A lockfile at the top is left out, because the install may have updated it along with the packages.
-    const mayMiss = manifests.filter((file) => file.includes("/") || (changed.includes(file) && !isLockfile(file)));
-    if (unsuited && mayInstall(key) && isWanted())
-      return { setup: { key, needsOutput: false, whyNeeded, mayMiss }, dropped };
-    if (changed.length > 0)
-      report.warn(
-        `The change touches ${listSome(changed)}, but nothing was installed for it. To install, set worktree.setup in .mfcrc.`,
-      );
-    return { instead, unsuited, dropped };
-  }
-  const [changed] = allChanged;
-  const knownReason = changed && `nothing has been installed in the checkout since ${changed} changed`;
-  const need = { root, tracked, usual, others: [], knownReason };
-  const { key, unsuited } = await chooseDependencies(repository.stateDir, need);
-  const needsOutput = !usual || changed !== undefined;
-  if (unsuited === undefined) return { dropped };
-  return { setup: { command, key: keyWith(sha256(command + key)), needsOutput }, dropped };
-}
 
 /**
  * Runs the install, and gives whether it did. It gives false only if the usual install failed or does not exist, and
@@ -151,7 +48,7 @@ export async function runSetup(
   const why = whyNeeded?.();
   if (why !== undefined) {
     const failure = usual === undefined ? "mfc has no safe command to install them" : `\`${usual}\` failed`;
-    throw wrongPackages(`${why}, and ${failure}`, output);
+    throw wrongPackages(`${why}, and ${failure}`, { detail: output });
   }
   if (usual === undefined) return false;
   // The machine may be offline, and the checks may not need what is missing.
@@ -170,7 +67,9 @@ export async function uninstallDropped(
 ): Promise<void> {
   const { root, supply } = workspace;
   const { manifests } = await workspace.tracked();
-  const removed = unique(removeDropped({ root, manifests }, dropped, supply.copies.paths));
+  const gone = installedButDropped({ root, manifests }, dropped, root, supply.copies.paths);
+  for (const file of gone.flatMap(({ files }) => files())) removeTree(file);
+  const removed = unique(gone.map(({ name }) => name));
   if (removed.length > 0)
     report.warn(`No manifest asks for ${listSome(removed)} any more, so the checks did not get your installed copy.`);
 }
@@ -183,10 +82,25 @@ export function assertInstalled({ root }: Workspace, { mayMiss = [] }: Setup): v
   }
 }
 
-function wrongPackages(why: string, detail?: string): MfcError {
+/** Refuses a pass if a command has loaded a package that the commit does not ask for, or asks for at another version. */
+export async function assertRightPackagesUsed(workspace: Workspace): Promise<void> {
+  const { packageChange } = workspace.supply;
+  if (!packageChange) return;
+  const { root, own } = workspace.folder;
+  const tracked = await workspace.tracked();
+  for (const language of LANGUAGES) {
+    const manifests = tracked.manifests.filter((file) => language.manifests.test(file));
+    const wrong = language.wrongPackageUsed?.({ root, own, manifests }, packageChange);
+    if (wrong) throw wrongPackages(wrong.why, { fix: wrong.fix });
+  }
+}
+
+function wrongPackages(
+  why: string,
+  { detail, fix = "Install them in your worktree" }: { detail?: string; fix?: string } = {},
+): MfcError {
   const message = `The checks need other packages than are installed: ${why}.`;
-  const hint =
-    'Install them in your worktree, or set worktree.setup in .mfcrc to a command that does. With "setup": "true", the checks use the packages that you have.';
+  const hint = `${fix}, or set worktree.setup in .mfcrc to a command that does. With "setup": "true", the checks use the packages that you have.`;
   return refusal([{ code: "SETUP_FAILED", message, detail, hint }]);
 }
 

@@ -9,6 +9,7 @@ import { runCheckCommand, type ChangedFiles, type CheckCommand } from "./check-c
 import { ownVariables } from "./environment.js";
 import type { CommandOwner } from "./owner.js";
 import { noticeRewrites } from "./run-command.js";
+import { assertRightPackagesUsed } from "./setup.js";
 
 /** One commit's files, on which checks run one after another. */
 export interface Site {
@@ -70,5 +71,6 @@ export class WorkspaceSite implements Site {
     }
     this.hasReadList = await list.wasRead({ mustKnow: change.isBatch ?? false });
     await noticeRewrites(owner, workspace, "A check", { except: this.mayFix });
+    await assertRightPackagesUsed(workspace);
   }
 }

@@ -32,7 +32,33 @@ test("work that drops a package by hand cannot pass on the copy that is still in
   assert.equal(work.read("node_modules/q/package.json"), "{}");
 });
 
-test.slow("the same holds for an edit in the target's own checkout", async () => {
+test.slow("work that began before a package was dropped cannot pass on it afterwards", async () => {
+  const repo = nodeProject(["p", "q"], mfcrc({ checks: ["test ! -e uses-p || test -d node_modules/p"] }));
+  const [drops, uses] = [
+    await startIn(repo, "drops", { "package.json": asking("q") }),
+    await startIn(repo, "uses", { "uses-p": "" }),
+  ];
+  await landsFrom(drops);
+  await refusesFrom(repo, uses, "CHECK_FAILED");
+  repo.commit({ "package.json": asking("p", "q") });
+  await landsFrom(uses);
+});
+
+test.slow("a drop that failed the checks is not held against later work", async () => {
+  const repo = nodeProject(["p"], mfcrc({ checks: ["test -d node_modules/p"] }));
+  await refusesFrom(repo, await startIn(repo, "w", { "package.json": asking() }), "CHECK_FAILED");
+  repo.commit({ "package.json": asking() });
+  await repo.lands(SIMPLE);
+});
+
+test.slow("a manifest that does not parse drops nothing", async () => {
+  const repo = nodeProject(["p"], mfcrc({ worktree: { setup: "true" } }));
+  const work = await startIn(repo, "w", { "package.json": "{" });
+  const { checks } = await land(work, { dryRun: true, checks: ["ls node_modules"] });
+  assert.equal(checks.at(-1).output, "p\n");
+});
+
+test.slow("a package that is dropped by an edit in the target's own checkout goes too", async () => {
   const repo = nodeProject(["p"], mfcrc({ checks: ["test -d node_modules/p"] }));
   repo.write({ "package.json": asking() });
   assert.equal(repo.mfc(["land", "-m", "Drop p", "--json"]).json.error.code, "CHECK_FAILED");

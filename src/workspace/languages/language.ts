@@ -32,7 +32,7 @@ export type FindUnmet = (root: string, folder: string, text: string) => Unmet[];
 export interface InstalledPackage {
   name: string;
   /** The names of the packages that it needs. */
-  needs: string[];
+  needs: () => string[];
   /** The absolute paths that must go to uninstall it. */
   files: () => string[];
 }
@@ -42,6 +42,20 @@ export interface PackageSearch {
   root: string;
   folder: string;
   copies: string[];
+}
+
+/** How a change alters what a project asks for. */
+export interface PackageChange {
+  /** The manifests that it touches. */
+  touched: string[];
+  /** The packages that no manifest asks for any more. */
+  dropped: string[];
+}
+
+export interface WrongPackage {
+  why: string;
+  /** What the user should do, as the start of a sentence. */
+  fix: string;
 }
 
 /**
@@ -78,11 +92,19 @@ export interface Language {
   unmet?: Record<string, FindUnmet>;
   /** How to find the packages that a change has taken out of the manifests. */
   packages?: {
-    /** Every package that the manifest of this name asks for, even if only as an option. */
-    namesIn: (name: string, text: string) => string[];
+    /** Every package that the manifest of this name asks for, even as an option. `undefined` if it does not parse. */
+    namesIn: (name: string, text: string) => string[] | undefined;
     /** `manifests` has the text of each manifest of the language. */
     installed: (search: PackageSearch, manifests: string[]) => InstalledPackage[];
   };
+  /**
+   * Describes a package that the commands so far have loaded, and that is not what the manifests ask for. This covers
+   * environments that mfc cannot copy, or cannot know beforehand that a command will use.
+   */
+  wrongPackageUsed?: (
+    folder: Pick<SuppliedFolder, "root" | "own" | "manifests">,
+    change: PackageChange,
+  ) => WrongPackage | undefined;
   /**
    * Dependencies that a listing of the checkout does not show. It maps each copy's path to the original's absolute
    * path.

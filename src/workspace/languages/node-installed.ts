@@ -9,8 +9,10 @@ import { parseJson, pathsIn, textOf } from "./project-files.js";
 const KINDS = ["dependencies", "optionalDependencies", "peerDependencies"];
 
 /** The package's own name is among them, since a monorepo links its packages whether or not anything asks for them. */
-export function namesInPackage(name: string, text: string): string[] {
-  const fields = name === "package.json" ? membersOf(parseJson(text)) : {};
+export function namesInPackage(name: string, text: string): string[] | undefined {
+  const parsed = name === "package.json" ? parseJson(text) : {};
+  if (parsed === undefined) return undefined;
+  const fields = membersOf(parsed);
   const asked = [...KINDS, "devDependencies"].flatMap((kind) => Object.keys(membersOf(fields[kind])));
   return typeof fields["name"] === "string" ? [fields["name"], ...asked] : asked;
 }
@@ -29,7 +31,7 @@ export function installedModules({ root, folder, copies }: PackageSearch): Insta
     .flatMap((modules) =>
       packagesIn(modules).map((place) => ({
         name: path.relative(modules, place),
-        needs: needsOf(place),
+        needs: () => needsOf(place),
         files: () => [place],
       })),
     );

@@ -7,7 +7,14 @@ import { isWithin } from "../../base/paths.js";
 import { bestEffort } from "../../system/plain-files.js";
 import type { InstalledPackage, PackageSearch } from "./language.js";
 import { textOf, tomlValue } from "./project-files.js";
-import { isVirtualEnvironment, nameIn, packagesIn, pythonName } from "./python-packages.js";
+import {
+  CONDA_FILE,
+  condaRequirements,
+  isVirtualEnvironment,
+  nameIn,
+  packagesIn,
+  pythonName,
+} from "./python-packages.js";
 
 /** The keys of pyproject.toml and of a Pipfile under which packages are listed. */
 const LISTS = /dependenc|^(dev-)?packages$/;
@@ -15,14 +22,16 @@ const LISTS = /dependenc|^(dev-)?packages$/;
 /**
  * setup.py and setup.cfg cannot be read exactly, so each quoted or indented word that could begin a requirement counts.
  */
-export function namesInManifest(name: string, text: string): string[] {
+export function namesInManifest(name: string, text: string): string[] | undefined {
+  if (CONDA_FILE.test(name)) return condaRequirements(text).map(nameIn);
   if (/\.(txt|in)$/.test(name))
     return text
       .split(/[\r\n]/)
       .map(nameIn)
       .filter(Boolean);
   if (name.startsWith("setup.")) return (text.match(/(?<=["']|^[ \t]+|= *)\w[\w.-]*/gm) ?? []).map(pythonName);
-  return namesUnder(tomlValue(text), false);
+  const settings = tomlValue(text);
+  return settings === undefined && /\.toml$|^Pipfile$/.test(name) ? undefined : namesUnder(settings, false);
 }
 
 /** A list of requirements gives their names, and so does a table in Poetry's form, whose keys are the names. */
@@ -34,30 +43,41 @@ function namesUnder(value: unknown, isList: boolean): string[] {
   ]);
 }
 
-/**
- * The packages in the environments that were copied. It leaves out those that every new environment has, and the
- * project's own, whose record may be out of date.
- */
+/** The packages in the environments that were copied. */
 export function installedDistributions({ copies }: PackageSearch, manifests: string[]): InstalledPackage[] {
-  return copies.filter(isVirtualEnvironment).flatMap((environment) => {
-    const records = packagesIn(environment).filter(
-      (one) =>
-        /\/(?!pip-|setuptools-)[^/]+\.dist-info$/.test(one) && !textOf(one, "direct_url.json").includes('"dir_info"'),
-    );
-    const requirements = records.map((one) => textOf(one, "METADATA").match(/(?<=^Requires-Dist: ).*/gm) ?? []);
-    // What a package needs for an extra counts only if something may ask for that extra, as in `httpx[http2]`.
-    const brackets = [...manifests, ...requirements.flat()].join("\n").match(/(?<=\w ?\[|extras *= *\[)[^\]]*/g);
-    const extras = new Set(brackets?.flatMap((list) => list.split(/[^\w.-]+/).map(pythonName)));
-    const isNeeded = (line: string): boolean => {
-      const extra = /\bextra *== *["'](.+?)["']/.exec(line)?.[1];
-      return extra === undefined || extras.has(pythonName(extra));
-    };
-    return records.map((record, at) => ({
-      name: pythonName(path.basename(record).replace(/-.*/, "")),
-      needs: (requirements[at] ?? []).filter(isNeeded).map(nameIn),
-      files: () => filesOf(record, records, environment),
-    }));
-  });
+  return copies
+    .filter(isVirtualEnvironment)
+    .flatMap((environment) => distributionsAmong(packagesIn(environment), environment, manifests));
+}
+
+/**
+ * The packages whose records are among the `entries` of an environment. It leaves out those that every new environment
+ * has, and the project's own, whose record may be out of date.
+ */
+export function distributionsAmong(entries: string[], environment: string, manifests: string[]): InstalledPackage[] {
+  const records = entries.filter((one) => /\/(?!pip-|setuptools-)[^/]+\.dist-info$/.test(one) && !isOfLocalFolder(one));
+  const requirements = records.map((one) => textOf(one, "METADATA").match(/(?<=^Requires-Dist: ).*/gm) ?? []);
+  // What a package needs for an extra counts only if something may ask for that extra, as in `httpx[http2]`.
+  const brackets = [...manifests, ...requirements.flat()].join("\n").match(/(?<=\w ?\[|extras *= *\[)[^\]]*/g);
+  const extras = new Set(brackets?.flatMap((list) => list.split(/[^\w.-]+/).map(pythonName)));
+  const isNeeded = (line: string): boolean => {
+    const extra = /\bextra *== *["'](.+?)["']/.exec(line)?.[1];
+    return extra === undefined || extras.has(pythonName(extra));
+  };
+  return records.map((record, at) => ({
+    name: nameOfRecord(record),
+    needs: () => (requirements[at] ?? []).filter(isNeeded).map(nameIn),
+    files: () => filesOf(record, records, environment),
+  }));
+}
+
+export function nameOfRecord(record: string): string {
+  return pythonName(path.basename(record).replace(/-.*/, ""));
+}
+
+/** The record of a package from conda names a folder too, which is where the package was built. */
+export function isOfLocalFolder(record: string): boolean {
+  return textOf(record, "direct_url.json").includes('"dir_info"') && !textOf(record, "INSTALLER").startsWith("conda");
 }
 
 /** Python can import even an empty folder, so a folder that no other package shares goes whole. */

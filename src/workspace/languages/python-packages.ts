@@ -1,4 +1,4 @@
-// Compares what a Python project asks for with what its virtual environments hold.
+// Compares what a Python project asks for with what its environments hold.
 import path from "node:path";
 import { membersOf } from "../../base/json-object.js";
 import type { Unmet } from "./language.js";
@@ -6,6 +6,11 @@ import { has, pathsIn, textOf, tomlValue } from "./project-files.js";
 
 /** With one of these keys, Poetry installs a dependency only on some systems, or only as an extra. */
 const POETRY_CONDITIONS = ["optional", "markers", "python", "platform"];
+
+export const CONDA_FILE = /^environment[\w.-]*\.ya?ml$/;
+
+/** The version of each package that is installed. It is `undefined` if there is no environment to compare with. */
+export type Versions = Map<string, string> | undefined;
 
 export function isVirtualEnvironment(folder: string): boolean {
   return has(folder, "pyvenv.cfg");
@@ -15,28 +20,59 @@ export function packagesIn(environment: string): string[] {
   return pathsIn(`${environment}/lib`).flatMap((version) => pathsIn(`${version}/site-packages`));
 }
 
-export function unmetInRequirements(root: string, folder: string, text: string): Unmet[] {
-  return compare(text, pythonPackages(path.join(root, folder))).flatMap(({ unmet }) => unmet ?? []);
+function unmetInRequirements(
+  root: string,
+  folder: string,
+  text: string,
+  installed = versionsIn(root, folder),
+): Unmet[] {
+  return compare(text, installed).flatMap(({ unmet }) => unmet ?? []);
 }
 
-/**
- * For files such as requirements-dev.txt and requirements/base.txt. A user need not install them all, and they may be
- * alternatives. So a package counts only if it is installed at a version that none of these files accepts.
- */
-export function unmetInOtherRequirements(root: string, folder: string, text: string): Unmet[] {
-  const installed = pythonPackages(path.join(root, folder.replace(/(^|\/)requirements$/, "")));
+/** For files such as requirements-dev.txt and requirements/base.txt. A user need not install them all. */
+function unmetInOtherRequirements(
+  root: string,
+  folder: string,
+  text: string,
+  installed = versionsIn(root, projectOf(folder)),
+): Unmet[] {
   const files = pathsIn(path.join(root, folder)).filter((file) =>
     /requirements.*\.txt$/.test(path.relative(root, file)),
   );
-  const all = files.flatMap((file) => compare(textOf(file), installed));
+  return unmetInChoice(
+    text,
+    files.map((file) => textOf(file)),
+    installed,
+  );
+}
+
+/** The folder of the project that the manifests in `folder` belong to. */
+export function projectOf(folder: string): string {
+  return folder.replace(/(^|\/)requirements$/, "");
+}
+
+/**
+ * For optional requirements, to which the `others` may be alternatives. A package counts only if it is installed at a
+ * version that none of them accepts.
+ */
+export function unmetInChoice(text: string, others: string[], installed: Versions): Unmet[] {
+  const all = compare([text, ...others].join("\n"), installed);
   const accepted = new Set(all.flatMap(({ name, unmet }) => (unmet ? [] : name)));
   return compare(text, installed).flatMap(({ name, unmet }) =>
     !unmet || unmet.isMissing || accepted.has(name) ? [] : unmet,
   );
 }
 
+/** The packages of conda's environment.yml, as pip would write them. To conda, `=1.2` means any 1.2.x. */
+export function condaRequirements(text: string): string[] {
+  const entries = text.matchAll(/^\s*- +["']?(?:[\w/-]+::)?(\w[\w.[\],-]*) *([^#"'\r\n]*)/gm);
+  return [...entries].map(
+    ([, name = "", rule = ""]) => name + rule.replace(/^=?(\d+(?:\.\d+)*).*/, "==$1.*").replace(/.*\|.*/, ""),
+  );
+}
+
 /** Each requirement in `text`, with `unmet` if the `installed` packages do not meet it. */
-function compare(text: string, installed: Map<string, string> | undefined): { name: string; unmet?: Unmet }[] {
+function compare(text: string, installed: Versions): { name: string; unmet?: Unmet }[] {
   if (!installed) return [];
   // A line with a `;` holds only for some systems.
   const lines = [...text.matchAll(/^([a-z\d][\w.-]*)(?:\[.*\])? *([<>=!~^][^;#\n]*)?[ \t\\\r]*(?:#.*)?$/gim)];
@@ -75,13 +111,39 @@ function meets(found: string, sign: string, wanted: string): boolean {
   return answers[sign] ?? true;
 }
 
-/** Extras and optional groups are left out, since a plain install does not bring them. */
-export function unmetInProject(root: string, folder: string, text: string): Unmet[] {
+/** A plain install brings no extra and no optional group, so one counts only if all of its packages are there. */
+function unmetInProject(root: string, folder: string, text: string, installed = versionsIn(root, folder)): Unmet[] {
   const listAt = (...keys: string[]): unknown[] => [tomlValue(text, ...keys) ?? []].flat();
   const poetry = membersOf(tomlValue(text, "tool", "poetry"));
   const groups = Object.values(membersOf(poetry["group"])).map(membersOf);
-  const ofPoetry = [poetry, ...groups.filter((group) => !group["optional"])]
-    .flatMap((table) => Object.entries(membersOf(table["dependencies"])))
+  const ofPoetry = [poetry, ...groups.filter((group) => !group["optional"])].flatMap(poetryRequirements);
+  // pip installs no dependency group unless it is asked to.
+  const isLocked = has(root, folder, "uv.lock") || has(root, folder, "poetry.lock");
+  const all = [
+    ...listAt("project", "dependencies"),
+    ...(isLocked ? listAt("dependency-groups", "dev") : []),
+    ...ofPoetry,
+  ];
+  const optional = [
+    ...Object.values(membersOf(tomlValue(text, "project", "optional-dependencies"))),
+    ...Object.values(membersOf(tomlValue(text, "dependency-groups"))),
+    ...groups.filter((group) => group["optional"]).map(poetryRequirements),
+  ].map(linesOf);
+  const chosen = optional.filter((lines) => !compare(lines, installed).some(({ unmet }) => unmet?.isMissing));
+  const overridden = new Set(listAt("tool", "uv", "override-dependencies").map(nameIn));
+  return [
+    ...unmetInRequirements(root, folder, linesOf(all), installed),
+    ...unmetInChoice(chosen.join("\n"), [], installed),
+  ].filter(({ wanted, isMissing }) => isMissing || !overridden.has(nameIn(wanted)));
+}
+
+function linesOf(list: unknown): string {
+  const requirements = [list].flat().filter((one) => typeof one === "string");
+  return requirements.join("\n").replace(/[()]/g, "");
+}
+
+function poetryRequirements(table: Record<string, unknown>): string[] {
+  return Object.entries(membersOf(table["dependencies"]))
     .filter(([name, rule]) => name !== "python" && !Array.isArray(rule))
     .filter(([, rule]) => !POETRY_CONDITIONS.some((key) => membersOf(rule)[key]))
     .map(([name, rule]) => {
@@ -90,23 +152,10 @@ export function unmetInProject(root: string, folder: string, text: string): Unme
       const isCompared = typeof version === "string" && /^[\d<>=!~^][^|]*$/.test(version);
       return isCompared ? name + version.replace(/^(?=\d)/, "==") : name;
     });
-  // pip installs no dependency group unless it is asked to.
-  const isLocked = has(root, folder, "uv.lock") || has(root, folder, "poetry.lock");
-  const all = [
-    ...listAt("project", "dependencies"),
-    ...(isLocked ? listAt("dependency-groups", "dev") : []),
-    ...ofPoetry,
-  ];
-  const lines = all.filter((one) => typeof one === "string").map((one) => one.replace(/[()]/g, ""));
-  const overridden = new Set(listAt("tool", "uv", "override-dependencies").map(nameIn));
-  return unmetInRequirements(root, folder, lines.join("\n")).filter(
-    ({ wanted, isMissing }) => isMissing || !overridden.has(nameIn(wanted)),
-  );
 }
 
 /** These lockfiles also list the packages of other systems and of extras, so a missing package does not count. */
-export function unmetInLock(root: string, folder: string, text: string): Unmet[] {
-  const installed = pythonPackages(path.join(root, folder));
+function unmetInLock(root: string, folder: string, text: string, installed = versionsIn(root, folder)): Unmet[] {
   const entries = /^\[\[package\]\]\s+name = "(.+)"\s+version = "(.+)"/gm;
   const locked = [...text.matchAll(entries)].map(([, name = "", version = ""]) => [pythonName(name), version] as const);
   return locked.flatMap(([name, version]) => {
@@ -116,17 +165,28 @@ export function unmetInLock(root: string, folder: string, text: string): Unmet[]
   });
 }
 
-/** The version of each package in the virtual environments in `folder`, or `undefined` if it has no environment. */
-function pythonPackages(folder: string): Map<string, string> | undefined {
-  const environments = pathsIn(folder).filter(isVirtualEnvironment);
-  const names = environments.flatMap(packagesIn).map((one) => path.basename(one));
-  const found = names
-    .map((one) => /^(.+?)-([^-]+?)(?:-py.*)?\.(?:dist|egg)-info$/.exec(one))
-    .filter((one) => one !== null);
-  return environments.length > 0
-    ? new Map(found.map(([, name = "", version = ""]) => [pythonName(name), version]))
-    : undefined;
+/** What the virtual environments in `folder` hold. */
+function versionsIn(root: string, folder: string): Versions {
+  const environments = pathsIn(path.join(root, folder)).filter(isVirtualEnvironment);
+  return environments.length > 0 ? versionsAmong(environments.flatMap(packagesIn)) : undefined;
 }
+
+/** The packages whose records are among the `entries` of a site-packages folder. */
+export function versionsAmong(entries: string[]): Map<string, string> {
+  const found = entries
+    .map((one) => /^(.+?)-([^-]+?)(?:-py.*)?\.(?:dist|egg)-info$/.exec(path.basename(one)))
+    .filter((one) => one !== null);
+  return new Map(found.map(([, name = "", version = ""]) => [pythonName(name), version]));
+}
+
+/** How to compare each kind of manifest, by its name or else its extension. */
+export const UNMET: Record<string, typeof unmetInRequirements> = {
+  "pyproject.toml": unmetInProject,
+  "requirements.txt": unmetInRequirements,
+  ".txt": unmetInOtherRequirements,
+  "uv.lock": unmetInLock,
+  "poetry.lock": unmetInLock,
+};
 
 /** The package that a requirement such as `httpx[http2]>=1` names. It is empty for a comment or an option. */
 export function nameIn(requirement: unknown): string {

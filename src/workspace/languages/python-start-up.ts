@@ -1,27 +1,47 @@
 import path from "node:path";
+import { unique } from "../../base/collections.js";
 import { removeTree, writeNew } from "../../system/plain-files.js";
 import type { SuppliedFolder } from "./language.js";
-import { textOf } from "./project-files.js";
+import { parseJson, pathsIn, textOf } from "./project-files.js";
+
+/** What a Python that ran the project's code has noted as it ended. */
+export interface PythonRun {
+  /** The environment, as in `sys.prefix`. */
+  prefix: string;
+  /** The folders of the project whose code it ran. */
+  folders: string[];
+  /** For each site-packages folder, the top-level modules that it imported from there. */
+  imported: Record<string, string[]>;
+}
+
+/** The runs since `startUpSettings`. Those in an environment that a command has made, as tox does, are left out. */
+export function pythonRuns(own: string): PythonRun[] {
+  const notes = pathsIn(path.join(own, "python")).filter((file) => file.endsWith(".json"));
+  return unique(notes.map((file) => textOf(file))).flatMap((text) => parseJson<PythonRun>(text) ?? []);
+}
 
 /**
  * Makes Python load a module at start-up that redirects imports from the checkout to the folder. Interpreters that are
- * not copied, such as conda's, need this, because their editable installs name the checkout.
+ * not copied, such as conda's, need this, because their editable installs name the checkout. The module also notes
+ * what was imported, for `pythonRuns`.
  */
 export function startUpSettings({ root, own, top, env: { PYTHONPATH }, redirects }: SuppliedFolder): NodeJS.ProcessEnv {
   // Setting the variable would override the Makefile's default, which puts the folder's own code first anyway.
   if (!PYTHONPATH && /\bPYTHONPATH\s*\?=/.test(textOf(root, "Makefile"))) return {};
   const folder = path.join(own, "python");
   removeTree(folder);
-  const facts = `PAIRS = ${JSON.stringify(redirects.pairs)}\nOWN = ${JSON.stringify(`${top}/`)}`;
-  writeNew(path.join(folder, "sitecustomize.py"), `# coding: utf-8\n${facts}\n${START_UP}`);
+  const facts = Object.entries({ PAIRS: redirects.pairs, OWN: `${top}/`, ROOT: `${root}/` });
+  const constants = facts.map(([name, value]) => `${name} = ${JSON.stringify(value)}\n`).join("");
+  writeNew(path.join(folder, "sitecustomize.py"), `# coding: utf-8\n${constants}${START_UP}`);
   return { PYTHONPATH: [folder, ...(PYTHONPATH ? [PYTHONPATH] : [])].join(path.delimiter) };
 }
 
 const START_UP = `
-import os, sys
+import atexit, os, sys
 
 HERE = os.path.dirname(os.path.abspath(__file__))
 LIBRARY = os.path.dirname(os.path.dirname(os.path.realpath(os.__file__)))
+SCRIPT = os.path.abspath(getattr(sys, "argv", [""])[0])
 
 
 def moved(place):
@@ -36,13 +56,45 @@ def moved(place):
     return place
 
 
-def guard_users_environment():
+def is_new_environment():
     settings = os.path.join(sys.prefix, "pyvenv.cfg")
-    is_new = os.path.exists(settings) and os.path.getmtime(settings) >= os.path.getmtime(__file__)
+    return os.path.exists(settings) and os.path.getmtime(settings) > os.path.getmtime(__file__)
+
+
+def note_imports():
+    folders, imported = set(), {}
+    files = [SCRIPT] if os.path.isfile(SCRIPT) else []
+    for module in list(sys.modules.values()):
+        # Any other way to read the name would make a lazy module load itself.
+        if issubclass(type(module), type(sys)):
+            files.append(object.__getattribute__(module, "__dict__").get("__file__"))
+    for file in [os.path.abspath(file) for file in files if isinstance(file, str)]:
+        start, mark, rest = file.rpartition("/site-packages/" if "/site-packages/" in file else "/dist-packages/")
+        if mark:
+            imported.setdefault(start + mark[:-1], {})[rest.split("/")[0].split(".")[0]] = True
+        elif file.startswith(ROOT) and not file.startswith(sys.prefix + "/"):
+            folders.add(os.path.dirname(file[len(ROOT):]))
+    if folders and imported and not is_new_environment():
+        import json
+        run = dict(prefix=sys.prefix, folders=sorted(folders), imported={one: sorted(imported[one]) for one in imported})
+        with open(os.path.join(HERE, "%d.json" % os.getpid()), "w") as note:
+            json.dump(run, note)
+
+
+# The project's tests may have replaced any function by now, and their output must not change.
+@atexit.register
+def note_imports_quietly():
+    try:
+        note_imports()
+    except Exception:
+        pass
+
+
+def guard_users_environment():
     options = [word.split("=")[0] if word[:2] == "--" else word[:2] for word in sys.argv]
     is_editable = "-e" in options or "--editable" in options
     goes_elsewhere = set(options) & {"-t", "--target", "--prefix", "--root", "--dry-run"}
-    if is_editable and not (is_new or goes_elsewhere or os.path.realpath(sys.prefix).startswith(OWN)):
+    if is_editable and not (is_new_environment() or goes_elsewhere or os.path.realpath(sys.prefix).startswith(OWN)):
         sys.exit("mfc: this editable install would point your own Python, %s, at mfc's workspace. "
                  "Leave it out, or use a virtual environment that is active or in the checkout." % sys.prefix)
 

@@ -10,15 +10,9 @@ import type { Redirects } from "../../system/redirects.js";
 import type { Language, Suggestion, SuppliedFolder } from "./language.js";
 import { PACKAGE_TABLES } from "./lockfile.js";
 import { has, textOf, tomlValue } from "./project-files.js";
+import { wrongImport } from "./python-imports.js";
 import { installedDistributions, namesInManifest } from "./python-installed.js";
-import {
-  isVirtualEnvironment,
-  packagesIn,
-  unmetInLock,
-  unmetInOtherRequirements,
-  unmetInProject,
-  unmetInRequirements,
-} from "./python-packages.js";
+import { isVirtualEnvironment, packagesIn, UNMET } from "./python-packages.js";
 import { startUpSettings } from "./python-start-up.js";
 
 /** The tools under `[tool]` in pyproject.toml that install or build. The others, such as linters, need no set-up. */
@@ -26,7 +20,7 @@ const INSTALLING_TOOL = /^(uv|poetry|pdm|hatch|setuptools|flit|maturin|pixi|rye|
 
 export const python: Language = {
   manifests:
-    /(?:^|\/)([^/]*(requirements|constraints)[^/]*\.(txt|in)|requirements\/.+\.(txt|in)|(pyproject|uv|poetry)\.toml|setup\.(py|cfg)|(poetry|pdm|uv|Pipfile)\.lock|Pipfile|\.python-version)$/,
+    /(?:^|\/)([^/]*(requirements|constraints)[^/]*\.(txt|in)|requirements\/.+\.(txt|in)|(pyproject|uv|poetry)\.toml|setup\.(py|cfg)|(poetry|pdm|uv|Pipfile)\.lock|Pipfile|environment[\w.-]*\.ya?ml|\.python-version)$/,
   lockfiles: /(?:^|\/)(poetry|pdm|uv|Pipfile)\.lock$/,
   relock: {
     // Building a package to learn what it needs would run its code.
@@ -51,14 +45,9 @@ export const python: Language = {
   isInstalled: (root, file) => isVirtualEnvironment(path.join(root, file)),
   installedIfIgnored: /(?:^|\/)([^/]+\.egg-info|build\/__editable__\.[^/]+)$/,
   packageFolder: "site-packages",
-  unmet: {
-    "pyproject.toml": unmetInProject,
-    "requirements.txt": unmetInRequirements,
-    ".txt": unmetInOtherRequirements,
-    "uv.lock": unmetInLock,
-    "poetry.lock": unmetInLock,
-  },
+  unmet: UNMET,
   packages: { namesIn: namesInManifest, installed: installedDistributions },
+  wrongPackageUsed: wrongImport,
   installedElsewhere,
   rewriteCopy: ({ text }, redirects) => runnableScript(text, redirects),
   settings: (folder) => ({

@@ -6,9 +6,11 @@ import { splitPath } from "../../base/paths.js";
 import { decodeText } from "../../base/text.js";
 import type { GitSession } from "../../git/session.js";
 import { isRegular, type EntryChange } from "../../model/entry.js";
-import { removeTree } from "../../system/plain-files.js";
+import { Cache } from "../../store/cache.js";
+import { sha256 } from "../../system/plain-files.js";
 import type { InstalledPackage } from "../languages/language.js";
-import { textOf } from "../languages/project-files.js";
+import { has, textOf } from "../languages/project-files.js";
+import { unneeded } from "../languages/unneeded.js";
 import { isLockfile, isManifest, languageOf } from "./manifests.js";
 
 /** The packages that a manifest used to ask for, and that no manifest asks for now. */
@@ -31,38 +33,61 @@ export async function findDropped(
 ): Promise<Dropped[]> {
   const ofManifests = changes.filter(({ path: file }) => isManifest(file) && !isLockfile(file));
   const found = ofManifests.map(async ({ path: manifest, before }): Promise<Dropped> => {
-    const old =
-      before && isRegular(before.mode) ? namesIn(manifest, decodeText(await objects.reader.read(before.id)).text) : [];
-    const asked = old.length > 0 ? alike(manifest, folder).flatMap(([file, text]) => namesIn(file, text)) : [];
-    return { manifest, names: unique(old).filter((name) => !asked.includes(name)) };
+    const bytes = before && isRegular(before.mode) ? await objects.reader.read(before.id) : undefined;
+    return { manifest, names: (bytes && namesIn(manifest, decodeText(bytes).text)) ?? [] };
   });
-  return (await Promise.all(found)).filter(({ names }) => names.length > 0);
+  return notAskedFor(await Promise.all(found), folder);
 }
 
-/**
- * Removes the dropped packages from the `copies` in a folder, except those that another installed package needs. Gives
- * the names of those that it has removed.
- */
-export function removeDropped(changed: Changed, dropped: Dropped[], copies: string[]): string[] {
-  const { root } = changed;
-  const names = new Set(dropped.flatMap((one) => one.names));
+/** A manifest that does not parse has dropped nothing, so that the checks report its real fault. */
+function notAskedFor(candidates: Dropped[], folder: Changed): Dropped[] {
+  return mergeDropped(candidates).flatMap(({ manifest, names: old }) => {
+    if (has(folder.root, manifest) && !namesIn(manifest, textOf(folder.root, manifest))) return [];
+    const asked = new Set(alike(manifest, folder).flatMap(([file, text]) => namesIn(file, text) ?? []));
+    const names = old.filter((name) => !asked.has(name));
+    return names.length > 0 ? { manifest, names } : [];
+  });
+}
+
+/** What the checks of `target` have already passed without. Nothing uninstalls it from the user's checkouts. */
+export function droppedEarlier(stateDir: string, target: string, folder: Changed): Dropped[] {
+  return notAskedFor(recordOf(stateDir, target).read() ?? [], folder);
+}
+
+/** Adds to `droppedEarlier`, so that work which began before a package was dropped cannot pass on it afterwards. */
+export function noteDropped(stateDir: string, target: string, dropped: Dropped[]): void {
+  const record = recordOf(stateDir, target);
+  if (dropped.length > 0) record.write(mergeDropped([...(record.read() ?? []), ...dropped]));
+}
+
+function recordOf(stateDir: string, target: string): Cache<Dropped[]> {
+  return new Cache(stateDir, `dropped/${sha256(target)}`, 1);
+}
+
+/** One entry for each manifest that has any names. */
+export function mergeDropped(all: Dropped[]): Dropped[] {
+  const names = new Map<string, string[]>();
+  for (const one of all) names.set(one.manifest, unique([...(names.get(one.manifest) ?? []), ...one.names]));
+  return [...names].flatMap(([manifest, list]) => (list.length > 0 ? { manifest, names: list } : []));
+}
+
+/** The dropped packages in the `copies` under `root`, except those that another installed package needs. */
+export function installedButDropped(
+  changed: Changed,
+  dropped: Dropped[],
+  root: string,
+  copies: string[],
+): InstalledPackage[] {
+  const names = dropped.flatMap((one) => one.names);
   return dropped.flatMap(({ manifest }) => {
     const search = { root, folder: splitPath(manifest)[0], copies: copies.map((file) => path.join(root, file)) };
     const texts = alike(manifest, changed).map(([, text]) => text);
-    const gone = unneeded(languageOf(manifest)?.packages?.installed(search, texts) ?? [], names);
-    for (const file of gone.flatMap(({ files }) => files())) removeTree(file);
-    return gone.map(({ name }) => name);
+    return unneeded(languageOf(manifest)?.packages?.installed(search, texts) ?? [], names);
   });
 }
 
-function unneeded(installed: InstalledPackage[], names: Set<string>): InstalledPackage[] {
-  const needed = new Set(installed.flatMap(({ name, needs }) => (names.has(name) ? [] : needs)));
-  const rest = new Set([...names].filter((name) => !needed.has(name)));
-  return rest.size < names.size ? unneeded(installed, rest) : installed.filter(({ name }) => names.has(name));
-}
-
-function namesIn(manifest: string, text: string): string[] {
-  return languageOf(manifest)?.packages?.namesIn(splitPath(manifest)[1], text) ?? [];
+function namesIn(manifest: string, text: string): string[] | undefined {
+  return languageOf(manifest)?.packages?.namesIn(splitPath(manifest)[1], text);
 }
 
 /** The path and the text of each manifest of the same language as `manifest`, without the lockfiles. */

@@ -11,7 +11,7 @@ import type { GitSession } from "../../git/session.js";
 import { lstatIfReadable } from "../../system/copy-tree.js";
 import { listFolder, removeTree } from "../../system/plain-files.js";
 import { Redirects } from "../../system/redirects.js";
-import type { SuppliedFolder } from "../languages/language.js";
+import type { PackageChange, SuppliedFolder } from "../languages/language.js";
 import { LANGUAGES } from "../languages/languages.js";
 import { pathsIn } from "../languages/project-files.js";
 import { Copies, type CopiesState, type WantedSetup } from "./copies.js";
@@ -58,6 +58,8 @@ export class Supply {
   readsOutside = false;
   /** Why the dependencies are not those that the manifests ask for, if that is known. */
   unsuited: string | undefined;
+  /** What to compare with the packages that a check loads, if anything. */
+  packageChange: PackageChange | undefined;
 
   constructor(
     private readonly session: GitSession,
