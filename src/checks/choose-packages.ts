@@ -1,5 +1,5 @@
 // Decides which packages the checks of a commit get, and whether they must be installed first.
-import { listSome, unique } from "../base/collections.js";
+import { listSome } from "../base/collections.js";
 import { ancestorsOf, splitPath } from "../base/paths.js";
 import { compareTrees } from "../git/objects/diff.js";
 import { resolveCommit, resolveRef } from "../git/refs/refs.js";
@@ -20,6 +20,7 @@ import {
   droppedEarlier,
   findDropped,
   installedButDropped,
+  manifestsBefore,
   mergeDropped,
   type Dropped,
 } from "../workspace/supply/dropped-packages.js";
@@ -74,7 +75,7 @@ export async function dependenciesFor(
   if (received) {
     const key = sha256(`${command}${tracked.manifestsKey}${received.key}`);
     const setup = command !== undefined || mayInstall(key) ? { command, key, needsOutput: true } : undefined;
-    return { setup, packageChange: command === undefined ? { touched: [], dropped: [] } : undefined };
+    return { setup, packageChange: command === undefined ? { before: new Map(), dropped: [] } : undefined };
   }
   // Compare with the commit of the checkout that has the dependencies, and not with the change's base. A hook, the
   // remote or an earlier change in the queue may have changed a manifest too.
@@ -85,9 +86,9 @@ export async function dependenciesFor(
   const allChanged = await changedManifests(session, changes, command);
   // If the dependencies come from the work's own worktree, a commit there may already have changed a manifest.
   const tip = (await resolveRef(repository, at.target.ref)) ?? head;
-  const sinceTip = tip === head ? changes : await changesSince(tip);
+  const before = await manifestsBefore(session, tip === head ? changes : [...changes, ...(await changesSince(tip))]);
   const folder = { root, manifests: tracked.manifests };
-  const dropped = await findDropped(session, unique([...changes, ...sinceTip]), folder);
+  const dropped = findDropped(before, folder);
   const earlier = droppedEarlier(repository.stateDir, at.target.ref, folder);
   const droppedFrom = (from: Originals | undefined): Dropped[] =>
     from && installedButDropped(folder, earlier, from.checkout.root, from.paths).length > 0
@@ -105,7 +106,7 @@ export async function dependenciesFor(
     const toUninstall = droppedFrom(instead ?? usual);
     const key = keyWith(chosen.key, toUninstall);
     const packageChange = {
-      touched: await changedManifests(session, sinceTip, command),
+      before: new Map(before),
       dropped: [...earlier, ...dropped].flatMap(({ names }) => names),
     };
     const changed = unsuited ? allChanged.filter((file) => !needsNoInstall(file)) : [];

@@ -75,6 +75,7 @@ withPython.slow("what cannot have misled the check is let through", async () => 
   install("idle", "1");
   const work = await startIn(repo, "w", {
     "requirements.txt": "idle==2\nabsent==1\n",
+    "requirements-docs.txt": "pylib==10\n",
     "docs/requirements.txt": "pylib==9\n",
     "pyproject.toml": '[project.optional-dependencies]\ndocs = ["pylib>=9", "absent"]\n',
   });

@@ -46,8 +46,8 @@ export interface PackageSearch {
 
 /** How a change alters what a project asks for. */
 export interface PackageChange {
-  /** The manifests that it touches. */
-  touched: string[];
+  /** The earlier text of each manifest that it touches. */
+  before: Map<string, string>;
   /** The packages that no manifest asks for any more. */
   dropped: string[];
 }

@@ -18,16 +18,19 @@ import {
 import { pythonRuns, type PythonRun } from "./python-start-up.js";
 import { unneeded } from "./unneeded.js";
 
-/** Any other manifest may describe an environment that the user does not have, so it counts only if it is changed. */
+/**
+ * Any other manifest may describe an environment that the user does not have. So a requirement there counts only if the
+ * environment met it before the change.
+ */
 const ALWAYS_COMPARED = ["requirements.txt", "pyproject.toml"];
 /** pipx and uv leave these in a tool's own environment. A tool such as nox runs a file of the project in there. */
 const MARKS_OF_TOOLS = ["pipx_metadata.json", "uv-receipt.toml"];
 
 export function wrongImport(
   { root, own, manifests }: Pick<SuppliedFolder, "root" | "own" | "manifests">,
-  { touched, dropped }: PackageChange,
+  { before, dropped }: PackageChange,
 ): WrongPackage | undefined {
-  const compared = manifests.filter((file) => ALWAYS_COMPARED.includes(file) || touched.includes(file));
+  const compared = manifests.filter((file) => ALWAYS_COMPARED.includes(file) || before.has(file));
   for (const run of pythonRuns(own)) {
     if (MARKS_OF_TOOLS.some((mark) => has(run.prefix, mark))) continue;
     const entries = Object.keys(run.imported).flatMap((site) => pathsIn(site));
@@ -37,7 +40,9 @@ export function wrongImport(
 
     for (const file of compared) {
       if (!run.folders.some((folder) => isWithin(folder, projectOf(splitPath(file)[0])))) continue;
-      for (const { wanted } of unmetIn(root, file, installed)) {
+      const unmet = (text = ""): string[] => unmetIn(root, file, text, installed).map(({ wanted }) => wanted);
+      const excused = ALWAYS_COMPARED.includes(file) ? [] : unmet(before.get(file)).map(nameIn);
+      for (const wanted of unmet(textOf(root, file)).filter((one) => !excused.includes(nameIn(one)))) {
         const name = nameIn(wanted);
         const version = versionsAmong(used(entries.filter((entry) => nameOfRecord(entry) === name))).get(name);
         if (version)
@@ -68,9 +73,8 @@ function isImported(entry: string, { imported }: PythonRun): boolean {
 }
 
 /** setup.py and setup.cfg cannot be read exactly, so what looks like a requirement there counts as an optional one. */
-function unmetIn(root: string, manifest: string, installed: Versions): Unmet[] {
+function unmetIn(root: string, manifest: string, text: string, installed: Versions): Unmet[] {
   const [folder, name] = splitPath(manifest);
-  const text = textOf(root, manifest);
   if (CONDA_FILE.test(name)) return unmetInChoice(condaRequirements(text).join("\n"), [], installed);
   if (name.startsWith("setup.")) return unmetInChoice(text.replace(/["']|^[ \t]+/gm, "\n"), [], installed);
   return (UNMET[name] ?? UNMET[path.extname(name)])?.(root, folder, text, installed) ?? [];

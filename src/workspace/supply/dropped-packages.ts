@@ -25,18 +25,26 @@ interface Changed {
   manifests: string[];
 }
 
-/** Compares the manifests that `changes` have replaced or deleted with those that the folder has. */
-export async function findDropped(
+/** The text that each manifest among the `changes` had before. It is empty for a new one. */
+export async function manifestsBefore(
   { objects }: GitSession,
   changes: EntryChange[],
-  folder: Changed,
-): Promise<Dropped[]> {
-  const ofManifests = changes.filter(({ path: file }) => isManifest(file) && !isLockfile(file));
-  const found = ofManifests.map(async ({ path: manifest, before }): Promise<Dropped> => {
-    const bytes = before && isRegular(before.mode) ? await objects.reader.read(before.id) : undefined;
-    return { manifest, names: (bytes && namesIn(manifest, decodeText(bytes).text)) ?? [] };
-  });
-  return notAskedFor(await Promise.all(found), folder);
+): Promise<[file: string, text: string][]> {
+  const texts = changes
+    .filter(({ path: file }) => isManifest(file))
+    .map(async ({ path: file, before }): Promise<[string, string]> => [
+      file,
+      before && isRegular(before.mode) ? decodeText(await objects.reader.read(before.id)).text : "",
+    ]);
+  return Promise.all(texts);
+}
+
+/** Compares the texts from `manifestsBefore` with the manifests that the folder has. */
+export function findDropped(before: [file: string, text: string][], folder: Changed): Dropped[] {
+  const asked = before
+    .filter(([file]) => !isLockfile(file))
+    .map(([manifest, text]) => ({ manifest, names: namesIn(manifest, text) ?? [] }));
+  return notAskedFor(asked, folder);
 }
 
 /** A manifest that does not parse has dropped nothing, so that the checks report its real fault. */
