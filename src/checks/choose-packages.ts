@@ -6,7 +6,7 @@ import { resolveCommit, resolveRef } from "../git/refs/refs.js";
 import { allCheckouts, type TargetState } from "../git/refs/target.js";
 import type { EntryChange } from "../model/entry.js";
 import { sha256 } from "../system/plain-files.js";
-import type { PackageChange } from "../workspace/languages/language.js";
+import type { Dropped, PackageChange } from "../workspace/languages/language.js";
 import type { Received } from "../workspace/settings.js";
 import {
   changedManifests,
@@ -22,9 +22,8 @@ import {
   installedButDropped,
   manifestsBefore,
   mergeDropped,
-  type Dropped,
 } from "../workspace/supply/dropped-packages.js";
-import { isLockfile, needsNoInstall } from "../workspace/supply/manifests.js";
+import { fetchesItself, isLockfile, needsNoInstall } from "../workspace/supply/manifests.js";
 import type { Workspace } from "../workspace/workspace.js";
 import type { CommandOwner } from "./owner.js";
 
@@ -71,7 +70,7 @@ export async function dependenciesFor(
   const { root, source: usual } = workspace;
   const command = config.worktree?.setup;
   const tracked = await workspace.tracked();
-  if (command === undefined && tracked.manifests.every(needsNoInstall)) return {};
+  if (command === undefined && tracked.manifests.every(fetchesItself)) return {};
   if (received) {
     const key = sha256(`${command}${tracked.manifestsKey}${received.key}`);
     const setup = command !== undefined || mayInstall(key) ? { command, key, needsOutput: true } : undefined;
@@ -107,7 +106,7 @@ export async function dependenciesFor(
     const key = keyWith(chosen.key, toUninstall);
     const packageChange = {
       before: new Map(before),
-      dropped: [...earlier, ...dropped].flatMap(({ names }) => names),
+      dropped: [...earlier, ...dropped],
     };
     const changed = unsuited ? allChanged.filter((file) => !needsNoInstall(file)) : [];
     // An old install in a subfolder, such as that of an example, must not stop work on the rest of the project.

@@ -8,7 +8,8 @@ import { MfcError } from "../model/errors/errors.js";
 import type { Check } from "../model/plan.js";
 import { treeWithFiles } from "../workspace/capture.js";
 import type { Content } from "../workspace/check-out.js";
-import { noteDropped, type Dropped } from "../workspace/supply/dropped-packages.js";
+import type { Dropped } from "../workspace/languages/language.js";
+import { noteDropped } from "../workspace/supply/dropped-packages.js";
 import { noteReading, readsChangesList } from "./changes-list.js";
 import {
   checksAmong,

@@ -8,16 +8,19 @@ import { MfcError, refusal } from "../model/errors/errors.js";
 import { shellCommand } from "../system/command.js";
 import { removeTree } from "../system/plain-files.js";
 import type { Content } from "../workspace/check-out.js";
+import type { Dropped } from "../workspace/languages/language.js";
 import { LANGUAGES, setupOf, suggestionsFor } from "../workspace/languages/languages.js";
 import { textOf } from "../workspace/languages/project-files.js";
 import { withPrivateRepository } from "../workspace/private-repository.js";
 import { findOriginals } from "../workspace/supply/dependencies.js";
-import { installedButDropped, type Dropped } from "../workspace/supply/dropped-packages.js";
+import { installedButDropped, namesDropped } from "../workspace/supply/dropped-packages.js";
 import { isLockfile, isPlainInstall, unmetBy } from "../workspace/supply/manifests.js";
 import type { Workspace } from "../workspace/workspace.js";
 import type { Setup } from "./choose-packages.js";
 import type { CommandOwner } from "./owner.js";
 import { noticeRewrites, runInWorkspace } from "./run-command.js";
+
+const INSTALL_THEM = "Install them in your worktree, or set worktree.setup in .mfcrc to a command that does.";
 
 /**
  * Runs the install, and gives whether it did. It gives false only if the usual install failed or does not exist, and
@@ -90,17 +93,15 @@ export async function assertRightPackagesUsed(workspace: Workspace): Promise<voi
   const tracked = await workspace.tracked();
   for (const language of LANGUAGES) {
     const manifests = tracked.manifests.filter((file) => language.manifests.test(file));
-    const wrong = language.wrongPackageUsed?.({ root, own, manifests }, packageChange);
+    const dropped = namesDropped(packageChange.dropped, language);
+    const wrong = language.wrongPackageUsed?.({ root, own, manifests }, packageChange.before, dropped);
     if (wrong) throw wrongPackages(wrong.why, { fix: wrong.fix });
   }
 }
 
-function wrongPackages(
-  why: string,
-  { detail, fix = "Install them in your worktree" }: { detail?: string; fix?: string } = {},
-): MfcError {
+function wrongPackages(why: string, { detail, fix = INSTALL_THEM }: { detail?: string; fix?: string } = {}): MfcError {
   const message = `The checks need other packages than are installed: ${why}.`;
-  const hint = `${fix}, or set worktree.setup in .mfcrc to a command that does. With "setup": "true", the checks use the packages that you have.`;
+  const hint = `${fix} With "worktree": {"setup": "true"} in .mfcrc, the checks use the packages that you have.`;
   return refusal([{ code: "SETUP_FAILED", message, detail, hint }]);
 }
 

@@ -18,3 +18,4 @@ export { addedMarks, conflictMarks } from "../../src/worktrees/screen/marks.js";
 export { findInstalled, findSuspicious, findWipe, lostFiles } from "../../src/worktrees/screen/rules.js";
 export { landSubjectOf } from "../../src/formats/land-line.js";
 export { lostTests } from "../../src/engine/holds/test-cases.js";
+export { meets } from "../../src/workspace/languages/python-versions.js";

@@ -44,17 +44,22 @@ export interface PackageSearch {
   copies: string[];
 }
 
+/** The packages that a manifest used to ask for, and that no manifest of its language asks for now. */
+export interface Dropped {
+  manifest: string;
+  names: string[];
+}
+
 /** How a change alters what a project asks for. */
 export interface PackageChange {
   /** The earlier text of each manifest that it touches. */
   before: Map<string, string>;
-  /** The packages that no manifest asks for any more. */
-  dropped: string[];
+  dropped: Dropped[];
 }
 
 export interface WrongPackage {
   why: string;
-  /** What the user should do, as the start of a sentence. */
+  /** What the user should do. */
   fix: string;
 }
 
@@ -75,6 +80,8 @@ export interface Language {
   relock?: Record<string, LockfileRecipe>;
   /** The build tool fetches what the manifests name, so nothing has to be installed first. */
   fetchesItself?: boolean;
+  /** The manifests that describe an environment which mfc neither copies nor installs. */
+  neverInstalled?: RegExp;
   /** The part of a manifest that affects what is installed. The default is all of its text. */
   essence?: (name: string, text: string) => string | undefined;
   /** Commands that install from the manifests, and read none of the sources. */
@@ -103,7 +110,8 @@ export interface Language {
    */
   wrongPackageUsed?: (
     folder: Pick<SuppliedFolder, "root" | "own" | "manifests">,
-    change: PackageChange,
+    before: PackageChange["before"],
+    dropped: string[],
   ) => WrongPackage | undefined;
   /**
    * Dependencies that a listing of the checkout does not show. It maps each copy's path to the original's absolute

@@ -1,81 +1,105 @@
 // mfc cannot copy conda's or the system's Python, and cannot tell from a check's command which Python it will run. So
 // after a check, it compares the packages that were really imported with the manifests.
 import path from "node:path";
+import { unique } from "../../base/collections.js";
 import { isWithin, splitPath } from "../../base/paths.js";
-import type { PackageChange, SuppliedFolder, Unmet, WrongPackage } from "./language.js";
+import type { PackageChange, SuppliedFolder, WrongPackage } from "./language.js";
 import { has, pathsIn, textOf } from "./project-files.js";
-import { distributionsAmong, isOfLocalFolder, nameOfRecord } from "./python-installed.js";
-import {
-  CONDA_FILE,
-  condaRequirements,
-  projectOf,
-  nameIn,
-  UNMET,
-  unmetInChoice,
-  versionsAmong,
-  type Versions,
-} from "./python-packages.js";
+import { distributionsAmong, isOfLocalFolder } from "./python-installed.js";
+import { acceptedBy, projectOf, versionsAmong, type Versions } from "./python-packages.js";
+import { listsIn, overriddenIn, type Requirement } from "./python-requirements.js";
 import { pythonRuns, type PythonRun } from "./python-start-up.js";
 import { unneeded } from "./unneeded.js";
 
-/**
- * Any other manifest may describe an environment that the user does not have. So a requirement there counts only if the
- * environment met it before the change.
- */
-const ALWAYS_COMPARED = ["requirements.txt", "pyproject.toml"];
+/** These say what every environment of the project must have. The others may describe one that the user does not use. */
+const MAIN_MANIFESTS = ["requirements.txt", "pyproject.toml"];
 /** pipx and uv leave these in a tool's own environment. A tool such as nox runs a file of the project in there. */
 const MARKS_OF_TOOLS = ["pipx_metadata.json", "uv-receipt.toml"];
 
 export function wrongImport(
   { root, own, manifests }: Pick<SuppliedFolder, "root" | "own" | "manifests">,
-  { before, dropped }: PackageChange,
+  before: PackageChange["before"],
+  dropped: string[],
 ): WrongPackage | undefined {
-  const compared = manifests.filter((file) => ALWAYS_COMPARED.includes(file) || before.has(file));
   for (const run of pythonRuns(own)) {
     if (MARKS_OF_TOOLS.some((mark) => has(run.prefix, mark))) continue;
-    const entries = Object.keys(run.imported).flatMap((site) => pathsIn(site));
-    const used = (among: string[]): string[] => among.filter((entry) => isImported(entry, run));
-    const installed = versionsAmong(entries);
-    const from = `from ${isWithin(run.prefix, path.dirname(root)) ? "its copy of your environment" : run.prefix}`;
+    const ran = manifests.filter((file) => ranCodeIn(run, path.join(root, projectOf(splitPath(file)[0]))));
+    const changed = ran.filter((file) => before.has(file));
+    // An environment in the checkout was compared with the main manifests before the check.
+    const main = isWithin(run.prefix, root) ? [] : ran.filter((file) => MAIN_MANIFESTS.includes(file));
+    if (changed.length + main.length + dropped.length === 0) continue;
 
-    for (const file of compared) {
-      if (!run.folders.some((folder) => isWithin(folder, projectOf(splitPath(file)[0])))) continue;
-      const unmet = (text = ""): string[] => unmetIn(root, file, text, installed).map(({ wanted }) => wanted);
-      const excused = ALWAYS_COMPARED.includes(file) ? [] : unmet(before.get(file)).map(nameIn);
-      for (const wanted of unmet(textOf(root, file)).filter((one) => !excused.includes(nameIn(one)))) {
-        const name = nameIn(wanted);
-        const version = versionsAmong(used(entries.filter((entry) => nameOfRecord(entry) === name))).get(name);
-        if (version)
-          return {
-            why: `${file} asks for ${wanted}, but a check imported ${name} ${version} ${from}`,
-            fix: "Install that version in your environment",
-          };
-      }
-    }
-    if (!dropped.some((name) => installed.has(name))) continue;
+    const records = importedRecords(run);
+    const imported = versionsAmong(records);
+    const from = isWithin(run.prefix, path.dirname(root))
+      ? "from a copy of your environment"
+      : `with the Python in ${run.prefix}`;
+    const inSubfolders = ran.filter((file) => projectOf(splitPath(file)[0]) !== "");
+    const unmet = [
+      ...changed.flatMap((file) => newlyUnmet(root, file, before.get(file) ?? "", imported)),
+      ...main.flatMap((file) => unmetInMain(root, file, inSubfolders, imported)),
+    ];
+    const overridden = overriddenIn(textOf(root, "pyproject.toml"));
+    const wrong = unmet.find(({ name }) => !overridden.includes(name));
+    if (wrong)
+      return {
+        why: `${wrong.manifest} asks for ${wrong.wanted}, but a check imported ${wrong.name} ${imported.get(wrong.name)} ${from}`,
+        fix: `Install ${wrong.wanted} in your environment.`,
+      };
+    if (!dropped.some((name) => imported.has(name))) continue;
     const texts = manifests.map((file) => textOf(root, file));
-    const [gone] = unneeded(distributionsAmong(used(entries), run.prefix, texts), dropped);
+    const [gone] = unneeded(distributionsAmong(records, run.prefix, texts), dropped);
     if (gone)
       return {
         why: `no manifest asks for ${gone.name} any more, but a check imported it ${from}`,
-        fix: "If the code needs it, list it again. Otherwise uninstall it",
+        fix: "If the project needs it, list it again. Otherwise uninstall it from your environment.",
       };
   }
   return undefined;
 }
 
-/** Whether `entry` is the record of a package that the run has imported. Debian's packages have no RECORD. */
-function isImported(entry: string, { imported }: PythonRun): boolean {
-  if (!/\.(dist|egg)-info$/.test(entry) || isOfLocalFolder(entry)) return false;
-  const files = textOf(entry, "RECORD") || textOf(entry, "top_level.txt") || path.basename(entry).toLowerCase();
-  const modules = new Set(files.match(/^\w+/gm));
-  return imported[path.dirname(entry)]?.some((name) => modules.has(name)) ?? false;
+type UnmetIn = Requirement & { manifest: string };
+
+/** The requirements that the `imported` packages met in the manifest's `old` text, and no longer meet. */
+function newlyUnmet(root: string, manifest: string, old: string, imported: Versions): UnmetIn[] {
+  const oldLists = listsIn(splitPath(manifest)[1], old);
+  return [...listsOf(root, manifest)].flatMap(([key, list]) => {
+    const [then, now] = [acceptedBy(oldLists.get(key) ?? [], imported), acceptedBy(list, imported)];
+    return list.filter(({ name }) => then.has(name) && !now.has(name)).map((one) => ({ ...one, manifest }));
+  });
 }
 
-/** setup.py and setup.cfg cannot be read exactly, so what looks like a requirement there counts as an optional one. */
-function unmetIn(root: string, manifest: string, text: string, installed: Versions): Unmet[] {
-  const [folder, name] = splitPath(manifest);
-  if (CONDA_FILE.test(name)) return unmetInChoice(condaRequirements(text).join("\n"), [], installed);
-  if (name.startsWith("setup.")) return unmetInChoice(text.replace(/["']|^[ \t]+/gm, "\n"), [], installed);
-  return (UNMET[name] ?? UNMET[path.extname(name)])?.(root, folder, text, installed) ?? [];
+/** A subproject may have an environment of its own, so a version that one of the `nearer` manifests accepts is right. */
+function unmetInMain(root: string, manifest: string, nearer: string[], imported: Versions): UnmetIn[] {
+  const required = listsOf(root, manifest).get("") ?? [];
+  const accepted = acceptedBy([...required, ...nearer.flatMap((file) => listsOf(root, file).get("") ?? [])], imported);
+  return required
+    .filter(({ name, isConditional }) => !isConditional && imported.has(name) && !accepted.has(name))
+    .map((one) => ({ ...one, manifest }));
+}
+
+function listsOf(root: string, manifest: string): Map<string, Requirement[]> {
+  return listsIn(splitPath(manifest)[1], textOf(root, manifest));
+}
+
+function ranCodeIn({ prefix, places }: PythonRun, folder: string): boolean {
+  return places.some((place) => isWithin(place, folder) && !isWithin(place, prefix));
+}
+
+/** The records of the packages whose code the run has loaded. */
+function importedRecords({ places }: PythonRun): string[] {
+  const sites = unique(places.flatMap((place) => /^.*\/(?:site|dist)-packages(?=\/)/.exec(place)?.[0] ?? []));
+  return sites.flatMap((site) => {
+    const loaded = new Set(places.flatMap((place) => (isWithin(place, site) ? place.slice(site.length + 1) : [])));
+    const topNames = new Set([...loaded].map((place) => place.replace(/[./].*/, "")));
+    const isLoaded = (record: string): boolean => {
+      // Several packages may share a top folder, as in `google`, so the list of files is the better guide.
+      const files = textOf(record, "RECORD").match(/^[^,\r\n]+/gm);
+      if (files) return files.some((file) => loaded.has(splitPath(file)[0] || file));
+      // Debian's packages have no such list.
+      const names = textOf(record, "top_level.txt") || path.basename(record).toLowerCase();
+      return names.match(/^\w+/gm)?.some((name) => topNames.has(name)) ?? false;
+    };
+    return pathsIn(site).filter((one) => /\.(dist|egg)-info$/.test(one) && isLoaded(one) && !isOfLocalFolder(one));
+  });
 }

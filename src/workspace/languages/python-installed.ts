@@ -7,14 +7,8 @@ import { isWithin } from "../../base/paths.js";
 import { bestEffort } from "../../system/plain-files.js";
 import type { InstalledPackage, PackageSearch } from "./language.js";
 import { textOf, tomlValue } from "./project-files.js";
-import {
-  CONDA_FILE,
-  condaRequirements,
-  isVirtualEnvironment,
-  nameIn,
-  packagesIn,
-  pythonName,
-} from "./python-packages.js";
+import { isVirtualEnvironment, packagesIn } from "./python-packages.js";
+import { CONDA_FILE, listsIn, nameIn, pythonName } from "./python-requirements.js";
 
 /** The keys of pyproject.toml and of a Pipfile under which packages are listed. */
 const LISTS = /dependenc|^(dev-)?packages$/;
@@ -23,7 +17,10 @@ const LISTS = /dependenc|^(dev-)?packages$/;
  * setup.py and setup.cfg cannot be read exactly, so each quoted or indented word that could begin a requirement counts.
  */
 export function namesInManifest(name: string, text: string): string[] | undefined {
-  if (CONDA_FILE.test(name)) return condaRequirements(text).map(nameIn);
+  if (CONDA_FILE.test(name))
+    return listsIn(name, text)
+      .get("")
+      ?.map((one) => one.name);
   if (/\.(txt|in)$/.test(name))
     return text
       .split(/[\r\n]/)
@@ -43,11 +40,15 @@ function namesUnder(value: unknown, isList: boolean): string[] {
   ]);
 }
 
-/** The packages in the environments that were copied. */
+/** The packages in the environments that were copied. Only a .dist-info record says which files to remove. */
 export function installedDistributions({ copies }: PackageSearch, manifests: string[]): InstalledPackage[] {
-  return copies
-    .filter(isVirtualEnvironment)
-    .flatMap((environment) => distributionsAmong(packagesIn(environment), environment, manifests));
+  return copies.filter(isVirtualEnvironment).flatMap((environment) =>
+    distributionsAmong(
+      packagesIn(environment).filter((one) => one.endsWith(".dist-info")),
+      environment,
+      manifests,
+    ),
+  );
 }
 
 /**
@@ -55,8 +56,10 @@ export function installedDistributions({ copies }: PackageSearch, manifests: str
  * has, and the project's own, whose record may be out of date.
  */
 export function distributionsAmong(entries: string[], environment: string, manifests: string[]): InstalledPackage[] {
-  const records = entries.filter((one) => /\/(?!pip-|setuptools-)[^/]+\.dist-info$/.test(one) && !isOfLocalFolder(one));
-  const requirements = records.map((one) => textOf(one, "METADATA").match(/(?<=^Requires-Dist: ).*/gm) ?? []);
+  const records = entries.filter(
+    (one) => /\/(?!pip-|setuptools-)[^/]+\.(dist|egg)-info$/.test(one) && !isOfLocalFolder(one),
+  );
+  const requirements = records.map(requirementsOf);
   // What a package needs for an extra counts only if something may ask for that extra, as in `httpx[http2]`.
   const brackets = [...manifests, ...requirements.flat()].join("\n").match(/(?<=\w ?\[|extras *= *\[)[^\]]*/g);
   const extras = new Set(brackets?.flatMap((list) => list.split(/[^\w.-]+/).map(pythonName)));
@@ -71,7 +74,16 @@ export function distributionsAmong(entries: string[], environment: string, manif
   }));
 }
 
-export function nameOfRecord(record: string): string {
+/** In the requires.txt of an .egg-info record, everything from the first heading on is optional. */
+function requirementsOf(record: string): string[] {
+  if (record.endsWith(".egg-info"))
+    return textOf(record, "requires.txt")
+      .replace(/^\[[^]*/m, "")
+      .split("\n");
+  return textOf(record, "METADATA").match(/(?<=^Requires-Dist: ).*/gm) ?? [];
+}
+
+function nameOfRecord(record: string): string {
   return pythonName(path.basename(record).replace(/-.*/, ""));
 }
 

@@ -2,22 +2,23 @@ import path from "node:path";
 import { unique } from "../../base/collections.js";
 import { removeTree, writeNew } from "../../system/plain-files.js";
 import type { SuppliedFolder } from "./language.js";
-import { parseJson, pathsIn, textOf } from "./project-files.js";
+import { pathsIn, textOf } from "./project-files.js";
 
-/** What a Python that ran the project's code has noted as it ended. */
+/** What a Python that ran the project's code has noted as it ended. All paths are absolute. */
 export interface PythonRun {
   /** The environment, as in `sys.prefix`. */
   prefix: string;
-  /** The folders of the project whose code it ran. */
-  folders: string[];
-  /** For each site-packages folder, the top-level modules that it imported from there. */
-  imported: Record<string, string[]>;
+  /** The folders whose code it ran. For a module that is directly in site-packages, this has the file instead. */
+  places: string[];
 }
 
 /** The runs since `startUpSettings`. Those in an environment that a command has made, as tox does, are left out. */
 export function pythonRuns(own: string): PythonRun[] {
-  const notes = pathsIn(path.join(own, "python")).filter((file) => file.endsWith(".json"));
-  return unique(notes.map((file) => textOf(file))).flatMap((text) => parseJson<PythonRun>(text) ?? []);
+  const notes = pathsIn(path.join(own, "python")).filter((file) => file.endsWith(".run"));
+  return unique(notes.map((file) => textOf(file))).map((text) => {
+    const [prefix = "", ...places] = text.split("\0");
+    return { prefix, places };
+  });
 }
 
 /**
@@ -25,11 +26,19 @@ export function pythonRuns(own: string): PythonRun[] {
  * not copied, such as conda's, need this, because their editable installs name the checkout. The module also notes
  * what was imported, for `pythonRuns`.
  */
-export function startUpSettings({ root, own, top, env: { PYTHONPATH }, redirects }: SuppliedFolder): NodeJS.ProcessEnv {
-  // Setting the variable would override the Makefile's default, which puts the folder's own code first anyway.
-  if (!PYTHONPATH && /\bPYTHONPATH\s*\?=/.test(textOf(root, "Makefile"))) return {};
+export function startUpSettings({
+  root,
+  own,
+  top,
+  env: { PYTHONPATH },
+  redirects,
+  hasFileEndingIn,
+}: SuppliedFolder): NodeJS.ProcessEnv {
   const folder = path.join(own, "python");
   removeTree(folder);
+  if (!hasFileEndingIn(".py")) return {};
+  // Setting the variable would override the Makefile's default, which puts the folder's own code first anyway.
+  if (!PYTHONPATH && /\bPYTHONPATH\s*\?=/.test(textOf(root, "Makefile"))) return {};
   const facts = Object.entries({ PAIRS: redirects.pairs, OWN: `${top}/`, ROOT: `${root}/` });
   const constants = facts.map(([name, value]) => `${name} = ${JSON.stringify(value)}\n`).join("");
   writeNew(path.join(folder, "sitecustomize.py"), `# coding: utf-8\n${constants}${START_UP}`);
@@ -41,7 +50,10 @@ import atexit, os, sys
 
 HERE = os.path.dirname(os.path.abspath(__file__))
 LIBRARY = os.path.dirname(os.path.dirname(os.path.realpath(os.__file__)))
-SCRIPT = os.path.abspath(getattr(sys, "argv", [""])[0])
+try:
+    SCRIPT = os.path.abspath(sys.argv[0])
+except (AttributeError, IndexError, OSError):
+    SCRIPT = ""
 
 
 def moved(place):
@@ -62,23 +74,17 @@ def is_new_environment():
 
 
 def note_imports():
-    folders, imported = set(), {}
     files = [SCRIPT] if os.path.isfile(SCRIPT) else []
     for module in list(sys.modules.values()):
         # Any other way to read the name would make a lazy module load itself.
         if issubclass(type(module), type(sys)):
             files.append(object.__getattribute__(module, "__dict__").get("__file__"))
-    for file in [os.path.abspath(file) for file in files if isinstance(file, str)]:
-        start, mark, rest = file.rpartition("/site-packages/" if "/site-packages/" in file else "/dist-packages/")
-        if mark:
-            imported.setdefault(start + mark[:-1], {})[rest.split("/")[0].split(".")[0]] = True
-        elif file.startswith(ROOT) and not file.startswith(sys.prefix + "/"):
-            folders.add(os.path.dirname(file[len(ROOT):]))
-    if folders and imported and not is_new_environment():
-        import json
-        run = dict(prefix=sys.prefix, folders=sorted(folders), imported={one: sorted(imported[one]) for one in imported})
-        with open(os.path.join(HERE, "%d.json" % os.getpid()), "w") as note:
-            json.dump(run, note)
+    files = [file for file in files if isinstance(file, str)]
+    places = {file if os.path.dirname(file).endswith("-packages") else os.path.dirname(file) for file in files}
+    ran_project = any(file.startswith(ROOT) and not file.startswith(sys.prefix + "/") for file in files)
+    if ran_project and not is_new_environment():
+        with open(os.path.join(HERE, "%d.run" % os.getpid()), "wb") as note:
+            note.write(os.fsencode(chr(0).join([sys.prefix] + sorted(places))))
 
 
 # The project's tests may have replaced any function by now, and their output must not change.

@@ -12,7 +12,15 @@ import { PACKAGE_TABLES } from "./lockfile.js";
 import { has, textOf, tomlValue } from "./project-files.js";
 import { wrongImport } from "./python-imports.js";
 import { installedDistributions, namesInManifest } from "./python-installed.js";
-import { isVirtualEnvironment, packagesIn, UNMET } from "./python-packages.js";
+import {
+  isVirtualEnvironment,
+  packagesIn,
+  unmetInLock,
+  unmetInOtherRequirements,
+  unmetInProject,
+  unmetInRequirements,
+} from "./python-packages.js";
+import { CONDA_FILE } from "./python-requirements.js";
 import { startUpSettings } from "./python-start-up.js";
 
 /** The tools under `[tool]` in pyproject.toml that install or build. The others, such as linters, need no set-up. */
@@ -22,6 +30,7 @@ export const python: Language = {
   manifests:
     /(?:^|\/)([^/]*(requirements|constraints)[^/]*\.(txt|in)|requirements\/.+\.(txt|in)|(pyproject|uv|poetry)\.toml|setup\.(py|cfg)|(poetry|pdm|uv|Pipfile)\.lock|Pipfile|environment[\w.-]*\.ya?ml|\.python-version)$/,
   lockfiles: /(?:^|\/)(poetry|pdm|uv|Pipfile)\.lock$/,
+  neverInstalled: CONDA_FILE,
   relock: {
     // Building a package to learn what it needs would run its code.
     "uv.lock": {
@@ -45,13 +54,19 @@ export const python: Language = {
   isInstalled: (root, file) => isVirtualEnvironment(path.join(root, file)),
   installedIfIgnored: /(?:^|\/)([^/]+\.egg-info|build\/__editable__\.[^/]+)$/,
   packageFolder: "site-packages",
-  unmet: UNMET,
+  unmet: {
+    "pyproject.toml": unmetInProject,
+    "requirements.txt": unmetInRequirements,
+    ".txt": unmetInOtherRequirements,
+    "uv.lock": unmetInLock,
+    "poetry.lock": unmetInLock,
+  },
   packages: { namesIn: namesInManifest, installed: installedDistributions },
   wrongPackageUsed: wrongImport,
   installedElsewhere,
   rewriteCopy: ({ text }, redirects) => runnableScript(text, redirects),
   settings: (folder) => ({
-    ...(folder.hasFileEndingIn(".py") && startUpSettings(folder)),
+    ...startUpSettings(folder),
     // Poetry would otherwise make an empty environment, named after the folder's path.
     ...(poetryProjects(folder).length > 0 && { POETRY_VIRTUALENVS_IN_PROJECT: "true" }),
   }),

@@ -8,16 +8,10 @@ import type { GitSession } from "../../git/session.js";
 import { isRegular, type EntryChange } from "../../model/entry.js";
 import { Cache } from "../../store/cache.js";
 import { sha256 } from "../../system/plain-files.js";
-import type { InstalledPackage } from "../languages/language.js";
+import type { Dropped, InstalledPackage, Language } from "../languages/language.js";
 import { has, textOf } from "../languages/project-files.js";
 import { unneeded } from "../languages/unneeded.js";
 import { isLockfile, isManifest, languageOf } from "./manifests.js";
-
-/** The packages that a manifest used to ask for, and that no manifest asks for now. */
-export interface Dropped {
-  manifest: string;
-  names: string[];
-}
 
 /** A folder that holds the files of a change, with the paths of all its manifests. */
 interface Changed {
@@ -86,12 +80,19 @@ export function installedButDropped(
   root: string,
   copies: string[],
 ): InstalledPackage[] {
-  const names = dropped.flatMap((one) => one.names);
   return dropped.flatMap(({ manifest }) => {
     const search = { root, folder: splitPath(manifest)[0], copies: copies.map((file) => path.join(root, file)) };
     const texts = alike(manifest, changed).map(([, text]) => text);
-    return unneeded(languageOf(manifest)?.packages?.installed(search, texts) ?? [], names);
+    return unneeded(
+      languageOf(manifest)?.packages?.installed(search, texts) ?? [],
+      namesDropped(dropped, languageOf(manifest)),
+    );
   });
+}
+
+/** Two languages may each have a package of the same name. */
+export function namesDropped(dropped: Dropped[], language: Language | undefined): string[] {
+  return dropped.flatMap(({ manifest, names }) => (languageOf(manifest) === language ? names : []));
 }
 
 function namesIn(manifest: string, text: string): string[] | undefined {

@@ -18,8 +18,13 @@ export function isManifest(file: string, setup = ""): boolean {
 }
 
 /** Whether the build tool itself fetches what this manifest names. */
-export function needsNoInstall(manifest: string): boolean {
+export function fetchesItself(manifest: string): boolean {
   return languageOf(manifest)?.fetchesItself ?? false;
+}
+
+/** Whether the copied dependencies and the usual install have nothing to do with this manifest. */
+export function needsNoInstall(manifest: string): boolean {
+  return fetchesItself(manifest) || (languageOf(manifest)?.neverInstalled?.test(manifest) ?? false);
 }
 
 export function isLockfile(manifest: string): boolean {
