@@ -1,6 +1,7 @@
 import { tipOf, type PlanRequest } from "../engine/index.js";
 import type { Answer, GenerationCall, Generator } from "../model/generation.js";
 import { filesNamedIn, failureOf, withoutSecrets, worthTelling, type FailedAttempt } from "./failed-attempts.js";
+import { maskCredentials } from "./mask-credentials.js";
 import { promptContext, type PromptSources } from "./prompt-context.js";
 import type { Attempt } from "./repair-loop.js";
 import { refuseUnseenLoss } from "./truncation-guard.js";
@@ -43,11 +44,13 @@ export async function generate(
   });
   const generation = { task, attempt: attempt.attempt, ...shown, previousFailure: failureOf(failedAttempts), answers };
   const onWait = (message: string): void => context.emit({ type: "warning", message });
-  const reply = await generator(generation, { commit, signal: context.signal, onUsage, onWait });
+  const masked = await maskCredentials(generation);
+  const reply = await generator(masked.request, { commit, signal: context.signal, onUsage, onWait });
   if ("question" in reply) {
     attempt.question = reply.question;
   } else {
-    await refuseUnseenLoss(request, generation, reply.change);
-    attempt.generatedCode = reply.change;
+    const change = masked.restore(reply.change);
+    await refuseUnseenLoss(request, generation, change);
+    attempt.generatedCode = change;
   }
 }

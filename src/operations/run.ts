@@ -11,6 +11,7 @@ import { landPlan, type LandPlan } from "../engine/pipeline.js";
 import { baseAt } from "../engine/repo/base.js";
 import { storedChange } from "../engine/repo/commits.js";
 import { argumentPath } from "../engine/repo/paths.js";
+import { unlessSecret } from "../formats/credentials.js";
 import { compareTrees } from "../git/objects/diff.js";
 import { readIdleTarget } from "../git/refs/target.js";
 import { MfcError } from "../model/errors/errors.js";
@@ -18,7 +19,6 @@ import type { RunOptions } from "../model/options.js";
 import type { ExecutionResult } from "../model/results.js";
 import { captureTree } from "../workspace/capture.js";
 import { allowanceFor } from "../worktrees/screen/allowance.js";
-import { unlessSecret } from "../worktrees/screen/credentials.js";
 import { screenMessages, screenWork, type Collected } from "../worktrees/screen/screen.js";
 
 const LONGEST_TITLE = 60;

@@ -13,7 +13,7 @@ export { nextStep, suspectsAmong } from "../../src/engine/queue/rules.js";
 export { copyRules } from "../../src/workspace/supply/copy-rules.js";
 export { copyTree } from "../../src/system/copy-tree.js";
 export { Redirects } from "../../src/system/redirects.js";
-export { loadCredentialScanner } from "../../src/worktrees/screen/credentials.js";
+export { loadCredentialScanner } from "../../src/formats/credentials.js";
 export { addedMarks, conflictMarks } from "../../src/worktrees/screen/marks.js";
 export { findInstalled, findSuspicious, findWipe, lostFiles } from "../../src/worktrees/screen/rules.js";
 export { landSubjectOf } from "../../src/formats/land-line.js";

@@ -2,11 +2,11 @@ import path from "node:path";
 import { shellWords } from "../../base/text.js";
 import type { Context } from "../../engine/repo/context.js";
 import { repositoryPath } from "../../engine/repo/paths.js";
+import { HIDDEN } from "../../formats/credentials.js";
 import type { Checkout } from "../../git/repository.js";
 import { MfcError } from "../../model/errors/errors.js";
 import type { LandWorkOptions } from "../../model/work-options.js";
 import { realPath } from "../../system/files.js";
-import { HIDDEN } from "./credentials.js";
 
 const MOST_PATHS_IN_A_COMMAND = 20;
 

@@ -2,12 +2,12 @@
 import path from "node:path";
 import { joinPath } from "../../base/paths.js";
 import { decodeText } from "../../base/text.js";
+import { loadCredentialScanner } from "../../formats/credentials.js";
 import type { Git } from "../../git/exec/git.js";
 import { nameOfKey, type CommitFiles } from "../../git/objects/commit-files.js";
 import type { GitSession } from "../../git/session.js";
 import { MODE, type Entry, type EntryChange } from "../../model/entry.js";
 import { lstat } from "../../system/files.js";
-import { loadCredentialScanner } from "./credentials.js";
 import { conflictMarks, withLines } from "./marks.js";
 import { LARGEST_NEW_FILE, type ReadChange, type Version } from "./rules.js";
 

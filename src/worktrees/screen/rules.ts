@@ -2,9 +2,10 @@
 import nodePath from "node:path";
 import { getOrCreate, grouped } from "../../base/collections.js";
 import { ancestorsOf, outermost, splitPath } from "../../base/paths.js";
+import type { Mark } from "../../formats/mark.js";
 import { isRegular, MODE, type Entry, type EntryChange } from "../../model/entry.js";
 import type { Problem } from "../../model/errors/errors.js";
-import { addedMarks, type Mark } from "./marks.js";
+import { addedMarks } from "./marks.js";
 import { installedFolder, isEnvFile, leftOverKind } from "./names.js";
 
 export const LARGEST_NEW_FILE = 10_000_000;

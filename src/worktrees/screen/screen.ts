@@ -1,13 +1,13 @@
 import { globMatcher } from "../../base/globs.js";
 import { ancestorsOf } from "../../base/paths.js";
 import type { PlanRequest } from "../../engine/input/request.js";
+import { loadCredentialScanner, unlessSecret } from "../../formats/credentials.js";
 import { compareTrees } from "../../git/objects/diff.js";
 import type { PastCommit } from "../../git/refs/history.js";
 import { allCheckouts } from "../../git/refs/target.js";
 import type { EntryChange } from "../../model/entry.js";
 import { MfcError, refusal } from "../../model/errors/errors.js";
 import type { Allowance } from "./allowance.js";
-import { loadCredentialScanner, unlessSecret } from "./credentials.js";
 import { countFiles, readChanges, type Holders } from "./read.js";
 import { committedCopy, findInstalled, findSuspicious, findWipe, lostFiles, type Suspicion } from "./rules.js";
 

@@ -1,7 +1,8 @@
 import { decodeText } from "../../base/text.js";
+import type { Mark } from "../../formats/mark.js";
 import type { GitSession } from "../../git/session.js";
 import { isRegular, type Entry, type EntryChange } from "../../model/entry.js";
-import { addedMarks, conflictMarks, type Mark } from "./marks.js";
+import { addedMarks, conflictMarks } from "./marks.js";
 
 /** The files to which `changes` add a conflict's markers. */
 export async function filesWithMarkers({ objects }: GitSession, changes: EntryChange[]): Promise<string[]> {

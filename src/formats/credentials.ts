@@ -1,4 +1,4 @@
-import type { Mark } from "./marks.js";
+import type { Mark } from "./mark.js";
 
 /** Finds the private keys and tokens in a file's text. */
 export type CredentialScanner = (path: string, text: string) => Mark[];
