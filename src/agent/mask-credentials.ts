@@ -4,7 +4,6 @@ import { unique } from "../base/collections.js";
 import { loadCredentialScanner } from "../formats/credentials.js";
 import type { GenerationRequest } from "../model/generation.js";
 
-const STAND_IN = /MFC_HIDDEN_(\d+)_/g;
 const SHORTEST_PART = 8;
 
 export interface Masked {
@@ -14,17 +13,24 @@ export interface Masked {
 
 export async function maskCredentials(request: GenerationRequest): Promise<Masked> {
   const scan = await loadCredentialScanner();
-  const found = textsIn(request).flatMap((text) => scan("", text).flatMap(({ value }) => partsOf(value, text)));
+  const texts = textsIn(request);
+  const found = texts.flatMap((text) => scan("", text).flatMap(({ value }) => partsOf(value, text)));
+  if (found.length === 0) return { request, restore: (reply) => reply };
+  // A word that merely looks like a stand-in must not be replaced with a credential.
+  let prefix = "MFC_HIDDEN_";
+  while (texts.some((text) => text.includes(prefix))) prefix += "X";
   // Longest first, since one may contain another.
-  const secrets = unique(found).toSorted((a, b) => b.length - a.length);
-  if (secrets.length === 0) return { request, restore: (reply) => reply };
-  const mask = (_key: string, value: unknown): unknown =>
-    typeof value === "string"
-      ? secrets.reduce((text, one, at) => text.replaceAll(one, `MFC_HIDDEN_${at}_`), value)
-      : value;
-  const masked = JSON.parse(JSON.stringify(request, mask)) as GenerationRequest;
-  masked.context.warnings.push("A word such as MFC_HIDDEN_0_ stands for a credential. Keep it exactly as it is.");
-  return { request: masked, restore: (reply) => reply.replace(STAND_IN, (word, at) => secrets[Number(at)] ?? word) };
+  const pairs = unique(found)
+    .toSorted((a, b) => b.length - a.length)
+    .map((secret, at) => ({ secret, standIn: `${prefix}${at}_` }));
+  const mask = (text: string): string => pairs.reduce((all, one) => all.split(one.secret).join(one.standIn), text);
+  const json = JSON.stringify(request, (_key, value: unknown) => (typeof value === "string" ? mask(value) : value));
+  const masked = JSON.parse(json) as GenerationRequest;
+  masked.context.warnings.push(`A word that begins with ${prefix} stands for a credential. Keep it exactly as it is.`);
+  return {
+    request: masked,
+    restore: (reply) => pairs.reduce((all, one) => all.split(one.standIn).join(one.secret), reply),
+  };
 }
 
 function textsIn(value: unknown): string[] {

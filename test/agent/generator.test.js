@@ -70,13 +70,13 @@ test.slow("a credential in a source file or a check's output is not sent, and su
   const token = ["ghp", "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6"].join("_");
   const lines = ["Ab1/", "Cd2+"].map((part) => part.repeat(16));
   const key = JSON.stringify([`-----BEGIN ${"PRIVATE"} KEY-----`, ...lines, "-----END"].join("\n"));
-  const text = `const token = "${token}";\nconst key = ${key};\n`;
+  const text = `const token = "${token}";\nconst key = ${key};\n// MFC_HIDDEN_0_\n`;
   const body = 'put(request.files[0].content + (attempt === 1 ? "// wrong\\n" : "// right\\n"))';
   const validation = { command: "grep -q right a.txt || { cat a.txt; false; }" };
   const repo = buildRepo(task("T-1", "UPDATE", "a.txt", { validation }), body, { files: { "a.txt": text } });
   await repo.build();
   assert.equal(repo.read("a.txt"), `${text}// right\n`);
-  assert.match(repo.calls()[1].previousFailure.output, /token = "MFC_HIDDEN_\d_"/);
+  assert.match(repo.calls()[1].previousFailure.output, /token = "MFC_HIDDEN_\w+"/);
   for (const secret of [token, ...lines]) assert.ok(!repo.read("../calls").includes(secret), secret);
 });
 
