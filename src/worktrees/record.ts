@@ -126,11 +126,20 @@ export async function pruneRecords({ repository, session }: Context): Promise<vo
   }
 }
 
-/** The record of a worktree that is gone. It has moved beside the snapshots, unless a stacked branch still needs it. */
-export function formerRecord(repository: GitRepository, worktree: string): WorkRecord | undefined {
-  return (
-    readRecords(repository).find((one) => one.worktree === worktree) ?? recordBesideSnapshots(repository, worktree)
-  );
+/**
+ * The record of a worktree that is gone. It has moved beside the snapshots, unless a branch still needs it. A worktree
+ * has one for each branch that it has been on, and that of `branch` is preferred.
+ */
+export function formerRecord(
+  repository: GitRepository,
+  worktree: string,
+  branch: string | undefined,
+): WorkRecord | undefined {
+  const all = [
+    ...readRecords(repository).filter((one) => one.worktree === worktree),
+    recordBesideSnapshots(repository, worktree),
+  ];
+  return all.find((one) => one !== undefined && one.branch === branch) ?? all[0];
 }
 
 function recordBesideSnapshots({ stateDir }: GitRepository, worktree: string): WorkRecord | undefined {

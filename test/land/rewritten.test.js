@@ -74,6 +74,50 @@ test.slow(
   },
 );
 
+test.slow("an amend that only takes out a file is work, also to `status` and `remove`", async () => {
+  const ways = {
+    landed: ({ worktree }) => landsFrom(worktree),
+    squashed({ repo, worktree }) {
+      worktree.commit();
+      repo.git("merge", "-q", "--squash", "w");
+      repo.commit({}, "Squashed");
+    },
+  };
+  for (const [name, arrive] of Object.entries(ways)) {
+    const { repo, worktree } = await scene();
+    await arrive({ repo, worktree });
+    const stateNow = () => repo.mfc(["status", "--json"]).json.worktrees.find(({ branch }) => branch === "w").state;
+    worktree.git("commit", "-q", "--amend", "-m", "In other words");
+    assert.equal(stateNow(), "landed", name);
+    amend(worktree, { debug: null });
+    assert.equal(stateNow(), "working", name);
+    assert.equal(repo.mfc(["remove", "w", "--json"]).json.error.code, "UNCOMMITTED_CHANGES", name);
+    await landsFrom(worktree);
+    assert.deepEqual(state(repo), [FIRST.feature, null], name);
+  }
+});
+
+test.slow("such an amend survives a removal of the worktree, also on its second branch", async () => {
+  const { repo, worktree } = await scene();
+  worktree.git("switch", "-qc", "second");
+  await landsFrom(worktree);
+  amend(worktree, { debug: null });
+  const mfc = await repo.open();
+  await mfc.restore((await mfc.remove(["second"], { force: true })).removed[0].snapshot);
+  await landsFrom(worktree);
+  assert.deepEqual(state(repo), [FIRST.feature, null]);
+});
+
+test.slow("a commit that takes back part of a landing lands after the target was amended to the same end", async () => {
+  const repo = makeRepo({ base: "" });
+  const worktree = await startIn(repo, "w", { ...FIRST, extra: "e\n" });
+  await landsFrom(worktree);
+  amend(repo, { extra: null });
+  worktree.commit({ extra: null, debug: null });
+  await landsFrom(worktree);
+  assert.deepEqual(state(repo), [FIRST.feature, null]);
+});
+
 test.slow("a stash, a reset or a deleted worktree during the check takes nothing back", async () => {
   const ways = {
     stash: ({ worktree }) => worktree.git("stash", "-qu"),

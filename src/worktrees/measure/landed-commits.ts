@@ -12,6 +12,14 @@ import { broughtBy, type Arrival } from "./arrival.js";
 import { findSquashes } from "./squashes.js";
 import { targetHistory } from "./target-history.js";
 
+interface Sides {
+  head: string;
+  tip: string;
+  targetLog?: ReflogEntry[];
+  /** For each amended commit of the source, the one that it has replaced. */
+  amended?: Map<string, string>;
+}
+
 /**
  * Gives the arrivals, newest first. They include every landing by mfc since the source began, even one that brought
  * none of its commits. With `targetLog`, a commit of the target still counts after an amend has changed its lines or
@@ -20,7 +28,7 @@ import { targetHistory } from "./target-history.js";
 export async function findArrivals(
   context: Context,
   graph: CommitGraph,
-  { head, tip, targetLog = [] }: { head: string; tip: string; targetLog?: ReflogEntry[] },
+  { head, tip, targetLog = [], amended = new Map() }: Sides,
 ): Promise<Arrival[]> {
   const { repository } = context;
   if (graph.values().next().value?.[0] === tip && !hasMerges(graph)) return [];
@@ -46,7 +54,7 @@ export async function findArrivals(
     );
     if (notes.length > 0) arrivals.push({ commit, before: `${commit}~${count}`, brought, notes });
   }
-  return [...(await findSquashes(context, graph, head, history, arrivals)).toReversed(), ...arrivals];
+  return [...(await findSquashes(context, graph, { head, amended }, history, arrivals)).toReversed(), ...arrivals];
 }
 
 /** The commits of `head` that have not landed on `tip` in any form. */

@@ -79,7 +79,7 @@ export async function measure(
   const replaced = unique([...own.keys()].flatMap((one) => replacedBy(amended, one))).filter((one) => !own.has(one));
   const graph = replaced.length === 0 ? own : await graphLacking(git, [tip], head, ...replaced);
   const targetLog = await readReflog(context.repository, taken.route.target.ref);
-  const arrivals = await findArrivals(context, graph, { head, tip, targetLog });
+  const arrivals = await findArrivals(context, graph, { head, tip, targetLog, amended });
   const { landed, merged, snapshots, unchosen, remade } = await whatHasLanded(
     context,
     taken,

@@ -9,6 +9,13 @@ import type { GitSession } from "../../git/session.js";
 import { mergeCommits } from "../../merge/merge.js";
 import type { TargetHistory } from "./target-history.js";
 
+interface Search {
+  from?: number;
+  landed?: string[];
+  /** It is called only for a likely match, since it walks the whole branch. */
+  replaced?: () => string[];
+}
+
 export class SquashFinder {
   /** The target's commits that touch the source's files, oldest first. */
   readonly commits: string[];
@@ -55,9 +62,13 @@ export class SquashFinder {
   /**
    * The position in `commits` at which `commit` has arrived. The target must have made each of the changes in `lines`
    * between the position `from` and there, and merging `commit` into it must change nothing. That merge counts the
-   * `landed` commits as ancestors of the target.
+   * `landed` commits as ancestors of the target, and the `replaced` ones as ancestors of `commit`.
    */
-  async find(commit: string, lines: ChangedLines, from = 0, landed: string[] = []): Promise<number | undefined> {
+  async find(
+    commit: string,
+    lines: ChangedLines,
+    { from = 0, landed = [], replaced }: Search = {},
+  ): Promise<number | undefined> {
     const { session, git } = this;
     const whenMade = (line: string, count: number): number | undefined =>
       this.madeAt.get(`${Math.sign(count)}${line}`)?.find((at) => at >= from);
@@ -75,7 +86,9 @@ export class SquashFinder {
     }
     const candidate = required(this.commits[last]);
     const grafted = await throwawayCommit(git, candidate, candidate, ...landed);
-    const { tree } = await mergeCommits({ session, git }, grafted, commit);
+    const earlier = replaced?.() ?? [];
+    const continued = earlier.length === 0 ? commit : await throwawayCommit(git, commit, commit, ...earlier);
+    const { tree } = await mergeCommits({ session, git }, grafted, continued);
     return tree !== undefined && tree === (await resolveTree(git, candidate)) ? last : undefined;
   }
 }

@@ -5,6 +5,7 @@ import type { Context } from "../../engine/repo/context.js";
 import { addLine, changedLines, type ChangedLines } from "../../git/objects/changed-lines.js";
 import { throwawayCommit } from "../../git/objects/commit.js";
 import { hasMerges, reachableIn, tipsAmong, type CommitGraph } from "../../git/refs/commit-graph.js";
+import { replacedBy } from "../../git/refs/reflog.js";
 import { mergeBase } from "../../git/refs/refs.js";
 import { mergeTrees } from "../../merge/merge.js";
 import { broughtBy, type Arrival } from "./arrival.js";
@@ -12,11 +13,11 @@ import { findEditedSquash } from "./edited-squash.js";
 import { SquashFinder } from "./squash-finder.js";
 import type { TargetHistory } from "./target-history.js";
 
-/** Gives the arrivals that are not `known` yet, oldest first. */
+/** Gives the arrivals that are not `known` yet, oldest first. `amended` is from `amendments`, for the source. */
 export async function findSquashes(
   context: Context,
   graph: CommitGraph,
-  head: string,
+  { head, amended }: { head: string; amended: Map<string, string> },
   history: TargetHistory,
   known: Arrival[],
 ): Promise<Arrival[]> {
@@ -29,7 +30,12 @@ export async function findSquashes(
   const found: Arrival[] = [];
   let from = 0;
   const hasArrived = async (commit: string, lines: ChangedLines): Promise<boolean> => {
-    const at = await finder.find(commit, lines, from, tipsAmong(graph, landed));
+    // If an amend only takes something out of a landed commit, the target has all its lines, but not that correction.
+    const replaced = (): string[] => {
+      const line = reachableIn(graph, [commit]);
+      return [...line].flatMap((one) => replacedBy(amended, one)).filter((one) => !line.has(one));
+    };
+    const at = await finder.find(commit, lines, { from, landed: tipsAmong(graph, landed), replaced });
     if (at === undefined) return false;
     landed = reachableIn(graph, [...landed, commit]);
     from = at;
@@ -37,11 +43,14 @@ export async function findSquashes(
     return true;
   };
   // The graph has a tip for the source's head, and one for each commit that an amend has replaced.
-  for (const end of tipsAmong(graph, new Set(open))) {
+  // A commit is searched for after those that it has replaced.
+  const ends = tipsAmong(graph, new Set(open));
+  for (const end of [...ends.filter((one) => one !== head), ...ends.filter((one) => one === head)]) {
     const [line, since] = [reachableIn(graph, [end]), new Map<string, number>()];
     for (const commit of open.filter((one) => line.has(one) && !landed.has(one))) {
       for (const [text, count] of finder.source.get(commit) ?? []) addLine(since, text, count);
-      if (await hasArrived(commit, since)) since.clear();
+      // A commit that an amend has replaced on the target was there itself, so no squash has brought it.
+      if ((await hasArrived(commit, since)) || history.replaced.includes(commit)) since.clear();
     }
   }
   // The resolution of a conflict in a merge commit shows only in the diff of the whole branch.

@@ -70,7 +70,9 @@ export async function whatHasLanded(context: Context, taken: Taken, sides: Compa
     .toSorted((a, b) => b.note.takenAt - a.note.takenAt)) {
     const { planId, head: from, snapshot } = landing.note;
     if (!work.earlier.includes(planId)) {
-      if (source.reflog.some((entry) => landedAsPlan(entry) === planId)) dropped.push(landing);
+      // If the source still has the commit that it was moved to, it is the target that has been rewritten.
+      if (source.reflog.some((entry) => landedAsPlan(entry) === planId && !graph.has(entry.commit)))
+        dropped.push(landing);
     } else if (from !== null && (replaced.includes(from) || graph.has(from) || (await isAncestor(git, from, head)))) {
       if ((await resolveCommit(git, snapshot)) !== null) continuedFrom.push(landing);
     } else if (landing.note.source === source.key) dropped.push(landing);

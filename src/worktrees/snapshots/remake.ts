@@ -36,7 +36,7 @@ export async function remakeWorktree(
   await forgetDeletedFolder(context, snapshot);
   await pruneRecords(context);
   const overview = await readOverview(context);
-  const former = formerRecord(repository, snapshot.worktree);
+  const former = formerRecord(repository, snapshot.worktree, snapshot.branch ?? undefined);
   // The recorded target may have been renamed, or may have landed.
   const recorded = former && (await destinationOf(context, overview, former)).target;
   const target =
@@ -61,10 +61,12 @@ export async function remakeWorktree(
   if (!isLeft) {
     await remakeBranch(context, branch, tip, former?.removedReflog ?? []);
     const created = creationOf(await readReflog(repository, namedTarget(branch).ref));
+    // Another branch that the worktree has been on must keep its record.
+    const isOfOther = former?.branch !== undefined && former.branch !== name && overview.local.has(former.branch);
     const record = {
       ...former,
       removedReflog: undefined,
-      id: former && own === undefined ? former.id : newId(),
+      id: former && own === undefined && !isOfOther ? former.id : newId(),
       branch,
       created,
       worktree: snapshot.worktree,
