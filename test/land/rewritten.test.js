@@ -1,5 +1,7 @@
 // Work that has landed, or is being checked, and that its owner or the target's then rewrites.
 import assert from "node:assert/strict";
+import { setTimeout as sleep } from "node:timers/promises";
+import { startUntil, stepsTaken } from "../support/crash.js";
 import { makeRepo, setVariable, test } from "../support/repo.js";
 import {
   filesOn,
@@ -12,6 +14,7 @@ import {
   startOn,
 } from "../support/worktrees.js";
 
+const PAUSE = "/snapshots/.*tmp_obj";
 const FIRST = { feature: "good\nDEBUG\n", debug: "d\n" };
 const CORRECTION = { feature: "good\n", debug: null };
 const state = (repo) => [repo.read("feature"), repo.read("debug")];
@@ -116,6 +119,30 @@ test.slow("a commit that takes back part of a landing lands after the target was
   worktree.commit({ extra: null, debug: null });
   await landsFrom(worktree);
   assert.deepEqual(state(repo), [FIRST.feature, null]);
+});
+
+test.slow("a file that the second of two overlapping landings brought can be deleted", async () => {
+  const { repo, worktree } = await scene();
+  worktree.commit();
+  worktree.write({ uncommitted: "u\n" });
+  // Each stops after it has landed, at the snapshot that it takes before it moves the worktree.
+  const landAndPause = async (from, args) => {
+    const started = startUntil(from, { at: PAUSE, how: "pause", args, input: "" });
+    while (!stepsTaken(from).some((step) => step.match(PAUSE))) await sleep(20);
+    return () => (from.write({ "../resume": "" }), started.ended);
+  };
+  const first = await landAndPause(repo, ["land", "w"]);
+  worktree.write({ late: "l\n" });
+  const second = await landAndPause(worktree, ["land"]);
+  assert.equal(repo.read("late"), "l\n");
+  await first();
+  assert.match((await second()).stdout, /was not moved/);
+  worktree.write({ late: null });
+  await landsFrom(worktree);
+  assert.deepEqual(
+    [filesOn(repo, "main"), worktree.head()],
+    [["base", "debug", "feature", "uncommitted"], repo.head()],
+  );
 });
 
 test.slow("a stash, a reset or a deleted worktree during the check takes nothing back", async () => {

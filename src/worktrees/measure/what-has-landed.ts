@@ -4,7 +4,7 @@ import { required } from "../../base/collections.js";
 import { shellWords } from "../../base/text.js";
 import type { Context } from "../../engine/repo/context.js";
 import { hasMerges, reachableIn, tipsAmong, type CommitGraph } from "../../git/refs/commit-graph.js";
-import { landedAsPlan } from "../../git/refs/reflog.js";
+import { landedAsPlan, type ReflogEntry } from "../../git/refs/reflog.js";
 import { isAncestor, resolveCommit } from "../../git/refs/refs.js";
 import { MfcError } from "../../model/errors/errors.js";
 import type { SourceNote } from "../notes.js";
@@ -63,6 +63,8 @@ export async function whatHasLanded(context: Context, taken: Taken, sides: Compa
     one.notes.filter((note) => isNoteOf(source, record, note)).map((note) => ({ ...one, note })),
   );
   refuseOvertaken(taken, own);
+  const isKept = async (commit: string | undefined): Promise<boolean> =>
+    commit !== undefined && (replaced.includes(commit) || graph.has(commit) || isAncestor(git, commit, head));
   let continuedFrom: OwnLanding[] = [];
   const dropped: OwnLanding[] = [];
   for (const landing of own
@@ -73,7 +75,7 @@ export async function whatHasLanded(context: Context, taken: Taken, sides: Compa
       // If the source still has the commit that it was moved to, it is the target that has been rewritten.
       if (source.reflog.some((entry) => landedAsPlan(entry) === planId && !graph.has(entry.commit)))
         dropped.push(landing);
-    } else if (from !== null && (replaced.includes(from) || graph.has(from) || (await isAncestor(git, from, head)))) {
+    } else if (from !== null && ((await isKept(from)) || (await isKept(movedFrom(source.reflog, from))))) {
       if ((await resolveCommit(git, snapshot)) !== null) continuedFrom.push(landing);
     } else if (landing.note.source === source.key) dropped.push(landing);
   }
@@ -97,6 +99,11 @@ export async function whatHasLanded(context: Context, taken: Taken, sides: Compa
   const remade: string[] = [];
   for (const landing of dropped) if (await isMadeAgain(context, taken, landing, since)) remade.push(landing.commit);
   return { ...snapshots, landed, merged: broughtBy(merged), remade };
+}
+
+/** Where another landing has moved the source from `commit`. That happens if two of its landings overlap. */
+function movedFrom(reflog: ReflogEntry[], commit: string): string | undefined {
+  return reflog.find((entry, at) => landedAsPlan(entry) !== undefined && reflog[at + 1]?.commit === commit)?.commit;
 }
 
 function hasBrought({ brought, snapshot }: Arrival): boolean {
