@@ -173,7 +173,7 @@ browserTest("what is held back is passed reason by reason, and what waits for a 
     "a.txt.orig": "old\n",
     "c.txt": "<<<<<<< ours\n=======\n>>>>>>> theirs\n",
   });
-  await land(messy, { message: "Keep them" });
+  const { planId: held } = await land(messy, { message: "Keep them" });
   await land(addWorktree(repo, "risky", { "b.txt": "risk\n" }), { unattended: true, defaultMessage: "Take a risk" });
   const page = await visit(await serve(repo), undefined, { mayFail: true });
   await review(page, "messy");
@@ -193,6 +193,10 @@ browserTest("what is held back is passed reason by reason, and what waits for a 
   await confirm(page, "Land");
   await reaches(page, "Landed");
   assert.deepEqual(repo.git("log", "-2", "--format=%s", "main").split("\n"), ["Take a risk", "Keep them"]);
+
+  await page.evaluate((id) => void (location.hash = `#/plans/${id}`), held);
+  await reaches(page, "Held");
+  await sees(page, ".list-pane .row-note", /^Held/);
 });
 
 browserTest("work that is configured to go to a pull request is proposed, and not called landed", async () => {

@@ -92,3 +92,8 @@ export type ErrorCode = keyof typeof EXIT_CODES;
 export function isCheckFailure({ code }: { code: ErrorCode }): boolean {
   return ["CHECK_FAILED", "CHECK_TIMED_OUT", "TYPE_ERROR", "HOOK_FAILED", "SETUP_FAILED"].includes(code);
 }
+
+/** Whether the refusal is one that a person must decide on. Any other refusal is a failure. */
+export function isHeldBack({ code }: { code: ErrorCode }): boolean {
+  return ["HELD_FOR_REVIEW", "SUSPICIOUS_CHANGE", "PROTECTED_PATH"].includes(code);
+}

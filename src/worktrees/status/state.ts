@@ -4,7 +4,7 @@ import path from "node:path";
 import { listSome } from "../../base/collections.js";
 import { shellWords } from "../../base/text.js";
 import type { Context } from "../../engine/repo/context.js";
-import type { ErrorCode } from "../../model/errors/codes.js";
+import { isHeldBack } from "../../model/errors/codes.js";
 import { requestName, type PullRequest } from "../../model/team/pull-requests.js";
 import type { WorktreeStatus } from "../../model/worktrees.js";
 import { Claim } from "../../store/claims.js";
@@ -17,8 +17,6 @@ import type { WorkSummary } from "./summary.js";
 
 type Judged = Pick<WorktreeStatus, "state" | "reason" | "next">;
 
-/** The refusals that a person must decide on. Any other refusal is a failure. */
-const HOLDS = new Set<ErrorCode>(["HELD_FOR_REVIEW", "SUSPICIOUS_CHANGE", "PROTECTED_PATH"]);
 const MOST_FILES_TIMED = 100;
 
 export async function statusOf(
@@ -85,7 +83,7 @@ async function judge(
   const last = taken.findLast((entry) => entry.tree === tree);
   const record = last && (await context.plans.loadIfSound(last.planId));
   // If a landing was refused for these markers, the state is `held`, since a person may allow them.
-  if (marked.length > 0 && !(record?.error && HOLDS.has(record.error.code))) {
+  if (marked.length > 0 && !(record?.error && isHeldBack(record.error))) {
     const reason = `It has conflict markers in ${listSome(marked)}.`;
     return { state: "conflict", reason, next: "Resolve the conflict, and delete its markers." };
   }
@@ -99,7 +97,7 @@ async function judge(
   if (sent && (!record?.error || sent.state === "held")) return sent;
   if (!record || record.status === "completed") return { state: "working" };
   const { planId, error, dryRun, checks = [] } = record;
-  if (error && HOLDS.has(error.code)) return { state: "held", reason: error.message, next: mfc("diff", name) };
+  if (error && isHeldBack(error)) return { state: "held", reason: error.message, next: mfc("diff", name) };
   // The conflict must have been resolved, or the summary would have found it.
   if (error?.code === "MERGE_CONFLICT") return { state: "working" };
   if (error) return { state: "failed", reason: error.message, next: mfc("show", planId) };

@@ -1,3 +1,4 @@
+import { isHeldBack } from "../../../model/errors/codes.js";
 import type { BriefPlan } from "../data/shapes.js";
 import type { State } from "../parts/status.js";
 
@@ -8,8 +9,8 @@ export function stateOfPlan(plan: Omit<BriefPlan, "totalFiles">): State {
   if (status === "completed" && plan.pullRequest) return "proposed";
   if (status === "completed") return buildOf(branch) ? status : commit ? "landed" : "unchanged";
   if (plan.error?.wasCancelled) return "cancelled";
-  if (status !== "planned" || !dryRun) return status;
-  return failureReason === undefined ? "tried" : "tried_badly";
+  if (status === "planned" && dryRun) return failureReason === undefined ? "tried" : "tried_badly";
+  return plan.error && isHeldBack(plan.error) ? "held" : status;
 }
 
 /** The build whose checkpoints this branch holds. */
