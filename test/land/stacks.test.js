@@ -9,6 +9,13 @@ async function stack() {
   return { repo, parent, child };
 }
 
+function childByGit(repo) {
+  repo.git("worktree", "add", "-q", "-b", "child", repo.beside("child"), "parent");
+  const child = new Repo(repo.beside("child"));
+  child.commit({ ui: "" });
+  return child;
+}
+
 test("a stack of three lands from the bottom, each with only its own work", async () => {
   const { repo, child } = await stack();
   const top = await startOn(repo, "top", "child", { api: "v3\n" });
@@ -78,9 +85,7 @@ test.slow("the work of a parent that was abandoned or undone does not land with 
 test.slow("a child that git made follows a parent that was amended during its checks", async () => {
   const repo = makeRepo({ base: "" });
   const parent = await startOn(repo, "parent", "main", { api: "v1\n" });
-  repo.git("worktree", "add", "-q", "-b", "child", repo.beside("child"), "parent");
-  const child = new Repo(repo.beside("child"));
-  child.commit({ ui: "" });
+  const child = childByGit(repo);
   await landWhile(parent, () => parent.git("commit", "-q", "--amend", "-m", "Reworded"));
   const { branch, filesChanged } = await land(child);
   assert.deepEqual([branch, filesChanged], ["main", ["ui"]]);
@@ -131,9 +136,7 @@ test.slow("a child that is removed and restored still follows a parent that is g
 test.slow("a child that git made follows a parent that landed, and was then reset to the fork point", async () => {
   const repo = makeRepo({ base: "" });
   const parent = await startOn(repo, "parent", "main");
-  repo.git("worktree", "add", "-q", "-b", "child", repo.beside("child"), "parent");
-  const child = new Repo(repo.beside("child"));
-  child.commit({ ui: "" });
+  const child = childByGit(repo);
   parent.write({ api: "" });
   await landsFrom(parent);
   parent.git("reset", "-q", "--hard", "HEAD~");
@@ -145,11 +148,46 @@ test.slow("but not a parent whose work came to nothing", async () => {
   const parent = await startOn(repo, "parent", "main", { api: "" });
   parent.write({ api: null });
   assert.equal((await land(parent)).commit, undefined);
-  repo.git("worktree", "add", "-q", "-b", "child", repo.beside("child"), "parent");
-  const child = new Repo(repo.beside("child"));
-  child.commit({ ui: "" });
+  const child = childByGit(repo);
   assert.equal((await landsFrom(child)).branch, "parent");
 });
+
+test.slow("nor one that had nothing to land, and was moved only after the child began", async () => {
+  const ways = [
+    (parent) => parent.git("commit", "-q", "--amend", "-m", "Other words"),
+    (parent) => parent.git("commit", "-q", "--allow-empty", "-m", "Nothing"),
+    (parent) => [{ api: "" }, { api: null }].forEach((files) => parent.commit(files)),
+  ];
+  for (const way of ways) {
+    const repo = makeRepo({ base: "" });
+    repo.commit({ second: "" });
+    const parent = await startOn(repo, "parent", "main");
+    way(parent);
+    const child = childByGit(repo);
+    assert.equal((await land(parent)).commit, undefined);
+    assert.equal((await landsFrom(child)).branch, "parent");
+  }
+});
+
+test.slow(
+  "a child that git made follows a parent only if that was squashed by hand after the child began",
+  async () => {
+    const now = Math.floor(Date.now() / 1000);
+    for (const [forkedAt, target] of [
+      [now + 100, "main"],
+      [now + 300, "parent"],
+    ]) {
+      const repo = makeRepo({ base: "" });
+      await startOn(repo, "parent", "main", { api: "" });
+      setVariable("GIT_COMMITTER_DATE", `${now + 200} +0000`);
+      repo.git("merge", "-q", "--squash", "parent");
+      repo.commit();
+      setVariable("GIT_COMMITTER_DATE", `${forkedAt} +0000`);
+      assert.equal((await landsFrom(childByGit(repo))).branch, target);
+      delete process.env.GIT_COMMITTER_DATE;
+    }
+  },
+);
 
 test.slow("a child's conflict is not skipped because its parent had merged the target", async () => {
   const repo = makeRepo({ list: "start\nend\n" });

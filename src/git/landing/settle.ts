@@ -1,7 +1,7 @@
 import path from "node:path";
 import { lstat, readText } from "../../system/files.js";
 import { Git } from "../exec/git.js";
-import { planCommits } from "../refs/history.js";
+import { commitOfPlan } from "../refs/history.js";
 import { currentBranch, isAncestor, resolveCommit } from "../refs/refs.js";
 import { type GitRepository, linkedGitFolders } from "../repository.js";
 import type { GitSession } from "../session.js";
@@ -82,12 +82,6 @@ async function commitOnBranch(git: Git, { planId, ref, oldCommit, newCommit }: J
   if (await isAncestor(git, newCommit, tip)) return newCommit;
   const isKnown = oldCommit !== null && (await resolveCommit(git, oldCommit)) !== null;
   return commitOfPlan(git, isKnown ? `${oldCommit}..${tip}` : tip, planId);
-}
-
-/** The newest commit among `revisions` whose trailer names the plan. */
-export async function commitOfPlan(git: Git, revisions: string | null, planId: string): Promise<string | undefined> {
-  for await (const found of planCommits(git, revisions, planId)) if (found.planId === planId) return found.commit;
-  return undefined;
 }
 
 /** Frees the locks of a landing whose journal cannot be read. The token in `index.lock` says where they are. */

@@ -57,6 +57,12 @@ export async function* planCommits(git: Git, head: string | string[] | null, pla
   }
 }
 
+/** The newest commit among `revisions` whose trailer names the plan. */
+export async function commitOfPlan(git: Git, revisions: string | null, planId: string): Promise<string | undefined> {
+  for await (const found of planCommits(git, revisions, planId)) if (found.planId === planId) return found.commit;
+  return undefined;
+}
+
 export function plansNamedIn(message: string): string[] {
   return plansIn(message).map(({ planId }) => planId);
 }

@@ -3,6 +3,7 @@
 import { required } from "../../base/collections.js";
 import type { Context } from "../../engine/repo/context.js";
 import { namedTarget } from "../../git/refs/branches.js";
+import { commitOfPlan } from "../../git/refs/history.js";
 import { landedAsPlan, readReflog, type ReflogEntry } from "../../git/refs/reflog.js";
 import { knownWorktreeId } from "../../store/worktree-ids.js";
 import { sha256 } from "../../system/plain-files.js";
@@ -87,8 +88,7 @@ export async function parentLink(
   if (!parent) return undefined;
   // The first time that the parent was there, since it may have been reset to that commit after it landed.
   const fork = reflog.findLastIndex(({ commit }) => commit === forkPoint);
-  // A parent that had nothing to land may have been moved back to the fork point.
-  const isLanding = (entry: ReflogEntry): boolean => landedAsPlan(entry) !== undefined && entry.commit !== forkPoint;
+  const later = reflog.slice(0, Math.max(fork, 0)).filter(({ time }) => forkedAt !== undefined && time >= forkedAt);
   const { landed } = parent;
   const hasMoved = reflog.some((entry) => landedAsPlan(entry) === landed?.planId);
   // A reflog has only whole seconds, but its order shows a fork point that was made after the work was taken.
@@ -96,13 +96,23 @@ export async function parentLink(
   const isNewer = fork !== -1 && fork < reflog.findIndex(({ commit }) => commit === takenFrom);
   const hasLanded =
     forkedAt !== undefined &&
-    (reflog.slice(0, Math.max(fork, 0)).some((entry) => isLanding(entry) && entry.time >= forkedAt) ||
+    ((await showsLanding(context, later, forkPoint)) ||
       // A parent that was rewritten during its checks landed without being moved, so its reflog does not show the
       // landing.
       (landed !== undefined && !hasMoved && !isNewer && landed.takenAt >= forkedAt * 1000));
-  const tip = await tipAbove(context, overview, parent, parent.target);
+  const tip = await tipAbove(context, overview, parent, parent.target, forkedAt);
   const hadWork = tip !== undefined && !(await hasLandedOn(context, forkPoint, tip));
   return { id: parent.id, since: hasLanded ? 0 : Date.now(), hadWork };
+}
+
+/** A parent that had nothing to land is moved too, so an entry counts only if its landing made a commit. */
+async function showsLanding({ repository }: Context, entries: ReflogEntry[], forkPoint: string): Promise<boolean> {
+  for (const entry of entries) {
+    const planId = landedAsPlan(entry);
+    if (planId !== undefined && (await commitOfPlan(repository.git, `${forkPoint}..${entry.commit}`, planId)))
+      return true;
+  }
+  return false;
 }
 
 /** Where a record's work goes now. */
@@ -159,13 +169,19 @@ async function hasLandedOn(context: Context, commit: string, tip: string): Promi
   return !(await unlandedCommits(context, commit, tip)).includes(commit);
 }
 
-/** The commit of the branch that a parent lands on. */
+/** The commit of the branch that a parent lands on. With `time`, in seconds, it is the commit of that moment. */
 async function tipAbove(
   context: Context,
   overview: Overview,
   record: WorkRecord,
   name: string | undefined,
+  time?: number,
 ): Promise<string | undefined> {
   if (name === undefined || !overview.local.has(name)) return undefined;
-  return (await tipFor(context, { overview, record, target: namedTarget(name) })) ?? undefined;
+  const target = namedTarget(name);
+  const tip = (await tipFor(context, { overview, record, target })) ?? undefined;
+  if (time === undefined) return tip;
+  const reflog = await readReflog(context.repository, target.ref);
+  // If the tip is a remote's, the local branch's reflog says nothing about it.
+  return (reflog[0]?.commit === tip ? reflog.find((entry) => entry.time <= time)?.commit : undefined) ?? tip;
 }
