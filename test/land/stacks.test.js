@@ -189,6 +189,18 @@ test.slow(
   },
 );
 
+for (const maker of ["git", "start"])
+  test.slow(`a child that ${maker} made stays with a parent whose inherited commits have landed`, async () => {
+    const repo = makeRepo({ base: "" });
+    const bottom = await startOn(repo, "bottom", "main", { api: "v1\n" });
+    await startOn(repo, "parent", "bottom");
+    bottom.write({ api: "v2\n" });
+    bottom.git("commit", "-qa", "--amend", "-m", "Second try");
+    const child = maker === "git" ? childByGit(repo) : await startOn(repo, "child", "parent", { ui: "" });
+    await landsFrom(bottom);
+    assert.equal((await landsFrom(child)).branch, "parent");
+  });
+
 test.slow("a child's conflict is not skipped because its parent had merged the target", async () => {
   const repo = makeRepo({ list: "start\nend\n" });
   const parent = await startOn(repo, "parent", "main", { list: "start\ndropped\nend\n" });

@@ -4,7 +4,7 @@ import { required } from "../../base/collections.js";
 import type { Context } from "../../engine/repo/context.js";
 import { namedTarget } from "../../git/refs/branches.js";
 import { commitOfPlan } from "../../git/refs/history.js";
-import { landedAsPlan, readReflog, type ReflogEntry } from "../../git/refs/reflog.js";
+import { landedAsPlan, madeItsCommit, readReflog, type ReflogEntry } from "../../git/refs/reflog.js";
 import { knownWorktreeId } from "../../store/worktree-ids.js";
 import { sha256 } from "../../system/plain-files.js";
 import { unlandedCommits } from "../measure/landed-commits.js";
@@ -100,8 +100,11 @@ export async function parentLink(
       // A parent that was rewritten during its checks landed without being moved, so its reflog does not show the
       // landing.
       (landed !== undefined && !hasMoved && !isNewer && landed.takenAt >= forkedAt * 1000));
-  const tip = await tipAbove(context, overview, parent, parent.target, forkedAt);
-  const hadWork = tip !== undefined && !(await hasLandedOn(context, forkPoint, tip));
+  // The parent may have had another target at the fork, so an earlier tip is a guide only for a commit of its own.
+  const isOwn = reflog.some((entry) => entry.commit === forkPoint && madeItsCommit(entry));
+  const isInherited = parent.parent !== undefined && parent.forkPoint === forkPoint;
+  const tip = await tipAbove(context, overview, parent, parent.target, isOwn ? forkedAt : undefined);
+  const hadWork = !isInherited && tip !== undefined && !(await hasLandedOn(context, forkPoint, tip));
   return { id: parent.id, since: hasLanded ? 0 : Date.now(), hadWork };
 }
 
